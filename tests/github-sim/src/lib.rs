@@ -1,1 +1,23 @@
+#![doc = include_str!("../README.md")]
 
+mod crypto;
+mod faults;
+mod git;
+mod handles;
+mod http;
+mod log;
+mod permissions;
+mod rest;
+mod shapes;
+mod sim;
+mod webhooks;
+mod world;
+
+pub use faults::{Fault, InjectedFault};
+pub use git::File;
+pub use handles::*;
+pub use log::{Credential, Host, LoggedReply, LoggedRequest, TokenScope};
+pub use permissions::Permissions;
+pub use sim::GithubSim;
+pub use webhooks::Delivery;
+pub use world::{AppCredentials, Budget, Lag, Lifetimes, Role, Selection, Visibility};
