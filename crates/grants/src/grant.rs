@@ -1,0 +1,153 @@
+use std::{collections::BTreeSet, sync::Arc};
+
+use novo_primitives::{ConnectionId, OrganizationId};
+
+use crate::{
+    InstallationId, Login, Permission, Permissions, Permit, Repository, RepositoryId,
+    RepositoryName, RepositorySet, Scope,
+};
+
+/// GitHub narrows a token to at most this many repositories.
+const MAX_TOKEN_REPOSITORIES: usize = 500;
+
+/// What a ready connection offers to agents.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ConnectionGrant {
+    pub organization: OrganizationId,
+    pub connection: ConnectionId,
+    pub installation: InstallationId,
+    /// What the installation has accepted, which may lag behind what the App asks for.
+    pub permissions: Permissions,
+    pub repositories: RepositorySet,
+    /// Where repositories may be created or forked to.
+    pub owners: Vec<Login>,
+    /// The installing person, while account access is on and their grant is healthy.
+    pub account: Option<Login>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error(
+        "{0} is not granted to this agent. Use a granted repository, or ask an admin to add it"
+    )]
+    RepositoryNotGranted(RepositoryName),
+    #[error("this agent has several repositories, so name one as `repository`")]
+    RepositoryNotNamed,
+    #[error("no repository is granted to this agent. Ask an admin to grant one")]
+    NoRepository,
+    #[error("the App's installation lacks {0}. An owner can accept that on GitHub; then sync")]
+    PermissionMissing(Permissions),
+    #[error("account access is off, or its grant has lapsed. An admin can set `access.account`")]
+    NoAccountAccess,
+    #[error("{0} is not among the connection's `access.owners`. Ask an admin to add it")]
+    OwnerNotGranted(Login),
+}
+
+/// What one agent may reach: its connection's grant, narrowed.
+#[derive(Debug, Clone)]
+pub struct Grant {
+    connection: Arc<ConnectionGrant>,
+    narrowed_to: Option<BTreeSet<RepositoryId>>,
+}
+
+impl Grant {
+    pub fn new(
+        connection: Arc<ConnectionGrant>,
+        narrowed_to: Option<BTreeSet<RepositoryId>>,
+    ) -> Self {
+        Self { connection, narrowed_to }
+    }
+
+    pub fn repositories(&self) -> Box<dyn Iterator<Item = &Repository> + Send + '_> {
+        let granted = &self.connection.repositories;
+        match &self.narrowed_to {
+            Some(ids) => Box::new(ids.iter().filter_map(|&id| granted.get(id))),
+            None => Box::new(granted.iter()),
+        }
+    }
+
+    /// The repository, if the grant is exactly one.
+    pub fn only_repository(&self) -> Option<&Repository> {
+        self.repository(None).ok()
+    }
+
+    pub fn repository_by_id(&self, id: RepositoryId) -> Option<&Repository> {
+        let is_within = self.narrowed_to.as_ref().is_none_or(|ids| ids.contains(&id));
+        self.connection.repositories.get(id).filter(|_| is_within)
+    }
+
+    /// The repository that a call names. A grant of one repository needs no name.
+    pub fn repository(&self, name: Option<&RepositoryName>) -> Result<&Repository, Refusal> {
+        if let Some(name) = name {
+            let granted = self.connection.repositories.named(name);
+            return granted
+                .and_then(|repository| self.repository_by_id(repository.id))
+                .ok_or_else(|| Refusal::RepositoryNotGranted(name.clone()));
+        }
+        let mut repositories = self.repositories();
+        match (repositories.next(), repositories.next()) {
+            (Some(only), None) => Ok(only),
+            (Some(_), Some(_)) => Err(Refusal::RepositoryNotNamed),
+            (None, _) => Err(Refusal::NoRepository),
+        }
+    }
+
+    pub fn check_permissions(&self, needed: Permissions) -> Result<(), Refusal> {
+        // Every installation may read metadata, whether or not GitHub lists it.
+        let missing = needed.beyond(self.connection.permissions.and_read(Permission::Metadata));
+        if missing == Permissions::NONE { Ok(()) } else { Err(Refusal::PermissionMissing(missing)) }
+    }
+
+    /// The person whom account tools act as.
+    pub fn account(&self) -> Result<&Login, Refusal> {
+        self.connection.account.as_ref().ok_or(Refusal::NoAccountAccess)
+    }
+
+    pub fn check_owner(&self, owner: &Login) -> Result<(), Refusal> {
+        let is_granted = self.connection.owners.contains(owner);
+        if is_granted { Ok(()) } else { Err(Refusal::OwnerNotGranted(owner.clone())) }
+    }
+
+    pub fn permit(&self, repository: &Repository, needed: Permissions) -> Result<Permit, Refusal> {
+        self.permit_several([repository], needed)
+    }
+
+    /// A permit for a search. It covers the first 500 of `repositories`, which is GitHub's limit.
+    pub fn permit_several<'a>(
+        &self,
+        repositories: impl IntoIterator<Item = &'a Repository>,
+        needed: Permissions,
+    ) -> Result<Permit, Refusal> {
+        let granted = |asked: &Repository| {
+            let granted = self.repository_by_id(asked.id).cloned();
+            granted.ok_or_else(|| Refusal::RepositoryNotGranted(asked.name.clone()))
+        };
+        let repositories: Vec<_> = repositories
+            .into_iter()
+            .take(MAX_TOKEN_REPOSITORIES)
+            .map(granted)
+            .collect::<Result<_, _>>()?;
+        if repositories.is_empty() {
+            return Err(Refusal::NoRepository);
+        }
+        self.check_permissions(needed)?;
+        let permissions = if needed == Permissions::NONE {
+            Permissions::read(Permission::Metadata)
+        } else {
+            needed
+        };
+        Ok(self.permit_for(Scope::Repositories { repositories, permissions }))
+    }
+
+    pub fn permit_account(&self) -> Result<Permit, Refusal> {
+        self.account().map(|_| self.permit_for(Scope::Account))
+    }
+
+    fn permit_for(&self, scope: Scope) -> Permit {
+        let ConnectionGrant { organization, connection, installation, .. } = *self.connection;
+        Permit { organization, connection, installation, scope }
+    }
+}
+
+#[cfg(test)]
+mod tests;

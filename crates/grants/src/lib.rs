@@ -1,0 +1,13 @@
+#![doc = include_str!("../README.md")]
+
+mod grant;
+mod permissions;
+mod permit;
+mod repository;
+
+pub use grant::{ConnectionGrant, Grant, Refusal};
+pub use permissions::{Level, Permission, Permissions};
+pub use permit::{InstallationId, Permit, Scope};
+pub use repository::{
+    Login, MalformedName, Repository, RepositoryId, RepositoryName, RepositorySet,
+};

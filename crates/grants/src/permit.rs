@@ -1,0 +1,59 @@
+use std::fmt;
+
+use novo_primitives::{ConnectionId, OrganizationId};
+use serde::{Deserialize, Serialize};
+
+use crate::{Permissions, Repository};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct InstallationId(pub u64);
+
+impl fmt::Display for InstallationId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Proof that the grant allows one operation. Only [`Grant`](crate::Grant) makes one.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Permit {
+    pub(crate) organization: OrganizationId,
+    pub(crate) connection: ConnectionId,
+    pub(crate) installation: InstallationId,
+    pub(crate) scope: Scope,
+}
+
+/// The token that an operation runs on.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Scope {
+    /// An installation token. A permit's list and permissions are never empty, since GitHub
+    /// takes an empty one to mean everything.
+    Repositories { repositories: Vec<Repository>, permissions: Permissions },
+    /// The token of the person who installed the App.
+    Account,
+}
+
+impl Permit {
+    pub fn organization(&self) -> OrganizationId {
+        self.organization
+    }
+
+    pub fn connection(&self) -> ConnectionId {
+        self.connection
+    }
+
+    pub fn installation(&self) -> InstallationId {
+        self.installation
+    }
+
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    pub fn repositories(&self) -> &[Repository] {
+        match &self.scope {
+            Scope::Repositories { repositories, .. } => repositories,
+            Scope::Account => &[],
+        }
+    }
+}
