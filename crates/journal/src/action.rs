@@ -1,0 +1,135 @@
+use std::time::Duration;
+
+use novo_grants::Repository;
+use novo_primitives::{
+    ActionId, AgentId, ApprovalId, KeyId, OrganizationId, RunId, ThreadId, Timestamp,
+};
+use novo_signing::Digest;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{CallId, Outcome};
+
+/// How long after the send deadline a request may still be at work upstream.
+const FINISHING_TIME: Duration = Duration::from_mins(1);
+
+/// A write as it is recorded before it is sent.
+#[derive(Debug, Clone)]
+pub struct Intent {
+    pub id: ActionId,
+    pub organization: OrganizationId,
+    pub agent: AgentId,
+    pub agent_version: u32,
+    pub thread: ThreadId,
+    pub run: RunId,
+    pub call_id: CallId,
+    pub call: ToolUse,
+    /// Of the tool and its input. One call id never stands for two fingerprints.
+    pub fingerprint: Digest,
+    /// Of the fingerprint and the local facts, such as the commit being pushed.
+    pub content: Digest,
+    pub repository: Option<Repository>,
+    /// The branch that the write moves. The claim takes it for the thread.
+    pub branch: Option<String>,
+    /// The approval that the claim uses up.
+    pub approval: Option<ApprovalId>,
+    /// The unknown action that this one replaces. Each can be replaced once.
+    pub retry_of: Option<ActionId>,
+    pub evidence: Evidence,
+    pub created_at: Timestamp,
+}
+
+/// A tool and the input to call it with.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ToolUse {
+    pub name: String,
+    pub input: Value,
+}
+
+/// What is needed to find out later whether a write happened.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Evidence {
+    /// The read that would show it, for the caller to make.
+    pub verify: Option<ToolUse>,
+    /// What the tool knew just before it sent.
+    pub facts: Value,
+}
+
+/// A journal entry.
+#[derive(Debug, Clone)]
+pub struct Action {
+    pub intent: Intent,
+    /// After this, on the store's clock, the claim's owner never starts sending.
+    pub send_deadline: Timestamp,
+    /// The store's clock when this entry was read.
+    pub read_at: Timestamp,
+    pub outcome: Option<Outcome>,
+    pub settled_at: Option<Timestamp>,
+    /// The latest look at an unknown outcome.
+    pub review: Option<Review>,
+    pub retried_by: Option<ActionId>,
+}
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ActionStatus {
+    InFlight,
+    Completed,
+    Failed,
+    #[serde(alias = "unknown")]
+    OutcomeUnknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Review {
+    pub verdict: Verdict,
+    pub reason: String,
+    /// The operator's key, if a person decided rather than evidence.
+    pub resolved_by: Option<KeyId>,
+    pub at: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Verdict {
+    Happened,
+    NotFound,
+    Inconclusive,
+}
+
+impl Outcome {
+    pub fn status(&self) -> ActionStatus {
+        match self {
+            Self::Completed(_) => ActionStatus::Completed,
+            Self::Failed(_) => ActionStatus::Failed,
+            Self::Unknown { .. } => ActionStatus::OutcomeUnknown,
+        }
+    }
+}
+
+impl Action {
+    pub fn status(&self) -> ActionStatus {
+        match &self.outcome {
+            Some(outcome) => outcome.status(),
+            None if self.read_at <= self.send_deadline => ActionStatus::InFlight,
+            None => ActionStatus::OutcomeUnknown,
+        }
+    }
+
+    /// How much longer the request could still take effect. Until then, absence proves nothing.
+    pub fn time_to_finish(&self) -> Duration {
+        (self.send_deadline + FINISHING_TIME).since(self.read_at)
+    }
+
+    /// Whether evidence or an operator has established that the write did not happen.
+    pub fn is_ruled_out(&self) -> bool {
+        self.status() == ActionStatus::OutcomeUnknown
+            && self.review.as_ref().is_some_and(|review| review.verdict == Verdict::NotFound)
+    }
+}

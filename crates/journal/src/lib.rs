@@ -1,0 +1,15 @@
+#![doc = include_str!("../README.md")]
+
+mod action;
+mod call_id;
+mod journal;
+mod outcome;
+mod store;
+
+pub use action::{Action, ActionStatus, Evidence, Intent, Review, ToolUse, Verdict};
+pub use call_id::CallId;
+pub use journal::{Claim, Journal};
+pub use outcome::{ErrorCode, Outcome, Reply, ToolError};
+pub use store::{
+    ActionFilter, Authority, Budget, ClaimRefusal, JournalStore, OwnedBranch, Terms, WriteKey,
+};

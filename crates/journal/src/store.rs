@@ -1,0 +1,128 @@
+use std::time::Duration;
+
+use async_trait::async_trait;
+use novo_grants::RepositoryId;
+use novo_primitives::{
+    ActionId, AgentId, ConnectionId, KeyId, OrganizationId, Page, PageRequest, StoreError,
+    ThreadId, Timestamp,
+};
+use novo_signing::Digest;
+
+use crate::{Action, ActionStatus, CallId, Intent, Outcome, Review};
+
+/// Where the journal is kept. Every change is durable before its method returns.
+#[async_trait]
+pub trait JournalStore: Send + Sync {
+    /// In one transaction: checks `terms`, stores the intent with a deadline `send_window` from
+    /// now, uses up its approval, takes its branch and marks the action that it retries.
+    async fn claim(
+        &self,
+        intent: &Intent,
+        terms: &Terms,
+        send_window: Duration,
+    ) -> Result<Result<(), ClaimRefusal>, StoreError>;
+
+    /// Records the outcome, unless a definite one is there. A completed write moves its branch's
+    /// last-pushed commit; a failed one frees a branch that nothing was pushed to.
+    async fn settle(&self, intent: &Intent, outcome: &Outcome) -> Result<(), StoreError>;
+
+    /// Records a look at an action that has no definite outcome, and settles it as `recovered`
+    /// if that is given. Evidence never overrules an operator except by recovering the result.
+    async fn review(
+        &self,
+        intent: &Intent,
+        review: &Review,
+        recovered: Option<&Outcome>,
+    ) -> Result<(), StoreError>;
+
+    async fn action(
+        &self,
+        organization: OrganizationId,
+        id: ActionId,
+    ) -> Result<Option<Action>, StoreError>;
+
+    async fn actions(
+        &self,
+        organization: OrganizationId,
+        filter: ActionFilter,
+        page: PageRequest<ActionId>,
+    ) -> Result<Page<Action>, StoreError>;
+
+    /// Unknown actions of any organization that have not been ruled out, oldest first: those
+    /// whose deadline lies `min_age` to `max_age` back.
+    async fn undecided_actions(
+        &self,
+        min_age: Duration,
+        max_age: Duration,
+    ) -> Result<Vec<Action>, StoreError>;
+
+    /// Branch names compare without case.
+    async fn owned_branch(
+        &self,
+        organization: OrganizationId,
+        repository: RepositoryId,
+        branch: &str,
+    ) -> Result<Option<OwnedBranch>, StoreError>;
+}
+
+/// How a repeated write is recognised within its thread.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum WriteKey {
+    Id(CallId),
+    Content(Digest),
+}
+
+/// What must still hold at the moment of the claim.
+#[derive(Debug, Clone)]
+pub struct Terms {
+    pub authority: Authority,
+    pub budgets: Vec<Budget>,
+}
+
+/// The configuration that a write was checked against, beside its intent's run and agent version.
+#[derive(Debug, Clone, Copy)]
+pub struct Authority {
+    pub key: KeyId,
+    /// The connection and its revision.
+    pub connection: Option<(ConnectionId, u32)>,
+    /// The thread has read nothing private, and the write's approval depends on that.
+    pub nothing_private_read: bool,
+}
+
+/// A counter that refuses once it reaches its limit.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Budget {
+    /// The field of the agent's `limits`.
+    pub name: &'static str,
+    pub counter: String,
+    pub limit: u32,
+    /// When the counter may be forgotten.
+    pub expires_at: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum ClaimRefusal {
+    /// Something changed since the write was checked: its call id was claimed, its approval or
+    /// retry was used, or its key, run, agent or connection is no longer as it was.
+    Outdated,
+    WritesPaused,
+    BranchTaken,
+    OverBudget(Budget),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct OwnedBranch {
+    pub thread: ThreadId,
+    /// As its owner spelled it.
+    pub name: String,
+    /// None until a write to it is known to have completed.
+    pub last_pushed: Option<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ActionFilter {
+    pub status: Option<ActionStatus>,
+    pub agent: Option<AgentId>,
+    pub thread: Option<ThreadId>,
+    pub url: Option<String>,
+}
