@@ -1,0 +1,14 @@
+#![doc = include_str!("../README.md")]
+
+pub mod github;
+mod input;
+mod text;
+mod tool;
+
+pub use input::InputSchema;
+pub use novo_journal::{ErrorCode, Reply, ToolError};
+pub use text::{Fence, Text, visible};
+pub use tool::{
+    ApprovalMode, Audience, BoxFuture, Call, CallContext, Dispatch, Effect, Finding, Plan, Read,
+    ReadyDispatch, ToolFamily, ToolSpec, Write, WriteSteps,
+};
