@@ -1,0 +1,116 @@
+//! The ways in which a write can break the rules.
+
+use novo_journal::{ErrorCode, ToolError};
+
+use crate::{BranchName, CommitSha, MalformedBranch, MergeMethod};
+
+const SETTINGS: &str = "capabilities.github.git";
+const MAX_QUOTED_NAMES: usize = 10;
+const MAX_QUOTED_CHARS: usize = 200;
+
+/// A write that the rules refuse. Nothing was sent.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Violation {
+    #[error(transparent)]
+    MalformedBranch(#[from] MalformedBranch),
+    #[error("a new branch's name is made of letters, digits and ASCII punctuation. Choose another")]
+    UnreadableBranch,
+    #[error(
+        "this agent writes only branches that start with `{prefix}`, and `{branch}` does not. Use \
+         a name such as `{prefix}my-change` and open a pull request (`{SETTINGS}.branchPrefix`)"
+    )]
+    OutsidePrefix { branch: BranchName, prefix: String },
+    #[error(
+        "`{0}` is a base or default branch, which changes only by merging a pull request. Write \
+         to another branch"
+    )]
+    BaseBranch(BranchName),
+    #[error("this thread's branch is spelled `{0}`. Use that spelling, or another name")]
+    CaseVariant(String),
+    #[error(
+        "pull requests may target {}, not `{base}` (`{SETTINGS}.baseBranches`)",
+        quoted(allowed)
+    )]
+    BaseNotAllowed { base: BranchName, allowed: Vec<BranchName> },
+    #[error(
+        "{} may not be changed by this agent. Leave it as it was, or ask an admin to change \
+         `{SETTINGS}.protectedPaths`",
+        quoted([.0])
+    )]
+    PathProtected(String),
+    #[error("`{0}` was not created by this thread, so it may not be written. Use a new name")]
+    NotOwned(BranchName),
+    #[error(
+        "`{0}` exists on GitHub, but no write of this thread is known to have made it. Repeat the \
+         call whose outcome was unknown to reconcile it, or use a new name"
+    )]
+    OwnershipUnproven(BranchName),
+    #[error(
+        "`{branch}` is at {actual}, not at {expected} where this thread left it. Run \
+         github_checkout on it to take in the new commits, then push"
+    )]
+    BranchMoved { branch: BranchName, expected: CommitSha, actual: CommitSha },
+    #[error("`{0}` was deleted on GitHub after this thread wrote it. Use a new name")]
+    BranchDeleted(BranchName),
+    #[error(
+        "this thread does not own the pull request's branch, so it may not merge it. Ask a person \
+         to merge, or an admin to set `{SETTINGS}.merge.allowUnowned`"
+    )]
+    UnownedMerge,
+    #[error("`{method}` is not allowed. Use {} (`{SETTINGS}.merge.methods`)", quoted(allowed))]
+    MethodNotAllowed { method: MergeMethod, allowed: Vec<MergeMethod> },
+    #[error(
+        "no check has reported on this commit. Wait for CI, or ask an admin to set \
+         `{SETTINGS}.merge.requiredChecks` to `[]` if there is none"
+    )]
+    NoChecks,
+    #[error(
+        "checks are not passing. Failing: {}. Not finished: {}. Fix them or wait, then merge \
+         (`{SETTINGS}.merge.requiredChecks`)",
+        quoted(failing),
+        quoted(pending)
+    )]
+    ChecksNotPassing { failing: Vec<String>, pending: Vec<String> },
+}
+
+/// Outsiders choose the names of paths and checks, so they are escaped and bounded.
+fn quoted(names: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut names = names.into_iter();
+    let quote = |name: String| name.escape_debug().take(MAX_QUOTED_CHARS).collect::<String>();
+    let shown = names.by_ref().take(MAX_QUOTED_NAMES);
+    let shown: Vec<_> = shown.map(|name| format!("`{}`", quote(name.to_string()))).collect();
+    match (shown.len(), names.count()) {
+        (0, _) => "none".to_owned(),
+        (_, 0) => shown.join(", "),
+        (_, more) => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+impl From<Violation> for ToolError {
+    fn from(violation: Violation) -> Self {
+        let coded = |code| Self::new(code, &violation);
+        match &violation {
+            Violation::MalformedBranch(_)
+            | Violation::UnreadableBranch
+            | Violation::OutsidePrefix { .. }
+            | Violation::BaseBranch(_)
+            | Violation::CaseVariant(_) => coded(ErrorCode::BranchNotAllowed),
+            Violation::BaseNotAllowed { allowed, .. } => {
+                coded(ErrorCode::BaseNotAllowed).with("allowed", allowed)
+            }
+            Violation::PathProtected(path) => coded(ErrorCode::PathProtected).with("path", path),
+            Violation::NotOwned(_) | Violation::OwnershipUnproven(_) | Violation::UnownedMerge => {
+                coded(ErrorCode::BranchNotOwned)
+            }
+            Violation::BranchMoved { expected, actual, .. } => {
+                coded(ErrorCode::HeadMoved).with("expected", expected).with("actual", actual)
+            }
+            Violation::BranchDeleted(_) => coded(ErrorCode::HeadMoved),
+            Violation::MethodNotAllowed { .. } => Self::invalid_input("method", &violation),
+            Violation::NoChecks => coded(ErrorCode::ChecksNotPassing),
+            Violation::ChecksNotPassing { failing, pending } => {
+                coded(ErrorCode::ChecksNotPassing).with("failing", failing).with("pending", pending)
+            }
+        }
+    }
+}
