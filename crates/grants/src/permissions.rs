@@ -57,6 +57,12 @@ impl Permissions {
         self.0[permission as usize]
     }
 
+    /// What the checks before a write need. `workflows` has no read level.
+    pub fn read_only(self) -> Self {
+        let readable = self.iter().filter(|&(permission, _)| permission != Permission::Workflows);
+        readable.fold(Self::NONE, |held, (permission, _)| held.and_read(permission))
+    }
+
     pub fn covers(self, needed: Self) -> bool {
         needed.beyond(self) == Self::NONE
     }

@@ -1,7 +1,18 @@
 //! The GitHub tools, and the narrow API that they send through.
 
 mod api;
+mod capability;
+mod catalog;
+mod context;
+mod declare;
+mod family;
+mod paging;
+mod proof;
 mod request;
+mod tools;
+mod wire;
 
 pub use api::{GithubApi, GithubError, GithubWrite, Response, WriteFailure};
+pub use capability::GithubCapability;
+pub use family::{GithubServices, GithubTools, ToolAvailability};
 pub use request::{Endpoint, Media, Method, ReadRequest, WriteRequest};

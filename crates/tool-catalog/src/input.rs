@@ -3,7 +3,7 @@
 mod schema;
 
 use novo_journal::ToolError;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 pub use schema::InputSchema;
@@ -37,7 +37,9 @@ impl InputSchema {
     }
 }
 
-pub(crate) fn deserialize<T: DeserializeOwned>(input: &Map<String, Value>) -> Result<T, ToolError> {
+pub(crate) fn deserialize<'de, T: Deserialize<'de>>(
+    input: impl Deserializer<'de>,
+) -> Result<T, ToolError> {
     serde_path_to_error::deserialize(input)
         .map_err(|error| ToolError::invalid_input(&error.path().to_string(), error.inner()))
 }
@@ -136,7 +138,7 @@ fn unknown(field: &str, name: &str, properties: &Map<String, Value>) -> ToolErro
     ToolError::invalid_input(field, message)
 }
 
-fn likely_meant<'a>(typed: &str, names: &[&'a str]) -> Option<&'a str> {
+pub(crate) fn likely_meant<'a>(typed: &str, names: &[&'a str]) -> Option<&'a str> {
     const MIN_SIMILARITY: f64 = 0.8;
     if typed.len() > MAX_QUOTED_NAME_BYTES {
         return None;

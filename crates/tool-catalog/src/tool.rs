@@ -4,7 +4,7 @@ use std::{pin::Pin, sync::Arc};
 
 use async_trait::async_trait;
 use novo_grants::Repository;
-use novo_journal::{Action, CallId, Claim, Evidence, Outcome, Reply, ToolError};
+use novo_journal::{Action, CallId, Claim, ErrorCode, Evidence, Outcome, Reply, ToolError};
 use novo_primitives::{AgentId, Ambient, OrganizationId, RunId, ThreadId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,15 @@ use serde_json::{Map, Value};
 use crate::Text;
 
 pub type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
+
+/// The argument with which any write replaces one whose outcome was unknown. The runtime takes it
+/// out before a tool reads its input.
+pub const RETRY_OF: &str = "retryOf";
+
+pub fn no_such_tool(name: &str) -> ToolError {
+    let message = format!("this run has no tool {}. List its tools", crate::visible(name, 128));
+    ToolError::new(ErrorCode::ToolNotAvailable, message)
+}
 
 /// A tool as a model is told of it.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -114,7 +123,7 @@ impl Audience {
 }
 
 pub struct Write {
-    /// The input in its one normal form: equal calls give equal values.
+    /// The input in its one normal form, without the repository: equal calls give equal values.
     pub input: Map<String, Value>,
     pub repository: Option<Repository>,
     pub destination: Audience,

@@ -1,0 +1,51 @@
+//! Every GitHub tool, with its types erased.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, LazyLock},
+};
+
+use novo_grants::{Grant, Permissions, Refusal};
+use novo_journal::{Action, ToolError};
+use serde_json::{Map, Value};
+
+use super::{context::Invocation, tools};
+use crate::{BoxFuture, Call, Finding, InputSchema, ToolSpec};
+
+pub(super) type Bind = fn(Invocation, Map<String, Value>) -> Result<Call, ToolError>;
+pub(super) type Prove = fn(Invocation, Action) -> BoxFuture<Result<Finding, ToolError>>;
+
+pub(super) struct Entry {
+    pub(super) spec: Arc<ToolSpec>,
+    /// For a grant of several repositories, where `repository` may be required.
+    pub(super) spec_for_several: Arc<ToolSpec>,
+    pub(super) schema: InputSchema,
+    pub(super) permissions: Permissions,
+    pub(super) offer: Offer,
+    /// `once` does not cover it.
+    pub(super) asks_each_time: bool,
+    pub(super) check_reach: fn(&Grant) -> Result<(), Refusal>,
+    pub(super) bind: Bind,
+    pub(super) prove: Option<Prove>,
+}
+
+/// When an agent's filter lets a tool through.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Offer {
+    Standard,
+    /// With `extendedTools`, or when `allowedTools` names it.
+    Extended,
+    OnlyByName,
+}
+
+static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(tools::all);
+static BY_NAME: LazyLock<HashMap<&str, &Entry>> =
+    LazyLock::new(|| entries().map(|entry| (entry.spec.name.as_str(), entry)).collect());
+
+pub(super) fn entries() -> impl Iterator<Item = &'static Entry> {
+    ENTRIES.iter()
+}
+
+pub(super) fn entry(name: &str) -> Option<&'static Entry> {
+    BY_NAME.get(name).copied()
+}

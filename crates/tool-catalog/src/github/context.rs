@@ -1,0 +1,128 @@
+//! What a tool has at hand during one call.
+
+use std::sync::Arc;
+
+use novo_grants::{Grant, Permissions, Permit, Refusal, Repository, RepositoryName};
+use novo_journal::ToolError;
+use serde_json::{Map, Value};
+
+use super::{
+    GithubCapability, GithubError, GithubServices, ReadRequest, Response, api::refused,
+    catalog::Entry, request::Route,
+};
+use crate::{Audience, CallContext, InputSchema, Text};
+
+pub(super) const REPOSITORY: &str = "repository";
+
+pub(super) struct Access {
+    pub(super) services: GithubServices,
+    pub(super) capability: GithubCapability,
+    pub(super) grant: Grant,
+}
+
+/// A call whose target is not resolved yet.
+pub(super) struct Invocation {
+    pub(super) access: Arc<Access>,
+    pub(super) entry: &'static Entry,
+    pub(super) call: CallContext,
+}
+
+/// What a tool works on. Resolving it is the grant check.
+pub(super) trait Target: Sized + Send + Sync + 'static {
+    /// Adds the arguments that name the target, for a grant of one repository and of several.
+    fn schemas(schema: InputSchema) -> [InputSchema; 2];
+
+    /// Whether the grant holds any target of this kind.
+    fn check_reach(grant: &Grant) -> Result<(), Refusal>;
+
+    fn resolve(grant: &Grant, input: &Map<String, Value>) -> Result<Self, ToolError>;
+
+    fn permit(&self, grant: &Grant, permissions: Permissions) -> Result<Permit, Refusal>;
+
+    fn repository(&self) -> Option<&Repository>;
+
+    fn audience(&self) -> Audience;
+}
+
+impl Target for Repository {
+    fn schemas(schema: InputSchema) -> [InputSchema; 2] {
+        let for_several = schema.clone().with_argument(REPOSITORY, Some("owner/name"));
+        [schema.with_argument(REPOSITORY, None), for_several.requiring(REPOSITORY)]
+    }
+
+    fn check_reach(grant: &Grant) -> Result<(), Refusal> {
+        grant.repositories().next().map(drop).ok_or(Refusal::NoRepository)
+    }
+
+    fn resolve(grant: &Grant, input: &Map<String, Value>) -> Result<Self, ToolError> {
+        let name = input.get(REPOSITORY).and_then(Value::as_str).map(str::parse::<RepositoryName>);
+        let name = name.transpose().map_err(|fault| ToolError::invalid_input(REPOSITORY, fault))?;
+        grant.repository(name.as_ref()).cloned().map_err(refused)
+    }
+
+    fn permit(&self, grant: &Grant, permissions: Permissions) -> Result<Permit, Refusal> {
+        grant.permit(self, permissions)
+    }
+
+    fn repository(&self) -> Option<&Repository> {
+        Some(self)
+    }
+
+    fn audience(&self) -> Audience {
+        Audience::of(self)
+    }
+}
+
+/// GitHub, as one call of one tool may use it.
+pub(super) struct Github<T = Repository> {
+    pub(super) target: T,
+    pub(super) access: Arc<Access>,
+    pub(super) entry: &'static Entry,
+    pub(super) call: CallContext,
+    /// For the tool's own permissions, at the read level.
+    reading: Permit,
+}
+
+impl<T: Target> Github<T> {
+    pub(super) fn open(
+        invocation: Invocation,
+        input: &Map<String, Value>,
+    ) -> Result<Self, ToolError> {
+        let Invocation { access, entry, call } = invocation;
+        let target = T::resolve(&access.grant, input)?;
+        let reading =
+            target.permit(&access.grant, entry.permissions.read_only()).map_err(refused)?;
+        Ok(Self { target, access, entry, call, reading })
+    }
+
+    pub(super) fn text(&self) -> Text {
+        self.call.text()
+    }
+
+    pub(super) fn permit(&self, permissions: Permissions) -> Result<Permit, ToolError> {
+        self.target.permit(&self.access.grant, permissions).map_err(refused)
+    }
+
+    pub(super) async fn read(&self, request: &ReadRequest) -> Result<Response, GithubError> {
+        self.access.services.api.read(&self.reading, request).await
+    }
+
+    /// A read that needs other permissions than the tool's own.
+    pub(super) async fn read_with(
+        &self,
+        permissions: Permissions,
+        request: &ReadRequest,
+    ) -> Result<Response, ToolError> {
+        Ok(self.access.services.api.read(&self.permit(permissions)?, request).await?)
+    }
+}
+
+impl Github {
+    pub(super) fn name(&self) -> &RepositoryName {
+        &self.target.name
+    }
+
+    pub(super) fn route(&self) -> Route {
+        Route::repository(&self.target)
+    }
+}

@@ -1,0 +1,261 @@
+//! How a GitHub tool is declared. Its schema, listing, checks and proof all derive from this.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use novo_grants::{Permissions, Permit, Refusal, Repository};
+use novo_journal::{Action, Claim, Evidence, Outcome, Reply, ToolError, ToolUse};
+use novo_primitives::Timestamp;
+use schemars::JsonSchema;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value, json};
+
+use super::{
+    GithubError, GithubWrite, Response, WriteFailure, WriteRequest,
+    api::refused,
+    catalog::{Bind, Entry, Offer},
+    context::{Github, Invocation, REPOSITORY, Target},
+};
+use crate::{
+    Call, Dispatch, Effect, Finding, InputSchema, Plan, RETRY_OF, Read, ReadyDispatch, ToolSpec,
+    Write, WriteSteps, input::deserialize,
+};
+
+/// A tool's input, and what is said about the tool.
+pub(super) trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
+    const NAME: &'static str;
+    /// Says when to use the tool. Every word costs tokens in each request of each agent.
+    const DESCRIPTION: &'static str;
+    /// The least that GitHub asks for.
+    const PERMISSIONS: Permissions;
+    const OFFER: Offer = Offer::Standard;
+}
+
+pub(super) trait ReadTool<T: Target = Repository>: Tool {
+    fn read(self, github: &Github<T>) -> impl Future<Output = Result<Reply, ToolError>> + Send;
+}
+
+pub(super) trait WriteTool<T: Target = Repository>: Tool + Serialize {
+    /// What `plan` learns that `reply` and `prove` need. It is journalled.
+    type Facts: Serialize + DeserializeOwned + Send + Sync;
+
+    /// Whether a person is asked again although they approved it `once`.
+    const ASKS_EACH_TIME: bool = false;
+
+    /// Checks policy and builds the request. It only reads.
+    fn plan(
+        &self,
+        github: &Github<T>,
+    ) -> impl Future<Output = Result<Planned<Self::Facts>, ToolError>> + Send;
+
+    /// Reads GitHub's 2xx answer.
+    fn reply(
+        &self,
+        github: &Github<T>,
+        facts: &Self::Facts,
+        response: &Response,
+    ) -> Result<Reply, WriteFailure>;
+
+    /// Words a definite refusal.
+    fn explain(&self, error: GithubError) -> ToolError {
+        error.into()
+    }
+
+    /// Looks for the write, which was claimed at `sent_at` on our clock.
+    fn prove(
+        &self,
+        github: &Github<T>,
+        facts: &Self::Facts,
+        sent_at: Timestamp,
+    ) -> impl Future<Output = Result<Finding, ToolError>> + Send;
+}
+
+/// A 2xx answer that cannot be read leaves the result unknown.
+impl From<GithubError> for WriteFailure {
+    fn from(_: GithubError) -> Self {
+        Self::Unknown("GitHub accepted it, but its reply was unreadable".into())
+    }
+}
+
+/// The request that a write will send, and what goes on record with it.
+pub(super) struct Planned<F> {
+    pub(super) summary: String,
+    pub(super) request: WriteRequest,
+    pub(super) facts: F,
+    pub(super) verify: Option<ToolUse>,
+    /// In place of the tool's own.
+    pub(super) permissions: Option<Permissions>,
+    pub(super) preview: Map<String, Value>,
+    pub(super) pinned: Option<String>,
+    pub(super) branch: Option<String>,
+}
+
+impl<F> Planned<F> {
+    pub(super) fn new(summary: String, request: WriteRequest, facts: F) -> Self {
+        Self {
+            summary,
+            request,
+            facts,
+            verify: None,
+            permissions: None,
+            preview: Map::new(),
+            pinned: None,
+            branch: None,
+        }
+    }
+
+    /// Names the read that would show the write. The repository is added to `input`.
+    pub(super) fn verified_by<R: Tool>(self, input: Value) -> Self {
+        Self { verify: Some(ToolUse { name: R::NAME.into(), input }), ..self }
+    }
+
+    pub(super) fn showing(mut self, name: &str, value: impl Serialize) -> Self {
+        self.preview.insert(name.into(), json!(value));
+        self
+    }
+}
+
+impl Entry {
+    pub(super) fn read<R: ReadTool<T>, T: Target>() -> Self {
+        Self::new::<R, T>(Effect::Read, |invocation, input| {
+            let tool: R = deserialize(&input)?;
+            let github = Github::<T>::open(invocation, &input)?;
+            let (source, repository) =
+                (github.target.audience(), github.target.repository().cloned());
+            let reply = Box::pin(async move { tool.read(&github).await });
+            Ok(Call::Read(Read { source, repository, reply }))
+        })
+    }
+
+    pub(super) fn write<W: WriteTool<T>, T: Target>() -> Self {
+        let bind: Bind = |invocation, input| {
+            let tool: W = deserialize(&input)?;
+            let github = Github::<T>::open(invocation, &input)?;
+            Ok(github.write_call(tool, |tool, github| Box::new(Unplanned { tool, github })))
+        };
+        Self {
+            asks_each_time: W::ASKS_EACH_TIME,
+            prove: Some(|invocation, action| {
+                Box::pin(async move {
+                    let (github, input) = Github::<T>::reopen(invocation, &action)?;
+                    let facts = deserialize(&action.intent.evidence.facts)?;
+                    let tool: W = deserialize(&input)?;
+                    tool.prove(&github, &facts, action.intent.created_at).await
+                })
+            }),
+            ..Self::new::<W, T>(Effect::Write, bind)
+        }
+    }
+
+    /// An entry that makes its own [`Call`], for a tool that is more than API requests.
+    pub(super) fn new<D: Tool, T: Target>(effect: Effect, bind: Bind) -> Self {
+        let schemas = T::schemas(InputSchema::of::<D>());
+        let schema = schemas[0].clone();
+        let [spec, spec_for_several] = schemas.map(|schema| {
+            let schema =
+                if effect == Effect::Write { schema.with_argument(RETRY_OF, None) } else { schema };
+            let (name, description) = (D::NAME.into(), D::DESCRIPTION.into());
+            Arc::new(ToolSpec { name, description, input_schema: schema.as_map().clone(), effect })
+        });
+        Self {
+            spec,
+            spec_for_several,
+            schema,
+            permissions: D::PERMISSIONS,
+            offer: D::OFFER,
+            asks_each_time: false,
+            check_reach: T::check_reach,
+            bind,
+            prove: None,
+        }
+    }
+}
+
+impl<T: Target> Github<T> {
+    /// Opens a journalled call again. Its repository is found by id, in case it was renamed.
+    pub(super) fn reopen(
+        invocation: Invocation,
+        action: &Action,
+    ) -> Result<(Self, Map<String, Value>), ToolError> {
+        let mut input: Map<String, Value> = deserialize(&action.intent.call.input)?;
+        if let Some(then) = &action.intent.repository {
+            let now = invocation.access.grant.repository_by_id(then.id);
+            let lost = || refused(Refusal::RepositoryNotGranted(then.name.clone()));
+            input.insert(REPOSITORY.into(), json!(now.ok_or_else(lost)?.name));
+        }
+        Ok((Self::open(invocation, &input)?, input))
+    }
+
+    /// Describes a write of `tool` to the runtime.
+    pub(super) fn write_call<W: Serialize>(
+        self,
+        tool: W,
+        steps: fn(W, Self) -> Box<dyn WriteSteps>,
+    ) -> Call {
+        let Value::Object(mut input) = json!(tool) else { unreachable!("an input is a struct") };
+        input.retain(|_, value| !value.is_null());
+        Call::Write(Write {
+            input,
+            repository: self.target.repository().cloned(),
+            destination: self.target.audience(),
+            approval: self.access.capability.approval_of(self.entry),
+            is_matched_by_content: true,
+            steps: steps(tool, self),
+        })
+    }
+}
+
+struct Unplanned<W, T> {
+    tool: W,
+    github: Github<T>,
+}
+
+#[async_trait]
+impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
+    async fn plan(self: Box<Self>) -> Result<Plan, ToolError> {
+        let Self { tool, github } = *self;
+        let Planned { summary, request, facts, mut verify, permissions, preview, pinned, branch } =
+            tool.plan(&github).await?;
+        if let (Some(read), Some(repository)) = (&mut verify, github.target.repository()) {
+            read.input[REPOSITORY] = json!(repository.name);
+        }
+        let permit = github.permit(permissions.unwrap_or(W::PERMISSIONS))?;
+        let evidence = Evidence { verify, facts: json!(facts) };
+        let dispatch = Box::new(Prepared { tool, github, facts, request, permit });
+        Ok(Plan { summary, preview, pinned, branch, evidence, dispatch })
+    }
+}
+
+struct Prepared<W: WriteTool<T>, T: Target> {
+    tool: W,
+    github: Github<T>,
+    facts: W::Facts,
+    request: WriteRequest,
+    permit: Permit,
+}
+
+#[async_trait]
+impl<W: WriteTool<T>, T: Target> Dispatch for Prepared<W, T> {
+    async fn ready(self: Box<Self>) -> Result<Box<dyn ReadyDispatch>, ToolError> {
+        let write = self.github.access.services.api.ready_write(&self.permit).await?;
+        Ok(Box::new(Ready { prepared: self, write }))
+    }
+}
+
+struct Ready<W: WriteTool<T>, T: Target> {
+    prepared: Box<Prepared<W, T>>,
+    write: Box<dyn GithubWrite>,
+}
+
+#[async_trait]
+impl<W: WriteTool<T>, T: Target> ReadyDispatch for Ready<W, T> {
+    async fn send(self: Box<Self>, claim: &Claim) -> Outcome {
+        let Prepared { tool, github, facts, request, .. } = *self.prepared;
+        let sent = self.write.send(claim, &request).await;
+        match sent.and_then(|response| tool.reply(&github, &facts, &response)) {
+            Ok(reply) => Outcome::Completed(reply),
+            Err(WriteFailure::NotApplied(error)) => Outcome::Failed(tool.explain(error)),
+            Err(WriteFailure::Unknown(cause)) => Outcome::Unknown { cause },
+        }
+    }
+}

@@ -1,0 +1,114 @@
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use novo_grants::Grant;
+use novo_journal::{Action, ErrorCode, JournalStore, ToolError};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::{
+    GithubApi, GithubCapability,
+    catalog::{self, Entry},
+    context::{Access, Invocation},
+};
+use crate::{Call, CallContext, Finding, ToolFamily, ToolSpec};
+
+/// What the GitHub tools work with, whichever agent calls them.
+#[derive(Clone)]
+pub struct GithubServices {
+    pub api: Arc<dyn GithubApi>,
+    /// Knows which thread owns which branch.
+    pub journal: Arc<dyn JournalStore>,
+}
+
+/// One agent's GitHub tools.
+pub struct GithubTools {
+    /// Or why the connection is not ready.
+    access: Result<Arc<Access>, String>,
+}
+
+/// Whether an agent has a tool, and if not, why.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct ToolAvailability {
+    pub name: String,
+    pub effect: crate::Effect,
+    pub available: bool,
+    pub reason: Option<String>,
+}
+
+impl GithubTools {
+    pub fn new(
+        services: GithubServices,
+        capability: GithubCapability,
+        grant: Result<Grant, String>,
+    ) -> Self {
+        Self { access: grant.map(|grant| Access { services, capability, grant }.into()) }
+    }
+
+    /// Every GitHub tool, with the reason for each that is missing.
+    pub fn availability(&self) -> Vec<ToolAvailability> {
+        let describe = |entry: &Entry| {
+            let reason = self.offer(entry).err().map(|refusal| refusal.message);
+            let (name, effect) = (entry.spec.name.clone(), entry.spec.effect);
+            ToolAvailability { name, effect, available: reason.is_none(), reason }
+        };
+        catalog::entries().map(describe).collect()
+    }
+
+    fn access(&self) -> Result<&Arc<Access>, ToolError> {
+        self.access.as_ref().map_err(|reason| ToolError::new(ErrorCode::ConnectionNotReady, reason))
+    }
+
+    fn offer(&self, entry: &Entry) -> Result<&Arc<Access>, ToolError> {
+        let access = self.access()?;
+        if let Some(reason) = access.capability.exclusion(entry) {
+            let message =
+                format!("{} is not available: {reason}. An admin can change that", entry.spec.name);
+            return Err(ToolError::new(ErrorCode::ToolNotAvailable, message));
+        }
+        (entry.check_reach)(&access.grant)
+            .and_then(|()| access.grant.check_permissions(entry.permissions))
+            .map_err(super::api::refused)?;
+        Ok(access)
+    }
+}
+
+fn entry(name: &str) -> Result<&'static Entry, ToolError> {
+    catalog::entry(name).ok_or_else(|| crate::no_such_tool(name))
+}
+
+#[async_trait]
+impl ToolFamily for GithubTools {
+    fn owns(&self, name: &str) -> bool {
+        catalog::entry(name).is_some()
+    }
+
+    async fn list(&self, _context: &CallContext) -> Vec<Arc<ToolSpec>> {
+        let has_one = self.access().is_ok_and(|access| access.grant.only_repository().is_some());
+        let offered = catalog::entries().filter(|entry| self.offer(entry).is_ok());
+        offered
+            .map(|entry| if has_one { &entry.spec } else { &entry.spec_for_several })
+            .cloned()
+            .collect()
+    }
+
+    async fn bind(
+        &self,
+        context: &CallContext,
+        name: &str,
+        mut input: Map<String, Value>,
+    ) -> Result<Call, ToolError> {
+        let entry = entry(name)?;
+        let access = self.offer(entry)?.clone();
+        entry.schema.normalize(&mut input)?;
+        (entry.bind)(Invocation { access, entry, call: context.clone() }, input)
+    }
+
+    async fn prove(&self, context: &CallContext, action: &Action) -> Result<Finding, ToolError> {
+        let entry = entry(&action.intent.call.name)?;
+        let Some(prove) = entry.prove else { return Ok(Finding::NO_EVIDENCE) };
+        let access = self.access()?.clone();
+        prove(Invocation { access, entry, call: context.clone() }, action.clone()).await
+    }
+}

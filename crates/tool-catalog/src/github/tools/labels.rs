@@ -1,0 +1,236 @@
+use std::{fmt::Display, num::NonZeroU64};
+
+use novo_grants::{
+    Permission::{Issues, PullRequests},
+    Permissions,
+};
+use novo_journal::{Reply, ToolError};
+use novo_primitives::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::issues::{GetIssue, Issue};
+use crate::{
+    Fence, Finding,
+    github::{
+        Method, Response, WriteFailure, WriteRequest,
+        catalog::Entry,
+        context::Github,
+        declare::{Planned, ReadTool, Tool, WriteTool},
+        paging::{Paging, Row},
+        request::Route,
+        wire::{Label, Str, joined},
+    },
+    visible,
+};
+
+const MAX_SUMMARY_BYTES: usize = 200;
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![
+        Entry::read::<ListLabels, _>(),
+        Entry::write::<AddLabels, _>(),
+        Entry::write::<RemoveLabel, _>(),
+    ]
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct Definition<'a> {
+    name: Str<'a>,
+    color: Option<Str<'a>>,
+    description: Option<Str<'a>>,
+}
+
+impl Row for Definition<'_> {
+    const HEADER: &'static [&'static dyn Display] = &[&"name", &"description"];
+
+    fn write(&self, fence: &mut Fence<'_>) -> bool {
+        fence.row(&[&self.name, &self.description.as_deref().unwrap_or_default()])
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ListLabels {
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for ListLabels {
+    const NAME: &str = "github_list_labels";
+    const DESCRIPTION: &str = "List the labels that the repository defines.";
+    const PERMISSIONS: Permissions = Permissions::read(Issues);
+}
+
+impl ReadTool for ListLabels {
+    async fn read(self, github: &Github) -> Result<Reply, ToolError> {
+        let window = self.paging.window()?;
+        let response = github.read(&window.request(github.route().at("labels").get())).await?;
+        let labels = response.json::<Vec<Definition<'_>>>()?.into_iter().map(Some);
+        Ok(window.reply(
+            github.text(),
+            format_args!("labels of {}", github.name()),
+            &response,
+            labels,
+        ))
+    }
+}
+
+/// The issue or pull request whose labels change.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Labelled {
+    number: NonZeroU64,
+    is_pull_request: bool,
+    url: String,
+}
+
+impl Labelled {
+    async fn find(github: &Github, number: NonZeroU64) -> Result<Self, ToolError> {
+        let request = github.route().at("issues").id(number).get();
+        let response = match github.read(&request).await {
+            // GitHub may hide a pull request from a token that has `issues` alone.
+            Err(error) if error.status() == Some(403) => {
+                github.read_with(Permissions::read(PullRequests), &request).await?
+            }
+            response => response?,
+        };
+        let issue: Issue<'_> = response.json()?;
+        Ok(Self { number, is_pull_request: issue.is_pull_request(), url: issue.url.to_string() })
+    }
+
+    fn permissions(&self) -> Permissions {
+        Permissions::write(if self.is_pull_request { PullRequests } else { Issues })
+    }
+
+    fn route(&self, github: &Github) -> Route {
+        github.route().at("issues").id(self.number).at("labels")
+    }
+
+    fn planned(self, github: &Github, change: &str, request: WriteRequest) -> Planned<Self> {
+        let (number, permissions) = (self.number, Some(self.permissions()));
+        let summary =
+            format!("{} on {}#{number}", visible(change, MAX_SUMMARY_BYTES), github.name());
+        Planned { permissions, ..Planned::new(summary, request, self) }
+            .verified_by::<GetIssue>(json!({"number": number}))
+    }
+
+    fn reply(&self, github: &Github, labels: &[Label<'_>]) -> Reply {
+        let mut text = github.text();
+        text.line(format_args!("#{} now has {} labels.", self.number, labels.len()));
+        text.fence("labels").row_unless_empty("labels", Some(labels));
+        text.reply(&json!({"number": self.number, "labels": labels})).at(&self.url)
+    }
+
+    /// Whether each of `names` is now present, or now absent, as `wanted` says.
+    async fn prove(
+        &self,
+        github: &Github,
+        names: &[String],
+        wanted: bool,
+    ) -> Result<Finding, ToolError> {
+        // An issue has at most 100 labels, which is one page.
+        let request = self.route(github).get().page(1, 100);
+        let response = github.read_with(self.permissions().read_only(), &request).await?;
+        let labels: Vec<Label<'_>> = response.json()?;
+        let has = |name: &String| {
+            labels.iter().any(|label| label.name.to_lowercase() == name.trim().to_lowercase())
+        };
+        let holds = names.iter().all(|name| has(name) == wanted);
+        Ok(if holds { Finding::InEffect(self.reply(github, &labels)) } else { Finding::Absent })
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct AddLabels {
+    number: NonZeroU64,
+    labels: Vec<String>,
+}
+
+impl Tool for AddLabels {
+    const NAME: &str = "github_add_labels";
+    const DESCRIPTION: &str = "Add labels to an issue or pull request, keeping its others.";
+    const PERMISSIONS: Permissions = Permissions::write(Issues);
+}
+
+impl WriteTool for AddLabels {
+    type Facts = Labelled;
+
+    async fn plan(&self, github: &Github) -> Result<Planned<Labelled>, ToolError> {
+        if self.labels.is_empty() {
+            return Err(ToolError::invalid_input("labels", "name at least one"));
+        }
+        self.labels.iter().try_for_each(|label| super::require_text("labels", label))?;
+        let labelled = Labelled::find(github, self.number).await?;
+        let request = labelled.route(github).send(Method::Post, &json!({"labels": self.labels}));
+        Ok(labelled.planned(
+            github,
+            &format!("Add the labels {}", joined(Some(&self.labels))),
+            request,
+        ))
+    }
+
+    fn reply(
+        &self,
+        github: &Github,
+        labelled: &Labelled,
+        response: &Response,
+    ) -> Result<Reply, WriteFailure> {
+        Ok(labelled.reply(github, &response.json::<Vec<_>>()?))
+    }
+
+    async fn prove(
+        &self,
+        github: &Github,
+        labelled: &Labelled,
+        _: Timestamp,
+    ) -> Result<Finding, ToolError> {
+        labelled.prove(github, &self.labels, true).await
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct RemoveLabel {
+    number: NonZeroU64,
+    label: String,
+}
+
+impl Tool for RemoveLabel {
+    const NAME: &str = "github_remove_label";
+    const DESCRIPTION: &str = "Remove one label from an issue or pull request.";
+    const PERMISSIONS: Permissions = Permissions::write(Issues);
+}
+
+impl WriteTool for RemoveLabel {
+    type Facts = Labelled;
+
+    async fn plan(&self, github: &Github) -> Result<Planned<Labelled>, ToolError> {
+        let route =
+            github.route().at("issues").id(self.number).at("labels").named("label", &self.label)?;
+        let labelled = Labelled::find(github, self.number).await?;
+        Ok(labelled.planned(
+            github,
+            &format!("Remove the label {}", self.label),
+            route.send_empty(Method::Delete),
+        ))
+    }
+
+    fn reply(
+        &self,
+        github: &Github,
+        labelled: &Labelled,
+        response: &Response,
+    ) -> Result<Reply, WriteFailure> {
+        Ok(labelled.reply(github, &response.json::<Vec<_>>()?))
+    }
+
+    async fn prove(
+        &self,
+        github: &Github,
+        labelled: &Labelled,
+        _: Timestamp,
+    ) -> Result<Finding, ToolError> {
+        labelled.prove(github, std::slice::from_ref(&self.label), false).await
+    }
+}
