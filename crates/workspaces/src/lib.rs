@@ -1,0 +1,31 @@
+#![doc = include_str!("../README.md")]
+
+mod config;
+mod egress;
+mod error;
+mod files;
+mod memory;
+mod network_policy;
+mod open;
+mod provider;
+mod secrets;
+mod service;
+mod slot;
+mod steps;
+mod store;
+
+pub use config::{ManagedConfig, Network, RemoteConfig, WorkspaceConfig};
+pub use egress::{Egress, HostPattern, MalformedHost};
+pub use error::{SandboxError, WorkspaceError};
+pub use files::{Entry, EntryKind, FileSlice, Found, ListQuery, Match, ReadQuery, SearchQuery};
+pub use memory::MemoryWorkspaceStore;
+pub use network_policy::{HeaderRule, NetworkPolicy, PolicySnapshot};
+pub use open::OpenWorkspace;
+pub use provider::{
+    Command, CommitIdentity, Exit, IdentitySource, Sandbox, SandboxProvider, SandboxSettings,
+    Streams, Tree,
+};
+pub use secrets::{ProjectedSecrets, Variable};
+pub use service::{Node, Workspaces, WorkspacesSettings};
+pub use steps::ManagedSteps;
+pub use store::{Change, Taint, Workspace, WorkspaceId, WorkspaceKind, WorkspaceStore};

@@ -1,0 +1,43 @@
+use std::sync::Arc;
+
+use crate::{
+    ManagedConfig, Sandbox, SandboxSettings, WorkspaceError, Workspaces,
+    slot::{Slot, State},
+};
+
+/// A thread's workspace, found on this node and not tainted. It is not idle while this lives.
+pub struct OpenWorkspace {
+    pub(crate) service: Workspaces,
+    pub(crate) slot: Arc<Slot>,
+}
+
+impl OpenWorkspace {
+    /// The agent's sandbox. It is started if need be, and again if its network has changed.
+    pub async fn sandbox(
+        &self,
+        config: &ManagedConfig,
+    ) -> Result<Arc<dyn Sandbox>, WorkspaceError> {
+        let service = &self.service.0;
+        let wanted = config.egress(&service.settings.network);
+        let mut state = self.slot.state.lock().await;
+        state.check_not_shut()?;
+        if let State::Running { sandbox, egress } = &*state {
+            if *egress == wanted && sandbox.is_running() {
+                return Ok(sandbox.clone());
+            }
+            self.service.terminate(self.slot.tree).await?;
+            *state = State::Stopped;
+        }
+        let identity = service.settings.identity.identity().await;
+        let settings = SandboxSettings { egress: wanted, identity };
+        let sandbox = service.provider.resume(self.slot.tree, &settings).await?;
+        *state = State::Running { sandbox: sandbox.clone(), egress: settings.egress };
+        Ok(sandbox)
+    }
+}
+
+impl Drop for OpenWorkspace {
+    fn drop(&mut self) {
+        *self.slot.last_used.lock() = self.service.0.ambient.now();
+    }
+}

@@ -1,0 +1,194 @@
+mod upkeep;
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use novo_primitives::{Ambient, NodeId, OrganizationId, Page, PageRequest, ThreadId};
+use parking_lot::Mutex;
+
+use crate::{
+    Change, CommitIdentity, HostPattern, IdentitySource, ManagedSteps, OpenWorkspace,
+    SandboxProvider, Tree, Workspace, WorkspaceError, WorkspaceId, WorkspaceStore, slot::Slot,
+    steps::WINDOW_LEFT_OPEN,
+};
+
+/// How stale the stored time of last use may be, so that most calls write nothing.
+const LAST_USE_PRECISION: Duration = Duration::from_mins(1);
+
+/// A gateway that holds workspaces. Its id must outlast restarts, as its files do.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Node {
+    pub id: NodeId,
+    /// What an operator knows it by.
+    pub name: String,
+}
+
+pub struct WorkspacesSettings {
+    pub node: Node,
+    /// What a workspace reaches when its agent sets no `network`.
+    pub network: Vec<HostPattern>,
+    pub identity: Arc<dyn IdentitySource>,
+    /// A sandbox that is unused for this long is stopped. Its files stay.
+    pub idle_stop: Duration,
+    /// A workspace that is unused for this long is deleted. None keeps them all.
+    pub retention: Option<Duration>,
+}
+
+impl WorkspacesSettings {
+    pub fn new(node: Node) -> Self {
+        Self {
+            node,
+            network: Vec::new(),
+            identity: Arc::new(CommitIdentity::default()),
+            idle_stop: Duration::from_mins(15),
+            retention: None,
+        }
+    }
+}
+
+/// The managed workspaces of one node. Clones share them.
+#[derive(Clone)]
+pub struct Workspaces(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub(crate) provider: Arc<dyn SandboxProvider>,
+    pub(crate) settings: WorkspacesSettings,
+    pub(crate) ambient: Ambient,
+    store: Arc<dyn WorkspaceStore>,
+    slots: Mutex<HashMap<Tree, Arc<Slot>>>,
+}
+
+impl Workspaces {
+    pub fn new(
+        store: Arc<dyn WorkspaceStore>,
+        provider: Arc<dyn SandboxProvider>,
+        settings: WorkspacesSettings,
+        ambient: Ambient,
+    ) -> Self {
+        Self(Arc::new(Shared { provider, settings, ambient, store, slots: Mutex::default() }))
+    }
+
+    /// The thread's workspace, which is created on first use.
+    pub async fn open(
+        &self,
+        organization: OrganizationId,
+        thread: ThreadId,
+    ) -> Result<OpenWorkspace, WorkspaceError> {
+        let record = match self.of_thread(organization, thread).await? {
+            Some(record) => record,
+            None => self.create(organization, thread).await?,
+        };
+        if record.holder.id != self.0.settings.node.id {
+            return Err(WorkspaceError::Elsewhere { holder: record.holder.name });
+        }
+        let workspace = OpenWorkspace { service: self.clone(), slot: self.slot(record.tree()) };
+        if record.is_window_open || record.taint.is_some() {
+            let _steps = workspace.slot.steps.lock().await;
+            self.check_clean(&workspace.slot).await?;
+        }
+        let now = self.0.ambient.now();
+        if now.since(record.last_used_at) >= LAST_USE_PRECISION {
+            self.change(record.tree(), Change::Used(now)).await?;
+        }
+        Ok(workspace)
+    }
+
+    /// Opens the thread's workspace and waits for the sole right to run managed steps in it.
+    pub async fn lock(
+        &self,
+        organization: OrganizationId,
+        thread: ThreadId,
+    ) -> Result<ManagedSteps, WorkspaceError> {
+        let workspace = self.open(organization, thread).await?;
+        let lock = workspace.slot.steps.clone().lock_owned().await;
+        self.check_clean(&workspace.slot).await?;
+        Ok(ManagedSteps { workspace, is_window_open: false, _lock: lock })
+    }
+
+    pub async fn of_thread(
+        &self,
+        organization: OrganizationId,
+        thread: ThreadId,
+    ) -> Result<Option<Workspace>, WorkspaceError> {
+        Ok(self.0.store.of_thread(organization, thread).await?)
+    }
+
+    pub async fn get(
+        &self,
+        organization: OrganizationId,
+        id: WorkspaceId,
+    ) -> Result<Workspace, WorkspaceError> {
+        self.0
+            .store
+            .get(Tree { organization, workspace: id })
+            .await?
+            .ok_or(WorkspaceError::NotFound)
+    }
+
+    pub async fn list(
+        &self,
+        organization: OrganizationId,
+        page: PageRequest<WorkspaceId>,
+    ) -> Result<Page<Workspace>, WorkspaceError> {
+        Ok(self.0.store.list(organization, page).await?)
+    }
+
+    /// Deletes a workspace from any node; its thread's next call starts an empty one. The holder
+    /// removes the files now if it is this node, and otherwise at its next upkeep.
+    pub async fn delete(
+        &self,
+        organization: OrganizationId,
+        id: WorkspaceId,
+    ) -> Result<(), WorkspaceError> {
+        let record = self.get(organization, id).await?;
+        self.change(record.tree(), Change::Retired).await?;
+        if record.holder.id == self.0.settings.node.id {
+            upkeep::log_failure(record.tree(), self.purge(record.tree()).await);
+        }
+        Ok(())
+    }
+
+    /// The tree comes first, so that a host that cannot sandbox pins nothing.
+    async fn create(
+        &self,
+        organization: OrganizationId,
+        thread: ThreadId,
+    ) -> Result<Workspace, WorkspaceError> {
+        let now = self.0.ambient.now();
+        let record = Workspace {
+            id: self.0.ambient.new_id(),
+            organization,
+            thread,
+            holder: self.0.settings.node.clone(),
+            is_window_open: false,
+            taint: None,
+            is_retired: false,
+            created_at: now,
+            last_used_at: now,
+        };
+        self.0.provider.create(record.tree()).await?;
+        if self.0.store.insert(&record).await? {
+            return Ok(record);
+        }
+        self.0.provider.delete(record.tree()).await?;
+        self.of_thread(organization, thread).await?.ok_or(WorkspaceError::NotFound)
+    }
+
+    /// The caller holds the steps' lock, so a window that is marked open was abandoned.
+    async fn check_clean(&self, slot: &Slot) -> Result<(), WorkspaceError> {
+        let record = self.get(slot.tree.organization, slot.tree.workspace).await?;
+        match record.taint {
+            Some(taint) => Err(WorkspaceError::Tainted { reason: taint.reason }),
+            None if record.is_window_open => Err(self.taint(slot, WINDOW_LEFT_OPEN).await),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) async fn change(&self, tree: Tree, change: Change) -> Result<(), WorkspaceError> {
+        self.0.store.change(tree, change).await?.then_some(()).ok_or(WorkspaceError::NotFound)
+    }
+
+    fn slot(&self, tree: Tree) -> Arc<Slot> {
+        let new = || Arc::new(Slot::new(tree, self.0.ambient.now()));
+        self.0.slots.lock().entry(tree).or_insert_with(new).clone()
+    }
+}

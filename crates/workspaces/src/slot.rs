@@ -1,0 +1,47 @@
+//! What a node remembers about a workspace that it has used lately.
+
+use std::sync::Arc;
+
+use novo_primitives::Timestamp;
+use tokio::sync::Mutex;
+
+use crate::{Egress, Sandbox, Tree, WorkspaceError};
+
+pub(crate) struct Slot {
+    pub(crate) tree: Tree,
+    /// Held while a sandbox starts or stops.
+    pub(crate) state: Mutex<State>,
+    /// Held through a series of managed steps.
+    pub(crate) steps: Arc<Mutex<()>>,
+    pub(crate) last_used: parking_lot::Mutex<Timestamp>,
+}
+
+pub(crate) enum State {
+    Stopped,
+    Running {
+        sandbox: Arc<dyn Sandbox>,
+        egress: Egress,
+    },
+    /// Tainted or deleted: a caller that opened it earlier may start nothing more.
+    Shut(WorkspaceError),
+}
+
+impl State {
+    pub(crate) fn check_not_shut(&self) -> Result<(), WorkspaceError> {
+        match self {
+            Self::Shut(error) => Err(error.clone()),
+            Self::Stopped | Self::Running { .. } => Ok(()),
+        }
+    }
+}
+
+impl Slot {
+    pub(crate) fn new(tree: Tree, now: Timestamp) -> Self {
+        Self {
+            tree,
+            state: Mutex::new(State::Stopped),
+            steps: Arc::default(),
+            last_used: now.into(),
+        }
+    }
+}
