@@ -1,0 +1,295 @@
+//! The person's return from GitHub.
+
+use std::sync::Arc;
+
+use novo_grants::{InstallationId, Login};
+use novo_primitives::{ConnectionId, Name, SecretString, StoreError};
+use novo_signing::new_token;
+use serde::Deserialize;
+use url::Url;
+
+use crate::{
+    Account, Candidate, ConnectionRecord, ConnectionRef, Connections, GithubApp, GithubConnection,
+    connections::uninterrupted,
+    link::{Fingerprint, claimed_connection, new_state},
+    proof::{Prover, Rejection},
+    record::Step,
+    secrets::{Secret, UserGrant},
+};
+
+/// The query that GitHub sends the browser back with. Anyone can forge it.
+#[derive(Clone, Default, Deserialize)]
+pub struct Callback {
+    pub state: Option<String>,
+    pub code: Option<String>,
+    pub installation_id: Option<InstallationId>,
+    pub setup_action: Option<String>,
+    pub error: Option<String>,
+}
+
+/// The person's answer to an [`Offer`].
+#[derive(Clone)]
+pub struct Confirmation {
+    pub form_token: String,
+    pub browser_token: String,
+    /// None declines.
+    pub installation: Option<InstallationId>,
+}
+
+/// Where a callback or a confirmation leaves the person.
+#[derive(Debug)]
+pub enum Landing {
+    Connected {
+        connection: ConnectionRef,
+        shown: Box<GithubConnection>,
+        return_url: Option<Url>,
+    },
+    AwaitingOwner {
+        return_url: Option<Url>,
+    },
+    /// GitHub did not say who they are, so they sign in there first.
+    SignIn(Url),
+    Confirm(Box<Offer>),
+    /// They came from GitHub without one of our links, so nothing was bound.
+    Unsolicited,
+}
+
+/// What a person is asked to confirm after plain OAuth. GitHub shows no consent page to someone
+/// who has authorized the App before, so their click on a link proves no intent.
+#[derive(Debug)]
+pub struct Offer {
+    pub organization_name: String,
+    pub connection: ConnectionId,
+    pub connection_name: Name,
+    pub person: Login,
+    pub candidates: Vec<Candidate>,
+    pub return_url: Option<Url>,
+    /// Goes in the form, where no other site can read it.
+    pub form_token: SecretString,
+    /// Goes in a cookie, so that the form works in this browser alone.
+    pub browser_token: SecretString,
+}
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum CallbackError {
+    #[error("this link has been used already, or a newer one has replaced it")]
+    UnknownLink,
+    #[error("this link has expired")]
+    Expired,
+    /// The authorization has ended, and its status is `failed`.
+    #[error("{reason}")]
+    Failed { connection: ConnectionRef, reason: String, return_url: Option<Box<Url>> },
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// A link that has just been spent.
+enum Route {
+    Install,
+    Oauth { verifier: Option<Secret> },
+}
+
+/// One authorization, from the moment that its link or its offer is spent.
+struct Attempt<'a> {
+    connections: &'a Connections,
+    app: Arc<dyn GithubApp>,
+    record: ConnectionRecord,
+}
+
+impl Confirmation {
+    /// The connection that `form_token` claims to be for, which tells parallel offers apart.
+    pub fn claimed_connection(form_token: &str) -> Option<ConnectionId> {
+        claimed_connection(form_token).map(|reference| reference.id)
+    }
+}
+
+impl Connections {
+    pub async fn callback(self: &Arc<Self>, callback: Callback) -> Result<Landing, CallbackError> {
+        let Some(state) = callback.state.clone().filter(|state| !state.is_empty()) else {
+            return Ok(Landing::Unsolicited);
+        };
+        let connections = self.clone();
+        uninterrupted(async move {
+            let fingerprint = Some(Fingerprint::of(&state));
+            let spend = |record: &mut ConnectionRecord| {
+                let authorization = &mut record.authorization;
+                if authorization.install_state == fingerprint {
+                    authorization.install_state.take().map(|_| Route::Install)
+                } else if authorization.oauth_state == fingerprint {
+                    let verifier = record.secrets.0.pkce_verifier.take();
+                    authorization.oauth_state.take().map(|_| Route::Oauth { verifier })
+                } else {
+                    None
+                }
+            };
+            let (attempt, route) = connections.spend(&state, spend).await?;
+            attempt.follow(route, callback).await
+        })
+        .await
+    }
+
+    pub async fn confirm(self: &Arc<Self>, answer: Confirmation) -> Result<Landing, CallbackError> {
+        let connections = self.clone();
+        uninterrupted(async move {
+            let presented =
+                (&Fingerprint::of(&answer.form_token), &Fingerprint::of(&answer.browser_token));
+            let spend = |record: &mut ConnectionRecord| match &record.authorization.step {
+                Step::AwaitingConfirmation { person, form_token, browser_token }
+                    if (form_token, browser_token) == presented =>
+                {
+                    Some((person.clone(), record.secrets.0.offered_grant.take()?))
+                }
+                _ => None,
+            };
+            let (attempt, (person, grant)) = connections.spend(&answer.form_token, spend).await?;
+            match answer.installation {
+                Some(installation) => attempt.bind(installation, person, grant).await,
+                None => attempt.fail(Rejection::Declined).await,
+            }
+        })
+        .await
+    }
+
+    /// Takes a single-use value out of the record that `state` names. Of several callers, one wins.
+    async fn spend<T>(
+        &self,
+        state: &str,
+        take: impl Fn(&mut ConnectionRecord) -> Option<T>,
+    ) -> Result<(Attempt<'_>, T), CallbackError> {
+        let reference = claimed_connection(state).ok_or(CallbackError::UnknownLink)?;
+        let app = self.app().map_err(|_| CallbackError::UnknownLink)?;
+        let spent = self.modify(reference, |record| {
+            let taken = take(record).ok_or(CallbackError::UnknownLink)?;
+            let is_live = self.ambient.now() < record.authorization.expires_at;
+            if is_live { Ok(taken) } else { Err(CallbackError::Expired) }
+        });
+        let (record, taken) = spent.await?.ok_or(CallbackError::UnknownLink)?;
+        Ok((Attempt { connections: self, app, record }, taken))
+    }
+}
+
+impl Attempt<'_> {
+    async fn follow(&self, route: Route, callback: Callback) -> Result<Landing, CallbackError> {
+        let (installation, verifier) = match route {
+            _ if callback.error.is_some() => return self.fail(Rejection::Declined).await,
+            Route::Install if callback.setup_action.as_deref() == Some("request") => {
+                self.advance(|record| record.authorization.step = Step::AwaitingOwner).await?;
+                return Ok(Landing::AwaitingOwner { return_url: self.return_url() });
+            }
+            Route::Install if callback.code.is_none() => {
+                let link = self.connections.oauth_link(&*self.app, self.record.reference);
+                self.advance(|record| link.arm(record)).await?;
+                return Ok(Landing::SignIn(link.url));
+            }
+            Route::Install => (callback.installation_id, None),
+            // GitHub adds no installation id to plain OAuth, so one that is there was typed in.
+            Route::Oauth { verifier } => (None, verifier),
+        };
+        match (self.sign_in(callback.code, verifier).await, installation) {
+            (Ok((person, grant)), Some(installation)) => {
+                self.bind(installation, person, grant).await
+            }
+            (Ok((person, grant)), None) => self.offer(person, grant).await,
+            (Err(rejection), _) => self.fail(rejection).await,
+        }
+    }
+
+    async fn sign_in(
+        &self,
+        code: Option<String>,
+        verifier: Option<Secret>,
+    ) -> Result<(Account, UserGrant), Rejection> {
+        let code = code.ok_or(Rejection::BadCode)?;
+        let tokens = self.app.exchange_code(&code, verifier.as_ref().map(|held| &held.0)).await?;
+        let grant = UserGrant::new(tokens, self.connections.ambient.now());
+        Ok((self.app.person(&grant.token()).await?, grant))
+    }
+
+    async fn bind(
+        &self,
+        installation: InstallationId,
+        person: Account,
+        grant: UserGrant,
+    ) -> Result<Landing, CallbackError> {
+        let candidate = match self.prover(&person, &grant).prove(installation).await {
+            Ok(candidate) => candidate,
+            Err(rejection) => return self.fail(rejection).await,
+        };
+        let now = self.connections.ambient.now();
+        let bound = self
+            .advance(|record| record.bind(candidate.clone(), person.clone(), grant.clone(), now))
+            .await?;
+        Ok(Landing::Connected {
+            connection: bound.reference,
+            shown: Box::new(bound.resource(now)),
+            return_url: self.return_url(),
+        })
+    }
+
+    async fn offer(&self, person: Account, grant: UserGrant) -> Result<Landing, CallbackError> {
+        let candidates = match self.prover(&person, &grant).candidates().await {
+            Ok(candidates) => candidates,
+            Err(rejection) => return self.fail(rejection).await,
+        };
+        let Connections { store, ambient, .. } = self.connections;
+        let reference = self.record.reference;
+        let offer = Offer {
+            organization_name: store.organization_name(reference.organization).await?,
+            connection: reference.id,
+            connection_name: self.record.name.clone(),
+            person: person.login.clone(),
+            candidates,
+            return_url: self.return_url(),
+            form_token: new_state(reference, ambient),
+            browser_token: new_token("", ambient),
+        };
+        let step = Step::AwaitingConfirmation {
+            person,
+            form_token: Fingerprint::of_secret(&offer.form_token),
+            browser_token: Fingerprint::of_secret(&offer.browser_token),
+        };
+        self.advance(|record| {
+            record.authorization.step = step.clone();
+            record.secrets.0.offered_grant = Some(grant.clone());
+        })
+        .await?;
+        Ok(Landing::Confirm(Box::new(offer)))
+    }
+
+    async fn fail(&self, rejection: Rejection) -> Result<Landing, CallbackError> {
+        let reason = rejection.to_string();
+        let step = Step::Failed {
+            reason: format!("{reason}. For a new link, authorize again with this `connectionId`"),
+        };
+        self.advance(|record| record.end_authorization(step.clone())).await?;
+        let return_url = self.return_url().map(Box::new);
+        Err(CallbackError::Failed { connection: self.record.reference, reason, return_url })
+    }
+
+    /// Changes the record, unless this authorization has ended or been replaced meanwhile.
+    async fn advance(
+        &self,
+        change: impl Fn(&mut ConnectionRecord),
+    ) -> Result<ConnectionRecord, CallbackError> {
+        let advanced = self.connections.modify(self.record.reference, |record| {
+            let authorization = &record.authorization;
+            if authorization.attempt != self.record.authorization.attempt
+                || matches!(authorization.step, Step::Completed | Step::Failed { .. })
+            {
+                return Err(CallbackError::UnknownLink);
+            }
+            change(record);
+            Ok(())
+        });
+        advanced.await?.map(|(record, ())| record).ok_or(CallbackError::UnknownLink)
+    }
+
+    fn prover<'a>(&'a self, person: &'a Account, grant: &UserGrant) -> Prover<'a> {
+        let earlier = self.record.binding.as_ref();
+        Prover { app: &*self.app, token: grant.token(), person, earlier }
+    }
+
+    fn return_url(&self) -> Option<Url> {
+        self.record.authorization.return_url.clone()
+    }
+}

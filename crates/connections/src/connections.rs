@@ -1,0 +1,164 @@
+//! The service, and the one way in which it changes a record.
+
+use std::{
+    collections::HashMap,
+    panic::resume_unwind,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use novo_primitives::{Ambient, ConnectionId, OrganizationId, Page, PageRequest, StoreError};
+use parking_lot::{Mutex, RwLock};
+use tokio::sync::broadcast;
+
+use crate::{
+    ConnectionError, ConnectionRecord, ConnectionRef, ConnectionStore, Deletion, GithubApp,
+    GithubConnection, Standing, TokenError, Withdrawal, sync::SyncQueue, token_cache::TokenCache,
+};
+
+/// How many withdrawals a slow listener may fall behind by.
+const WITHDRAWAL_BACKLOG: usize = 1024;
+
+/// Every organization's GitHub connections.
+pub struct Connections {
+    pub(crate) store: Arc<dyn ConnectionStore>,
+    pub(crate) ambient: Ambient,
+    pub(crate) tokens: TokenCache,
+    pub(crate) standings: Mutex<HashMap<ConnectionId, Arc<Standing>>>,
+    pub(crate) sync_queues: Mutex<HashMap<ConnectionId, Arc<SyncQueue>>>,
+    pub(crate) withdrawals: broadcast::Sender<Withdrawal>,
+    app: RwLock<Option<Arc<dyn GithubApp>>>,
+    local_changes: AtomicU64,
+}
+
+impl Connections {
+    /// Starts without an App. An installation token serves its scope for `token_reuse`; with
+    /// zero, each operation mints its own and revokes it afterwards.
+    pub fn new(
+        store: Arc<dyn ConnectionStore>,
+        ambient: Ambient,
+        token_reuse: Duration,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            store,
+            ambient,
+            tokens: TokenCache::new(token_reuse),
+            standings: Mutex::default(),
+            sync_queues: Mutex::default(),
+            withdrawals: broadcast::Sender::new(WITHDRAWAL_BACKLOG),
+            app: RwLock::default(),
+            local_changes: AtomicU64::default(),
+        })
+    }
+
+    /// Adds the App or replaces it, at any time.
+    pub fn set_app(&self, app: Arc<dyn GithubApp>) {
+        *self.app.write() = Some(app);
+        self.tokens.forget(|_| true);
+    }
+
+    pub fn app(&self) -> Result<Arc<dyn GithubApp>, TokenError> {
+        self.app.read().clone().ok_or(TokenError::NoApp)
+    }
+
+    /// Rises after each change, made on this node, of what any connection lets agents do.
+    pub fn local_changes(&self) -> u64 {
+        self.local_changes.load(Ordering::Acquire)
+    }
+
+    pub async fn get(
+        &self,
+        organization: OrganizationId,
+        id: ConnectionId,
+    ) -> Result<GithubConnection, ConnectionError> {
+        Ok(self.load(ConnectionRef { organization, id }).await?.resource(self.ambient.now()))
+    }
+
+    pub async fn list(
+        &self,
+        organization: OrganizationId,
+        page: PageRequest<ConnectionId>,
+    ) -> Result<Page<GithubConnection>, ConnectionError> {
+        let now = self.ambient.now();
+        Ok(self.store.connections(organization, page).await?.map(|record| record.resource(now)))
+    }
+
+    /// Leaves the App installed on GitHub.
+    pub async fn delete(
+        &self,
+        organization: OrganizationId,
+        id: ConnectionId,
+    ) -> Result<(), ConnectionError> {
+        let reference = ConnectionRef { organization, id };
+        let record = self.load(reference).await?;
+        match self.store.delete_connection(organization, id).await? {
+            Deletion::NotFound => Err(ConnectionError::NotFound),
+            Deletion::InUse(agents) => Err(ConnectionError::InUse(agents)),
+            Deletion::Deleted => {
+                self.sync_queues.lock().remove(&id);
+                self.changed_here(&record, None);
+                Ok(())
+            }
+        }
+    }
+
+    pub(crate) async fn find(
+        &self,
+        reference: ConnectionRef,
+    ) -> Result<Option<ConnectionRecord>, StoreError> {
+        self.store.connection(reference.organization, reference.id).await
+    }
+
+    pub(crate) async fn load(
+        &self,
+        reference: ConnectionRef,
+    ) -> Result<ConnectionRecord, ConnectionError> {
+        self.find(reference).await?.ok_or(ConnectionError::NotFound)
+    }
+
+    /// Applies `change` to the stored record, again and again until no other change comes between
+    /// reading and writing. Returns the record as stored, or none if there is no such connection.
+    pub(crate) async fn modify<T, E: From<StoreError>>(
+        &self,
+        reference: ConnectionRef,
+        change: impl Fn(&mut ConnectionRecord) -> Result<T, E>,
+    ) -> Result<Option<(ConnectionRecord, T)>, E> {
+        while let Some(before) = self.find(reference).await? {
+            let mut record = before.clone();
+            let outcome = change(&mut record)?;
+            if record == before {
+                return Ok(Some((record, outcome)));
+            }
+            record.succeed(&before, self.ambient.now());
+            if self.store.replace_connection(&record).await? {
+                if record.revision != before.revision {
+                    self.changed_here(&before, Some(&record));
+                }
+                return Ok(Some((record, outcome)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn changed_here(&self, before: &ConnectionRecord, after: Option<&ConnectionRecord>) {
+        let known = self.standings.lock().get(&before.reference.id).cloned();
+        let known = known.unwrap_or_else(|| Arc::new(Standing::of(before)));
+        self.move_on(before.reference, Some(&known), after.map(Standing::of).map(Arc::new));
+        self.local_changes.fetch_add(1, Ordering::Release);
+    }
+}
+
+/// Runs `work` to its end even if the caller leaves, for steps that spend a single-use value.
+pub(crate) async fn uninterrupted<T: Send + 'static>(
+    work: impl Future<Output = T> + Send + 'static,
+) -> T {
+    match tokio::spawn(work).await.map_err(tokio::task::JoinError::try_into_panic) {
+        Ok(outcome) => outcome,
+        Err(Ok(panic)) => resume_unwind(panic),
+        // The runtime is shutting down, and drops the caller next.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}

@@ -1,0 +1,70 @@
+use novo_grants::RepositoryName;
+use novo_primitives::{AgentId, InvalidField, StoreError};
+
+use crate::AppError;
+
+const NO_APP: &str = "no GitHub App is set up. The operator can add one by setting \
+    NOVO_GITHUB_APP_ID, NOVO_GITHUB_APP_SLUG, NOVO_GITHUB_CLIENT_ID, NOVO_GITHUB_CLIENT_SECRET \
+    and NOVO_GITHUB_PRIVATE_KEY_FILE";
+
+/// Why a management call failed.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum ConnectionError {
+    #[error("{NO_APP}")]
+    NoApp,
+    #[error("no such GitHub connection. List the connections to find its id")]
+    NotFound,
+    #[error(transparent)]
+    Invalid(#[from] InvalidField),
+    #[error("the connection has changed since it was read. Read it again, then retry")]
+    Stale { config_version: u32 },
+    #[error("agents use this connection. Delete them or point them at another one first")]
+    InUse(Vec<AgentId>),
+    #[error(
+        "a repository can be granted only if the installation selects it and the person who authorized the connection can push to it. List the connection's repositories to see which are grantable"
+    )]
+    NotGrantable(Vec<RepositoryName>),
+    #[error(
+        "widening access needs the person's authorization, which has lapsed. Authorize again with this `connectionId`"
+    )]
+    ReauthorizationRequired,
+    #[error("{0}")]
+    NotReady(String),
+    #[error("the webhook's signature is missing or wrong. Check NOVO_GITHUB_WEBHOOK_SECRET")]
+    BadSignature,
+    #[error(transparent)]
+    Github(AppError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// Why there is no token for a permit.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum TokenError {
+    #[error("{NO_APP}")]
+    NoApp,
+    #[error(transparent)]
+    Github(#[from] AppError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl From<AppError> for ConnectionError {
+    fn from(error: AppError) -> Self {
+        match error {
+            AppError::Unauthorized => Self::ReauthorizationRequired,
+            AppError::Suspended | AppError::Uninstalled => Self::NotReady(error.to_string()),
+            other => Self::Github(other),
+        }
+    }
+}
+
+impl From<TokenError> for ConnectionError {
+    fn from(error: TokenError) -> Self {
+        match error {
+            TokenError::NoApp => Self::NoApp,
+            TokenError::Github(error) => error.into(),
+            TokenError::Store(error) => error.into(),
+        }
+    }
+}

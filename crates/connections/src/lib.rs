@@ -1,0 +1,40 @@
+#![doc = include_str!("../README.md")]
+
+mod access;
+mod app;
+mod authorize;
+mod callback;
+mod connections;
+mod error;
+mod link;
+mod memory;
+mod probe;
+mod proof;
+mod record;
+mod resource;
+mod secrets;
+mod standing;
+mod store;
+mod sync;
+mod token;
+mod token_cache;
+mod user_grant;
+mod webhook;
+
+pub use access::{AccessChange, SelectedRepository, UpdateConnection};
+pub use app::{Account, AccountKind, AppError, GithubApp, Installation, Minted, UserTokens};
+pub use authorize::{AuthorizationLinks, Authorize};
+pub use callback::{Callback, CallbackError, Confirmation, Landing, Offer};
+pub use connections::Connections;
+pub use error::{ConnectionError, TokenError};
+pub use memory::MemoryConnectionStore;
+pub use probe::{AccountProbe, Probe, RepositoryProbe};
+pub use proof::Candidate;
+pub use record::{ConnectionRecord, ConnectionRef};
+pub use resource::{
+    Access, AccountSummary, AuthorizationProgress, AuthorizationStatus, GithubConnection, Status,
+};
+pub use secrets::Secrets;
+pub use standing::{Standing, Withdrawal};
+pub use store::{ConnectionStore, Deletion, Lookup};
+pub use token::{Token, TokenScope};
