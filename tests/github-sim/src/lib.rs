@@ -3,6 +3,7 @@
 mod crypto;
 mod faults;
 mod git;
+mod graphql;
 mod handles;
 mod http;
 mod log;
@@ -10,6 +11,7 @@ mod permissions;
 mod rest;
 mod shapes;
 mod sim;
+mod smart_http;
 mod webhooks;
 mod world;
 

@@ -1,5 +1,6 @@
 //! Bare repositories, worked through the `git` command.
 
+mod history;
 mod objects;
 
 use std::{
@@ -8,6 +9,7 @@ use std::{
     process::{Command, Stdio},
 };
 
+pub(crate) use history::{Change, Commit};
 pub use objects::File;
 pub(crate) use objects::{Entry, EntryKind, Signature};
 
@@ -15,11 +17,17 @@ pub(crate) use objects::{Entry, EntryKind, Signature};
 #[derive(Clone, Default)]
 pub(crate) struct Git {
     path: PathBuf,
+    /// Where new objects go while a push is being judged.
+    quarantine: Option<PathBuf>,
 }
 
 impl Git {
     pub(crate) fn at(path: PathBuf) -> Self {
-        Self { path }
+        Self { path, quarantine: None }
+    }
+
+    pub(crate) fn quarantined(&self, folder: &Path) -> Self {
+        Self { path: self.path.clone(), quarantine: Some(folder.into()) }
     }
 
     pub(crate) fn exists(&self) -> bool {
@@ -40,6 +48,10 @@ impl Git {
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = isolated_git();
         command.env("GIT_DIR", self.path()).args(arguments);
+        if let Some(folder) = &self.quarantine {
+            command.env("GIT_OBJECT_DIRECTORY", folder);
+            command.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", self.path.join("objects"));
+        }
         command
     }
 

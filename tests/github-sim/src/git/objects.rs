@@ -103,6 +103,14 @@ impl Git {
         is_valid_path(path).then(|| self.list(&[commit, "--", path]).pop()).flatten()
     }
 
+    /// Whether a file at `path` would displace no directory and lie under no file.
+    pub(crate) fn has_room_for(&self, commit: &str, path: &str) -> bool {
+        let is_directory =
+            |path| self.entry(commit, path).map(|entry| entry.kind() == EntryKind::Directory);
+        is_directory(path) != Some(true)
+            && path.match_indices('/').all(|(end, _)| is_directory(&path[..end]) != Some(false))
+    }
+
     pub(crate) fn blob(&self, name: &str) -> Option<Vec<u8>> {
         self.bytes(&["cat-file", "blob", name])
     }

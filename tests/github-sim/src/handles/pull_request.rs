@@ -5,13 +5,34 @@ use std::ops::Deref;
 use parking_lot::{MappedMutexGuard, MutexGuard};
 
 use crate::{
-    Issue, Repository,
-    world::{NewPull, Pull},
+    Comment, Issue, Repository,
+    world::{Anchor, NewPull, Pull},
 };
 
 /// A pull request. It is an [`Issue`] too, and has all of its methods.
 #[derive(Clone)]
 pub struct PullRequest(Issue);
+
+/// A review, as read back.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Review {
+    pub author: String,
+    /// `APPROVED`, `CHANGES_REQUESTED`, `COMMENTED` or `PENDING`.
+    pub state: String,
+    pub body: String,
+    pub commit: String,
+}
+
+/// A thread of review comments, as read back.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ReviewThread {
+    /// Its GraphQL id.
+    pub id: String,
+    pub path: String,
+    pub line: u64,
+    pub is_resolved: bool,
+    pub comments: Vec<Comment>,
+}
 
 impl Deref for PullRequest {
     type Target = Issue;
@@ -118,6 +139,105 @@ impl PullRequest {
     pub fn set_base(&self, branch: &str) {
         self.touch_pull().base = branch.into();
         self.world.lock().follow_branches(self.repo, self.number);
+    }
+
+    /// Makes `mergeable` null, as it is while GitHub works it out.
+    pub fn set_mergeability_pending(&self, pending: bool) {
+        self.touch_pull().mergeability_pending = pending;
+    }
+
+    /// Merges it with a merge commit, and returns that commit.
+    pub fn merge(&self, actor: &str) -> String {
+        let (mut world, actor) = self.as_user(actor);
+        world
+            .merge_pull(self.repo, self.number, actor, "merge", "Merge")
+            .expect("there is no conflict")
+    }
+
+    /// Reviews its head. `state` is one of those of [`Review::state`].
+    pub fn review(&self, author: &str, state: &str, body: &str) {
+        let head = self.head_sha();
+        let (mut world, author) = self.as_user(author);
+        world.review(self.repo, self.number, author, state, body, &head);
+    }
+
+    /// Starts a thread at a line of the head, within a review of its own.
+    pub fn start_thread(&self, author: &str, path: &str, line: u64, body: &str) -> ReviewThread {
+        let head = self.head_sha();
+        {
+            let (mut world, author) = self.as_user(author);
+            let review = world.review(self.repo, self.number, author, "COMMENTED", "", &head);
+            let hunk = format!("@@ -{line},0 +{line},1 @@");
+            let anchor = Anchor {
+                path: path.into(),
+                line,
+                start_line: None,
+                side: "RIGHT",
+                commit: head,
+                hunk,
+            };
+            world.start_thread(self.repo, self.number, review, author, anchor, body);
+        }
+        self.threads().pop().expect("a thread was just added")
+    }
+
+    /// Replies in a thread, and returns the comment's id.
+    pub fn reply(&self, thread: &ReviewThread, author: &str, body: &str) -> u64 {
+        let (mut world, author) = self.as_user(author);
+        world
+            .reply(self.repo, self.number, thread.comments[0].id, author, body)
+            .expect("the thread is this pull request's")
+    }
+
+    /// Resolves a thread.
+    pub fn resolve(&self, thread: &ReviewThread, actor: &str) {
+        let actor = self.as_user(actor).1;
+        for stored in
+            self.touch_pull().threads.iter_mut().filter(|stored| stored.node_id == thread.id)
+        {
+            stored.resolved_by = Some(actor);
+        }
+    }
+
+    /// Its reviews, oldest first.
+    pub fn reviews(&self) -> Vec<Review> {
+        let world = self.world.lock();
+        let reviews = world.pull_at(self.repo, self.number).reviews.iter().map(|review| Review {
+            author: world.login(review.summary.author).into(),
+            state: review.state.clone(),
+            body: review.summary.body.clone(),
+            commit: review.commit.clone(),
+        });
+        reviews.collect()
+    }
+
+    /// Its review threads, oldest first.
+    pub fn threads(&self) -> Vec<ReviewThread> {
+        let world = self.world.lock();
+        let threads =
+            world.pull_at(self.repo, self.number).threads.iter().map(|thread| ReviewThread {
+                id: thread.node_id.clone(),
+                path: thread.anchor.path.clone(),
+                line: thread.anchor.line,
+                is_resolved: thread.resolved_by.is_some(),
+                comments: thread
+                    .comments
+                    .iter()
+                    .map(|(_, comment)| Comment::read(&world, comment))
+                    .collect(),
+            });
+        threads.collect()
+    }
+
+    /// The logins of those who have been asked to review and have not yet done so.
+    pub fn requested_reviewers(&self) -> Vec<String> {
+        let world = self.world.lock();
+        world
+            .pull_at(self.repo, self.number)
+            .requested_reviewers
+            .iter()
+            .map(|&user| world.login(user).into())
+            .collect()
     }
 
     /// Makes it a draft, or ready for review.

@@ -95,6 +95,23 @@ impl Repository {
         self.state().issues_disabled = true;
     }
 
+    /// Protects a branch: only merging a pull request can move it.
+    pub fn protect_branch(&self, branch: &str) {
+        self.state().protected_branches.insert(branch.into());
+    }
+
+    /// Refuses unsigned commits on every branch. A pushed commit needs a `gpgsig` header.
+    pub fn require_signed_commits(&self) {
+        self.state().requires_signatures = true;
+    }
+
+    /// Forks it into an account, with the branches that it has now.
+    pub fn fork(&self, owner: &str) -> Self {
+        let mut world = self.world.lock();
+        let (owner, name) = (world.user(owner), world.repo(self.id).name.clone());
+        Self { world: self.world.clone(), id: world.fork(self.id, owner, &name) }
+    }
+
     /// Gives a user a role, in place of any that they had.
     pub fn add_collaborator(&self, login: &str, role: Role) {
         let user = self.world.lock().user(login);

@@ -1,6 +1,6 @@
 //! Accepts connections, logs requests and lets faults act on them.
 
-use std::{collections::BTreeMap, io, sync::Arc};
+use std::{collections::BTreeMap, fs::File, io, pin::pin, sync::Arc};
 
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -13,13 +13,17 @@ use hyper::{
 };
 use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
-use tokio::net::TcpListener;
+use tokio::{
+    io::{AsyncSeekExt, AsyncWriteExt},
+    net::TcpListener,
+};
 
 use super::Reply;
 use crate::{
     Host, InjectedFault, LoggedReply, LoggedRequest,
     faults::{Effect, secondary_limit},
     rest, shapes,
+    smart_http::{self, Answer, Download},
     world::{Budget, SharedWorld, Usage, presented_token},
 };
 
@@ -60,22 +64,27 @@ impl Server {
     /// An error closes the connection without an answer.
     async fn exchange(self, request: Request<Incoming>) -> io::Result<Response<Body>> {
         let (head, body) = request.into_parts();
-        let body = body.collect().await.map_err(io::Error::other)?.to_bytes();
+        let (body, upload) = if self.host == Host::Web && smart_http::serves(head.uri.path()) {
+            (Bytes::new(), Some(spool(body).await?))
+        } else {
+            (body.collect().await.map_err(io::Error::other)?.to_bytes(), None)
+        };
         let mut request = self.describe(head, body);
         let (entry, injected) = self.admit(&mut request);
         let request = Arc::new(request);
         let fault = injected.as_ref().map(|injected| &*injected.fault);
 
-        let mut reply = None;
+        let mut applying = pin!(self.apply(entry, &request, upload));
+        let mut answer = None;
         if fault.is_some_and(|fault| fault.after_applying) {
-            reply = Some(self.apply(entry, &request).await?);
+            answer = Some(applying.as_mut().await?);
         }
         if let Some(injected) = &injected {
-            reply = self.disturb(injected, &request).await?.or(reply);
+            answer = self.disturb(injected, &request).await?.map(|reply| (reply, None)).or(answer);
         }
-        let mut reply = match reply {
-            Some(reply) => reply,
-            None => self.apply(entry, &request).await?,
+        let (mut reply, download) = match answer {
+            Some(answer) => answer,
+            None => applying.await?,
         };
 
         reply = reply.header("date", shapes::http_date(self.world.lock().now()));
@@ -87,7 +96,7 @@ impl Server {
             logged.reply = Some(LoggedReply { status, headers, body });
         });
         let cut = fault.is_some_and(|fault| matches!(fault.effect, Effect::CutBody));
-        respond(reply, cut)
+        respond(reply, download, cut).await
     }
 
     fn describe(&self, head: hyper::http::request::Parts, body: Bytes) -> LoggedRequest {
@@ -125,12 +134,20 @@ impl Server {
         }
     }
 
-    async fn apply(&self, entry: u64, request: &Arc<LoggedRequest>) -> io::Result<Reply> {
+    async fn apply(
+        &self,
+        entry: u64,
+        request: &Arc<LoggedRequest>,
+        upload: Option<File>,
+    ) -> io::Result<Answer> {
         let (world, request) = (self.world.clone(), request.clone());
-        let reply =
-            tokio::task::spawn_blocking(move || rest::serve(&mut world.lock(), &request)).await?;
+        let serve = move || match upload {
+            Some(upload) => smart_http::serve(&world, &request, upload),
+            None => Ok((rest::serve(&mut world.lock(), &request), None)),
+        };
+        let answer = tokio::task::spawn_blocking(serve).await??;
         self.amend(entry, |logged| logged.applied = true);
-        Ok(reply)
+        Ok(answer)
     }
 
     /// Acts out a fault, and returns the reply that it puts in place of the true one.
@@ -179,17 +196,37 @@ impl Server {
     }
 }
 
-fn respond(reply: Reply, cut: bool) -> io::Result<Response<Body>> {
+/// Git's requests go to disk, since a push can be larger than memory.
+async fn spool(mut body: Incoming) -> io::Result<File> {
+    let mut file = tokio::fs::File::from_std(tempfile::tempfile()?);
+    while let Some(frame) = body.frame().await {
+        file.write_all(&frame.map_err(io::Error::other)?.into_data().unwrap_or_default()).await?;
+    }
+    file.flush().await?;
+    file.rewind().await?;
+    Ok(file.into_std().await)
+}
+
+async fn respond(
+    reply: Reply,
+    download: Option<Download>,
+    cut: bool,
+) -> io::Result<Response<Body>> {
     let mut response = Response::builder().status(reply.status);
     for (name, value) in reply.headers {
         response = response.header(name, value);
     }
-    let body = if cut {
-        response = response.header("content-length", reply.body.len());
-        cut_short(&reply.body)
-    } else {
-        Full::new(reply.body).map_err(io::Error::other).boxed_unsync()
+    let mut body = match download {
+        Some(download) => {
+            StreamBody::new(download.into_stream().map_ok(Frame::data)).boxed_unsync()
+        }
+        None => Full::new(reply.body).map_err(io::Error::other).boxed_unsync(),
     };
+    if cut {
+        let whole = body.collect().await?.to_bytes();
+        response = response.header("content-length", whole.len());
+        body = cut_short(&whole);
+    }
     response.body(body).map_err(io::Error::other)
 }
 

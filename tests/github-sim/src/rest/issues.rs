@@ -165,7 +165,10 @@ impl<'a> Edit<'a> {
         match self.state {
             Some("closed") => world.close_issue(repo, number, actor, self.state_reason),
             Some(_) if is_merged => {
-                return Err(Reply::rejected("PullRequest", "state cannot be changed after a merge"));
+                return Err(Reply::rejected(
+                    "PullRequest",
+                    "state cannot be changed after a merge",
+                ));
             }
             Some(_) => world.reopen_issue(repo, number, actor),
             None => {}

@@ -25,7 +25,6 @@ pub(super) fn names(fields: &Value) -> Outcome<Option<Vec<&str>>> {
     Ok(names)
 }
 
-#[expect(clippy::unnecessary_wraps, reason = "every handler has one signature")]
 pub(super) fn list(world: &mut World, call: &Call) -> Outcome {
     let mut labels: Vec<_> = world.repo(call.repo).labels.iter().collect();
     labels.sort_by_key(|label| label.name.to_lowercase());

@@ -1,13 +1,22 @@
 //! The API: checks that every request passes, then its route's handler.
+#![expect(clippy::unnecessary_wraps, reason = "every handler has the same signature")]
 
+mod actions;
 mod app;
+mod checks;
+mod commits;
 mod contents;
+mod file_writes;
+mod gists;
+mod git_data;
 mod issues;
 mod labels;
 mod oauth;
 mod pulls;
 mod repositories;
+mod reviews;
 mod routes;
+mod search;
 mod users;
 
 use crate::{
@@ -26,7 +35,8 @@ pub(crate) fn serve(world: &mut World, request: &LoggedRequest) -> Reply {
         Host::Web if request.matches("POST", "/login/oauth/access_token") => {
             Ok(oauth::exchange(world, request))
         }
-        Host::Web | Host::Downloads => Err(Reply::not_found()),
+        Host::Web => Err(Reply::not_found()),
+        Host::Downloads => actions::download(world, request),
     };
     outcome.unwrap_or_else(|refusal| refusal)
 }

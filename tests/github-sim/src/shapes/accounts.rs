@@ -72,9 +72,11 @@ impl World {
     pub(crate) fn installation_json(&self, installation: &Installation) -> Value {
         let Installation { id, account, .. } = *installation;
         let (api, app) = (&self.urls.api, &self.app.credentials);
+        // GitHub's description demands the fields of a user and of an enterprise at once.
+        let holder = with_all(self.user_json(account), "name slug", self.login(account));
         let described = json!({
             "id": id,
-            "account": self.user_json(account),
+            "account": with_all(holder, "created_at updated_at", time(self.started_at)),
             "repository_selection": installation.selection.name(),
             "access_tokens_url": format!("{api}/app/installations/{id}/access_tokens"),
             "repositories_url": format!("{api}/installation/repositories"),

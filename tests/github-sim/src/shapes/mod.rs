@@ -1,9 +1,12 @@
 //! GitHub's JSON, with each shape written once.
 
 mod accounts;
+mod actions;
+mod commits;
 mod issues;
 mod pulls;
 mod repositories;
+mod reviews;
 
 use base64::prelude::*;
 use jiff::{Timestamp, fmt::rfc2822::DateTimePrinter};

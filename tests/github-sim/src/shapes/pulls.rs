@@ -46,7 +46,8 @@ impl World {
             "draft": pull.draft,
             "head": self.side_json(pull.head_repo, pull.head_owner, &pull.head, &pull.head_sha),
             "base": self.side_json(issue.repo, self.repo(issue.repo).owner, &pull.base, &pull.base_sha),
-            "merge_commit_sha": pull.merge,
+            // Until the merge this names a trial commit, which proves nothing.
+            "merge_commit_sha": pull.merge.clone().unwrap_or_else(|| pull.head_sha.chars().rev().collect()),
             "auto_merge": null,
             "requested_reviewers": self.users_json(&pull.requested_reviewers),
             "requested_teams": [],
@@ -66,5 +67,37 @@ impl World {
             json["_links"][link] = json!({"href": json[format!("{link}_url")]});
         }
         json
+    }
+
+    /// A pull request as it is shown alone, with what git has to work out.
+    pub(crate) fn full_pull_json(&self, repo: u64, number: u64) -> Value {
+        let (issue, pull, git) =
+            (self.issue_at(repo, number), self.pull_at(repo, number), self.git(repo));
+        let changes = self.pull_changes(repo, pull, &pull.head_sha);
+        let count = |sign| changes.iter().map(|change| change.count(sign)).sum::<usize>();
+        let is_known = issue.closed.is_none() && !pull.mergeability_pending;
+        let mergeable =
+            is_known.then(|| git.merge_trees(&[&pull.base_sha, &pull.head_sha]).is_some());
+        let mergeable_state = match mergeable {
+            None => "unknown",
+            Some(false) => "dirty",
+            Some(true) if pull.draft => "draft",
+            Some(true) => "clean",
+        };
+        let details = json!({
+            "merged": pull.merge.is_some(),
+            "merged_by": pull.merge.as_ref().and(issue.closed).map(|(_, by)| self.user_json(by)),
+            "mergeable": mergeable,
+            "rebaseable": mergeable,
+            "mergeable_state": mergeable_state,
+            "maintainer_can_modify": false,
+            "comments": issue.comments.len(),
+            "review_comments": pull.threads.iter().map(|thread| thread.comments.len()).sum::<usize>(),
+            "commits": git.between(&pull.base_sha, &pull.head_sha).len(),
+            "additions": count('+'),
+            "deletions": count('-'),
+            "changed_files": changes.len(),
+        });
+        merge(self.pull_json(issue, pull), details)
     }
 }

@@ -2,12 +2,16 @@
 
 mod access;
 mod accounts;
+mod actions;
+mod gists;
 mod installations;
 mod issues;
 mod jwt;
 mod limits;
 mod pulls;
 mod repositories;
+mod reviews;
+mod rules;
 mod tokens;
 
 use std::{
@@ -21,8 +25,10 @@ use tempfile::TempDir;
 use tokio::sync::mpsc::UnboundedSender;
 use url::Url;
 
-pub(crate) use access::{Caller, presented_token};
+pub(crate) use access::{Caller, Scheme, presented_token};
 pub(crate) use accounts::{Account, AccountKind};
+pub(crate) use actions::{Ci, Job, Progress, Run, Workflow};
+pub(crate) use gists::Gist;
 pub use installations::Selection;
 pub(crate) use installations::{InstallRequest, Installation};
 pub(crate) use issues::{Comment, Issue, Label};
@@ -31,6 +37,8 @@ pub(crate) use limits::Usage;
 pub(crate) use pulls::{NewPull, Pull};
 pub(crate) use repositories::Repository;
 pub use repositories::{Role, Visibility};
+pub(crate) use reviews::{Anchor, Review, Thread};
+pub(crate) use rules::Violation;
 pub(crate) use tokens::{Code, Holder};
 pub use tokens::{Lag, Lifetimes};
 
@@ -94,6 +102,11 @@ pub(crate) struct World {
     names: HashMap<String, u64>,
     pub(crate) installations: BTreeMap<u64, Installation>,
     pub(crate) install_requests: Vec<InstallRequest>,
+    pub(crate) gists: BTreeMap<String, Gist>,
+    /// Commits that GitHub made, and so signed.
+    pub(crate) signed_commits: BTreeSet<String>,
+    /// Links to job logs, by path, with their expiry.
+    pub(crate) downloads: HashMap<String, (i64, bytes::Bytes)>,
     pub(crate) tokens: tokens::Tokens,
     pub(crate) limits: limits::Limits,
     pub(crate) secrets: BTreeSet<String>,
@@ -132,6 +145,9 @@ impl World {
             names: HashMap::new(),
             installations: BTreeMap::new(),
             install_requests: Vec::new(),
+            gists: BTreeMap::new(),
+            signed_commits: BTreeSet::new(),
+            downloads: HashMap::new(),
             tokens: tokens::Tokens::default(),
             limits: limits::Limits::default(),
         };

@@ -1,7 +1,7 @@
 //! Pull requests, and keeping their heads in step with git.
 
-use super::{Issue, Repository, World};
-use crate::git::{File, Signature};
+use super::{Issue, Repository, Review, Thread, World};
+use crate::git::{Change, File, Signature};
 
 #[derive(Default)]
 pub(crate) struct Pull {
@@ -15,7 +15,10 @@ pub(crate) struct Pull {
     pub(crate) draft: bool,
     /// The commit that merged it.
     pub(crate) merge: Option<String>,
+    pub(crate) mergeability_pending: bool,
     pub(crate) requested_reviewers: Vec<u64>,
+    pub(crate) reviews: Vec<Review>,
+    pub(crate) threads: Vec<Thread>,
 }
 
 pub(crate) struct NewPull<'a> {
@@ -76,6 +79,51 @@ impl World {
             let pull = self.touch_pull(repo, number);
             (pull.head_sha, pull.base_sha) = (head_sha, base_sha);
         }
+    }
+
+    /// What a pull request changes, up to `head`.
+    pub(crate) fn pull_changes(&self, repo: u64, pull: &Pull, head: &str) -> Vec<Change> {
+        let git = self.git(repo);
+        git.changes(git.merge_base(&pull.base_sha, head).as_deref(), head)
+    }
+
+    /// Returns the base branch's new commit, or `None` if there is a conflict.
+    pub(crate) fn merge_pull(
+        &mut self,
+        repo: u64,
+        number: u64,
+        actor: u64,
+        method: &str,
+        message: &str,
+    ) -> Option<String> {
+        let (git, pull, merger) =
+            (self.git(repo), self.pull_at(repo, number), self.signature(actor));
+        let (base, head) = (pull.base_sha.as_str(), pull.head_sha.as_str());
+        let sha = match method {
+            "rebase" => git.rebase(base, head, &merger)?,
+            "squash" => git.commit_tree(
+                &git.merge_trees(&[base, head])?,
+                &[base],
+                &merger,
+                &merger,
+                message,
+            ),
+            _ => git.commit_tree(
+                &git.merge_trees(&[base, head])?,
+                &[base, head],
+                &merger,
+                &merger,
+                message,
+            ),
+        };
+        let branch = pull.base.clone();
+        git.set_ref(&format!("refs/heads/{branch}"), &sha);
+        self.signed_commits.insert(sha.clone());
+        self.touch_pull(repo, number).merge = Some(sha.clone());
+        self.record_event(repo, number, actor, "merged", serde_json::json!({"commit_id": sha}));
+        self.close_issue(repo, number, actor, None);
+        self.branch_moved(repo, &branch);
+        Some(sha)
     }
 
     /// Every change of a branch ends here.

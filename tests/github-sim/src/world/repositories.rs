@@ -1,8 +1,8 @@
 //! Repositories, their names and who may use them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Issue, Label, World};
+use super::{Ci, Issue, Label, World};
 use crate::git::Git;
 
 /// Who can read a repository.
@@ -35,6 +35,9 @@ pub(crate) struct Repository {
     pub(crate) created_at: i64,
     pub(crate) collaborators: BTreeMap<u64, Role>,
     pub(crate) git: Git,
+    pub(crate) protected_branches: BTreeSet<String>,
+    pub(crate) requires_signatures: bool,
+    pub(crate) ci: Ci,
     pub(crate) labels: Vec<Label>,
     /// Issues and pull requests, by number.
     pub(crate) issues: BTreeMap<u64, Issue>,
@@ -96,6 +99,28 @@ impl World {
             self.announce_repositories(installation.id, &[id], &[]);
         }
         id
+    }
+
+    pub(crate) fn fork(&mut self, source: u64, owner: u64, name: &str) -> u64 {
+        let id = self.add_repository(owner, name, self.repo(source).visibility);
+        let default_branch = self.git(id).clone_from_path(self.git(source).path());
+        let fork = self.repo_mut(id);
+        (fork.parent, fork.default_branch) = (Some(source), default_branch);
+        id
+    }
+
+    /// The repository of `owner` among this one, its parent and its forks.
+    pub(crate) fn relative_owned_by(&self, repo: u64, owner: &str) -> Option<u64> {
+        let (owner, parent) = (self.find_account(owner)?, self.repo(repo).parent);
+        let relatives = self
+            .repositories
+            .values()
+            .filter(|other| other.parent == Some(repo) || parent == Some(other.id));
+        [self.repo(repo)]
+            .into_iter()
+            .chain(relatives)
+            .find(|other| other.owner == owner)
+            .map(|other| other.id)
     }
 
     pub(crate) fn name_repository(&mut self, id: u64, owner: u64, name: &str) {

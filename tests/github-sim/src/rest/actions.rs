@@ -1,0 +1,138 @@
+//! GitHub Actions.
+
+use serde_json::{Value, json};
+
+use crate::{
+    LoggedRequest,
+    crypto::random_text,
+    http::{Call, Fields, Outcome, Page, Reply},
+    world::{Job, Progress, Run, Workflow, World},
+};
+
+const MAX_INPUTS: usize = 25;
+const LOG_LINK_LIFETIME_SECONDS: i64 = 60;
+const RERUN_WINDOW_SECONDS: i64 = 30 * 24 * 3600;
+
+fn find_workflow<'a>(world: &'a World, call: &Call) -> Outcome<&'a Workflow> {
+    let name = &call.params[0];
+    let mut workflows = world.repo(call.repo).ci.workflows.values();
+    workflows
+        .find(|workflow| workflow.file == *name || name.parse() == Ok(workflow.id))
+        .ok_or_else(Reply::not_found)
+}
+
+fn find_run<'a>(world: &'a World, call: &Call) -> Outcome<&'a Run> {
+    world.repo(call.repo).ci.runs.get(&call.id(0)?).ok_or_else(Reply::not_found)
+}
+
+fn find_job<'a>(world: &'a World, call: &Call) -> Outcome<(&'a Run, &'a Job)> {
+    let id = call.id(0)?;
+    let mut runs = world.repo(call.repo).ci.runs.values();
+    runs.find_map(|run| Some((run, run.jobs.iter().find(|job| job.id == id)?)))
+        .ok_or_else(Reply::not_found)
+}
+
+pub(super) fn list_workflows(world: &mut World, call: &Call) -> Outcome {
+    let workflows = world.repo(call.repo).ci.workflows.values();
+    Ok(Page::of(world, call, workflows, |found| world.workflow_json(call.repo, found))
+        .counted("workflows", json!({})))
+}
+
+pub(super) fn get_workflow(world: &mut World, call: &Call) -> Outcome {
+    Ok(Reply::ok(&world.workflow_json(call.repo, find_workflow(world, call)?)))
+}
+
+pub(super) fn list_runs(world: &mut World, call: &Call) -> Outcome {
+    let workflow = call.params.first().map(|_| find_workflow(world, call)).transpose()?;
+    let matches = |name, values: &[&str]| {
+        call.query(name).is_none_or(|wanted| values.contains(&wanted.as_str()))
+    };
+    let created = call.query("created");
+    let runs = world.repo(call.repo).ci.runs.values().rev().filter(|run| {
+        workflow.is_none_or(|workflow| workflow.id == run.workflow)
+            && matches("branch", &[&run.branch])
+            && matches("head_sha", &[&run.sha])
+            && matches("event", &[run.event])
+            && matches("actor", &[world.login(run.actor)])
+            && matches("status", &[run.progress.0, run.progress.status()])
+            && created.as_ref().is_none_or(|range| super::search::is_within(run.created_at, range))
+    });
+    Ok(Page::of(world, call, runs, |run| world.run_json(call.repo, run))
+        .counted("workflow_runs", json!({})))
+}
+
+pub(super) fn get_run(world: &mut World, call: &Call) -> Outcome {
+    Ok(Reply::ok(&world.run_json(call.repo, find_run(world, call)?)))
+}
+
+pub(super) fn list_jobs(world: &mut World, call: &Call) -> Outcome {
+    let run = find_run(world, call)?;
+    Ok(Page::of(world, call, &run.jobs, |job| world.job_json(call.repo, run, job))
+        .counted("jobs", json!({})))
+}
+
+pub(super) fn get_job(world: &mut World, call: &Call) -> Outcome {
+    let (run, job) = find_job(world, call)?;
+    Ok(Reply::ok(&world.job_json(call.repo, run, job)))
+}
+
+pub(super) fn redirect_to_log(world: &mut World, call: &Call) -> Outcome {
+    let (_, job) = find_job(world, call)?;
+    job.progress.conclusion().ok_or_else(Reply::not_found)?;
+    let path = format!("/logs/{}", random_text(32));
+    let location = format!("{}{path}", world.urls.downloads);
+    world.downloads.insert(path, (world.now() + LOG_LINK_LIFETIME_SECONDS, job.log.clone()));
+    Ok(Reply::empty(302).header("location", location))
+}
+
+pub(super) fn download(world: &World, request: &LoggedRequest) -> Outcome {
+    let live = world.downloads.get(&request.path).filter(|(expiry, _)| *expiry > world.now());
+    Ok(Reply::bytes(200, "text/plain", live.ok_or_else(|| Reply::empty(403))?.1.clone()))
+}
+
+pub(super) fn dispatch(world: &mut World, call: &Call) -> Outcome {
+    let (workflow, fields) = (find_workflow(world, call)?, call.json()?);
+    if !workflow.dispatchable {
+        return Err(Reply::error(422, "Workflow does not have 'workflow_dispatch' trigger"));
+    }
+    let name = fields.required("ref")?;
+    fields
+        .field("inputs", |inputs| inputs.as_object().filter(|inputs| inputs.len() <= MAX_INPUTS))?;
+    let wants_details = fields.field("return_run_details", Value::as_bool)? == Some(true);
+    let run = world.start_run(call.repo, workflow.id, name, world.actor(&call.caller));
+    let run = run.ok_or_else(|| Reply::error(422, &format!("No ref found for: {name}")))?;
+    (run.event, run.inputs) = ("workflow_dispatch", fields["inputs"].clone());
+    let id = run.id;
+    let [url, html_url] = world.run_urls(call.repo, id);
+    let details = json!({"workflow_run_id": id, "run_url": url, "html_url": html_url});
+    Ok(if wants_details { Reply::ok(&details) } else { Reply::empty(204) })
+}
+
+pub(super) fn cancel(world: &mut World, call: &Call) -> Outcome {
+    let run = world.run_mut(call.repo, find_run(world, call)?.id);
+    if run.progress.conclusion().is_some() {
+        return Err(Reply::error(409, "Cannot cancel a workflow run that is completed."));
+    }
+    if !run.cancels_slowly {
+        run.progress = Progress("cancelled");
+    }
+    Ok(Reply::json(202, &json!({})))
+}
+
+pub(super) fn rerun(world: &mut World, call: &Call) -> Outcome {
+    let (actor, now) = (world.actor(&call.caller), world.now());
+    let failed_only = call.link_path.ends_with("-failed-jobs");
+    let run = world.run_mut(call.repo, find_run(world, call)?.id);
+    if run.progress.conclusion().is_none() {
+        return Err(Reply::error(403, "This workflow is already running"));
+    }
+    if now > run.created_at + RERUN_WINDOW_SECONDS || (failed_only && run.progress.has_passed()) {
+        return Err(Reply::error(403, "This workflow run cannot be retried"));
+    }
+    (run.attempt, run.progress, run.triggering_actor) =
+        (run.attempt + 1, Progress("queued"), actor);
+    for job in run.jobs.iter_mut().filter(|job| !(failed_only && job.progress.has_passed())) {
+        job.progress = Progress("queued");
+    }
+    Ok(Reply::created(&json!({})))
+}

@@ -1,0 +1,130 @@
+//! Checks, statuses, workflows and their runs.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use serde_json::Value;
+
+use super::World;
+
+const UNFINISHED: [&str; 5] = ["queued", "in_progress", "waiting", "requested", "pending"];
+const CONCLUSIONS: [&str; 7] =
+    ["success", "neutral", "skipped", "failure", "cancelled", "timed_out", "action_required"];
+
+/// An unfinished status, or the conclusion of something completed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Progress(pub(crate) &'static str);
+
+impl Progress {
+    pub(crate) fn named(word: &str) -> Self {
+        Self(
+            UNFINISHED
+                .into_iter()
+                .chain(CONCLUSIONS)
+                .find(|&known| known == word)
+                .expect("a status or a conclusion"),
+        )
+    }
+
+    pub(crate) fn conclusion(self) -> Option<&'static str> {
+        CONCLUSIONS.contains(&self.0).then_some(self.0)
+    }
+
+    pub(crate) fn status(self) -> &'static str {
+        self.conclusion().map_or(self.0, |_| "completed")
+    }
+
+    pub(crate) fn has_passed(self) -> bool {
+        matches!(self.0, "success" | "neutral" | "skipped")
+    }
+}
+
+/// A check run or a commit status.
+pub(crate) struct Check<State> {
+    pub(crate) id: u64,
+    pub(crate) state: State,
+    pub(crate) at: i64,
+}
+
+pub(crate) struct Workflow {
+    pub(crate) id: u64,
+    pub(crate) name: String,
+    pub(crate) file: String,
+    pub(crate) dispatchable: bool,
+}
+
+pub(crate) struct Job {
+    pub(crate) id: u64,
+    pub(crate) name: String,
+    pub(crate) progress: Progress,
+    pub(crate) log: Bytes,
+}
+
+pub(crate) struct Run {
+    pub(crate) id: u64,
+    pub(crate) workflow: u64,
+    pub(crate) number: usize,
+    pub(crate) attempt: u64,
+    pub(crate) branch: String,
+    pub(crate) sha: String,
+    pub(crate) event: &'static str,
+    pub(crate) progress: Progress,
+    pub(crate) actor: u64,
+    pub(crate) triggering_actor: u64,
+    pub(crate) inputs: Value,
+    pub(crate) jobs: Vec<Job>,
+    pub(crate) cancels_slowly: bool,
+    pub(crate) created_at: i64,
+}
+
+/// A repository's continuous integration.
+#[derive(Default)]
+pub(crate) struct Ci {
+    /// By commit, then by name.
+    pub(crate) check_runs: BTreeMap<String, BTreeMap<String, Check<Progress>>>,
+    pub(crate) statuses: BTreeMap<String, BTreeMap<String, Check<String>>>,
+    pub(crate) workflows: BTreeMap<u64, Workflow>,
+    pub(crate) runs: BTreeMap<u64, Run>,
+}
+
+impl World {
+    pub(crate) fn new_check<State>(&mut self, state: State) -> Check<State> {
+        Check { id: self.next_id(), state, at: self.now() }
+    }
+
+    pub(crate) fn run_mut(&mut self, repo: u64, id: u64) -> &mut Run {
+        self.repo_mut(repo).ci.runs.get_mut(&id).expect("runs are never deleted")
+    }
+
+    /// Queues a run for a push, unless there is no such branch or tag.
+    pub(crate) fn start_run(
+        &mut self,
+        repo: u64,
+        workflow: u64,
+        branch: &str,
+        actor: u64,
+    ) -> Option<&mut Run> {
+        let git = self.git(repo);
+        let branch = branch.trim_start_matches("refs/heads/").trim_start_matches("refs/tags/");
+        let sha = git.branch(branch).or_else(|| git.resolve(&format!("refs/tags/{branch}")))?;
+        let (id, created_at) = (self.next_id(), self.now());
+        let runs = &mut self.repo_mut(repo).ci.runs;
+        let run = Run {
+            id,
+            workflow,
+            number: runs.values().filter(|run| run.workflow == workflow).count() + 1,
+            attempt: 1,
+            branch: branch.into(),
+            sha,
+            event: "push",
+            progress: Progress("queued"),
+            actor,
+            triggering_actor: actor,
+            inputs: Value::Null,
+            jobs: Vec::new(),
+            cancels_slowly: false,
+            created_at,
+        };
+        Some(runs.entry(id).or_insert(run))
+    }
+}
