@@ -27,7 +27,7 @@ pub trait GithubApp: Send + Sync {
 
     async fn mint(&self, scope: &TokenScope) -> Result<Minted, AppError>;
 
-    async fn revoke(&self, installation_token: &str) -> Result<(), AppError>;
+    async fn revoke(&self, installation_token: &Token) -> Result<(), AppError>;
 
     /// The repositories that an installation token covers.
     async fn covered_repositories(&self, token: &Token) -> Result<Vec<Repository>, AppError>;

@@ -1,4 +1,5 @@
 use novo_grants::RepositoryName;
+use novo_journal::{ErrorCode, ToolError};
 use novo_primitives::{AgentId, InvalidField, StoreError};
 
 use crate::AppError;
@@ -45,8 +46,26 @@ pub enum TokenError {
     NoApp,
     #[error(transparent)]
     Github(#[from] AppError),
-    #[error(transparent)]
+    /// Agents read this, so it leaves out the database's own words.
+    #[error("the gateway's database failed. Try again shortly")]
     Store(#[from] StoreError),
+}
+
+impl From<TokenError> for ToolError {
+    fn from(error: TokenError) -> Self {
+        match &error {
+            TokenError::Github(AppError::RateLimited { retry_after }) => {
+                Self::new(ErrorCode::GithubRateLimited, &error)
+                    .with("retryAfterSeconds", retry_after.as_secs().max(1))
+            }
+            TokenError::Github(AppError::Unavailable(_)) | TokenError::Store(_) => {
+                Self::new(ErrorCode::GithubUnavailable, error)
+            }
+            TokenError::NoApp | TokenError::Github(_) => {
+                Self::new(ErrorCode::ConnectionNotReady, error)
+            }
+        }
+    }
 }
 
 impl From<AppError> for ConnectionError {

@@ -12,6 +12,7 @@ mod probe;
 mod proof;
 mod record;
 mod resource;
+mod scrub;
 mod secrets;
 mod standing;
 mod store;
@@ -34,6 +35,7 @@ pub use record::{ConnectionRecord, ConnectionRef};
 pub use resource::{
     Access, AccountSummary, AuthorizationProgress, AuthorizationStatus, GithubConnection, Status,
 };
+pub use scrub::scrub;
 pub use secrets::Secrets;
 pub use standing::{Standing, Withdrawal};
 pub use store::{ConnectionStore, Deletion, Lookup};

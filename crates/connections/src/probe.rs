@@ -124,11 +124,15 @@ impl Connections {
         binding: &Binding,
         selection: &RepositorySet,
     ) -> Vec<RepositoryProbe> {
-        let (mut to_read, gone): (Vec<_>, Vec<_>) =
-            binding.repositories.iter().cloned().partition(|each| selection.get(each.id).is_some());
+        // Under their present names, since a rename is no fault.
+        let granted = binding.repositories.iter();
+        let mut to_read: Vec<_> =
+            granted.clone().filter_map(|each| selection.get(each.id)).cloned().collect();
+        let gone = granted.filter(|each| selection.get(each.id).is_none());
         let listed = to_read.split_off(to_read.len().min(MAX_SINGLE_READS));
         let gone_error = AppError::RepositoryGone.to_string();
-        let mut probes: Vec<_> = (gone.iter().map(|each| (each, Some(gone_error.clone()))))
+        let mut probes: Vec<_> = gone
+            .map(|each| (each, Some(gone_error.clone())))
             .chain(listed.iter().map(|each| (each, None)))
             .map(|(repository, error)| RepositoryProbe::new(repository, error))
             .collect();

@@ -1,6 +1,6 @@
 //! Tokens, narrowed to a permit.
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::{fmt, mem, sync::Arc, time::Duration};
 
 use novo_grants::{
     InstallationId, Permission, Permissions, Permit, Repository, RepositoryId, Scope,
@@ -8,7 +8,7 @@ use novo_grants::{
 use novo_primitives::{ConnectionId, ExposeSecret, SecretString, Timestamp};
 use tokio::runtime::Handle;
 
-use crate::{AppError, ConnectionRef, Connections, GithubApp, Minted, TokenError};
+use crate::{AppError, ConnectionRef, Connections, GithubApp, Minted, TokenError, scrub};
 
 const BEARER: &str = "Bearer ";
 const METADATA: Permissions = Permissions::read(Permission::Metadata);
@@ -24,6 +24,16 @@ pub struct TokenScope {
 }
 
 impl TokenScope {
+    /// None for a permit to act as the person.
+    fn of(permit: &Permit) -> Option<Self> {
+        match permit.scope() {
+            Scope::Repositories { repositories, permissions } => {
+                Some(Self::narrowed(permit.installation(), repositories, *permissions))
+            }
+            Scope::Account => None,
+        }
+    }
+
     fn narrowed(
         installation: InstallationId,
         repositories: &[Repository],
@@ -99,6 +109,20 @@ impl Token {
         self.minted.map(|(_, time)| time)
     }
 
+    /// `text` without this token: whole or in part, as it is or in base64.
+    pub fn redact(&self, text: &str) -> String {
+        String::from_utf8_lossy(&scrub(text.as_bytes(), &[self.expose_secret()])).into_owned()
+    }
+
+    /// Revokes a [single-use token](Connections::single_use_token) and waits for GitHub's answer.
+    pub async fn revoke(mut self) -> Result<(), AppError> {
+        // It stays armed until the answer, so that dropping this future still revokes.
+        let Some(app) = self.revoked_by.clone() else { return Ok(()) };
+        let outcome = app.revoke(&self).await;
+        self.revoked_by = None;
+        outcome
+    }
+
     pub(crate) fn is_reusable(&self, now: Timestamp) -> bool {
         self.reusable_until.is_none_or(|end| now < end)
     }
@@ -115,9 +139,9 @@ impl Drop for Token {
         if let Some(app) = self.revoked_by.take()
             && let Ok(runtime) = Handle::try_current()
         {
-            let secret = SecretString::from(self.expose_secret());
+            let token = Self { bearer: mem::take(&mut self.bearer), revoked_by: None, ..*self };
             runtime.spawn(async move {
-                if let Err(error) = app.revoke(secret.expose_secret()).await {
+                if let Err(error) = app.revoke(&token).await {
                     tracing::warn!(%error, "a used token was not revoked, and lasts out its hour");
                 }
             });
@@ -155,17 +179,28 @@ impl Connections {
         self.token_other_than(permit, Some(refused)).await
     }
 
+    /// An installation token that nobody else gets, and that is revoked when dropped.
+    pub async fn single_use_token(self: &Arc<Self>, permit: &Permit) -> Result<Token, TokenError> {
+        let scope = TokenScope::of(permit).ok_or_else(|| {
+            AppError::Refused("this operation cannot run on a person's token".into())
+        })?;
+        self.mint_for_operation(permit, &scope, Duration::ZERO).await
+    }
+
     async fn token_other_than(
         self: &Arc<Self>,
         permit: &Permit,
         refused: Option<&Token>,
     ) -> Result<Arc<Token>, TokenError> {
-        let Scope::Repositories { repositories, permissions } = permit.scope() else {
+        let Some(scope) = &TokenScope::of(permit) else {
             return self.user_token(permit.into(), refused).await;
         };
-        let scope = TokenScope::narrowed(permit.installation(), repositories, *permissions);
         // Boxed, so that the warm path does not carry the cold one's state.
-        let mint = |reuse| Box::pin(self.mint_for_operation(permit, scope.clone(), reuse));
+        let mint = |reuse| {
+            Box::pin(
+                async move { self.mint_for_operation(permit, scope, reuse).await.map(Arc::new) },
+            )
+        };
         let reuse = self.tokens.reuse();
         if reuse.is_zero() {
             return mint(reuse).await;
@@ -178,15 +213,15 @@ impl Connections {
     async fn mint_for_operation(
         self: &Arc<Self>,
         permit: &Permit,
-        scope: TokenScope,
+        scope: &TokenScope,
         reuse: Duration,
-    ) -> Result<Arc<Token>, TokenError> {
-        match self.mint(self.app()?, &scope, reuse).await {
+    ) -> Result<Token, TokenError> {
+        match self.mint(self.app()?, scope, reuse).await {
             Ok((token, covered)) => {
                 if covered.iter().any(|current| !permit.repositories().contains(current)) {
                     self.cue_sync(permit);
                 }
-                Ok(Arc::new(token))
+                Ok(token)
             }
             Err(error) => {
                 if matches!(

@@ -1,0 +1,235 @@
+//! Reads and writes for the tools.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use http::{HeaderValue, Method, StatusCode};
+use novo_connections::{Connections, Token};
+use novo_grants::Permit;
+use novo_journal::Claim;
+use novo_tool_catalog::github::{
+    self, Endpoint, GithubApi, GithubError, GithubWrite, Media, ReadRequest, Response,
+    WriteFailure, WriteRequest,
+};
+use tokio::time::sleep;
+use url::Url;
+
+use crate::{
+    client::Shared,
+    etags::{EtagCache, Key},
+    exchange::{Exchange, Failure, without_token},
+    pacing::Slot,
+    rate_limits::{Budget, Payer},
+    reply::Reply,
+    retry::OutageRetries,
+    settings::is_private_channel,
+    transport::{Outgoing, SendError},
+};
+
+/// A rate limit that ends this soon is waited out instead of reported.
+const MAX_LIMIT_WAIT: Duration = Duration::from_secs(2);
+const RAW: HeaderValue = HeaderValue::from_static("application/vnd.github.raw+json");
+
+pub(crate) struct Api {
+    shared: Arc<Shared>,
+    connections: Arc<Connections>,
+    etags: EtagCache,
+}
+
+impl Api {
+    pub(crate) fn new(shared: Arc<Shared>, connections: Arc<Connections>) -> Self {
+        Self { shared, connections, etags: EtagCache::new() }
+    }
+
+    async fn wait_for_budget(&self, payer: Payer, budget: Budget) -> Result<(), GithubError> {
+        match self.shared.rate_limits.wait(payer, budget, self.shared.ambient.now()) {
+            None => Ok(()),
+            Some(wait) if wait <= MAX_LIMIT_WAIT => {
+                sleep(wait).await;
+                Ok(())
+            }
+            Some(retry_after) => Err(GithubError::RateLimited { retry_after }),
+        }
+    }
+
+    async fn fetch(
+        &self,
+        permit: &Permit,
+        request: &ReadRequest,
+        outgoing: &Outgoing<'_>,
+    ) -> Result<Reply, GithubError> {
+        let (payer, budget) = (Payer::of(permit), Budget::of(&request.endpoint));
+        self.wait_for_budget(payer, budget).await?;
+        let mut exchange = Exchange {
+            shared: &self.shared,
+            connections: &self.connections,
+            permit,
+            endpoint: &request.endpoint,
+            token: self.connections.token(permit).await.map_err(without_token)?,
+            claim: None,
+        };
+        let mut retries = OutageRetries::new();
+        loop {
+            let outcome = match exchange.run(outgoing).await {
+                Err(Failure::Elsewhere(url)) if request.media == Media::Log => {
+                    Box::pin(self.download(&url)).await
+                }
+                outcome => outcome,
+            };
+            let failure = match outcome {
+                Ok(reply) => return Ok(reply),
+                Err(failure) => failure,
+            };
+            let may_pass = match &failure {
+                Failure::RateLimited(wait) => *wait <= MAX_LIMIT_WAIT,
+                Failure::Refused(_)
+                | Failure::Elsewhere(_)
+                | Failure::Unanswered(SendError::TooLarge) => false,
+                Failure::Unsent(_) | Failure::Unanswered(_) | Failure::Broken(_) => true,
+            };
+            if !(may_pass && retries.pause().await) {
+                return Err(failure.into());
+            }
+            self.wait_for_budget(payer, budget).await?;
+        }
+    }
+
+    async fn download(&self, url: &Url) -> Result<Reply, Failure> {
+        let api = &self.shared.api.url;
+        // Only an API that is itself on loopback may point at plain http.
+        let is_allowed = is_private_channel(url) && ["https", api.scheme()].contains(&url.scheme());
+        // Within the API's origin, this would be another repository's public log.
+        let is_in_api = url.origin() == api.origin()
+            && ["/repos/", "/repositories/"].iter().any(|root| {
+                url.path().strip_prefix(self.shared.api.path()).is_some_and(|p| p.starts_with(root))
+            });
+        if !is_allowed || is_in_api {
+            return Err(Failure::Refused(GithubError::MovedOutOfGrant));
+        }
+        let reply = self.shared.transport.download(url).await?;
+        match reply.status {
+            status if status.is_success() => Ok(reply),
+            // The host's own words could quote the link, which is a credential for a minute.
+            status if status.is_client_error() => Err(Failure::Refused(GithubError::Rejected {
+                status: status.as_u16(),
+                message: "the log is no longer stored".into(),
+            })),
+            status => Err(Failure::Broken(status)),
+        }
+    }
+}
+
+impl Shared {
+    fn outgoing<'a>(&'a self, method: Method, endpoint: &'a Endpoint) -> Outgoing<'a> {
+        match endpoint {
+            Endpoint::Rest(target) => Outgoing::new(method, &self.api, target),
+            Endpoint::Graphql => Outgoing::new(Method::POST, &self.graphql, ""),
+        }
+    }
+}
+
+impl From<Reply> for Response {
+    fn from(reply: Reply) -> Self {
+        Self {
+            status: reply.status.as_u16(),
+            has_next_page: reply.has_next_page(),
+            date: reply.date(),
+            body: reply.body,
+        }
+    }
+}
+
+#[async_trait]
+impl GithubApi for Api {
+    async fn read(&self, permit: &Permit, request: &ReadRequest) -> Result<Response, GithubError> {
+        let mut outgoing = self.shared.outgoing(Method::GET, &request.endpoint);
+        outgoing.body.clone_from(&request.body);
+        if request.media == Media::Raw {
+            outgoing.accept = RAW;
+        }
+        let is_cacheable = outgoing.method == Method::GET && request.media != Media::Log;
+        let key = is_cacheable.then(|| Key::new(permit, request.media, outgoing.target));
+        let known = key.as_ref().and_then(|key| self.etags.get(key));
+        outgoing.if_none_match = known.as_ref().map(|known| known.etag.clone());
+
+        let reply = self.fetch(permit, request, &outgoing).await?;
+        if let Some(known) = known.filter(|_| reply.status == StatusCode::NOT_MODIFIED) {
+            return Ok(Response {
+                status: StatusCode::OK.as_u16(),
+                body: known.body.clone(),
+                has_next_page: known.has_next_page,
+                date: reply.date(),
+            });
+        }
+        if let Some(key) = key {
+            self.etags.keep(key, &reply);
+        }
+        Ok(reply.into())
+    }
+
+    async fn ready_write(&self, permit: &Permit) -> Result<Box<dyn GithubWrite>, GithubError> {
+        let payer = Payer::of(permit);
+        self.wait_for_budget(payer, Budget::Core).await?;
+        let slot = self.shared.pacer.take_turn(payer).await;
+        Ok(Box::new(ReadyWrite {
+            slot: slot.map_err(|retry_after| GithubError::RateLimited { retry_after })?,
+            token: self.connections.token(permit).await.map_err(without_token)?,
+            shared: self.shared.clone(),
+            connections: self.connections.clone(),
+            permit: permit.clone(),
+        }))
+    }
+
+    async fn bot_login(&self) -> Result<String, GithubError> {
+        let slug = async { Ok(self.connections.app()?.slug().await?) };
+        Ok(format!("{}[bot]", slug.await.map_err(without_token)?))
+    }
+}
+
+struct ReadyWrite {
+    shared: Arc<Shared>,
+    connections: Arc<Connections>,
+    permit: Permit,
+    token: Arc<Token>,
+    slot: Slot,
+}
+
+#[async_trait]
+impl GithubWrite for ReadyWrite {
+    async fn send(
+        mut self: Box<Self>,
+        claim: &Claim,
+        request: &WriteRequest,
+    ) -> Result<Response, WriteFailure> {
+        let method = match request.method {
+            github::Method::Post => Method::POST,
+            github::Method::Put => Method::PUT,
+            github::Method::Patch => Method::PATCH,
+            github::Method::Delete => Method::DELETE,
+        };
+        let mut outgoing = self.shared.outgoing(method, &request.endpoint);
+        outgoing.body.clone_from(&request.body);
+        let mut exchange = Exchange {
+            shared: &self.shared,
+            connections: &self.connections,
+            permit: &self.permit,
+            endpoint: &request.endpoint,
+            token: self.token.clone(),
+            claim: Some(claim),
+        };
+        let outcome = exchange.run(&outgoing).await;
+        if !matches!(outcome, Err(Failure::Unsent(_))) {
+            self.slot.spend();
+        }
+        outcome.map(Response::from).map_err(|failure| match failure {
+            Failure::Unanswered(error) => WriteFailure::Unknown(error.to_string()),
+            Failure::Broken(status) => {
+                WriteFailure::Unknown(format!("GitHub answered {}", status.as_u16()))
+            }
+            Failure::Refused(_)
+            | Failure::RateLimited(_)
+            | Failure::Elsewhere(_)
+            | Failure::Unsent(_) => WriteFailure::NotApplied(failure.into()),
+        })
+    }
+}

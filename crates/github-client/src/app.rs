@@ -1,0 +1,339 @@
+//! The GitHub App: its installations, its tokens and the people who authorize it.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use http::{Method, StatusCode};
+use novo_connections::{
+    Account, AppError, GithubApp, Installation, Minted, Token, TokenScope, UserTokens,
+};
+use novo_grants::{InstallationId, Repository};
+use novo_primitives::{ExposeSecret, SecretString};
+use novo_signing::verify_github_webhook;
+use novo_tool_catalog::visible;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+use tokio::sync::OnceCell;
+use url::Url;
+
+use crate::{
+    AppCredentials, SettingError,
+    client::Shared,
+    jwt::Signer,
+    oauth::OauthClient,
+    rate_limits::{Budget, Payer},
+    reply::{Refusal, Reply},
+    retry::{LagRetries, OutageRetries},
+    transport::{Outgoing, SendError},
+    wire,
+};
+
+const PAGE_SIZE: usize = 100;
+const MAX_PAGES: usize = 500;
+/// How often a list is started again because it changed between two pages.
+const MAX_LISTINGS: usize = 3;
+const MAX_QUOTED_BYTES: usize = 300;
+
+pub(crate) struct App {
+    shared: Arc<Shared>,
+    signer: Signer,
+    oauth: OauthClient,
+    webhook_secret: Option<SecretString>,
+    page: OnceCell<wire::AppPage>,
+}
+
+impl From<SendError> for AppError {
+    fn from(error: SendError) -> Self {
+        Self::Unavailable(error.to_string())
+    }
+}
+
+impl App {
+    pub(crate) fn new(
+        shared: Arc<Shared>,
+        credentials: AppCredentials,
+        callback_url: Url,
+    ) -> Result<Self, SettingError> {
+        let web = &shared.web;
+        // Enterprise hosts each put an App's page somewhere else, so there GitHub is asked.
+        let is_enterprise = web.url.scheme() == "https" && web.url.domain() != Some("github.com");
+        let page = credentials.slug.filter(|_| !is_enterprise);
+        let page = page.map(|slug| wire::AppPage { html_url: web.page(&["apps", &slug]), slug });
+        Ok(Self {
+            signer: Signer::new(credentials.id, &credentials.private_key_pem)?,
+            oauth: OauthClient {
+                id: credentials.client_id,
+                secret: credentials.client_secret,
+                callback_url,
+            },
+            // Anyone can sign with an empty key.
+            webhook_secret: credentials
+                .webhook_secret
+                .filter(|key| !key.expose_secret().is_empty()),
+            page: OnceCell::new_with(page),
+            shared,
+        })
+    }
+
+    async fn page(&self) -> Result<&wire::AppPage, AppError> {
+        let fetch = || async { parse(&self.as_app(&self.get("/app")).await?) };
+        self.page.get_or_try_init(fetch).await
+    }
+
+    fn get<'a>(&'a self, target: &'a str) -> Outgoing<'a> {
+        Outgoing::new(Method::GET, &self.shared.api, target)
+    }
+
+    /// For requests that are safe to repeat. A mint is one: at worst a token goes unused.
+    async fn send(&self, request: &Outgoing<'_>, bearer: &str) -> Result<Reply, AppError> {
+        let mut retries = OutageRetries::new();
+        loop {
+            let error = match self.shared.transport.send(request, Some(bearer)).await {
+                Ok(reply) if !reply.status.is_server_error() => return Ok(reply),
+                Ok(reply) => {
+                    AppError::Unavailable(format!("it answered {}", reply.status.as_u16()))
+                }
+                Err(error) => error.into(),
+            };
+            if !retries.pause().await {
+                return Err(error);
+            }
+        }
+    }
+
+    async fn as_app(&self, request: &Outgoing<'_>) -> Result<Reply, AppError> {
+        let now = || self.shared.ambient.now();
+        let mut bearer = self.signer.bearer(now())?;
+        let mut reply = self.send(request, bearer.expose_secret()).await?;
+        if reply.status == StatusCode::UNAUTHORIZED
+            && let Some(githubs_now) = reply.date()
+        {
+            self.signer.set_clock(githubs_now, now());
+            bearer = self.signer.bearer(now())?;
+            reply = self.send(request, bearer.expose_secret()).await?;
+        }
+        if reply.status.is_success() {
+            return Ok(reply);
+        }
+        let is_about_installation = request.target.starts_with("/app/installations/");
+        Err(match (reply.status.as_u16(), reply.refusal(bearer.expose_secret(), now())) {
+            (_, Refusal::BadCredential) => AppError::Refused(format!(
+                "GitHub refused the App's credentials ({}). The operator should check \
+                NOVO_GITHUB_APP_ID, NOVO_GITHUB_PRIVATE_KEY_FILE and this server's clock",
+                visible(&reply.message(bearer.expose_secret()), MAX_QUOTED_BYTES)
+            )),
+            (404, _) if is_about_installation => AppError::Uninstalled,
+            (422, Refusal::Other(text)) if text.contains("at least one repository") => {
+                AppError::RepositoryGone
+            }
+            (422, Refusal::Other(text)) if text.contains("permissions requested") => {
+                AppError::PermissionMissing
+            }
+            (_, refusal) => refused(reply.status, refusal),
+        })
+    }
+
+    async fn read(&self, token: &Token, target: &str) -> Result<Reply, AppError> {
+        let Shared { rate_limits, ambient, .. } = &*self.shared;
+        let payer = token.installation().map(Payer::Installation);
+        if let Some(retry_after) =
+            payer.and_then(|payer| rate_limits.wait(payer, Budget::Core, ambient.now()))
+        {
+            return Err(AppError::RateLimited { retry_after });
+        }
+        let outcome = self.with_token(token, &self.get(target)).await?;
+        outcome.map_err(|(status, refusal)| match (payer, refusal) {
+            (Some(_), Refusal::BadCredential) => {
+                AppError::Unavailable("it refused a token that it had just issued".into())
+            }
+            (Some(payer), refusal @ Refusal::RateLimited(limit)) => {
+                rate_limits.note(payer, Budget::Core, limit, ambient.now());
+                refused(status, refusal)
+            }
+            (_, refusal) => refused(status, refusal),
+        })
+    }
+
+    async fn with_token(
+        &self,
+        token: &Token,
+        request: &Outgoing<'_>,
+    ) -> Result<Result<Reply, (StatusCode, Refusal)>, AppError> {
+        let mut lag = LagRetries::new();
+        loop {
+            let reply = self.send(request, token.expose_bearer()).await?;
+            if reply.status.is_success() {
+                return Ok(Ok(reply));
+            }
+            let now = self.shared.ambient.now();
+            let refusal = reply.refusal(token.expose_secret(), now);
+            if !lag.pause(&refusal, token, now).await {
+                return Ok(Err((reply.status, refusal)));
+            }
+        }
+    }
+
+    async fn list<T: DeserializeOwned>(
+        &self,
+        token: &Token,
+        path: &str,
+    ) -> Result<Vec<T>, AppError> {
+        for _ in 0..MAX_LISTINGS {
+            if let Some(items) = self.list_if_steady(token, path).await? {
+                return Ok(items);
+            }
+        }
+        Err(AppError::Unavailable("a list kept changing while it was read".into()))
+    }
+
+    /// None if the count changed between pages: items have then shifted, and one may be missed.
+    async fn list_if_steady<T: DeserializeOwned>(
+        &self,
+        token: &Token,
+        path: &str,
+    ) -> Result<Option<Vec<T>>, AppError> {
+        let mut items = Vec::new();
+        let mut count = None;
+        for number in 1..=MAX_PAGES {
+            let reply =
+                self.read(token, &format!("{path}?per_page={PAGE_SIZE}&page={number}")).await?;
+            let page: wire::CountedPage<T> = parse(&reply)?;
+            if *count.get_or_insert(page.total_count) != page.total_count {
+                return Ok(None);
+            }
+            items.extend(page.items);
+            if !reply.has_next_page() {
+                return Ok(Some(items));
+            }
+        }
+        Err(AppError::Refused(format!(
+            "the list is longer than {} entries. Select fewer repositories for the App on GitHub",
+            MAX_PAGES * PAGE_SIZE
+        )))
+    }
+}
+
+fn refused(status: StatusCode, refusal: Refusal) -> AppError {
+    match refusal {
+        Refusal::RateLimited(limit) => AppError::RateLimited { retry_after: limit.wait },
+        Refusal::BadCredential => AppError::Unauthorized,
+        Refusal::Suspended => AppError::Suspended,
+        Refusal::NotAccessible(message) | Refusal::Other(message) => AppError::Refused(format!(
+            "GitHub answered {}: {}",
+            status.as_u16(),
+            visible(&message, MAX_QUOTED_BYTES)
+        )),
+    }
+}
+
+pub(crate) fn parse<T: DeserializeOwned>(reply: &Reply) -> Result<T, AppError> {
+    // The parser's own message can quote the body, which may hold a token.
+    serde_json::from_slice(&reply.body)
+        .map_err(|_| AppError::Unavailable("its reply was unreadable".into()))
+}
+
+#[async_trait]
+impl GithubApp for App {
+    async fn slug(&self) -> Result<String, AppError> {
+        Ok(self.page().await?.slug.clone())
+    }
+
+    async fn install_url(&self, state: &SecretString) -> Result<Url, AppError> {
+        let mut url = self.page().await?.html_url.clone();
+        url.set_path(&format!("{}/installations/new", url.path().trim_end_matches('/')));
+        url.query_pairs_mut().append_pair("state", state.expose_secret());
+        Ok(url)
+    }
+
+    fn oauth_url(&self, state: &SecretString, pkce_challenge: &str) -> Url {
+        self.oauth.link(&self.shared, state, pkce_challenge)
+    }
+
+    fn verifies_webhook(&self, body: &[u8], signature_header: &str) -> bool {
+        let secret = self.webhook_secret.as_ref();
+        secret.is_some_and(|secret| verify_github_webhook(secret, body, signature_header))
+    }
+
+    async fn installation(&self, id: InstallationId) -> Result<Installation, AppError> {
+        let reply = self.as_app(&self.get(&format!("/app/installations/{id}"))).await?;
+        parse::<wire::Installation>(&reply)?
+            .on_account()
+            .ok_or_else(|| AppError::Unavailable("it named no account for the installation".into()))
+    }
+
+    async fn mint(&self, scope: &TokenScope) -> Result<Minted, AppError> {
+        let target = format!("/app/installations/{}/access_tokens", scope.installation());
+        let mut body = json!({"permissions": scope.permissions()});
+        if let Some(repositories) = scope.repositories() {
+            body["repository_ids"] = json!(repositories);
+        }
+        let request = Outgoing::new(Method::POST, &self.shared.api, &target).json(&body);
+        let reply = self.as_app(&request).await?;
+        let minted: wire::InstallationToken = parse(&reply)?;
+        let githubs_now = reply.date().unwrap_or_else(|| self.shared.ambient.now());
+        Ok(Minted {
+            secret: minted.token.into(),
+            lifetime: minted.expires_at.since(githubs_now),
+            permissions: minted.permissions,
+            repositories: minted.repositories.map(|all| all.into_iter().map(Into::into).collect()),
+        })
+    }
+
+    async fn revoke(&self, installation_token: &Token) -> Result<(), AppError> {
+        let request = Outgoing::new(Method::DELETE, &self.shared.api, "/installation/token");
+        match self.with_token(installation_token, &request).await? {
+            // After a 401 it is dead already.
+            Ok(_) | Err((_, Refusal::BadCredential)) => Ok(()),
+            Err((status, refusal)) => Err(refused(status, refusal)),
+        }
+    }
+
+    async fn covered_repositories(&self, token: &Token) -> Result<Vec<Repository>, AppError> {
+        let listed: Vec<wire::Repository> = self.list(token, "/installation/repositories").await?;
+        Ok(listed.into_iter().map(Into::into).collect())
+    }
+
+    async fn probe(&self, token: &Token, repository: &Repository) -> Result<(), AppError> {
+        let reply = self.read(token, &format!("/repos/{}", repository.name)).await?;
+        let found = parse::<wire::Repository>(&reply)?.id;
+        if found == repository.id { Ok(()) } else { Err(AppError::NameTaken(found)) }
+    }
+
+    async fn exchange_code(
+        &self,
+        code: &str,
+        pkce_verifier: Option<&SecretString>,
+    ) -> Result<UserTokens, AppError> {
+        let mut grant = vec![("code", code), ("redirect_uri", self.oauth.callback_url.as_str())];
+        grant.extend(pkce_verifier.map(|verifier| ("code_verifier", verifier.expose_secret())));
+        self.oauth.redeem(&self.shared, &grant).await
+    }
+
+    async fn refresh(&self, refresh_token: &SecretString) -> Result<UserTokens, AppError> {
+        let grant =
+            [("grant_type", "refresh_token"), ("refresh_token", refresh_token.expose_secret())];
+        self.oauth.redeem(&self.shared, &grant).await
+    }
+
+    async fn person(&self, user_token: &Token) -> Result<Account, AppError> {
+        parse(&self.read(user_token, "/user").await?)
+    }
+
+    async fn visible_installations(
+        &self,
+        user_token: &Token,
+    ) -> Result<Vec<Installation>, AppError> {
+        let listed: Vec<wire::Installation> = self.list(user_token, "/user/installations").await?;
+        Ok(listed.into_iter().filter_map(wire::Installation::on_account).collect())
+    }
+
+    async fn pushable_repositories(
+        &self,
+        user_token: &Token,
+        installation: InstallationId,
+    ) -> Result<Vec<Repository>, AppError> {
+        let path = format!("/user/installations/{installation}/repositories");
+        let listed: Vec<wire::Repository> = self.list(user_token, &path).await?;
+        Ok(listed.into_iter().filter(wire::Repository::is_pushable).map(Into::into).collect())
+    }
+}

@@ -1,0 +1,75 @@
+use std::sync::Arc;
+
+use novo_connections::{Connections, GithubApp};
+use novo_grants::Permit;
+use novo_primitives::Ambient;
+use novo_tool_catalog::github::{GithubApi, GithubError};
+use url::Url;
+
+use crate::{
+    AppCredentials, ClientSettings, SettingError,
+    api::Api,
+    app::App,
+    pacing::Pacer,
+    rate_limits::{Payer, RateLimits},
+    transport::{Base, Transport},
+};
+
+/// The way to one GitHub host.
+#[derive(Clone)]
+pub struct GithubClient(Arc<Shared>);
+
+/// What the App and the API have in common.
+pub(crate) struct Shared {
+    pub transport: Transport,
+    pub web: Base,
+    pub api: Base,
+    pub graphql: Base,
+    pub rate_limits: RateLimits,
+    pub pacer: Pacer,
+    pub ambient: Ambient,
+}
+
+impl GithubClient {
+    /// Must be called inside a tokio runtime. It sends nothing yet.
+    pub fn new(
+        settings: &ClientSettings,
+        tls: &Arc<rustls::ClientConfig>,
+        ambient: Ambient,
+    ) -> Result<Self, SettingError> {
+        let base = |url, setting| Base::new(url).ok_or(SettingError::Url(setting));
+        Ok(Self(Arc::new(Shared {
+            transport: Transport::new(tls, settings.timeout()?),
+            web: base(settings.urls.web(), "NOVO_GITHUB_WEB_URL")?,
+            api: base(settings.urls.api(), "NOVO_GITHUB_API_URL")?,
+            graphql: base(settings.urls.graphql(), "NOVO_GITHUB_GRAPHQL_URL")?,
+            rate_limits: RateLimits::default(),
+            pacer: Pacer::new(settings.writes_per_minute),
+            ambient,
+        })))
+    }
+
+    /// `callback_url` must be among the App's callback URLs on GitHub, exactly.
+    pub fn app(
+        &self,
+        credentials: AppCredentials,
+        callback_url: Url,
+    ) -> Result<Arc<dyn GithubApp>, SettingError> {
+        Ok(Arc::new(App::new(self.0.clone(), credentials, callback_url)?))
+    }
+
+    /// It takes its tokens from `connections`, with whichever App that holds at the time.
+    pub fn api(&self, connections: Arc<Connections>) -> Arc<dyn GithubApi> {
+        Arc::new(Api::new(self.0.clone(), connections))
+    }
+
+    /// Counts a write that does not go through the API, such as a push, against the same pace.
+    pub async fn pace_write(&self, permit: &Permit) -> Result<(), GithubError> {
+        self.0
+            .pacer
+            .take_turn(Payer::of(permit))
+            .await
+            .map(|mut slot| slot.spend())
+            .map_err(|retry_after| GithubError::RateLimited { retry_after })
+    }
+}

@@ -1,0 +1,270 @@
+//! Sends one request, once, and says whether it can have arrived.
+
+use std::{collections::VecDeque, error::Error, iter, sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use http::{
+    HeaderMap, HeaderName, HeaderValue, Method, Request, Uri,
+    header::{ACCEPT, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HOST, USER_AGENT},
+    uri::{Authority, Scheme},
+};
+use http_body_util::BodyExt;
+use hyper_rustls::HttpsConnectorBuilder;
+use hyper_util::{
+    client::legacy::{self, Client, connect::HttpConnector},
+    rt::{TokioExecutor, TokioTimer},
+};
+use octocrab::{AuthState, OctoBody, Octocrab, OctocrabBuilder};
+use tokio::time::timeout;
+use tower::{BoxError, ServiceExt, service_fn};
+use url::Url;
+
+use crate::reply::Reply;
+
+/// Above GitHub's largest JSON replies, and enough for any file that a model could use.
+pub(crate) const MAX_BODY_BYTES: usize = 24 << 20;
+/// How much of the end of a log is kept. The failure is nearly always there.
+const LOG_TAIL_BYTES: usize = 4 << 20;
+/// Short, since a write that meets a connection as the server closes it has an unknown outcome.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
+/// Enough for the headers of any request, so that the map never grows.
+const HEADER_CAPACITY: usize = 8;
+
+const AGENT: HeaderValue = HeaderValue::from_static(concat!("novo/", env!("CARGO_PKG_VERSION")));
+const API_VERSION: (HeaderName, HeaderValue) =
+    (HeaderName::from_static("x-github-api-version"), HeaderValue::from_static("2022-11-28"));
+pub(crate) const GITHUB_JSON: HeaderValue = HeaderValue::from_static("application/vnd.github+json");
+pub(crate) const PLAIN_JSON: HeaderValue = HeaderValue::from_static("application/json");
+
+/// A base URL, taken apart once so that no request parses it again.
+pub(crate) struct Base {
+    pub url: Url,
+    scheme: Scheme,
+    authority: Authority,
+    host: HeaderValue,
+}
+
+impl Base {
+    pub(crate) fn new(url: &Url) -> Option<Self> {
+        Some(Self {
+            scheme: url.scheme().parse().ok()?,
+            authority: url.authority().parse().ok()?,
+            host: url.authority().parse().ok()?,
+            url: url.clone(),
+        })
+    }
+
+    /// The base's own path, without a trailing slash.
+    pub(crate) fn path(&self) -> &str {
+        self.url.path().trim_end_matches('/')
+    }
+
+    /// A page below the base.
+    pub(crate) fn page(&self, segments: &[&str]) -> Url {
+        let mut url = self.url.clone();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty().extend(segments);
+        }
+        url
+    }
+}
+
+/// A request, which can be sent any number of times.
+#[derive(Clone)]
+pub(crate) struct Outgoing<'a> {
+    pub method: Method,
+    pub base: &'a Base,
+    /// An encoded path and query below `base`.
+    pub target: &'a str,
+    pub accept: HeaderValue,
+    /// JSON.
+    pub body: Option<Bytes>,
+    pub if_none_match: Option<HeaderValue>,
+}
+
+impl<'a> Outgoing<'a> {
+    pub(crate) fn new(method: Method, base: &'a Base, target: &'a str) -> Self {
+        Self { method, base, target, accept: GITHUB_JSON, body: None, if_none_match: None }
+    }
+
+    pub(crate) fn json(self, body: &serde_json::Value) -> Self {
+        Self { body: Some(body.to_string().into()), ..self }
+    }
+
+    pub(crate) fn at(&self, target: &'a str) -> Self {
+        Self { target, ..self.clone() }
+    }
+
+    fn build(&self, bearer: Option<&str>) -> Result<Request<OctoBody>, http::Error> {
+        let mut headers = HeaderMap::with_capacity(HEADER_CAPACITY);
+        headers.insert(HOST, self.base.host.clone());
+        headers.insert(USER_AGENT, AGENT);
+        headers.insert(ACCEPT, self.accept.clone());
+        headers.insert(API_VERSION.0, API_VERSION.1);
+        if let Some(bearer) = bearer {
+            let mut value = HeaderValue::from_str(bearer)?;
+            value.set_sensitive(true);
+            headers.insert(AUTHORIZATION, value);
+        }
+        if let Some(etag) = &self.if_none_match {
+            headers.insert(http::header::IF_NONE_MATCH, etag.clone());
+        }
+        if self.body.is_some() {
+            headers.insert(CONTENT_TYPE, PLAIN_JSON);
+        } else if self.method != Method::GET {
+            // GitHub asks for this on a write without a body, and hyper would leave it out.
+            headers.insert(CONTENT_LENGTH, HeaderValue::from_static("0"));
+        }
+        let mut request = Request::new(self.body.clone().map_or_else(OctoBody::empty, Into::into));
+        *request.method_mut() = self.method.clone();
+        *request.headers_mut() = headers;
+        *request.uri_mut() = Uri::builder()
+            .scheme(self.base.scheme.clone())
+            .authority(self.base.authority.clone())
+            .path_and_query([self.base.path(), self.target].concat())
+            .build()?;
+        Ok(request)
+    }
+}
+
+/// Why there is no reply. No text holds a header or a URL.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum SendError {
+    #[error("the request could not be encoded")]
+    Malformed,
+    #[error("no connection could be made ({0})")]
+    NotConnected(String),
+    #[error("the connection was lost before the whole reply came")]
+    Dropped,
+    #[error("no reply came within {} s", .0.as_secs())]
+    TimedOut(Duration),
+    #[error("the reply was over {MAX_BODY_BYTES} bytes")]
+    TooLarge,
+}
+
+impl SendError {
+    pub(crate) fn may_have_arrived(&self) -> bool {
+        !matches!(self, Self::Malformed | Self::NotConnected(_))
+    }
+
+    fn of(error: &octocrab::Error) -> Self {
+        let causes = || iter::successors(Some(error as &dyn Error), |&error| error.source());
+        let is_connect =
+            causes().any(|cause| cause.downcast_ref().is_some_and(legacy::Error::is_connect));
+        match causes().last().filter(|_| is_connect) {
+            Some(root) => Self::NotConnected(root.to_string()),
+            None => Self::Dropped,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Overflow {
+    Refuse,
+    KeepTail,
+}
+
+pub(crate) struct Transport {
+    octocrab: Octocrab,
+    timeout: Duration,
+}
+
+impl Transport {
+    pub(crate) fn new(tls: &Arc<rustls::ClientConfig>, request_timeout: Duration) -> Self {
+        let mut tcp = HttpConnector::new();
+        tcp.enforce_http(false);
+        tcp.set_nodelay(true);
+        // HTTP/1.1 alone, where one request's failure says nothing of another's.
+        let mut tls = rustls::ClientConfig::clone(tls);
+        tls.alpn_protocols.clear();
+        let https = HttpsConnectorBuilder::new()
+            .with_tls_config(tls)
+            .https_or_http()
+            .enable_http1()
+            .wrap_connector(tcp);
+        // Connecting gives up first, so that a write which never left is known not to have.
+        let connector = service_fn(move |uri: Uri| {
+            let connecting = timeout(request_timeout / 2, https.clone().oneshot(uri));
+            Box::pin(async { connecting.await.map_err(BoxError::from)? })
+        });
+        let client = Client::builder(TokioExecutor::new())
+            .pool_timer(TokioTimer::new())
+            .pool_idle_timeout(IDLE_TIMEOUT)
+            .build::<_, OctoBody>(connector);
+        let Ok(octocrab) =
+            OctocrabBuilder::new_empty().with_service(client).with_auth(AuthState::None).build();
+        Self { octocrab, timeout: request_timeout }
+    }
+
+    pub(crate) async fn send(
+        &self,
+        request: &Outgoing<'_>,
+        bearer: Option<&str>,
+    ) -> Result<Reply, SendError> {
+        let request = request.build(bearer).map_err(|_| SendError::Malformed)?;
+        self.fetch(request, Overflow::Refuse).await
+    }
+
+    /// Reads a log from another host, with no credential.
+    pub(crate) async fn download(&self, url: &Url) -> Result<Reply, SendError> {
+        let request = Request::get(url.as_str()).header(USER_AGENT, AGENT).body(OctoBody::empty());
+        self.fetch(request.map_err(|_| SendError::Malformed)?, Overflow::KeepTail).await
+    }
+
+    async fn fetch(
+        &self,
+        request: Request<OctoBody>,
+        overflow: Overflow,
+    ) -> Result<Reply, SendError> {
+        let exchange = async {
+            let response =
+                self.octocrab.send(request).await.map_err(|error| SendError::of(&error))?;
+            let (head, mut body) = response.into_parts();
+            let mut chunks = Chunks::default();
+            while let Some(frame) = body.frame().await {
+                if let Ok(chunk) = frame.map_err(|_| SendError::Dropped)?.into_data() {
+                    chunks.push(chunk, overflow)?;
+                }
+            }
+            Ok(Reply { status: head.status, headers: head.headers, body: chunks.join() })
+        };
+        timeout(self.timeout, exchange).await.unwrap_or(Err(SendError::TimedOut(self.timeout)))
+    }
+}
+
+#[derive(Default)]
+struct Chunks {
+    kept: VecDeque<Bytes>,
+    length: usize,
+}
+
+impl Chunks {
+    fn push(&mut self, chunk: Bytes, overflow: Overflow) -> Result<(), SendError> {
+        self.length += chunk.len();
+        self.kept.push_back(chunk);
+        match overflow {
+            Overflow::Refuse if self.length > MAX_BODY_BYTES => return Err(SendError::TooLarge),
+            Overflow::Refuse => {}
+            Overflow::KeepTail => self.keep_last(LOG_TAIL_BYTES),
+        }
+        Ok(())
+    }
+
+    fn keep_last(&mut self, bytes: usize) {
+        while self.length > bytes
+            && let Some(oldest) = self.kept.front_mut()
+        {
+            self.length -= oldest.split_to(oldest.len().min(self.length - bytes)).len();
+            if oldest.is_empty() {
+                self.kept.pop_front();
+            }
+        }
+    }
+
+    fn join(mut self) -> Bytes {
+        match self.kept.make_contiguous() {
+            [only] => std::mem::take(only),
+            several => several.concat().into(),
+        }
+    }
+}
