@@ -1,11 +1,13 @@
 //! The GitHub tools, and the narrow API that they send through.
 
 mod api;
+mod arguments;
 mod capability;
 mod catalog;
 mod context;
 mod declare;
 mod family;
+mod listing;
 mod paging;
 mod proof;
 mod request;

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use novo_grants::{Grant, Permissions, Permit, Refusal, Repository, RepositoryName};
+use novo_git_boundary::GitPolicy;
+use novo_grants::{Grant, Permissions, Permit, Refusal, Repository, RepositoryName, Scope};
 use novo_journal::ToolError;
 use serde_json::{Map, Value};
 
@@ -107,6 +108,25 @@ impl<T: Target> Github<T> {
         self.access.services.api.read(&self.reading, request).await
     }
 
+    /// A read of something that may not exist.
+    pub(super) async fn find(
+        &self,
+        request: &ReadRequest,
+    ) -> Result<Option<Response>, GithubError> {
+        match self.read(request).await {
+            Err(error) if error.status() == Some(404) => Ok(None),
+            response => response.map(Some),
+        }
+    }
+
+    /// The login that GitHub shows on this tool's writes.
+    pub(super) async fn author(&self) -> Result<String, ToolError> {
+        Ok(match self.reading.scope() {
+            Scope::Account => self.access.grant.account().map_err(refused)?.to_string(),
+            Scope::Repositories { .. } => self.access.services.api.bot_login().await?,
+        })
+    }
+
     /// A read that needs other permissions than the tool's own.
     pub(super) async fn read_with(
         &self,
@@ -120,6 +140,10 @@ impl<T: Target> Github<T> {
 impl Github {
     pub(super) fn name(&self) -> &RepositoryName {
         &self.target.name
+    }
+
+    pub(super) fn policy(&self) -> &GitPolicy {
+        &self.access.capability.git
     }
 
     pub(super) fn route(&self) -> Route {

@@ -61,12 +61,12 @@ pub(super) trait WriteTool<T: Target = Repository>: Tool + Serialize {
         error.into()
     }
 
-    /// Looks for the write, which was claimed at `sent_at` on our clock.
+    /// Looks for the write, which was claimed at `sent` on our clock.
     fn prove(
         &self,
         github: &Github<T>,
         facts: &Self::Facts,
-        sent_at: Timestamp,
+        sent: Timestamp,
     ) -> impl Future<Output = Result<Finding, ToolError>> + Send;
 }
 

@@ -11,6 +11,7 @@ use super::{
     GithubApi, GithubCapability,
     catalog::{self, Entry},
     context::{Access, Invocation},
+    tools::instructions,
 };
 use crate::{Call, CallContext, Finding, ToolFamily, ToolSpec};
 
@@ -54,6 +55,17 @@ impl GithubTools {
             ToolAvailability { name, effect, available: reason.is_none(), reason }
         };
         catalog::entries().map(describe).collect()
+    }
+
+    /// The instruction file of the default branch, if the grant is one readable repository.
+    pub async fn repository_instructions(
+        &self,
+        context: &CallContext,
+    ) -> Result<Option<String>, ToolError> {
+        match &self.access {
+            Ok(access) => instructions::read(access, context).await,
+            Err(_) => Ok(None),
+        }
     }
 
     fn access(&self) -> Result<&Arc<Access>, ToolError> {

@@ -1,38 +1,57 @@
-//! Lists as rows, and the cursor that leads to the rest of anything.
+//! The cursors that lead to the rest of a list or a text.
 
 use std::fmt::{self, Display};
 
-use novo_journal::{ErrorCode, Reply, ToolError};
+use novo_journal::{ErrorCode, ToolError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{
-    ReadRequest, Response,
+    GithubError, ReadRequest, Response,
     context::{Github, Target},
 };
-use crate::{Fence, Text};
+use crate::Text;
 
 const DEFAULT_LIMIT: usize = 30;
 /// GitHub's longest page.
-const MAX_LIMIT: usize = 100;
+pub(super) const MAX_LIMIT: usize = 100;
 /// How many full pages a check or a proof reads before it gives up.
-const MAX_PAGES: usize = 30;
+pub(super) const MAX_PAGES: usize = 30;
 
-/// How much of a list or a text lies before the part that is wanted. Counting items, not pages,
-/// keeps it right when the limit changes or the cap cuts a page short.
+const NOT_OUR_CURSOR: &str = "pass a cursor from this tool's previous result, or none";
+
+/// How many bytes of a text lie before the part that is wanted.
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct Cursor(pub(super) usize);
 
-novo_primitives::string_schema!(Cursor, {"type": "string"});
+/// How many items of a list lie before the part that is wanted, and how much of the next item's
+/// text. Counting items, not pages, keeps it right when the limit changes or the cap cuts a page.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Position {
+    pub(super) item: usize,
+    pub(super) within: Cursor,
+}
 
-const NOT_OUR_CURSOR: &str = "pass a cursor from this tool's previous result, or none";
+fn count(digits: &str) -> Result<usize, &'static str> {
+    digits.trim().parse::<u32>().map(|count| count as usize).map_err(|_| NOT_OUR_CURSOR)
+}
 
 impl TryFrom<String> for Cursor {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.trim().parse::<u32>().map(|offset| Self(offset as usize)).map_err(|_| NOT_OUR_CURSOR)
+        count(&text).map(Self)
+    }
+}
+
+impl TryFrom<String> for Position {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let (item, within) = text.split_once(':').unwrap_or((&text, "0"));
+        Ok(Self { item: count(item)?, within: Cursor(count(within)?) })
     }
 }
 
@@ -42,11 +61,28 @@ impl Display for Cursor {
     }
 }
 
-impl Serialize for Cursor {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+impl Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.within {
+            Cursor(0) => self.item.fmt(f),
+            within => write!(f, "{}:{within}", self.item),
+        }
     }
 }
+
+macro_rules! travels_as_text {
+    ($($type:ty),*) => {$(
+        novo_primitives::string_schema!($type, {"type": "string"});
+
+        impl Serialize for $type {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+    )*};
+}
+
+travels_as_text!(Cursor, Position);
 
 impl Cursor {
     /// The part of `whole` that starts here.
@@ -56,103 +92,76 @@ impl Cursor {
 
     /// Where to read on in `whole` once `shown` has been read from here. It also tells the model.
     pub(super) fn after(self, shown: &str, whole: &str, text: &mut Text) -> Option<Self> {
-        let next = Self(self.0 + shown.len());
-        (next.0 < whole.len()).then(|| {
-            text.line(format_args!(
-                "Cut at byte {next} of {}. Read on with cursor \"{next}\".",
-                whole.len()
-            ));
+        let (next, length) = (Self(self.0 + shown.len()), whole.len());
+        (next.0 < length).then(|| {
+            text.line(format_args!("Cut at byte {next} of {length}. More: cursor \"{next}\"."));
             next
         })
     }
 }
 
-/// An item of a list.
-pub(super) trait Row: Serialize {
-    /// The names of the cells.
-    const HEADER: &'static [&'static dyn Display];
-
-    fn write(&self, fence: &mut Fence<'_>) -> bool;
+impl Position {
+    pub(super) fn at(item: usize) -> Self {
+        Self { item, within: Cursor(0) }
+    }
 }
 
+/// The arguments of a tool that lists.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(super) struct Paging {
     limit: Option<usize>,
+    // A string, since an error inside a flattened struct would not name its field.
     cursor: Option<String>,
 }
 
-/// The part of a list that one call returns.
+/// Where one call's part of a list starts, and where the items at hand lie in that list.
+#[derive(Clone, Copy)]
 pub(super) struct Window {
-    offset: usize,
-    limit: usize,
-}
-
-impl Paging {
-    pub(super) fn window(&self) -> Result<Window, ToolError> {
-        let cursor = self.cursor.clone().map(Cursor::try_from).transpose();
-        let Cursor(offset) =
-            cursor.map_err(|fault| ToolError::invalid_input("cursor", fault))?.unwrap_or_default();
-        let limit = self
-            .limit
-            .filter(|&limit| limit > 0)
-            .map_or(DEFAULT_LIMIT, |limit| limit.min(MAX_LIMIT));
-        Ok(Window { offset, limit })
-    }
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Listed<R> {
-    data: Vec<R>,
-    has_more: bool,
-    next_cursor: Option<Cursor>,
+    pub(super) start: Position,
+    /// How many items come before the first at hand.
+    pub(super) preceding: usize,
+    /// Where GitHub's next page starts, if it has one.
+    pub(super) following: Option<usize>,
 }
 
 impl Window {
-    pub(super) fn request(&self, request: ReadRequest) -> ReadRequest {
-        request.page(self.offset / self.limit + 1, self.limit)
+    /// For a list that is at hand as a whole.
+    pub(super) fn whole(cursor: Option<Position>) -> Self {
+        Self { start: cursor.unwrap_or_default(), preceding: 0, following: None }
+    }
+}
+
+/// One of GitHub's pages of a list.
+pub(super) struct Page {
+    pub(super) window: Window,
+    response: Response,
+}
+
+impl Page {
+    pub(super) fn json<'a, T: Deserialize<'a>>(&'a self) -> Result<T, GithubError> {
+        self.response.json()
+    }
+}
+
+impl Paging {
+    pub(super) fn is_first_call(&self) -> bool {
+        self.cursor.is_none()
     }
 
-    /// Renders GitHub's page. An item that is `None` keeps its place in the count but is not shown.
-    pub(super) fn reply<R: Row>(
+    /// Has `read` fetch the page of `list` that the cursor lies in.
+    pub(super) async fn fetch<F: Future<Output = Result<Response, ToolError>>>(
         &self,
-        mut text: Text,
-        source: impl Display,
-        response: &Response,
-        page: impl IntoIterator<Item = Option<R>>,
-    ) -> Reply {
-        let mut items = page.into_iter().skip(self.offset % self.limit).peekable();
-        let (mut data, mut next, mut was_too_long) = (Vec::new(), self.offset, false);
-        let mut fence = text.fence(source);
-        fence.row(R::HEADER);
-        while let Some(item) = items.next_if(|item| {
-            let fits = item.as_ref().is_none_or(|row| row.write(&mut fence));
-            // A row that fits on no page is passed over, or the cursor would never move.
-            was_too_long |= !fits && data.is_empty();
-            fits || data.is_empty()
-        }) {
-            data.extend(item);
-            next += 1;
-        }
-        drop(fence);
-        let is_cut = items.peek().is_some();
-        let next_cursor = match (is_cut, response.has_next_page) {
-            (true, _) => Some(Cursor(next)),
-            (false, true) => Some(Cursor((self.offset / self.limit + 1) * self.limit)),
-            (false, false) => None,
-        };
-        if was_too_long {
-            text.line("A row is longer than the size cap and was left out.");
-        }
-        match next_cursor {
-            Some(cursor) if is_cut => {
-                text.line(format_args!("Cut to fit. More: cursor \"{cursor}\"."))
-            }
-            Some(cursor) => text.line(format_args!("More: cursor \"{cursor}\".")),
-            None if data.is_empty() => text.line("None found."),
-            None => &mut text,
-        };
-        text.reply(&Listed { data, has_more: next_cursor.is_some(), next_cursor })
+        list: ReadRequest,
+        read: impl FnOnce(ReadRequest) -> F,
+    ) -> Result<Page, ToolError> {
+        let cursor = self.cursor.clone().map(Position::try_from).transpose();
+        let start =
+            cursor.map_err(|fault| ToolError::invalid_input("cursor", fault))?.unwrap_or_default();
+        let size = self.limit.filter(|&limit| limit > 0).unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT);
+        let index = start.item / size;
+        let response = read(list.page(index + 1, size)).await?;
+        let following = response.has_next_page.then_some((index + 1) * size);
+        Ok(Page { window: Window { start, preceding: index * size, following }, response })
     }
 }
 
@@ -162,23 +171,33 @@ impl ReadRequest {
     }
 }
 
+pub(super) fn too_many_items() -> ToolError {
+    let message = format!("the list has over {} items, too many to check", MAX_PAGES * MAX_LIMIT);
+    ToolError::new(ErrorCode::LimitReached, message)
+}
+
+/// The items of all `pages`.
+pub(super) fn items<'a, T: Deserialize<'a>>(pages: &'a [Response]) -> Result<Vec<T>, GithubError> {
+    let pages: Vec<Vec<T>> = pages.iter().map(Response::json).collect::<Result<_, _>>()?;
+    Ok(pages.into_iter().flatten().collect())
+}
+
 impl<T: Target> Github<T> {
+    pub(super) async fn page(&self, paging: &Paging, list: ReadRequest) -> Result<Page, ToolError> {
+        paging.fetch(list, |request| async move { Ok(self.read(&request).await?) }).await
+    }
+
     /// Every page of a list, for a decision that part of it must not settle.
-    pub(super) async fn all_pages(
-        &self,
-        request: &ReadRequest,
-    ) -> Result<Vec<Response>, ToolError> {
+    pub(super) async fn all_pages(&self, list: &ReadRequest) -> Result<Vec<Response>, ToolError> {
         let mut pages = Vec::new();
         for number in 1..=MAX_PAGES {
-            let page = self.read(&request.clone().page(number, MAX_LIMIT)).await?;
+            let page = self.read(&list.clone().page(number, MAX_LIMIT)).await?;
             let is_last = !page.has_next_page;
             pages.push(page);
             if is_last {
                 return Ok(pages);
             }
         }
-        let message =
-            format!("the list has over {} items, too many to check", MAX_PAGES * MAX_LIMIT);
-        Err(ToolError::new(ErrorCode::LimitReached, message))
+        Err(too_many_items())
     }
 }

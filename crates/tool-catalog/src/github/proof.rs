@@ -1,4 +1,4 @@
-//! Recognising the App's own writes among what GitHub lists.
+//! Recognising our own writes among what GitHub lists.
 
 use std::time::Duration;
 
@@ -8,7 +8,6 @@ use novo_primitives::Timestamp;
 use super::{
     ReadRequest, Response,
     context::{Github, Target},
-    wire::User,
 };
 use crate::Finding;
 
@@ -22,53 +21,78 @@ pub(super) struct Marker {
     author: String,
     /// On GitHub's clock.
     not_before: Timestamp,
+    /// Whether the list that was read reaches back that far.
+    is_covered: bool,
 }
 
 impl Marker {
-    /// Whether the author made this after the write was sent. Anyone can copy a text, so the text
-    /// alone proves nothing.
-    pub(super) fn fits(&self, author: Option<&User<'_>>, created_at: Option<&str>) -> bool {
-        author.is_some_and(|author| author.login.eq_ignore_ascii_case(&self.author))
-            && created_at
-                .and_then(|time| time.parse::<Timestamp>().ok())
-                .is_some_and(|time| time >= self.not_before)
+    /// Whether we made this after the write was sent. Anyone can copy a text, so the text alone
+    /// proves nothing.
+    pub(super) fn fits(&self, author: &str, created_at: &str) -> bool {
+        author.eq_ignore_ascii_case(&self.author) && self.precedes(created_at)
+    }
+
+    pub(super) fn precedes(&self, time: &str) -> bool {
+        time.parse::<Timestamp>().is_ok_and(|time| time >= self.not_before)
+    }
+
+    /// The finding, given the results of the items that fit, oldest first.
+    pub(super) fn found(&self, items: impl Iterator<Item = Reply>) -> Finding {
+        if !self.is_covered {
+            return Finding::Inconclusive("this machine's clock is far ahead of GitHub's");
+        }
+        Finding::Created(items.collect())
     }
 }
 
 /// Whether GitHub could have stored `sent` as `found`: it trims, and may change line endings.
-pub(super) fn same_text(sent: &str, found: Option<&str>) -> bool {
-    sent.trim().lines().eq(found.unwrap_or_default().trim().lines())
+pub(super) fn same_text(sent: &str, found: &str) -> bool {
+    sent.trim().lines().eq(found.trim().lines())
+}
+
+/// [`same_text`], for a field that a write may leave as it is.
+pub(super) fn same_if_sent(sent: Option<&str>, found: &str) -> bool {
+    sent.is_none_or(|sent| same_text(sent, found))
+}
+
+impl Finding {
+    /// For a write that asks for a state.
+    pub(super) fn of_state(holds: bool, reply: impl FnOnce() -> Reply) -> Self {
+        if holds { Self::InEffect(reply()) } else { Self::Absent }
+    }
 }
 
 impl<T: Target> Github<T> {
-    /// The marker of the App's write at `sent_at`, with the clocks compared through `response`.
+    /// The marker of our write at `sent`, with the clocks compared through `response`.
     pub(super) async fn marker(
         &self,
-        sent_at: Timestamp,
+        sent: Timestamp,
         response: &Response,
     ) -> Result<Marker, ToolError> {
         let now = self.call.ambient.now();
-        let not_before = response.date.unwrap_or(now) - now.since(sent_at) - SLACK;
-        Ok(Marker { author: self.access.services.api.bot_login().await?, not_before })
+        let not_before = response.date.unwrap_or(now) - now.since(sent) - SLACK;
+        Ok(Marker { author: self.author().await?, not_before, is_covered: true })
     }
 
-    /// Reads a list that takes `since`, and collects what `matches` finds on each page.
-    pub(super) async fn find_created(
+    /// All pages of a list, and the marker of our write at `sent`.
+    pub(super) async fn marked_pages(
         &self,
         list: ReadRequest,
-        sent_at: Timestamp,
-        matches: impl Fn(&Response, &Marker) -> Result<Vec<Reply>, ToolError>,
-    ) -> Result<Finding, ToolError> {
-        let since = (sent_at - LOOK_BACK).whole_seconds();
-        let pages = self.all_pages(&list.query("since", since)).await?;
-        let mut found = Vec::new();
-        for page in &pages {
-            let marker = self.marker(sent_at, page).await?;
-            if marker.not_before < since {
-                return Ok(Finding::Inconclusive("this machine's clock is far ahead of GitHub's"));
-            }
-            found.extend(matches(page, &marker)?);
-        }
-        Ok(Finding::Created(found))
+        sent: Timestamp,
+    ) -> Result<(Vec<Response>, Marker), ToolError> {
+        let pages = self.all_pages(&list).await?;
+        let marker = self.marker(sent, pages.last().expect("a list has a first page")).await?;
+        Ok((pages, marker))
+    }
+
+    /// [`marked_pages`](Self::marked_pages) of a list that takes `since`.
+    pub(super) async fn changed_since(
+        &self,
+        list: ReadRequest,
+        sent: Timestamp,
+    ) -> Result<(Vec<Response>, Marker), ToolError> {
+        let since = (sent - LOOK_BACK).whole_seconds();
+        let (pages, marker) = self.marked_pages(list.query("since", since), sent).await?;
+        Ok((pages, Marker { is_covered: since <= marker.not_before, ..marker }))
     }
 }

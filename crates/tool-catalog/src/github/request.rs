@@ -29,6 +29,19 @@ pub enum Media {
     /// A log behind a redirect to another host. No credential goes there, and only the end of a
     /// very long log is kept.
     Log,
+    /// JSON, with the matching passages of each search hit.
+    TextMatches,
+}
+
+impl Media {
+    /// The value of the `Accept` header.
+    pub fn accept(self) -> &'static str {
+        match self {
+            Self::Json | Self::Log => "application/vnd.github+json",
+            Self::Raw => "application/vnd.github.raw+json",
+            Self::TextMatches => "application/vnd.github.text-match+json",
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -117,6 +130,10 @@ impl ReadRequest {
     pub(crate) fn graphql(query: &'static str, variables: &impl Serialize) -> Self {
         let body = to_json(&json!({"query": query, "variables": variables}));
         Self { endpoint: Endpoint::Graphql, media: Media::Json, body: Some(body) }
+    }
+
+    pub(crate) fn accepting(self, media: Media) -> Self {
+        Self { media, ..self }
     }
 
     pub(crate) fn query(mut self, name: &'static str, value: impl Display) -> Self {

@@ -1,22 +1,26 @@
 //! The declarations, one file for each group.
 
 mod comments;
+mod contents;
+mod diffs;
+pub(super) mod instructions;
+mod issue_writes;
 mod issues;
 mod labels;
-
-use novo_journal::ToolError;
+mod pulls;
+mod repository;
 
 use super::catalog::Entry;
 
 pub(super) fn all() -> Vec<Entry> {
-    [issues::tools(), comments::tools(), labels::tools()].into_iter().flatten().collect()
-}
-
-/// GitHub refuses a blank text, and nobody should be asked to approve one.
-fn require_text(field: &str, text: &str) -> Result<(), ToolError> {
-    if text.trim().is_empty() {
-        Err(ToolError::invalid_input(field, "must not be blank"))
-    } else {
-        Ok(())
-    }
+    let groups = [
+        repository::tools,
+        contents::tools,
+        issues::tools,
+        issue_writes::tools,
+        comments::tools,
+        labels::tools,
+        pulls::tools,
+    ];
+    groups.iter().flat_map(|tools| tools()).collect()
 }

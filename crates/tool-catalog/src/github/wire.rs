@@ -1,7 +1,11 @@
-//! The parts of GitHub's replies that several tools read. They borrow from the reply, and ask only
-//! for the fields in use, since GitHub sends `null` in more places than it documents.
+//! The parts of GitHub's replies that several tools read. They borrow from the reply, and accept
+//! `null`, which GitHub sends in more places than it documents.
 
-use std::{borrow::Cow, fmt};
+use std::{
+    borrow::Cow,
+    fmt::{self, Display},
+    ops::Deref,
+};
 
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -11,81 +15,139 @@ use crate::Fence;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Str<'a>(#[serde(borrow)] pub(super) Cow<'a, str>);
 
-impl std::ops::Deref for Str<'_> {
-    type Target = str;
+/// A string that may be missing, and then reads as empty.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Maybe<'a>(#[serde(borrow)] Option<Str<'a>>);
 
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
-impl fmt::Display for Str<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self)
-    }
-}
-
-/// An account. Outputs give its login alone.
+/// A list that may be missing, and then reads as empty. It is shown with commas.
 #[derive(Debug, Deserialize)]
-pub(super) struct User<'a> {
-    #[serde(borrow, default)]
-    pub(super) login: Str<'a>,
+#[serde(transparent)]
+pub(super) struct Many<T>(Option<Vec<T>>);
+
+/// An account, which may have been deleted. Outputs give its login alone.
+#[derive(Debug, Default, Deserialize)]
+#[serde(transparent)]
+pub(super) struct User<'a>(#[serde(borrow)] Option<Login<'a>>);
+
+#[derive(Debug, Deserialize)]
+struct Login<'a> {
+    #[serde(borrow)]
+    login: Maybe<'a>,
 }
 
 /// A label. Outputs give its name alone.
 #[derive(Debug, Deserialize)]
 pub(super) struct Label<'a> {
-    #[serde(borrow, default)]
-    pub(super) name: Str<'a>,
+    #[serde(borrow)]
+    name: Maybe<'a>,
 }
 
-macro_rules! shown_as {
-    ($type:ident, $field:ident) => {
-        impl fmt::Display for $type<'_> {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.$field.fmt(f)
+macro_rules! reads_as_text {
+    ($type:ident, |$this:ident| $text:expr) => {
+        impl Deref for $type<'_> {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                let $this = self;
+                $text
             }
         }
 
-        impl Serialize for $type<'_> {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                self.$field.serialize(serializer)
+        impl Display for $type<'_> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(self)
             }
         }
     };
 }
 
-shown_as!(User, login);
-shown_as!(Label, name);
+reads_as_text!(Str, |text| &text.0);
+reads_as_text!(Maybe, |text| text.0.as_deref().unwrap_or_default());
+reads_as_text!(User, |user| user.0.as_ref().map_or("ghost", |user| &user.login));
+reads_as_text!(Label, |label| &label.name);
+
+impl Serialize for User<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.as_ref().map(|user| &user.login).serialize(serializer)
+    }
+}
+
+impl Serialize for Label<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.name.serialize(serializer)
+    }
+}
+
+impl<T> Deref for Many<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        self.0.as_deref().unwrap_or_default()
+    }
+}
+
+impl<T: Display> Display for Many<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        joined(self).fmt(f)
+    }
+}
+
+impl<T: Serialize> Serialize for Many<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+/// One object with the fields of both.
+#[derive(Serialize)]
+pub(super) struct Merged<A, B> {
+    #[serde(flatten)]
+    first: A,
+    #[serde(flatten)]
+    second: B,
+}
+
+pub(super) fn merged<A, B>(first: A, second: B) -> Merged<A, B> {
+    Merged { first, second }
+}
 
 /// Who wrote something, and how they are tied to the repository: `login (MEMBER)`.
-pub(super) fn author<'a>(
-    user: Option<&'a User<'_>>,
-    association: Option<&'a str>,
-) -> impl fmt::Display + 'a {
-    let login = user.map_or("ghost", |user| &user.login);
-    fmt::from_fn(move |f| write!(f, "{login} ({})", association.unwrap_or("NONE")))
+pub(super) fn author<'a>(login: &'a str, association: &'a str) -> impl Display {
+    let association = if association.is_empty() { "NONE" } else { association };
+    fmt::from_fn(move |f| write!(f, "{login} ({association})"))
 }
 
 /// The items with commas between them.
-pub(super) fn joined<T: fmt::Display>(items: Option<&[T]>) -> impl fmt::Display {
+pub(super) fn joined<T: Display>(items: &[T]) -> impl Display {
     fmt::from_fn(move |f| {
-        let mut items = items.into_iter().flatten();
+        let mut items = items.iter();
         items.next().map_or(Ok(()), |first| first.fmt(f))?;
         items.try_for_each(|item| write!(f, ",{item}"))
     })
 }
 
-impl Fence<'_> {
-    /// Adds `name` and the items as a row, unless there are none.
-    pub(super) fn row_unless_empty<T: fmt::Display>(&mut self, name: &str, items: Option<&[T]>) {
-        if items.is_some_and(|items| !items.is_empty()) {
-            self.row(&[&name, &joined(items)]);
-        }
-    }
+/// The value, or an empty cell.
+pub(super) fn or_blank(value: Option<impl Display>) -> impl Display {
+    fmt::from_fn(move |f| value.as_ref().map_or(Ok(()), |value| value.fmt(f)))
 }
 
-/// The day of an RFC 3339 time.
-pub(super) fn day(time: Option<&str>) -> &str {
-    time.and_then(|time| time.split('T').next()).unwrap_or_default()
+/// A time in ISO 8601's basic form, `20270102T101500Z`, which takes half the tokens in a row.
+pub(super) fn compact(time: &str) -> impl Display {
+    const SECONDS_END: usize = "2027-01-02T10:15:00".len();
+    let (local, zone) = time.split_at_checked(SECONDS_END).unwrap_or(("", time));
+    fmt::from_fn(move |f| {
+        local.split(['-', ':']).chain([zone]).try_for_each(|part| f.write_str(part))
+    })
+}
+
+impl Fence<'_> {
+    /// Adds `name` and `value` as a row, unless the value is empty.
+    pub(super) fn field(&mut self, name: &str, value: impl Display) -> &mut Self {
+        let value = value.to_string();
+        if !value.is_empty() {
+            self.row(&[&name, &value]);
+        }
+        self
+    }
 }

@@ -1,4 +1,4 @@
-use std::{fmt::Display, num::NonZeroU64};
+use std::num::NonZeroU64;
 
 use novo_grants::{
     Permission::{Issues, PullRequests},
@@ -10,17 +10,22 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::issues::{GetIssue, Issue};
+use super::{
+    issues::{GetIssue, Issue, read_for_either_kind},
+    pulls::GetPullRequest,
+};
 use crate::{
     Fence, Finding,
     github::{
         Method, Response, WriteFailure, WriteRequest,
+        arguments::require_text,
         catalog::Entry,
         context::Github,
         declare::{Planned, ReadTool, Tool, WriteTool},
-        paging::{Paging, Row},
+        listing::Row,
+        paging::{MAX_LIMIT, Paging},
         request::Route,
-        wire::{Label, Str, joined},
+        wire::{Label, Maybe, Str, joined},
     },
     visible,
 };
@@ -39,15 +44,15 @@ pub(super) fn tools() -> Vec<Entry> {
 #[serde(bound(deserialize = "'de: 'a"))]
 struct Definition<'a> {
     name: Str<'a>,
-    color: Option<Str<'a>>,
-    description: Option<Str<'a>>,
+    color: Maybe<'a>,
+    description: Maybe<'a>,
 }
 
 impl Row for Definition<'_> {
-    const HEADER: &'static [&'static dyn Display] = &[&"name", &"description"];
+    const HEADER: &'static str = "name\tdescription";
 
     fn write(&self, fence: &mut Fence<'_>) -> bool {
-        fence.row(&[&self.name, &self.description.as_deref().unwrap_or_default()])
+        fence.row(&[&self.name, &self.description])
     }
 }
 
@@ -65,15 +70,8 @@ impl Tool for ListLabels {
 
 impl ReadTool for ListLabels {
     async fn read(self, github: &Github) -> Result<Reply, ToolError> {
-        let window = self.paging.window()?;
-        let response = github.read(&window.request(github.route().at("labels").get())).await?;
-        let labels = response.json::<Vec<Definition<'_>>>()?.into_iter().map(Some);
-        Ok(window.reply(
-            github.text(),
-            format_args!("labels of {}", github.name()),
-            &response,
-            labels,
-        ))
+        let page = github.page(&self.paging, github.route().at("labels").get()).await?;
+        Ok(github.rows(page.window, "labels", &page.json::<Vec<Definition<'_>>>()?))
     }
 }
 
@@ -89,13 +87,7 @@ struct Labelled {
 impl Labelled {
     async fn find(github: &Github, number: NonZeroU64) -> Result<Self, ToolError> {
         let request = github.route().at("issues").id(number).get();
-        let response = match github.read(&request).await {
-            // GitHub may hide a pull request from a token that has `issues` alone.
-            Err(error) if error.status() == Some(403) => {
-                github.read_with(Permissions::read(PullRequests), &request).await?
-            }
-            response => response?,
-        };
+        let response = read_for_either_kind(github, request).await?;
         let issue: Issue<'_> = response.json()?;
         Ok(Self { number, is_pull_request: issue.is_pull_request(), url: issue.url.to_string() })
     }
@@ -112,14 +104,19 @@ impl Labelled {
         let (number, permissions) = (self.number, Some(self.permissions()));
         let summary =
             format!("{} on {}#{number}", visible(change, MAX_SUMMARY_BYTES), github.name());
-        Planned { permissions, ..Planned::new(summary, request, self) }
-            .verified_by::<GetIssue>(json!({"number": number}))
+        let planned = Planned { permissions, ..Planned::new(summary, request, self) };
+        let read = json!({"number": number});
+        if planned.facts.is_pull_request {
+            planned.verified_by::<GetPullRequest>(read)
+        } else {
+            planned.verified_by::<GetIssue>(read)
+        }
     }
 
     fn reply(&self, github: &Github, labels: &[Label<'_>]) -> Reply {
         let mut text = github.text();
         text.line(format_args!("#{} now has {} labels.", self.number, labels.len()));
-        text.fence("labels").row_unless_empty("labels", Some(labels));
+        text.fence("labels").field("labels", joined(labels));
         text.reply(&json!({"number": self.number, "labels": labels})).at(&self.url)
     }
 
@@ -131,14 +128,14 @@ impl Labelled {
         wanted: bool,
     ) -> Result<Finding, ToolError> {
         // An issue has at most 100 labels, which is one page.
-        let request = self.route(github).get().page(1, 100);
+        let request = self.route(github).get().page(1, MAX_LIMIT);
         let response = github.read_with(self.permissions().read_only(), &request).await?;
         let labels: Vec<Label<'_>> = response.json()?;
         let has = |name: &String| {
-            labels.iter().any(|label| label.name.to_lowercase() == name.trim().to_lowercase())
+            labels.iter().any(|label| label.to_lowercase() == name.trim().to_lowercase())
         };
         let holds = names.iter().all(|name| has(name) == wanted);
-        Ok(if holds { Finding::InEffect(self.reply(github, &labels)) } else { Finding::Absent })
+        Ok(Finding::of_state(holds, || self.reply(github, &labels)))
     }
 }
 
@@ -161,14 +158,10 @@ impl WriteTool for AddLabels {
         if self.labels.is_empty() {
             return Err(ToolError::invalid_input("labels", "name at least one"));
         }
-        self.labels.iter().try_for_each(|label| super::require_text("labels", label))?;
+        self.labels.iter().try_for_each(|label| require_text("labels", label))?;
         let labelled = Labelled::find(github, self.number).await?;
         let request = labelled.route(github).send(Method::Post, &json!({"labels": self.labels}));
-        Ok(labelled.planned(
-            github,
-            &format!("Add the labels {}", joined(Some(&self.labels))),
-            request,
-        ))
+        Ok(labelled.planned(github, &format!("Add the labels {}", joined(&self.labels)), request))
     }
 
     fn reply(

@@ -1,0 +1,292 @@
+//! Reading what lies at a path.
+
+use std::fmt::Write as _;
+
+use base64::prelude::*;
+use bytes::Bytes;
+use novo_grants::{Permission::Contents, Permissions};
+use novo_journal::{Reply, ToolError};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sha1::{Digest, Sha1};
+
+use crate::{
+    Fence, Text,
+    github::{
+        GithubError, Media, ReadRequest, Response,
+        arguments::{Encoding, FilePath, Lines, Ref},
+        catalog::Entry,
+        context::Github,
+        declare::{ReadTool, Tool},
+        listing::Row,
+        paging::{Cursor, Position, Window},
+        wire::{Maybe, Str, merged},
+    },
+};
+
+/// Each call fetches the whole file, so a larger one is better read in a checkout.
+const MAX_FILE_BYTES: usize = 8 << 20;
+/// Where GitHub ends a directory's listing.
+pub(super) const MAX_DIRECTORY_ENTRIES: usize = 1000;
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![Entry::read::<GetFileContent, _>()]
+}
+
+/// A file, link or submodule, or an entry of a directory.
+#[derive(Deserialize, Serialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+pub(super) struct Item<'a> {
+    #[serde(rename = "type")]
+    pub(super) kind: Str<'a>,
+    pub(super) path: Str<'a>,
+    sha: Str<'a>,
+    #[serde(default)]
+    size: usize,
+    #[serde(skip_serializing)]
+    content: Maybe<'a>,
+    #[serde(skip_serializing)]
+    encoding: Maybe<'a>,
+    #[serde(alias = "submodule_git_url", skip_serializing_if = "Option::is_none")]
+    target: Option<Str<'a>>,
+    #[serde(skip_serializing)]
+    download_url: Maybe<'a>,
+}
+
+impl Row for Item<'_> {
+    const HEADER: &'static str = "type\tsize\tpath";
+
+    fn write(&self, fence: &mut Fence<'_>) -> bool {
+        fence.row(&[&self.kind, &self.size, &self.path])
+    }
+}
+
+impl Item<'_> {
+    /// A file's bytes, unless there are too many. GitHub sends only the first megabyte inline.
+    pub(super) async fn bytes(&self, github: &Github) -> Result<Option<Bytes>, ToolError> {
+        if self.size > MAX_FILE_BYTES {
+            return Ok(None);
+        }
+        if &*self.encoding != "base64" {
+            return Ok(Some(blob(github, &self.sha).await?));
+        }
+        let unwrapped: String = self.content.split('\n').collect();
+        let unreadable = |_| GithubError::Unavailable("it sent a file that is not base64".into());
+        Ok(Some(BASE64_STANDARD.decode(unwrapped).map_err(unreadable)?.into()))
+    }
+}
+
+pub(super) async fn blob(github: &Github, sha: &str) -> Result<Bytes, ToolError> {
+    let request = github.route().at("git/blobs").named("sha", sha)?.get().accepting(Media::Raw);
+    Ok(github.read(&request).await?.body)
+}
+
+/// The id that git gives a file with these bytes.
+pub(super) fn blob_sha(bytes: &[u8]) -> String {
+    let header = format!("blob {}\0", bytes.len());
+    hex::encode(Sha1::new().chain_update(header).chain_update(bytes).finalize())
+}
+
+/// The bytes as text, unless they are binary.
+pub(super) fn as_text(bytes: &[u8]) -> Option<&str> {
+    str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
+}
+
+pub(super) fn request(github: &Github, path: &str) -> Result<ReadRequest, ToolError> {
+    let route = github.route().at("contents");
+    Ok(if path.is_empty() { route } else { route.nested("path", path)? }.get())
+}
+
+pub(super) fn is_directory(response: &Response) -> bool {
+    response.body.trim_ascii_start().starts_with(b"[")
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct GetFileContent {
+    path: FilePath,
+    r#ref: Option<Ref>,
+    #[serde(flatten)]
+    lines: Lines,
+    #[serde(default)]
+    encoding: Encoding,
+    cursor: Option<Cursor>,
+}
+
+impl Tool for GetFileContent {
+    const NAME: &str = "github_get_file_content";
+    const DESCRIPTION: &str = "Read a file, or list a directory (root: \"/\"), without a checkout. \
+                               `ref` is a branch, tag or SHA.";
+    const PERMISSIONS: Permissions = Permissions::read(Contents);
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Shown<'a> {
+    /// None for a binary file that was asked for as text, and for one that is too large.
+    content: Option<&'a str>,
+    encoding: Option<Encoding>,
+    start_line: Option<usize>,
+    end_line: Option<usize>,
+    total_lines: Option<usize>,
+    next_cursor: Option<Cursor>,
+}
+
+impl ReadTool for GetFileContent {
+    async fn read(self, github: &Github) -> Result<Reply, ToolError> {
+        self.lines.range()?;
+        let request = request(github, &self.path)?.query_if("ref", self.r#ref.as_ref());
+        let response = github.read(&request).await?;
+        let mut text = github.text();
+        if is_directory(&response) {
+            return Ok(self.show_directory(text, response.json()?));
+        }
+        let item: Item<'_> = response.json()?;
+        match &*item.kind {
+            "file" => return self.show_file(text, &item, item.bytes(github).await?.as_deref()),
+            "symlink" => text.line("A symbolic link that leads to no file of this repository."),
+            _ => text.line(format_args!("A submodule, pinned to commit {}.", item.sha)),
+        };
+        text.fence("link").field("target", item.target.as_deref().unwrap_or_default());
+        Ok(text.reply(&item))
+    }
+}
+
+impl GetFileContent {
+    fn show_directory(&self, mut text: Text, mut entries: Vec<Item<'_>>) -> Reply {
+        // A listing calls a submodule a file, but has nothing to download for it.
+        for entry in &mut entries {
+            if &*entry.kind == "file" && entry.size == 0 && entry.download_url.is_empty() {
+                entry.kind = Str("submodule".into());
+            }
+        }
+        if entries.len() >= MAX_DIRECTORY_ENTRIES {
+            text.line("GitHub lists only the first 1000 entries; a checkout has them all.");
+        }
+        let window = Window::whole(self.cursor.map(|Cursor(item)| Position::at(item)));
+        let listed = window.rows(&mut text, "directory", &entries);
+        text.reply(&merged(json!({"type": "dir", "path": self.path}), listed))
+    }
+
+    fn show_file(
+        &self,
+        mut text: Text,
+        file: &Item<'_>,
+        bytes: Option<&[u8]>,
+    ) -> Result<Reply, ToolError> {
+        text.line(format_args!("File of {} bytes, sha {}", file.size, file.sha));
+        // GitHub answers for a link with its target's content, under the path or id of either.
+        let is_moved = *file.path != *self.path;
+        let is_link = is_moved || bytes.is_some_and(|bytes| blob_sha(bytes) != *file.sha);
+        if is_link {
+            text.line("The path is a symbolic link. This is the file that it leads to; edit that.");
+        }
+        if is_moved {
+            text.fence("link").field("target", &file.path);
+        }
+        let encoded = bytes
+            .filter(|_| self.encoding == Encoding::Base64)
+            .map(|bytes| BASE64_STANDARD.encode(bytes));
+        let shown = match (&encoded, bytes.map(as_text)) {
+            (Some(encoded), _) => self.show_base64(&mut text, encoded)?,
+            (None, Some(Some(content))) => self.show_lines(&mut text, content)?,
+            (None, Some(None)) => {
+                text.line("It is not UTF-8 text. For its bytes, pass encoding \"base64\".");
+                Shown::default()
+            }
+            (None, None) => {
+                text.line(format_args!("It is over {MAX_FILE_BYTES} bytes. Use github_checkout."));
+                Shown::default()
+            }
+        };
+        Ok(text.reply(&merged(file, merged(json!({"isSymlink": is_link}), shown))))
+    }
+
+    fn show_base64<'a>(&self, text: &mut Text, encoded: &'a str) -> Result<Shown<'a>, ToolError> {
+        let cursor = self.cursor.unwrap_or_default();
+        let rest = cursor.rest_of(encoded)?;
+        let mut fence = text.fence("file in base64");
+        // Whole groups of four, so that each piece decodes on its own.
+        let content = fence.exact(&rest[..rest.len().min(fence.room() / 4 * 4)]);
+        drop(fence);
+        Ok(Shown {
+            content: Some(content),
+            encoding: Some(Encoding::Base64),
+            next_cursor: cursor.after(content, encoded, text),
+            ..Shown::default()
+        })
+    }
+
+    fn show_lines<'a>(&self, text: &mut Text, whole: &'a str) -> Result<Shown<'a>, ToolError> {
+        let (lines, total_lines) = (self.lines.range()?, line_count(whole));
+        if *lines.start() > total_lines.max(1) {
+            let message = format!("the file has only {total_lines} lines");
+            return Err(ToolError::invalid_input("startLine", message));
+        }
+        let end =
+            if *lines.end() < total_lines { length(whole, *lines.end()) } else { whole.len() };
+        let start = Cursor(length(whole, lines.start() - 1).max(self.cursor.unwrap_or_default().0));
+        let wanted = start.rest_of(&whole[..end])?;
+
+        let mut fence = text.fence("file");
+        let content = fence.exact(whole_lines(wanted, fence.room()));
+        drop(fence);
+        let start_line = whole[..start.0].matches('\n').count() + 1;
+        let is_all = content.len() == whole.len();
+        let end_line = start_line + if is_all { total_lines } else { line_count(content) } - 1;
+        let mut notes = String::new();
+        if !is_all {
+            let _ = write!(notes, "Lines {start_line}-{end_line} of {total_lines}. ");
+        }
+        if !content.is_empty() && !content.ends_with('\n') {
+            notes.push_str("No line break follows the last character.");
+        }
+        if !notes.is_empty() {
+            text.line(notes.trim_end());
+        }
+        Ok(Shown {
+            content: Some(content),
+            encoding: Some(Encoding::Utf8),
+            start_line: Some(start_line),
+            end_line: Some(end_line),
+            total_lines: Some(total_lines),
+            next_cursor: start.after(content, &whole[..end], text),
+        })
+    }
+}
+
+fn line_count(text: &str) -> usize {
+    text.split_inclusive('\n').count()
+}
+
+/// How many bytes the first `lines` take.
+fn length(text: &str, lines: usize) -> usize {
+    text.split_inclusive('\n').take(lines).map(str::len).sum()
+}
+
+/// As many whole lines as fit in `room`, or else the start of the first.
+fn whole_lines(text: &str, room: usize) -> &str {
+    let fitting = &text[..text.floor_char_boundary(room)];
+    match fitting.rfind('\n') {
+        Some(last_break) if fitting.len() < text.len() => &fitting[..=last_break],
+        _ => fitting,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_blobs_id_is_gits() {
+        assert_eq!(blob_sha(b""), "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391");
+        assert_eq!(blob_sha(b"hello\n"), "ce013625030ba8dba906f756967f9e9ca394464a");
+    }
+
+    #[test]
+    fn a_cut_falls_after_a_line_or_else_between_characters() {
+        assert_eq!(whole_lines("ab\ncd\nef", 7), "ab\ncd\n");
+        assert_eq!(whole_lines("ab\ncd", 5), "ab\ncd");
+        assert_eq!(whole_lines("éé\n", 3), "é");
+    }
+}

@@ -1,0 +1,280 @@
+//! Reading pull requests.
+
+use std::num::NonZeroU64;
+
+use novo_git_boundary::{BranchName, CommitSha};
+use novo_grants::{Permission::PullRequests, Permissions};
+use novo_journal::{ErrorCode, Reply, ToolError};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{
+    comments::Discussion,
+    diffs::{self, ChangedFile},
+    issues::name_urls,
+};
+use crate::{
+    Fence,
+    github::{
+        ReadRequest,
+        arguments::StateFilter,
+        catalog::Entry,
+        context::Github,
+        declare::{ReadTool, Tool},
+        listing::Row,
+        paging::{Cursor, Paging},
+        request::Route,
+        wire::{Label, Many, Maybe, Str, User, author, compact, merged},
+    },
+};
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![
+        Entry::read::<ListPullRequests, _>(),
+        Entry::read::<GetPullRequest, _>(),
+        Entry::read::<ListPullRequestFiles, _>(),
+    ]
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(bound(deserialize = "'de: 'a"), rename_all(serialize = "camelCase"))]
+pub(super) struct PullRequest<'a> {
+    pub(super) number: NonZeroU64,
+    pub(super) title: Str<'a>,
+    pub(super) state: Str<'a>,
+    #[serde(default)]
+    draft: bool,
+    #[serde(rename(deserialize = "user"))]
+    pub(super) author: User<'a>,
+    author_association: Maybe<'a>,
+    pub(super) head: Side<'a>,
+    pub(super) base: Side<'a>,
+    labels: Many<Label<'a>>,
+    pub(super) created_at: Maybe<'a>,
+    updated_at: Maybe<'a>,
+    pub(super) merged_at: Maybe<'a>,
+    #[serde(rename(deserialize = "html_url"))]
+    pub(super) url: Str<'a>,
+}
+
+/// The branch that is merged from, or into.
+#[derive(Deserialize, Serialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+pub(super) struct Side<'a> {
+    #[serde(rename(deserialize = "ref"))]
+    pub(super) branch: Str<'a>,
+    pub(super) sha: Str<'a>,
+    /// `owner:branch`.
+    #[serde(skip_serializing)]
+    label: Maybe<'a>,
+    /// None once a fork is deleted.
+    #[serde(skip_serializing)]
+    repo: Option<Identified>,
+}
+
+#[derive(Deserialize, PartialEq, Eq)]
+struct Identified {
+    id: u64,
+}
+
+/// What lists leave out, or would spend time on for nothing.
+#[derive(Deserialize, Serialize)]
+#[serde(bound(deserialize = "'de: 'a"), rename_all(serialize = "camelCase"))]
+pub(super) struct Details<'a> {
+    #[serde(skip_serializing)]
+    pub(super) body: Maybe<'a>,
+    /// None while GitHub works it out.
+    mergeable: Option<bool>,
+    mergeable_state: Maybe<'a>,
+    pub(super) merged_by: User<'a>,
+    requested_reviewers: Many<User<'a>>,
+    #[serde(default)]
+    comments: usize,
+    #[serde(default)]
+    commits: u64,
+    #[serde(default)]
+    pub(super) changed_files: usize,
+    #[serde(default)]
+    additions: u64,
+    #[serde(default)]
+    deletions: u64,
+}
+
+impl PullRequest<'_> {
+    pub(super) fn is_from_fork(&self) -> bool {
+        self.head.repo.is_none() || self.head.repo != self.base.repo
+    }
+
+    fn standing(&self) -> &str {
+        match &*self.state {
+            "open" if self.draft => "draft",
+            "closed" if !self.merged_at.is_empty() => "merged",
+            state => state,
+        }
+    }
+
+    /// A fork's branch is named with its owner, since it may share a name with one of ours.
+    pub(super) fn source(&self) -> &str {
+        let has_label = !self.head.label.is_empty();
+        if self.is_from_fork() && has_label { &self.head.label } else { &self.head.branch }
+    }
+
+    /// Refuses unless the head is still the commit that the caller looked at.
+    pub(super) fn check_head(&self, inspected: &CommitSha) -> Result<(), ToolError> {
+        let actual = &*self.head.sha;
+        if actual == inspected.as_str() {
+            return Ok(());
+        }
+        let message = format!(
+            "the head of #{} is {actual}, not {inspected}. Inspect the new commits, then repeat \
+             with that `headSha`",
+            self.number
+        );
+        let error = ToolError::new(ErrorCode::HeadMoved, message);
+        Err(error.with("expected", inspected).with("actual", actual))
+    }
+
+    /// The result of a write that left the pull request like this.
+    pub(super) fn written(&self, github: &Github, verb: &str) -> Reply {
+        let Self { number, state, url, head, .. } = self;
+        let mut text = github.text();
+        text.line(format_args!("{verb} pull request #{number}, headSha {}: {url}", head.sha));
+        let output = json!({"number": number, "state": state, "headSha": head.sha, "url": url});
+        text.reply(&output).at(&**url)
+    }
+}
+
+impl Row for PullRequest<'_> {
+    const HEADER: &'static str =
+        "number\tstate\tauthor\trole\tbranch\tbase\tcreated\tupdated\ttitle";
+
+    fn write(&self, fence: &mut Fence<'_>) -> bool {
+        fence.row(&[
+            &self.number,
+            &self.standing(),
+            &self.author,
+            &self.author_association,
+            &self.source(),
+            &self.base.branch,
+            &compact(&self.created_at),
+            &compact(&self.updated_at),
+            &self.title,
+        ])
+    }
+}
+
+pub(super) fn route(github: &Github, number: NonZeroU64) -> Route {
+    github.route().at("pulls").id(number)
+}
+
+/// The pull requests from a branch of this repository. GitHub ignores the filter without an owner.
+pub(super) fn from_branch(github: &Github, branch: Option<&BranchName>) -> ReadRequest {
+    let head = branch.map(|branch| format!("{}:{branch}", github.name().owner()));
+    github.route().at("pulls").get().query_if("head", head)
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ListPullRequests {
+    state: Option<StateFilter>,
+    branch: Option<BranchName>,
+    base: Option<BranchName>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for ListPullRequests {
+    const NAME: &str = "github_list_pull_requests";
+    const DESCRIPTION: &str =
+        "List pull requests, newest first and open by default, without bodies.";
+    const PERMISSIONS: Permissions = Permissions::read(PullRequests);
+}
+
+impl ReadTool for ListPullRequests {
+    async fn read(self, github: &Github) -> Result<Reply, ToolError> {
+        let list = from_branch(github, self.branch.as_ref())
+            .query_if("state", self.state)
+            .query_if("base", self.base);
+        let page = github.page(&self.paging, list).await?;
+        let pulls: Vec<PullRequest<'_>> = page.json()?;
+        let mut text = github.text();
+        name_urls(&mut text, pulls.first().map(|pull| &*pull.url));
+        let listed = page.window.rows(&mut text, "pull requests", &pulls);
+        Ok(text.reply(&listed))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct GetPullRequest {
+    number: NonZeroU64,
+    /// Add the latest comments
+    comments: Option<bool>,
+    cursor: Option<Cursor>,
+}
+
+impl Tool for GetPullRequest {
+    const NAME: &str = "github_get_pull_request";
+    const DESCRIPTION: &str =
+        "Read one pull request with its body, and the headSha that a review or merge needs.";
+    const PERMISSIONS: Permissions = Permissions::read(PullRequests);
+}
+
+impl ReadTool for GetPullRequest {
+    async fn read(self, github: &Github) -> Result<Reply, ToolError> {
+        let response = github.read(&route(github, self.number).get()).await?;
+        let (pull, details): (PullRequest<'_>, Details<'_>) = (response.json()?, response.json()?);
+        let wanted = self.comments.unwrap_or_default().then_some(details.comments);
+        let discussion = Discussion::read(github, self.number, wanted).await?;
+
+        let mut text = github.text();
+        text.line(format_args!(
+            "Pull request #{}, {}, headSha {}, {} commits, {} files, +{} -{}, {} comments: {}",
+            pull.number,
+            pull.standing(),
+            pull.head.sha,
+            details.commits,
+            details.changed_files,
+            details.additions,
+            details.deletions,
+            details.comments,
+            pull.url
+        ));
+        let author = author(&pull.author, &pull.author_association);
+        let source = format!("pull request by {author}");
+        let shown = discussion.show(&mut text, &source, &details.body, self.cursor, |fence| {
+            fence
+                .field("title", &pull.title)
+                .field("branch", pull.source())
+                .field("base", &pull.base.branch)
+                .field("merge state", &details.mergeable_state)
+                .field("labels", &pull.labels)
+                .field("awaited reviewers", &details.requested_reviewers)
+                .field("updated", &pull.updated_at);
+        })?;
+        let derived = json!({"headSha": pull.head.sha, "isFromFork": pull.is_from_fork()});
+        Ok(text.reply(&merged(merged(&pull, derived), merged(&details, shown))))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ListPullRequestFiles {
+    number: NonZeroU64,
+    /// false: names only
+    diff: Option<bool>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for ListPullRequestFiles {
+    const NAME: &str = "github_list_pull_request_files";
+    const DESCRIPTION: &str = "Read a pull request's diff, file by file.";
+    const PERMISSIONS: Permissions = Permissions::read(PullRequests);
+}
+
+impl ReadTool for ListPullRequestFiles {
+    async fn read(self, github: &Github) -> Result<Reply, ToolError> {
+        let page = github.page(&self.paging, route(github, self.number).at("files").get()).await?;
+        let files: Vec<ChangedFile<'_>> = page.json()?;
+        diffs::reply(github.text(), json!({"number": self.number}), page.window, &files, self.diff)
+    }
+}
