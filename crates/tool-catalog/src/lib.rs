@@ -4,6 +4,7 @@ pub mod github;
 mod input;
 mod text;
 mod tool;
+pub mod workspace;
 
 pub use input::InputSchema;
 pub use novo_journal::{ErrorCode, Reply, ToolError};

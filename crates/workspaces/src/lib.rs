@@ -8,6 +8,7 @@ mod memory;
 mod network_policy;
 mod open;
 mod provider;
+mod redactor;
 mod secrets;
 mod service;
 mod slot;
@@ -25,6 +26,7 @@ pub use provider::{
     Command, CommitIdentity, Exit, IdentitySource, Sandbox, SandboxProvider, SandboxSettings,
     Streams, Tree,
 };
+pub use redactor::{Cut, Redactor};
 pub use secrets::{ProjectedSecrets, Variable};
 pub use service::{Node, Workspaces, WorkspacesSettings};
 pub use steps::ManagedSteps;

@@ -1,9 +1,15 @@
 use std::sync::Arc;
 
+use novo_primitives::ExposeSecret;
+use tokio::sync::MutexGuard;
+
 use crate::{
-    ManagedConfig, Sandbox, SandboxSettings, WorkspaceError, Workspaces,
+    ManagedConfig, Redactor, Sandbox, SandboxSettings, Variable, WorkspaceError, Workspaces,
     slot::{Slot, State},
 };
+
+/// How many values from before a rotation are still hidden.
+const MAX_PAST_SECRETS: usize = 64;
 
 /// A thread's workspace, found on this node and not tainted. It is not idle while this lives.
 pub struct OpenWorkspace {
@@ -33,6 +39,23 @@ impl OpenWorkspace {
         let sandbox = service.provider.resume(self.slot.tree, &settings).await?;
         *state = State::Running { sandbox: sandbox.clone(), egress: settings.egress };
         Ok(sandbox)
+    }
+
+    /// Hides the values of `variables`, and earlier ones that a file or a process may still hold.
+    pub fn redactor(&self, variables: &[Variable]) -> Redactor {
+        let mut known = self.slot.secrets.lock();
+        known.retain(|past| {
+            variables.iter().all(|current| current.value.expose_secret() != past.expose_secret())
+        });
+        let forgotten = known.len().saturating_sub(MAX_PAST_SECRETS);
+        known.drain(..forgotten);
+        known.extend(variables.iter().map(|variable| variable.value.clone()));
+        Redactor::new(known.iter())
+    }
+
+    /// Keeps edits that arrive together from overwriting one another.
+    pub async fn lock_edits(&self) -> MutexGuard<'_, ()> {
+        self.slot.edits.lock().await
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use novo_primitives::Timestamp;
+use novo_primitives::{SecretString, Timestamp};
 use tokio::sync::Mutex;
 
 use crate::{Egress, Sandbox, Tree, WorkspaceError};
@@ -13,6 +13,10 @@ pub(crate) struct Slot {
     pub(crate) state: Mutex<State>,
     /// Held through a series of managed steps.
     pub(crate) steps: Arc<Mutex<()>>,
+    /// Held from an edit's read to its write.
+    pub(crate) edits: Mutex<()>,
+    /// The values that its commands have received, the latest last.
+    pub(crate) secrets: parking_lot::Mutex<Vec<SecretString>>,
     pub(crate) last_used: parking_lot::Mutex<Timestamp>,
 }
 
@@ -41,6 +45,8 @@ impl Slot {
             tree,
             state: Mutex::new(State::Stopped),
             steps: Arc::default(),
+            edits: Mutex::default(),
+            secrets: Vec::new().into(),
             last_used: now.into(),
         }
     }
