@@ -1,14 +1,32 @@
 #![doc = include_str!("../README.md")]
 
+mod checkout;
+mod error;
 mod merge;
 mod names;
 mod ownership;
 mod paths;
 mod policy;
+mod push;
+mod quote;
+mod remote;
+mod service;
+mod status;
+mod tree;
 mod violation;
+mod window;
 
+pub use checkout::{CheckedOut, Source};
+pub use error::GitError;
 pub use merge::{Check, CheckState, MergeMethod, MergePolicy, RequiredChecks};
 pub use names::{BranchName, CommitSha, MalformedBranch, MalformedSha};
 pub use ownership::{check_owner, check_ownership};
 pub use policy::GitPolicy;
+pub use push::{CheckedPush, LocalHead, PushEvidence, PushReport, PushRequest, ReadyPush};
+pub use remote::{
+    ChangeKind, ChangedFile, Commit, GitRemote, Loan, Mirror, Outgoing, PackUpload, Packs,
+    PushFailure, Quarantine, RefUpdate, Refs, Seed,
+};
+pub use service::{Delivery, Site, WorkspaceGit};
+pub use status::{LocalChange, Status};
 pub use violation::Violation;

@@ -2,11 +2,9 @@
 
 use novo_journal::{ErrorCode, ToolError};
 
-use crate::{BranchName, CommitSha, MalformedBranch, MergeMethod};
+use crate::{BranchName, CommitSha, MalformedBranch, MergeMethod, quote};
 
 const SETTINGS: &str = "capabilities.github.git";
-const MAX_QUOTED_NAMES: usize = 10;
-const MAX_QUOTED_CHARS: usize = 200;
 
 /// A write that the rules refuse. Nothing was sent.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -29,13 +27,13 @@ pub enum Violation {
     CaseVariant(String),
     #[error(
         "pull requests may target {}, not `{base}` (`{SETTINGS}.baseBranches`)",
-        quoted(allowed)
+        quote::names(allowed)
     )]
     BaseNotAllowed { base: BranchName, allowed: Vec<BranchName> },
     #[error(
-        "{} may not be changed by this agent. Leave it as it was, or ask an admin to change \
+        "{} may not be changed by this agent, in any commit. Leave it as it was, or ask an admin to change \
          `{SETTINGS}.protectedPaths`",
-        quoted([.0])
+        quote::names([.0])
     )]
     PathProtected(String),
     #[error("`{0}` was not created by this thread, so it may not be written. Use a new name")]
@@ -47,17 +45,33 @@ pub enum Violation {
     OwnershipUnproven(BranchName),
     #[error(
         "`{branch}` is at {actual}, not at {expected} where this thread left it. Run \
-         github_checkout on it to take in the new commits, then push"
+         github_checkout on it to take in the new commits and push, or use a new name"
     )]
     BranchMoved { branch: BranchName, expected: CommitSha, actual: CommitSha },
     #[error("`{0}` was deleted on GitHub after this thread wrote it. Use a new name")]
     BranchDeleted(BranchName),
     #[error(
+        "the push would drop commits from `{0}`. Build on top of them, or pass `force: true` to \
+         rewrite the branch"
+    )]
+    UnrequestedRewrite(BranchName),
+    #[error(
+        "{} is a Git LFS pointer, and the gateway cannot upload the content that it stands for. \
+         Take it out of the commits",
+        quote::names([.0])
+    )]
+    LfsPointer(String),
+    #[error("{0} merges more than two parents, which cannot be checked. Merge one at a time")]
+    OctopusMerge(CommitSha),
+    #[error(
         "this thread does not own the pull request's branch, so it may not merge it. Ask a person \
          to merge, or an admin to set `{SETTINGS}.merge.allowUnowned`"
     )]
     UnownedMerge,
-    #[error("`{method}` is not allowed. Use {} (`{SETTINGS}.merge.methods`)", quoted(allowed))]
+    #[error(
+        "`{method}` is not allowed. Use {} (`{SETTINGS}.merge.methods`)",
+        quote::names(allowed)
+    )]
     MethodNotAllowed { method: MergeMethod, allowed: Vec<MergeMethod> },
     #[error(
         "no check has reported on this commit. Wait for CI, or ask an admin to set \
@@ -67,23 +81,10 @@ pub enum Violation {
     #[error(
         "checks are not passing. Failing: {}. Not finished: {}. Fix them or wait, then merge \
          (`{SETTINGS}.merge.requiredChecks`)",
-        quoted(failing),
-        quoted(pending)
+        quote::names(failing),
+        quote::names(pending)
     )]
     ChecksNotPassing { failing: Vec<String>, pending: Vec<String> },
-}
-
-/// Outsiders choose the names of paths and checks, so they are escaped and bounded.
-fn quoted(names: impl IntoIterator<Item = impl ToString>) -> String {
-    let mut names = names.into_iter();
-    let quote = |name: String| name.escape_debug().take(MAX_QUOTED_CHARS).collect::<String>();
-    let shown = names.by_ref().take(MAX_QUOTED_NAMES);
-    let shown: Vec<_> = shown.map(|name| format!("`{}`", quote(name.to_string()))).collect();
-    match (shown.len(), names.count()) {
-        (0, _) => "none".to_owned(),
-        (_, 0) => shown.join(", "),
-        (_, more) => format!("{} and {more} more", shown.join(", ")),
-    }
 }
 
 impl From<Violation> for ToolError {
@@ -107,6 +108,8 @@ impl From<Violation> for ToolError {
             }
             Violation::BranchDeleted(_) => coded(ErrorCode::HeadMoved),
             Violation::MethodNotAllowed { .. } => Self::invalid_input("method", &violation),
+            Violation::UnrequestedRewrite(_) => Self::invalid_input("force", &violation),
+            Violation::LfsPointer(_) | Violation::OctopusMerge(_) => coded(ErrorCode::ToolFailed),
             Violation::NoChecks => coded(ErrorCode::ChecksNotPassing),
             Violation::ChecksNotPassing { failing, pending } => {
                 coded(ErrorCode::ChecksNotPassing).with("failing", failing).with("pending", pending)

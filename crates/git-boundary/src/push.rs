@@ -1,0 +1,230 @@
+//! Publishing one commit to one owned branch, from a pack that the gateway checked and rebuilt.
+
+use std::fmt::Write as _;
+
+use novo_grants::{Permissions, Permit};
+use novo_journal::{Claim, OwnedBranch};
+
+use crate::{
+    BranchName, CommitSha, GitError, Mirror, Outgoing, PackUpload, PushFailure, Quarantine,
+    RefUpdate, Site, Violation, WorkspaceGit, check_owner,
+    tree::{self, Step, WorkTree},
+};
+
+const PIPE_BYTES: usize = 256 << 10;
+
+/// What a checkout said that its HEAD is. A push publishes this commit, wherever HEAD goes later.
+pub struct LocalHead {
+    commit: CommitSha,
+    /// What it claims to have got from GitHub, and so need not export.
+    held: Vec<CommitSha>,
+    tree: WorkTree,
+}
+
+impl LocalHead {
+    pub fn commit(&self) -> &CommitSha {
+        &self.commit
+    }
+}
+
+pub struct PushRequest<'a> {
+    pub branch: &'a BranchName,
+    /// Allows dropping commits that this thread pushed.
+    pub force: bool,
+    /// The journal's record of the branch.
+    pub owned: Option<&'a OwnedBranch>,
+}
+
+/// A push that has passed every check.
+pub struct CheckedPush {
+    pub report: PushReport,
+    quarantine: Box<dyn Quarantine>,
+    tree: WorkTree,
+    reading: Permit,
+}
+
+/// What an approver should know about a push.
+#[derive(Debug, Clone)]
+pub struct PushReport {
+    pub update: RefUpdate,
+    /// What is on no base branch, and not on this branch yet.
+    pub outgoing: Outgoing,
+    pub is_rewrite: bool,
+    /// Someone else has added commits to the branch, and the push keeps them.
+    pub keeps_foreign_commits: bool,
+    /// GitHub makes an empty repository's first branch its default.
+    pub is_first_branch: bool,
+    /// What the push's token needs.
+    pub permissions: Permissions,
+}
+
+/// A checked push that can go at once.
+pub struct ReadyPush {
+    update: RefUpdate,
+    /// None if the branch is already there.
+    upload: Option<Box<dyn PackUpload>>,
+    tree: WorkTree,
+    reading: Permit,
+}
+
+/// What the branch shows about a push whose outcome is unknown.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PushEvidence {
+    Landed,
+    Unchanged,
+    MovedElsewhere,
+}
+
+impl WorkspaceGit {
+    pub async fn head(&self, site: &Site<'_>) -> Result<LocalHead, GitError> {
+        let steps = self.lock(site).await?;
+        let tree = WorkTree::new(steps.isolated().await?, site.repository);
+        let output = tree.run(Step::HEAD, &[], None).await?;
+        let (first, rest) = output.split_once('\n').ok_or_else(tree::unreadable_output)?;
+        let commit = first.parse().map_err(|_| GitError::NoCommit)?;
+        Ok(LocalHead { commit, held: tree::commits(rest), tree })
+    }
+
+    /// Takes `head`'s commits out of the workspace and checks them. It changes nothing on GitHub.
+    pub async fn check_push(
+        &self,
+        site: &Site<'_>,
+        head: LocalHead,
+        PushRequest { branch, force, owned }: PushRequest<'_>,
+    ) -> Result<CheckedPush, GitError> {
+        let refs = self.bases_and(site, [branch.full_ref()]).await?;
+        site.policy.check_branch(branch, &refs.default_branch)?;
+        let old = refs.branch(branch).cloned();
+        let last_pushed = check_owner(site.thread, branch, owned, old.is_some())?;
+
+        let mirror = self.remote.mirror(&site.permit, &refs).await?;
+        let published: Vec<_> = refs.tips.values().cloned().collect();
+        let (outgoing, quarantine) = export(&head, &*mirror, &published).await?;
+        let is_rewrite = match &old {
+            Some(old) => !quarantine.descends_from(old).await?,
+            None => false,
+        };
+        let keeps_foreign_commits = last_pushed != old;
+        if let (Some(expected), Some(actual)) = (last_pushed, old.clone())
+            && keeps_foreign_commits
+            // Not even `force` drops others' commits, or puts back what they removed.
+            && (is_rewrite || !mirror.is_ancestor(&expected, &actual).await?)
+        {
+            return Err(Violation::BranchMoved { branch: branch.clone(), expected, actual }.into());
+        }
+        if is_rewrite && !force {
+            return Err(Violation::UnrequestedRewrite(branch.clone()).into());
+        }
+        let report = PushReport {
+            update: RefUpdate { branch: branch.clone(), old, new: head.commit },
+            permissions: check_content(site, &outgoing)?,
+            outgoing,
+            is_rewrite,
+            keeps_foreign_commits,
+            is_first_branch: published.is_empty(),
+        };
+        Ok(CheckedPush { report, quarantine, tree: head.tree, reading: site.permit.clone() })
+    }
+
+    /// Sends a push. A refusal that comes of a race is reported as the branch having moved.
+    pub async fn push(
+        &self,
+        ReadyPush { update, upload, tree, reading }: ReadyPush,
+        claim: &Claim,
+    ) -> Result<(), PushFailure> {
+        let sent = match upload {
+            Some(upload) => upload.send(claim, &update).await,
+            None => Ok(()),
+        };
+        match sent {
+            Ok(()) => {
+                let arguments = [&*tree::tracking_ref(&update.branch), update.new.as_str()];
+                // The push stands even if the checkout cannot note it.
+                let _ = tree.run(Step::TRACK, &arguments, None).await;
+                Ok(())
+            }
+            Err(PushFailure::NotApplied(refusal @ GitError::Rejected(_))) => {
+                let race = self.lost_race(&reading, update).await;
+                Err(PushFailure::NotApplied(race.map_or(refusal, GitError::from)))
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    async fn lost_race(&self, permit: &Permit, update: RefUpdate) -> Option<Violation> {
+        let RefUpdate { branch, old, .. } = update;
+        let refs = self.remote.list_refs(permit, &[branch.full_ref()]).await.ok()?;
+        match (old, refs.branch(&branch).cloned()) {
+            (None, Some(_)) => Some(Violation::NotOwned(branch)),
+            (Some(_), None) => Some(Violation::BranchDeleted(branch)),
+            (Some(expected), Some(actual)) if expected != actual => {
+                Some(Violation::BranchMoved { branch, expected, actual })
+            }
+            _ => None,
+        }
+    }
+
+    /// Reads the branch to learn what became of `update`. It needs no workspace.
+    pub async fn find_push(
+        &self,
+        Site { permit, .. }: &Site<'_>,
+        update: &RefUpdate,
+    ) -> Result<PushEvidence, GitError> {
+        let refs = self.remote.list_refs(permit, &[update.branch.full_ref()]).await?;
+        let tip = match refs.branch(&update.branch) {
+            Some(tip) if *tip == update.new => return Ok(PushEvidence::Landed),
+            tip if tip == update.old.as_ref() => return Ok(PushEvidence::Unchanged),
+            None => return Ok(PushEvidence::MovedElsewhere),
+            Some(tip) => tip,
+        };
+        // Someone may have built on it. A commit that was there before proves nothing, though.
+        let mirror = self.remote.mirror(permit, &refs).await?;
+        let before = update.old.as_ref().or(refs.branch(&refs.default_branch));
+        let was_there = match before {
+            Some(before) => mirror.is_ancestor(&update.new, before).await?,
+            None => false,
+        };
+        let has_landed = !was_there && mirror.is_ancestor(&update.new, tip).await?;
+        Ok(if has_landed { PushEvidence::Landed } else { PushEvidence::MovedElsewhere })
+    }
+}
+
+impl CheckedPush {
+    /// `permit` is for the report's permissions.
+    pub async fn ready(self, permit: &Permit) -> Result<ReadyPush, GitError> {
+        let update = self.report.update;
+        let is_there = update.old.as_ref() == Some(&update.new);
+        let upload = if is_there { None } else { Some(self.quarantine.ready(permit).await?) };
+        Ok(ReadyPush { update, upload, tree: self.tree, reading: self.reading })
+    }
+}
+
+/// The workspace gives one object id and a pack. It never gets to name a ref.
+async fn export(
+    head: &LocalHead,
+    mirror: &dyn Mirror,
+    published: &[CommitSha],
+) -> Result<(Outgoing, Box<dyn Quarantine>), GitError> {
+    let mut revisions = format!("{}\n", head.commit);
+    for shared in mirror.known(&head.held).await? {
+        let _ = writeln!(revisions, "^{shared}");
+    }
+    let (mut reader, mut writer) = tokio::io::duplex(PIPE_BYTES);
+    let write = async move {
+        let mut input = revisions.as_bytes();
+        let written = head.tree.stream(Step::EXPORT, &[], Some(&mut input), &mut writer).await;
+        written.map_err(|error| match error {
+            GitError::Step(said) => GitError::BadExport(said),
+            other => other,
+        })
+    };
+    Ok(tokio::try_join!(write, mirror.quarantine(&mut reader, &head.commit, published))?.1)
+}
+
+fn check_content(site: &Site<'_>, outgoing: &Outgoing) -> Result<Permissions, Violation> {
+    if let Some(octopus) = outgoing.commits.iter().find(|commit| commit.parent_count > 2) {
+        return Err(Violation::OctopusMerge(octopus.sha.clone()));
+    }
+    let permissions = site.policy.check_paths(outgoing.files.iter().map(|file| &*file.path))?;
+    outgoing.lfs_pointer.clone().map_or(Ok(permissions), |path| Err(Violation::LfsPointer(path)))
+}

@@ -1,0 +1,123 @@
+//! A checkout, as git inside the sandbox shows it. Nothing that comes back is trusted.
+
+mod capture;
+
+use std::{sync::Arc, time::Duration};
+
+use novo_grants::Repository;
+use novo_workspaces::{Command, Exit, Sandbox, Streams};
+use tokio::io::{AsyncRead, AsyncWrite};
+
+use self::capture::Capture;
+use crate::{BranchName, CommitSha, GitError, Seed};
+
+pub(crate) const MAX_OUTPUT_BYTES: usize = 1 << 20;
+const MAX_ERROR_BYTES: usize = 8 << 10;
+/// More would only make a pack a little smaller.
+const MAX_HELD_COMMITS: usize = 1000;
+/// For a step whose time grows with the repository.
+const BULK: Duration = Duration::from_mins(15);
+const QUICK: Duration = Duration::from_secs(30);
+/// The journal waits for this step, so it must not be able to hold that up.
+const MOMENT: Duration = Duration::from_secs(2);
+/// The folder that `prelude.sh` calls `staging`.
+const STAGING: &str = ".checkout~";
+
+#[derive(Clone, Copy)]
+pub(crate) struct Step {
+    script: &'static str,
+    pub(crate) timeout: Duration,
+}
+
+macro_rules! steps {
+    ($($name:ident = $file:literal, $timeout:expr;)*) => {
+        impl Step {$(
+            pub(crate) const $name: Self = Self {
+                script: concat!(include_str!("tree/prelude.sh"), include_str!($file)),
+                timeout: $timeout,
+            };
+        )*}
+    };
+}
+
+steps! {
+    PREPARE = "tree/prepare.sh", BULK;
+    RECEIVE = "tree/receive.sh", BULK;
+    FETCH = "tree/fetch.sh", BULK;
+    PLACE = "tree/place.sh", BULK;
+    STATUS = "tree/status.sh", QUICK;
+    HEAD = "tree/head.sh", QUICK;
+    EXPORT = "tree/export.sh", BULK;
+    TRACK = "tree/track.sh", MOMENT;
+}
+
+#[derive(Clone)]
+pub(crate) struct WorkTree {
+    sandbox: Arc<dyn Sandbox>,
+    repository: Repository,
+}
+
+impl WorkTree {
+    pub(crate) fn new(sandbox: Arc<dyn Sandbox>, repository: &Repository) -> Self {
+        Self { sandbox, repository: repository.clone() }
+    }
+
+    /// Runs a step and returns the start of what it printed.
+    pub(crate) async fn run(
+        &self,
+        step: Step,
+        arguments: &[&str],
+        stdin: Option<&mut (dyn AsyncRead + Send + Unpin)>,
+    ) -> Result<String, GitError> {
+        let mut stdout = Capture::up_to(MAX_OUTPUT_BYTES);
+        self.stream(step, arguments, stdin, &mut stdout).await?;
+        Ok(stdout.text())
+    }
+
+    pub(crate) async fn stream(
+        &self,
+        step: Step,
+        arguments: &[&str],
+        stdin: Option<&mut (dyn AsyncRead + Send + Unpin)>,
+        stdout: &mut (dyn AsyncWrite + Send + Unpin),
+    ) -> Result<(), GitError> {
+        let id = self.repository.id.to_string();
+        let shell = ["-c", step.script, "novo-git", &id, self.repository.name.name()];
+        let command = Command::new("sh", shell.iter().chain(arguments).copied(), step.timeout);
+        let mut stderr = Capture::up_to(MAX_ERROR_BYTES);
+        let stdin = stdin.map(|stdin| stdin as _);
+        let streams = Streams { stdin, stdout, stderr: &mut stderr };
+        Err(match self.sandbox.exec(&command, streams).await? {
+            Exit::Code(0) => return Ok(()),
+            Exit::Code(90) => GitError::NoCheckout,
+            Exit::Code(91) => GitError::NoCommit,
+            Exit::Code(92) => GitError::FolderTaken,
+            Exit::Code(93) => GitError::DetachedWork,
+            Exit::Code(94) => GitError::LocalWork(stderr.text()),
+            Exit::Code(_) => GitError::Step(stderr.text()),
+            Exit::TimedOut => GitError::Step(format!("no end after {} s", step.timeout.as_secs())),
+        })
+    }
+
+    /// Copies a seed into the checkout that [`Step::PREPARE`] started.
+    pub(crate) async fn plant(&self, seed: &Seed) -> Result<(), GitError> {
+        for (source, extension) in [(&seed.pack, "pack"), (&seed.index, "idx")] {
+            let target = format!("{STAGING}/.git/objects/pack/pack-seed.{extension}");
+            self.sandbox.copy_in(source, &target).await?;
+        }
+        Ok(())
+    }
+}
+
+/// The commits in a list of one on each line.
+pub(crate) fn commits(lines: &str) -> Vec<CommitSha> {
+    lines.lines().filter_map(|line| line.parse().ok()).take(MAX_HELD_COMMITS).collect()
+}
+
+pub(crate) fn tracking_ref(branch: &BranchName) -> String {
+    format!("refs/remotes/origin/{branch}")
+}
+
+pub(crate) fn unreadable_output() -> GitError {
+    GitError::Step("its output was unreadable".into())
+}

@@ -1,0 +1,48 @@
+# Runs before each step. The first two arguments are the repository's id and name.
+set -eu
+repository_id=$1 repository_name=$2
+shift 2
+
+# The gateway knows these exit codes.
+no_checkout=90 no_commit=91 folder_taken=92 detached_work=93 local_work=94
+
+# A new checkout is built here and moved into place whole. No repository can have this name.
+staging=.checkout~
+marker=.git/novo-repository
+
+export LC_ALL=C GIT_CEILING_DIRECTORIES="$PWD" GIT_TERMINAL_PROMPT=0 GIT_OPTIONAL_LOCKS=0
+export GIT_NO_REPLACE_OBJECTS=1 GIT_NO_LAZY_FETCH=1 GIT_LFS_SKIP_SMUDGE=1
+# Safety does not rest on these: they keep the tree's own settings from slowing or stalling a step.
+export GIT_CONFIG_COUNT=4
+export GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=/dev/null
+export GIT_CONFIG_KEY_1=core.fsmonitor GIT_CONFIG_VALUE_1=false
+export GIT_CONFIG_KEY_2=submodule.recurse GIT_CONFIG_VALUE_2=false
+export GIT_CONFIG_KEY_3=checkout.workers GIT_CONFIG_VALUE_3=0
+
+# Sets `folder`. The id finds a checkout after its repository or its folder was renamed.
+find_checkout() {
+    for folder in "$repository_name" * .*; do
+        if [ "$folder" != "$staging" ] && [ -f "./$folder/$marker" ] &&
+            read -r id <"./$folder/$marker" && [ "$id" = "$repository_id" ]; then
+            return 0
+        fi
+    done
+    folder=$repository_name
+    [ -e "./$folder/.git" ] && [ ! -e "./$folder/$marker" ]
+}
+
+enter_checkout() {
+    find_checkout || exit $no_checkout
+    cd "./$folder"
+}
+
+# Sets `is_new`.
+enter_checkout_or_staging() {
+    if find_checkout; then
+        is_new=false
+        cd "./$folder"
+    else
+        is_new=true
+        cd "./$staging"
+    fi
+}

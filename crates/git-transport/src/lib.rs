@@ -1,0 +1,15 @@
+#![doc = include_str!("../README.md")]
+
+mod credentials;
+mod host;
+mod limits;
+mod mirror;
+mod objects;
+mod quarantine;
+mod revocation;
+mod transport;
+mod wire;
+
+pub use credentials::{Credential, Credentials};
+pub use limits::Limits;
+pub use transport::{GitTransport, SetupError, TransportSettings};

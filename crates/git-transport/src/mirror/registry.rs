@@ -1,0 +1,174 @@
+//! The mirrors of one node. One that is dropped from here keeps its files until nobody uses it.
+
+use std::{
+    collections::HashMap,
+    fs, io,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Instant,
+};
+
+use novo_git_boundary::{GitError, Refs};
+use novo_grants::Permit;
+use parking_lot::Mutex;
+
+use super::{Key, Mirror, State};
+use crate::{
+    Limits,
+    host::HostGit,
+    objects::Objects,
+    wire::{Http, Session},
+};
+
+pub(crate) struct Mirrors {
+    git: Arc<HostGit>,
+    folder: PathBuf,
+    entries: Mutex<HashMap<Key, Entry>>,
+    /// Keeps other processes out of the folder.
+    _lock: fs::File,
+}
+
+struct Entry {
+    mirror: Arc<Mirror>,
+    used_at: Instant,
+    is_compacting: bool,
+}
+
+impl Entry {
+    fn new(mirror: Arc<Mirror>) -> Self {
+        *mirror.objects.is_kept.lock() = true;
+        Self { mirror, used_at: Instant::now(), is_compacting: false }
+    }
+
+    fn retire(self) {
+        *self.mirror.objects.is_kept.lock() = false;
+    }
+}
+
+impl Mirrors {
+    /// Takes up the mirrors that were saved under `root`, and removes whatever else is there.
+    pub(crate) fn open(root: &Path, limits: Limits) -> io::Result<Self> {
+        let (home, lock) = free_folder(&std::path::absolute(root)?)?;
+        let git = Arc::new(HostGit::new(home.join("git"), limits)?);
+        let folder = home.join("objects");
+        fs::create_dir_all(&folder)?;
+        let mut entries = HashMap::new();
+        for found in fs::read_dir(&folder)? {
+            let objects = Objects { git: git.clone(), path: found?.path(), is_kept: false.into() };
+            if let Ok(mirror) = Mirror::load(objects) {
+                let key = mirror.state.lock().key;
+                entries.entry(key).or_insert_with(|| Entry::new(mirror));
+            }
+        }
+        let mirrors = Self { git, folder, entries: entries.into(), _lock: lock };
+        mirrors.evict();
+        Ok(mirrors)
+    }
+
+    /// The permit's mirror, with the history of `refs` in it.
+    pub(crate) async fn filled(
+        self: &Arc<Self>,
+        http: &Arc<Http>,
+        permit: &Permit,
+        refs: &Refs,
+    ) -> Result<Arc<Mirror>, GitError> {
+        let mirror = self.get_or_create(Key::of(permit)?)?;
+        if mirror.lacks(refs).is_empty() {
+            mirror.remember(refs);
+            return Ok(mirror);
+        }
+        let filled = mirror.fill(&mut Session::open(http, permit).await?, refs).await;
+        // A fill that failed may still have added the seed.
+        self.tend(&mirror);
+        filled.map(|()| mirror)
+    }
+
+    fn get_or_create(&self, key: Key) -> Result<Arc<Mirror>, GitError> {
+        let mut entries = self.entries.lock();
+        if let Some(entry) = entries.get_mut(&key) {
+            entry.used_at = Instant::now();
+            return Ok(entry.mirror.clone());
+        }
+        let mirror = Mirror::new(Objects::create(self.git.clone(), &self.folder)?, State::new(key));
+        entries.insert(key, Entry::new(mirror.clone()));
+        Ok(mirror)
+    }
+
+    pub(crate) fn keys(&self) -> Vec<Key> {
+        self.entries.lock().keys().copied().collect()
+    }
+
+    pub(crate) fn remove(&self, key: Key) {
+        if let Some(entry) = self.entries.lock().remove(&key) {
+            entry.retire();
+        }
+    }
+
+    /// Puts `successor` in the place of `mirror`, unless that has been dropped or replaced.
+    pub(super) fn replace(&self, mirror: &Arc<Mirror>, successor: Option<Arc<Mirror>>) {
+        let key = mirror.state.lock().key;
+        let mut entries = self.entries.lock();
+        if entries.get(&key).is_some_and(|entry| Arc::ptr_eq(&entry.mirror, mirror)) {
+            entries.remove(&key).into_iter().for_each(Entry::retire);
+            entries.extend(successor.map(|successor| (key, Entry::new(successor))));
+        }
+    }
+
+    /// After a change: keeps the total in bounds, and saves or compacts in the background.
+    pub(super) fn tend(self: &Arc<Self>, mirror: &Arc<Mirror>) {
+        self.evict();
+        let should_compact = self.start_compacting(mirror);
+        let (mirrors, mut mirror) = (self.clone(), mirror.clone());
+        tokio::spawn(async move {
+            if should_compact {
+                let successor = mirror.compacted().await.ok();
+                mirrors.replace(&mirror, successor.clone());
+                let Some(successor) = successor else { return };
+                mirror = successor;
+            }
+            if let Ok(Err(error)) = tokio::task::spawn_blocking(move || mirror.save()).await {
+                tracing::warn!(%error, "a mirror was not saved, and will be fetched again");
+            }
+        });
+    }
+
+    fn start_compacting(&self, mirror: &Arc<Mirror>) -> bool {
+        let (key, is_due) = {
+            let state = mirror.state.lock();
+            (state.key, state.needs_compacting())
+        };
+        let mut entries = self.entries.lock();
+        let entry = entries.get_mut(&key).filter(|entry| Arc::ptr_eq(&entry.mirror, mirror));
+        is_due && entry.is_some_and(|entry| !std::mem::replace(&mut entry.is_compacting, true))
+    }
+
+    fn evict(&self) {
+        let mut entries = self.entries.lock();
+        let describe =
+            |(key, entry): (&Key, &Entry)| (entry.used_at, *key, entry.mirror.state.lock().bytes());
+        let mut by_use: Vec<_> = entries.iter().map(describe).collect();
+        by_use.sort_by_key(|&(used_at, ..)| std::cmp::Reverse(used_at));
+        let mut total = 0;
+        for (_, key, bytes) in by_use {
+            total += bytes;
+            if total > self.git.limits.mirror_bytes {
+                entries.remove(&key).into_iter().for_each(Entry::retire);
+            }
+        }
+    }
+}
+
+/// The first numbered folder that no other process holds, so that nodes can share a data folder.
+fn free_folder(root: &Path) -> io::Result<(PathBuf, fs::File)> {
+    let mut number = 0_u32;
+    loop {
+        let folder = root.join(number.to_string());
+        fs::create_dir_all(&folder)?;
+        let lock = fs::File::create(folder.join("lock"))?;
+        match lock.try_lock() {
+            Ok(()) => return Ok((folder, lock)),
+            Err(fs::TryLockError::WouldBlock) => number += 1,
+            Err(fs::TryLockError::Error(error)) => return Err(error),
+        }
+    }
+}

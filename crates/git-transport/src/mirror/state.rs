@@ -1,0 +1,109 @@
+//! What a mirror knows about its own packs.
+
+use novo_git_boundary::{CommitSha, GitError};
+use novo_grants::{Permit, RepositoryId};
+use novo_primitives::{ConnectionId, OrganizationId};
+use serde::{Deserialize, Serialize};
+
+use crate::{objects::Pack, transport::repository_of};
+
+/// Each is a line in every fetch request.
+const MAX_TIPS: usize = 256;
+/// Git opens the index of every pack.
+const MAX_PACKS: usize = 100;
+/// Below this, topping up a stale seed costs less than making a new one.
+const MIN_STALE_BYTES: u64 = 8 << 20;
+
+/// Mirrors are never shared: a tree that names another's object would get that object published.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Key {
+    pub(crate) organization: OrganizationId,
+    pub(crate) connection: ConnectionId,
+    pub(crate) repository: RepositoryId,
+}
+
+impl Key {
+    pub(crate) fn of(permit: &Permit) -> Result<Self, GitError> {
+        let (organization, connection) = (permit.organization(), permit.connection());
+        Ok(Self { organization, connection, repository: repository_of(permit)?.id })
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct State {
+    pub(super) key: Key,
+    /// Exactly the history of one commit of the default branch.
+    pub(super) seed: Option<(CommitSha, Pack)>,
+    others: Vec<Pack>,
+    /// The last commit seen under each name, the most recently used last.
+    tips: Vec<(String, CommitSha)>,
+    /// Its size after the last compaction, or that of the first seed.
+    compact_bytes: u64,
+    pub(super) is_seed_unusable: bool,
+}
+
+impl State {
+    pub(super) fn new(key: Key) -> Self {
+        let (others, tips) = Default::default();
+        Self { key, seed: None, others, tips, compact_bytes: 0, is_seed_unusable: false }
+    }
+
+    pub(super) fn without_packs(&self) -> Self {
+        Self { tips: self.tips.clone(), ..Self::new(self.key) }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.packs().next().is_none()
+    }
+
+    pub(super) fn packs(&self) -> impl Iterator<Item = &Pack> {
+        self.seed.iter().map(|(_, pack)| pack).chain(&self.others)
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        self.packs().map(|pack| pack.bytes).sum()
+    }
+
+    pub(super) fn tips(&self) -> Vec<CommitSha> {
+        self.tips.iter().map(|(_, tip)| tip.clone()).collect()
+    }
+
+    pub(super) fn tip(&self, name: &str) -> Option<&CommitSha> {
+        self.tips.iter().find(|(known, _)| known == name).map(|(_, tip)| tip)
+    }
+
+    pub(super) fn has_tip(&self, commit: &CommitSha) -> bool {
+        self.tips.iter().any(|(_, tip)| tip == commit)
+    }
+
+    pub(super) fn set_tip(&mut self, name: &str, tip: &CommitSha) {
+        self.tips.retain(|(known, _)| known != name);
+        self.tips.push((name.to_owned(), tip.clone()));
+        if self.tips.len() > MAX_TIPS {
+            self.tips.remove(0);
+        }
+    }
+
+    pub(super) fn set_seed(&mut self, name: &str, tip: &CommitSha, pack: Pack) {
+        self.set_tip(name, tip);
+        self.seed = Some((tip.clone(), pack));
+        self.mark_compact();
+    }
+
+    pub(super) fn add_pack(&mut self, pack: Pack) {
+        if !self.packs().any(|known| *known == pack) {
+            self.others.push(pack);
+        }
+    }
+
+    pub(super) fn mark_compact(&mut self) {
+        self.compact_bytes = self.bytes();
+    }
+
+    pub(super) fn needs_compacting(&self) -> bool {
+        let growth = self.bytes().saturating_sub(self.compact_bytes);
+        self.is_seed_unusable
+            || self.others.len() > MAX_PACKS
+            || growth > MIN_STALE_BYTES.max(self.compact_bytes / 4)
+    }
+}

@@ -1,0 +1,92 @@
+//! A workspace's pack: stored apart, checked, and replaced by one of the gateway's making.
+
+mod contents;
+mod history;
+mod intake;
+
+use async_trait::async_trait;
+use novo_git_boundary::{
+    CommitSha, GitError, Outgoing, PackUpload, PushFailure, Quarantine, RefUpdate,
+};
+use novo_grants::Permit;
+use novo_journal::Claim;
+use tokio::io::AsyncRead;
+
+use crate::{
+    host::Failure,
+    mirror::MirrorView,
+    objects::{Objects, Pack, revisions},
+    wire::Session,
+};
+
+/// A smaller request is on its way whole before any refusal can cut it off.
+const PROBE_ABOVE_BYTES: u64 = 64 << 10;
+
+pub(crate) struct Checked {
+    view: MirrorView,
+    tip: CommitSha,
+    /// Sees the mirror's objects too.
+    received: Objects,
+    /// Holds only `pack`.
+    rebuilt: Objects,
+    pack: Pack,
+}
+
+pub(crate) async fn check(
+    view: MirrorView,
+    pack: &mut (dyn AsyncRead + Send + Unpin),
+    tip: &CommitSha,
+    published: &[CommitSha],
+) -> Result<(Outgoing, Checked), GitError> {
+    let (received, rebuilt) = (view.mirror.objects.scratch()?, view.mirror.objects.sibling()?);
+    let range = revisions([tip], published);
+    let inspect = async {
+        let history = history::read(&received, &range).await?;
+        let lfs_pointer = contents::check(&received, tip, &history.new_files).await?;
+        Ok(Outgoing { commits: history.commits, files: history.files, lfs_pointer })
+    };
+    let whole = async {
+        intake::index(&received, pack).await?;
+        // Walking from the tip leaves out whatever else the workspace put in its pack.
+        tokio::try_join!(inspect, received.pack_into(&rebuilt, &range))
+    };
+    let (outgoing, pack) = whole.await.map_err(|failure| match failure {
+        Failure::Exited { said, .. } => {
+            let folder = received.path.parent().unwrap_or(&received.path);
+            GitError::BadExport(said.replace(&*folder.to_string_lossy(), ""))
+        }
+        Failure::Other(error) => error,
+    })?;
+    Ok((outgoing, Checked { view, tip: tip.clone(), received, rebuilt, pack }))
+}
+
+#[async_trait]
+impl Quarantine for Checked {
+    async fn descends_from(&self, commit: &CommitSha) -> Result<bool, GitError> {
+        self.received.is_ancestor(commit, &self.tip).await
+    }
+
+    async fn ready(self: Box<Self>, permit: &Permit) -> Result<Box<dyn PackUpload>, GitError> {
+        let mut session = Session::open(&self.view.http, permit).await?;
+        if self.pack.bytes > PROBE_ABOVE_BYTES {
+            session.probe_push().await?;
+        }
+        Ok(Box::new(Upload { checked: *self, session }))
+    }
+}
+
+struct Upload {
+    checked: Checked,
+    session: Session,
+}
+
+#[async_trait]
+impl PackUpload for Upload {
+    async fn send(self: Box<Self>, claim: &Claim, update: &RefUpdate) -> Result<(), PushFailure> {
+        let Self { checked: Checked { view, tip, rebuilt, pack, .. }, mut session } = *self;
+        let [file, _] = rebuilt.files_of(&pack);
+        session.push(claim, update, &file, pack.bytes).await?;
+        view.adopt(&rebuilt, pack, &update.branch.full_ref(), &tip);
+        Ok(())
+    }
+}

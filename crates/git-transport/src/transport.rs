@@ -1,0 +1,108 @@
+use std::{io, path::PathBuf, sync::Arc};
+
+use async_trait::async_trait;
+use novo_git_boundary::{GitError, GitRemote, Loan, Mirror, Refs};
+use novo_grants::{Permit, Repository, Scope};
+use novo_primitives::Ambient;
+use novo_workspaces::HeaderRule;
+use url::Url;
+
+use crate::{
+    Credentials, Limits,
+    host::fault,
+    mirror::{Key, MirrorView, Mirrors},
+    wire::{Http, Session},
+};
+
+pub struct TransportSettings {
+    /// What stands before `owner/name.git` in a clone URL.
+    pub web_url: Url,
+    /// For mirrors and quarantines. Nothing else may be kept there.
+    pub folder: PathBuf,
+    pub limits: Limits,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the folder for git mirrors, {}, cannot be used: {source}", folder.display())]
+pub struct SetupError {
+    folder: PathBuf,
+    source: io::Error,
+}
+
+/// One node's git client and mirrors. Clones share them.
+#[derive(Clone)]
+pub struct GitTransport {
+    http: Arc<Http>,
+    pub(crate) mirrors: Arc<Mirrors>,
+}
+
+impl GitTransport {
+    pub fn new(
+        TransportSettings { web_url, folder, limits }: TransportSettings,
+        tls: &Arc<rustls::ClientConfig>,
+        credentials: Arc<dyn Credentials>,
+        ambient: Ambient,
+    ) -> Result<Self, SetupError> {
+        let mirrors =
+            Mirrors::open(&folder, limits).map_err(|source| SetupError { folder, source })?;
+        let http = Http::new(web_url, tls, credentials, ambient, limits.stall);
+        Ok(Self { http: http.into(), mirrors: mirrors.into() })
+    }
+}
+
+pub(crate) fn repository_of(permit: &Permit) -> Result<&Repository, GitError> {
+    match permit.repositories() {
+        [repository] => Ok(repository),
+        _ => Err(fault("git was given a permit that is not for one repository")),
+    }
+}
+
+#[async_trait]
+impl GitRemote for GitTransport {
+    fn url(&self, repository: &Repository) -> String {
+        self.http.url(repository)
+    }
+
+    async fn list_refs(&self, permit: &Permit, names: &[String]) -> Result<Refs, GitError> {
+        let listed = Session::open(&self.http, permit).await?.list_refs(names).await;
+        if matches!(listed, Err(GitError::Denied { status: 401 | 403 | 404, .. })) {
+            self.mirrors.remove(Key::of(permit)?);
+        }
+        listed
+    }
+
+    async fn mirror(&self, permit: &Permit, refs: &Refs) -> Result<Box<dyn Mirror>, GitError> {
+        let mirror = self.mirrors.filled(&self.http, permit, refs).await?;
+        let Self { http, mirrors } = self.clone();
+        Ok(Box::new(MirrorView { mirrors, mirror, http, refs: refs.clone() }))
+    }
+
+    async fn lend(&self, permit: &Permit) -> Result<Box<dyn Loan>, GitError> {
+        if !matches!(permit.scope(), Scope::Repositories { permissions, .. } if *permissions == permissions.read_only())
+        {
+            return Err(fault("a token that can write is never lent"));
+        }
+        let credential = self.http.credentials.single_use(permit).await?;
+        let mut session = Session::with(&self.http, permit, credential)?;
+        // Waits until GitHub accepts the new token, since git in the sandbox would not try twice.
+        session.list_refs(&[]).await?;
+        Ok(Box::new(session))
+    }
+}
+
+#[async_trait]
+impl Loan for Session {
+    fn rule(&self) -> HeaderRule {
+        let paths = ["info/refs?service=git-upload-pack", "git-upload-pack"];
+        let urls = paths.map(|path| format!("{}/{path}", self.url)).into();
+        HeaderRule { urls, authorization: self.authorization() }
+    }
+
+    fn redact(&self, text: &str) -> String {
+        self.credential.redact(text)
+    }
+
+    async fn revoke(self: Box<Self>) -> Result<(), GitError> {
+        self.credential.revoke().await
+    }
+}
