@@ -192,3 +192,6 @@ impl Workspaces {
         self.0.slots.lock().entry(tree).or_insert_with(new).clone()
     }
 }
+
+#[cfg(test)]
+mod tests;
