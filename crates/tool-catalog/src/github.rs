@@ -7,10 +7,12 @@ mod catalog;
 mod context;
 mod declare;
 mod family;
+mod graphql;
 mod listing;
 mod paging;
 mod proof;
 mod request;
+mod targets;
 mod tools;
 mod wire;
 

@@ -49,3 +49,13 @@ pub(super) fn entries() -> impl Iterator<Item = &'static Entry> {
 pub(super) fn entry(name: &str) -> Option<&'static Entry> {
     BY_NAME.get(name).copied()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_tools_share_a_name() {
+        assert_eq!(BY_NAME.len(), entries().count());
+    }
+}

@@ -31,16 +31,22 @@ pub(super) struct Invocation {
 /// What a tool works on. Resolving it is the grant check.
 pub(super) trait Target: Sized + Send + Sync + 'static {
     /// Adds the arguments that name the target, for a grant of one repository and of several.
-    fn schemas(schema: InputSchema) -> [InputSchema; 2];
+    fn schemas(schema: InputSchema) -> [InputSchema; 2] {
+        [schema.clone(), schema]
+    }
 
     /// Whether the grant holds any target of this kind.
-    fn check_reach(grant: &Grant) -> Result<(), Refusal>;
+    fn check_reach(grant: &Grant) -> Result<(), Refusal> {
+        grant.repositories().next().map(drop).ok_or(Refusal::NoRepository)
+    }
 
     fn resolve(grant: &Grant, input: &Map<String, Value>) -> Result<Self, ToolError>;
 
     fn permit(&self, grant: &Grant, permissions: Permissions) -> Result<Permit, Refusal>;
 
-    fn repository(&self) -> Option<&Repository>;
+    fn repository(&self) -> Option<&Repository> {
+        None
+    }
 
     fn audience(&self) -> Audience;
 }
@@ -49,10 +55,6 @@ impl Target for Repository {
     fn schemas(schema: InputSchema) -> [InputSchema; 2] {
         let for_several = schema.clone().with_argument(REPOSITORY, Some("owner/name"));
         [schema.with_argument(REPOSITORY, None), for_several.requiring(REPOSITORY)]
-    }
-
-    fn check_reach(grant: &Grant) -> Result<(), Refusal> {
-        grant.repositories().next().map(drop).ok_or(Refusal::NoRepository)
     }
 
     fn resolve(grant: &Grant, input: &Map<String, Value>) -> Result<Self, ToolError> {
@@ -147,6 +149,6 @@ impl Github {
     }
 
     pub(super) fn route(&self) -> Route {
-        Route::repository(&self.target)
+        Route::repository(self.name())
     }
 }

@@ -17,8 +17,8 @@ use super::{
     context::{Github, Invocation, REPOSITORY, Target},
 };
 use crate::{
-    Call, Dispatch, Effect, Finding, InputSchema, Plan, RETRY_OF, Read, ReadyDispatch, ToolSpec,
-    Write, WriteSteps, input::deserialize,
+    Audience, Call, Dispatch, Effect, Finding, InputSchema, Plan, RETRY_OF, Read, ReadyDispatch,
+    ToolSpec, Write, WriteSteps, input::deserialize,
 };
 
 /// A tool's input, and what is said about the tool.
@@ -41,6 +41,11 @@ pub(super) trait WriteTool<T: Target = Repository>: Tool + Serialize {
 
     /// Whether a person is asked again although they approved it `once`.
     const ASKS_EACH_TIME: bool = false;
+
+    /// Who can see what it writes.
+    fn audience(&self, target: &T) -> Audience {
+        target.audience()
+    }
 
     /// Checks policy and builds the request. It only reads.
     fn plan(
@@ -109,6 +114,12 @@ impl<F> Planned<F> {
         Self { verify: Some(ToolUse { name: R::NAME.into(), input }), ..self }
     }
 
+    pub(super) fn map_facts<G>(self, change: impl FnOnce(F) -> G) -> Planned<G> {
+        let Self { summary, request, facts, verify, permissions, preview, pinned, branch } = self;
+        let facts = change(facts);
+        Planned { summary, request, facts, verify, permissions, preview, pinned, branch }
+    }
+
     pub(super) fn showing(mut self, name: &str, value: impl Serialize) -> Self {
         self.preview.insert(name.into(), json!(value));
         self
@@ -131,7 +142,13 @@ impl Entry {
         let bind: Bind = |invocation, input| {
             let tool: W = deserialize(&input)?;
             let github = Github::<T>::open(invocation, &input)?;
-            Ok(github.write_call(tool, |tool, github| Box::new(Unplanned { tool, github })))
+            let destination = tool.audience(&github.target);
+            let mut call =
+                github.write_call(tool, |tool, github| Box::new(Unplanned { tool, github }));
+            if let Call::Write(write) = &mut call {
+                write.destination = destination;
+            }
+            Ok(call)
         };
         Self {
             asks_each_time: W::ASKS_EACH_TIME,

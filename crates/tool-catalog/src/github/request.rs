@@ -3,7 +3,7 @@
 use std::fmt::{Display, Write as _};
 
 use bytes::Bytes;
-use novo_grants::Repository;
+use novo_grants::RepositoryName;
 use novo_journal::ToolError;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
@@ -80,8 +80,8 @@ impl Route {
         Self(String::new())
     }
 
-    pub(crate) fn repository(repository: &Repository) -> Self {
-        Self(format!("/repos/{}", repository.name))
+    pub(crate) fn repository(name: &RepositoryName) -> Self {
+        Self(format!("/repos/{name}"))
     }
 
     /// Adds words of GitHub's API.

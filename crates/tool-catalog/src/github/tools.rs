@@ -1,26 +1,61 @@
 //! The declarations, one file for each group.
 
+mod action_writes;
+mod actions;
+mod branches;
+mod changes;
+mod checks;
 mod comments;
+mod commits;
 mod contents;
 mod diffs;
+mod file_writes;
+mod gist_writes;
+mod gists;
 pub(super) mod instructions;
 mod issue_writes;
 mod issues;
 mod labels;
+mod logs;
+mod merge;
+mod new_repositories;
+mod pull_writes;
 mod pulls;
 mod repository;
+mod reviews;
+mod search;
+mod thread_writes;
+mod threads;
+mod trees;
 
 use super::catalog::Entry;
 
 pub(super) fn all() -> Vec<Entry> {
     let groups = [
         repository::tools,
+        branches::tools,
         contents::tools,
+        trees::tools,
+        file_writes::tools,
+        commits::tools,
+        search::tools,
+        new_repositories::tools,
         issues::tools,
         issue_writes::tools,
         comments::tools,
         labels::tools,
         pulls::tools,
+        pull_writes::tools,
+        checks::tools,
+        reviews::tools,
+        threads::tools,
+        thread_writes::tools,
+        merge::tools,
+        actions::tools,
+        action_writes::tools,
+        logs::tools,
+        gists::tools,
+        gist_writes::tools,
     ];
     groups.iter().flat_map(|tools| tools()).collect()
 }

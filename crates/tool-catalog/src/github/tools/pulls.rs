@@ -17,11 +17,11 @@ use super::{
 use crate::{
     Fence,
     github::{
-        ReadRequest,
+        ReadRequest, Response,
         arguments::StateFilter,
         catalog::Entry,
         context::Github,
-        declare::{ReadTool, Tool},
+        declare::{Planned, ReadTool, Tool},
         listing::Row,
         paging::{Cursor, Paging},
         request::Route,
@@ -88,7 +88,7 @@ pub(super) struct Details<'a> {
     mergeable: Option<bool>,
     mergeable_state: Maybe<'a>,
     pub(super) merged_by: User<'a>,
-    requested_reviewers: Many<User<'a>>,
+    pub(super) requested_reviewers: Many<User<'a>>,
     #[serde(default)]
     comments: usize,
     #[serde(default)]
@@ -106,7 +106,11 @@ impl PullRequest<'_> {
         self.head.repo.is_none() || self.head.repo != self.base.repo
     }
 
-    fn standing(&self) -> &str {
+    pub(super) fn is_from(&self, branch: &BranchName) -> bool {
+        !self.is_from_fork() && *self.head.branch == *branch.as_str()
+    }
+
+    pub(super) fn standing(&self) -> &str {
         match &*self.state {
             "open" if self.draft => "draft",
             "closed" if !self.merged_at.is_empty() => "merged",
@@ -133,6 +137,17 @@ impl PullRequest<'_> {
         );
         let error = ToolError::new(ErrorCode::HeadMoved, message);
         Err(error.with("expected", inspected).with("actual", actual))
+    }
+
+    /// Shows the pull request to the approver, whose approval then holds for this head alone.
+    pub(super) fn pin<F>(&self, planned: Planned<F>) -> Planned<F> {
+        Planned { pinned: Some(self.head.sha.to_string()), ..planned }
+            .showing("title", &self.title)
+            .showing("author", &self.author)
+            .showing("branch", self.source())
+            .showing("base", &self.base.branch)
+            .showing("headSha", &self.head.sha)
+            .showing("url", &self.url)
     }
 
     /// The result of a write that left the pull request like this.
@@ -166,6 +181,10 @@ impl Row for PullRequest<'_> {
 
 pub(super) fn route(github: &Github, number: NonZeroU64) -> Route {
     github.route().at("pulls").id(number)
+}
+
+pub(super) async fn read(github: &Github, number: NonZeroU64) -> Result<Response, ToolError> {
+    Ok(github.read(&route(github, number).get()).await?)
 }
 
 /// The pull requests from a branch of this repository. GitHub ignores the filter without an owner.
@@ -221,7 +240,7 @@ impl Tool for GetPullRequest {
 
 impl ReadTool for GetPullRequest {
     async fn read(self, github: &Github) -> Result<Reply, ToolError> {
-        let response = github.read(&route(github, self.number).get()).await?;
+        let response = read(github, self.number).await?;
         let (pull, details): (PullRequest<'_>, Details<'_>) = (response.json()?, response.json()?);
         let wanted = self.comments.unwrap_or_default().then_some(details.comments);
         let discussion = Discussion::read(github, self.number, wanted).await?;

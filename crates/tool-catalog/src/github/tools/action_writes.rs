@@ -1,0 +1,239 @@
+//! Starting, cancelling and repeating workflow runs.
+
+use std::{collections::BTreeMap, num::NonZeroU64};
+
+use novo_grants::{Permission::Actions, Permissions};
+use novo_journal::{Reply, ToolError};
+use novo_primitives::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    actions::{GetWorkflowRun, ListWorkflowRuns, Run, run_route, workflow_route},
+    repository::default_branch,
+};
+use crate::{
+    Finding,
+    github::{
+        Method, Response, WriteFailure,
+        arguments::Ref,
+        catalog::Entry,
+        context::Github,
+        declare::{Planned, Tool, WriteTool},
+    },
+};
+
+/// GitHub's limit.
+const MAX_INPUTS: usize = 25;
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![
+        Entry::write::<TriggerWorkflow, _>(),
+        Entry::write::<CancelWorkflowRun, _>(),
+        Entry::write::<RerunWorkflowRun, _>(),
+    ]
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct TriggerWorkflow {
+    /// File name or id
+    workflow: String,
+    r#ref: Option<Ref>,
+    #[serde(default)]
+    inputs: BTreeMap<String, Value>,
+}
+
+impl Tool for TriggerWorkflow {
+    const NAME: &str = "github_trigger_workflow";
+    const DESCRIPTION: &str = "Start a workflow that has workflow_dispatch, on a branch or tag.";
+    const PERMISSIONS: Permissions = Permissions::write(Actions);
+}
+
+impl TriggerWorkflow {
+    /// GitHub takes every input as a string.
+    fn inputs(&self) -> Result<BTreeMap<&str, String>, ToolError> {
+        let is_nested = |value: &Value| value.is_array() || value.is_object();
+        if self.inputs.len() > MAX_INPUTS || self.inputs.values().any(is_nested) {
+            let message = format!("give up to {MAX_INPUTS} strings, numbers or booleans");
+            return Err(ToolError::invalid_input("inputs", message));
+        }
+        let given = self.inputs.iter().filter(|(_, value)| !value.is_null());
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
+        Ok(given.map(|(name, value)| (name.as_str(), text(value))).collect())
+    }
+}
+
+impl WriteTool for TriggerWorkflow {
+    type Facts = ();
+
+    async fn plan(&self, github: &Github) -> Result<Planned<()>, ToolError> {
+        let (route, inputs) = (workflow_route(github, &self.workflow)?, self.inputs()?);
+        let name = match &self.r#ref {
+            Some(name) => name.to_string(),
+            None => default_branch(github).await?.to_string(),
+        };
+        let fields = json!({"ref": name, "inputs": inputs, "return_run_details": true});
+        let request = route.at("dispatches").send(Method::Post, &fields);
+        Ok(Planned::new(format!("Start a workflow in {}", github.name()), request, ())
+            .showing("ref", &name)
+            .verified_by::<ListWorkflowRuns>(json!({"workflow": self.workflow, "branch": name})))
+    }
+
+    fn reply(&self, github: &Github, (): &(), response: &Response) -> Result<Reply, WriteFailure> {
+        #[derive(Deserialize)]
+        struct Started {
+            workflow_run_id: u64,
+            html_url: String,
+        }
+        let mut text = github.text();
+        // Older servers answer 204, without the run.
+        if response.body.is_empty() {
+            text.line(format_args!("Started. Find the run with {}.", ListWorkflowRuns::NAME));
+            return Ok(text.reply(&json!({"runId": null, "url": null})));
+        }
+        let Started { workflow_run_id: id, html_url: url } = response.json()?;
+        text.line(format_args!("Started runId {id}: {url}"));
+        Ok(text.reply(&json!({"runId": id, "url": url})).at(url))
+    }
+
+    fn prove(
+        &self,
+        _: &Github,
+        (): &(),
+        _: Timestamp,
+    ) -> impl Future<Output = Result<Finding, ToolError>> {
+        let reason = "a run does not show its inputs, so none can be matched to this call";
+        std::future::ready(Ok(Finding::Inconclusive(reason)))
+    }
+}
+
+/// The run as it was before the write.
+#[derive(Serialize, Deserialize)]
+struct Before {
+    id: NonZeroU64,
+    attempt: u64,
+    url: String,
+}
+
+impl Before {
+    async fn plan(
+        github: &Github,
+        id: NonZeroU64,
+        verb: &str,
+        endpoint: &'static str,
+    ) -> Result<Planned<Self>, ToolError> {
+        let response = github.read(&run_route(github, id).get()).await?;
+        let run: Run<'_> = response.json()?;
+        let summary = format!("{verb} workflow run {id} in {}", github.name());
+        let request = run_route(github, id).at(endpoint).send_empty(Method::Post);
+        Ok(Planned::new(
+            summary,
+            request,
+            Self { id, attempt: run.attempt, url: run.url.to_string() },
+        )
+        .showing("workflow", &run.workflow)
+        .showing("title", &run.title)
+        .showing("branch", &run.branch)
+        .showing("headSha", &run.head_sha)
+        .verified_by::<GetWorkflowRun>(json!({"runId": id})))
+    }
+
+    fn reply(&self, github: &Github, verb: &str) -> Reply {
+        let Self { id, url, .. } = self;
+        let mut text = github.text();
+        text.line(format_args!("GitHub is {verb} run {id}: {url}"));
+        text.reply(&json!({"runId": id, "url": url})).at(url)
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct CancelWorkflowRun {
+    run_id: NonZeroU64,
+}
+
+impl Tool for CancelWorkflowRun {
+    const NAME: &str = "github_cancel_workflow_run";
+    const DESCRIPTION: &str = "Cancel a workflow run that has not finished.";
+    const PERMISSIONS: Permissions = Permissions::write(Actions);
+}
+
+impl WriteTool for CancelWorkflowRun {
+    type Facts = Before;
+
+    async fn plan(&self, github: &Github) -> Result<Planned<Before>, ToolError> {
+        Before::plan(github, self.run_id, "Cancel", "cancel").await
+    }
+
+    fn reply(&self, github: &Github, before: &Before, _: &Response) -> Result<Reply, WriteFailure> {
+        Ok(before.reply(github, "cancelling"))
+    }
+
+    async fn prove(
+        &self,
+        github: &Github,
+        before: &Before,
+        _: Timestamp,
+    ) -> Result<Finding, ToolError> {
+        let response = github.read(&run_route(github, self.run_id).get()).await?;
+        let run: Run<'_> = response.json()?;
+        Ok(if run.attempt != before.attempt {
+            Finding::Inconclusive("the run has since been started again")
+        } else if &*run.status == "completed" {
+            Finding::of_state(&*run.conclusion == "cancelled", || {
+                before.reply(github, "cancelling")
+            })
+        } else {
+            Finding::Inconclusive("the run is still going, and a cancellation can take minutes")
+        })
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct RerunWorkflowRun {
+    run_id: NonZeroU64,
+    #[serde(default)]
+    failed_only: bool,
+}
+
+impl Tool for RerunWorkflowRun {
+    const NAME: &str = "github_rerun_workflow_run";
+    const DESCRIPTION: &str = "Run a finished workflow run again, on the same commit.";
+    const PERMISSIONS: Permissions = Permissions::write(Actions);
+}
+
+impl WriteTool for RerunWorkflowRun {
+    type Facts = Before;
+
+    async fn plan(&self, github: &Github) -> Result<Planned<Before>, ToolError> {
+        let (verb, endpoint) = if self.failed_only {
+            ("Repeat the failed jobs of", "rerun-failed-jobs")
+        } else {
+            ("Repeat", "rerun")
+        };
+        Before::plan(github, self.run_id, verb, endpoint).await
+    }
+
+    fn reply(&self, github: &Github, before: &Before, _: &Response) -> Result<Reply, WriteFailure> {
+        Ok(before.reply(github, "repeating"))
+    }
+
+    async fn prove(
+        &self,
+        github: &Github,
+        before: &Before,
+        _: Timestamp,
+    ) -> Result<Finding, ToolError> {
+        let response = github.read(&run_route(github, self.run_id).get()).await?;
+        let run: Run<'_> = response.json()?;
+        Ok(if run.attempt <= before.attempt {
+            Finding::Absent
+        } else if run.triggering_actor.eq_ignore_ascii_case(&github.author().await?) {
+            Finding::InEffect(before.reply(github, "repeating"))
+        } else {
+            Finding::Inconclusive("someone else has since started the run again")
+        })
+    }
+}

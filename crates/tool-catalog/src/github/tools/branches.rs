@@ -1,0 +1,219 @@
+//! Listing and creating branches, and the check before any write to one.
+
+use futures_util::try_join;
+use novo_git_boundary::{BranchName, CommitSha, check_owner, check_ownership};
+use novo_grants::{Permission::Contents, Permissions};
+use novo_journal::{ErrorCode, OwnedBranch, Reply, ToolError};
+use novo_primitives::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{
+    commits::{self, Comparison, ListCommits, MAX_COMPARED_FILES},
+    diffs::ChangedFile,
+    repository::default_branch,
+};
+use crate::{
+    Fence, Finding,
+    github::{
+        Method, Response, WriteFailure,
+        catalog::Entry,
+        context::Github,
+        declare::{Planned, ReadTool, Tool, WriteTool},
+        listing::Row,
+        paging::Paging,
+        wire::Str,
+    },
+};
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![Entry::read::<ListBranches, _>(), Entry::write::<CreateBranch, _>()]
+}
+
+/// The commit that `branch` is at on GitHub, if it exists.
+pub(super) async fn tip(
+    github: &Github,
+    branch: &BranchName,
+) -> Result<Option<CommitSha>, ToolError> {
+    #[derive(Deserialize)]
+    struct Reference {
+        object: Object,
+    }
+    #[derive(Deserialize)]
+    struct Object {
+        sha: CommitSha,
+    }
+    let request = github.route().at("git/ref/heads").nested("branch", branch.as_str())?.get();
+    match github.read(&request).await {
+        // An empty repository answers 409.
+        Err(error) if matches!(error.status(), Some(404 | 409)) => Ok(None),
+        response => Ok(Some(response?.json::<Reference>()?.object.sha)),
+    }
+}
+
+/// The journal's record of which thread created `branch`.
+pub(super) async fn owned(
+    github: &Github,
+    branch: &BranchName,
+) -> Result<Option<OwnedBranch>, ToolError> {
+    let journal = &github.access.services.journal;
+    Ok(journal.owned_branch(github.call.organization, github.target.id, branch.as_str()).await?)
+}
+
+/// The tip of a branch that this thread may add a commit to.
+pub(super) async fn writable_tip(
+    github: &Github,
+    branch: &BranchName,
+) -> Result<CommitSha, ToolError> {
+    let (default, tip, owned) =
+        try_join!(default_branch(github), tip(github, branch), owned(github, branch))?;
+    github.policy().check_branch(branch, &default)?;
+    check_ownership(github.call.thread, branch, owned.as_ref(), tip.as_ref())?;
+    tip.ok_or_else(|| {
+        let message = format!("`{branch}` does not exist. Start it with {}", CreateBranch::NAME);
+        ToolError::new(ErrorCode::GithubNotFound, message)
+    })
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct Branch<'a> {
+    name: Str<'a>,
+    commit: Tip<'a>,
+    #[serde(default)]
+    protected: bool,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Tip<'a> {
+    #[serde(borrow)]
+    sha: Str<'a>,
+}
+
+impl Row for Branch<'_> {
+    const HEADER: &'static str = "name\tsha\tprotected";
+
+    fn write(&self, fence: &mut Fence<'_>) -> bool {
+        fence.row(&[&self.name, &commits::short(&self.commit.sha), &self.protected])
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ListBranches {
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for ListBranches {
+    const NAME: &str = "github_list_branches";
+    const DESCRIPTION: &str = "List branches, by name.";
+    const PERMISSIONS: Permissions = Permissions::read(Contents);
+}
+
+impl ReadTool for ListBranches {
+    async fn read(self, github: &Github) -> Result<Reply, ToolError> {
+        let page = github.page(&self.paging, github.route().at("branches").get()).await?;
+        Ok(github.rows(page.window, "branches", &page.json::<Vec<Branch<'_>>>()?))
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct CreateBranch {
+    branch: String,
+    base: Option<BranchName>,
+}
+
+impl Tool for CreateBranch {
+    const NAME: &str = "github_create_branch";
+    const DESCRIPTION: &str = "Start a branch on GitHub to write files to without a checkout. \
+                               `base` is a branch; default: the default one.";
+    const PERMISSIONS: Permissions = Permissions::write(Contents);
+}
+
+#[derive(Serialize, Deserialize)]
+struct Started {
+    branch: BranchName,
+    sha: CommitSha,
+}
+
+impl Started {
+    fn reply(&self, github: &Github) -> Reply {
+        let mut text = github.text();
+        text.line(format_args!("Created {} at {}", self.branch, self.sha));
+        text.reply(self).with_head(self.sha.as_str())
+    }
+}
+
+/// Starting from someone's unmerged commits makes them the thread's own, so the path rules hold
+/// for them as for a push.
+async fn check_adopted(
+    github: &Github,
+    trusted: &BranchName,
+    sha: &CommitSha,
+) -> Result<Permissions, ToolError> {
+    let response =
+        github.read(&commits::compare(github, trusted.as_str(), sha.as_str())?.page(1, 1)).await?;
+    let files = response.json::<Comparison<'_>>()?.files;
+    if files.len() >= MAX_COMPARED_FILES {
+        let message = "`base` changes too many files to check here. Use github_checkout and push";
+        return Err(ToolError::new(ErrorCode::LimitReached, message));
+    }
+    Ok(github.policy().check_paths(files.iter().flat_map(ChangedFile::paths))?)
+}
+
+impl WriteTool for CreateBranch {
+    type Facts = Started;
+
+    async fn plan(&self, github: &Github) -> Result<Planned<Started>, ToolError> {
+        let policy = github.policy();
+        let branch = policy.writable_branch(&self.branch)?;
+        let (default, existing, owned) =
+            try_join!(default_branch(github), tip(github, &branch), owned(github, &branch))?;
+        policy.check_branch(&branch, &default)?;
+        if check_owner(github.call.thread, &branch, owned.as_ref(), existing.is_some())?.is_some() {
+            let message = "this thread has created it already. Write to it, or use a new name";
+            return Err(ToolError::invalid_input("branch", message));
+        }
+
+        let usual_base = policy.default_base(&default);
+        let base = self.base.as_ref().unwrap_or(usual_base);
+        let sha = tip(github, base).await?.ok_or_else(|| {
+            let message = "`base` is not a branch of this repository. List its branches";
+            ToolError::new(ErrorCode::GithubNotFound, message)
+        })?;
+        let is_trusted = *base == default || policy.check_base(base, &default).is_ok();
+        let permissions =
+            if is_trusted { None } else { Some(check_adopted(github, usual_base, &sha).await?) };
+
+        let summary = format!("Create {branch} in {} at {}", github.name(), sha.short());
+        let fields = json!({"ref": branch.full_ref(), "sha": sha});
+        let request = github.route().at("git/refs").send(Method::Post, &fields);
+        let planned = Planned {
+            permissions,
+            // A busy base branch would outdate every approval.
+            pinned: (!is_trusted).then(|| sha.to_string()),
+            branch: Some(branch.to_string()),
+            ..Planned::new(summary, request, Started { branch, sha })
+        };
+        let read = json!({"ref": self.branch, "limit": 1});
+        Ok(planned.showing("base", base).verified_by::<ListCommits>(read))
+    }
+
+    fn reply(&self, github: &Github, new: &Started, _: &Response) -> Result<Reply, WriteFailure> {
+        Ok(new.reply(github))
+    }
+
+    async fn prove(
+        &self,
+        github: &Github,
+        new: &Started,
+        _: Timestamp,
+    ) -> Result<Finding, ToolError> {
+        Ok(match tip(github, &new.branch).await? {
+            None => Finding::Absent,
+            Some(tip) if tip == new.sha => Finding::InEffect(new.reply(github)),
+            Some(_) => Finding::Inconclusive("the branch exists, but at another commit"),
+        })
+    }
+}

@@ -1,0 +1,283 @@
+//! Writing gists as the person who installed the App.
+
+use novo_grants::Permissions;
+use novo_journal::{Reply, ToolError};
+use novo_primitives::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::{
+    comments::Comment,
+    gists::{GetGist, Gist, GistId, ListGistComments, ListGists, PERMISSIONS},
+};
+use crate::{
+    Finding,
+    github::{
+        Method, Response, WriteFailure, WriteRequest,
+        arguments::require_text,
+        catalog::Entry,
+        context,
+        declare::{Planned, Tool, WriteTool},
+        paging::items,
+        proof::{same_if_sent, same_text},
+        request::Route,
+        targets::Account,
+    },
+};
+
+type Github = context::Github<Account>;
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![
+        Entry::write::<CreateGist, _>(),
+        Entry::write::<UpdateGist, _>(),
+        Entry::write::<DeleteGist, _>(),
+        Entry::write::<CommentGist, _>(),
+    ]
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct NewFile {
+    path: String,
+    content: String,
+}
+
+/// The files in GitHub's form, where null deletes one.
+fn file_fields(files: &[NewFile], deletions: &[String]) -> Result<Map<String, Value>, ToolError> {
+    // GitHub takes a blank file for a deletion.
+    files.iter().try_for_each(|file| require_text("content", &file.content))?;
+    let writes = files.iter().map(|file| (file.path.clone(), json!({"content": file.content})));
+    let fields: Map<_, _> =
+        writes.chain(deletions.iter().map(|path| (path.clone(), Value::Null))).collect();
+    let is_unfit = |name: &String| name.trim().is_empty() || name.contains('/');
+    if fields.len() < files.len() + deletions.len() || fields.keys().any(is_unfit) {
+        return Err(ToolError::invalid_input(
+            "path",
+            "give each file a name of its own, without `/`",
+        ));
+    }
+    Ok(fields)
+}
+
+fn has_files(gist: &Gist<'_>, files: &[NewFile]) -> bool {
+    files.iter().all(|sent| {
+        gist.files.get(&sent.path).is_some_and(|found| {
+            same_text(&sent.content, &found.content)
+                || (found.truncated && sent.content.starts_with(&*found.content))
+        })
+    })
+}
+
+/// A gist's page.
+#[derive(Serialize, Deserialize)]
+struct Url(String);
+
+/// Shows the approver which gist is meant. Having seen it also gives a later 404 its meaning.
+async fn plan_on(
+    github: &Github,
+    id: &GistId,
+    verb: &str,
+    request: WriteRequest,
+) -> Result<Planned<Url>, ToolError> {
+    let response = github.read(&id.route()?.get()).await?;
+    let gist: Gist<'_> = response.json()?;
+    let summary = format!("{verb} gist {} as {}", id.0, github.author().await?);
+    Ok(Planned::new(summary, request, Url(gist.url.to_string()))
+        .showing("gist", &gist)
+        .verified_by::<GetGist>(json!({"gistId": id})))
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct CreateGist {
+    files: Vec<NewFile>,
+    #[serde(default)]
+    description: String,
+    #[serde(default)]
+    public: bool,
+}
+
+impl Tool for CreateGist {
+    const NAME: &str = "github_create_gist";
+    const DESCRIPTION: &str = "Create a gist. Even a secret one is open to whoever has its link.";
+    const PERMISSIONS: Permissions = PERMISSIONS;
+}
+
+impl WriteTool<Account> for CreateGist {
+    type Facts = ();
+
+    async fn plan(&self, github: &Github) -> Result<Planned<()>, ToolError> {
+        if self.files.is_empty() {
+            return Err(ToolError::invalid_input("files", "give at least one"));
+        }
+        let files = file_fields(&self.files, &[])?;
+        let fields =
+            json!({"description": self.description, "public": self.public, "files": files});
+        let kind = if self.public { "public" } else { "secret" };
+        let summary = format!("Create a {kind} gist as {}", github.author().await?);
+        let request = Route::root().at("gists").send(Method::Post, &fields);
+        Ok(Planned::new(summary, request, ()).verified_by::<ListGists>(json!({})))
+    }
+
+    fn reply(&self, github: &Github, (): &(), response: &Response) -> Result<Reply, WriteFailure> {
+        Ok(response.json::<Gist<'_>>()?.written(github, "Created"))
+    }
+
+    async fn prove(&self, github: &Github, (): &(), sent: Timestamp) -> Result<Finding, ToolError> {
+        let (pages, marker) = github.changed_since(Route::root().at("gists").get(), sent).await?;
+        let mut likely = items::<Gist<'_>>(&pages)?;
+        likely.retain(|gist| {
+            marker.fits(&gist.owner, &gist.created_at)
+                && gist.public == self.public
+                && same_text(&self.description, &gist.description)
+                && gist.files.len() == self.files.len()
+        });
+        likely.sort_by(|a, b| a.created_at.cmp(&b.created_at));
+        let mut ours = Vec::new();
+        for gist in likely {
+            let response = github.read(&GistId(gist.id.to_string()).route()?.get()).await?;
+            if has_files(&response.json()?, &self.files) {
+                ours.push(gist.written(github, "Created"));
+            }
+        }
+        Ok(marker.found(ours.into_iter()))
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct UpdateGist {
+    gist_id: GistId,
+    #[serde(default)]
+    files: Vec<NewFile>,
+    #[serde(default)]
+    deletions: Vec<String>,
+    description: Option<String>,
+}
+
+impl Tool for UpdateGist {
+    const NAME: &str = "github_update_gist";
+    const DESCRIPTION: &str = "Write or delete files of a gist, keeping its others.";
+    const PERMISSIONS: Permissions = PERMISSIONS;
+}
+
+impl WriteTool<Account> for UpdateGist {
+    type Facts = Url;
+
+    async fn plan(&self, github: &Github) -> Result<Planned<Url>, ToolError> {
+        let files = file_fields(&self.files, &self.deletions)?;
+        let fields = match &self.description {
+            Some(description) => json!({"files": files, "description": description}),
+            None if files.is_empty() => {
+                return Err(ToolError::invalid_input("files", "give this or another change"));
+            }
+            None => json!({"files": files}),
+        };
+        let request = self.gist_id.route()?.send(Method::Patch, &fields);
+        plan_on(github, &self.gist_id, "Edit", request).await
+    }
+
+    fn reply(&self, github: &Github, _: &Url, response: &Response) -> Result<Reply, WriteFailure> {
+        Ok(response.json::<Gist<'_>>()?.written(github, "Updated"))
+    }
+
+    async fn prove(&self, github: &Github, _: &Url, _: Timestamp) -> Result<Finding, ToolError> {
+        let response = github.read(&self.gist_id.route()?.get()).await?;
+        let gist: Gist<'_> = response.json()?;
+        let holds = has_files(&gist, &self.files)
+            && !self.deletions.iter().any(|path| gist.files.contains_key(path))
+            && same_if_sent(self.description.as_deref(), &gist.description);
+        Ok(Finding::of_state(holds, || gist.written(github, "Updated")))
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct DeleteGist {
+    gist_id: GistId,
+}
+
+impl Tool for DeleteGist {
+    const NAME: &str = "github_delete_gist";
+    const DESCRIPTION: &str = "Delete a gist for good.";
+    const PERMISSIONS: Permissions = PERMISSIONS;
+}
+
+impl DeleteGist {
+    fn deleted(&self, github: &Github, Url(url): &Url) -> Reply {
+        let mut text = github.text();
+        text.line(format_args!("Deleted gist {}", self.gist_id.0));
+        text.reply(&json!({"gistId": self.gist_id, "deleted": true})).at(url)
+    }
+}
+
+impl WriteTool<Account> for DeleteGist {
+    type Facts = Url;
+
+    async fn plan(&self, github: &Github) -> Result<Planned<Url>, ToolError> {
+        let request = self.gist_id.route()?.send_empty(Method::Delete);
+        plan_on(github, &self.gist_id, "Delete", request).await
+    }
+
+    fn reply(&self, github: &Github, url: &Url, _: &Response) -> Result<Reply, WriteFailure> {
+        Ok(self.deleted(github, url))
+    }
+
+    async fn prove(&self, github: &Github, url: &Url, _: Timestamp) -> Result<Finding, ToolError> {
+        let is_gone = github.find(&self.gist_id.route()?.get()).await?.is_none();
+        Ok(Finding::of_state(is_gone, || self.deleted(github, url)))
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct CommentGist {
+    gist_id: GistId,
+    body: String,
+}
+
+impl Tool for CommentGist {
+    const NAME: &str = "github_comment_gist";
+    const DESCRIPTION: &str = "Comment on a gist, in Markdown.";
+    const PERMISSIONS: Permissions = PERMISSIONS;
+}
+
+impl Url {
+    fn commented(&self, github: &Github, comment: &Comment<'_>) -> Reply {
+        comment.posted_at(github.text(), &format!("{}#gistcomment-{}", self.0, comment.id))
+    }
+}
+
+impl WriteTool<Account> for CommentGist {
+    type Facts = Url;
+
+    async fn plan(&self, github: &Github) -> Result<Planned<Url>, ToolError> {
+        require_text("body", &self.body)?;
+        let route = self.gist_id.route()?.at("comments");
+        let request = route.send(Method::Post, &json!({"body": self.body}));
+        let planned = plan_on(github, &self.gist_id, "Comment on", request).await?;
+        Ok(planned.verified_by::<ListGistComments>(json!({"gistId": self.gist_id})))
+    }
+
+    fn reply(
+        &self,
+        github: &Github,
+        url: &Url,
+        response: &Response,
+    ) -> Result<Reply, WriteFailure> {
+        Ok(url.commented(github, &response.json()?))
+    }
+
+    async fn prove(
+        &self,
+        github: &Github,
+        url: &Url,
+        sent: Timestamp,
+    ) -> Result<Finding, ToolError> {
+        let list = self.gist_id.route()?.at("comments").get();
+        let (pages, marker) = github.marked_pages(list, sent).await?;
+        let comments = items::<Comment<'_>>(&pages)?.into_iter();
+        let ours = comments.filter(|comment| comment.is_from(&marker, &self.body));
+        Ok(marker.found(ours.map(|comment| url.commented(github, &comment))))
+    }
+}

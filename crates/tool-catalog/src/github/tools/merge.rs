@@ -1,0 +1,187 @@
+//! Merging a pull request.
+
+use std::num::NonZeroU64;
+
+use futures_util::try_join;
+use novo_git_boundary::{BranchName, CommitSha, MergeMethod, Violation};
+use novo_grants::{Permission::Contents, Permissions};
+use novo_journal::{ErrorCode, Reply, ToolError};
+use novo_primitives::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{
+    branches,
+    checks::Checks,
+    diffs::ChangedFile,
+    pulls::{self, Details, GetPullRequest, PullRequest},
+    repository::default_branch,
+    reviews::{self, Verdicts},
+};
+use crate::{
+    Finding,
+    github::{
+        GithubError, Method, Response, WriteFailure,
+        catalog::Entry,
+        context::Github,
+        declare::{Planned, Tool, WriteTool},
+        paging::{items, too_many_items},
+        wire::joined,
+    },
+};
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![Entry::write::<MergePullRequest, _>()]
+}
+
+/// For a write that names the head that it expects.
+pub(super) fn conflict_as_head_moved(error: GithubError) -> ToolError {
+    if error.status() != Some(409) {
+        return error.into();
+    }
+    ToolError::new(ErrorCode::HeadMoved, "the branch has just moved. Inspect its new commits first")
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct MergePullRequest {
+    number: NonZeroU64,
+    head_sha: CommitSha,
+    method: Option<MergeMethod>,
+}
+
+impl Tool for MergePullRequest {
+    const NAME: &str = "github_merge_pull_request";
+    const DESCRIPTION: &str =
+        "Merge a pull request once its checks pass. `headSha` is the commit that you inspected.";
+    const PERMISSIONS: Permissions = Checks::PERMISSIONS.and_write(Contents);
+}
+
+/// GitHub's answer to a merge, or the pull request afterwards.
+#[derive(Deserialize)]
+struct Merge {
+    merged: bool,
+    #[serde(alias = "merge_commit_sha")]
+    sha: Option<String>,
+}
+
+/// The pull request's page.
+#[derive(Serialize, Deserialize)]
+struct Url(String);
+
+impl MergePullRequest {
+    /// Checks that the thread may merge from this branch into that one, and returns the latter.
+    async fn check_branches(
+        &self,
+        github: &Github,
+        pull: &PullRequest<'_>,
+        default: &BranchName,
+    ) -> Result<BranchName, ToolError> {
+        let base = pull.base.branch.parse().map_err(Violation::from)?;
+        github.policy().check_base(&base, default)?;
+        let branch = pull.head.branch.parse().map_err(Violation::from)?;
+        let owned =
+            if pull.is_from_fork() { None } else { branches::owned(github, &branch).await? };
+        let policy = github.policy().merge();
+        policy.check_source(github.call.thread, owned.as_ref(), &branch, &self.head_sha)?;
+        Ok(base)
+    }
+
+    /// Commits that others added have passed no path rule yet.
+    async fn check_files(&self, github: &Github, count: usize) -> Result<Permissions, ToolError> {
+        let pages = github.all_pages(&pulls::route(github, self.number).at("files").get()).await?;
+        let files = items::<ChangedFile<'_>>(&pages)?;
+        if files.len() < count {
+            return Err(too_many_items());
+        }
+        Ok(github.policy().check_paths(files.iter().flat_map(ChangedFile::paths))?)
+    }
+
+    fn merged(&self, github: &Github, Url(url): &Url, merge: &Merge) -> Reply {
+        let mut text = github.text();
+        let sha = merge.sha.as_deref().unwrap_or("a new commit");
+        text.line(format_args!("Merged #{} as {sha}: {url}", self.number));
+        let output = json!({"number": self.number, "merged": true, "sha": merge.sha, "url": url});
+        text.reply(&output).at(url)
+    }
+}
+
+fn check_reviews(verdicts: &Verdicts) -> Result<(), ToolError> {
+    if verdicts.objecting.is_empty() {
+        return Ok(());
+    }
+    let message = format!(
+        "changes are requested by {}. Make them, then wait until that review is replaced or \
+         dismissed",
+        joined(&verdicts.objecting)
+    );
+    let error = ToolError::new(ErrorCode::ChecksNotPassing, message);
+    Err(error.with("changesRequestedBy", &verdicts.objecting))
+}
+
+impl WriteTool for MergePullRequest {
+    type Facts = Url;
+
+    const ASKS_EACH_TIME: bool = true;
+
+    async fn plan(&self, github: &Github) -> Result<Planned<Url>, ToolError> {
+        let policy = github.policy().merge();
+        let method = policy.method(self.method)?;
+        let (response, default) =
+            try_join!(pulls::read(github, self.number), default_branch(github))?;
+        let (pull, details): (PullRequest<'_>, Details<'_>) = (response.json()?, response.json()?);
+        pull.check_head(&self.head_sha)?;
+        if pull.standing() != "open" {
+            let message =
+                format!("#{} cannot be merged: its state is {}", self.number, pull.standing());
+            return Err(ToolError::new(ErrorCode::GithubRejected, message));
+        }
+        let base = self.check_branches(github, &pull, &default).await?;
+        let (permissions, checks, verdicts) = try_join!(
+            self.check_files(github, details.changed_files),
+            Checks::of(github, self.head_sha.as_str()),
+            reviews::verdicts(github, self.number),
+        )?;
+        policy.check_checks(&checks.for_policy())?;
+        check_reviews(&verdicts)?;
+
+        let (number, head) = (self.number, self.head_sha.short());
+        let summary = format!("Merge {}#{number} at {head} into {base} ({method})", github.name());
+        let fields = json!({"sha": self.head_sha, "merge_method": method});
+        let request = pulls::route(github, number).at("merge").send(Method::Put, &fields);
+        let planned = Planned::new(summary, request, Url(pull.url.to_string()));
+        Ok(Planned { permissions: Some(permissions), ..pull.pin(planned) }
+            .showing("checks", checks.preview())
+            .showing("approvedBy", &verdicts.approving)
+            .showing("changedFiles", details.changed_files)
+            .verified_by::<GetPullRequest>(json!({"number": number})))
+    }
+
+    fn reply(
+        &self,
+        github: &Github,
+        url: &Url,
+        response: &Response,
+    ) -> Result<Reply, WriteFailure> {
+        let merge: Merge = response.json()?;
+        if !merge.merged {
+            return Err(WriteFailure::Unknown("GitHub accepted it, but reported no merge".into()));
+        }
+        Ok(self.merged(github, url, &merge))
+    }
+
+    fn explain(&self, error: GithubError) -> ToolError {
+        conflict_as_head_moved(error)
+    }
+
+    async fn prove(&self, github: &Github, url: &Url, _: Timestamp) -> Result<Finding, ToolError> {
+        let response = pulls::read(github, self.number).await?;
+        let (pull, details): (PullRequest<'_>, Details<'_>) = (response.json()?, response.json()?);
+        let merge: Merge = response.json()?;
+        let is_ours = merge.merged
+            && pull.check_head(&self.head_sha).is_ok()
+            && details.merged_by.eq_ignore_ascii_case(&github.author().await?);
+        Ok(Finding::of_state(is_ours, || self.merged(github, url, &merge)))
+    }
+}

@@ -1,0 +1,272 @@
+//! Opening and editing pull requests.
+
+use std::num::NonZeroU64;
+
+use futures_util::try_join;
+use novo_git_boundary::{BranchName, Violation};
+use novo_grants::{
+    Permission::{Contents, PullRequests},
+    Permissions,
+};
+use novo_journal::{Reply, ToolError};
+use novo_primitives::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    branches,
+    issue_writes::{State, changes},
+    pulls::{self, Details, GetPullRequest, ListPullRequests, PullRequest},
+    repository::default_branch,
+};
+use crate::{
+    Finding,
+    github::{
+        Method, Response, WriteFailure,
+        arguments::require_text,
+        catalog::{Entry, Offer},
+        context::Github,
+        declare::{Planned, Tool, WriteTool},
+        paging::items,
+        proof::{same_if_sent, same_text},
+        wire::Maybe,
+    },
+};
+
+/// GitHub reads both branches when it opens or retargets a pull request.
+const PERMISSIONS: Permissions = Permissions::write(PullRequests).and_read(Contents);
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![
+        Entry::write::<CreatePullRequest, _>(),
+        Entry::write::<UpsertPullRequest, _>(),
+        Entry::write::<UpdatePullRequest, _>(),
+    ]
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct CreatePullRequest {
+    branch: String,
+    base: Option<BranchName>,
+    title: String,
+    body: Option<String>,
+    #[serde(default)]
+    draft: bool,
+}
+
+impl Tool for CreatePullRequest {
+    const NAME: &str = "github_create_pull_request";
+    const DESCRIPTION: &str = "Open a pull request from a branch that is already on GitHub.";
+    const PERMISSIONS: Permissions = PERMISSIONS;
+}
+
+/// Where a pull request is opened.
+#[derive(Serialize, Deserialize)]
+struct Opened {
+    branch: BranchName,
+    base: BranchName,
+}
+
+impl CreatePullRequest {
+    fn plan_opening(
+        &self,
+        github: &Github,
+        branch: BranchName,
+        default: &BranchName,
+    ) -> Result<Planned<Opened>, ToolError> {
+        let base = self.base.as_ref().unwrap_or(github.policy().default_base(default)).clone();
+        github.policy().check_base(&base, default)?;
+        let mut fields =
+            json!({"head": branch, "base": base, "title": self.title, "draft": self.draft});
+        if let Some(body) = &self.body {
+            fields["body"] = json!(body);
+        }
+        let summary = format!("Open a pull request into {base} in {}", github.name());
+        let request = github.route().at("pulls").send(Method::Post, &fields);
+        let read = json!({"branch": branch, "state": "all"});
+        Ok(Planned::new(summary, request, Opened { branch, base })
+            .verified_by::<ListPullRequests>(read))
+    }
+}
+
+impl WriteTool for CreatePullRequest {
+    type Facts = Opened;
+
+    async fn plan(&self, github: &Github) -> Result<Planned<Opened>, ToolError> {
+        require_text("title", &self.title)?;
+        // A branch's name has no colon, so it cannot be a fork's `owner:branch`.
+        let branch = self.branch.parse().map_err(Violation::from)?;
+        self.plan_opening(github, branch, &default_branch(github).await?)
+    }
+
+    fn reply(
+        &self,
+        github: &Github,
+        _: &Opened,
+        response: &Response,
+    ) -> Result<Reply, WriteFailure> {
+        Ok(response.json::<PullRequest<'_>>()?.written(github, "Opened"))
+    }
+
+    async fn prove(
+        &self,
+        github: &Github,
+        opened: &Opened,
+        sent: Timestamp,
+    ) -> Result<Finding, ToolError> {
+        #[derive(Deserialize)]
+        struct Body<'a> {
+            #[serde(borrow)]
+            body: Maybe<'a>,
+        }
+        let list = pulls::from_branch(github, Some(&opened.branch)).query("state", "all");
+        let (pages, marker) = github.marked_pages(list.query("direction", "asc"), sent).await?;
+        let listed = items::<PullRequest<'_>>(&pages)?.into_iter().zip(items::<Body<'_>>(&pages)?);
+        let ours = listed.filter(|(pull, Body { body })| {
+            pull.is_from(&opened.branch)
+                && *pull.base.branch == *opened.base.as_str()
+                && marker.fits(&pull.author, &pull.created_at)
+                && same_text(&self.title, &pull.title)
+                && same_text(self.body.as_deref().unwrap_or_default(), body)
+        });
+        Ok(marker.found(ours.map(|(pull, _)| pull.written(github, "Opened"))))
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+struct UpsertPullRequest(CreatePullRequest);
+
+impl Tool for UpsertPullRequest {
+    const NAME: &str = "github_upsert_pull_request";
+    const DESCRIPTION: &str =
+        "After pushing a branch, open its pull request, or update the one that is open.";
+    const PERMISSIONS: Permissions = PERMISSIONS;
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Upsert {
+    Opening(Opened),
+    Editing(NonZeroU64),
+}
+
+impl UpsertPullRequest {
+    fn edit(&self, number: NonZeroU64) -> UpdatePullRequest {
+        let CreatePullRequest { base, title, body, .. } = &self.0;
+        let (title, body, base) = (Some(title.clone()), body.clone(), base.clone());
+        UpdatePullRequest { number, title, body, state: None, base }
+    }
+}
+
+impl WriteTool for UpsertPullRequest {
+    type Facts = Upsert;
+
+    async fn plan(&self, github: &Github) -> Result<Planned<Upsert>, ToolError> {
+        require_text("title", &self.0.title)?;
+        let branch = github.policy().writable_branch(&self.0.branch)?;
+        let list = pulls::from_branch(github, Some(&branch));
+        let (default, owned, pages) = try_join!(
+            default_branch(github),
+            branches::owned(github, &branch),
+            github.all_pages(&list)
+        )?;
+        github.policy().check_branch(&branch, &default)?;
+        if owned.as_ref().is_some_and(|owned| owned.thread != github.call.thread) {
+            return Err(Violation::NotOwned(branch).into());
+        }
+
+        let wanted = self.0.base.as_ref().unwrap_or(github.policy().default_base(&default));
+        let open =
+            items::<PullRequest<'_>>(&pages)?.into_iter().filter(|pull| pull.is_from(&branch));
+        let Some(pull) = open.min_by_key(|pull| *pull.base.branch != *wanted.as_str()) else {
+            return Ok(self.0.plan_opening(github, branch, &default)?.map_facts(Upsert::Opening));
+        };
+        // A person's pull request from a person's branch is not the agent's to rewrite.
+        if owned.is_none() && !pull.author.eq_ignore_ascii_case(&github.author().await?) {
+            return Err(Violation::NotOwned(branch).into());
+        }
+        let current_base = pull.base.branch.parse().map_err(Violation::from)?;
+        github.policy().check_base(self.0.base.as_ref().unwrap_or(&current_base), &default)?;
+        let edit = self.edit(pull.number);
+        let planned = edit.plan_edit(github, &pull, &changes(&edit)?);
+        Ok(planned.map_facts(|()| Upsert::Editing(pull.number)))
+    }
+
+    fn reply(
+        &self,
+        github: &Github,
+        upsert: &Upsert,
+        response: &Response,
+    ) -> Result<Reply, WriteFailure> {
+        match upsert {
+            Upsert::Opening(opened) => self.0.reply(github, opened, response),
+            Upsert::Editing(number) => self.edit(*number).reply(github, &(), response),
+        }
+    }
+
+    async fn prove(
+        &self,
+        github: &Github,
+        upsert: &Upsert,
+        sent: Timestamp,
+    ) -> Result<Finding, ToolError> {
+        match upsert {
+            Upsert::Opening(opened) => self.0.prove(github, opened, sent).await,
+            Upsert::Editing(number) => self.edit(*number).prove(github, &(), sent).await,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct UpdatePullRequest {
+    number: NonZeroU64,
+    title: Option<String>,
+    body: Option<String>,
+    state: Option<State>,
+    base: Option<BranchName>,
+}
+
+impl Tool for UpdatePullRequest {
+    const NAME: &str = "github_update_pull_request";
+    const DESCRIPTION: &str = "Edit, retarget, close or reopen a pull request.";
+    const PERMISSIONS: Permissions = PERMISSIONS;
+    const OFFER: Offer = Offer::Extended;
+}
+
+impl UpdatePullRequest {
+    fn plan_edit(&self, github: &Github, pull: &PullRequest<'_>, fields: &Value) -> Planned<()> {
+        let request = pulls::route(github, self.number).send(Method::Patch, fields);
+        Planned::new(format!("Edit {}#{}", github.name(), self.number), request, ())
+            .showing("title", &pull.title)
+            .verified_by::<GetPullRequest>(json!({"number": self.number}))
+    }
+}
+
+impl WriteTool for UpdatePullRequest {
+    type Facts = ();
+
+    async fn plan(&self, github: &Github) -> Result<Planned<()>, ToolError> {
+        let fields = changes(self)?;
+        if let Some(base) = &self.base {
+            github.policy().check_base(base, &default_branch(github).await?)?;
+        }
+        let response = pulls::read(github, self.number).await?;
+        Ok(self.plan_edit(github, &response.json()?, &fields))
+    }
+
+    fn reply(&self, github: &Github, (): &(), response: &Response) -> Result<Reply, WriteFailure> {
+        Ok(response.json::<PullRequest<'_>>()?.written(github, "Updated"))
+    }
+
+    async fn prove(&self, github: &Github, (): &(), _: Timestamp) -> Result<Finding, ToolError> {
+        let response = pulls::read(github, self.number).await?;
+        let (pull, details): (PullRequest<'_>, Details<'_>) = (response.json()?, response.json()?);
+        let holds = same_if_sent(self.title.as_deref(), &pull.title)
+            && same_if_sent(self.body.as_deref(), &details.body)
+            && same_if_sent(self.state.map(Into::into), &pull.state)
+            && same_if_sent(self.base.as_ref().map(BranchName::as_str), &pull.base.branch);
+        Ok(Finding::of_state(holds, || pull.written(github, "Updated")))
+    }
+}
