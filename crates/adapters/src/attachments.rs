@@ -117,6 +117,13 @@ impl Attachments {
         servers.chain(connections).chain(hook).chain(handler).collect()
     }
 
+    /// The tool servers and HTTP connections, each with the approval that its writes need.
+    pub(crate) fn tool_sources(&self) -> impl Iterator<Item = (AdapterId, ApprovalMode)> {
+        let servers =
+            self.tool_servers.iter().map(|each| (each.tool_server_id.into(), each.approval));
+        servers.chain(self.http.iter().map(|each| (each.connection_id.into(), each.approval)))
+    }
+
     pub fn hook(&self) -> Option<ApprovalHookId> {
         self.approvals?.hook_id
     }

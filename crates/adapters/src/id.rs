@@ -49,6 +49,8 @@ adapter_ids! {
     HttpConnection(HttpConnectionId),
 }
 
+novo_primitives::string_schema!(AdapterId, {"type": "string"});
+
 impl Serialize for AdapterId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)

@@ -1,9 +1,41 @@
 #![doc = include_str!("../README.md")]
 
+mod adapters;
 mod attachments;
+mod callback;
+mod environment;
+mod error;
+mod hook;
 mod id;
+mod manage;
+mod openapi;
+mod resource;
+mod results;
+mod run_log;
+mod schema;
+mod secrets;
+mod store;
+mod tools;
+mod transport;
 
+pub use adapters::Adapters;
 pub use attachments::{
     Approvals, Artifacts, Attachments, HttpAttachment, Skill, ToolServerAttachment,
 };
+pub use error::AdapterError;
+pub use hook::{Review, Verdict};
 pub use id::AdapterId;
+pub use manage::{RotateSigningSecret, RotateValue};
+pub use openapi::MAX_DOCUMENT_BYTES;
+pub use resource::{
+    ApprovalHook, Auth, Config, Endpoint, Environment, EnvironmentType, HttpConnection,
+    OnHookError, ProjectedSecret, ProtocolVersion, Resource, ResultHandler, Secret, SecretContext,
+    SecretText, Signing, Timeout, ToolServer,
+};
+pub use run_log::{AdapterEvent, RunLog};
+pub use store::{AdapterStore, Change, Deleted, DocumentChange, Record, Saved, Users};
+pub use tools::{AdapterTools, Skipped, TestError, TestReport};
+pub use transport::{
+    Failure, HttpReply, HttpRequest, HttpSender, MAX_REPLY_BYTES, RemoteResult, RemoteTool,
+    ToolServerClient, ToolServerSession,
+};

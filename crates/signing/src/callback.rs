@@ -106,10 +106,11 @@ mod tests {
             let text = |field| vector[field].as_str().unwrap();
             let now = Timestamp::from_unix_seconds(vector["now"].as_i64().unwrap());
             let body = text("rawBody").as_bytes();
-            let result = match verify_callback(&text("secret").into(), body, text("signatureHeader"), now) {
-                Ok(()) => json!({"valid": true}),
-                Err(reason) => json!({"valid": false, "reason": reason.to_string()}),
-            };
+            let result =
+                match verify_callback(&text("secret").into(), body, text("signatureHeader"), now) {
+                    Ok(()) => json!({"valid": true}),
+                    Err(reason) => json!({"valid": false, "reason": reason.to_string()}),
+                };
             assert_eq!(result, vector["result"], "{}", text("name"));
         }
     }
@@ -130,7 +131,7 @@ mod tests {
         fn a_header_made_without_the_secret_never_verifies(
             header in "(t=(1800000000|[0-9]{0,20}),|v1=[0-9a-f]{64},?|\\PC{0,4}){0,4}",
         ) {
-            prop_assert!(verify_callback(&"secret".into(), b"{}", &header, NOW).is_err());
+            prop_assert!(verify_callback(&"secret".into(), b"body", &header, NOW).is_err());
         }
     }
 }

@@ -1,0 +1,95 @@
+use std::{
+    any::Any,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use moka::sync::Cache;
+use novo_primitives::{Ambient, OrganizationId, Timestamp};
+
+use crate::{
+    AdapterError, AdapterId, AdapterStore, Config, HttpSender, ToolServerClient, resource::Loaded,
+    tools::Catalogs,
+};
+
+/// How long a read may act on a resource that another node has changed.
+const REUSE_TIME: Duration = Duration::from_secs(1);
+const MAX_RECENT_RESOURCES: u64 = 10_000;
+
+/// Manages the seven resources, and makes every call to a customer's system.
+pub struct Adapters {
+    pub(crate) store: Arc<dyn AdapterStore>,
+    pub(crate) http: Arc<dyn HttpSender>,
+    pub(crate) tool_servers: Arc<dyn ToolServerClient>,
+    pub(crate) ambient: Ambient,
+    pub(crate) catalogs: Catalogs,
+    recent: Cache<(OrganizationId, AdapterId), Recent>,
+    /// Counts this node's changes. Unlike removing an entry, it also outdates a read in flight.
+    changes: AtomicU64,
+}
+
+#[derive(Clone)]
+struct Recent {
+    read_at: Timestamp,
+    changes: u64,
+    resource: Arc<dyn Any + Send + Sync>,
+}
+
+/// How current a resource must be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Freshness {
+    /// For reads: this node's changes hold at once, and other nodes' within a second.
+    Recent,
+    /// For writes.
+    Current,
+}
+
+impl Adapters {
+    pub fn new(
+        store: Arc<dyn AdapterStore>,
+        http: Arc<dyn HttpSender>,
+        tool_servers: Arc<dyn ToolServerClient>,
+        ambient: Ambient,
+    ) -> Self {
+        let (catalogs, recent) = (Catalogs::default(), Cache::new(MAX_RECENT_RESOURCES));
+        Self { store, http, tool_servers, ambient, catalogs, recent, changes: AtomicU64::new(0) }
+    }
+
+    pub(crate) async fn load<K: Config>(
+        &self,
+        organization: OrganizationId,
+        id: K::Id,
+        freshness: Freshness,
+    ) -> Result<Arc<Loaded<K>>, AdapterError> {
+        let key = (organization, id.into());
+        let (now, changes) = (self.ambient.now(), self.changes.load(Ordering::SeqCst));
+        if freshness == Freshness::Recent
+            && let Some(recent) = self.recent.get(&key)
+            && recent.changes == changes
+            && (recent.read_at..recent.read_at + REUSE_TIME).contains(&now)
+            && let Ok(resource) = recent.resource.downcast()
+        {
+            return Ok(resource);
+        }
+        let resource = Arc::new(self.read::<K>(organization, id).await?);
+        self.recent.insert(key, Recent { read_at: now, changes, resource: resource.clone() });
+        Ok(resource)
+    }
+
+    pub(crate) async fn read<K: Config>(
+        &self,
+        organization: OrganizationId,
+        id: K::Id,
+    ) -> Result<Loaded<K>, AdapterError> {
+        let record = self.store.get(organization, id.into()).await?;
+        Ok(Loaded::parse(record.ok_or(AdapterError::NotFound(id.into()))?)?)
+    }
+
+    pub(crate) fn note_change(&self, organization: OrganizationId, id: AdapterId) {
+        self.changes.fetch_add(1, Ordering::SeqCst);
+        self.recent.invalidate(&(organization, id));
+    }
+}

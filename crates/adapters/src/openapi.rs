@@ -1,0 +1,226 @@
+//! Reads Swagger 2.0 and OpenAPI 3.0 and 3.1, and turns tool input into requests.
+
+mod body;
+mod operation;
+mod request;
+mod style;
+
+use std::collections::HashMap;
+
+use http::Method;
+use serde_json::Value;
+use url::Url;
+
+pub(crate) use operation::{Operation, Unmapped};
+pub(crate) use request::Prepared;
+
+use crate::{
+    Endpoint, HttpConnection,
+    schema::{Definitions, list, size_within},
+};
+
+/// The largest description that is accepted.
+pub const MAX_DOCUMENT_BYTES: usize = 32 * 1024 * 1024;
+pub(crate) const MAX_OPERATIONS: usize = 10_000;
+/// Enough for any description within [`MAX_DOCUMENT_BYTES`] that is not built to multiply.
+const MAX_YAML_EVENTS: usize = 4_000_000;
+
+const METHODS: [(&str, Method); 8] = [
+    ("get", Method::GET),
+    ("head", Method::HEAD),
+    ("post", Method::POST),
+    ("put", Method::PUT),
+    ("patch", Method::PATCH),
+    ("delete", Method::DELETE),
+    ("options", Method::OPTIONS),
+    ("trace", Method::TRACE),
+];
+
+/// Why a description gives no tools at all.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum ImportError {
+    #[error(
+        "the description is over {MAX_DOCUMENT_BYTES} bytes; remove the paths that you don't need"
+    )]
+    TooLarge,
+    #[error("the description is not valid {format}: {cause}")]
+    Syntax { format: &'static str, cause: String },
+    #[error("the description needs `swagger: \"2.0\"`, or `openapi` with a 3.0 or 3.1 version")]
+    Version,
+    #[error("the description has no operations under `paths`")]
+    NoOperations,
+    #[error(
+        "the description has over {MAX_OPERATIONS} operations; remove those that you don't need"
+    )]
+    TooManyOperations,
+    #[error("the description's references repeat over {MAX_DOCUMENT_BYTES} bytes of it")]
+    TooRepetitive,
+    #[error("the description names no server with a full http or https URL; set `baseUrl`")]
+    NoServer,
+    #[error(
+        "the description names a server on another host; set `baseUrl` to say where `auth` goes"
+    )]
+    ForeignServer,
+}
+
+/// What is kept of a description: its operations, and only the schemas that their inputs reach.
+pub(crate) struct Api {
+    pub(crate) base_url: Url,
+    pub(crate) operations: Vec<Result<Operation, Unmapped>>,
+    pub(crate) definitions: Reachable,
+    /// About how many bytes of the description were kept.
+    pub(crate) size: usize,
+}
+
+impl Api {
+    pub(crate) fn import(text: &str, connection: &HttpConnection) -> Result<Self, ImportError> {
+        let document = parse(text)?;
+        let version = |field| document[field].to_string().replace('"', "");
+        let is_swagger = matches!(version("swagger").as_str(), "2.0" | "2");
+        let minor: String = version("openapi").split('.').take(2).collect();
+        if !is_swagger && !matches!(minor.as_str(), "3" | "30" | "31") {
+            return Err(ImportError::Version);
+        }
+        let mut copies = Copies(MAX_DOCUMENT_BYTES);
+        let operations = operations(&document, connection, &mut copies)?;
+        let schemas = operations.iter().flatten().flat_map(Operation::schemas);
+        let definitions = Reachable::from(&document, schemas, &mut copies)?;
+        let size = MAX_DOCUMENT_BYTES - copies.0;
+        Ok(Self { base_url: base_url(&document, connection)?, operations, definitions, size })
+    }
+}
+
+fn parse(text: &str) -> Result<Value, ImportError> {
+    if text.len() > MAX_DOCUMENT_BYTES {
+        return Err(ImportError::TooLarge);
+    }
+    let text = text.trim_start_matches('\u{feff}');
+    let syntax = |format, cause: String| ImportError::Syntax { format, cause };
+    if text.trim_start().starts_with('{') {
+        return serde_json::from_str(text).map_err(|error| syntax("JSON", error.to_string()));
+    }
+    // Without strict booleans, a parameter named `on` or a country `no` would turn into one.
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        with_snippet: false,
+        budget: serde_saphyr::budget! { max_events: MAX_YAML_EVENTS, max_nodes: MAX_YAML_EVENTS },
+    };
+    serde_saphyr::from_str_with_options(text, options)
+        .map_err(|error| syntax("YAML", error.to_string()))
+}
+
+fn operations(
+    document: &Value,
+    connection: &HttpConnection,
+    copies: &mut Copies,
+) -> Result<Vec<Result<Operation, Unmapped>>, ImportError> {
+    let mut reader = operation::Reader::new(document, connection, copies);
+    let mut operations = Vec::new();
+    let paths = document["paths"].as_object().into_iter().flatten();
+    for (path, item) in paths.filter(|(path, _)| !path.starts_with("x-")) {
+        match resolve(document, item) {
+            Err(reason) => operations.push(Err(Unmapped::path(path, reason))),
+            Ok(item) => {
+                for (key, method) in METHODS.iter().filter(|(key, _)| item[key].is_object()) {
+                    operations.push(reader.read(method, path, item, &item[key])?);
+                }
+            }
+        }
+        if operations.len() > MAX_OPERATIONS {
+            return Err(ImportError::TooManyOperations);
+        }
+    }
+    if operations.is_empty() { Err(ImportError::NoOperations) } else { Ok(operations) }
+}
+
+/// Follows `$ref` until it reaches the thing itself.
+fn resolve<'a>(document: &'a Value, mut value: &'a Value) -> Result<&'a Value, String> {
+    const MAX_HOPS: usize = 16;
+    const MAX_QUOTED_BYTES: usize = 200;
+    for _ in 0..MAX_HOPS {
+        let Some(reference) = value["$ref"].as_str() else { return Ok(value) };
+        value = document.find(reference).ok_or_else(|| {
+            let reference = novo_tool_catalog::visible(reference, MAX_QUOTED_BYTES);
+            format!("`{reference}` is not in the description; bundle its files into one")
+        })?;
+    }
+    Err("its references lead in a circle".into())
+}
+
+fn base_url(document: &Value, connection: &HttpConnection) -> Result<Url, ImportError> {
+    if let Some(base_url) = &connection.base_url {
+        return Ok(base_url.as_url().clone());
+    }
+    let spec_url = connection.spec_url.as_ref().map(Endpoint::as_url);
+    let server = Url::options().base_url(spec_url).parse(&declared_server(document, spec_url));
+    let server = server.ok().and_then(|url| Endpoint::try_from(String::from(url)).ok());
+    let server = server.ok_or(ImportError::NoServer)?.as_url().clone();
+    // Whoever can edit a fetched description must not be able to choose where the Secret goes.
+    if connection.auth.is_some() && spec_url.is_some_and(|url| url.origin() != server.origin()) {
+        return Err(ImportError::ForeignServer);
+    }
+    Ok(server)
+}
+
+/// The description's first server, which may be relative to the description's own URL.
+fn declared_server(document: &Value, spec_url: Option<&Url>) -> String {
+    let server = &document["servers"][0];
+    if let Some(template) = server["url"].as_str() {
+        let default = |name: &str| style::text(&server["variables"][name]["default"]).into_owned();
+        return request::fill(template, |name| Ok(default(name))).unwrap_or_default();
+    }
+    let base_path = document["basePath"].as_str().unwrap_or("/");
+    let Some(host) = document["host"].as_str() else { return base_path.to_owned() };
+    let scheme = match list(&document["schemes"]) {
+        [] => spec_url.map_or("https", Url::scheme),
+        schemes if schemes.iter().any(|scheme| scheme == "https") => "https",
+        _ => "http",
+    };
+    format!("{scheme}://{host}{base_path}")
+}
+
+/// How many more bytes may be copied out of a description. References let a small one repeat
+/// its parts many times.
+struct Copies(usize);
+
+impl Copies {
+    fn charge(&mut self, value: &Value) -> Result<(), ImportError> {
+        self.0 -= size_within(value, self.0).ok_or(ImportError::TooRepetitive)?;
+        Ok(())
+    }
+}
+
+/// The targets of references, by the reference's text.
+pub(crate) struct Reachable(HashMap<String, Value>);
+
+impl Reachable {
+    fn from<'a>(
+        document: &'a Value,
+        schemas: impl Iterator<Item = &'a Value>,
+        copies: &mut Copies,
+    ) -> Result<Self, ImportError> {
+        let (mut found, mut pending) = (HashMap::new(), schemas.collect::<Vec<_>>());
+        while let Some(value) = pending.pop() {
+            pending.extend(list(value));
+            pending.extend(value.as_object().into_iter().flat_map(serde_json::Map::values));
+            if let Some(reference) = value["$ref"].as_str()
+                && !found.contains_key(reference)
+                && let Some(target) = document.find(reference)
+            {
+                copies.charge(target)?;
+                found.insert(reference.to_owned(), target.clone());
+                pending.push(target);
+            }
+        }
+        Ok(Self(found))
+    }
+}
+
+impl Definitions for Reachable {
+    fn find(&self, reference: &str) -> Option<&Value> {
+        self.0.get(reference)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,26 @@
+//! What the adapters need from the runtime.
+
+use async_trait::async_trait;
+use novo_primitives::StoreError;
+use novo_tool_catalog::CallContext;
+use serde_json::Value;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(prefix = "data-novo-", serialize_all = "kebab-case")]
+pub enum AdapterEvent {
+    ToolServerUnavailable,
+    HttpConnectionUnavailable,
+    ToolResultOverflow,
+    ArtifactExported,
+}
+
+/// A run's events, and its marks: facts that hold until the run ends, on every node.
+#[async_trait]
+pub trait RunLog: Send + Sync {
+    async fn emit(&self, context: &CallContext, event: AdapterEvent, data: Value);
+
+    /// Says whether the mark is new.
+    async fn mark(&self, context: &CallContext, mark: &str) -> Result<bool, StoreError>;
+
+    async fn has_mark(&self, context: &CallContext, mark: &str) -> Result<bool, StoreError>;
+}

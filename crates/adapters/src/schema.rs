@@ -1,0 +1,334 @@
+//! Turns an outsider's JSON Schema into a bounded one with no references, which models accept.
+
+pub(crate) mod arguments;
+
+use std::sync::LazyLock;
+
+use percent_encoding::percent_decode_str;
+use serde_json::{Map, Value, json};
+
+/// Roughly how large one tool's schema may be.
+const BUDGET_BYTES: usize = 24_000;
+/// Charged for each schema visited, so that the budget bounds time as well.
+const VISIT_BYTES: usize = 24;
+/// Levels of nesting to try, until the schema fits its budget.
+const DEPTHS: [usize; 7] = [10, 6, 4, 3, 2, 1, 0];
+/// The most references and `allOf` lists that may be open at once.
+const MAX_INDIRECTIONS: usize = 32;
+const MAX_DESCRIPTION_BYTES: usize = 400;
+/// A longer `enum`, `default` or `pattern` is left to the server to enforce.
+const MAX_KEYWORD_BYTES: usize = 2_000;
+
+const COPIED_KEYWORDS: [&str; 13] = [
+    "enum",
+    "const",
+    "default",
+    "format",
+    "pattern",
+    "minimum",
+    "maximum",
+    "multipleOf",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+    "uniqueItems",
+];
+const TYPES: [&str; 7] = ["object", "array", "string", "integer", "number", "boolean", "null"];
+
+/// How a model gives a file.
+static FILE_FORMS: LazyLock<Value> = LazyLock::new(|| {
+    json!([
+        {"type": "string", "description": "The file's text"},
+        {
+            "type": "object",
+            "properties": {
+                "content": {"type": "string"},
+                "encoding": {"type": "string", "enum": ["utf-8", "base64"]},
+                "filename": {"type": "string"},
+                "contentType": {"type": "string"},
+            },
+            "required": ["content"],
+        },
+    ])
+});
+
+pub(crate) fn file_schema() -> Value {
+    json!({"anyOf": *FILE_FORMS})
+}
+
+pub(crate) fn is_file(schema: &Value) -> bool {
+    schema["anyOf"] == *FILE_FORMS
+}
+
+/// Finds what a `$ref` points at.
+pub(crate) trait Definitions {
+    fn find(&self, reference: &str) -> Option<&Value>;
+}
+
+/// A document resolves the pointers into itself. Nothing is ever fetched.
+impl Definitions for Value {
+    fn find(&self, reference: &str) -> Option<&Value> {
+        self.pointer(&percent_decode_str(reference.strip_prefix('#')?).decode_utf8().ok()?)
+    }
+}
+
+/// What a binary string in a schema stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Binary {
+    String,
+    File,
+}
+
+/// Expands the schemas of one tool, as deeply as their shared budget allows. Whatever lies
+/// deeper, or refers to itself, accepts any value of its type.
+pub(crate) fn expand(definitions: &dyn Definitions, schemas: &[(&Value, Binary)]) -> Vec<Value> {
+    let attempt = |depth| {
+        let mut expander = Expander {
+            definitions,
+            budget: BUDGET_BYTES,
+            open: Vec::new(),
+            binary: Binary::String,
+        };
+        let results = schemas.iter().map(|&(schema, binary)| {
+            expander.binary = binary;
+            expander.finished(schema, depth)
+        });
+        results.collect::<Option<Vec<_>>>()
+    };
+    DEPTHS.into_iter().find_map(attempt).unwrap_or_else(|| vec![json!({}); schemas.len()])
+}
+
+/// Its methods return `None` once the budget is spent.
+struct Expander<'a> {
+    definitions: &'a dyn Definitions,
+    budget: usize,
+    /// The targets of references, and the members of `allOf` lists, that are being expanded.
+    open: Vec<&'a Value>,
+    binary: Binary,
+}
+
+impl<'a> Expander<'a> {
+    fn spend(&mut self, bytes: usize) -> Option<()> {
+        self.budget = self.budget.checked_sub(bytes)?;
+        Some(())
+    }
+
+    fn finished(&mut self, schema: &'a Value, depth: usize) -> Option<Value> {
+        let mut expanded = self.merged(schema, depth)?;
+        if expanded.shift_remove("nullable").is_some() {
+            allow_null(&mut expanded);
+        }
+        // Some model providers refuse an array without `items`.
+        if expanded.get("type").is_some_and(|kind| has_type(kind, "array")) {
+            expanded.entry("items").or_insert_with(|| json!({}));
+        }
+        Some(expanded.into())
+    }
+
+    /// The schema's own keywords, with those of its `$ref` and `allOf` folded in.
+    fn merged(&mut self, schema: &'a Value, depth: usize) -> Option<Map<String, Value>> {
+        self.spend(VISIT_BYTES)?;
+        let mut expanded = self.leaf(schema)?;
+        if let Some(depth) = depth.checked_sub(1) {
+            self.children(schema, depth, &mut expanded)?;
+        }
+        let target = schema["$ref"].as_str().and_then(|name| self.definitions.find(name));
+        for part in target.into_iter().chain(list(&schema["allOf"])) {
+            let is_cycle = self.open.iter().any(|&open| std::ptr::eq(open, part));
+            let part = if is_cycle || self.open.len() >= MAX_INDIRECTIONS {
+                self.spend(VISIT_BYTES)?;
+                let mut part = self.leaf(part)?;
+                part.insert("description".into(), "Shaped like the value that contains it".into());
+                part
+            } else {
+                self.open.push(part);
+                let part = self.merged(part, depth);
+                self.open.pop();
+                part?
+            };
+            fold(&mut expanded, part);
+        }
+        Some(expanded)
+    }
+
+    /// The keywords that hold no further schema.
+    fn leaf(&mut self, schema: &Value) -> Option<Map<String, Value>> {
+        let mut leaf = Map::new();
+        if let Some(text) = schema["description"].as_str().or(schema["title"].as_str()) {
+            let text = shortened(text, MAX_DESCRIPTION_BYTES);
+            self.spend(text.len())?;
+            leaf.insert("description".into(), text.into());
+        }
+        if self.binary == Binary::File && is_binary(schema) {
+            leaf.insert("anyOf".into(), FILE_FORMS.clone());
+            return Some(leaf);
+        }
+        if let Some(kind) = declared_type(schema) {
+            leaf.insert("type".into(), kind);
+        }
+        for keyword in COPIED_KEYWORDS {
+            if let Some(value) = schema.get(keyword)
+                && let Some(size) = size_within(value, MAX_KEYWORD_BYTES)
+                && is_well_formed(keyword, value)
+            {
+                self.spend(size)?;
+                leaf.insert(keyword.into(), value.clone());
+            }
+        }
+        if schema["nullable"] == true || schema["x-nullable"] == true {
+            leaf.insert("nullable".into(), true.into());
+        }
+        Some(leaf)
+    }
+
+    fn children(
+        &mut self,
+        schema: &'a Value,
+        depth: usize,
+        expanded: &mut Map<String, Value>,
+    ) -> Option<()> {
+        let mut properties = Map::new();
+        for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+            self.spend(name.len() + 1)?;
+            if property["readOnly"] != true {
+                properties.insert(name.clone(), self.finished(property, depth)?);
+            }
+        }
+        if schema["properties"].is_object() {
+            expanded.insert("properties".into(), properties.into());
+        }
+        let mut required = Vec::new();
+        for name in list(&schema["required"]).iter().filter_map(Value::as_str) {
+            self.spend(name.len() + 1)?;
+            if schema["properties"][name]["readOnly"] != true {
+                required.push(name);
+            }
+        }
+        if !required.is_empty() {
+            expanded.insert("required".into(), required.into());
+        }
+        for keyword in ["items", "additionalProperties"] {
+            if schema[keyword].is_object() {
+                expanded.insert(keyword.into(), self.finished(&schema[keyword], depth)?);
+            }
+        }
+        if schema["additionalProperties"] == false {
+            expanded.insert("additionalProperties".into(), false.into());
+        }
+        // A pruned `oneOf` could match twice, so every choice becomes `anyOf`.
+        let choices = list(&schema["anyOf"]).iter().chain(list(&schema["oneOf"]));
+        let choices: Vec<_> =
+            choices.map(|each| self.finished(each, depth)).collect::<Option<_>>()?;
+        if !choices.is_empty() {
+            expanded.insert("anyOf".into(), choices.into());
+        }
+        Some(())
+    }
+}
+
+/// Adds the constraints of `part` to `schema`. Where both speak, `schema` wins.
+fn fold(schema: &mut Map<String, Value>, part: Map<String, Value>) {
+    if schema.contains_key("properties") && part.contains_key("properties") {
+        schema.shift_remove("additionalProperties");
+    }
+    let is_extended = schema.contains_key("properties");
+    for (keyword, value) in part {
+        match (keyword.as_str(), schema.get_mut(&keyword), value) {
+            ("properties", Some(Value::Object(own)), Value::Object(more)) => {
+                for (name, property) in more {
+                    match (own.get_mut(&name), property) {
+                        (Some(Value::Object(own)), Value::Object(more)) => fold(own, more),
+                        (_, property) => drop(own.insert(name, property)),
+                    }
+                }
+            }
+            ("required", Some(Value::Array(own)), Value::Array(mut more)) => {
+                more.retain(|name| !own.contains(name));
+                own.append(&mut more);
+            }
+            // A closed part would otherwise shut out the properties that it is merged with.
+            ("additionalProperties", _, Value::Bool(false)) if is_extended => {}
+            (_, None, value) => drop(schema.insert(keyword, value)),
+            _ => {}
+        }
+    }
+}
+
+fn declared_type(schema: &Value) -> Option<Value> {
+    let is_known = |kind: &Value| kind.as_str().is_some_and(|kind| TYPES.contains(&kind));
+    match &schema["type"] {
+        Value::Array(kinds) if (1..=TYPES.len()).contains(&kinds.len()) => {
+            kinds.iter().all(is_known).then(|| schema["type"].clone())
+        }
+        kind if is_known(kind) => Some(kind.clone()),
+        _ => schema["properties"].is_object().then(|| "object".into()),
+    }
+}
+
+/// One malformed keyword would make a model provider refuse the whole tool list.
+fn is_well_formed(keyword: &str, value: &Value) -> bool {
+    match keyword {
+        "enum" => !list(value).is_empty(),
+        "const" | "default" => true,
+        "format" | "pattern" => value.is_string(),
+        "uniqueItems" => value.is_boolean(),
+        "minimum" | "maximum" | "multipleOf" => value.is_number(),
+        _ => value.is_u64(),
+    }
+}
+
+fn is_binary(schema: &Value) -> bool {
+    schema["type"] == "file"
+        || schema["format"] == "binary"
+        || schema["contentEncoding"] == "binary"
+        || (schema["contentMediaType"].is_string() && schema["contentEncoding"].is_null())
+}
+
+fn allow_null(schema: &mut Map<String, Value>) {
+    if let Some(kind) = schema.get_mut("type").filter(|kind| kind.is_string() && *kind != "null") {
+        *kind = json!([kind.take(), "null"]);
+    }
+    for (keyword, null) in [("enum", Value::Null), ("anyOf", json!({"type": "null"}))] {
+        if let Some(Value::Array(choices)) = schema.get_mut(keyword)
+            && !choices.contains(&null)
+        {
+            choices.push(null);
+        }
+    }
+}
+
+/// About how many bytes `value` takes as JSON, or `None` if that is over `limit`.
+pub(crate) fn size_within(value: &Value, limit: usize) -> Option<usize> {
+    const PUNCTUATION: usize = 4;
+    let add = |size: usize, item| Some(size + size_within(item, limit.checked_sub(size)?)?);
+    let size = match value {
+        Value::String(text) => PUNCTUATION + text.len(),
+        Value::Array(items) => items.iter().try_fold(PUNCTUATION, add)?,
+        Value::Object(fields) => fields
+            .iter()
+            .try_fold(PUNCTUATION, |size, (name, item)| add(size + name.len(), item))?,
+        _ => PUNCTUATION,
+    };
+    (size <= limit).then_some(size)
+}
+
+/// Whether a `type` keyword names `kind`.
+pub(crate) fn has_type(declared: &Value, kind: &str) -> bool {
+    declared == kind || list(declared).iter().any(|each| each == kind)
+}
+
+/// The items of an array, and none of anything else.
+pub(crate) fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// An outsider's description on one line, with nothing hidden in it.
+pub(crate) fn shortened(text: &str, max_bytes: usize) -> String {
+    let start = &text[..text.floor_char_boundary(2 * max_bytes)];
+    let words: Vec<_> = start.split_whitespace().collect();
+    novo_tool_catalog::visible(&words.join(" "), max_bytes).into_owned()
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,190 @@
+//! The arguments of an imported tool: their names, their schema, and reading what a model sent.
+
+use std::{collections::HashSet, sync::LazyLock};
+
+use novo_tool_catalog::{InputSchema, RETRY_OF, ToolError, visible};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{has_type, list};
+use crate::tools::naming::sanitized;
+
+/// Leaves room for a suffix under the 64 characters that model providers accept.
+const MAX_NAME_BYTES: usize = 48;
+const MAX_QUOTED_NAME_BYTES: usize = 64;
+
+/// One argument of one type, so that imported tools read values as built-in tools do.
+#[derive(Deserialize, JsonSchema)]
+struct Single<T> {
+    value: T,
+}
+
+static READERS: LazyLock<[(&str, InputSchema); 6]> = LazyLock::new(|| {
+    [
+        ("integer", InputSchema::of::<Single<i64>>()),
+        ("number", InputSchema::of::<Single<f64>>()),
+        ("boolean", InputSchema::of::<Single<bool>>()),
+        ("object", InputSchema::of::<Single<Map<String, Value>>>()),
+        ("array", InputSchema::of::<Single<Vec<Value>>>()),
+        ("string", InputSchema::of::<Single<String>>()),
+    ]
+});
+
+/// Gives each of a tool's arguments a distinct name that model providers accept. Each comes with
+/// a word to tell it from its namesakes. A name that needs no change is kept by its first user.
+pub(crate) fn safe_names(arguments: &[(&str, &str)]) -> Vec<String> {
+    let mut taken = HashSet::from([RETRY_OF.to_owned()]);
+    let kept: Vec<bool> =
+        arguments.iter().map(|&(name, _)| is_safe(name) && taken.insert(name.to_owned())).collect();
+    let mut serial = 1;
+    let named = arguments.iter().zip(kept).map(|(&(name, place), is_kept)| {
+        if is_kept {
+            return name.to_owned();
+        }
+        let mut stem = sanitized(name);
+        stem.truncate(MAX_NAME_BYTES);
+        let mut name = stem.clone();
+        if name.is_empty() || taken.contains(&name) {
+            name = format!("{stem}_{place}");
+        }
+        while !taken.insert(name.clone()) {
+            serial += 1;
+            name = format!("{stem}_{serial}");
+        }
+        name
+    });
+    named.collect()
+}
+
+fn is_safe(name: &str) -> bool {
+    (1..=MAX_NAME_BYTES).contains(&name.len())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
+}
+
+/// The root that every model provider accepts: an object with `properties`, and no union.
+pub(crate) fn root(properties: Map<String, Value>, required: Vec<String>) -> Map<String, Value> {
+    let mut root = Map::new();
+    root.insert("type".into(), "object".into());
+    root.insert("properties".into(), properties.into());
+    if !required.is_empty() {
+        root.insert("required".into(), required.into());
+    }
+    root
+}
+
+/// Every property that an expanded schema or one of its choices declares.
+pub(crate) fn all_properties(schema: &Value) -> Map<String, Value> {
+    let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();
+    for (name, property) in list(&schema["anyOf"]).iter().flat_map(all_properties) {
+        match properties.get_mut(&name) {
+            Some(known) if *known != property => {
+                *known = json!({"anyOf": [known.take(), property]});
+            }
+            Some(_) => {}
+            None => drop(properties.insert(name, property)),
+        }
+    }
+    properties
+}
+
+/// Brings `input` into its normal form, or names the argument that is wrong. What the schema
+/// leaves open passes untouched: the server has the last word.
+pub(crate) fn normalize(
+    schema: &Map<String, Value>,
+    input: &mut Map<String, Value>,
+) -> Result<(), ToolError> {
+    let required = schema.get("required").map_or(&[][..], list);
+    normalize_object(schema, input, "")?;
+    match required.iter().filter_map(Value::as_str).find(|&name| !input.contains_key(name)) {
+        Some(name) => Err(ToolError::invalid_input(name, "is required")),
+        None => Ok(()),
+    }
+}
+
+fn normalize_object(
+    schema: &Map<String, Value>,
+    object: &mut Map<String, Value>,
+    parent: &str,
+) -> Result<(), ToolError> {
+    let Some(Value::Object(properties)) = schema.get("properties") else { return Ok(()) };
+    let is_closed = schema.get("additionalProperties").is_some_and(|more| more == false);
+    // Models fill unused arguments with null or "".
+    object.retain(|name, value| match (properties.get(name), value) {
+        (Some(property), Value::Null) => accepts(property, "null"),
+        (Some(property), Value::String(text)) if text.is_empty() => accepts(property, "string"),
+        _ => true,
+    });
+    for (name, value) in object {
+        let field = format!("{parent}{}", visible(name, MAX_QUOTED_NAME_BYTES));
+        match properties.get(name) {
+            Some(property) => normalize_value(property, value, &field)?,
+            None if is_closed => refuse_unknown(field, parent, properties)?,
+            None => {}
+        }
+    }
+    Ok(())
+}
+
+fn normalize_value(schema: &Value, value: &mut Value, field: &str) -> Result<(), ToolError> {
+    if !accepts(schema, type_of(value)) {
+        *value = converted(schema, value, field)?;
+    }
+    match (value, schema) {
+        (Value::Object(object), Value::Object(schema)) if !schema.contains_key("anyOf") => {
+            normalize_object(schema, object, &format!("{field}."))
+        }
+        (Value::Array(items), _) => items.iter_mut().enumerate().try_for_each(|(index, item)| {
+            normalize_value(&schema["items"], item, &format!("{field}[{index}]"))
+        }),
+        _ => Ok(()),
+    }
+}
+
+fn accepts(schema: &Value, kind: &str) -> bool {
+    match (&schema["type"], list(&schema["anyOf"])) {
+        (Value::Null, []) => true,
+        (Value::Null, choices) => choices.iter().any(|choice| accepts(choice, kind)),
+        (declared, _) => {
+            has_type(declared, kind) || (kind == "integer" && has_type(declared, "number"))
+        }
+    }
+}
+
+/// The value of an accepted type that `value` plainly stands for, such as 42 for `"42"`.
+fn converted(schema: &Value, value: &Value, field: &str) -> Result<Value, ToolError> {
+    let readers = READERS.iter().filter(|(kind, _)| accepts(schema, kind));
+    let input = Map::from_iter([("value".to_owned(), value.clone())]);
+    let read =
+        readers.clone().find_map(|(_, reader)| reader.read::<Single<Value>>(input.clone()).ok());
+    read.map(|single| single.value).ok_or_else(|| {
+        let kinds: Vec<_> = readers.map(|(kind, _)| *kind).collect();
+        ToolError::invalid_input(field, format_args!("expected the type {}", kinds.join(" or ")))
+    })
+}
+
+/// Refuses `field` as a built-in tool would, with the name that was probably meant.
+fn refuse_unknown(
+    field: String,
+    parent: &str,
+    properties: &Map<String, Value>,
+) -> Result<(), ToolError> {
+    let names =
+        properties.keys().map(|name| format!("{parent}{}", visible(name, MAX_QUOTED_NAME_BYTES)));
+    let known = names.fold(InputSchema::of::<Map<String, Value>>(), |schema, name| {
+        schema.with_argument(&name, None)
+    });
+    known.normalize(&mut Map::from_iter([(field, json!("given"))]))
+}
+
+fn type_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(number) if number.is_f64() => "number",
+        Value::Number(_) => "integer",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}

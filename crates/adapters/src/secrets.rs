@@ -1,0 +1,95 @@
+//! The two ways in which a Secret's value leaves: a header, and a managed command's environment.
+
+use async_trait::async_trait;
+use futures_util::future::try_join_all;
+use http::HeaderMap;
+use novo_primitives::{ExposeSecret, OrganizationId, SecretContextId, SecretId, SecretString};
+use novo_tool_catalog::ToolError;
+use novo_workspaces::{Cut, ProjectedSecrets, Redactor, Variable};
+use serde_json::Value;
+
+use crate::{AdapterError, Adapters, Auth, Failure, Secret, SecretContext, adapters::Freshness};
+
+/// What a request to a tool server or an API carries.
+#[derive(Default)]
+pub(crate) struct Credential {
+    pub(crate) headers: HeaderMap,
+    redactor: Redactor,
+}
+
+impl Credential {
+    /// `bytes` as text, with the credential hidden wherever a server has echoed it.
+    pub(crate) fn hidden_in(&self, bytes: impl Into<Vec<u8>>) -> String {
+        self.redactor.text(bytes, Cut::default())
+    }
+
+    pub(crate) fn hide_in_strings(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.hidden_in(std::mem::take(text)),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in_strings(item)),
+            Value::Object(fields) => {
+                fields.values_mut().for_each(|item| self.hide_in_strings(item));
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn hidden_in_failure(&self, mut failure: Failure) -> Failure {
+        let (Failure::NotDone(text) | Failure::Uncertain(text)) = &mut failure;
+        *text = self.hidden_in(std::mem::take(text));
+        failure
+    }
+}
+
+impl Adapters {
+    pub(crate) async fn credential(
+        &self,
+        organization: OrganizationId,
+        auth: Option<&Auth>,
+        freshness: Freshness,
+    ) -> Result<Credential, Failure> {
+        let Some(auth) = auth else { return Ok(Credential::default()) };
+        let id = auth.secret_id();
+        let unusable = |fault| Failure::NotDone(format!("its Secret `{id}` {fault}"));
+        let value = self.secret_value(organization, id, freshness).await?;
+        let value = value.ok_or_else(|| unusable("is disabled; an admin can enable it"))?;
+        // A value that was read from a file often ends with a line break.
+        let value = SecretString::from(value.expose_secret().trim());
+        let headers = auth.headers(&value);
+        let headers = headers.ok_or_else(|| unusable("is not one line of text; rotate it"))?;
+        Ok(Credential { headers, redactor: Redactor::new([&value]) })
+    }
+
+    /// None if the Secret is disabled.
+    async fn secret_value(
+        &self,
+        organization: OrganizationId,
+        id: SecretId,
+        freshness: Freshness,
+    ) -> Result<Option<SecretString>, AdapterError> {
+        let secret = self.load::<Secret>(organization, id, freshness).await?;
+        Ok(secret.record.secret.clone().filter(|_| secret.config.enabled))
+    }
+}
+
+/// A disabled context or Secret is left out.
+#[async_trait]
+impl ProjectedSecrets for Adapters {
+    async fn variables(
+        &self,
+        organization: OrganizationId,
+        contexts: &[SecretContextId],
+    ) -> Result<Vec<Variable>, ToolError> {
+        let load = |&id| self.load::<SecretContext>(organization, id, Freshness::Recent);
+        let contexts = try_join_all(contexts.iter().map(load)).await?;
+        let mut variables = Vec::new();
+        for context in contexts.iter().filter(|context| context.config.enabled) {
+            for entry in &context.config.secrets {
+                let value =
+                    self.secret_value(organization, entry.secret_id, Freshness::Recent).await?;
+                variables.extend(value.map(|value| Variable { name: entry.env.clone(), value }));
+            }
+        }
+        Ok(variables)
+    }
+}

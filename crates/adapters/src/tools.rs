@@ -1,0 +1,206 @@
+//! An agent's adapter tools, as one [`ToolFamily`].
+
+mod builtin;
+mod call;
+mod catalog;
+mod deferred;
+mod discovery;
+pub(crate) mod naming;
+mod overflow;
+mod present;
+mod source;
+mod steps;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures_util::future::{join_all, try_join_all};
+use novo_primitives::{InvalidField, OrganizationId};
+use novo_tool_catalog::{
+    Call, CallContext, ErrorCode, ToolError, ToolFamily, ToolSpec, no_such_tool,
+    workspace::WorkspaceTools,
+};
+use serde_json::{Map, Value, json};
+
+pub use catalog::Skipped;
+pub(crate) use discovery::Catalogs;
+pub use discovery::{TestError, TestReport};
+
+use self::{catalog::Catalog, source::Source};
+use crate::{
+    AdapterError, AdapterId, Adapters, Artifacts, Attachments, RunLog, adapters::Freshness,
+    results::Results,
+};
+
+/// The tools of an agent's tool servers and HTTP connections, those that serve its skills and its
+/// result handler, and its workspace tools, whose oversized results it archives.
+#[derive(Clone)]
+pub struct AdapterTools {
+    adapters: Arc<Adapters>,
+    attachments: Arc<Attachments>,
+    workspace: Option<WorkspaceTools>,
+    log: Arc<dyn RunLog>,
+}
+
+impl Adapters {
+    pub fn tools(
+        self: &Arc<Self>,
+        attachments: Attachments,
+        workspace: Option<WorkspaceTools>,
+        log: Arc<dyn RunLog>,
+    ) -> AdapterTools {
+        AdapterTools { adapters: self.clone(), attachments: attachments.into(), workspace, log }
+    }
+
+    /// Checks that the organization has each resource that an agent names, and that no two of
+    /// them would give their tools the same names.
+    pub async fn check_references(
+        &self,
+        organization: OrganizationId,
+        references: &[(String, AdapterId)],
+    ) -> Result<(), AdapterError> {
+        let mut prefixes = Vec::new();
+        for (field, id) in references {
+            if self.store.get(organization, *id).await?.is_none() {
+                return Err(InvalidField::new(field, AdapterError::NotFound(*id)).into());
+            }
+            if matches!(id, AdapterId::ToolServer(_) | AdapterId::HttpConnection(_)) {
+                let prefix = self.source(organization, *id, Freshness::Current).await?.prefix();
+                if prefixes.contains(&prefix) {
+                    return Err(InvalidField::new(field, name_clash(&prefix)).into());
+                }
+                prefixes.push(prefix);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn name_clash(prefix: &str) -> String {
+    format!("another attached adapter also names its tools `{prefix}*`; rename one of them")
+}
+
+impl AdapterTools {
+    /// The agent's enabled tool servers and HTTP connections, in the agent's order.
+    async fn sources(&self, context: &CallContext) -> Result<Vec<Source>, ToolError> {
+        let loads = self
+            .attachments
+            .tool_sources()
+            .map(|(id, _)| self.adapters.source(context.organization, id, Freshness::Recent));
+        let mut sources: Vec<Source> = Vec::new();
+        for source in try_join_all(loads).await? {
+            // Attaching refuses a clash, but a later renaming can make one.
+            let prefix = source.prefix();
+            if !source.gates().is_enabled {
+                continue;
+            }
+            if sources.iter().any(|earlier| earlier.prefix() == prefix) {
+                self.drop_out(context, &source, &name_clash(&prefix)).await;
+            } else {
+                sources.push(source);
+            }
+        }
+        Ok(sources)
+    }
+
+    /// A source's tools, unless it has failed in this run.
+    async fn catalog(
+        &self,
+        context: &CallContext,
+        source: &Source,
+    ) -> Result<Arc<Catalog>, ToolError> {
+        self.require_available(context, source).await?;
+        match self.adapters.discover(context, source).await {
+            Ok(catalog) => Ok(catalog),
+            Err(failure) => {
+                self.drop_out(context, source, &failure.to_string()).await;
+                Err(dropped(source, &format!(" ({failure})")))
+            }
+        }
+    }
+
+    /// Discovers the sources side by side, so that dead ones cost one short wait between them.
+    async fn catalogs(&self, context: &CallContext, sources: &[Source]) -> Vec<Arc<Catalog>> {
+        let catalogs = join_all(sources.iter().map(|source| self.catalog(context, source))).await;
+        catalogs.into_iter().flatten().collect()
+    }
+
+    async fn require_available(
+        &self,
+        context: &CallContext,
+        source: &Source,
+    ) -> Result<(), ToolError> {
+        let is_dropped = self.log.has_mark(context, &dropped_mark(source)).await?;
+        if is_dropped { Err(dropped(source, "")) } else { Ok(()) }
+    }
+
+    /// Takes a source's tools out of the run, and reports it once.
+    async fn drop_out(&self, context: &CallContext, source: &Source, reason: &str) {
+        // If the mark cannot be stored, the source is tried and reported again.
+        if self.log.mark(context, &dropped_mark(source)).await.unwrap_or(true) {
+            let (event, id_field) = source.unavailable_event();
+            let data =
+                json!({id_field: source.id(), "name": source.gates().name, "reason": reason});
+            self.log.emit(context, event, data).await;
+        }
+    }
+
+    /// The agent's result handler, if `wants` says that it is used for this.
+    fn results(&self, wants: fn(&Artifacts) -> bool) -> Option<Results> {
+        let handler = self.attachments.artifacts.filter(wants)?.result_handler_id;
+        Some(Results { adapters: self.adapters.clone(), log: self.log.clone(), handler })
+    }
+}
+
+fn dropped_mark(source: &Source) -> String {
+    format!("dropped:{}", source.id())
+}
+
+fn dropped(source: &Source, cause: &str) -> ToolError {
+    let message = format!(
+        "{source} has failed{cause}, so its tools are out of this run. A new run tries again"
+    );
+    ToolError::new(ErrorCode::ToolNotAvailable, message)
+}
+
+#[async_trait]
+impl ToolFamily for AdapterTools {
+    fn owns(&self, name: &str) -> bool {
+        naming::is_imported(name)
+            || builtin::NAMES.contains(&name)
+            || self.workspace.as_ref().is_some_and(|workspace| workspace.owns(name))
+    }
+
+    async fn list(&self, context: &CallContext) -> Vec<Arc<ToolSpec>> {
+        let mut specs = match &self.workspace {
+            Some(workspace) => workspace.list(context).await,
+            None => Vec::new(),
+        };
+        specs.extend(self.builtin_specs());
+        let sources = self.sources(context).await.unwrap_or_default();
+        let (deferred, listed): (Vec<_>, Vec<_>) =
+            sources.into_iter().partition(|source| source.gates().is_deferred);
+        specs.extend(deferred::specs(&deferred));
+        for catalog in self.catalogs(context, &listed).await {
+            specs.extend(catalog.tools().iter().map(|tool| tool.spec().clone()));
+        }
+        specs
+    }
+
+    async fn bind(
+        &self,
+        context: &CallContext,
+        name: &str,
+        input: Map<String, Value>,
+    ) -> Result<Call, ToolError> {
+        if let Some(workspace) = self.workspace.as_ref().filter(|workspace| workspace.owns(name)) {
+            return self.bind_workspace(workspace, context, name, input).await;
+        }
+        if !naming::is_imported(name) {
+            return self.bind_builtin(context, name, input);
+        }
+        let sources = self.sources(context).await?;
+        let source = sources.into_iter().find(|source| name.starts_with(&source.prefix()));
+        self.bind_imported(context, source.ok_or_else(|| no_such_tool(name))?, name, input).await
+    }
+}

@@ -1,0 +1,226 @@
+//! The tools of one tool server or HTTP connection. A schema is expanded when it is first needed.
+
+use std::{
+    collections::{HashMap, HashSet, hash_map::Entry},
+    sync::{Arc, OnceLock},
+};
+
+use novo_tool_catalog::{Effect, RETRY_OF, ToolSpec, visible};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use url::Url;
+
+use super::naming;
+use crate::{
+    HttpConnection, RemoteTool, ToolServer, ToolServerSession,
+    openapi::{Api, Operation, Reachable},
+    schema::{self, Binary, arguments, list, shortened, size_within},
+};
+
+const MAX_DESCRIPTION_BYTES: usize = 2_000;
+const MAX_QUOTED_NAME_BYTES: usize = 200;
+/// What a tool is taken to cost in memory, beside the text of its schema.
+const TOOL_WEIGHT: usize = 8_000;
+
+#[derive(Default)]
+pub(crate) struct Catalog {
+    tools: Vec<Arc<Tool>>,
+    by_name: HashMap<String, usize>,
+    pub(super) skipped: Vec<Skipped>,
+    /// Roughly its size in memory.
+    pub(super) weight: usize,
+}
+
+/// A tool or an operation that is not offered, and why.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Skipped {
+    pub name: String,
+    pub reason: String,
+}
+
+pub(super) struct Tool {
+    pub(super) name: String,
+    pub(super) description: String,
+    pub(super) effect: Effect,
+    pub(super) target: Target,
+    shape: OnceLock<Shape>,
+}
+
+pub(super) enum Target {
+    Operation { operation: Box<Operation>, api: Arc<(Url, Reachable)> },
+    Remote { tool: Arc<RemoteTool>, session: Arc<dyn ToolServerSession> },
+}
+
+struct Shape {
+    spec: Arc<ToolSpec>,
+    /// The server's own names for the arguments that the model knows by safer ones.
+    original_names: HashMap<String, String>,
+}
+
+impl Catalog {
+    pub(super) fn of_api(connection: &HttpConnection, api: Api) -> Self {
+        let mut catalog = Self { weight: api.size, ..Self::default() };
+        let mut allowed = Allowed::new(connection.allowed_operations.as_deref());
+        let mut operations = Vec::new();
+        for operation in api.operations {
+            match operation {
+                Ok(operation) => operations.push((operation.route(), operation)),
+                Err(each) if allowed.admits(&[each.id.as_deref(), Some(&each.route)]) => {
+                    catalog.skip(each.id.as_ref().unwrap_or(&each.route), &each.reason);
+                }
+                Err(_) => {}
+            }
+        }
+        // Named before the filter, so that changing the filter renames nothing.
+        let stems: Vec<_> = (operations.iter())
+            .map(|(route, operation)| operation.id.clone().unwrap_or_else(|| route.to_lowercase()))
+            .collect();
+        let identities =
+            stems.iter().zip(&operations).map(|(stem, (route, _))| (&**stem, &**route));
+        let prefix = naming::prefix(naming::HTTP_CONNECTION, &connection.name);
+        let names = naming::names(&prefix, &identities.collect::<Vec<_>>());
+        let shared = Arc::new((api.base_url, api.definitions));
+        for (name, (route, operation)) in names.into_iter().zip(operations) {
+            if allowed.admits(&[operation.id.as_deref(), Some(&route), Some(&name)]) {
+                let (description, effect) = (operation.description.clone(), operation.effect());
+                let target = Target::Operation { operation: operation.into(), api: shared.clone() };
+                catalog.add(Tool { name, description, effect, target, shape: OnceLock::new() });
+            }
+        }
+        catalog
+            .skip_unmatched(allowed, "`allowedOperations` names it, but the description does not");
+        catalog
+    }
+
+    pub(super) fn of_server(
+        server: &ToolServer,
+        session: &Arc<dyn ToolServerSession>,
+        tools: Vec<RemoteTool>,
+    ) -> Self {
+        let mut catalog = Self::default();
+        let mut allowed = Allowed::new(server.allowed_tools.as_deref());
+        let identities: Vec<_> = tools.iter().map(|tool| (&*tool.name, &*tool.name)).collect();
+        let names = naming::names(&naming::prefix(naming::TOOL_SERVER, &server.name), &identities);
+        for (name, tool) in names.into_iter().zip(tools) {
+            if allowed.admits(&[Some(&tool.name), Some(&name)]) {
+                let is_read = server.trusted && tool.annotations["readOnlyHint"] == true;
+                let effect = if is_read { Effect::Read } else { Effect::Write };
+                let description = tool.description.as_deref().unwrap_or(&tool.name);
+                catalog.weight += description.len();
+                catalog.weight += size_within(&tool.input_schema, usize::MAX).unwrap_or_default();
+                let description = shortened(description, MAX_DESCRIPTION_BYTES);
+                let target = Target::Remote { tool: tool.into(), session: session.clone() };
+                catalog.add(Tool { name, description, effect, target, shape: OnceLock::new() });
+            }
+        }
+        catalog.skip_unmatched(allowed, "`allowedTools` names it, but the server does not list it");
+        catalog
+    }
+
+    pub(super) fn tools(&self) -> &[Arc<Tool>] {
+        &self.tools
+    }
+
+    pub(super) fn find(&self, name: &str) -> Option<&Arc<Tool>> {
+        self.by_name.get(name).map(|&index| &self.tools[index])
+    }
+
+    fn add(&mut self, tool: Tool) {
+        if let Entry::Vacant(entry) = self.by_name.entry(tool.name.clone()) {
+            entry.insert(self.tools.len());
+            self.tools.push(tool.into());
+            self.weight += TOOL_WEIGHT;
+        } else {
+            self.skip(&tool.name, "an earlier tool has the same name");
+        }
+    }
+
+    fn skip(&mut self, name: &str, reason: &str) {
+        let name = visible(name, MAX_QUOTED_NAME_BYTES).into();
+        self.skipped.push(Skipped { name, reason: reason.into() });
+    }
+
+    fn skip_unmatched(&mut self, allowed: Allowed<'_>, reason: &str) {
+        let Allowed { entries, matched } = allowed;
+        let mut unmatched: Vec<_> =
+            entries.unwrap_or_default().difference(&matched).copied().collect();
+        unmatched.sort_unstable();
+        for name in unmatched {
+            self.skip(name, reason);
+        }
+    }
+}
+
+/// An allow-list that notes which of its entries were used, so that a misspelt one is reported.
+struct Allowed<'a> {
+    entries: Option<HashSet<&'a str>>,
+    matched: HashSet<&'a str>,
+}
+
+impl<'a> Allowed<'a> {
+    fn new(entries: Option<&'a [String]>) -> Self {
+        let entries = entries.map(|entries| entries.iter().map(String::as_str).collect());
+        Self { entries, matched: HashSet::new() }
+    }
+
+    fn admits(&mut self, names: &[Option<&str>]) -> bool {
+        let Some(entries) = &self.entries else { return true };
+        let found: Vec<_> = names.iter().flatten().filter_map(|&name| entries.get(name)).collect();
+        self.matched.extend(found.iter().copied());
+        !found.is_empty()
+    }
+}
+
+impl Tool {
+    pub(super) fn spec(&self) -> &Arc<ToolSpec> {
+        &self.shape().spec
+    }
+
+    /// `input` under the names that the tool server knows.
+    pub(super) fn with_original_names(&self, input: Map<String, Value>) -> Map<String, Value> {
+        let names = &self.shape().original_names;
+        let renamed = |(name, value)| (names.get(&name).cloned().unwrap_or(name), value);
+        input.into_iter().map(renamed).collect()
+    }
+
+    fn shape(&self) -> &Shape {
+        self.shape.get_or_init(|| {
+            let (mut schema, original_names) = match &self.target {
+                Target::Operation { operation, api } => {
+                    (operation.input_schema(&api.1), HashMap::new())
+                }
+                Target::Remote { tool, .. } => remote_schema(&tool.input_schema),
+            };
+            if self.effect == Effect::Write {
+                schema["properties"][RETRY_OF] = json!({"type": "string"});
+            }
+            let (name, description) = (self.name.clone(), self.description.clone());
+            let spec =
+                ToolSpec { name, description, input_schema: schema.into(), effect: self.effect };
+            Shape { spec: spec.into(), original_names }
+        })
+    }
+}
+
+fn remote_schema(declared: &Value) -> (Map<String, Value>, HashMap<String, String>) {
+    let expanded = schema::expand(declared, &[(declared, Binary::String)]).remove(0);
+    let declared = arguments::all_properties(&expanded);
+    let names: Vec<_> = declared.keys().map(|name| (name.as_str(), "argument")).collect();
+    let (mut properties, mut required, mut original_names) =
+        (Map::new(), Vec::new(), HashMap::new());
+    for (name, (original, property)) in arguments::safe_names(&names).into_iter().zip(declared) {
+        if list(&expanded["required"]).iter().any(|each| *each == original) {
+            required.push(name.clone());
+        }
+        if name != original {
+            original_names.insert(name.clone(), original);
+        }
+        properties.insert(name, property);
+    }
+    let mut root = arguments::root(properties, required);
+    if let Some(more) = expanded.get("additionalProperties") {
+        root.insert("additionalProperties".into(), more.clone());
+    }
+    (root, original_names)
+}

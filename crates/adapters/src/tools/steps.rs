@@ -1,0 +1,81 @@
+//! A write's steps, as futures that do nothing until the runtime reaches them.
+
+use async_trait::async_trait;
+use novo_journal::{Claim, Evidence, Outcome};
+use novo_tool_catalog::{
+    ApprovalMode, Audience, BoxFuture, Call, Dispatch, ErrorCode, Plan, Read, ReadyDispatch, Reply,
+    ToolError, Write, WriteSteps,
+};
+use serde_json::{Map, Value};
+
+pub(super) struct Steps {
+    pub(super) summary: String,
+    /// The gates. They come after replay, so a write that is done still replays once they close.
+    pub(super) check: BoxFuture<Result<(), ToolError>>,
+    /// Gathers what the write needs, and gives the future that sends it.
+    pub(super) ready: BoxFuture<Result<BoxFuture<Outcome>, ToolError>>,
+}
+
+impl Steps {
+    /// The steps of a call that may be replayed, but not made.
+    pub(super) fn refused(error: &ToolError) -> Self {
+        let check = Box::pin(std::future::ready(Err(error.clone())));
+        Self {
+            summary: String::new(),
+            check,
+            ready: Box::pin(std::future::ready(Err(error.clone()))),
+        }
+    }
+
+    pub(super) fn into_write(self, input: Map<String, Value>, approval: ApprovalMode) -> Write {
+        Write {
+            input,
+            repository: None,
+            destination: Audience::Elsewhere,
+            approval,
+            is_matched_by_content: true,
+            steps: Box::new(self),
+        }
+    }
+}
+
+pub(super) fn read(reply: impl Future<Output = Result<Reply, ToolError>> + Send + 'static) -> Call {
+    Call::Read(Read { source: Audience::Elsewhere, repository: None, reply: Box::pin(reply) })
+}
+
+#[async_trait]
+impl WriteSteps for Steps {
+    async fn plan(self: Box<Self>) -> Result<Plan, ToolError> {
+        self.check.await?;
+        Ok(Plan {
+            summary: self.summary,
+            preview: Map::new(),
+            pinned: None,
+            branch: None,
+            evidence: Evidence::default(),
+            dispatch: Box::new(Planned(self.ready)),
+        })
+    }
+}
+
+struct Planned(BoxFuture<Result<BoxFuture<Outcome>, ToolError>>);
+
+#[async_trait]
+impl Dispatch for Planned {
+    async fn ready(self: Box<Self>) -> Result<Box<dyn ReadyDispatch>, ToolError> {
+        Ok(Box::new(Ready(self.0.await?)))
+    }
+}
+
+struct Ready(BoxFuture<Outcome>);
+
+#[async_trait]
+impl ReadyDispatch for Ready {
+    async fn send(self: Box<Self>, claim: &Claim) -> Outcome {
+        if !claim.may_send() {
+            let message = "the call waited too long and was not sent. Repeat it with a new id";
+            return Outcome::Failed(ToolError::new(ErrorCode::AdapterFailed, message));
+        }
+        self.0.await
+    }
+}

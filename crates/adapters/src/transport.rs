@@ -1,0 +1,147 @@
+//! What the adapters need from the network. `novo-outbound` implements it.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName, Method, StatusCode};
+use novo_tool_catalog::ToolError;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use url::Url;
+
+use crate::{AdapterError, ProtocolVersion};
+
+/// The most that is read of any reply but an API's description.
+pub const MAX_REPLY_BYTES: usize = 8 * 1024 * 1024;
+
+/// Headers that frame or route a request. Only the gateway sets them.
+const MANAGED_HEADERS: [&str; 13] = [
+    "accept",
+    "accept-encoding",
+    "connection",
+    "content-length",
+    "content-type",
+    "expect",
+    "host",
+    "keep-alive",
+    "proxy-authorization",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+];
+
+pub(crate) fn is_managed_header(name: &HeaderName) -> bool {
+    MANAGED_HEADERS.contains(&name.as_str())
+}
+
+/// Why there is no usable reply. The text never holds a credential or a URL's query.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// The server certainly did not act on the request.
+    #[error("{0}")]
+    NotDone(String),
+    /// The server may have acted on it.
+    #[error("{0}")]
+    Uncertain(String),
+}
+
+impl Failure {
+    pub fn timed_out(limit: Duration) -> Self {
+        Self::Uncertain(format!("it did not answer within {} ms", limit.as_millis()))
+    }
+
+    /// Only a server error leaves it open whether the request was acted on.
+    pub fn of_status(status: StatusCode) -> Self {
+        let answered = |advice| format!("it answered HTTP {status}{advice}");
+        match status.as_u16() {
+            300..400 => Self::NotDone(answered("; register the URL that it redirects to")),
+            401 | 403 => Self::NotDone(answered("; check its secret")),
+            400..500 => Self::NotDone(answered("")),
+            _ => Self::Uncertain(answered("")),
+        }
+    }
+}
+
+/// A store's own message stays in the log, since a model reads this one.
+impl From<AdapterError> for Failure {
+    fn from(error: AdapterError) -> Self {
+        Self::NotDone(match error {
+            AdapterError::Store(error) => ToolError::from(error).message,
+            error => error.to_string(),
+        })
+    }
+}
+
+pub struct HttpRequest {
+    pub method: Method,
+    pub url: Url,
+    /// They reach the origin of `url` and no other.
+    pub headers: HeaderMap,
+    pub body: Bytes,
+    /// For the whole exchange, from resolving the host to the reply's last byte.
+    pub timeout: Duration,
+    pub max_reply_bytes: usize,
+}
+
+pub struct HttpReply {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+    /// Why `body` is only the start of the reply, if it is.
+    pub cut_short: Option<String>,
+}
+
+#[async_trait]
+pub trait HttpSender: Send + Sync {
+    /// Refuses a URL that [`send`](Self::send) would refuse. A host that is down passes.
+    async fn check(&self, url: &Url) -> Result<(), Failure>;
+
+    /// Sends the request once. Only `GET` and `HEAD` follow redirects.
+    async fn send(&self, request: HttpRequest) -> Result<HttpReply, Failure>;
+}
+
+#[async_trait]
+pub trait ToolServerClient: Send + Sync {
+    /// Agrees on a protocol version and lists the server's tools.
+    async fn connect(
+        &self,
+        url: &Url,
+        version: Option<ProtocolVersion>,
+        credential: &HeaderMap,
+    ) -> Result<(Arc<dyn ToolServerSession>, Vec<RemoteTool>), Failure>;
+}
+
+#[async_trait]
+pub trait ToolServerSession: Send + Sync {
+    /// Calls a tool, renewing the session if the server has forgotten it. A call that may have
+    /// run is never sent again.
+    async fn call(
+        &self,
+        tool: &RemoteTool,
+        arguments: &Map<String, Value>,
+        credential: &HeaderMap,
+    ) -> Result<RemoteResult, Failure>;
+}
+
+/// An entry of an MCP server's `tools/list`.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RemoteTool {
+    pub name: String,
+    pub description: Option<String>,
+    #[serde(default)]
+    pub input_schema: Value,
+    #[serde(default)]
+    pub annotations: Value,
+}
+
+/// An MCP server's answer to `tools/call`.
+#[derive(Debug, Clone, PartialEq)]
+pub enum RemoteResult {
+    /// The result as it was sent, which may itself report an error.
+    Returned(Value),
+    /// Why the server declined the call.
+    Declined(String),
+}
