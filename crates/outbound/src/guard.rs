@@ -91,13 +91,12 @@ impl AddressGuard {
     /// The addresses of `host` that may be dialled; there is at least one. `host` is written as in
     /// a URL, though an IPv6 address may leave out its brackets.
     pub async fn check(&self, host: &str) -> Result<Vec<IpAddr>, ConnectError> {
-        let host = parse_host(host).ok_or(ConnectError::MalformedHost)?;
-        let mut addresses = self.addresses_of(&host).await?;
-        if !self.allowed.has_name(&host) {
+        let mut addresses = self.addresses_of(host).await?;
+        if !self.allows_name(host) {
             addresses.retain(|&ip| !internal::is_internal(ip) || self.allowed.has_address(ip));
         }
         if addresses.is_empty() {
-            return Err(ConnectError::Internal { host: host.to_string() });
+            return Err(ConnectError::Internal { host: host.to_owned() });
         }
         Ok(addresses)
     }
@@ -108,21 +107,34 @@ impl AddressGuard {
         self.dial(host, &addresses, port).await
     }
 
-    async fn addresses_of(&self, host: &Host) -> Result<Vec<IpAddr>, ConnectError> {
-        let name = match host {
-            Host::Ipv4(address) => return Ok(vec![(*address).into()]),
-            Host::Ipv6(address) => return Ok(vec![(*address).into()]),
+    /// Only for a host that the operator named.
+    pub(crate) async fn connect_unchecked(
+        &self,
+        host: &str,
+        port: u16,
+    ) -> Result<Box<dyn Stream>, ConnectError> {
+        self.dial(host, &self.addresses_of(host).await?, port).await
+    }
+
+    pub(crate) fn allows_name(&self, host: &str) -> bool {
+        self.allowed.has_name(host)
+    }
+
+    async fn addresses_of(&self, host: &str) -> Result<Vec<IpAddr>, ConnectError> {
+        let name = match parse_host(host).ok_or(ConnectError::MalformedHost)? {
+            Host::Ipv4(address) => return Ok(vec![address.into()]),
+            Host::Ipv6(address) => return Ok(vec![address.into()]),
             Host::Domain(name) => name,
         };
         let unresolved = |cause| ConnectError::Unresolved { host: name.clone(), cause };
-        let addresses = within(RESOLVE_TIMEOUT, self.resolver.resolve(name)).await;
+        let addresses = within(RESOLVE_TIMEOUT, self.resolver.resolve(&name)).await;
         match addresses.map_err(unresolved)? {
             none if none.is_empty() => Err(unresolved(io::ErrorKind::NotFound.into())),
             addresses => Ok(addresses),
         }
     }
 
-    async fn dial(
+    pub(crate) async fn dial(
         &self,
         host: &str,
         addresses: &[IpAddr],

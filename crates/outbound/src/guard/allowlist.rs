@@ -16,12 +16,12 @@ pub struct Allowlist {
 pub struct MalformedAllowlist(String);
 
 impl Allowlist {
-    pub(super) fn has_name(&self, host: &Host) -> bool {
-        let Host::Domain(name) = host else { return false };
+    pub(crate) fn has_name(&self, host: &str) -> bool {
+        let Some(Host::Domain(name)) = super::parse_host(host) else { return false };
         self.names.iter().any(|allowed| allowed == name.trim_end_matches('.'))
     }
 
-    pub(super) fn has_address(&self, address: IpAddr) -> bool {
+    pub(crate) fn has_address(&self, address: IpAddr) -> bool {
         self.ranges.iter().any(|range| range.contains(&address.to_canonical()))
     }
 }

@@ -1,0 +1,171 @@
+//! The HTTP client of every adapter.
+
+mod connector;
+mod proxy;
+
+use std::{error::Error, time::Duration};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use http::{HeaderMap, HeaderValue, Method, Request, Response, header};
+use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
+use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
+use hyper_util::{
+    client::legacy::Client,
+    rt::{TokioExecutor, TokioTimer},
+};
+use novo_adapters::{Failure, HttpReply, HttpRequest, HttpSender};
+use tokio::time::{Instant, timeout_at};
+use url::Url;
+
+pub use proxy::{MalformedProxy, Proxy};
+
+use self::connector::Connector;
+use crate::{AddressGuard, ConnectError};
+
+const USER_AGENT: HeaderValue =
+    HeaderValue::from_static(concat!("novo/", env!("CARGO_PKG_VERSION")));
+const MAX_REDIRECTS: usize = 5;
+/// Under the five seconds after which Node, Apache and uvicorn close an idle connection. A write
+/// that met such a close would have an unknown outcome.
+const IDLE_TIME: Duration = Duration::from_secs(4);
+
+#[derive(Clone)]
+pub struct GuardedClient {
+    client: Client<HttpsConnector<Connector>, Full<Bytes>>,
+    guard: AddressGuard,
+}
+
+impl GuardedClient {
+    /// `tls` decides which certificate authorities are trusted.
+    pub fn new(guard: AddressGuard, proxy: Option<Proxy>, tls: &rustls::ClientConfig) -> Self {
+        let mut tls = tls.clone();
+        tls.alpn_protocols.clear();
+        let connector = HttpsConnectorBuilder::new()
+            .with_tls_config(tls)
+            .https_or_http()
+            .enable_http1()
+            .wrap_connector(Connector { guard: guard.clone(), proxy: proxy.map(Into::into) });
+        let client = Client::builder(TokioExecutor::new())
+            .pool_timer(TokioTimer::new())
+            .pool_idle_timeout(IDLE_TIME)
+            .build(connector);
+        Self { client, guard }
+    }
+
+    /// Sends one request, and returns once the reply's headers are in.
+    pub(crate) async fn exchange(
+        &self,
+        method: Method,
+        url: &Url,
+        mut headers: HeaderMap,
+        body: Bytes,
+    ) -> Result<Response<Incoming>, Failure> {
+        headers.entry(header::USER_AGENT).or_insert(USER_AGENT);
+        // Some servers refuse these methods without a length, and hyper leaves out a zero.
+        if body.is_empty() && matches!(method, Method::POST | Method::PUT | Method::PATCH) {
+            headers.insert(header::CONTENT_LENGTH, 0.into());
+        }
+        let request = Request::builder().method(method).uri(url.as_str()).body(Full::new(body));
+        let mut request =
+            request.map_err(|error| Failure::NotDone(format!("the URL is unusable: {error}")))?;
+        *request.headers_mut() = headers;
+        self.client.request(request).await.map_err(|error| {
+            match error.source().and_then(|cause| cause.downcast_ref::<ConnectError>()) {
+                Some(cause) => not_connected(cause),
+                None if error.is_connect() => {
+                    Failure::NotDone(format!("no connection: {}", root_cause(&error)))
+                }
+                None => lost(&error),
+            }
+        })
+    }
+
+    async fn follow(&self, request: HttpRequest) -> Result<Response<Incoming>, Failure> {
+        let HttpRequest { method, mut url, mut headers, body, .. } = request;
+        let may_follow = matches!(method, Method::GET | Method::HEAD) && body.is_empty();
+        for _ in 0..=MAX_REDIRECTS {
+            let response =
+                self.exchange(method.clone(), &url, headers.clone(), body.clone()).await?;
+            let Some(next) = redirect_target(&response, &url).filter(|_| may_follow) else {
+                return Ok(response);
+            };
+            if next.origin() != url.origin() {
+                headers.clear();
+            }
+            url = next;
+        }
+        Err(Failure::NotDone(format!("it redirected more than {MAX_REDIRECTS} times")))
+    }
+}
+
+#[async_trait]
+impl HttpSender for GuardedClient {
+    async fn check(&self, url: &Url) -> Result<(), Failure> {
+        match self.guard.check(url.host_str().unwrap_or_default()).await {
+            Ok(_) | Err(ConnectError::Unresolved { .. }) => Ok(()),
+            Err(refusal) => Err(not_connected(&refusal)),
+        }
+    }
+
+    async fn send(&self, request: HttpRequest) -> Result<HttpReply, Failure> {
+        let (timeout, max_bytes) = (request.timeout, request.max_reply_bytes);
+        let deadline = Instant::now() + timeout;
+        let response = timeout_at(deadline, self.follow(request)).await;
+        let (head, incoming) = response.map_err(|_| Failure::timed_out(timeout))??.into_parts();
+        let mut body = Vec::new();
+        let read = timeout_at(deadline, read_body(incoming, &mut body, max_bytes)).await;
+        let cut_short = read.unwrap_or_else(|_| Err(Failure::timed_out(timeout))).err();
+        let cut_short = cut_short.map(|failure| failure.to_string());
+        Ok(HttpReply { status: head.status, headers: head.headers, body: body.into(), cut_short })
+    }
+}
+
+/// On failure, `body` keeps what did arrive.
+pub(crate) async fn read_body(
+    mut incoming: Incoming,
+    body: &mut Vec<u8>,
+    max_bytes: usize,
+) -> Result<(), Failure> {
+    while let Some(frame) = incoming.frame().await {
+        let data = frame.map_err(|error| lost(&error))?.into_data().unwrap_or_default();
+        let room = max_bytes - body.len();
+        body.extend_from_slice(&data[..data.len().min(room)]);
+        if data.len() > room {
+            return Err(too_large(max_bytes));
+        }
+    }
+    Ok(())
+}
+
+/// A redirect from `https` to `http` is not followed.
+fn redirect_target(response: &Response<Incoming>, from: &Url) -> Option<Url> {
+    let is_redirect = matches!(response.status().as_u16(), 301..=303 | 307 | 308);
+    let location = response.headers().get(header::LOCATION).filter(|_| is_redirect)?;
+    let target = from.join(location.to_str().ok()?).ok()?;
+    (target.scheme() == "https" || target.scheme() == from.scheme()).then_some(target)
+}
+
+fn not_connected(cause: &ConnectError) -> Failure {
+    let advice = match cause {
+        ConnectError::Internal { .. } => "; the operator can allow it in NOVO_OUTBOUND_ALLOW",
+        _ => "",
+    };
+    Failure::NotDone(format!("{cause}{advice}"))
+}
+
+pub(crate) fn too_large(max_bytes: usize) -> Failure {
+    Failure::Uncertain(format!("its reply is over {max_bytes} bytes"))
+}
+
+pub(crate) fn lost(error: &(dyn Error + 'static)) -> Failure {
+    Failure::Uncertain(format!("its reply was lost: {}", root_cause(error)))
+}
+
+fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
+    error.source().map_or(error, root_cause)
+}
+
+#[cfg(test)]
+mod tests;
