@@ -15,7 +15,8 @@ use crate::{CallId, Outcome};
 const FINISHING_TIME: Duration = Duration::from_mins(1);
 
 /// A write as it is recorded before it is sent.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Intent {
     pub id: ActionId,
     pub organization: OrganizationId,
@@ -104,6 +105,11 @@ pub enum Verdict {
 }
 
 impl Outcome {
+    /// What is known of a write whose owner never settled it.
+    pub fn interrupted() -> Self {
+        Self::Unknown { cause: "the gateway stopped while sending it".to_owned() }
+    }
+
     pub fn status(&self) -> ActionStatus {
         match self {
             Self::Completed(_) => ActionStatus::Completed,
@@ -127,9 +133,22 @@ impl Action {
         (self.send_deadline + FINISHING_TIME).since(self.read_at)
     }
 
-    /// Whether evidence or an operator has established that the write did not happen.
-    pub fn is_ruled_out(&self) -> bool {
+    /// Whether `review` may replace the current one. Only finding the write, or an operator,
+    /// overrules a verdict.
+    pub fn accepts(&self, review: &Review) -> bool {
+        let is_undecided =
+            self.review.as_ref().is_none_or(|current| current.verdict == Verdict::Inconclusive);
         self.status() == ActionStatus::OutcomeUnknown
-            && self.review.as_ref().is_some_and(|review| review.verdict == Verdict::NotFound)
+            && (is_undecided || review.verdict == Verdict::Happened || review.resolved_by.is_some())
+    }
+
+    /// Whether a new call may replace it: it was ruled out or resolved, and not replaced yet.
+    pub fn may_be_retried(&self) -> bool {
+        let is_decided = |review: &Review| match review.verdict {
+            Verdict::NotFound => self.status() == ActionStatus::OutcomeUnknown,
+            Verdict::Happened => review.resolved_by.is_some(),
+            Verdict::Inconclusive => false,
+        };
+        self.retried_by.is_none() && self.review.as_ref().is_some_and(is_decided)
     }
 }

@@ -21,6 +21,10 @@ pub struct Claim {
 }
 
 impl Claim {
+    pub fn intent(&self) -> &Intent {
+        &self.intent
+    }
+
     pub fn action(&self) -> ActionId {
         self.intent.id
     }

@@ -26,8 +26,8 @@ pub trait JournalStore: Send + Sync {
     /// last-pushed commit; a failed one frees a branch that nothing was pushed to.
     async fn settle(&self, intent: &Intent, outcome: &Outcome) -> Result<(), StoreError>;
 
-    /// Records a look at an action that has no definite outcome, and settles it as `recovered`
-    /// if that is given. Evidence never overrules an operator except by recovering the result.
+    /// Records a review that the action [accepts](Action::accepts), and then settles it as
+    /// `recovered` if that is given.
     async fn review(
         &self,
         intent: &Intent,

@@ -22,6 +22,15 @@ impl<K: IdKind> Id<K> {
         let time = u128::from(time.unix_micros().cast_unsigned());
         Self(random.iter().fold(time, |id, &byte| id << 8 | u128::from(byte)), PhantomData)
     }
+
+    /// Sorts before every id made at `time` or later, and after every earlier one.
+    pub fn first_at(time: Timestamp) -> Self {
+        Self::new(time.max(Timestamp::from_unix_micros(0)), [0; RANDOM_BYTES])
+    }
+
+    pub fn created_at(self) -> Timestamp {
+        Timestamp::from_unix_micros((self.0 >> (8 * RANDOM_BYTES)).try_into().unwrap_or(i64::MAX))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -33,6 +33,11 @@ impl Timestamp {
         Self::from_unix_seconds(self.unix_seconds())
     }
 
+    /// The UTC day, as `2027-01-31`.
+    pub fn day(self) -> String {
+        self.to_string().split('T').next().unwrap_or_default().to_owned()
+    }
+
     /// The time that has passed since `earlier`, or zero if that lies ahead.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_micros(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))

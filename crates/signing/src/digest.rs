@@ -1,9 +1,10 @@
 use std::{fmt, str::FromStr};
 
 use ring::digest::{Context, SHA256};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 /// A SHA-256 value, written in hex.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr)]
 pub struct Digest([u8; 32]);
 
 impl Digest {

@@ -1,0 +1,278 @@
+//! Reading the journal, and deciding the writes whose outcome is unknown.
+
+use std::time::Duration;
+
+use novo_grants::RepositoryName;
+use novo_journal::{
+    Action, ActionFilter, ActionStatus, CallId, Intent, Outcome, Reply, Review, ToolError, ToolUse,
+    Verdict,
+};
+use novo_primitives::{
+    ActionId, AgentId, ApprovalId, KeyId, OrganizationId, Page, PageRequest, RunId, StoreError,
+    ThreadId, Timestamp,
+};
+use novo_tool_catalog::{Finding, Text};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json, value::RawValue};
+
+use crate::{Admin, AuditEntry, AuditKind, Gateway, GatewayError, approvals::check_reason};
+
+/// The sweep leaves an action alone until absence would prove something.
+const SWEEP_MIN_AGE: Duration = Duration::from_mins(1);
+/// What a day of sweeps could not decide is left to an operator.
+const SWEEP_MAX_AGE: Duration = Duration::from_hours(24);
+
+/// A journal entry as an admin sees it.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[serde(tag = "object", rename = "action", rename_all = "camelCase")]
+pub struct ActionView {
+    pub id: ActionId,
+    pub status: ActionStatus,
+    pub tool: String,
+    pub input: Value,
+    pub repository: Option<RepositoryName>,
+    pub agent_id: AgentId,
+    pub config_version: u32,
+    pub thread_id: ThreadId,
+    pub run_id: RunId,
+    pub tool_call_id: CallId,
+    pub approval_id: Option<ApprovalId>,
+    pub output: Option<Box<RawValue>>,
+    pub url: Option<String>,
+    pub error: Option<ToolError>,
+    /// The read that would show whether it happened.
+    pub verify: Option<ToolUse>,
+    /// Of the latest review, if the outcome was ever unknown.
+    pub verdict: Option<Verdict>,
+    pub review: Option<Review>,
+    pub retry_of: Option<ActionId>,
+    pub retried_by: Option<ActionId>,
+    pub settled_at: Option<Timestamp>,
+    pub created_at: Timestamp,
+}
+
+impl From<Action> for ActionView {
+    fn from(action: Action) -> Self {
+        let status = action.status();
+        let Action { intent, outcome, settled_at, review, retried_by, .. } = action;
+        let (reply, error) = match outcome {
+            Some(Outcome::Completed(reply)) => (Some(reply), None),
+            Some(Outcome::Failed(error)) => (None, Some(error)),
+            Some(Outcome::Unknown { .. }) | None => (None, None),
+        };
+        let (output, url) = reply.map(|reply| (reply.output, reply.url)).unzip();
+        Self {
+            id: intent.id,
+            status,
+            tool: intent.call.name,
+            input: intent.call.input,
+            repository: intent.repository.map(|repository| repository.name),
+            agent_id: intent.agent,
+            config_version: intent.agent_version,
+            thread_id: intent.thread,
+            run_id: intent.run,
+            tool_call_id: intent.call_id,
+            approval_id: intent.approval,
+            output,
+            url: url.flatten(),
+            error,
+            verify: intent.evidence.verify,
+            verdict: review.as_ref().map(|review| review.verdict),
+            review,
+            retry_of: intent.retry_of,
+            retried_by,
+            settled_at,
+            created_at: intent.created_at,
+        }
+    }
+}
+
+/// An operator's word on an unknown outcome.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Resolution {
+    /// `happened` or `not_found`.
+    pub verdict: Verdict,
+    /// What the operator saw.
+    pub reason: Option<String>,
+}
+
+impl Gateway {
+    pub async fn actions(
+        &self,
+        admin: &Admin,
+        filter: ActionFilter,
+        page: PageRequest<ActionId>,
+    ) -> Result<Page<ActionView>, GatewayError> {
+        Ok(self.store().actions(admin.organization(), filter, page).await?.map(ActionView::from))
+    }
+
+    pub async fn action(&self, admin: &Admin, id: ActionId) -> Result<ActionView, GatewayError> {
+        Ok(self.find_action(admin.organization(), id).await?.into())
+    }
+
+    /// Looks on GitHub for an action whose outcome is unknown. Any other is returned as it is.
+    pub async fn reconcile(&self, admin: &Admin, id: ActionId) -> Result<ActionView, GatewayError> {
+        let action = self.find_action(admin.organization(), id).await?;
+        Ok(self.review_by_evidence(action).await?.into())
+    }
+
+    pub async fn resolve(
+        &self,
+        admin: &Admin,
+        id: ActionId,
+        resolution: Resolution,
+    ) -> Result<ActionView, GatewayError> {
+        check_reason(resolution.reason.as_deref())?;
+        let action = self.find_action(admin.organization(), id).await?;
+        if action.status() != ActionStatus::OutcomeUnknown {
+            return Err(GatewayError::NothingToResolve(action.status()));
+        }
+        let recovered = match resolution.verdict {
+            Verdict::Happened => {
+                let mut text = Text::new(Text::MIN_CAP, self.ambient());
+                text.line(
+                    "An operator confirmed that this write happened. Its result was not recovered.",
+                );
+                Some(text.reply(&json!({})))
+            }
+            Verdict::NotFound => None,
+            Verdict::Inconclusive => {
+                return Err(novo_primitives::InvalidField::new(
+                    "verdict",
+                    "use `happened` or `not_found`",
+                )
+                .into());
+            }
+        };
+        let reason = resolution.reason.unwrap_or_else(|| "an operator resolved it".to_owned());
+        Ok(self
+            .record_review(&action, (resolution.verdict, reason), Some(admin.key()), recovered)
+            .await?
+            .into())
+    }
+
+    /// Reconciles the unknown outcomes that are due. Call it on a timer, on any number of nodes.
+    pub async fn sweep_unknown_outcomes(&self) -> Result<(), GatewayError> {
+        for action in self.store().undecided_actions(SWEEP_MIN_AGE, SWEEP_MAX_AGE).await? {
+            // Looks grow rarer with age, so that a write without evidence costs few requests.
+            let is_due = action.review.as_ref().is_none_or(|review| {
+                action.read_at.since(review.at) >= review.at.since(action.send_deadline) / 2
+            });
+            if is_due {
+                self.review_by_evidence(action).await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn find_action(
+        &self,
+        organization: OrganizationId,
+        id: ActionId,
+    ) -> Result<Action, GatewayError> {
+        self.store().action(organization, id).await?.ok_or(GatewayError::NotFound("action"))
+    }
+
+    pub(crate) async fn review_by_evidence(&self, action: Action) -> Result<Action, GatewayError> {
+        // After a retry, what GitHub shows could be the retry's work.
+        if action.status() != ActionStatus::OutcomeUnknown || action.retried_by.is_some() {
+            return Ok(action);
+        }
+        let recovered = match self.look_for(&action).await? {
+            Ok(Finding::InEffect(reply)) => Ok(Some(reply)),
+            Ok(Finding::Created(candidates)) => {
+                Ok(self.first_unaccounted(&action.intent, candidates).await?)
+            }
+            Ok(Finding::Absent) => Ok(None),
+            Ok(Finding::Inconclusive(reason)) => Err(reason.to_owned()),
+            Err(error) => Err(format!("the check failed: {}", error.message)),
+        };
+        // Taken from before the read: absence only counts if the request was over by then.
+        let wait = action.time_to_finish();
+        let finding = match &recovered {
+            Ok(Some(_)) => (Verdict::Happened, "GitHub shows it".to_owned()),
+            Ok(None) if wait.is_zero() => (Verdict::NotFound, "GitHub does not show it".to_owned()),
+            Ok(None) => {
+                let reason = format!(
+                    "GitHub does not show it yet, but may still be at work; look again in {} s",
+                    wait.as_secs() + 1
+                );
+                (Verdict::Inconclusive, reason)
+            }
+            Err(reason) => (Verdict::Inconclusive, reason.clone()),
+        };
+        self.record_review(&action, finding, None, recovered.ok().flatten()).await
+    }
+
+    async fn look_for(&self, action: &Action) -> Result<Result<Finding, ToolError>, GatewayError> {
+        let Intent { organization, agent, run, .. } = action.intent;
+        let (Some(agent), Some(standing)) = (
+            self.store().agent(organization, agent).await?,
+            self.store().run_standing(organization, run).await?,
+        ) else {
+            return Ok(Ok(Finding::Inconclusive(
+                "its agent was deleted, so nothing may read on its behalf",
+            )));
+        };
+        let profile = self.build_profile(agent).await?;
+        let context = self.call_context(&standing.run, Some(action.intent.call_id.clone()));
+        Ok(match profile.family_of(&action.intent.call.name) {
+            Ok(family) => family.prove(&context, action).await,
+            Err(error) => Err(error),
+        })
+    }
+
+    async fn first_unaccounted(
+        &self,
+        intent: &Intent,
+        candidates: Vec<Reply>,
+    ) -> Result<Option<Reply>, StoreError> {
+        for candidate in candidates {
+            let filter = ActionFilter { url: candidate.url.clone(), ..ActionFilter::default() };
+            let known = self
+                .store()
+                .actions(intent.organization, filter, PageRequest::longest(None))
+                .await?;
+            // Other tools may have touched it, such as a label on the issue that this write opened.
+            if !known.items.iter().any(|other| {
+                other.intent.call.name == intent.call.name && other.intent.id != intent.id
+            }) {
+                return Ok(Some(candidate));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn record_review(
+        &self,
+        action: &Action,
+        (verdict, reason): (Verdict, String),
+        resolved_by: Option<KeyId>,
+        recovered: Option<Reply>,
+    ) -> Result<Action, GatewayError> {
+        let intent = &action.intent;
+        let url = recovered.as_ref().and_then(|reply| reply.url.clone());
+        let review = Review { verdict, reason, resolved_by, at: self.ambient().now() };
+        self.store().review(intent, &review, recovered.map(Outcome::Completed).as_ref()).await?;
+        if resolved_by.is_some()
+            || action.review.as_ref().is_none_or(|earlier| earlier.verdict != verdict)
+        {
+            self.0.recorder.audit(AuditEntry {
+                status: Some(verdict.to_string()),
+                key_id: resolved_by,
+                agent_id: Some(intent.agent),
+                config_version: Some(intent.agent_version),
+                run_id: Some(intent.run),
+                tool_call_id: Some(intent.call_id.clone()),
+                approval_id: intent.approval,
+                action_id: Some(intent.id),
+                url,
+                ..self.audit_entry(intent.organization, AuditKind::Review, &intent.call.name)
+            });
+            self.0.recorder.flush().await;
+        }
+        self.find_action(intent.organization, intent.id).await
+    }
+}

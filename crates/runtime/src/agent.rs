@@ -1,0 +1,187 @@
+//! What an agent is, and the rules that it must meet.
+
+use novo_adapters::{
+    Approvals, Artifacts, Attachments, HttpAttachment, Skill, ToolServerAttachment,
+};
+use novo_grants::{RepositoryId, RepositorySet};
+use novo_primitives::{AgentId, InvalidField, Metadata, Name, OrganizationId, Timestamp};
+use novo_tool_catalog::github::GithubCapability;
+use novo_workspaces::WorkspaceConfig;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::Limits;
+
+const MAX_CONTEXT_BYTES: usize = 512 * 1024;
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[serde(tag = "object", rename = "agent", rename_all = "camelCase")]
+pub struct Agent {
+    pub id: AgentId,
+    #[serde(skip)]
+    pub organization: OrganizationId,
+    #[serde(flatten)]
+    pub config: AgentConfig,
+    /// What the names in `capabilities.github.repositories` stood for, in their order.
+    #[serde(skip)]
+    pub repository_ids: Option<Vec<RepositoryId>>,
+    pub config_version: u32,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct AgentConfig {
+    pub name: Option<Name>,
+    /// Starts the instructions of each run.
+    pub context: String,
+    /// Handed to the caller's model loop with each run.
+    pub band: Option<Name>,
+    pub enabled: bool,
+    pub workspace: Option<WorkspaceConfig>,
+    pub capabilities: Capabilities,
+    pub skills: Vec<Skill>,
+    pub approvals: Option<Approvals>,
+    pub artifacts: Option<Artifacts>,
+    pub limits: Limits,
+    pub metadata: Metadata,
+}
+
+impl Default for AgentConfig {
+    fn default() -> Self {
+        Self {
+            name: None,
+            context: String::new(),
+            band: None,
+            enabled: true,
+            workspace: None,
+            capabilities: Capabilities::default(),
+            skills: Vec::new(),
+            approvals: None,
+            artifacts: None,
+            limits: Limits::default(),
+            metadata: Metadata::default(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Capabilities {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub github: Option<GithubCapability>,
+    pub tool_servers: Vec<ToolServerAttachment>,
+    pub http: Vec<HttpAttachment>,
+}
+
+/// Each field that is sent replaces that field, and so does each field of `capabilities`.
+/// `null` restores a default.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentPatch {
+    /// If given, the change is refused unless the agent is still at this version.
+    pub config_version: Option<u32>,
+    pub capabilities: Option<Map<String, Value>>,
+    #[serde(flatten)]
+    pub fields: Map<String, Value>,
+}
+
+impl AgentConfig {
+    /// Checks every rule that needs no store.
+    pub fn validate(&self) -> Result<(), InvalidField> {
+        if self.context.len() > MAX_CONTEXT_BYTES {
+            return Err(InvalidField::new(
+                "context",
+                format!("use at most {MAX_CONTEXT_BYTES} bytes"),
+            ));
+        }
+        if let Some(workspace) = &self.workspace {
+            workspace.validate().map_err(|fault| fault.under("workspace"))?;
+        }
+        if let Some(github) = &self.capabilities.github {
+            github.validate().map_err(|fault| fault.under("capabilities.github"))?;
+            if !self.workspace.as_ref().is_some_and(WorkspaceConfig::supports_github) {
+                let message = "GitHub needs a managed workspace with `filesystem`, `shell` and a `network` \
+                               that is not false. Use {\"type\": \"managed\", \"filesystem\": true, \"shell\": true}";
+                return Err(InvalidField::new("workspace", message));
+            }
+        }
+        self.attachments().validate()
+    }
+
+    pub(crate) fn attachments(&self) -> Attachments {
+        Attachments {
+            tool_servers: self.capabilities.tool_servers.clone(),
+            http: self.capabilities.http.clone(),
+            approvals: self.approvals,
+            artifacts: self.artifacts,
+            skills: self.skills.clone(),
+        }
+    }
+
+    /// The ids of the resources that cannot be deleted while this agent exists.
+    pub fn uses(&self) -> Vec<String> {
+        let github = self.capabilities.github.iter().map(|github| github.connection_id.to_string());
+        let attached = self.attachments().references().into_iter().map(|(_, id)| id.to_string());
+        let environment = self
+            .workspace
+            .iter()
+            .filter_map(WorkspaceConfig::environment_id)
+            .map(|id| id.to_string());
+        let contexts = self
+            .workspace
+            .iter()
+            .flat_map(WorkspaceConfig::secret_context_ids)
+            .map(ToString::to_string);
+        github.chain(attached).chain(environment).chain(contexts).collect()
+    }
+}
+
+impl AgentPatch {
+    pub(crate) fn touches_github(&self) -> bool {
+        self.capabilities.as_ref().is_some_and(|capabilities| capabilities.contains_key("github"))
+    }
+
+    pub(crate) fn apply(&self, config: &AgentConfig) -> Result<AgentConfig, InvalidField> {
+        let mut merged = json!(config);
+        replace_fields(&mut merged, &self.fields);
+        if let Some(capabilities) = &self.capabilities {
+            replace_fields(&mut merged["capabilities"], capabilities);
+        }
+        serde_path_to_error::deserialize(merged)
+            .map_err(|error| InvalidField::new(error.path().to_string(), error.inner()))
+    }
+}
+
+fn replace_fields(object: &mut Value, fields: &Map<String, Value>) {
+    let Value::Object(object) = object else { return };
+    for (name, value) in fields {
+        // An unknown field stays in, even as null, so that it is refused by name.
+        if !value.is_null() || (object.shift_remove(name).is_none() && name != "github") {
+            object.insert(name.clone(), value.clone());
+        }
+    }
+}
+
+impl Agent {
+    /// Shows repositories under the names that they have now.
+    pub(crate) fn follow_renames(&mut self, granted: &RepositorySet) {
+        let names = self
+            .config
+            .capabilities
+            .github
+            .iter_mut()
+            .flat_map(|github| &mut github.repositories)
+            .flatten();
+        for (name, &id) in names.zip(self.repository_ids.iter().flatten()) {
+            if let Some(repository) = granted.get(id) {
+                *name = repository.name.clone();
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,138 @@
+//! A request for someone's consent to one exact write.
+
+use std::time::Duration;
+
+use novo_grants::{Repository, RepositoryId};
+use novo_journal::CallId;
+use novo_primitives::{
+    ActionId, AgentId, ApprovalHookId, ApprovalId, KeyId, Name, OrganizationId, RunId, ThreadId,
+    Timestamp,
+};
+use novo_signing::Digest;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+pub(crate) const LIFE: Duration = Duration::from_hours(24);
+
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[serde(tag = "object", rename = "approval", rename_all = "camelCase")]
+pub struct Approval {
+    pub id: ApprovalId,
+    #[serde(skip)]
+    pub organization: OrganizationId,
+    pub status: ApprovalStatus,
+    pub agent_id: AgentId,
+    pub thread_id: ThreadId,
+    pub run_id: RunId,
+    pub tool_call_id: CallId,
+    /// How many approvals this call had before. Two nodes cannot open the same one.
+    #[serde(skip)]
+    pub attempt: u32,
+    #[serde(skip)]
+    pub fingerprint: Digest,
+    #[serde(skip)]
+    pub content: Digest,
+    #[serde(flatten)]
+    pub request: Request,
+    pub decision: Option<Decision>,
+    /// The write that used it up.
+    pub action_id: Option<ActionId>,
+    pub expires_at: Timestamp,
+    pub created_at: Timestamp,
+}
+
+/// What the approver is shown.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Request {
+    pub tool: String,
+    pub input: Value,
+    pub summary: String,
+    /// What the gateway found out, such as commits, changed files and checks.
+    pub preview: Map<String, Value>,
+    /// The approval holds for this commit alone.
+    pub pinned_sha: Option<String>,
+    pub repository_id: Option<u64>,
+    /// Approving also lets this tool pass on this repository until the run ends.
+    pub covers_run: bool,
+    /// Why a person is asked whatever the agent's settings say.
+    pub warning: Option<String>,
+    pub on_behalf_of: Option<Name>,
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ApprovalStatus {
+    Pending,
+    Approved,
+    Denied,
+    /// It ran out unused, or what it showed no longer holds.
+    Expired,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Decision {
+    pub by: Decider,
+    pub reason: Option<String>,
+    pub at: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Decider {
+    Person(KeyId),
+    Hook(ApprovalHookId),
+}
+
+impl Approval {
+    /// Nothing stores an expiry when it comes: it is read off the clock.
+    pub fn status_at(&self, now: Timestamp) -> ApprovalStatus {
+        let is_unused = self.status != ApprovalStatus::Denied && self.action_id.is_none();
+        if is_unused && now >= self.expires_at { ApprovalStatus::Expired } else { self.status }
+    }
+
+    pub(crate) fn seen_at(self, now: Timestamp) -> Self {
+        Self { status: self.status_at(now), ..self }
+    }
+
+    /// Whether it is waiting for a decision, or for the approved write to be sent.
+    pub(crate) fn is_open(&self, now: Timestamp) -> bool {
+        self.action_id.is_none()
+            && matches!(self.status_at(now), ApprovalStatus::Pending | ApprovalStatus::Approved)
+    }
+
+    pub(crate) fn decider(&self) -> Option<Decider> {
+        self.decision.as_ref().map(|decision| decision.by)
+    }
+
+    /// The mark that this approval leaves on a run under `once`.
+    pub(crate) fn run_mark(&self) -> Option<String> {
+        let Request { tool, repository_id, covers_run, .. } = &self.request;
+        covers_run.then(|| once_mark(tool, repository_id.map(RepositoryId)))
+    }
+}
+
+pub(crate) fn once_mark(tool: &str, repository: Option<RepositoryId>) -> String {
+    format!("approved/{tool}/{}", repository.map_or(0, |RepositoryId(id)| id))
+}
+
+/// A write's input as people read it: with its repository, which the normal form leaves out.
+pub(crate) fn shown_input(input: &Map<String, Value>, repository: Option<&Repository>) -> Value {
+    let repository =
+        repository.map(|repository| ("repository".to_owned(), repository.name.as_str().into()));
+    Value::Object(repository.into_iter().chain(input.clone()).collect())
+}

@@ -1,0 +1,333 @@
+//! The steps that only a write takes: match, plan, consent, claim, send, settle.
+
+use std::time::Duration;
+
+use novo_grants::Repository;
+use novo_journal::{
+    Action, ActionStatus, Authority, CallId, Claim, ClaimRefusal, ErrorCode, Evidence, Intent,
+    Outcome, Terms, ToolError, ToolUse, WriteKey,
+};
+use novo_primitives::ActionId;
+use novo_signing::Digest;
+use novo_tool_catalog::{
+    ApprovalMode, Audience, Call, Dispatch, Plan, RETRY_OF, Write, WriteSteps,
+};
+use serde_json::{Map, Value};
+
+use super::{
+    Calling, Stop,
+    answer::Answer,
+    consent::Consent,
+    kept_changing,
+    locks::Turn,
+    matching::{self, Match},
+    record::Trace,
+};
+use crate::{
+    Approval, Decider, GatewayError, approval::shown_input, limits::over_budget,
+    principal::UNKNOWN_CREDENTIAL,
+};
+
+/// Each further attempt follows a change that someone else made.
+const MAX_ATTEMPTS: usize = 5;
+/// How often a caller looks at an action that is in flight elsewhere.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// The waits between attempts to store an outcome.
+const SETTLE_DELAYS: [Duration; 5] = [
+    Duration::from_millis(50),
+    Duration::from_millis(200),
+    Duration::from_millis(750),
+    Duration::from_secs(2),
+    Duration::from_secs(5),
+];
+
+/// A planned write, as an approver and the journal see it.
+pub(super) struct Described {
+    pub(super) shown_input: Value,
+    pub(super) repository: Option<Repository>,
+    pub(super) destination: Audience,
+    pub(super) approval: ApprovalMode,
+    pub(super) fingerprint: Digest,
+    pub(super) content: Digest,
+    pub(super) summary: String,
+    pub(super) preview: Map<String, Value>,
+    pub(super) pinned: Option<String>,
+    branch: Option<String>,
+    evidence: Evidence,
+    retry_of: Option<ActionId>,
+}
+
+impl Calling {
+    pub(super) async fn write(
+        &mut self,
+        mut write: Write,
+        retry_of: Option<ActionId>,
+        trace: &mut Trace,
+    ) -> Result<Answer, Stop> {
+        trace.repository = write.repository.as_ref().map(|repository| repository.name.clone());
+        let fingerprint =
+            matching::fingerprint(&self.name, write.repository.as_ref(), &write.input);
+        let key = match self.given_id.clone().or(retry_of.map(matching::retry_id)) {
+            Some(id) => WriteKey::Id(id),
+            None if write.is_matched_by_content => WriteKey::Content(fingerprint),
+            None => WriteKey::Id(trace.id.clone()),
+        };
+        let (locks, thread) = (&self.gateway.0.write_locks, self.access.session.run.thread_id);
+        let _turn = locks.lock(thread, Turn::Call(key.clone())).await;
+        // Models send writes in parallel, and each would find that the other had moved the branch.
+        let _branch_turn = match write
+            .input
+            .get("branch")
+            .and_then(Value::as_str)
+            .filter(|_| write.repository.is_some())
+        {
+            Some(branch) => Some(locks.lock(thread, Turn::Branch(branch.to_owned())).await),
+            None => None,
+        };
+        for _ in 0..MAX_ATTEMPTS {
+            if let Some(answer) = self.attempt(write, &key, fingerprint, retry_of, trace).await? {
+                return Ok(answer);
+            }
+            write = self.bind_afresh(fingerprint).await?;
+        }
+        Err(kept_changing().into())
+    }
+
+    /// None if something that it relied on changed before anything was sent.
+    async fn attempt(
+        &self,
+        write: Write,
+        key: &WriteKey,
+        fingerprint: Digest,
+        retry_of: Option<ActionId>,
+        trace: &mut Trace,
+    ) -> Result<Option<Answer>, Stop> {
+        let Write { input, repository, destination, approval, mut steps, .. } = write;
+        // An id replays before any fact is looked up; content includes the local facts.
+        let (matched, content) = match key {
+            WriteKey::Id(id) => (self.match_by_id(id, fingerprint).await?, None),
+            WriteKey::Content(_) => {
+                let content = content_of(&mut *steps, fingerprint).await?;
+                (self.match_by_content(content).await?, Some(content))
+            }
+        };
+        let (id, earlier) = match matched {
+            Match::Unsent(id, earlier) => (id, earlier),
+            Match::Action(action) => return self.repeat(*action, trace).await.map(Some),
+            Match::Denied(approval) => {
+                trace.id = approval.tool_call_id.clone();
+                let denied = Answer::denied(&approval);
+                return Ok(Some(if self.given_id.is_some() {
+                    denied
+                } else {
+                    denied.noting_repeat(None)
+                }));
+            }
+        };
+        if let Some(action) = self.unretryable(retry_of, fingerprint).await? {
+            return Ok(Some(Answer::replay(&action)));
+        }
+        trace.id = id;
+        self.announce(trace);
+
+        let content = match content {
+            Some(content) => content,
+            None => content_of(&mut *steps, fingerprint).await?,
+        };
+        let shown_input = shown_input(&input, repository.as_ref());
+        let Plan { summary, preview, pinned, branch, evidence, dispatch } = steps.plan().await?;
+        let write = Described {
+            shown_input,
+            repository,
+            destination,
+            approval,
+            fingerprint,
+            content,
+            summary,
+            preview,
+            pinned,
+            branch,
+            evidence,
+            retry_of,
+        };
+        match self.consent(&trace.id, &write, earlier).await? {
+            Consent::Given(approval) => {
+                self.send(trace.id.clone(), write, dispatch, approval.as_deref()).await
+            }
+            Consent::Withheld(answer) => Ok(Some(*answer)),
+            Consent::Outdated => Ok(None),
+        }
+    }
+
+    /// Checks the caller and the grant again, past every cache.
+    async fn bind_afresh(&mut self, fingerprint: Digest) -> Result<Write, Stop> {
+        let (gateway, run) = (&self.gateway, &self.access.session.run);
+        gateway.note_change();
+        let key = gateway.store().key(run.organization, self.access.key).await?;
+        key.filter(crate::Key::is_usable).ok_or(UNKNOWN_CREDENTIAL)?;
+        self.access.session = gateway.session(run.organization, run.id).await?;
+        self.profile = self.access.session.live(gateway.ambient().now())?.clone();
+        let input =
+            serde_json::from_str(self.input.get()).expect("the input was written from an object");
+        match self.bind(input).await?.0 {
+            Call::Write(write)
+                if matching::fingerprint(&self.name, write.repository.as_ref(), &write.input)
+                    == fingerprint =>
+            {
+                Ok(write)
+            }
+            _ => Err(kept_changing().into()),
+        }
+    }
+
+    async fn match_by_id(&self, id: &CallId, fingerprint: Digest) -> Result<Match, Stop> {
+        let run = &self.access.session.run;
+        let history = self
+            .gateway
+            .store()
+            .write_history(run.organization, run.thread_id, &WriteKey::Id(id.clone()))
+            .await?;
+        Ok(matching::by_id(id, fingerprint, history)
+            .ok_or_else(|| GatewayError::IdempotencyConflict(id.clone()))?)
+    }
+
+    async fn match_by_content(&self, content: Digest) -> Result<Match, Stop> {
+        let (store, run) = (self.gateway.store(), &self.access.session.run);
+        let history = store
+            .write_history(run.organization, run.thread_id, &WriteKey::Content(content))
+            .await?;
+        let is_known = history.latest_action.is_some() || history.latest_approval.is_some();
+        let is_latest =
+            is_known && store.latest_write(run.organization, run.thread_id).await? == Some(content);
+        Ok(matching::by_content(
+            content,
+            history,
+            is_latest,
+            self.arrived_at,
+            self.gateway.ambient().now(),
+        ))
+    }
+
+    async fn repeat(&self, mut action: Action, trace: &mut Trace) -> Result<Answer, Stop> {
+        trace.id = action.intent.call_id.clone();
+        let was_in_flight = action.status() == ActionStatus::InFlight;
+        while action.status() == ActionStatus::InFlight {
+            tokio::time::sleep(POLL_INTERVAL).await;
+            action = self.gateway.find_action(action.intent.organization, action.intent.id).await?;
+        }
+        if self.given_id.is_some() {
+            return Ok(Answer::replay(&action));
+        }
+        // A caller without ids has no other way to ask what became of its write.
+        if !was_in_flight {
+            action = self.gateway.review_by_evidence(action).await?;
+        }
+        Ok(Answer::replay(&action).noting_repeat(Some(&action)))
+    }
+
+    /// The action that `retryOf` names, if it must be reported instead of retried.
+    async fn unretryable(
+        &self,
+        retry_of: Option<ActionId>,
+        fingerprint: Digest,
+    ) -> Result<Option<Action>, Stop> {
+        let Some(id) = retry_of else { return Ok(None) };
+        let run = &self.access.session.run;
+        let refuse = |message: &str| Err(ToolError::invalid_input(RETRY_OF, message).into());
+        let action = self.gateway.store().action(run.organization, id).await?;
+        let Some(action) = action.filter(|action| {
+            action.intent.thread == run.thread_id && action.intent.fingerprint == fingerprint
+        }) else {
+            return refuse("it must name an action of this thread with the same tool and input");
+        };
+        if action.retried_by.is_some() {
+            return refuse("that action has been retried already. Leave it out");
+        }
+        // One more look, in case the write has shown up since it was ruled out.
+        let action = self.gateway.review_by_evidence(action).await?;
+        match action.status() {
+            _ if action.may_be_retried() => Ok(None),
+            ActionStatus::InFlight => refuse("that action is still in flight. Leave it out"),
+            _ => Ok(Some(action)),
+        }
+    }
+
+    async fn send(
+        &self,
+        call_id: CallId,
+        write: Described,
+        dispatch: Box<dyn Dispatch>,
+        approval: Option<&Approval>,
+    ) -> Result<Option<Answer>, Stop> {
+        let dispatch = dispatch.ready().await?;
+        let (run, now) = (&self.access.session.run, self.gateway.ambient().now());
+        let decided_by = approval.and_then(Approval::decider);
+        let authority = Authority {
+            key: self.access.key,
+            connection: self.profile.connection,
+            nothing_private_read: write.destination == Audience::Public
+                && !matches!(decided_by, Some(Decider::Person(_))),
+        };
+        let terms =
+            Terms { authority, budgets: self.profile.agent.config.limits.on_writes(run, now) };
+        let intent = Intent {
+            id: self.gateway.ambient().new_id(),
+            organization: run.organization,
+            agent: run.agent_id,
+            agent_version: self.profile.agent.config_version,
+            thread: run.thread_id,
+            run: run.id,
+            call_id,
+            call: ToolUse { name: self.name.clone(), input: write.shown_input },
+            fingerprint: write.fingerprint,
+            content: write.content,
+            repository: write.repository,
+            branch: write.branch,
+            approval: approval.map(|approval| approval.id),
+            retry_of: write.retry_of,
+            evidence: write.evidence,
+            created_at: now,
+        };
+        let claim = match self.gateway.0.journal.claim(intent, &terms).await? {
+            Ok(claim) => claim,
+            Err(refusal) => return refused(refusal).map_or(Ok(None), |error| Err(error.into())),
+        };
+        let outcome = self.settle(&claim, dispatch.send(&claim).await).await;
+        Ok(Some(Answer { decided_by, ..Answer::of_outcome(claim.intent(), outcome) }))
+    }
+
+    /// An outcome that could not be stored is not acknowledged: a replay must never say less.
+    async fn settle(&self, claim: &Claim, outcome: Outcome) -> Outcome {
+        let mut delays = SETTLE_DELAYS.into_iter();
+        while let Err(error) = self.gateway.0.journal.settle(claim, &outcome).await {
+            let Some(delay) = delays.next() else {
+                tracing::error!(%error, action = %claim.action(), "a write's outcome could not be stored");
+                return Outcome::Unknown { cause: "its outcome could not be stored".to_owned() };
+            };
+            tokio::time::sleep(delay).await;
+        }
+        outcome
+    }
+}
+
+async fn content_of(steps: &mut dyn WriteSteps, fingerprint: Digest) -> Result<Digest, ToolError> {
+    let facts = steps.local_facts().await?;
+    Ok(facts
+        .map_or(fingerprint, |facts| Digest::of_parts(&[fingerprint.as_bytes(), facts.as_bytes()])))
+}
+
+/// None if the write should be checked again.
+fn refused(refusal: ClaimRefusal) -> Option<ToolError> {
+    match refusal {
+        ClaimRefusal::Outdated => None,
+        ClaimRefusal::WritesPaused => Some(ToolError::new(
+            ErrorCode::WritesPaused,
+            "writes are paused, so nothing was sent. An admin can resume them",
+        )),
+        ClaimRefusal::BranchTaken => Some(ToolError::new(
+            ErrorCode::BranchNotOwned,
+            "another thread has just taken that branch. Use another name",
+        )),
+        ClaimRefusal::OverBudget(budget) => Some(over_budget(&budget)),
+    }
+}

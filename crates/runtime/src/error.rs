@@ -1,0 +1,42 @@
+use novo_grants::RepositoryName;
+use novo_journal::{ActionStatus, CallId};
+use novo_primitives::{InvalidField, StoreError};
+
+use crate::{ApprovalStatus, RunStatus};
+
+/// Why the gateway refused a request. What became of a tool call is not an error: it is in the
+/// [`ToolCall`](crate::ToolCall).
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum GatewayError {
+    #[error("{0}")]
+    Unauthenticated(&'static str),
+    #[error("this credential may not do that. Use {0}")]
+    Forbidden(&'static str),
+    #[error("there is no such {0} in this organization. Check the id")]
+    NotFound(&'static str),
+    #[error(transparent)]
+    Invalid(#[from] InvalidField),
+    #[error(
+        "`capabilities.github.repositories` can only narrow the connection's grant. Add these to \
+         the connection's `access.repositories` first"
+    )]
+    BeyondConnection(Vec<RepositoryName>),
+    #[error(
+        "it has changed and is now at `configVersion` {0}. Read it again, then repeat the change"
+    )]
+    StaleVersion(u32),
+    #[error("the call id `{0}` was used for another input in this thread. Use a new id")]
+    IdempotencyConflict(CallId),
+    #[error("the agent is disabled. An admin can set its `enabled` to true")]
+    AgentDisabled,
+    #[error("the run is {0}. Open a new run with the same `threadId`")]
+    RunEnded(RunStatus),
+    #[error("the approval is already {0}. If the agent repeats an expired call, a new one opens")]
+    ApprovalClosed(ApprovalStatus),
+    #[error("the action's outcome is not unknown, so there is nothing to resolve")]
+    NothingToResolve(ActionStatus),
+    #[error("the call was interrupted. Repeat it with the same id to learn what became of it")]
+    Interrupted,
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}

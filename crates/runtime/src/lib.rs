@@ -1,0 +1,41 @@
+#![doc = include_str!("../README.md")]
+
+mod actions;
+mod agent;
+mod agents;
+mod approval;
+mod approvals;
+mod audit;
+mod call;
+mod error;
+mod events;
+mod fresh;
+mod gateway;
+mod keys;
+mod limits;
+mod principal;
+mod profile;
+mod recorder;
+mod run;
+mod runs;
+mod session;
+mod store;
+
+pub use actions::{ActionView, Resolution};
+pub use agent::{Agent, AgentConfig, AgentPatch, Capabilities};
+pub use approval::{Approval, ApprovalStatus, Decider, Decision, Request as ApprovalRequest};
+pub use approvals::ApprovalFilter;
+pub use audit::{AuditEntry, AuditFilter, AuditKind, Usage};
+pub use call::{CallRequest, CallStatus, ToolCall};
+pub use error::GatewayError;
+pub use events::{CallSummary, Event, EventFilter, NewEvent};
+pub use gateway::{Gateway, GatewaySettings, Services};
+pub use keys::{IssuedKey, Key, KeyPatch, Keys, NewKey, Organization, OrganizationPatch, Role};
+pub use limits::Limits;
+pub use principal::{Admin, Approver, Principal};
+pub use run::{NewRun, OpenedRun, Run, RunFilter, RunStatus, Thread};
+pub use session::RunAccess;
+pub use store::{
+    AgentStore, ApprovalStore, Batch, KeyStore, RecordStore, RunStanding, RunStore, RuntimeStore,
+    WriteHistory,
+};

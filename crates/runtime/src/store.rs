@@ -1,0 +1,260 @@
+//! What the runtime needs from a database. Every change is durable before its method returns.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use novo_journal::{Action, Budget, JournalStore, WriteKey};
+use novo_primitives::{
+    AgentId, ApprovalId, AuditId, KeyId, OrganizationId, Page, PageRequest, RunId, StoreError,
+    ThreadId, Timestamp,
+};
+use novo_signing::Digest;
+
+use crate::{
+    Agent, Approval, ApprovalFilter, ApprovalStatus, AuditEntry, AuditFilter, Decision, Event,
+    EventFilter, Key, KeyPatch, NewEvent, Organization, Run, RunFilter, RunStatus, Thread, Usage,
+};
+
+type Stored<T> = Result<T, StoreError>;
+
+pub trait RuntimeStore:
+    KeyStore + AgentStore + RunStore + ApprovalStore + RecordStore + JournalStore
+{
+}
+
+impl<T: KeyStore + AgentStore + RunStore + ApprovalStore + RecordStore + JournalStore> RuntimeStore
+    for T
+{
+}
+
+#[async_trait]
+pub trait KeyStore: Send + Sync {
+    /// Stores `new`, unless one of its name exists, and returns the one that stands.
+    async fn ensure_organization(&self, new: Organization) -> Stored<Organization>;
+
+    async fn organization(&self, id: OrganizationId) -> Stored<Option<Organization>>;
+
+    async fn organizations(&self) -> Stored<Vec<Organization>>;
+
+    async fn pause_writes(&self, organization: OrganizationId, paused: bool) -> Stored<()>;
+
+    async fn insert_key(&self, key: &Key, digest: Digest) -> Stored<()>;
+
+    async fn key_by_digest(&self, digest: Digest) -> Stored<Option<Key>>;
+
+    async fn key(&self, organization: OrganizationId, id: KeyId) -> Stored<Option<Key>>;
+
+    async fn keys(
+        &self,
+        organization: OrganizationId,
+        page: PageRequest<KeyId>,
+    ) -> Stored<Page<Key>>;
+
+    async fn update_key(
+        &self,
+        organization: OrganizationId,
+        id: KeyId,
+        patch: KeyPatch,
+    ) -> Stored<Option<Key>>;
+
+    /// The first revocation's time stands.
+    async fn revoke_key(
+        &self,
+        organization: OrganizationId,
+        id: KeyId,
+        at: Timestamp,
+    ) -> Stored<Option<Key>>;
+
+    /// Also completes the key's current run and leaves it without one.
+    async fn set_key_thread(
+        &self,
+        organization: OrganizationId,
+        id: KeyId,
+        thread: ThreadId,
+    ) -> Stored<()>;
+}
+
+#[async_trait]
+pub trait AgentStore: Send + Sync {
+    /// Also records what the agent [uses](crate::AgentConfig::uses).
+    async fn insert_agent(&self, agent: &Agent) -> Stored<()>;
+
+    /// False unless the stored version is the one before `agent`'s.
+    async fn replace_agent(&self, agent: &Agent) -> Stored<bool>;
+
+    async fn agent(&self, organization: OrganizationId, id: AgentId) -> Stored<Option<Agent>>;
+
+    async fn agent_is_enabled(
+        &self,
+        organization: OrganizationId,
+        id: AgentId,
+    ) -> Stored<Option<bool>>;
+
+    async fn agents(
+        &self,
+        organization: OrganizationId,
+        page: PageRequest<AgentId>,
+    ) -> Stored<Page<Agent>>;
+
+    /// Also revokes its keys and cancels its runs. False if there was no such agent.
+    async fn delete_agent(
+        &self,
+        organization: OrganizationId,
+        id: AgentId,
+        at: Timestamp,
+    ) -> Stored<bool>;
+}
+
+/// A run, with the facts that decide whether it may go on.
+#[derive(Debug, Clone)]
+pub struct RunStanding {
+    pub run: Run,
+    pub is_key_usable: bool,
+    /// None if the agent was deleted.
+    pub agent_version: Option<u32>,
+    pub has_read_private: bool,
+}
+
+#[async_trait]
+pub trait RunStore: Send + Sync {
+    async fn insert_thread(&self, thread: &Thread) -> Stored<()>;
+
+    async fn thread(&self, organization: OrganizationId, id: ThreadId) -> Stored<Option<Thread>>;
+
+    async fn note_private_read(&self, organization: OrganizationId, thread: ThreadId)
+    -> Stored<()>;
+
+    async fn insert_run(&self, run: &Run, token: Digest) -> Stored<()>;
+
+    /// Stores `run` as the key's current one. False if the key's thread or run is no longer as in `key`.
+    async fn start_key_run(&self, key: &Key, run: &Run) -> Stored<bool>;
+
+    async fn run_by_token(&self, token: Digest) -> Stored<Option<(OrganizationId, RunId)>>;
+
+    async fn run_standing(
+        &self,
+        organization: OrganizationId,
+        id: RunId,
+    ) -> Stored<Option<RunStanding>>;
+
+    async fn runs(
+        &self,
+        organization: OrganizationId,
+        filter: RunFilter,
+        page: PageRequest<RunId>,
+    ) -> Stored<Page<Run>>;
+
+    /// False if it had ended already.
+    async fn end_run(
+        &self,
+        organization: OrganizationId,
+        id: RunId,
+        status: RunStatus,
+    ) -> Stored<bool>;
+
+    /// Remembers a fact for the rest of a run. False if it was known.
+    async fn mark_run(&self, organization: OrganizationId, run: RunId, mark: &str) -> Stored<bool>;
+
+    async fn run_marks(&self, organization: OrganizationId, run: RunId) -> Stored<Vec<String>>;
+
+    /// Counts one against every budget or, if one is used up, against none, and returns that one.
+    async fn spend(
+        &self,
+        organization: OrganizationId,
+        budgets: Vec<Budget>,
+    ) -> Stored<Result<(), Budget>>;
+}
+
+/// What a thread has on record under one [`WriteKey`].
+#[derive(Debug, Clone, Default)]
+pub struct WriteHistory {
+    pub latest_action: Option<Action>,
+    /// The latest that is neither completed, failed nor retried.
+    pub open_action: Option<Action>,
+    pub latest_approval: Option<Approval>,
+}
+
+#[async_trait]
+pub trait ApprovalStore: Send + Sync {
+    /// False if the call already has an approval with this attempt number.
+    async fn insert_approval(&self, approval: &Approval) -> Stored<bool>;
+
+    async fn approval(
+        &self,
+        organization: OrganizationId,
+        id: ApprovalId,
+    ) -> Stored<Option<Approval>>;
+
+    /// `filter.status` is the status at `now`.
+    async fn approvals(
+        &self,
+        organization: OrganizationId,
+        filter: ApprovalFilter,
+        now: Timestamp,
+        page: PageRequest<ApprovalId>,
+    ) -> Stored<Page<Approval>>;
+
+    /// False unless it is open: approving needs it pending, and denying needs it unused.
+    async fn decide_approval(
+        &self,
+        organization: OrganizationId,
+        id: ApprovalId,
+        status: ApprovalStatus,
+        decision: &Decision,
+    ) -> Stored<bool>;
+
+    /// Expires an approval early. False if it was denied or used meanwhile.
+    async fn retire_approval(&self, organization: OrganizationId, id: ApprovalId) -> Stored<bool>;
+
+    async fn write_history(
+        &self,
+        organization: OrganizationId,
+        thread: ThreadId,
+        key: &WriteKey,
+    ) -> Stored<WriteHistory>;
+
+    /// The content of the thread's latest action or approval.
+    async fn latest_write(
+        &self,
+        organization: OrganizationId,
+        thread: ThreadId,
+    ) -> Stored<Option<Digest>>;
+}
+
+#[derive(Debug, Default)]
+pub struct Batch {
+    pub events: Vec<NewEvent>,
+    pub audit: Vec<AuditEntry>,
+    /// To be added to the stored counts.
+    pub usage: Vec<Usage>,
+}
+
+#[async_trait]
+pub trait RecordStore: Send + Sync {
+    /// Stores all of it or nothing. Each run's events are numbered in order, and become visible in
+    /// that order; the run's `last_active_at` follows them.
+    async fn append(&self, batch: Arc<Batch>) -> Stored<()>;
+
+    /// Oldest first.
+    async fn events(
+        &self,
+        organization: OrganizationId,
+        run: RunId,
+        filter: EventFilter,
+        page: PageRequest<u32>,
+    ) -> Stored<Page<Event>>;
+
+    async fn audit(
+        &self,
+        organization: OrganizationId,
+        filter: AuditFilter,
+        page: PageRequest<AuditId>,
+    ) -> Stored<Page<AuditEntry>>;
+
+    async fn usage(
+        &self,
+        organization: OrganizationId,
+        first_day: String,
+        last_day: String,
+    ) -> Stored<Vec<Usage>>;
+}
