@@ -1,0 +1,189 @@
+-- Times are microseconds since 1970. Columns that are not searched are kept together as JSON.
+
+CREATE TABLE secrets (
+    place TEXT PRIMARY KEY NOT NULL,
+    sealed BLOB NOT NULL
+);
+
+CREATE TABLE organizations (
+    id TEXT PRIMARY KEY NOT NULL,
+    name TEXT NOT NULL UNIQUE,
+    writes_paused BOOLEAN NOT NULL,
+    created_at BIGINT NOT NULL
+);
+
+CREATE TABLE keys (
+    organization_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    name TEXT,
+    role TEXT NOT NULL,
+    agent_id TEXT,
+    thread_id TEXT,
+    run_id TEXT,
+    enabled BOOLEAN NOT NULL,
+    revoked_at BIGINT,
+    created_at BIGINT NOT NULL,
+    digest TEXT NOT NULL UNIQUE,
+    PRIMARY KEY (organization_id, id)
+);
+
+CREATE TABLE agents (
+    organization_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    config_version BIGINT NOT NULL,
+    enabled BOOLEAN NOT NULL,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    repository_ids TEXT,
+    config TEXT NOT NULL,
+    PRIMARY KEY (organization_id, id)
+);
+
+-- A resource cannot be deleted while something uses it.
+CREATE TABLE resource_uses (
+    organization_id TEXT NOT NULL,
+    resource_id TEXT NOT NULL,
+    user_id TEXT NOT NULL,
+    PRIMARY KEY (organization_id, resource_id, user_id)
+) WITHOUT ROWID;
+CREATE INDEX resource_uses_by_user ON resource_uses (organization_id, user_id);
+
+CREATE TABLE threads (
+    organization_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    agent_id TEXT NOT NULL,
+    has_read_private BOOLEAN NOT NULL,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (organization_id, id)
+) WITHOUT ROWID;
+
+CREATE TABLE runs (
+    organization_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    agent_id TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    key_id TEXT NOT NULL,
+    status TEXT NOT NULL,
+    on_behalf_of TEXT,
+    expires_at BIGINT,
+    last_active_at BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    token_digest TEXT UNIQUE,
+    event_count BIGINT NOT NULL DEFAULT 0,
+    PRIMARY KEY (organization_id, id)
+);
+CREATE INDEX runs_by_agent ON runs (organization_id, agent_id, id);
+CREATE INDEX runs_by_thread ON runs (organization_id, thread_id, id);
+
+CREATE TABLE run_marks (
+    organization_id TEXT NOT NULL,
+    run_id TEXT NOT NULL,
+    mark TEXT NOT NULL,
+    PRIMARY KEY (organization_id, run_id, mark)
+) WITHOUT ROWID;
+
+CREATE TABLE budgets (
+    organization_id TEXT NOT NULL,
+    counter TEXT NOT NULL,
+    spent BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    PRIMARY KEY (organization_id, counter)
+) WITHOUT ROWID;
+
+CREATE TABLE approvals (
+    organization_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    status TEXT NOT NULL,
+    agent_id TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    run_id TEXT NOT NULL,
+    call_id TEXT NOT NULL,
+    attempt BIGINT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    content TEXT NOT NULL,
+    action_id TEXT,
+    expires_at BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    decision TEXT,
+    request TEXT NOT NULL,
+    PRIMARY KEY (organization_id, id),
+    UNIQUE (organization_id, thread_id, call_id, attempt)
+);
+CREATE INDEX approvals_by_status ON approvals (organization_id, status, id);
+CREATE INDEX approvals_by_thread ON approvals (organization_id, thread_id, id);
+CREATE INDEX approvals_by_content ON approvals (organization_id, thread_id, content, id);
+
+-- The journal. Its unique call id is what keeps a write from being claimed twice.
+CREATE TABLE actions (
+    organization_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    agent_id TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    call_id TEXT NOT NULL,
+    content TEXT NOT NULL,
+    status TEXT NOT NULL,
+    -- Neither completed nor failed.
+    is_open BOOLEAN NOT NULL,
+    send_deadline BIGINT NOT NULL,
+    settled_at BIGINT,
+    retried_by TEXT,
+    url TEXT,
+    review TEXT,
+    intent TEXT NOT NULL,
+    outcome TEXT,
+    PRIMARY KEY (organization_id, id),
+    UNIQUE (organization_id, thread_id, call_id)
+);
+CREATE INDEX actions_by_thread ON actions (organization_id, thread_id, id);
+CREATE INDEX actions_by_content ON actions (organization_id, thread_id, content, id);
+CREATE INDEX actions_open ON actions (organization_id, id) WHERE is_open;
+CREATE INDEX actions_by_url ON actions (organization_id, url, id) WHERE url IS NOT NULL;
+
+CREATE TABLE owned_branches (
+    organization_id TEXT NOT NULL,
+    repository_id BIGINT NOT NULL,
+    -- In lower case, since some file systems would merge two spellings.
+    folded_name TEXT NOT NULL,
+    name TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    last_pushed TEXT,
+    -- The write that set `last_pushed` or, until one has, that took the branch.
+    action_id TEXT NOT NULL,
+    PRIMARY KEY (organization_id, repository_id, folded_name)
+) WITHOUT ROWID;
+
+CREATE TABLE events (
+    organization_id TEXT NOT NULL,
+    run_id TEXT NOT NULL,
+    id BIGINT NOT NULL,
+    kind TEXT NOT NULL,
+    answers TEXT,
+    created_at BIGINT NOT NULL,
+    fields TEXT NOT NULL,
+    PRIMARY KEY (organization_id, run_id, id)
+);
+
+CREATE TABLE audit (
+    organization_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    status TEXT,
+    agent_id TEXT,
+    run_id TEXT,
+    url TEXT,
+    entry TEXT NOT NULL,
+    PRIMARY KEY (organization_id, id)
+);
+CREATE INDEX audit_by_url ON audit (organization_id, url, id) WHERE url IS NOT NULL;
+
+CREATE TABLE usage (
+    organization_id TEXT NOT NULL,
+    day TEXT NOT NULL,
+    agent_id TEXT NOT NULL,
+    tool TEXT NOT NULL,
+    calls BIGINT NOT NULL,
+    writes BIGINT NOT NULL,
+    failures BIGINT NOT NULL,
+    PRIMARY KEY (organization_id, day, agent_id, tool)
+) WITHOUT ROWID;

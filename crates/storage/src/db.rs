@@ -1,0 +1,134 @@
+//! One connection of either kind, and the few tools that every store uses on it.
+
+use std::{error::Error, str::FromStr};
+
+use diesel::{
+    SqliteConnection, connection::TransactionManager, dsl::sql as raw_sql, sql_types::BigInt,
+};
+use novo_primitives::{Ambient, Page, PageRequest, Timestamp};
+use novo_signing::Sealer;
+use serde::de::DeserializeOwned;
+
+use crate::postgres::PgConnection;
+
+/// Whatever went wrong inside a store. Callers only learn that it did.
+pub(crate) type Fault = Box<dyn Error + Send + Sync>;
+
+pub(crate) enum Connection<'a> {
+    Sqlite(&'a mut SqliteConnection),
+    Postgres(&'a mut PgConnection),
+}
+
+pub(crate) struct Db<'a> {
+    pub(crate) connection: Connection<'a>,
+    pub(crate) context: &'a Context,
+}
+
+pub(crate) struct Context {
+    pub(crate) ambient: Ambient,
+    pub(crate) sealer: std::sync::OnceLock<Sealer>,
+}
+
+/// Runs a diesel query on whichever database this is: `sql!(db.load::<Row>(query))`. The query is
+/// expanded once for each, so both type-check it.
+macro_rules! sql {
+    ($db:ident.$method:ident $(::<$row:ty>)? ($query:expr $(,)?)) => {
+        match &mut $db.connection {
+            $crate::db::Connection::Sqlite(connection) => diesel::RunQueryDsl::$method $(::<$row>)? ($query, &mut **connection),
+            $crate::db::Connection::Postgres(connection) => diesel::RunQueryDsl::$method $(::<$row>)? ($query, &mut **connection),
+        }
+    };
+}
+
+/// Loads a page of `$table`, newest first, for one organization. Each `filter` applies if its
+/// value is `Some`.
+macro_rules! page {
+    ($db:ident, $table:ident, $row:ty, $organization:expr, $page:expr $(, $value:expr => $filter:expr)* $(,)?) => {
+        $crate::db::sql!($db.load::<$row>({
+            let mut query = $table::table
+                .filter($table::organization_id.eq($organization.to_string()))
+                .select(<$row as diesel::SelectableHelper<_>>::as_select())
+                .order($table::id.desc())
+                .limit($page.rows_to_fetch())
+                .into_boxed();
+            if let Some(cursor) = $page.cursor {
+                query = query.filter($table::id.lt(cursor.to_string()));
+            }
+            $(if let Some(value) = $value {
+                query = query.filter($filter(value));
+            })*
+            query
+        }))
+    };
+}
+
+pub(crate) use {page, sql};
+
+impl Db<'_> {
+    /// The database's clock, which all nodes share.
+    pub(crate) fn now(&mut self) -> Result<Timestamp, Fault> {
+        let Connection::Postgres(connection) = &mut self.connection else {
+            return Ok(self.context.ambient.now());
+        };
+        let micros = raw_sql::<BigInt>("(extract(epoch FROM clock_timestamp()) * 1000000)::bigint");
+        Ok(time(diesel::RunQueryDsl::get_result(diesel::select(micros), &mut **connection)?))
+    }
+
+    /// Runs `work` in a transaction, or in a savepoint inside one. Its changes are kept only if it
+    /// neither fails nor refuses.
+    pub(crate) fn atomically<T, R>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<Result<T, R>, Fault>,
+    ) -> Result<Result<T, R>, Fault> {
+        type Sqlite = <SqliteConnection as diesel::Connection>::TransactionManager;
+        type Postgres = <PgConnection as diesel::Connection>::TransactionManager;
+        macro_rules! step {
+            ($method:ident) => {
+                match &mut self.connection {
+                    Connection::Sqlite(connection) => Sqlite::$method(&mut **connection),
+                    Connection::Postgres(connection) => Postgres::$method(&mut **connection),
+                }
+            };
+        }
+        step!(begin_transaction)?;
+        let result = work(self);
+        let ended = if matches!(result, Ok(Ok(_))) {
+            step!(commit_transaction)
+        } else {
+            step!(rollback_transaction)
+        };
+        result.and_then(|result| ended.map(|()| result).map_err(Fault::from))
+    }
+}
+
+pub(crate) fn time(micros: i64) -> Timestamp {
+    Timestamp::from_unix_micros(micros)
+}
+
+pub(crate) fn text(value: Option<impl ToString>) -> Option<String> {
+    value.map(|value| value.to_string())
+}
+
+pub(crate) fn parse<T: FromStr<Err: Into<Fault>>>(
+    text: Option<String>,
+) -> Result<Option<T>, Fault> {
+    text.map(|text| text.parse().map_err(Into::into)).transpose()
+}
+
+pub(crate) fn from_json<T: DeserializeOwned>(json: Option<String>) -> Result<Option<T>, Fault> {
+    Ok(json.map(|json| serde_json::from_str(&json)).transpose()?)
+}
+
+/// Turns a row, if there is one, into its domain type.
+pub(crate) fn one<R, T: TryFrom<R, Error = Fault>>(
+    row: diesel::QueryResult<R>,
+) -> Result<Option<T>, Fault> {
+    diesel::OptionalExtension::optional(row)?.map(T::try_from).transpose()
+}
+
+pub(crate) fn page_of<C: Copy, R, T: TryFrom<R, Error = Fault>>(
+    page: PageRequest<C>,
+    rows: Vec<R>,
+) -> Result<Page<T>, Fault> {
+    Ok(page.page_of(rows.into_iter().map(T::try_from).collect::<Result<_, _>>()?))
+}

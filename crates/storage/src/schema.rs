@@ -1,0 +1,188 @@
+//! The runtime's tables, as diesel sees them on both databases.
+
+diesel::table! {
+    secrets (place) {
+        place -> Text,
+        sealed -> Binary,
+    }
+}
+
+diesel::table! {
+    organizations (id) {
+        id -> Text,
+        name -> Text,
+        writes_paused -> Bool,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    keys (organization_id, id) {
+        organization_id -> Text,
+        id -> Text,
+        name -> Nullable<Text>,
+        role -> Text,
+        agent_id -> Nullable<Text>,
+        thread_id -> Nullable<Text>,
+        run_id -> Nullable<Text>,
+        enabled -> Bool,
+        revoked_at -> Nullable<BigInt>,
+        created_at -> BigInt,
+        digest -> Text,
+    }
+}
+
+diesel::table! {
+    agents (organization_id, id) {
+        organization_id -> Text,
+        id -> Text,
+        config_version -> BigInt,
+        enabled -> Bool,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+        repository_ids -> Nullable<Text>,
+        config -> Text,
+    }
+}
+
+diesel::table! {
+    resource_uses (organization_id, resource_id, user_id) {
+        organization_id -> Text,
+        resource_id -> Text,
+        user_id -> Text,
+    }
+}
+
+diesel::table! {
+    threads (organization_id, id) {
+        organization_id -> Text,
+        id -> Text,
+        agent_id -> Text,
+        has_read_private -> Bool,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    runs (organization_id, id) {
+        organization_id -> Text,
+        id -> Text,
+        agent_id -> Text,
+        thread_id -> Text,
+        key_id -> Text,
+        status -> Text,
+        on_behalf_of -> Nullable<Text>,
+        expires_at -> Nullable<BigInt>,
+        last_active_at -> BigInt,
+        created_at -> BigInt,
+        token_digest -> Nullable<Text>,
+        event_count -> BigInt,
+    }
+}
+
+diesel::table! {
+    run_marks (organization_id, run_id, mark) {
+        organization_id -> Text,
+        run_id -> Text,
+        mark -> Text,
+    }
+}
+
+diesel::table! {
+    budgets (organization_id, counter) {
+        organization_id -> Text,
+        counter -> Text,
+        spent -> BigInt,
+        expires_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    approvals (organization_id, id) {
+        organization_id -> Text,
+        id -> Text,
+        status -> Text,
+        agent_id -> Text,
+        thread_id -> Text,
+        run_id -> Text,
+        call_id -> Text,
+        attempt -> BigInt,
+        fingerprint -> Text,
+        content -> Text,
+        action_id -> Nullable<Text>,
+        expires_at -> BigInt,
+        created_at -> BigInt,
+        decision -> Nullable<Text>,
+        request -> Text,
+    }
+}
+
+diesel::table! {
+    actions (organization_id, id) {
+        organization_id -> Text,
+        id -> Text,
+        agent_id -> Text,
+        thread_id -> Text,
+        call_id -> Text,
+        content -> Text,
+        status -> Text,
+        is_open -> Bool,
+        send_deadline -> BigInt,
+        settled_at -> Nullable<BigInt>,
+        retried_by -> Nullable<Text>,
+        url -> Nullable<Text>,
+        review -> Nullable<Text>,
+        intent -> Text,
+        outcome -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    owned_branches (organization_id, repository_id, folded_name) {
+        organization_id -> Text,
+        repository_id -> BigInt,
+        folded_name -> Text,
+        name -> Text,
+        thread_id -> Text,
+        last_pushed -> Nullable<Text>,
+        action_id -> Text,
+    }
+}
+
+diesel::table! {
+    events (organization_id, run_id, id) {
+        organization_id -> Text,
+        run_id -> Text,
+        id -> BigInt,
+        kind -> Text,
+        answers -> Nullable<Text>,
+        created_at -> BigInt,
+        fields -> Text,
+    }
+}
+
+diesel::table! {
+    audit (organization_id, id) {
+        organization_id -> Text,
+        id -> Text,
+        kind -> Text,
+        name -> Text,
+        status -> Nullable<Text>,
+        agent_id -> Nullable<Text>,
+        run_id -> Nullable<Text>,
+        url -> Nullable<Text>,
+        entry -> Text,
+    }
+}
+
+diesel::table! {
+    usage (organization_id, day, agent_id, tool) {
+        organization_id -> Text,
+        day -> Text,
+        agent_id -> Text,
+        tool -> Text,
+        calls -> BigInt,
+        writes -> BigInt,
+        failures -> BigInt,
+    }
+}

@@ -1,0 +1,160 @@
+use std::{convert::Infallible, path::PathBuf, sync::Arc};
+
+use diesel::{backend::Backend as Dialect, migration::MigrationSource};
+use diesel_migrations::{EmbeddedMigrations, MigrationHarness};
+use novo_primitives::{Ambient, SecretString, StoreError};
+use tokio::sync::Semaphore;
+
+use crate::{
+    db::{Connection, Context, Db, Fault},
+    postgres::Postgres,
+    sqlite::Sqlite,
+};
+
+/// Where the data is.
+pub enum Database {
+    Sqlite(PathBuf),
+    /// `tls` checks the server's certificate whenever the connection is encrypted.
+    Postgres {
+        url: SecretString,
+        tls: Arc<rustls::ClientConfig>,
+    },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("cannot open the database: {0}")]
+    Unavailable(String),
+    #[error("the database was written by a newer version of Novo. Upgrade this one")]
+    NewerSchema,
+    #[error(
+        "the master key is not the one that sealed this database. Set NOVO_MASTER_KEY to that key, \
+         or put its `master.key` file back in the data folder"
+    )]
+    WrongMasterKey,
+}
+
+impl From<Fault> for OpenError {
+    fn from(fault: Fault) -> Self {
+        fault
+            .downcast::<Self>()
+            .map_or_else(|other| Self::Unavailable(describe(&*other)), |own| *own)
+    }
+}
+
+/// Every store. A clone is another handle to the same connections.
+#[derive(Clone)]
+pub struct Storage(Arc<Shared>);
+
+struct Shared {
+    backend: Backend,
+    context: Arc<Context>,
+    /// One for each pooled connection, so that callers wait here and not on a thread each.
+    connections: Arc<Semaphore>,
+}
+
+enum Backend {
+    Sqlite(Sqlite),
+    Postgres(Postgres),
+}
+
+impl Storage {
+    /// Connects, and brings the schema up to date. Secrets stay shut until [`unlock`](Self::unlock).
+    pub async fn open(database: Database, ambient: Ambient) -> Result<Self, OpenError> {
+        let context = Arc::new(Context { ambient, sealer: std::sync::OnceLock::new() });
+        let open = move || {
+            let (backend, size) = match database {
+                Database::Sqlite(path) => {
+                    (Backend::Sqlite(Sqlite::open(&path, context.clone())?), Sqlite::READERS)
+                }
+                Database::Postgres { url, tls } => {
+                    (Backend::Postgres(Postgres::open(&url, &tls)?), Postgres::CONNECTIONS)
+                }
+            };
+            Ok::<_, Fault>(Shared {
+                backend,
+                context,
+                connections: Semaphore::new(size as usize).into(),
+            })
+        };
+        Ok(Self(tokio::task::spawn_blocking(open).await.map_err(Fault::from)??.into()))
+    }
+
+    /// Runs queries that change nothing.
+    pub(crate) async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Db<'_>) -> Result<T, Fault> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        self.on_pooled_connection(work).await.map_err(report)
+    }
+
+    /// Runs a transaction, and returns once it is durable.
+    pub(crate) async fn write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Db<'_>) -> Result<T, Fault> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        let Ok(value) = self.write_or_refuse(|db| work(db).map(Ok::<_, Infallible>)).await?;
+        Ok(value)
+    }
+
+    /// Runs a transaction that is rolled back if `work` refuses.
+    pub(crate) async fn write_or_refuse<T: Send + 'static, R: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Db<'_>) -> Result<Result<T, R>, Fault> + Send + 'static,
+    ) -> Result<Result<T, R>, StoreError> {
+        let transaction = |db: &mut Db<'_>| db.atomically(work);
+        match &self.0.backend {
+            Backend::Sqlite(sqlite) => sqlite.write(transaction).await,
+            Backend::Postgres(_) => self.on_pooled_connection(transaction).await,
+        }
+        .map_err(report)
+    }
+
+    pub(crate) fn context(&self) -> &Context {
+        &self.0.context
+    }
+
+    async fn on_pooled_connection<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Db<'_>) -> Result<T, Fault> + Send + 'static,
+    ) -> Result<T, Fault> {
+        let (shared, turn) = (self.0.clone(), self.0.connections.clone().acquire_owned().await?);
+        tokio::task::spawn_blocking(move || {
+            let (context, _turn) = (&*shared.context, turn);
+            match &shared.backend {
+                Backend::Sqlite(sqlite) => work(&mut Db {
+                    connection: Connection::Sqlite(&mut *sqlite.readers.get()?),
+                    context,
+                }),
+                Backend::Postgres(postgres) => work(&mut Db {
+                    connection: Connection::Postgres(&mut *postgres.pool.get()?),
+                    context,
+                }),
+            }
+        })
+        .await?
+    }
+}
+
+pub(crate) fn migrate<D: Dialect>(
+    connection: &mut impl MigrationHarness<D>,
+    migrations: EmbeddedMigrations,
+) -> Result<(), Fault> {
+    let known = MigrationSource::<D>::migrations(&migrations)?;
+    let is_known = |version| known.iter().any(|migration| migration.name().version() == version);
+    if !connection.applied_migrations()?.into_iter().all(is_known) {
+        return Err(OpenError::NewerSchema.into());
+    }
+    connection.run_pending_migrations(migrations).map(drop)
+}
+
+fn report(fault: Fault) -> StoreError {
+    tracing::error!(error = describe(&*fault), "the database failed");
+    StoreError::new(fault)
+}
+
+/// The error with its causes: the drivers' own messages often say no more than "db error".
+fn describe(error: &(dyn std::error::Error + 'static)) -> String {
+    let causes = std::iter::successors(Some(error), |error| error.source());
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}

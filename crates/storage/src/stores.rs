@@ -1,0 +1,12 @@
+//! One file for each store trait.
+
+mod agents;
+mod approvals;
+mod claims;
+mod journal;
+mod keys;
+mod records;
+mod runs;
+mod uses;
+
+type Stored<T> = Result<T, novo_primitives::StoreError>;

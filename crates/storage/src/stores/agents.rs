@@ -1,0 +1,153 @@
+use async_trait::async_trait;
+use diesel::prelude::*;
+use novo_primitives::{AgentId, OrganizationId, Page, PageRequest, Timestamp};
+use novo_runtime::{Agent, AgentStore, RunStatus};
+use serde_json::json;
+
+use super::Stored;
+use crate::{
+    Storage,
+    db::{Db, Fault, from_json, one, page, page_of, sql, time},
+    schema::{agents, keys, runs},
+};
+
+#[derive(Queryable, Selectable, Insertable, AsChangeset)]
+#[diesel(table_name = agents, primary_key(organization_id, id), treat_none_as_null = true)]
+struct AgentRow {
+    organization_id: String,
+    id: String,
+    config_version: i64,
+    enabled: bool,
+    created_at: i64,
+    updated_at: i64,
+    repository_ids: Option<String>,
+    config: String,
+}
+
+impl From<&Agent> for AgentRow {
+    fn from(agent: &Agent) -> Self {
+        Self {
+            organization_id: agent.organization.to_string(),
+            id: agent.id.to_string(),
+            config_version: agent.config_version.into(),
+            enabled: agent.config.enabled,
+            created_at: agent.created_at.unix_micros(),
+            updated_at: agent.updated_at.unix_micros(),
+            repository_ids: agent.repository_ids.as_ref().map(|ids| json!(ids).to_string()),
+            config: json!(agent.config).to_string(),
+        }
+    }
+}
+
+impl TryFrom<AgentRow> for Agent {
+    type Error = Fault;
+
+    fn try_from(row: AgentRow) -> Result<Self, Fault> {
+        Ok(Self {
+            id: row.id.parse()?,
+            organization: row.organization_id.parse()?,
+            config: serde_json::from_str(&row.config)?,
+            repository_ids: from_json(row.repository_ids)?,
+            config_version: row.config_version.try_into()?,
+            created_at: time(row.created_at),
+            updated_at: time(row.updated_at),
+        })
+    }
+}
+
+fn agent_row(
+    organization: OrganizationId,
+    id: AgentId,
+) -> diesel::dsl::Find<agents::table, (String, String)> {
+    agents::table.find((organization.to_string(), id.to_string()))
+}
+
+impl Db<'_> {
+    pub(super) fn agent_version(
+        &mut self,
+        organization: OrganizationId,
+        id: AgentId,
+    ) -> Result<Option<u32>, Fault> {
+        let version =
+            sql!(self.first::<i64>(agent_row(organization, id).select(agents::config_version)))
+                .optional()?;
+        Ok(version.map(u32::try_from).transpose()?)
+    }
+}
+
+#[async_trait]
+impl AgentStore for Storage {
+    async fn insert_agent(&self, agent: &Agent) -> Stored<()> {
+        let (organization, row, uses) =
+            (agent.organization, AgentRow::from(agent), agent.config.uses());
+        self.write(move |db| {
+            sql!(db.execute(diesel::insert_into(agents::table).values(&row)))?;
+            db.set_uses(organization, &row.id, &uses)
+        })
+        .await
+    }
+
+    async fn replace_agent(&self, agent: &Agent) -> Stored<bool> {
+        let (organization, id, row, uses) =
+            (agent.organization, agent.id, AgentRow::from(agent), agent.config.uses());
+        self.write(move |db| {
+            let previous = agent_row(organization, id)
+                .filter(agents::config_version.eq(row.config_version - 1));
+            let was_replaced = sql!(db.execute(diesel::update(previous).set(&row)))? == 1;
+            if was_replaced {
+                db.set_uses(organization, &row.id, &uses)?;
+            }
+            Ok(was_replaced)
+        })
+        .await
+    }
+
+    async fn agent(&self, organization: OrganizationId, id: AgentId) -> Stored<Option<Agent>> {
+        self.read(move |db| one(sql!(db.first::<AgentRow>(agent_row(organization, id))))).await
+    }
+
+    async fn agent_is_enabled(
+        &self,
+        organization: OrganizationId,
+        id: AgentId,
+    ) -> Stored<Option<bool>> {
+        self.read(move |db| {
+            Ok(sql!(db.first(agent_row(organization, id).select(agents::enabled))).optional()?)
+        })
+        .await
+    }
+
+    async fn agents(
+        &self,
+        organization: OrganizationId,
+        page: PageRequest<AgentId>,
+    ) -> Stored<Page<Agent>> {
+        self.read(move |db| page_of(page, page!(db, agents, AgentRow, organization, page)?)).await
+    }
+
+    async fn delete_agent(
+        &self,
+        organization: OrganizationId,
+        id: AgentId,
+        at: Timestamp,
+    ) -> Stored<bool> {
+        self.write(move |db| {
+            let (tenant, agent) = (organization.to_string(), id.to_string());
+            db.set_uses(organization, &agent, &[])?;
+            let its_keys = keys::table
+                .filter(keys::organization_id.eq(&tenant))
+                .filter(keys::agent_id.eq(&agent));
+            let live_keys = its_keys.filter(keys::revoked_at.is_null());
+            sql!(db.execute(diesel::update(live_keys).set(keys::revoked_at.eq(at.unix_micros()))))?;
+            let its_runs = runs::table
+                .filter(runs::organization_id.eq(&tenant))
+                .filter(runs::agent_id.eq(&agent));
+            let live_runs = its_runs.filter(runs::status.eq(RunStatus::Running.to_string()));
+            sql!(db.execute(
+                diesel::update(live_runs).set(runs::status.eq(RunStatus::Cancelled.to_string()))
+            ))?;
+            Ok(sql!(db.execute(diesel::delete(agent_row(organization, id))))? == 1)
+        })
+        .await
+    }
+}

@@ -1,0 +1,256 @@
+use async_trait::async_trait;
+use diesel::prelude::*;
+use novo_journal::WriteKey;
+use novo_primitives::{
+    ActionId, AgentId, ApprovalId, OrganizationId, Page, PageRequest, RunId, ThreadId, Timestamp,
+};
+use novo_runtime::{
+    Approval, ApprovalFilter, ApprovalStatus, ApprovalStore, Decision, WriteHistory,
+};
+use novo_signing::Digest;
+use serde_json::json;
+
+use super::Stored;
+use crate::{
+    Storage,
+    db::{Db, Fault, from_json, one, page, page_of, parse, sql, text, time},
+    schema::approvals,
+};
+
+#[derive(Queryable, Selectable, Insertable)]
+#[diesel(table_name = approvals, treat_none_as_default_value = false)]
+struct ApprovalRow {
+    organization_id: String,
+    id: String,
+    status: String,
+    agent_id: String,
+    thread_id: String,
+    run_id: String,
+    call_id: String,
+    attempt: i64,
+    fingerprint: String,
+    content: String,
+    action_id: Option<String>,
+    expires_at: i64,
+    created_at: i64,
+    decision: Option<String>,
+    request: String,
+}
+
+impl From<&Approval> for ApprovalRow {
+    fn from(approval: &Approval) -> Self {
+        Self {
+            organization_id: approval.organization.to_string(),
+            id: approval.id.to_string(),
+            status: approval.status.to_string(),
+            agent_id: approval.agent_id.to_string(),
+            thread_id: approval.thread_id.to_string(),
+            run_id: approval.run_id.to_string(),
+            call_id: approval.tool_call_id.to_string(),
+            attempt: approval.attempt.into(),
+            fingerprint: approval.fingerprint.to_string(),
+            content: approval.content.to_string(),
+            action_id: text(approval.action_id),
+            expires_at: approval.expires_at.unix_micros(),
+            created_at: approval.created_at.unix_micros(),
+            decision: approval.decision.as_ref().map(|decision| json!(decision).to_string()),
+            request: json!(approval.request).to_string(),
+        }
+    }
+}
+
+impl TryFrom<ApprovalRow> for Approval {
+    type Error = Fault;
+
+    fn try_from(row: ApprovalRow) -> Result<Self, Fault> {
+        Ok(Self {
+            id: row.id.parse()?,
+            organization: row.organization_id.parse()?,
+            status: row.status.parse()?,
+            agent_id: row.agent_id.parse()?,
+            thread_id: row.thread_id.parse()?,
+            run_id: row.run_id.parse()?,
+            tool_call_id: row.call_id.parse()?,
+            attempt: row.attempt.try_into()?,
+            fingerprint: row.fingerprint.parse()?,
+            content: row.content.parse()?,
+            request: serde_json::from_str(&row.request)?,
+            decision: from_json(row.decision)?,
+            action_id: parse(row.action_id)?,
+            expires_at: time(row.expires_at),
+            created_at: time(row.created_at),
+        })
+    }
+}
+
+fn approval_row(
+    organization: OrganizationId,
+    id: ApprovalId,
+) -> diesel::dsl::Find<approvals::table, (String, String)> {
+    approvals::table.find((organization.to_string(), id.to_string()))
+}
+
+#[diesel::dsl::auto_type]
+fn of_thread(organization: OrganizationId, thread: ThreadId) -> _ {
+    let (organization, thread): (String, String) = (organization.to_string(), thread.to_string());
+    approvals::table
+        .filter(approvals::organization_id.eq(organization))
+        .filter(approvals::thread_id.eq(thread))
+}
+
+/// Pending, or approved and unused.
+#[diesel::dsl::auto_type]
+fn is_undone() -> _ {
+    let statuses: [String; 2] =
+        [ApprovalStatus::Pending, ApprovalStatus::Approved].map(|status| status.to_string());
+    approvals::status.eq_any(statuses).and(approvals::action_id.is_null())
+}
+
+impl Db<'_> {
+    /// False unless it is approved, unused and in time.
+    pub(super) fn use_approval(
+        &mut self,
+        organization: OrganizationId,
+        id: ApprovalId,
+        action: ActionId,
+        now: Timestamp,
+    ) -> Result<bool, Fault> {
+        let usable = approval_row(organization, id)
+            .filter(approvals::status.eq(ApprovalStatus::Approved.to_string()))
+            .filter(approvals::action_id.is_null())
+            .filter(approvals::expires_at.gt(now.unix_micros()));
+        Ok(sql!(
+            self.execute(diesel::update(usable).set(approvals::action_id.eq(action.to_string())))
+        )? == 1)
+    }
+
+    fn latest_approval(
+        &mut self,
+        organization: OrganizationId,
+        thread: ThreadId,
+        key: &WriteKey,
+    ) -> Result<Option<Approval>, Fault> {
+        let approvals = of_thread(organization, thread);
+        one(match key {
+            WriteKey::Id(id) => sql!(
+                self.first::<ApprovalRow>(
+                    approvals
+                        .filter(approvals::call_id.eq(id.as_str()))
+                        .order(approvals::attempt.desc())
+                )
+            ),
+            WriteKey::Content(content) => sql!(
+                self.first(
+                    approvals
+                        .filter(approvals::content.eq(content.to_string()))
+                        .order(approvals::id.desc())
+                )
+            ),
+        })
+    }
+}
+
+#[async_trait]
+impl ApprovalStore for Storage {
+    async fn insert_approval(&self, approval: &Approval) -> Stored<bool> {
+        let row = ApprovalRow::from(approval);
+        self.write(|db| {
+            Ok(sql!(db.execute(
+                diesel::insert_into(approvals::table).values(row).on_conflict_do_nothing()
+            ))? == 1)
+        })
+        .await
+    }
+
+    async fn approval(
+        &self,
+        organization: OrganizationId,
+        id: ApprovalId,
+    ) -> Stored<Option<Approval>> {
+        self.read(move |db| one(sql!(db.first::<ApprovalRow>(approval_row(organization, id)))))
+            .await
+    }
+
+    async fn approvals(
+        &self,
+        organization: OrganizationId,
+        filter: ApprovalFilter,
+        now: Timestamp,
+        page: PageRequest<ApprovalId>,
+    ) -> Stored<Page<Approval>> {
+        let has_run_out = move || is_undone().and(approvals::expires_at.le(now.unix_micros()));
+        self.read(move |db| {
+            let rows = page!(db, approvals, ApprovalRow, organization, page,
+                filter.agent => |agent: AgentId| approvals::agent_id.eq(agent.to_string()),
+                filter.run => |run: RunId| approvals::run_id.eq(run.to_string()),
+                filter.status.filter(|&status| status != ApprovalStatus::Expired) =>
+                    |status: ApprovalStatus| approvals::status.eq(status.to_string()).and(diesel::dsl::not(has_run_out())),
+                filter.status.filter(|&status| status == ApprovalStatus::Expired) =>
+                    |status: ApprovalStatus| approvals::status.eq(status.to_string()).or(has_run_out()),
+            )?;
+            page_of(page, rows)
+        })
+        .await
+    }
+
+    async fn decide_approval(
+        &self,
+        organization: OrganizationId,
+        id: ApprovalId,
+        status: ApprovalStatus,
+        decision: &Decision,
+    ) -> Stored<bool> {
+        let open = approval_row(organization, id)
+            .filter(is_undone())
+            .filter(approvals::status.ne(status.to_string()))
+            .filter(approvals::expires_at.gt(decision.at.unix_micros()));
+        let change = (
+            approvals::status.eq(status.to_string()),
+            approvals::decision.eq(json!(decision).to_string()),
+        );
+        self.write(|db| Ok(sql!(db.execute(diesel::update(open).set(change)))? == 1)).await
+    }
+
+    async fn retire_approval(&self, organization: OrganizationId, id: ApprovalId) -> Stored<bool> {
+        let change = diesel::update(approval_row(organization, id).filter(is_undone()))
+            .set(approvals::status.eq(ApprovalStatus::Expired.to_string()));
+        self.write(|db| Ok(sql!(db.execute(change))? == 1)).await
+    }
+
+    async fn write_history(
+        &self,
+        organization: OrganizationId,
+        thread: ThreadId,
+        key: &WriteKey,
+    ) -> Stored<WriteHistory> {
+        let key = key.clone();
+        self.read(move |db| {
+            // In this order: an approval that is seen as used then always comes with its action.
+            let latest_approval = db.latest_approval(organization, thread, &key)?;
+            let (latest_action, open_action) = db.matching_actions(organization, thread, &key)?;
+            Ok(WriteHistory { latest_action, open_action, latest_approval })
+        })
+        .await
+    }
+
+    async fn latest_write(
+        &self,
+        organization: OrganizationId,
+        thread: ThreadId,
+    ) -> Stored<Option<Digest>> {
+        self.read(move |db| {
+            let latest = of_thread(organization, thread)
+                .order(approvals::id.desc())
+                .select((approvals::created_at, approvals::content));
+            let approval = sql!(db.first::<(i64, String)>(latest))
+                .optional()?
+                .map(|(at, content)| (time(at), content));
+            parse(
+                approval
+                    .max(db.latest_action_content(organization, thread)?)
+                    .map(|(_, content)| content),
+            )
+        })
+        .await
+    }
+}

@@ -1,0 +1,304 @@
+use std::time::Duration;
+
+use async_trait::async_trait;
+use diesel::prelude::*;
+use novo_grants::RepositoryId;
+use novo_journal::{
+    Action, ActionFilter, ActionStatus, ClaimRefusal, Intent, JournalStore, Outcome, OwnedBranch,
+    Review, Terms, Verdict, WriteKey,
+};
+use novo_primitives::{ActionId, AgentId, OrganizationId, Page, PageRequest, ThreadId, Timestamp};
+
+use super::Stored;
+use crate::{
+    Storage,
+    db::{Db, Fault, from_json, page, parse, sql, time},
+    schema::actions,
+};
+
+#[derive(Queryable, Selectable)]
+#[diesel(table_name = actions)]
+struct ActionRow {
+    send_deadline: i64,
+    settled_at: Option<i64>,
+    retried_by: Option<String>,
+    review: Option<String>,
+    intent: String,
+    outcome: Option<String>,
+}
+
+fn action_row(
+    organization: OrganizationId,
+    id: ActionId,
+) -> diesel::dsl::Find<actions::table, (String, String)> {
+    actions::table.find((organization.to_string(), id.to_string()))
+}
+
+#[diesel::dsl::auto_type]
+fn of_thread(organization: OrganizationId, thread: ThreadId) -> _ {
+    let (organization, thread): (String, String) = (organization.to_string(), thread.to_string());
+    actions::table
+        .filter(actions::organization_id.eq(organization))
+        .filter(actions::thread_id.eq(thread))
+}
+
+fn word(status: ActionStatus) -> &'static str {
+    status.into()
+}
+
+impl Db<'_> {
+    /// False if the thread has claimed this call id.
+    pub(super) fn insert_action(
+        &mut self,
+        intent: &Intent,
+        send_deadline: Timestamp,
+    ) -> Result<bool, Fault> {
+        let row = (
+            actions::organization_id.eq(intent.organization.to_string()),
+            actions::id.eq(intent.id.to_string()),
+            actions::agent_id.eq(intent.agent.to_string()),
+            actions::thread_id.eq(intent.thread.to_string()),
+            actions::call_id.eq(intent.call_id.as_str()),
+            actions::content.eq(intent.content.to_string()),
+            actions::status.eq(word(ActionStatus::InFlight)),
+            actions::is_open.eq(true),
+            actions::send_deadline.eq(send_deadline.unix_micros()),
+            actions::intent.eq(serde_json::to_string(intent)?),
+        );
+        Ok(sql!(
+            self.execute(diesel::insert_into(actions::table).values(row).on_conflict_do_nothing())
+        )? == 1)
+    }
+
+    /// False unless the action may still be retried.
+    pub(super) fn mark_retried(
+        &mut self,
+        organization: OrganizationId,
+        id: ActionId,
+        retry: ActionId,
+    ) -> Result<bool, Fault> {
+        if !self.locked_action(organization, id)?.is_some_and(|action| action.may_be_retried()) {
+            return Ok(false);
+        }
+        Ok(sql!(
+            self.execute(
+                diesel::update(action_row(organization, id))
+                    .set(actions::retried_by.eq(retry.to_string()))
+            )
+        )? == 1)
+    }
+
+    /// The latest action under `key`, and the latest that is open and not retried.
+    pub(super) fn matching_actions(
+        &mut self,
+        organization: OrganizationId,
+        thread: ThreadId,
+        key: &WriteKey,
+    ) -> Result<(Option<Action>, Option<Action>), Fault> {
+        let content = match key {
+            WriteKey::Content(content) => content,
+            WriteKey::Id(id) => {
+                let named =
+                    of_thread(organization, thread).filter(actions::call_id.eq(id.as_str()));
+                let rows = sql!(self.load(named.select(ActionRow::as_select())))?;
+                return Ok((self.actions(rows)?.pop(), None));
+            }
+        };
+        let equal = || {
+            of_thread(organization, thread)
+                .filter(actions::content.eq(content.to_string()))
+                .order(actions::id.desc())
+                .limit(1)
+        };
+        let rows = sql!(self.load(equal().select(ActionRow::as_select())))?;
+        let Some(latest) = self.actions(rows)?.pop() else { return Ok((None, None)) };
+        // One snapshot must serve for both, or an action that settles in between would be neither.
+        if latest.retried_by.is_none()
+            && !matches!(latest.status(), ActionStatus::Completed | ActionStatus::Failed)
+        {
+            return Ok((Some(latest.clone()), Some(latest)));
+        }
+        let open = equal().filter(actions::is_open).filter(actions::retried_by.is_null());
+        let rows = sql!(self.load(open.select(ActionRow::as_select())))?;
+        Ok((Some(latest), self.actions(rows)?.pop()))
+    }
+
+    pub(super) fn latest_action_content(
+        &mut self,
+        organization: OrganizationId,
+        thread: ThreadId,
+    ) -> Result<Option<(Timestamp, String)>, Fault> {
+        let latest = of_thread(organization, thread)
+            .order(actions::id.desc())
+            .select((actions::id, actions::content));
+        let latest = sql!(self.first::<(String, String)>(latest)).optional()?;
+        latest.map(|(id, content)| Ok((id.parse::<ActionId>()?.created_at(), content))).transpose()
+    }
+
+    /// Reads an action and holds its row until the transaction ends.
+    fn locked_action(
+        &mut self,
+        organization: OrganizationId,
+        id: ActionId,
+    ) -> Result<Option<Action>, Fault> {
+        let touch =
+            diesel::update(action_row(organization, id)).set(actions::is_open.eq(actions::is_open));
+        let rows = sql!(self.get_results(touch.returning(ActionRow::as_returning())))?;
+        Ok(self.actions(rows)?.pop())
+    }
+
+    fn settle(&mut self, intent: &Intent, outcome: &Outcome) -> Result<(), Fault> {
+        let url = if let Outcome::Completed(reply) = outcome { reply.url.as_deref() } else { None };
+        let change = (
+            actions::status.eq(word(outcome.status())),
+            actions::is_open.eq(outcome.status() == ActionStatus::OutcomeUnknown),
+            actions::settled_at.eq(self.context.ambient.now().unix_micros()),
+            actions::url.eq(url),
+            actions::outcome.eq(serde_json::to_string(outcome)?),
+        );
+        let open = action_row(intent.organization, intent.id).filter(actions::is_open);
+        if sql!(self.execute(diesel::update(open).set(change)))? == 1 {
+            self.settle_branch(intent, outcome)?;
+        }
+        Ok(())
+    }
+
+    fn actions(&mut self, rows: Vec<ActionRow>) -> Result<Vec<Action>, Fault> {
+        if rows.is_empty() {
+            return Ok(Vec::new());
+        }
+        let read_at = self.now()?;
+        let read = |row: ActionRow| {
+            Ok(Action {
+                intent: serde_json::from_str(&row.intent)?,
+                send_deadline: time(row.send_deadline),
+                read_at,
+                outcome: from_json(row.outcome)?,
+                settled_at: row.settled_at.map(time),
+                review: from_json(row.review)?,
+                retried_by: parse(row.retried_by)?,
+            })
+        };
+        rows.into_iter().map(read).collect()
+    }
+}
+
+impl Storage {
+    /// Declares every unsettled write unknown at once, without waiting for its deadline. Only a
+    /// node that is certainly alone on its database may call this, before it serves.
+    pub async fn abandon_writes_in_flight(&self) -> Stored<()> {
+        self.write(|db| {
+            let in_flight =
+                actions::table.filter(actions::is_open).filter(actions::outcome.is_null());
+            let rows = sql!(db.load(in_flight.select(ActionRow::as_select())))?;
+            db.actions(rows)?
+                .iter()
+                .try_for_each(|action| db.settle(&action.intent, &Outcome::interrupted()))
+        })
+        .await
+    }
+}
+
+#[async_trait]
+impl JournalStore for Storage {
+    async fn claim(
+        &self,
+        intent: &Intent,
+        terms: &Terms,
+        send_window: Duration,
+    ) -> Stored<Result<(), ClaimRefusal>> {
+        let (intent, terms) = (intent.clone(), terms.clone());
+        self.write_or_refuse(move |db| db.claim(&intent, terms, send_window)).await
+    }
+
+    async fn settle(&self, intent: &Intent, outcome: &Outcome) -> Stored<()> {
+        let (intent, outcome) = (intent.clone(), outcome.clone());
+        self.write(move |db| db.settle(&intent, &outcome)).await
+    }
+
+    async fn review(
+        &self,
+        intent: &Intent,
+        review: &Review,
+        recovered: Option<&Outcome>,
+    ) -> Stored<()> {
+        let (organization, id, review, recovered) =
+            (intent.organization, intent.id, review.clone(), recovered.cloned());
+        self.write(move |db| {
+            let Some(action) =
+                db.locked_action(organization, id)?.filter(|action| action.accepts(&review))
+            else {
+                return Ok(());
+            };
+            sql!(
+                db.execute(
+                    diesel::update(action_row(organization, id))
+                        .set(actions::review.eq(serde_json::to_string(&review)?))
+                )
+            )?;
+            recovered.map_or(Ok(()), |outcome| db.settle(&action.intent, &outcome))
+        })
+        .await
+    }
+
+    async fn action(&self, organization: OrganizationId, id: ActionId) -> Stored<Option<Action>> {
+        self.read(move |db| {
+            let rows = sql!(db.load(action_row(organization, id).select(ActionRow::as_select())))?;
+            Ok(db.actions(rows)?.pop())
+        })
+        .await
+    }
+
+    async fn actions(
+        &self,
+        organization: OrganizationId,
+        filter: ActionFilter,
+        page: PageRequest<ActionId>,
+    ) -> Stored<Page<Action>> {
+        self.read(move |db| {
+            let now = db.now()?.unix_micros();
+            let in_flight = || actions::status.eq(word(ActionStatus::InFlight)).and(actions::send_deadline.ge(now));
+            let wants = |statuses: &[ActionStatus]| filter.status.filter(|status| statuses.contains(status));
+            let rows = page!(db, actions, ActionRow, organization, page,
+                filter.agent => |agent: AgentId| actions::agent_id.eq(agent.to_string()),
+                filter.thread => |thread: ThreadId| actions::thread_id.eq(thread.to_string()),
+                filter.url.as_deref() => |url| actions::url.eq(url),
+                wants(&[ActionStatus::Completed, ActionStatus::Failed]) => |status| actions::status.eq(word(status)),
+                wants(&[ActionStatus::InFlight]) => |_| actions::is_open.and(in_flight()),
+                wants(&[ActionStatus::OutcomeUnknown]) => |_| actions::is_open.and(diesel::dsl::not(in_flight())),
+            )?;
+            Ok(page.page_of(db.actions(rows)?))
+        })
+        .await
+    }
+
+    async fn undecided_actions(&self, min_age: Duration, max_age: Duration) -> Stored<Vec<Action>> {
+        self.read(move |db| {
+            let now = db.now()?;
+            let aged = actions::send_deadline
+                .between((now - max_age).unix_micros(), (now - min_age).unix_micros());
+            let open = actions::table
+                .filter(actions::is_open)
+                .filter(actions::retried_by.is_null())
+                .filter(aged);
+            let rows =
+                sql!(db.load(open.order(actions::send_deadline).select(ActionRow::as_select())))?;
+            let mut actions = db.actions(rows)?;
+            actions.retain(|action| {
+                action.review.as_ref().is_none_or(|review| review.verdict == Verdict::Inconclusive)
+            });
+            Ok(actions)
+        })
+        .await
+    }
+
+    async fn owned_branch(
+        &self,
+        organization: OrganizationId,
+        repository: RepositoryId,
+        branch: &str,
+    ) -> Stored<Option<OwnedBranch>> {
+        let branch = branch.to_owned();
+        self.read(move |db| db.owned_branch(organization, repository, &branch)).await
+    }
+}

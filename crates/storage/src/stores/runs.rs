@@ -1,0 +1,302 @@
+use async_trait::async_trait;
+use diesel::prelude::*;
+use novo_journal::Budget;
+use novo_primitives::{AgentId, OrganizationId, Page, PageRequest, RunId, ThreadId, Timestamp};
+use novo_runtime::{Key, Run, RunFilter, RunStanding, RunStatus, RunStore, Thread};
+use novo_signing::Digest;
+
+use super::{Stored, keys::key_row};
+use crate::{
+    Storage,
+    db::{Db, Fault, one, page, page_of, parse, sql, text, time},
+    schema::{budgets, keys, run_marks, runs, threads},
+};
+
+#[derive(Queryable, Insertable)]
+#[diesel(table_name = threads)]
+struct ThreadRow {
+    organization_id: String,
+    id: String,
+    agent_id: String,
+    has_read_private: bool,
+    created_at: i64,
+}
+
+impl TryFrom<ThreadRow> for Thread {
+    type Error = Fault;
+
+    fn try_from(row: ThreadRow) -> Result<Self, Fault> {
+        Ok(Self {
+            id: row.id.parse()?,
+            organization: row.organization_id.parse()?,
+            agent_id: row.agent_id.parse()?,
+            has_read_private: row.has_read_private,
+            created_at: time(row.created_at),
+        })
+    }
+}
+
+#[derive(Queryable, Selectable, Insertable)]
+#[diesel(table_name = runs, treat_none_as_default_value = false)]
+struct RunRow {
+    organization_id: String,
+    id: String,
+    agent_id: String,
+    thread_id: String,
+    key_id: String,
+    status: String,
+    on_behalf_of: Option<String>,
+    expires_at: Option<i64>,
+    last_active_at: i64,
+    created_at: i64,
+    token_digest: Option<String>,
+    event_count: i64,
+}
+
+impl RunRow {
+    fn new(run: &Run, token: Option<Digest>) -> Self {
+        Self {
+            organization_id: run.organization.to_string(),
+            id: run.id.to_string(),
+            agent_id: run.agent_id.to_string(),
+            thread_id: run.thread_id.to_string(),
+            key_id: run.key_id.to_string(),
+            status: run.status.to_string(),
+            on_behalf_of: text(run.on_behalf_of.as_ref()),
+            expires_at: run.expires_at.map(Timestamp::unix_micros),
+            last_active_at: run.last_active_at.unix_micros(),
+            created_at: run.created_at.unix_micros(),
+            token_digest: text(token),
+            event_count: 0,
+        }
+    }
+}
+
+impl TryFrom<RunRow> for Run {
+    type Error = Fault;
+
+    fn try_from(row: RunRow) -> Result<Self, Fault> {
+        Ok(Self {
+            id: row.id.parse()?,
+            organization: row.organization_id.parse()?,
+            agent_id: row.agent_id.parse()?,
+            thread_id: row.thread_id.parse()?,
+            key_id: row.key_id.parse()?,
+            status: row.status.parse()?,
+            on_behalf_of: parse(row.on_behalf_of)?,
+            expires_at: row.expires_at.map(time),
+            last_active_at: time(row.last_active_at),
+            created_at: time(row.created_at),
+        })
+    }
+}
+
+pub(super) fn run_row(
+    organization: OrganizationId,
+    id: RunId,
+) -> diesel::dsl::Find<runs::table, (String, String)> {
+    runs::table.find((organization.to_string(), id.to_string()))
+}
+
+fn thread_row(
+    organization: OrganizationId,
+    id: ThreadId,
+) -> diesel::dsl::Find<threads::table, (String, String)> {
+    threads::table.find((organization.to_string(), id.to_string()))
+}
+
+impl Db<'_> {
+    pub(super) fn run_standing(
+        &mut self,
+        organization: OrganizationId,
+        id: RunId,
+    ) -> Result<Option<RunStanding>, Fault> {
+        let Some(run) = one::<_, Run>(sql!(self.first::<RunRow>(run_row(organization, id))))?
+        else {
+            return Ok(None);
+        };
+        Ok(Some(RunStanding {
+            is_key_usable: self.is_key_usable(organization, run.key_id)?,
+            agent_version: self.agent_version(organization, run.agent_id)?,
+            has_read_private: sql!(
+                self.first(
+                    thread_row(organization, run.thread_id).select(threads::has_read_private)
+                )
+            )?,
+            run,
+        }))
+    }
+
+    pub(super) fn end_run(
+        &mut self,
+        organization: OrganizationId,
+        id: RunId,
+        status: RunStatus,
+    ) -> Result<bool, Fault> {
+        let running =
+            run_row(organization, id).filter(runs::status.eq(RunStatus::Running.to_string()));
+        Ok(sql!(self.execute(diesel::update(running).set(runs::status.eq(status.to_string()))))?
+            == 1)
+    }
+
+    /// Roll back on a refusal: the budgets before the one that is used up have been counted.
+    pub(super) fn spend(
+        &mut self,
+        organization: OrganizationId,
+        budgets: Vec<Budget>,
+    ) -> Result<Result<(), Budget>, Fault> {
+        for budget in budgets {
+            let row = (
+                budgets::organization_id.eq(organization.to_string()),
+                budgets::counter.eq(&budget.counter),
+                budgets::spent.eq(1),
+                budgets::expires_at.eq(budget.expires_at.unix_micros()),
+            );
+            let spent = sql!(
+                self.get_result::<i64>(
+                    diesel::insert_into(budgets::table)
+                        .values(row)
+                        .on_conflict((budgets::organization_id, budgets::counter))
+                        .do_update()
+                        .set(budgets::spent.eq(budgets::spent + 1))
+                        .returning(budgets::spent)
+                )
+            )?;
+            if spent > budget.limit.into() {
+                return Ok(Err(budget));
+            }
+        }
+        Ok(Ok(()))
+    }
+}
+
+#[async_trait]
+impl RunStore for Storage {
+    async fn insert_thread(&self, thread: &Thread) -> Stored<()> {
+        let row = ThreadRow {
+            organization_id: thread.organization.to_string(),
+            id: thread.id.to_string(),
+            agent_id: thread.agent_id.to_string(),
+            has_read_private: thread.has_read_private,
+            created_at: thread.created_at.unix_micros(),
+        };
+        self.write(|db| {
+            Ok(sql!(db.execute(diesel::insert_into(threads::table).values(row))).map(drop)?)
+        })
+        .await
+    }
+
+    async fn thread(&self, organization: OrganizationId, id: ThreadId) -> Stored<Option<Thread>> {
+        self.read(move |db| one(sql!(db.first::<ThreadRow>(thread_row(organization, id))))).await
+    }
+
+    async fn note_private_read(
+        &self,
+        organization: OrganizationId,
+        thread: ThreadId,
+    ) -> Stored<()> {
+        let change = diesel::update(thread_row(organization, thread))
+            .set(threads::has_read_private.eq(true));
+        self.write(|db| Ok(sql!(db.execute(change)).map(drop)?)).await
+    }
+
+    async fn insert_run(&self, run: &Run, token: Digest) -> Stored<()> {
+        let row = RunRow::new(run, Some(token));
+        self.write(|db| {
+            Ok(sql!(db.execute(diesel::insert_into(runs::table).values(row))).map(drop)?)
+        })
+        .await
+    }
+
+    async fn start_key_run(&self, key: &Key, run: &Run) -> Stored<bool> {
+        let (key, row) = (key.clone(), RunRow::new(run, None));
+        self.write(move |db| {
+            let is_as_seen = diesel::dsl::sql::<diesel::sql_types::Bool>(
+                "coalesce(thread_id, '') || coalesce(run_id, '') = ",
+            )
+            .bind::<diesel::sql_types::Text, _>(
+                [text(key.thread_id), text(key.run_id)].into_iter().flatten().collect::<String>(),
+            );
+            let change = (keys::thread_id.eq(&row.thread_id), keys::run_id.eq(&row.id));
+            let unchanged = key_row(key.organization_id, key.id).filter(is_as_seen);
+            let was_started = sql!(db.execute(diesel::update(unchanged).set(change)))? == 1;
+            if was_started {
+                sql!(db.execute(diesel::insert_into(runs::table).values(&row)))?;
+            }
+            Ok(was_started)
+        })
+        .await
+    }
+
+    async fn run_by_token(&self, token: Digest) -> Stored<Option<(OrganizationId, RunId)>> {
+        self.read(move |db| {
+            let run = one::<_, Run>(sql!(
+                db.first::<RunRow>(runs::table.filter(runs::token_digest.eq(token.to_string())))
+            ))?;
+            Ok(run.map(|run| (run.organization, run.id)))
+        })
+        .await
+    }
+
+    async fn run_standing(
+        &self,
+        organization: OrganizationId,
+        id: RunId,
+    ) -> Stored<Option<RunStanding>> {
+        self.read(move |db| db.run_standing(organization, id)).await
+    }
+
+    async fn runs(
+        &self,
+        organization: OrganizationId,
+        filter: RunFilter,
+        page: PageRequest<RunId>,
+    ) -> Stored<Page<Run>> {
+        self.read(move |db| {
+            let rows = page!(db, runs, RunRow, organization, page,
+                filter.agent => |agent: AgentId| runs::agent_id.eq(agent.to_string()),
+                filter.thread => |thread: ThreadId| runs::thread_id.eq(thread.to_string()),
+            )?;
+            page_of(page, rows)
+        })
+        .await
+    }
+
+    async fn end_run(
+        &self,
+        organization: OrganizationId,
+        id: RunId,
+        status: RunStatus,
+    ) -> Stored<bool> {
+        self.write(move |db| db.end_run(organization, id, status)).await
+    }
+
+    async fn mark_run(&self, organization: OrganizationId, run: RunId, mark: &str) -> Stored<bool> {
+        let row = (
+            run_marks::organization_id.eq(organization.to_string()),
+            run_marks::run_id.eq(run.to_string()),
+            run_marks::mark.eq(mark.to_owned()),
+        );
+        self.write(|db| {
+            Ok(sql!(db.execute(
+                diesel::insert_into(run_marks::table).values(row).on_conflict_do_nothing()
+            ))? == 1)
+        })
+        .await
+    }
+
+    async fn run_marks(&self, organization: OrganizationId, run: RunId) -> Stored<Vec<String>> {
+        let marks = run_marks::table
+            .filter(run_marks::organization_id.eq(organization.to_string()))
+            .filter(run_marks::run_id.eq(run.to_string()));
+        self.read(|db| Ok(sql!(db.load(marks.select(run_marks::mark)))?)).await
+    }
+
+    async fn spend(
+        &self,
+        organization: OrganizationId,
+        budgets: Vec<Budget>,
+    ) -> Stored<Result<(), Budget>> {
+        self.write_or_refuse(move |db| db.spend(organization, budgets)).await
+    }
+}
