@@ -1,0 +1,210 @@
+//! What handlers take from a request. Each refusal is an [`ApiError`] that names the cause.
+
+use std::{fmt::Display, str::FromStr, time::Duration};
+
+use axum::{
+    body::Bytes,
+    extract::{FromRequest, FromRequestParts, RawPathParams, Request},
+    http::{HeaderMap, StatusCode, header::AUTHORIZATION, request::Parts},
+};
+use novo_primitives::{InvalidField, PageRequest};
+use novo_runtime::{Admin, Approver, Gateway, GatewayError, Principal, RunAccess};
+use schemars::JsonSchema;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Map, Value};
+
+use crate::{ApiError, MAX_BODY_BYTES};
+
+/// How long a client may take to send its body.
+pub(crate) const BODY_TIMEOUT: Duration = Duration::from_mins(1);
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// Any accepted credential.
+pub(crate) struct Caller(pub(crate) Principal);
+
+pub(crate) struct AsAdmin(pub(crate) Admin);
+
+pub(crate) struct AsApprover(pub(crate) Approver);
+
+/// The run that `{id}` names, if the caller may use it.
+pub(crate) struct OfRun(pub(crate) RunAccess);
+
+/// The route's last parameter. One that does not parse names nothing, so it is 404.
+pub(crate) struct Id<T>(pub(crate) T);
+
+/// A JSON body. An empty one counts as `{}`.
+pub(crate) struct Body<T>(pub(crate) T);
+
+/// Query parameters. `T`'s fields are read from strings.
+pub(crate) struct Query<T>(pub(crate) T);
+
+/// A list's `limit` and `cursor`, and its filter.
+pub(crate) struct Listing<C, F = NoFilter>(pub(crate) PageRequest<C>, pub(crate) F);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct NoFilter {}
+
+pub(crate) async fn authenticate(
+    gateway: &Gateway,
+    headers: &HeaderMap,
+) -> Result<Principal, ApiError> {
+    let bearer = headers
+        .get(AUTHORIZATION)
+        .and_then(|value| value.to_str().ok()?.split_once(' '))
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .ok_or(GatewayError::Unauthenticated(
+            "send a key or a run token as `Authorization: Bearer`",
+        ))?;
+    Ok(gateway.authenticate(bearer.1.trim()).await?)
+}
+
+impl FromRequestParts<Gateway> for Caller {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
+        authenticate(gateway, &parts.headers).await.map(Self)
+    }
+}
+
+impl FromRequestParts<Gateway> for AsAdmin {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
+        Ok(Self(authenticate(gateway, &parts.headers).await?.admin()?))
+    }
+}
+
+impl FromRequestParts<Gateway> for AsApprover {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
+        Ok(Self(authenticate(gateway, &parts.headers).await?.approver()?))
+    }
+}
+
+impl FromRequestParts<Gateway> for OfRun {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
+        let principal = authenticate(gateway, &parts.headers).await?;
+        let run = path_parameter(parts, Some("id")).await?;
+        Ok(Self(gateway.run_access(&principal, run).await?))
+    }
+}
+
+impl<T: FromStr> FromRequestParts<Gateway> for Id<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Gateway) -> Result<Self, ApiError> {
+        path_parameter(parts, None).await.map(Self)
+    }
+}
+
+async fn path_parameter<T: FromStr>(parts: &mut Parts, name: Option<&str>) -> Result<T, ApiError> {
+    let parameters = RawPathParams::from_request_parts(parts, &()).await.ok();
+    let named =
+        parameters.iter().flatten().filter(|&(each, _)| name.is_none_or(|name| name == each));
+    named
+        .last()
+        .and_then(|(_, value)| value.parse().ok())
+        .ok_or_else(|| ApiError::not_found("nothing has that id. Check the URL"))
+}
+
+/// Reads a whole body, within the limits of size and time.
+pub(crate) async fn read_body(request: Request) -> Result<Bytes, ApiError> {
+    match tokio::time::timeout(BODY_TIMEOUT, Bytes::from_request(request, &())).await {
+        Ok(Ok(bytes)) => Ok(bytes),
+        Ok(Err(refusal)) if refusal.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+            Err(ApiError::new(
+                refusal.status(),
+                "body_too_large",
+                format!("a body may have {MAX_BODY_BYTES} bytes at most"),
+            ))
+        }
+        Ok(Err(refusal)) => Err(ApiError::invalid_request(refusal.body_text())),
+        Err(_) => Err(ApiError::new(
+            StatusCode::REQUEST_TIMEOUT,
+            "request_timeout",
+            "the body took over a minute to arrive",
+        )),
+    }
+}
+
+impl<T: DeserializeOwned> FromRequest<Gateway> for Body<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &Gateway) -> Result<Self, ApiError> {
+        let bytes = read_body(request).await?;
+        let json = match bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes).trim_ascii() {
+            [] => b"{}",
+            json @ [b'{', ..] => json,
+            _ => return Err(ApiError::invalid_request("the body must be a JSON object in UTF-8")),
+        };
+        let mut reader = serde_json::Deserializer::from_slice(json);
+        let value = deserialize(&mut reader)?;
+        reader
+            .end()
+            .map_err(|error| ApiError::invalid_request(format!("the body is not JSON: {error}")))?;
+        Ok(Self(value))
+    }
+}
+
+impl<T: DeserializeOwned> FromRequestParts<Gateway> for Query<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Gateway) -> Result<Self, ApiError> {
+        deserialize(query_of(parts)?).map(Self)
+    }
+}
+
+impl<C: FromStr<Err: Display>, F: DeserializeOwned> FromRequestParts<Gateway> for Listing<C, F> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Gateway) -> Result<Self, ApiError> {
+        let mut query = query_of(parts)?;
+        let page = PageRequest::new(take(&mut query, "limit")?, take(&mut query, "cursor")?)?;
+        Ok(Self(page, deserialize(query)?))
+    }
+}
+
+/// A parameter without a value counts as left out.
+fn query_of(parts: &Parts) -> Result<Map<String, Value>, InvalidField> {
+    let pairs = url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+    let mut query = Map::new();
+    for (name, value) in pairs.filter(|(_, value)| !value.is_empty()) {
+        if value.contains(char::is_control)
+            || query.insert(name.to_string(), value.into()).is_some()
+        {
+            return Err(InvalidField::new(name, "give it once, without control characters"));
+        }
+    }
+    Ok(query)
+}
+
+fn take<T: FromStr<Err: Display>>(
+    query: &mut Map<String, Value>,
+    name: &str,
+) -> Result<Option<T>, InvalidField> {
+    let text = query.shift_remove(name);
+    text.as_ref()
+        .and_then(Value::as_str)
+        .map(str::parse)
+        .transpose()
+        .map_err(|fault| InvalidField::new(name, fault))
+}
+
+fn deserialize<'de, T: Deserialize<'de>>(
+    source: impl serde::Deserializer<'de, Error = serde_json::Error>,
+) -> Result<T, ApiError> {
+    serde_path_to_error::deserialize(source).map_err(|error| {
+        let (path, fault) = (error.path().to_string(), error.into_inner());
+        match path.as_str() {
+            _ if !fault.is_data() => {
+                ApiError::invalid_request(format!("the body is not JSON: {fault}"))
+            }
+            "." => ApiError::invalid_request(fault),
+            _ => InvalidField::new(path, fault).into(),
+        }
+    })
+}

@@ -1,0 +1,30 @@
+#![doc = include_str!("../README.md")]
+
+mod error;
+mod extract;
+mod mcp;
+mod openapi;
+mod reply;
+mod rest;
+mod routes;
+
+use axum::{Router, extract::DefaultBodyLimit};
+use novo_runtime::Gateway;
+
+use crate::error::ApiError;
+pub use crate::openapi::api_description;
+
+/// Room for the largest public API descriptions, sent as text inside JSON.
+const MAX_BODY_BYTES: usize = 32 * 1024 * 1024;
+
+/// Every route of the gateway. Its links assume that it is served at the gateway's public URL.
+pub fn router(gateway: Gateway) -> Router {
+    rest::routes()
+        .into_router()
+        .merge(mcp::router(&gateway))
+        .merge(openapi::router())
+        .fallback(async || ApiError::no_such_route())
+        .method_not_allowed_fallback(async || ApiError::method_not_allowed())
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .with_state(gateway)
+}

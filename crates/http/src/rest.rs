@@ -1,0 +1,26 @@
+//! The REST routes, one file for each resource.
+
+mod actions;
+mod agents;
+mod approvals;
+mod audit;
+mod events;
+mod health;
+mod keys;
+mod runs;
+
+use crate::routes::Routes;
+
+pub(crate) fn routes() -> Routes {
+    let resources = [
+        health::routes(),
+        keys::routes(),
+        agents::routes(),
+        runs::routes(),
+        events::routes(),
+        approvals::routes(),
+        actions::routes(),
+        audit::routes(),
+    ];
+    resources.into_iter().fold(Routes::default(), Routes::merge)
+}
