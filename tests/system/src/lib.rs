@@ -1,1 +1,42 @@
+#![doc = include_str!("../README.md")]
 
+mod client;
+mod run;
+mod server;
+mod world;
+
+use std::{path::PathBuf, time::Duration};
+
+pub use client::{Client, Reply};
+pub use run::{McpResult, Run};
+pub use server::{Server, Settings};
+pub use world::{Setup, World};
+
+/// Generous, since a passing test never waits it out.
+pub const PATIENCE: Duration = Duration::from_mins(1);
+
+/// Polls until `probe` gives a value.
+pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {
+    let poll = async {
+        loop {
+            if let Some(value) = probe().await {
+                return value;
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    };
+    tokio::time::timeout(PATIENCE, poll)
+        .await
+        .unwrap_or_else(|_| panic!("gave up waiting until {what}"))
+}
+
+/// A JSON string's text.
+#[track_caller]
+pub fn text(value: &serde_json::Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("expected a string, found {value}"))
+}
+
+/// A path inside this package, such as that of an npm package which `cargo xtask test` installed.
+pub fn package_path(path: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(path)
+}

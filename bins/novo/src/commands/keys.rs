@@ -1,0 +1,131 @@
+//! `novo keys`. It works on the database itself, so it needs neither a server nor the master key.
+
+use std::{io::Write, sync::Arc};
+
+use anyhow::{Context, ensure};
+use clap::{
+    Args, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use novo_primitives::{AgentId, ExposeSecret, KeyId, Name, PageRequest};
+use novo_runtime::{Key, KeyStore, Keys, NewKey, Organization, Role};
+use novo_storage::Storage;
+
+use crate::{settings::DataSettings, wiring::Data};
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    action: Action,
+
+    #[command(flatten)]
+    data: DataSettings,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Create a key and print it, this once
+    Create {
+        /// The organization, which is created if need be
+        #[arg(long, value_name = "NAME")]
+        org: Name,
+        #[arg(long, value_parser = PossibleValuesParser::new(["admin", "approver", "agent"]).try_map(|role| role.parse::<Role>()))]
+        role: Role,
+        /// The agent of an agent key
+        #[arg(long, value_name = "ID", required_if_eq("role", "agent"))]
+        agent: Option<AgentId>,
+        /// What to call the key in lists
+        #[arg(long)]
+        name: Option<Name>,
+    },
+    /// List keys, without their secrets
+    List {
+        /// Only this organization's
+        #[arg(long, value_name = "NAME")]
+        org: Option<Name>,
+    },
+    /// Revoke a key, and stop the runs that it opened
+    Revoke {
+        /// The key's id, from `novo keys list`
+        id: KeyId,
+        /// Only look in this organization
+        #[arg(long, value_name = "NAME")]
+        org: Option<Name>,
+    },
+}
+
+pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
+    let Data { storage, ambient, .. } = Data::open(&arguments.data).await?;
+    let keys = Keys::new(Arc::new(storage.clone()), ambient);
+    match arguments.action {
+        Action::Create { org, role, agent, name } => {
+            let organization = keys.organization(org).await?;
+            let issued =
+                keys.issue(organization.id, NewKey { role, agent_id: agent, name }).await?;
+            writeln!(std::io::stdout(), "{}", issued.secret.expose_secret())?;
+        }
+        Action::List { org } => {
+            let keys = all_keys(&storage, org).await?;
+            let mut output = std::io::stdout().lock();
+            writeln!(output, "ID\tORGANIZATION\tROLE\tSTATE\tCREATED\tAGENT\tNAME")?;
+            keys.iter().try_for_each(|(organization, key)| {
+                writeln!(output, "{}", row(organization, key))
+            })?;
+        }
+        Action::Revoke { id, org } => {
+            let (organization, _) = all_keys(&storage, org)
+                .await?
+                .into_iter()
+                .find(|(_, key)| key.id == id)
+                .context("there is no such key. See `novo keys list`")?;
+            keys.revoke(organization.id, id).await?;
+            // So that the key is dead on every node by the time that this command returns.
+            tokio::time::sleep(Keys::REVOCATION_DELAY).await;
+            eprintln!("Revoked {id}.");
+        }
+    }
+    Ok(())
+}
+
+async fn all_keys(
+    storage: &Storage,
+    only: Option<Name>,
+) -> anyhow::Result<Vec<(Organization, Key)>> {
+    let mut organizations = storage.organizations().await?;
+    organizations
+        .retain(|organization| only.as_ref().is_none_or(|name| *name == organization.name));
+    ensure!(
+        only.is_none() || !organizations.is_empty(),
+        "there is no such organization. Leave out --org to see them all"
+    );
+    let mut keys = Vec::new();
+    for organization in organizations {
+        let mut cursor = None;
+        loop {
+            let page = storage.keys(organization.id, PageRequest::longest(cursor)).await?;
+            cursor = page.items.last().map(|key| key.id);
+            keys.extend(page.items.into_iter().map(|key| (organization.clone(), key)));
+            if !page.has_more {
+                break;
+            }
+        }
+    }
+    Ok(keys)
+}
+
+fn row(organization: &Organization, key: &Key) -> String {
+    let state = match (key.revoked_at, key.enabled) {
+        (Some(_), _) => "revoked",
+        (None, false) => "disabled",
+        (None, true) => "active",
+    };
+    let agent = key.agent_id.map_or_else(|| "-".to_owned(), |agent| agent.to_string());
+    let name = key.name.as_ref().map_or("-", Name::as_str);
+    format!(
+        "{}\t{}\t{}\t{state}\t{}\t{agent}\t{name}",
+        key.id,
+        organization.name,
+        key.role,
+        key.created_at.day()
+    )
+}

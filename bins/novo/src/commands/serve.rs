@@ -1,0 +1,103 @@
+//! `novo serve`.
+
+use std::{fmt::Display, time::Duration};
+
+use novo_runtime::Gateway;
+use tokio::{
+    signal::unix::{Signal, SignalKind, signal},
+    task::JoinSet,
+    time::timeout,
+};
+
+use crate::{
+    logging,
+    server::{self, Reserved},
+    settings::ServeSettings,
+    wiring::{self, Data},
+};
+
+const SYNC_INTERVAL: Duration = Duration::from_mins(1);
+const SWEEP_INTERVAL: Duration = Duration::from_secs(5);
+/// How long open requests may take to finish. Calls are waited for beyond this.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(25);
+
+pub(crate) async fn run(settings: ServeSettings) -> anyhow::Result<()> {
+    logging::start(&settings.log)?;
+    let data = Data::open(&settings.data).await?;
+    let _lock = data.folder.lock()?;
+    data.unlock(&settings.data).await?;
+    let reserved = Reserved::bind(&settings.listen).await?;
+    let address = reserved.address()?;
+    let gateway = wiring::gateway(&settings, &data, settings.public_url(address)?)?;
+    if !data.is_shared {
+        data.storage.abandon_writes_in_flight().await?;
+    }
+    let mut signals = Signals {
+        terminate: signal(SignalKind::terminate())?,
+        interrupt: signal(SignalKind::interrupt())?,
+    };
+
+    let listener = reserved.listen()?;
+    tracing::info!(data = %data.folder.path().display(), "listening on http://{address}");
+    if let Err(advice) = gateway.connections().app() {
+        tracing::warn!("{advice}");
+    }
+    let jobs = start_jobs(&gateway);
+    let connections =
+        server::accept_until(signals.next(), listener, novo_http::router(gateway.clone())).await;
+
+    tracing::info!("draining; a second signal stops at once");
+    drop(jobs);
+    gateway.begin_shutdown();
+    tokio::select! {
+        () = async {
+            let _ = timeout(DRAIN_TIMEOUT, connections.shutdown()).await;
+            gateway.shutdown().await;
+        } => tracing::info!("stopped"),
+        () = signals.next() => anyhow::bail!("stopped early; writes that were in flight now have an unknown outcome"),
+    }
+    Ok(())
+}
+
+struct Signals {
+    terminate: Signal,
+    interrupt: Signal,
+}
+
+impl Signals {
+    async fn next(&mut self) {
+        tokio::select! {
+            _ = self.terminate.recv() => {}
+            _ = self.interrupt.recv() => {}
+        }
+    }
+}
+
+/// They stop when the set is dropped. Each is safe to run on every node.
+fn start_jobs(gateway: &Gateway) -> JoinSet<()> {
+    let mut jobs = JoinSet::new();
+    jobs.spawn(every(SYNC_INTERVAL, "syncing connections", gateway.clone(), async |gateway| {
+        gateway.connections().sync_due().await
+    }));
+    jobs.spawn(every(
+        SWEEP_INTERVAL,
+        "reconciling unknown outcomes",
+        gateway.clone(),
+        async |gateway| gateway.sweep_unknown_outcomes().await,
+    ));
+    jobs
+}
+
+async fn every<T, E: Display, F: Future<Output = Result<T, E>>>(
+    pause: Duration,
+    name: &str,
+    gateway: Gateway,
+    job: impl Fn(Gateway) -> F,
+) {
+    loop {
+        if let Err(error) = job(gateway.clone()).await {
+            tracing::warn!(%error, "{name} failed, and will be tried again");
+        }
+        tokio::time::sleep(pause).await;
+    }
+}

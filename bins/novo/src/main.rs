@@ -1,0 +1,60 @@
+//! The `novo` command: settings, wiring and subcommands. The rules are in the crates.
+
+mod commands;
+mod data_folder;
+mod logging;
+mod remote;
+mod server;
+mod settings;
+mod tls;
+mod wiring;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Lets AI agents work on GitHub and on your own systems without holding a credential.
+#[derive(Parser)]
+#[command(name = "novo", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the gateway
+    Serve(Box<settings::ServeSettings>),
+    /// Create, list and revoke keys, whether or not the gateway runs
+    Keys(commands::keys::Arguments),
+    /// Bridge an MCP client on standard input and output to a running gateway
+    Mcp(commands::mcp::Arguments),
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse().command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> anyhow::Result<()> {
+    tls::install_provider();
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(async {
+        match command {
+            Command::Serve(settings) => commands::serve::run(*settings).await,
+            Command::Keys(arguments) => commands::keys::run(arguments).await,
+            Command::Mcp(arguments) => commands::mcp::run(arguments).await,
+        }
+    });
+    // A blocked read of standard input would otherwise hold the process open.
+    runtime.shutdown_background();
+    result
+}

@@ -1,0 +1,88 @@
+//! Builds the gateway from its settings.
+
+use std::sync::Arc;
+
+use anyhow::{Context, bail};
+use novo_connections::{Connections, MemoryConnectionStore};
+use novo_github_client::GithubClient;
+use novo_primitives::Ambient;
+use novo_runtime::{Gateway, GatewaySettings, Services};
+use novo_signing::system_ambient;
+use novo_storage::{Database, OpenError, Storage};
+use novo_tool_catalog::github::GithubServices;
+
+use crate::{
+    data_folder::DataFolder,
+    settings::{DataSettings, ServeSettings},
+    tls,
+};
+
+/// The database, with what it took to open it.
+pub(crate) struct Data {
+    pub(crate) ambient: Ambient,
+    pub(crate) tls: Arc<rustls::ClientConfig>,
+    pub(crate) folder: DataFolder,
+    pub(crate) storage: Storage,
+    pub(crate) is_shared: bool,
+}
+
+impl Data {
+    pub(crate) async fn open(settings: &DataSettings) -> anyhow::Result<Self> {
+        let (ambient, tls) = (system_ambient(), tls::client_config(settings.ca_file())?);
+        let postgres =
+            settings.postgres_url()?.map(|url| Database::Postgres { url, tls: tls.clone() });
+        let folder = DataFolder::prepare(settings.folder()?)?;
+        let is_shared = postgres.is_some();
+        let database = postgres.unwrap_or_else(|| Database::Sqlite(folder.database()));
+        let advice = if is_shared { "check NOVO_DATABASE_URL" } else { "check NOVO_DATA_DIR" };
+        let storage = Storage::open(database, ambient.clone()).await.context(advice)?;
+        Ok(Self { ambient, tls, folder, storage, is_shared })
+    }
+
+    /// Opens the secrets with the key from the settings or the folder, or else a new one.
+    pub(crate) async fn unlock(&self, settings: &DataSettings) -> anyhow::Result<()> {
+        let key = match settings.master_key()? {
+            Some(key) => key,
+            None if self.is_shared => {
+                bail!(
+                    "PostgreSQL needs NOVO_MASTER_KEY, the same on every node. Make one with `openssl rand -base64 32`"
+                )
+            }
+            None => match self.folder.master_key()? {
+                Some(key) => key,
+                None if self.storage.has_master_key().await? => {
+                    return Err(OpenError::WrongMasterKey.into());
+                }
+                None => self
+                    .folder
+                    .generate_master_key(&self.ambient)
+                    .context("cannot store a new master key")?,
+            },
+        };
+        Ok(self.storage.unlock(&key).await?)
+    }
+}
+
+pub(crate) fn gateway(
+    settings: &ServeSettings,
+    data: &Data,
+    public_url: String,
+) -> anyhow::Result<Gateway> {
+    let (ambient, store) = (data.ambient.clone(), Arc::new(data.storage.clone()));
+    let github = GithubClient::new(&settings.github.client()?, &data.tls, ambient.clone())?;
+    let connections = Connections::new(
+        Arc::new(MemoryConnectionStore::default()),
+        ambient.clone(),
+        settings.github.token_reuse(),
+    );
+    if let Some(credentials) = settings.github.app()? {
+        connections
+            .set_app(github.app(credentials, format!("{public_url}/v1/github/callback").parse()?)?);
+    }
+    let github = GithubServices { api: github.api(connections.clone()), journal: store.clone() };
+    let services = Services { ambient, store, connections, github };
+    Ok(Gateway::new(
+        services,
+        GatewaySettings { public_url, run_calls_per_minute: settings.run_calls_per_minute },
+    ))
+}

@@ -1,0 +1,145 @@
+use std::sync::Arc;
+
+use github_sim::GithubSim;
+use reqwest::{Method, RequestBuilder, header::HeaderMap, redirect};
+use serde_json::{Value, json};
+
+/// A URL, and the credential to send there.
+#[derive(Clone)]
+pub struct Client {
+    pub url: String,
+    pub bearer: Option<String>,
+    http: reqwest::Client,
+    /// Its secrets must never appear in a reply.
+    github: Option<Arc<GithubSim>>,
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub text: String,
+    /// Null unless the body is JSON.
+    pub json: Value,
+}
+
+impl Reply {
+    /// The body of a reply that must be a success.
+    #[track_caller]
+    pub fn ok(self) -> Value {
+        assert!((200..300).contains(&self.status), "{}: {}", self.status, self.text);
+        self.json
+    }
+
+    /// The error of a reply that must have this status and code.
+    #[track_caller]
+    pub fn refused(mut self, status: u16, code: &str) -> Value {
+        assert_eq!(
+            (self.status, &self.json["error"]["code"]),
+            (status, &json!(code)),
+            "{}",
+            self.text
+        );
+        self.json["error"].take()
+    }
+
+    /// The items of a list.
+    #[track_caller]
+    pub fn items(self) -> Vec<Value> {
+        self.ok()["data"].as_array().expect("a list has data").clone()
+    }
+}
+
+impl Client {
+    /// It follows no redirects, and keeps no connection for a restart to break.
+    pub fn new(url: &str) -> Self {
+        let http = reqwest::Client::builder()
+            .tls_backend_preconfigured(test_postgres::tls_trusting_nobody());
+        let http = http.no_proxy().redirect(redirect::Policy::none()).pool_max_idle_per_host(0);
+        Self {
+            url: url.to_owned(),
+            bearer: None,
+            http: http.build().expect("a client is built"),
+            github: None,
+        }
+    }
+
+    pub(crate) fn watching(self, github: Arc<GithubSim>) -> Self {
+        Self { github: Some(github), ..self }
+    }
+
+    pub fn with_key(&self, key: &str) -> Self {
+        Self { bearer: Some(key.to_owned()), ..self.clone() }
+    }
+
+    pub fn anonymous(&self) -> Self {
+        Self { bearer: None, ..self.clone() }
+    }
+
+    /// The same credential at another node.
+    pub fn at(&self, url: &str) -> Self {
+        Self { url: url.to_owned(), ..self.clone() }
+    }
+
+    /// `target` is a path, or a whole URL.
+    pub fn request(&self, method: Method, target: &str) -> RequestBuilder {
+        let url = if target.starts_with('/') {
+            format!("{}{target}", self.url)
+        } else {
+            target.to_owned()
+        };
+        let request = self.http.request(method, url);
+        match &self.bearer {
+            Some(bearer) => request.bearer_auth(bearer),
+            None => request,
+        }
+    }
+
+    pub async fn try_send(&self, request: RequestBuilder) -> reqwest::Result<Reply> {
+        let response = request.send().await?;
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        let text = response.text().await?;
+        if let Some(github) = &self.github {
+            assert_eq!(
+                github.find_secret(format!("{headers:?}{text}")),
+                None,
+                "a reply holds a secret"
+            );
+        }
+        Ok(Reply { status, headers, json: serde_json::from_str(&text).unwrap_or_default(), text })
+    }
+
+    pub async fn send(&self, request: RequestBuilder) -> Reply {
+        self.try_send(request).await.expect("the gateway answers")
+    }
+
+    pub async fn get(&self, target: &str) -> Reply {
+        self.send(self.request(Method::GET, target).header("accept", "application/json")).await
+    }
+
+    pub async fn post(&self, target: &str, body: Value) -> Reply {
+        self.send(self.request(Method::POST, target).json(&body)).await
+    }
+
+    pub async fn patch(&self, target: &str, body: Value) -> Reply {
+        self.send(self.request(Method::PATCH, target).json(&body)).await
+    }
+
+    pub async fn delete(&self, target: &str) -> Reply {
+        self.send(self.request(Method::DELETE, target)).await
+    }
+
+    /// One JSON-RPC request to `/mcp`, in the handshake revisions' form.
+    pub async fn mcp(&self, method: &str, params: Value) -> Reply {
+        let message = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+        let request = self
+            .request(Method::POST, "/mcp")
+            .header("accept", "application/json, text/event-stream");
+        self.send(request.json(&message)).await
+    }
+
+    /// Calls a tool over MCP, without an id.
+    pub async fn mcp_call(&self, name: &str, input: Value) -> crate::McpResult {
+        self.mcp("tools/call", json!({"name": name, "arguments": input})).await.into()
+    }
+}

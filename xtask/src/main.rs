@@ -1,0 +1,27 @@
+//! `cargo xtask`. It depends on almost nothing, so that it starts quickly on a new machine.
+
+mod layers;
+mod packages;
+mod shell;
+mod test;
+
+use anyhow::bail;
+
+const USAGE: &str = "\
+usage: cargo xtask COMMAND
+
+  test           install what is missing, then run every check
+  demo [--keep]  narrate the main job against the simulator; --keep leaves it running";
+
+fn main() -> anyhow::Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    match arguments.as_slice() {
+        ["test"] => test::run_all(),
+        ["demo", options @ ..] => {
+            packages::ensure(packages::FOR_DEMO)?;
+            shell::run_program("dev", "demo", options)
+        }
+        _ => bail!("{USAGE}"),
+    }
+}
