@@ -17,7 +17,7 @@ use crate::{
 pub struct TransportSettings {
     /// What stands before `owner/name.git` in a clone URL.
     pub web_url: Url,
-    /// For mirrors and quarantines. Nothing else may be kept there.
+    /// For mirrors and quarantines. Nothing else, and no other process, may use it.
     pub folder: PathBuf,
     pub limits: Limits,
 }

@@ -24,8 +24,6 @@ pub(crate) struct Mirrors {
     git: Arc<HostGit>,
     folder: PathBuf,
     entries: Mutex<HashMap<Key, Entry>>,
-    /// Keeps other processes out of the folder.
-    _lock: fs::File,
 }
 
 struct Entry {
@@ -48,7 +46,7 @@ impl Entry {
 impl Mirrors {
     /// Takes up the mirrors that were saved under `root`, and removes whatever else is there.
     pub(crate) fn open(root: &Path, limits: Limits) -> io::Result<Self> {
-        let (home, lock) = free_folder(&std::path::absolute(root)?)?;
+        let home = std::path::absolute(root)?;
         let git = Arc::new(HostGit::new(home.join("git"), limits)?);
         let folder = home.join("objects");
         fs::create_dir_all(&folder)?;
@@ -60,7 +58,7 @@ impl Mirrors {
                 entries.entry(key).or_insert_with(|| Entry::new(mirror));
             }
         }
-        let mirrors = Self { git, folder, entries: entries.into(), _lock: lock };
+        let mirrors = Self { git, folder, entries: entries.into() };
         mirrors.evict();
         Ok(mirrors)
     }
@@ -154,21 +152,6 @@ impl Mirrors {
             if total > self.git.limits.mirror_bytes {
                 entries.remove(&key).into_iter().for_each(Entry::retire);
             }
-        }
-    }
-}
-
-/// The first numbered folder that no other process holds, so that nodes can share a data folder.
-fn free_folder(root: &Path) -> io::Result<(PathBuf, fs::File)> {
-    let mut number = 0_u32;
-    loop {
-        let folder = root.join(number.to_string());
-        fs::create_dir_all(&folder)?;
-        let lock = fs::File::create(folder.join("lock"))?;
-        match lock.try_lock() {
-            Ok(()) => return Ok((folder, lock)),
-            Err(fs::TryLockError::WouldBlock) => number += 1,
-            Err(fs::TryLockError::Error(error)) => return Err(error),
         }
     }
 }
