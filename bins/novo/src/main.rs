@@ -16,6 +16,9 @@ use clap::{Parser, Subcommand};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// The subcommand with which the gateway starts itself inside a sandbox. It is not in the help.
+const SUPERVISE: &str = "supervise";
+
 /// Lets AI agents work on GitHub and on your own systems without holding a credential.
 #[derive(Parser)]
 #[command(name = "novo", version)]
@@ -35,6 +38,9 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|subcommand| subcommand == SUPERVISE) {
+        return novo_sandbox::supervise();
+    }
     match run(Cli::parse().command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -1,6 +1,7 @@
 //! Every setting is a flag and a `NOVO_*` variable.
 
 mod github;
+mod workspaces;
 
 use std::{net::SocketAddr, path::PathBuf};
 
@@ -10,7 +11,7 @@ use novo_primitives::{ExposeSecret, SecretString};
 use novo_signing::MasterKey;
 use url::Url;
 
-pub(crate) use self::github::GithubSettings;
+pub(crate) use self::{github::GithubSettings, workspaces::WorkspaceSettings};
 use crate::logging::LogSettings;
 
 pub(crate) const DEFAULT_LISTEN: &str = "127.0.0.1:8787";
@@ -34,6 +35,9 @@ pub(crate) struct ServeSettings {
 
     #[command(flatten)]
     pub(crate) github: GithubSettings,
+
+    #[command(flatten)]
+    pub(crate) workspaces: WorkspaceSettings,
 
     #[command(flatten)]
     pub(crate) log: LogSettings,

@@ -1,5 +1,7 @@
 //! Builds the gateway from its settings.
 
+mod workspaces;
+
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
@@ -79,8 +81,9 @@ pub(crate) fn gateway(
         connections
             .set_app(github.app(credentials, format!("{public_url}/v1/github/callback").parse()?)?);
     }
+    let workspaces = workspaces::build(&settings.workspaces, data, connections.clone())?;
     let github = GithubServices { api: github.api(connections.clone()), journal: store.clone() };
-    let services = Services { ambient, store, connections, github };
+    let services = Services { ambient, store, connections, github, workspaces };
     Ok(Gateway::new(
         services,
         GatewaySettings { public_url, run_calls_per_minute: settings.run_calls_per_minute },

@@ -8,6 +8,7 @@ mod events;
 mod health;
 mod keys;
 mod runs;
+mod workspaces;
 
 use crate::routes::Routes;
 
@@ -18,6 +19,7 @@ pub(crate) fn routes() -> Routes {
         agents::routes(),
         runs::routes(),
         events::routes(),
+        workspaces::routes(),
         approvals::routes(),
         actions::routes(),
         audit::routes(),

@@ -8,6 +8,7 @@ use novo_journal::Journal;
 use novo_primitives::{Ambient, ApprovalId, OrganizationId, RunId};
 use novo_signing::Digest;
 use novo_tool_catalog::github::GithubServices;
+use novo_workspaces::Workspaces;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
@@ -34,6 +35,7 @@ pub struct Services {
     pub store: Arc<dyn RuntimeStore>,
     pub connections: Arc<Connections>,
     pub github: GithubServices,
+    pub workspaces: Workspaces,
 }
 
 /// The gateway. A clone is another handle to the same one.
@@ -81,6 +83,10 @@ impl Gateway {
 
     pub fn connections(&self) -> &Arc<Connections> {
         &self.0.services.connections
+    }
+
+    pub fn workspaces(&self) -> &Workspaces {
+        &self.0.services.workspaces
     }
 
     /// Ends event streams, so that a server can drain.

@@ -6,8 +6,9 @@ use moka::sync::Cache;
 use novo_connections::Standing;
 use novo_grants::Grant;
 use novo_journal::{ErrorCode, ToolError};
-use novo_primitives::{AgentId, ConnectionId, OrganizationId, StoreError};
-use novo_tool_catalog::{ToolFamily, github::GithubTools, no_such_tool};
+use novo_primitives::{AgentId, ConnectionId, OrganizationId, SecretContextId, StoreError};
+use novo_tool_catalog::{ToolFamily, github::GithubTools, no_such_tool, workspace::WorkspaceTools};
+use novo_workspaces::{ProjectedSecrets, Variable, WorkspaceConfig};
 
 use crate::{Agent, Gateway};
 
@@ -93,6 +94,10 @@ impl Gateway {
 
         let mut families: Vec<Arc<dyn ToolFamily>> = Vec::new();
         families.extend(github.clone().map(|github| github as _));
+        if let Some(WorkspaceConfig::Managed(config)) = &agent.config.workspace {
+            let (workspaces, secrets) = (self.workspaces().clone(), Arc::new(NoSecretContexts));
+            families.push(Arc::new(WorkspaceTools::managed(workspaces, secrets, config.clone())));
+        }
         Ok(Profile { agent, connection, github, has_private_instructions, families })
     }
 
@@ -103,5 +108,18 @@ impl Gateway {
             }
             None => Ok(None),
         }
+    }
+}
+
+struct NoSecretContexts;
+
+#[async_trait::async_trait]
+impl ProjectedSecrets for NoSecretContexts {
+    async fn variables(
+        &self,
+        _: OrganizationId,
+        _: &[SecretContextId],
+    ) -> Result<Vec<Variable>, ToolError> {
+        Err(ToolError::new(ErrorCode::AdapterFailed, "this gateway has no secret contexts"))
     }
 }

@@ -8,5 +8,6 @@ mod keys;
 mod records;
 mod runs;
 mod uses;
+mod workspaces;
 
 type Stored<T> = Result<T, novo_primitives::StoreError>;

@@ -34,12 +34,14 @@ pub struct WorkspacesSettings {
 }
 
 impl WorkspacesSettings {
+    pub const DEFAULT_IDLE_STOP: Duration = Duration::from_mins(15);
+
     pub fn new(node: Node) -> Self {
         Self {
             node,
             network: Vec::new(),
             identity: Arc::new(CommitIdentity::default()),
-            idle_stop: Duration::from_mins(15),
+            idle_stop: Self::DEFAULT_IDLE_STOP,
             retention: None,
         }
     }

@@ -3,3 +3,4 @@
 #![allow(clippy::unwrap_used, clippy::needless_pass_by_value, reason = "tests")]
 
 mod serve;
+mod workspaces;

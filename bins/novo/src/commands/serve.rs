@@ -18,6 +18,8 @@ use crate::{
 
 const SYNC_INTERVAL: Duration = Duration::from_mins(1);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(5);
+const WORKSPACE_UPKEEP_INTERVAL: Duration = Duration::from_secs(2);
+const RETENTION_INTERVAL: Duration = Duration::from_hours(1);
 /// How long open requests may take to finish. Calls are waited for beyond this.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(25);
 
@@ -84,6 +86,18 @@ fn start_jobs(gateway: &Gateway) -> JoinSet<()> {
         "reconciling unknown outcomes",
         gateway.clone(),
         async |gateway| gateway.sweep_unknown_outcomes().await,
+    ));
+    jobs.spawn(every(
+        WORKSPACE_UPKEEP_INTERVAL,
+        "workspace upkeep",
+        gateway.clone(),
+        async |gateway| gateway.workspaces().maintain().await,
+    ));
+    jobs.spawn(every(
+        RETENTION_INTERVAL,
+        "sweeping old workspaces",
+        gateway.clone(),
+        async |gateway| gateway.workspaces().sweep().await,
     ));
     jobs
 }

@@ -19,6 +19,7 @@ use std::{
     thread,
 };
 
+use rustix::fs::Mode;
 use rustix::process::{
     DumpableBehavior, PidfdFlags, Resource, Rlimit, getpid, getrlimit, pidfd_open,
     set_dumpable_behavior, setrlimit,
@@ -79,6 +80,8 @@ fn run() -> io::Result<()> {
 }
 
 fn prepare(setup: &Setup) -> io::Result<()> {
+    // The usual one, whatever the gateway's is. The folders above the tree keep others out.
+    rustix::process::umask(Mode::WGRP | Mode::WOTH);
     for (path, content) in [
         ("/etc/gitconfig", &*setup.git_config),
         ("/etc/passwd", &format!("agent:x:{AGENT_ID}:{AGENT_ID}::{HOME}:/bin/bash\n")),

@@ -1,0 +1,104 @@
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::{Context, ensure};
+use clap::Args;
+use novo_primitives::{Name, NodeId};
+use novo_sandbox::{BubblewrapSettings, Limits};
+use novo_workspaces::{Node, WorkspacesSettings};
+
+use super::given;
+
+const MIB: u64 = 1 << 20;
+const HOST_NAME: &str = "/proc/sys/kernel/hostname";
+
+#[derive(Args)]
+#[command(next_help_heading = "Workspaces")]
+pub(crate) struct WorkspaceSettings {
+    /// Comma-separated hosts that a workspace reaches when its agent sets no `network` [default: none]
+    #[arg(long = "workspace-network", env = "NOVO_WORKSPACE_NETWORK", value_name = "HOSTS")]
+    network: Option<String>,
+
+    /// How long an unused sandbox keeps running; its files stay
+    #[arg(long = "workspace-idle-seconds", env = "NOVO_WORKSPACE_IDLE_SECONDS")]
+    #[arg(default_value_t = WorkspacesSettings::DEFAULT_IDLE_STOP.as_secs(), value_name = "SECONDS")]
+    idle_seconds: u64,
+
+    /// How long an unused workspace is kept; 0 is for ever
+    #[arg(long = "workspace-retention-days", env = "NOVO_WORKSPACE_RETENTION_DAYS")]
+    #[arg(default_value_t = 30, value_name = "DAYS")]
+    retention_days: u16,
+
+    /// Memory for each sandbox
+    #[arg(long = "workspace-memory-mib", env = "NOVO_WORKSPACE_MEMORY_MIB", value_name = "MIB")]
+    #[arg(default_value_t = Limits::default().memory_bytes / MIB, value_parser = clap::value_parser!(u64).range(1024..1 << 32))]
+    memory_mib: u64,
+
+    /// Disk for each workspace
+    #[arg(long = "workspace-disk-mib", env = "NOVO_WORKSPACE_DISK_MIB", value_name = "MIB")]
+    #[arg(default_value_t = Limits::default().disk_bytes / MIB, value_parser = clap::value_parser!(u64).range(1..1 << 32))]
+    disk_mib: u64,
+
+    /// Comma-separated folders that workspaces see read-only, each with its `bin` on their PATH [default: none]
+    #[arg(
+        long = "workspace-toolchains",
+        env = "NOVO_WORKSPACE_TOOLCHAINS",
+        value_name = "FOLDERS"
+    )]
+    toolchains: Option<String>,
+
+    /// The bubblewrap program [default: `bwrap` on the PATH]
+    #[arg(long, env = "NOVO_BUBBLEWRAP", value_name = "FILE")]
+    bubblewrap: Option<String>,
+
+    /// What other nodes call this one when it holds a workspace [default: the host name]
+    #[arg(long, env = "NOVO_NODE_NAME", value_name = "NAME")]
+    node_name: Option<String>,
+}
+
+fn items(list: Option<&str>) -> impl Iterator<Item = &str> {
+    list.unwrap_or_default().split(',').filter_map(|item| given(Some(item)))
+}
+
+impl WorkspaceSettings {
+    pub(crate) fn service(&self, id: NodeId) -> anyhow::Result<WorkspacesSettings> {
+        let name = match given(self.node_name.as_deref()) {
+            Some(name) => name
+                .parse::<Name>()
+                .map_err(anyhow::Error::msg)
+                .context("NOVO_NODE_NAME is malformed")?
+                .to_string(),
+            None => {
+                std::fs::read_to_string(HOST_NAME).map_or(id.to_string(), |name| name.trim().into())
+            }
+        };
+        let hosts = items(self.network.as_deref()).map(|host| {
+            host.parse().with_context(|| format!("NOVO_WORKSPACE_NETWORK holds `{host}`"))
+        });
+        let retention_hours = 24 * u64::from(self.retention_days);
+        Ok(WorkspacesSettings {
+            network: hosts.collect::<Result<_, _>>()?,
+            idle_stop: Duration::from_secs(self.idle_seconds),
+            retention: (retention_hours > 0).then(|| Duration::from_hours(retention_hours)),
+            ..WorkspacesSettings::new(Node { id, name })
+        })
+    }
+
+    pub(crate) fn sandbox(&self, directory: PathBuf) -> anyhow::Result<BubblewrapSettings> {
+        let mut settings = BubblewrapSettings::new(directory, std::env::current_exe()?);
+        settings.supervisor_arguments = vec![crate::SUPERVISE.into()];
+        settings.limits.memory_bytes = self.memory_mib * MIB;
+        settings.limits.disk_bytes = self.disk_mib * MIB;
+        if let Some(program) = given(self.bubblewrap.as_deref()) {
+            settings.bubblewrap = program.into();
+        }
+        for folder in items(self.toolchains.as_deref()).map(PathBuf::from) {
+            ensure!(
+                folder.is_absolute() && folder.is_dir(),
+                "NOVO_WORKSPACE_TOOLCHAINS holds `{}`, which is not the absolute path of a folder",
+                folder.display()
+            );
+            settings.toolchains.push(folder);
+        }
+        Ok(settings)
+    }
+}
