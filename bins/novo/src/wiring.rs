@@ -5,7 +5,7 @@ mod workspaces;
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
-use novo_connections::{Connections, MemoryConnectionStore};
+use novo_connections::Connections;
 use novo_github_client::GithubClient;
 use novo_primitives::Ambient;
 use novo_runtime::{Gateway, GatewaySettings, Services};
@@ -72,11 +72,8 @@ pub(crate) fn gateway(
 ) -> anyhow::Result<Gateway> {
     let (ambient, store) = (data.ambient.clone(), Arc::new(data.storage.clone()));
     let github = GithubClient::new(&settings.github.client()?, &data.tls, ambient.clone())?;
-    let connections = Connections::new(
-        Arc::new(MemoryConnectionStore::default()),
-        ambient.clone(),
-        settings.github.token_reuse(),
-    );
+    let connections =
+        Connections::new(store.clone(), ambient.clone(), settings.github.token_reuse());
     if let Some(credentials) = settings.github.app()? {
         connections
             .set_app(github.app(credentials, format!("{public_url}/v1/github/callback").parse()?)?);

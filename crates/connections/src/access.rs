@@ -26,6 +26,8 @@ pub struct UpdateConnection {
     pub name: Option<Name>,
     /// Replaces all the metadata.
     pub metadata: Option<Metadata>,
+    /// `false` keeps every agent from GitHub, and changes nothing else.
+    pub enabled: Option<bool>,
     pub access: Option<AccessChange>,
     /// If sent, the update is refused unless this is still the connection's version.
     pub config_version: Option<u32>,
@@ -112,12 +114,12 @@ impl ConnectionRecord {
 }
 
 impl Connections {
-    /// The installation's live selection in alphabetical order: one page of it, or all.
+    /// The installation's live selection in alphabetical order. It is whole unless `page` has a limit.
     pub async fn repositories(
         self: &Arc<Self>,
         organization: OrganizationId,
         id: ConnectionId,
-        page: Option<PageRequest<RepositoryName>>,
+        page: PageRequest<RepositoryName>,
     ) -> Result<Page<SelectedRepository>, ConnectionError> {
         let record = self.load(ConnectionRef { organization, id }).await?;
         let binding = record.bound()?;
@@ -127,7 +129,7 @@ impl Connections {
             outcome => outcome?,
         };
         let granted = ids(&binding.repositories);
-        let after = page.as_ref().and_then(|page| page.cursor.as_ref()).map(sort_key);
+        let after = page.cursor.as_ref().map(sort_key);
         let mut items: Vec<_> = selection
             .into_iter()
             .filter(|each| after.as_ref().is_none_or(|after| sort_key(&each.name) > *after))
@@ -139,10 +141,7 @@ impl Connections {
             })
             .collect();
         items.sort_by_cached_key(|item| sort_key(&item.repository));
-        Ok(match page {
-            Some(page) => page.page_of(items),
-            None => Page { items, has_more: false },
-        })
+        Ok(page.whole_or_page_of(items))
     }
 
     pub async fn update(
@@ -164,6 +163,7 @@ impl Connections {
             {
                 return Err(record.stale());
             }
+            record.enabled = request.enabled.unwrap_or(record.enabled);
             record.relabel(request.name.as_ref(), request.metadata.as_ref());
             Ok(())
         });

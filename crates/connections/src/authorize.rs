@@ -134,6 +134,7 @@ impl Connections {
             config_version: 1,
             name: request.name.ok_or_else(unnamed)?,
             metadata: request.metadata.unwrap_or_default(),
+            enabled: true,
             authorization,
             binding: None,
             last_synced_at: None,

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use url::Url;
 
 use crate::{
-    Account, Candidate, ConnectionRecord, ConnectionRef, Connections, GithubApp, GithubConnection,
+    Account, Candidate, ConnectionRecord, Connections, GithubApp, GithubConnection,
     connections::uninterrupted,
     link::{Fingerprint, claimed_connection, new_state},
     proof::{Prover, Rejection},
@@ -40,8 +40,7 @@ pub struct Confirmation {
 #[derive(Debug)]
 pub enum Landing {
     Connected {
-        connection: ConnectionRef,
-        shown: Box<GithubConnection>,
+        connection: Box<GithubConnection>,
         return_url: Option<Url>,
     },
     AwaitingOwner {
@@ -50,6 +49,9 @@ pub enum Landing {
     /// GitHub did not say who they are, so they sign in there first.
     SignIn(Url),
     Confirm(Box<Offer>),
+    Declined {
+        return_url: Option<Url>,
+    },
     /// They came from GitHub without one of our links, so nothing was bound.
     Unsolicited,
 }
@@ -78,7 +80,7 @@ pub enum CallbackError {
     Expired,
     /// The authorization has ended, and its status is `failed`.
     #[error("{reason}")]
-    Failed { connection: ConnectionRef, reason: String, return_url: Option<Box<Url>> },
+    Failed { reason: String, return_url: Option<Box<Url>> },
     #[error(transparent)]
     Store(#[from] StoreError),
 }
@@ -220,8 +222,7 @@ impl Attempt<'_> {
             .advance(|record| record.bind(candidate.clone(), person.clone(), grant.clone(), now))
             .await?;
         Ok(Landing::Connected {
-            connection: bound.reference,
-            shown: Box::new(bound.resource(now)),
+            connection: Box::new(bound.resource(now)),
             return_url: self.return_url(),
         })
     }
@@ -262,8 +263,11 @@ impl Attempt<'_> {
             reason: format!("{reason}. For a new link, authorize again with this `connectionId`"),
         };
         self.advance(|record| record.end_authorization(step.clone())).await?;
+        if matches!(rejection, Rejection::Declined) {
+            return Ok(Landing::Declined { return_url: self.return_url() });
+        }
         let return_url = self.return_url().map(Box::new);
-        Err(CallbackError::Failed { connection: self.record.reference, reason, return_url })
+        Err(CallbackError::Failed { reason, return_url })
     }
 
     /// Changes the record, unless this authorization has ended or been replaced meanwhile.

@@ -10,6 +10,7 @@ use crate::{Account, AppError, Secrets, Status, link::Fingerprint};
 const AWAITING_GITHUB: &str = "the connection is waiting for GitHub. Open its authorization link";
 const AWAITING_OWNER: &str = "an owner of the GitHub organization must approve the installation. \
     Then open `oauthUrl`, or authorize again with this `connectionId` if it has expired";
+const SWITCHED_OFF: &str = "the connection is switched off. An admin can set its `enabled`";
 const USER_GRANT_LAPSED: &str = "the authorization of the person who connected GitHub has lapsed. \
     An admin can authorize again with this `connectionId`, or switch `access.account` off";
 
@@ -29,6 +30,7 @@ pub struct ConnectionRecord {
     pub(crate) config_version: u32,
     pub(crate) name: Name,
     pub(crate) metadata: Metadata,
+    pub(crate) enabled: bool,
     pub(crate) authorization: Authorization,
     pub(crate) binding: Option<Binding>,
     pub(crate) last_synced_at: Option<Timestamp>,
@@ -145,6 +147,12 @@ impl ConnectionRecord {
         }
     }
 
+    /// The binding if agents may use it, or else why not.
+    pub(crate) fn usable(&self) -> Result<&Binding, String> {
+        let binding = self.readiness().map_err(|(_, reason)| reason)?;
+        if self.enabled { Ok(binding) } else { Err(SWITCHED_OFF.into()) }
+    }
+
     pub(crate) fn status(&self) -> Status {
         self.readiness().map_or_else(|(status, _)| status, |_| Status::Ready)
     }
@@ -171,7 +179,8 @@ impl ConnectionRecord {
             repositories.map(|repository| repository.name.to_string()).collect()
         };
         if self.binding != before.binding
-            || self.readiness().err() != before.readiness().err()
+            || self.usable().err() != before.usable().err()
+            || self.enabled != before.enabled
             || self.has_user_grant() != before.has_user_grant()
             || spellings(self) != spellings(before)
         {

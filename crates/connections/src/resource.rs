@@ -17,14 +17,16 @@ pub struct GithubConnection {
     pub id: ConnectionId,
     pub name: Name,
     pub status: Status,
-    /// Why it is not ready, and what to do next.
+    /// Why agents cannot use it, and what to do next.
     pub status_reason: Option<String>,
+    /// An admin's switch. While it is off, no agent can use the connection, whatever its status.
+    pub enabled: bool,
     /// Where the App is installed.
     pub account: Option<AccountSummary>,
     pub access: Access,
-    /// Whether it is ready and grants a repository.
+    /// Whether it is ready, enabled and grants a repository.
     pub supports_repository_tools: bool,
-    /// Whether it is ready and `access.account` is on.
+    /// Whether it is ready, enabled and `access.account` is on.
     pub supports_account_tools: bool,
     pub last_synced_at: Option<Timestamp>,
     pub metadata: Metadata,
@@ -107,25 +109,24 @@ impl ConnectionRecord {
     }
 
     pub(crate) fn resource(&self, now: Timestamp) -> GithubConnection {
-        let (status, status_reason) = match self.readiness() {
-            Ok(_) => (Status::Ready, None),
-            Err((Status::Pending, _)) if self.authorization.expires_at <= now => {
-                (Status::Pending, Some(LINK_EXPIRED.into()))
-            }
-            Err((status, reason)) => (status, Some(reason)),
-        };
+        let status = self.status();
+        let has_expired = status == Status::Pending && self.authorization.expires_at <= now;
+        let status_reason =
+            if has_expired { Some(LINK_EXPIRED.into()) } else { self.usable().err() };
+        let is_usable = status_reason.is_none();
         let access = self.access();
         GithubConnection {
             id: self.reference.id,
             name: self.name.clone(),
             status,
             status_reason,
+            enabled: self.enabled,
             account: self.binding.as_ref().map(|binding| AccountSummary {
                 login: binding.account.login.clone(),
                 kind: binding.account.kind,
             }),
-            supports_repository_tools: status == Status::Ready && !access.repositories.is_empty(),
-            supports_account_tools: status == Status::Ready && access.account,
+            supports_repository_tools: is_usable && !access.repositories.is_empty(),
+            supports_account_tools: is_usable && access.account,
             access,
             last_synced_at: self.last_synced_at,
             metadata: self.metadata.clone(),

@@ -23,9 +23,9 @@ enum State {
 
 impl Standing {
     pub(crate) fn of(record: &ConnectionRecord) -> Self {
-        let state = match record.readiness() {
+        let state = match record.usable() {
             Ok(binding) => State::Ready(Arc::new(record.grant(binding))),
-            Err((_, reason)) => {
+            Err(reason) => {
                 let granted = record.binding.iter().flat_map(|binding| &binding.repositories);
                 State::NotReady { reason, repositories: granted.cloned().collect() }
             }

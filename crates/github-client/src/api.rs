@@ -28,7 +28,6 @@ use crate::{
 
 /// A rate limit that ends this soon is waited out instead of reported.
 const MAX_LIMIT_WAIT: Duration = Duration::from_secs(2);
-const RAW: HeaderValue = HeaderValue::from_static("application/vnd.github.raw+json");
 
 pub(crate) struct Api {
     shared: Arc<Shared>,
@@ -144,9 +143,7 @@ impl GithubApi for Api {
     async fn read(&self, permit: &Permit, request: &ReadRequest) -> Result<Response, GithubError> {
         let mut outgoing = self.shared.outgoing(Method::GET, &request.endpoint);
         outgoing.body.clone_from(&request.body);
-        if request.media == Media::Raw {
-            outgoing.accept = RAW;
-        }
+        outgoing.accept = HeaderValue::from_static(request.media.accept());
         let is_cacheable = outgoing.method == Method::GET && request.media != Media::Log;
         let key = is_cacheable.then(|| Key::new(permit, request.media, outgoing.target));
         let known = key.as_ref().and_then(|key| self.etags.get(key));

@@ -33,7 +33,7 @@ const HEADER_CAPACITY: usize = 8;
 const AGENT: HeaderValue = HeaderValue::from_static(concat!("novo/", env!("CARGO_PKG_VERSION")));
 const API_VERSION: (HeaderName, HeaderValue) =
     (HeaderName::from_static("x-github-api-version"), HeaderValue::from_static("2022-11-28"));
-pub(crate) const GITHUB_JSON: HeaderValue = HeaderValue::from_static("application/vnd.github+json");
+const GITHUB_JSON: HeaderValue = HeaderValue::from_static("application/vnd.github+json");
 pub(crate) const PLAIN_JSON: HeaderValue = HeaderValue::from_static("application/json");
 
 /// A base URL, taken apart once so that no request parses it again.

@@ -2,6 +2,7 @@
 
 mod error;
 mod extract;
+mod github;
 mod mcp;
 mod openapi;
 mod reply;
@@ -21,6 +22,7 @@ const MAX_BODY_BYTES: usize = 32 * 1024 * 1024;
 pub fn router(gateway: Gateway) -> Router {
     rest::routes()
         .into_router()
+        .merge(github::router())
         .merge(mcp::router(&gateway))
         .merge(openapi::router())
         .fallback(async || ApiError::no_such_route())

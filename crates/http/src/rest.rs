@@ -4,6 +4,7 @@ mod actions;
 mod agents;
 mod approvals;
 mod audit;
+mod connections;
 mod events;
 mod health;
 mod keys;
@@ -16,6 +17,7 @@ pub(crate) fn routes() -> Routes {
     let resources = [
         health::routes(),
         keys::routes(),
+        connections::routes(),
         agents::routes(),
         runs::routes(),
         events::routes(),

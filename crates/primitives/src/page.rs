@@ -3,7 +3,8 @@ use crate::InvalidField;
 /// Which part of a list to return. Lists run from newest to oldest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct PageRequest<C> {
-    limit: u16,
+    /// None if the caller gave none.
+    limit: Option<u16>,
     /// The last item of the previous page.
     pub cursor: Option<C>,
 }
@@ -13,8 +14,7 @@ impl<C> PageRequest<C> {
     const MAX_LIMIT: u16 = 1000;
 
     pub fn new(limit: Option<u16>, cursor: Option<C>) -> Result<Self, InvalidField> {
-        let limit = limit.unwrap_or(Self::DEFAULT_LIMIT);
-        if !(1..=Self::MAX_LIMIT).contains(&limit) {
+        if limit.is_some_and(|limit| !(1..=Self::MAX_LIMIT).contains(&limit)) {
             return Err(InvalidField::new("limit", format!("use 1 to {}", Self::MAX_LIMIT)));
         }
         Ok(Self { limit, cursor })
@@ -22,25 +22,34 @@ impl<C> PageRequest<C> {
 
     /// The longest page that follows `cursor`.
     pub fn longest(cursor: Option<C>) -> Self {
-        Self { limit: Self::MAX_LIMIT, cursor }
+        Self { limit: Some(Self::MAX_LIMIT), cursor }
     }
 
     /// How many rows a store fetches: one more than asked for shows whether more follow.
     pub fn rows_to_fetch(&self) -> i64 {
-        i64::from(self.limit) + 1
+        i64::from(self.limit()) + 1
     }
 
     /// Makes the page from up to [`rows_to_fetch`](Self::rows_to_fetch) rows.
     pub fn page_of<T>(&self, mut items: Vec<T>) -> Page<T> {
-        let has_more = items.len() > self.limit.into();
-        items.truncate(self.limit.into());
+        let has_more = items.len() > self.limit().into();
+        items.truncate(self.limit().into());
         Page { items, has_more }
+    }
+
+    /// Like [`page_of`](Self::page_of), for a list that is whole unless a limit was given.
+    pub fn whole_or_page_of<T>(&self, items: Vec<T>) -> Page<T> {
+        if self.limit.is_some() { self.page_of(items) } else { Page { items, has_more: false } }
+    }
+
+    fn limit(&self) -> u16 {
+        self.limit.unwrap_or(Self::DEFAULT_LIMIT)
     }
 }
 
 impl<C> Default for PageRequest<C> {
     fn default() -> Self {
-        Self { limit: Self::DEFAULT_LIMIT, cursor: None }
+        Self { limit: None, cursor: None }
     }
 }
 

@@ -3,6 +3,7 @@
 mod agents;
 mod approvals;
 mod claims;
+mod connections;
 mod journal;
 mod keys;
 mod records;

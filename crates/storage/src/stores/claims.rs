@@ -83,6 +83,11 @@ impl Db<'_> {
         let Some(standing) = self.run_standing(intent.organization, intent.run)? else {
             return Ok(false);
         };
+        if let Some((connection, revision)) = authority.connection
+            && self.connection_revision(intent.organization, connection)? != Some(revision)
+        {
+            return Ok(false);
+        }
         // A run without a token only ends by idleness, and this write shows that it is not idle.
         let is_running = standing.run.status == RunStatus::Running
             && standing.run.expires_at.is_none_or(|end| now < end);

@@ -1,0 +1,185 @@
+use axum::{Json, extract::State, http::StatusCode};
+use novo_connections::{
+    AppError, AuthorizationLinks, AuthorizationProgress, Authorize, ConnectionError,
+    GithubConnection, Probe, SelectedRepository, UpdateConnection,
+};
+use novo_grants::RepositoryName;
+use novo_primitives::ConnectionId;
+use novo_runtime::Gateway;
+
+use crate::{
+    ApiError,
+    extract::{AsAdmin, Body, Id, Listing},
+    reply::{Deleted, List, Reply},
+    routes::Routes,
+};
+
+pub(super) fn routes() -> Routes {
+    Routes::default()
+        .add(
+            "POST /v1/github-connections/authorize",
+            "githubConnections.authorize",
+            "Get the links that connect GitHub, or repair a connection",
+            authorize,
+        )
+        .add(
+            "GET /v1/github-connections/authorize/{id}",
+            "githubConnections.getAuthorization",
+            "See how far a connection's authorization has come",
+            authorization,
+        )
+        .add("GET /v1/github-connections", "githubConnections.list", "List connections", list)
+        .add("GET /v1/github-connections/{id}", "githubConnections.get", "Read a connection", get)
+        .add(
+            "PATCH /v1/github-connections/{id}",
+            "githubConnections.update",
+            "Change a connection or what it grants",
+            update,
+        )
+        .add(
+            "DELETE /v1/github-connections/{id}",
+            "githubConnections.delete",
+            "Delete a connection, and leave the App installed",
+            delete,
+        )
+        .add(
+            "GET /v1/github-connections/{id}/repositories",
+            "githubConnections.listRepositories",
+            "List what the installation selects on GitHub; all of it unless given a limit",
+            repositories,
+        )
+        .add(
+            "POST /v1/github-connections/{id}/sync",
+            "githubConnections.sync",
+            "Bring a connection into line with GitHub",
+            sync,
+        )
+        .add(
+            "POST /v1/github-connections/{id}/test",
+            "githubConnections.test",
+            "Check a connection without changing it",
+            test,
+        )
+}
+
+impl From<ConnectionError> for ApiError {
+    fn from(error: ConnectionError) -> Self {
+        match &error {
+            ConnectionError::NoApp => Self::conflict("github_app_missing", error),
+            ConnectionError::NotFound => Self::not_found(error),
+            ConnectionError::Invalid(fault) => fault.clone().into(),
+            ConnectionError::Stale { config_version } => {
+                Self::conflict("config_version_conflict", &error)
+                    .with("configVersion", config_version)
+            }
+            ConnectionError::InUse(agents) => {
+                Self::conflict("resource_in_use", &error).with("inUseByAgentIds", agents)
+            }
+            ConnectionError::NotGrantable(repositories) => Self::invalid_request(&error)
+                .with("field", "access.repositories")
+                .with("repositories", repositories),
+            ConnectionError::ReauthorizationRequired => {
+                Self::conflict("reauthorization_required", error)
+            }
+            ConnectionError::NotReady(_) => Self::conflict("connection_not_ready", error),
+            ConnectionError::BadSignature => {
+                Self::new(StatusCode::UNAUTHORIZED, "invalid_signature", error)
+            }
+            ConnectionError::Github(AppError::RateLimited { retry_after }) => {
+                Self::new(StatusCode::TOO_MANY_REQUESTS, "github_rate_limited", &error)
+                    .with("retryAfterSeconds", retry_after.as_secs().max(1))
+            }
+            ConnectionError::Github(AppError::Unavailable(_)) => {
+                Self::new(StatusCode::BAD_GATEWAY, "github_unavailable", error)
+            }
+            ConnectionError::Github(_) => {
+                Self::new(StatusCode::BAD_GATEWAY, "github_rejected", error)
+            }
+            ConnectionError::Store(fault) => fault.clone().into(),
+        }
+    }
+}
+
+async fn authorize(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Body(request): Body<Authorize>,
+) -> Reply<AuthorizationLinks> {
+    let links = gateway.connections().authorize(admin.organization(), request).await?;
+    gateway.record_change(&admin, "github_connection.authorize", links.id).await;
+    Ok(Json(links))
+}
+
+async fn authorization(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Id(id): Id<ConnectionId>,
+) -> Reply<AuthorizationProgress> {
+    Ok(Json(gateway.connections().authorization(admin.organization(), id).await?))
+}
+
+async fn list(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Listing(page, _): Listing<ConnectionId>,
+) -> Reply<List<GithubConnection>> {
+    let page = gateway.connections().list(admin.organization(), page).await?;
+    Ok(List::of(page, |connection| connection.id))
+}
+
+async fn get(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Id(id): Id<ConnectionId>,
+) -> Reply<GithubConnection> {
+    Ok(Json(gateway.connections().get(admin.organization(), id).await?))
+}
+
+async fn update(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Id(id): Id<ConnectionId>,
+    Body(request): Body<UpdateConnection>,
+) -> Reply<GithubConnection> {
+    let connection = gateway.connections().update(admin.organization(), id, request).await?;
+    gateway.record_change(&admin, "github_connection.update", id).await;
+    Ok(Json(connection))
+}
+
+async fn delete(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Id(id): Id<ConnectionId>,
+) -> Reply<Deleted> {
+    gateway.connections().delete(admin.organization(), id).await?;
+    gateway.record_change(&admin, "github_connection.delete", id).await;
+    Ok(Deleted::reply("github_connection", id))
+}
+
+async fn repositories(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Id(id): Id<ConnectionId>,
+    Listing(page, _): Listing<RepositoryName>,
+) -> Reply<List<SelectedRepository>> {
+    let page = gateway.connections().repositories(admin.organization(), id, page).await?;
+    Ok(List::of(page, |item| item.repository.clone()))
+}
+
+async fn sync(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Id(id): Id<ConnectionId>,
+) -> Reply<GithubConnection> {
+    let connection = gateway.connections().sync(admin.organization(), id).await?;
+    gateway.record_change(&admin, "github_connection.sync", id).await;
+    Ok(Json(connection))
+}
+
+async fn test(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Id(id): Id<ConnectionId>,
+) -> Reply<Probe> {
+    Ok(Json(gateway.connections().test(admin.organization(), id).await?))
+}
