@@ -30,6 +30,12 @@ pub(crate) struct ServeSettings {
     #[arg(long, env = "NOVO_RUN_CALLS_PER_MINUTE", default_value_t = 1200, value_name = "COUNT")]
     pub(crate) run_calls_per_minute: u32,
 
+    /// Disk for this node's git mirrors; no larger repository can be checked out
+    #[arg(long, env = "NOVO_GIT_MIRROR_MIB", value_name = "MIB")]
+    #[arg(default_value_t = novo_git_transport::Limits::default().mirror_bytes >> 20)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..1 << 32))]
+    pub(crate) git_mirror_mib: u64,
+
     #[command(flatten)]
     pub(crate) data: DataSettings,
 

@@ -1,5 +1,6 @@
 //! Builds the gateway from its settings.
 
+mod git;
 mod workspaces;
 
 use std::sync::Arc;
@@ -79,7 +80,9 @@ pub(crate) fn gateway(
             .set_app(github.app(credentials, format!("{public_url}/v1/github/callback").parse()?)?);
     }
     let workspaces = workspaces::build(&settings.workspaces, data, connections.clone())?;
-    let github = GithubServices { api: github.api(connections.clone()), journal: store.clone() };
+    let git = git::build(settings, data, &connections, workspaces.clone())?;
+    let github =
+        GithubServices { api: github.api(connections.clone()), journal: store.clone(), git };
     let services = Services { ambient, store, connections, github, workspaces };
     Ok(Gateway::new(
         services,

@@ -177,6 +177,12 @@ impl GithubApi for Api {
         }))
     }
 
+    async fn pace_write(&self, permit: &Permit) -> Result<(), GithubError> {
+        let slot = self.shared.pacer.take_turn(Payer::of(permit)).await;
+        slot.map_err(|retry_after| GithubError::RateLimited { retry_after })?.spend();
+        Ok(())
+    }
+
     async fn bot_login(&self) -> Result<String, GithubError> {
         let slug = async { Ok(self.connections.app()?.slug().await?) };
         Ok(format!("{}[bot]", slug.await.map_err(without_token)?))

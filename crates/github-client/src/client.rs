@@ -1,9 +1,8 @@
 use std::sync::Arc;
 
 use novo_connections::{Connections, GithubApp};
-use novo_grants::Permit;
 use novo_primitives::Ambient;
-use novo_tool_catalog::github::{GithubApi, GithubError};
+use novo_tool_catalog::github::GithubApi;
 use url::Url;
 
 use crate::{
@@ -11,7 +10,7 @@ use crate::{
     api::Api,
     app::App,
     pacing::Pacer,
-    rate_limits::{Payer, RateLimits},
+    rate_limits::RateLimits,
     transport::{Base, Transport},
 };
 
@@ -61,15 +60,5 @@ impl GithubClient {
     /// It takes its tokens from `connections`, with whichever App that holds at the time.
     pub fn api(&self, connections: Arc<Connections>) -> Arc<dyn GithubApi> {
         Arc::new(Api::new(self.0.clone(), connections))
-    }
-
-    /// Counts a write that does not go through the API, such as a push, against the same pace.
-    pub async fn pace_write(&self, permit: &Permit) -> Result<(), GithubError> {
-        self.0
-            .pacer
-            .take_turn(Payer::of(permit))
-            .await
-            .map(|mut slot| slot.spend())
-            .map_err(|retry_after| GithubError::RateLimited { retry_after })
     }
 }

@@ -88,8 +88,14 @@ impl Gateway {
         let has_private_instructions = grant
             .as_ref()
             .is_ok_and(|grant| grant.only_repository().is_some_and(|only| only.private));
+        let workspace = agent.config.workspace.as_ref().and_then(WorkspaceConfig::managed);
         let github = capability.map(|capability| {
-            Arc::new(GithubTools::new(self.0.services.github.clone(), capability.clone(), grant))
+            Arc::new(GithubTools::new(
+                self.0.services.github.clone(),
+                capability.clone(),
+                workspace.cloned().unwrap_or_default(),
+                grant,
+            ))
         });
 
         let mut families: Vec<Arc<dyn ToolFamily>> = Vec::new();

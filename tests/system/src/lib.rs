@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod client;
+mod local;
 mod run;
 mod server;
 mod world;
@@ -8,6 +9,7 @@ mod world;
 use std::{path::PathBuf, time::Duration};
 
 pub use client::{Client, Reply};
+pub use local::{local_command, local_shell};
 pub use run::{McpResult, Run};
 pub use server::{Server, Settings};
 pub use world::{Setup, World};

@@ -80,6 +80,13 @@ impl Run {
         call["error"].take()
     }
 
+    /// What a workspace command that must succeed prints, without the last line break.
+    pub async fn shell(&self, command: &str) -> String {
+        let output = &self.completed("shell", json!({"command": command})).await["output"];
+        assert_eq!(output["exitCode"], 0, "{command}: {output:#}");
+        text(&output["stdout"]).trim_end().to_owned()
+    }
+
     pub async fn events(&self) -> Vec<Value> {
         self.client.get(&self.path("/events?limit=1000")).await.items()
     }

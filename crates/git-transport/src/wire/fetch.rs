@@ -67,7 +67,7 @@ impl Session {
             if received > max_bytes {
                 return Err(GitError::Limit(format!(
                     "the repository is larger than the {max_bytes} bytes that mirrors may take. \
-                     The operator can raise NOVO_GIT_MIRROR_MEGABYTES"
+                     The operator can raise NOVO_GIT_MIRROR_MIB"
                 )));
             }
             match packet {

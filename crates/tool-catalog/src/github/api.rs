@@ -21,6 +21,9 @@ pub trait GithubApi: Send + Sync {
     /// Gets the token and waits for the installation's pace, so that the write can go at once.
     async fn ready_write(&self, permit: &Permit) -> Result<Box<dyn GithubWrite>, GithubError>;
 
+    /// Waits for the same pace on behalf of a write that goes another way, such as a push.
+    async fn pace_write(&self, permit: &Permit) -> Result<(), GithubError>;
+
     /// The author that GitHub shows on the App's writes: `SLUG[bot]`.
     async fn bot_login(&self) -> Result<String, GithubError>;
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use novo_git_boundary::GitPolicy;
 use novo_grants::{Grant, Permissions, Permit, Refusal, Repository, RepositoryName, Scope};
 use novo_journal::ToolError;
+use novo_workspaces::ManagedConfig;
 use serde_json::{Map, Value};
 
 use super::{
@@ -18,6 +19,7 @@ pub(super) const REPOSITORY: &str = "repository";
 pub(super) struct Access {
     pub(super) services: GithubServices,
     pub(super) capability: GithubCapability,
+    pub(super) workspace: ManagedConfig,
     pub(super) grant: Grant,
 }
 

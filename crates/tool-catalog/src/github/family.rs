@@ -1,8 +1,10 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use novo_git_boundary::WorkspaceGit;
 use novo_grants::Grant;
 use novo_journal::{Action, ErrorCode, JournalStore, ToolError};
+use novo_workspaces::ManagedConfig;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -21,6 +23,7 @@ pub struct GithubServices {
     pub api: Arc<dyn GithubApi>,
     /// Knows which thread owns which branch.
     pub journal: Arc<dyn JournalStore>,
+    pub git: WorkspaceGit,
 }
 
 /// One agent's GitHub tools.
@@ -42,9 +45,10 @@ impl GithubTools {
     pub fn new(
         services: GithubServices,
         capability: GithubCapability,
+        workspace: ManagedConfig,
         grant: Result<Grant, String>,
     ) -> Self {
-        Self { access: grant.map(|grant| Access { services, capability, grant }.into()) }
+        Self { access: grant.map(|grant| Access { services, capability, workspace, grant }.into()) }
     }
 
     /// Every GitHub tool, with the reason for each that is missing.

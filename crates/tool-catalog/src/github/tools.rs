@@ -27,6 +27,7 @@ mod search;
 mod thread_writes;
 mod threads;
 mod trees;
+mod workspace_git;
 
 use super::catalog::Entry;
 
@@ -51,6 +52,7 @@ pub(super) fn all() -> Vec<Entry> {
         threads::tools,
         thread_writes::tools,
         merge::tools,
+        workspace_git::tools,
         actions::tools,
         action_writes::tools,
         logs::tools,

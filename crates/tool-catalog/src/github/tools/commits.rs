@@ -159,7 +159,7 @@ impl ReadTool for ListCommits {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct GetCommit {
+pub(super) struct GetCommit {
     r#ref: Ref,
     /// false: names only
     diff: Option<bool>,

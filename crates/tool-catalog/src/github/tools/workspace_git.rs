@@ -1,0 +1,48 @@
+//! Git between GitHub and the thread's workspace. No credential enters the workspace.
+
+mod checkout;
+mod push;
+mod status;
+
+use novo_git_boundary::{BranchName, CommitSha, Site, WorkspaceGit};
+use novo_grants::{Permission::Contents, Permissions};
+use novo_journal::ToolError;
+
+use crate::{
+    github::{catalog::Entry, context::Github},
+    visible,
+};
+
+/// For a name that the workspace chose, such as its checkout's folder.
+const MAX_NAME_BYTES: usize = 255;
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![
+        Entry::read::<checkout::Checkout, _>(),
+        Entry::read::<checkout::CheckoutPullRequest, _>(),
+        Entry::read::<status::Status, _>(),
+        push::entry(),
+    ]
+}
+
+impl Github {
+    fn git(&self) -> &WorkspaceGit {
+        &self.access.services.git
+    }
+
+    fn site(&self) -> Result<Site<'_>, ToolError> {
+        Ok(Site {
+            thread: self.call.thread,
+            repository: &self.target,
+            permit: self.permit(Permissions::read(Contents))?,
+            policy: self.policy(),
+        })
+    }
+}
+
+/// Where a checkout's HEAD is, in words.
+fn position(branch: Option<&BranchName>, sha: Option<&CommitSha>) -> String {
+    let branch = branch.map(|branch| visible(branch.as_str(), MAX_NAME_BYTES));
+    let branch = branch.map_or("on no branch".into(), |branch| format!("on branch `{branch}`"));
+    sha.map_or_else(|| format!("{branch}, with no commit yet"), |sha| format!("{branch} at {sha}"))
+}

@@ -1,0 +1,243 @@
+//! Publishing the checkout's HEAD.
+
+use std::fmt::Write as _;
+
+use async_trait::async_trait;
+use novo_git_boundary::{
+    CheckedPush, GitError, LocalHead, Outgoing, PushEvidence, PushFailure, PushReport, PushRequest,
+    ReadyPush, RefUpdate,
+};
+use novo_grants::{Permission::Contents, Permissions, Permit, Repository};
+use novo_journal::{Action, Claim, Evidence, Outcome, Reply, ToolError, ToolUse};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::{
+    Dispatch, Effect, Finding, Plan, ReadyDispatch, WriteSteps,
+    github::{
+        catalog::{Bind, Entry},
+        context::{Github, Invocation},
+        declare::Tool,
+        tools::{branches, commits::GetCommit},
+    },
+    input::deserialize,
+};
+
+/// The preview also holds the whole counts.
+const MAX_PREVIEW_COMMITS: usize = 100;
+const MAX_PREVIEW_FILES: usize = 500;
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+struct PushBranch {
+    branch: String,
+    /// Allow rewriting this thread's branch
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    force: bool,
+}
+
+impl Tool for PushBranch {
+    const NAME: &'static str = "github_push_branch";
+    const DESCRIPTION: &'static str = "Publish the checkout's HEAD as a new branch, or to one that \
+        this thread created. Commit first. Use it for git push, which has no credential in the shell.";
+    const PERMISSIONS: Permissions = Permissions::write(Contents);
+}
+
+pub(super) fn entry() -> Entry {
+    let bind: Bind = |invocation, input| {
+        let tool: PushBranch = deserialize(&input)?;
+        let github = Github::open(invocation, &input)?;
+        Ok(github.write_call(tool, |tool, github| Box::new(Unplanned { tool, github, head: None })))
+    };
+    Entry {
+        prove: Some(|invocation, action| Box::pin(prove(invocation, action))),
+        ..Entry::new::<PushBranch, Repository>(Effect::Write, bind)
+    }
+}
+
+/// What is journalled with a push, and all that its result is made from.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Facts {
+    update: RefUpdate,
+    commits: usize,
+    changed_files: usize,
+    is_rewrite: bool,
+}
+
+struct Unplanned {
+    tool: PushBranch,
+    github: Github,
+    head: Option<LocalHead>,
+}
+
+impl Unplanned {
+    /// HEAD is read once, so the commit that is matched, shown and sent is the same one.
+    async fn take_head(&mut self) -> Result<LocalHead, ToolError> {
+        // A wrong name is refused before any sandbox starts.
+        self.github.policy().writable_branch(&self.tool.branch)?;
+        match self.head.take() {
+            Some(head) => Ok(head),
+            None => Ok(self.github.git().head(&self.github.site()?).await?),
+        }
+    }
+}
+
+#[async_trait]
+impl WriteSteps for Unplanned {
+    async fn local_facts(&mut self) -> Result<Option<String>, ToolError> {
+        let head = self.take_head().await?;
+        Ok(Some(self.head.insert(head).commit().to_string()))
+    }
+
+    async fn plan(mut self: Box<Self>) -> Result<Plan, ToolError> {
+        let head = self.take_head().await?;
+        let Self { tool, github, .. } = *self;
+        let branch = github.policy().writable_branch(&tool.branch)?;
+        let owned = branches::owned(&github, &branch).await?;
+        let request = PushRequest { branch: &branch, force: tool.force, owned: owned.as_ref() };
+        let checked = github.git().check_push(&github.site()?, head, request).await?;
+
+        let report = &checked.report;
+        let facts = Facts {
+            update: report.update.clone(),
+            commits: report.outgoing.commits.len(),
+            changed_files: report.outgoing.files.len(),
+            is_rewrite: report.is_rewrite,
+        };
+        let input = json!({"repository": github.name(), "ref": branch});
+        let verify = Some(ToolUse { name: GetCommit::NAME.into(), input });
+        let permit = github.permit(report.permissions)?;
+        Ok(Plan {
+            summary: summary(&github, report),
+            preview: preview(report),
+            pinned: Some(report.update.new.to_string()),
+            branch: Some(tool.branch),
+            evidence: Evidence { verify, facts: json!(facts) },
+            dispatch: Box::new(Planned { github, facts, permit, checked }),
+        })
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn summary(github: &Github, report: &PushReport) -> String {
+    let RefUpdate { branch, old, new } = &report.update;
+    let mut line = format!(
+        "Push {} changing {} to {}`{branch}` in {}, at {}",
+        counted(report.outgoing.commits.len(), "commit"),
+        counted(report.outgoing.files.len(), "file"),
+        if old.is_none() { "the new branch " } else { "" },
+        github.name(),
+        new.short(),
+    );
+    let remarks = [
+        (report.is_rewrite, "This force push rewrites the branch and drops commits from it"),
+        (report.keeps_foreign_commits, "It keeps commits that someone else added to the branch"),
+        (report.is_first_branch, "The repository is empty, so this becomes its default branch"),
+    ];
+    for (_, remark) in remarks.iter().filter(|(applies, _)| *applies) {
+        let _ = write!(line, ". {remark}");
+    }
+    line
+}
+
+fn preview(report: &PushReport) -> Map<String, Value> {
+    let Outgoing { commits, files, .. } = &report.outgoing;
+    let fields = [
+        ("sha", json!(report.update.new)),
+        ("previousSha", json!(report.update.old)),
+        ("rewrite", json!(report.is_rewrite)),
+        ("commitCount", json!(commits.len())),
+        ("commits", json!(commits[..commits.len().min(MAX_PREVIEW_COMMITS)])),
+        ("fileCount", json!(files.len())),
+        ("files", json!(files[..files.len().min(MAX_PREVIEW_FILES)])),
+    ];
+    fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+struct Planned {
+    github: Github,
+    facts: Facts,
+    permit: Permit,
+    checked: CheckedPush,
+}
+
+#[async_trait]
+impl Dispatch for Planned {
+    async fn ready(self: Box<Self>) -> Result<Box<dyn ReadyDispatch>, ToolError> {
+        let Self { github, facts, permit, checked } = *self;
+        github.access.services.api.pace_write(&permit).await?;
+        Ok(Box::new(Ready { push: checked.ready(&permit).await?, github, facts }))
+    }
+}
+
+struct Ready {
+    github: Github,
+    facts: Facts,
+    push: ReadyPush,
+}
+
+#[async_trait]
+impl ReadyDispatch for Ready {
+    async fn send(self: Box<Self>, claim: &Claim) -> Outcome {
+        let Self { github, facts, push } = *self;
+        match github.git().push(push, claim).await {
+            Ok(()) => Outcome::Completed(reply(&github, &facts)),
+            Err(PushFailure::NotApplied(error)) => Outcome::Failed(explain(error)),
+            Err(PushFailure::Unknown(cause)) => Outcome::Unknown { cause },
+        }
+    }
+}
+
+fn explain(error: GitError) -> ToolError {
+    let wants_signatures =
+        matches!(&error, GitError::Rejected(said) if said.contains("signatures"));
+    let mut error = ToolError::from(error);
+    if wants_signatures {
+        error.message += ". Commits from a workspace are unsigned. Write with \
+                          github_create_or_update_file, which GitHub signs";
+    }
+    error
+}
+
+fn reply(github: &Github, facts: &Facts) -> Reply {
+    let RefUpdate { branch, old, new } = &facts.update;
+    let url = github.git().branch_url(&github.target, branch);
+    let mut text = github.text();
+    if old.as_ref() == Some(new) {
+        text.line(format_args!("`{branch}` was already at {new}: {url}"));
+    } else {
+        let verb = if facts.is_rewrite { "Rewrote" } else { "Pushed" };
+        let commits = counted(facts.commits, "new commit");
+        text.line(format_args!("{verb} `{branch}` at {new}, with {commits}: {url}"));
+    }
+    text.line(if facts.commits == 0 {
+        "Only commits are pushed. If you have changes, commit them and push again."
+    } else {
+        "github_upsert_pull_request opens or updates its pull request."
+    });
+    let output = json!({
+        "branch": branch,
+        "sha": new,
+        "previousSha": old,
+        "commits": facts.commits,
+        "changedFiles": facts.changed_files,
+        "url": url,
+    });
+    text.reply(&output).at(url).with_head(new.as_str())
+}
+
+async fn prove(invocation: Invocation, action: Action) -> Result<Finding, ToolError> {
+    let (github, _) = Github::reopen(invocation, &action)?;
+    let facts: Facts = deserialize(&action.intent.evidence.facts)?;
+    Ok(match github.git().find_push(&github.site()?, &facts.update).await? {
+        PushEvidence::Landed => Finding::InEffect(reply(&github, &facts)),
+        PushEvidence::Unchanged => Finding::Absent,
+        PushEvidence::MovedElsewhere => {
+            Finding::Inconclusive("the branch has moved, and does not hold the pushed commit")
+        }
+    })
+}
