@@ -140,6 +140,20 @@ async fn the_supervisor_refuses_to_run_outside_a_sandbox() {
 }
 
 #[tokio::test]
+async fn a_host_that_cannot_sandbox_names_the_fix_and_api_tools_work() {
+    let world = Setup::default().with("NOVO_BUBBLEWRAP", "no-such-bwrap").start().await;
+    let run = world.run(json!({})).await;
+    let error = run.failed("shell", json!({"command": "true"}), "workspace_unavailable").await;
+    assert!(text(&error["message"]).contains("apt-get install bubblewrap"), "{error}");
+    run.completed("github_list_issues", json!({})).await;
+    assert_eq!(world.admin.get("/v1/workspaces").await.items().len(), 0);
+    eventually("the log names the fix", async || {
+        world.server.log().contains("install bubblewrap").then_some(())
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_crash_ends_every_process_keeps_the_tree_and_repeats_no_command() {
     let mut world = World::start().await;
     let run = managed(&world).await;

@@ -31,7 +31,7 @@ const TRUSTED_CERTIFICATES: [&str; 5] = [
     "/etc/pki/ca-trust",
     "/etc/pki/tls/certs/ca-bundle.crt",
 ];
-const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin";
+pub(super) const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin";
 const SUPERVISOR: &str = "/run/supervisor";
 /// Enough for the few files that the supervisor writes to `/etc`.
 const SMALL_TMPFS_BYTES: u64 = 1 << 20;

@@ -21,7 +21,7 @@ use tokio::{
 };
 
 use super::{
-    arguments::{Launcher, Purpose, SYSTEM_FOLDERS, arguments},
+    arguments::{Launcher, Purpose, SYSTEM_FOLDERS, SYSTEM_PATH, arguments},
     not_started,
     trees::Folder,
     wire::{self, Setup},
@@ -140,7 +140,7 @@ async fn diagnose(mut child: Child, error: io::Error) -> SandboxError {
 }
 
 fn locate(program: &Path, fix: &'static str) -> Result<PathBuf, SandboxError> {
-    let search = std::env::var_os("PATH").unwrap_or_default();
+    let search = std::env::var_os("PATH").unwrap_or_else(|| SYSTEM_PATH.into());
     let mut candidates = std::env::split_paths(&search).map(|folder| folder.join(program));
     candidates.find(|path| path.is_absolute() && path.is_file()).ok_or_else(|| {
         SandboxError::Unsupported { cause: format!("`{}` was not found", program.display()), fix }
