@@ -53,7 +53,7 @@ pub fn programs() -> Option<PathBuf> {
     let debian = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
     let mut folders =
         std::env::split_paths(&path).chain(debian.map(|version| version.path().join("bin")));
-    folders.find(|folder| folder.join("initdb").exists())
+    folders.find_map(|folder| Some(folder.join("initdb").canonicalize().ok()?.parent()?.to_owned()))
 }
 
 impl Server {

@@ -2,6 +2,7 @@
 
 mod client;
 mod local;
+pub mod demo;
 mod run;
 mod server;
 mod world;

@@ -2,5 +2,13 @@
 
 #![allow(clippy::unwrap_used, clippy::needless_pass_by_value, reason = "tests")]
 
+mod agents;
+mod approvals;
+mod demo;
+mod events;
+mod journal;
+mod keys;
+mod mcp;
+mod secrets;
 mod serve;
 mod workspaces;

@@ -25,5 +25,10 @@ macro_rules! on_both {
     )*};
 }
 
+mod approvals;
+mod journal;
+mod records;
+mod runs;
 mod secrets;
+mod seed;
 mod workspaces;

@@ -1,0 +1,130 @@
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use novo_journal::{
+    ActionFilter, ActionStatus, Budget, ClaimRefusal, ErrorCode, Intent, JournalStore, Outcome,
+    Review, Terms, ToolError, Verdict, WriteKey,
+};
+use novo_primitives::PageRequest;
+use novo_runtime::{Agent, AgentStore, ApprovalStore, KeyStore, RunStatus, RunStore};
+
+use crate::{
+    fixture::Fixture,
+    seed::{HOUR, REPOSITORY, completed},
+};
+
+fn failed() -> Outcome {
+    Outcome::Failed(ToolError::new(ErrorCode::GithubRejected, "no"))
+}
+
+fn review(fixture: &Fixture, verdict: Verdict) -> Review {
+    Review { verdict, reason: String::new(), resolved_by: None, at: fixture.ambient.now() }
+}
+
+on_both! {
+    async fn one_of_many_claims_from_two_nodes_wins(fixture: Fixture) {
+        let (working, nodes) = (fixture.working().await, [fixture.store.clone(), fixture.reopen().await]);
+        let claim = async |turn: usize| nodes[turn % 2].claim(&working.intent("a"), &working.terms(), HOUR).await.unwrap();
+        let claims = join_all((0..20).map(claim)).await;
+        assert_eq!(claims.iter().filter(|claim| claim.is_ok()).count(), 1);
+        assert!(claims.iter().all(|claim| matches!(claim, Ok(()) | Err(ClaimRefusal::Outdated))));
+    }
+
+    async fn a_claim_is_refused_once_anything_that_it_rests_on_has_changed(fixture: Fixture) {
+        let (store, acme) = (&fixture.store, fixture.acme);
+        for change in ["key", "run", "agent", "private read"] {
+            let working = fixture.working().await;
+            assert_eq!(working.claim(&working.intent("before")).await, Ok(()));
+            match change {
+                "key" => drop(store.revoke_key(acme, working.key.id, fixture.ambient.now()).await.unwrap()),
+                "run" => assert!(store.end_run(acme, working.run.id, RunStatus::Cancelled).await.unwrap()),
+                "agent" => assert!(store.replace_agent(&Agent { config_version: 2, ..working.agent.clone() }).await.unwrap()),
+                _ => store.note_private_read(acme, working.run.thread_id).await.unwrap(),
+            }
+            assert_eq!(working.claim(&working.intent("after")).await, Err(ClaimRefusal::Outdated), "{change}");
+        }
+    }
+
+    async fn paused_writes_are_refused(fixture: Fixture) {
+        let working = fixture.working().await;
+        fixture.store.pause_writes(fixture.acme, true).await.unwrap();
+        assert_eq!(working.claim(&working.intent("a")).await, Err(ClaimRefusal::WritesPaused));
+    }
+
+    async fn a_claim_over_budget_leaves_nothing_behind(fixture: Fixture) {
+        let working = fixture.working().await;
+        let budget = Budget { name: "writesPerRun", counter: "writes".into(), limit: 2, expires_at: fixture.ambient.now() + HOUR };
+        let terms = Terms { budgets: vec![budget], ..working.terms() };
+        let intents = ["a", "b", "c", "d"].map(|id| working.intent(id));
+        let claims = join_all(intents.iter().map(|intent| fixture.store.claim(intent, &terms, HOUR))).await;
+        let stored = join_all(intents.iter().map(|intent| working.action(intent))).await;
+        assert_eq!(stored.iter().flatten().count(), 2);
+        assert!(claims.into_iter().zip(stored).all(|(claim, action)| claim.unwrap().is_ok() == action.is_some()));
+    }
+
+    async fn past_its_deadline_an_action_is_unknown_and_a_late_settlement_wins(fixture: Fixture) {
+        let (working, store) = (fixture.working().await, &fixture.store);
+        let (late, timely) = (working.intent("late"), working.intent("timely"));
+        store.claim(&late, &working.terms(), Duration::ZERO).await.unwrap().unwrap();
+        working.claim(&timely).await.unwrap();
+        for (status, expected) in [(ActionStatus::OutcomeUnknown, &late), (ActionStatus::InFlight, &timely)] {
+            let filter = ActionFilter { status: Some(status), ..ActionFilter::default() };
+            let listed = store.actions(fixture.acme, filter, PageRequest::default()).await.unwrap().items;
+            assert_eq!(listed.iter().map(|action| (action.intent.id, action.status())).collect::<Vec<_>>(), [(expected.id, status)]);
+        }
+        store.review(&late, &review(&fixture, Verdict::NotFound), None).await.unwrap();
+        store.settle(&late, &completed("1")).await.unwrap();
+        store.settle(&late, &failed()).await.unwrap();
+        let action = working.action(&late).await.unwrap();
+        assert_eq!((action.status(), action.may_be_retried()), (ActionStatus::Completed, false));
+        assert!(store.action(fixture.rival, late.id).await.unwrap().is_none());
+    }
+
+    async fn an_unknown_action_is_retried_once_and_only_when_ruled_out(fixture: Fixture) {
+        let (working, store) = (fixture.working().await, &fixture.store);
+        let unknown = working.intent("a");
+        working.claim(&unknown).await.unwrap();
+        store.abandon_writes_in_flight().await.unwrap();
+        let retry = async |id| working.claim(&Intent { retry_of: Some(unknown.id), ..working.intent(id) }).await;
+        assert_eq!(retry("b").await, Err(ClaimRefusal::Outdated));
+        for verdict in [Verdict::NotFound, Verdict::Inconclusive] {
+            store.review(&unknown, &review(&fixture, verdict), None).await.unwrap();
+        }
+        assert_eq!((retry("b").await, retry("c").await), (Ok(()), Err(ClaimRefusal::Outdated)));
+    }
+
+    async fn an_unknown_action_stays_in_view_behind_a_later_equal_one(fixture: Fixture) {
+        let (working, store) = (fixture.working().await, &fixture.store);
+        let (unknown, later) = (working.intent("a"), working.intent("b"));
+        for (intent, outcome) in [(&unknown, Outcome::interrupted()), (&later, failed())] {
+            working.claim(intent).await.unwrap();
+            store.settle(intent, &outcome).await.unwrap();
+        }
+        let history = store.write_history(fixture.acme, unknown.thread, &WriteKey::Content(unknown.content)).await.unwrap();
+        assert_eq!([history.open_action, history.latest_action].map(|action| action.unwrap().intent.id), [unknown.id, later.id]);
+    }
+
+    async fn a_branch_belongs_to_one_thread_in_one_spelling(fixture: Fixture) {
+        let (first, second) = (fixture.working().await, fixture.working().await);
+        let on = |intent, branch: &str| Intent { branch: Some(branch.into()), ..intent };
+        let taking = on(first.intent("a"), "novo/fix");
+        first.claim(&taking).await.unwrap();
+        assert_eq!(second.claim(&on(second.intent("a"), "novo/fix")).await, Err(ClaimRefusal::BranchTaken));
+        assert_eq!(first.claim(&on(first.intent("b"), "novo/FIX")).await, Err(ClaimRefusal::BranchTaken));
+        fixture.store.settle(&taking, &failed()).await.unwrap();
+        assert_eq!(second.claim(&on(second.intent("a"), "novo/fix")).await, Ok(()));
+    }
+
+    async fn the_last_pushed_commit_is_the_latest_writes_however_late_others_settle(fixture: Fixture) {
+        let (working, store) = (fixture.working().await, &fixture.store);
+        let pushes = ["a", "b", "c"].map(|id| Intent { branch: Some("novo/fix".into()), ..working.intent(id) });
+        for push in &pushes {
+            working.claim(push).await.unwrap();
+        }
+        for (index, outcome) in [(2, failed()), (1, completed("second")), (0, completed("first"))] {
+            store.settle(&pushes[index], &outcome).await.unwrap();
+        }
+        let branch = store.owned_branch(fixture.acme, REPOSITORY, "Novo/Fix").await.unwrap().unwrap();
+        assert_eq!((branch.thread, branch.last_pushed.as_deref()), (working.run.thread_id, Some("second")));
+    }
+}

@@ -1,0 +1,51 @@
+//! Keys, agents and runs.
+
+use futures_util::future::join_all;
+use novo_primitives::PageRequest;
+use novo_runtime::{Agent, AgentStore, KeyPatch, KeyStore, Run, RunFilter, RunStatus, RunStore};
+use novo_signing::Digest;
+use serde_json::json;
+
+use crate::fixture::Fixture;
+
+on_both! {
+    async fn records_come_back_as_stored_and_only_to_their_organization(fixture: Fixture) {
+        let (working, store, acme, rival) = (fixture.working().await, &fixture.store, fixture.acme, fixture.rival);
+        let agent = store.agent(acme, working.agent.id).await.unwrap().unwrap();
+        assert_eq!((json!(agent), &agent.repository_ids), (json!(working.agent), &working.agent.repository_ids));
+        assert_eq!(store.key_by_digest(Digest::of(working.key.id.to_string())).await.unwrap().as_ref(), Some(&working.key));
+        assert_eq!(store.runs(acme, RunFilter::default(), PageRequest::default()).await.unwrap().items, std::slice::from_ref(&working.run));
+
+        assert!(store.agent(rival, agent.id).await.unwrap().is_none());
+        assert!(store.update_key(rival, working.key.id, KeyPatch::default()).await.unwrap().is_none());
+        assert!(store.run_standing(rival, working.run.id).await.unwrap().is_none());
+        assert!(!store.end_run(rival, working.run.id, RunStatus::Cancelled).await.unwrap());
+        assert!(!store.delete_agent(rival, agent.id, fixture.ambient.now()).await.unwrap());
+    }
+
+    async fn one_of_many_changes_to_one_version_wins(fixture: Fixture) {
+        let next = Agent { config_version: 2, ..fixture.working().await.agent };
+        let results = join_all((0..8).map(|_| fixture.store.replace_agent(&next))).await;
+        assert_eq!(results.into_iter().filter(|result| *result.as_ref().unwrap()).count(), 1);
+    }
+
+    async fn one_of_many_clients_starts_a_keys_run(fixture: Fixture) {
+        let working = fixture.working().await;
+        let start = async |_| {
+            let run = Run { id: fixture.ambient.new_id(), ..working.run.clone() };
+            fixture.store.start_key_run(&working.key, &run).await.unwrap().then_some(run.id)
+        };
+        let started: Vec<_> = join_all((0..8).map(start)).await.into_iter().flatten().collect();
+        let key = fixture.store.key(fixture.acme, working.key.id).await.unwrap().unwrap();
+        assert_eq!(started, [key.run_id.unwrap()]);
+    }
+
+    async fn deleting_an_agent_revokes_its_keys_and_cancels_its_runs(fixture: Fixture) {
+        let (deleted, kept) = (fixture.working().await, fixture.working().await);
+        assert!(fixture.store.delete_agent(fixture.acme, deleted.agent.id, fixture.ambient.now()).await.unwrap());
+        for (working, expected) in [(deleted, (RunStatus::Cancelled, false, None)), (kept, (RunStatus::Running, true, Some(1)))] {
+            let standing = fixture.store.run_standing(fixture.acme, working.run.id).await.unwrap().unwrap();
+            assert_eq!((standing.run.status, standing.is_key_usable, standing.agent_version), expected);
+        }
+    }
+}

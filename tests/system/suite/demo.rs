@@ -1,0 +1,7 @@
+//! The demo checks each thing that it says.
+
+#[tokio::test]
+async fn the_demo_goes_as_told() {
+    let (world, _) = system_tests::demo::narrate().await;
+    assert_eq!(world.app.issue(1).comments().len(), 1);
+}
