@@ -1,6 +1,7 @@
 //! Every setting is a flag and a `NOVO_*` variable.
 
 mod github;
+mod outbound;
 mod workspaces;
 
 use std::{net::SocketAddr, path::PathBuf};
@@ -44,6 +45,9 @@ pub(crate) struct ServeSettings {
 
     #[command(flatten)]
     pub(crate) workspaces: WorkspaceSettings,
+
+    #[command(flatten)]
+    pub(crate) outbound: outbound::OutboundSettings,
 
     #[command(flatten)]
     pub(crate) log: LogSettings,

@@ -6,6 +6,7 @@ mod workspaces;
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
+use novo_adapters::Adapters;
 use novo_connections::Connections;
 use novo_github_client::GithubClient;
 use novo_primitives::Ambient;
@@ -83,7 +84,9 @@ pub(crate) fn gateway(
     let git = git::build(settings, data, &connections, workspaces.clone())?;
     let github =
         GithubServices { api: github.api(connections.clone()), journal: store.clone(), git };
-    let services = Services { ambient, store, connections, github, workspaces };
+    let outbound = Arc::new(settings.outbound.client(&data.tls)?);
+    let adapters = Adapters::new(store.clone(), outbound.clone(), outbound, ambient.clone()).into();
+    let services = Services { ambient, store, connections, github, workspaces, adapters };
     Ok(Gateway::new(
         services,
         GatewaySettings { public_url, run_calls_per_minute: settings.run_calls_per_minute },

@@ -102,19 +102,10 @@ impl Attachments {
         Ok(())
     }
 
-    /// Each resource that is named, with the field that names it.
-    pub fn references(&self) -> Vec<(String, AdapterId)> {
-        let servers = self.tool_servers.iter().enumerate().map(|(index, each)| {
-            (format!("capabilities.toolServers[{index}].toolServerId"), each.tool_server_id.into())
-        });
-        let connections = self.http.iter().enumerate().map(|(index, each)| {
-            (format!("capabilities.http[{index}].connectionId"), each.connection_id.into())
-        });
-        let hook = self.hook().map(|id| ("approvals.hookId".to_owned(), id.into()));
-        let handler = self
-            .artifacts
-            .map(|each| ("artifacts.resultHandlerId".to_owned(), each.result_handler_id.into()));
-        servers.chain(connections).chain(hook).chain(handler).collect()
+    /// Each resource that is named.
+    pub fn references(&self) -> impl Iterator<Item = AdapterId> {
+        let handler = self.artifacts.map(|artifacts| artifacts.result_handler_id.into());
+        self.tool_sources().map(|(id, _)| id).chain(self.hook().map(Into::into)).chain(handler)
     }
 
     /// The tool servers and HTTP connections, each with the approval that its writes need.
@@ -124,7 +115,7 @@ impl Attachments {
         servers.chain(self.http.iter().map(|each| (each.connection_id.into(), each.approval)))
     }
 
-    pub fn hook(&self) -> Option<ApprovalHookId> {
+    fn hook(&self) -> Option<ApprovalHookId> {
         self.approvals?.hook_id
     }
 }

@@ -49,8 +49,9 @@ impl Adapters {
     ) -> Result<HttpReply, Failure> {
         let Loaded { record, config } = receiver;
         let (now, body) = (self.ambient.now(), callback.body.to_string());
-        let retiring = record.retiring.iter().filter(|(_, until)| now < *until);
-        let secrets = record.secret.iter().chain(retiring.map(|(secret, _)| secret));
+        let is_overlapping = record.retiring_until.is_some_and(|until| now < until);
+        let secrets =
+            record.secret.iter().chain(record.retiring_secret.iter().filter(|_| is_overlapping));
         let signature = sign_callback(secrets, body.as_bytes(), now);
 
         let own = |text: &str| HeaderValue::from_str(text).expect("the gateway wrote it in ASCII");

@@ -7,13 +7,15 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use novo_journal::CallId;
 use novo_primitives::EnvironmentId;
 use novo_tool_catalog::{
-    CallContext, ErrorCode, ToolError,
+    CallContext, ErrorCode, Text, ToolError,
     workspace::{BackendError, Input, Output, WorkspaceBackend},
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Adapters, Environment, Failure, adapters::Freshness, callback::Callback};
+use crate::{
+    Adapters, Environment, Failure, adapters::Freshness, callback::Callback, tools::MAX_ERROR_BYTES,
+};
 
 /// How long an environment has to report a command that it stopped at the command's own limit.
 const SHELL_GRACE: Duration = Duration::from_secs(10);
@@ -82,7 +84,7 @@ impl Remote {
 
         let mut answer: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
         if let Some(message) = answer["error"]["message"].as_str() {
-            let mut text = context.text();
+            let mut text = Text::new(MAX_ERROR_BYTES, &context.ambient);
             text.line("The environment reported an error.").fence("the environment").prose(message);
             return Err(ToolError::new(ErrorCode::ToolFailed, text.into_string()).into());
         }

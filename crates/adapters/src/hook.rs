@@ -21,7 +21,7 @@ pub struct Review<'a> {
     pub thread_id: ThreadId,
     pub agent_id: AgentId,
     pub tool: &'a str,
-    pub input: &'a Map<String, Value>,
+    pub input: &'a Value,
     pub summary: &'a str,
     pub preview: &'a Map<String, Value>,
 }

@@ -54,7 +54,8 @@ impl Adapters {
             version: 0,
             config: String::new(),
             secret: given.or_else(|| generated.clone()),
-            retiring: None,
+            retiring_secret: None,
+            retiring_until: None,
             created_at: now,
             updated_at: now,
         };
@@ -147,7 +148,8 @@ impl Adapters {
         let new = request.secret.map(|text| text.0).or_else(|| generated.clone());
         let old = std::mem::replace(&mut loaded.record.secret, new).filter(|_| overlap > 0);
         let until = self.ambient.now() + Duration::from_secs(overlap.into());
-        loaded.record.retiring = old.map(|old| (old, until));
+        loaded.record.retiring_until = old.is_some().then_some(until);
+        loaded.record.retiring_secret = old;
         let saved = self.write(organization, loaded, DocumentChange::Keep).await?;
         Ok(Resource { secret: generated, ..saved })
     }
@@ -194,19 +196,13 @@ impl Adapters {
         next.record.version += 1;
         next.record.updated_at = self.ambient.now();
         next.record.config = serde_json::to_string(&next.config).map_err(StoreError::new)?;
-        let references = next.config.references();
-        let uses = references.iter().map(|(_, id)| *id).collect();
-        let change = Change { record: next.record.clone(), uses, document };
+        let change = Change { record: next.record.clone(), uses: next.config.uses(), document };
         let saved = self.store.save(organization, change).await;
         self.note_change(organization, next.record.id);
         match saved? {
             Saved::Yes => Ok(next.into_resource()),
             Saved::Stale => Err(AdapterError::Stale),
-            Saved::Missing(id) => {
-                let field = references.into_iter().find(|(_, each)| *each == id);
-                let field = field.map(|(field, _)| field).unwrap_or_default();
-                Err(InvalidField::new(field, AdapterError::NotFound(id)).into())
-            }
+            Saved::Missing(id) => Err(AdapterError::NotFound(id)),
         }
     }
 }

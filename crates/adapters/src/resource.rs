@@ -22,7 +22,7 @@ use crate::{AdapterId, Record};
 pub trait Config:
     Rules + Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static
 {
-    type Id: Copy + Into<AdapterId> + Display + FromStr + JsonSchema + Send + Sync + 'static;
+    type Id: Copy + Into<AdapterId> + Display + FromStr + Send + Sync + 'static;
 
     /// The resource's `object` field.
     const OBJECT: &'static str;
@@ -47,8 +47,8 @@ pub trait Rules {
         Ok(())
     }
 
-    /// Each resource that it names, with the field that names it.
-    fn references(&self) -> Vec<(String, AdapterId)> {
+    /// The Secrets that it names.
+    fn uses(&self) -> Vec<AdapterId> {
         Vec::new()
     }
 
@@ -117,7 +117,7 @@ impl<K: Config> Loaded<K> {
             object: K::OBJECT,
             config,
             secret: None,
-            previous_secret_expires_at: record.retiring.map(|(_, until)| until),
+            previous_secret_expires_at: record.retiring_until,
             config_version: record.version,
             created_at: record.created_at,
             updated_at: record.updated_at,

@@ -58,7 +58,7 @@ impl Results {
         artifact["ref"] = reference.into();
         let reply = text.reply(&artifact);
         artifact["toolCallId"] = json!(context.call_id);
-        self.log.emit(context, AdapterEvent::ArtifactExported, artifact).await;
+        self.log.emit(context, AdapterEvent::ArtifactExported, &artifact);
         Ok(reply)
     }
 
@@ -84,7 +84,7 @@ impl Results {
         };
         report["tool"] = tool.into();
         report["size"] = result.len().into();
-        self.report(context, report).await;
+        self.report(context, report);
         archived.ok()
     }
 
@@ -110,7 +110,7 @@ impl Results {
                     let error = failure.to_string();
                     let report =
                         json!({"status": "recover_failed", "ref": reference, "error": error});
-                    self.report(context, report).await;
+                    self.report(context, report);
                     return Err(failed("read the result back", &failure));
                 }
             };
@@ -123,10 +123,10 @@ impl Results {
         Ok(text.reply(&json!({"content": shown, "offset": offset, "nextOffset": next})))
     }
 
-    async fn report(&self, context: &CallContext, mut report: Value) {
+    fn report(&self, context: &CallContext, mut report: Value) {
         report["toolCallId"] = json!(context.call_id);
         report["resultHandlerId"] = json!(self.handler);
-        self.log.emit(context, AdapterEvent::ToolResultOverflow, report).await;
+        self.log.emit(context, AdapterEvent::ToolResultOverflow, &report);
     }
 
     async fn store(

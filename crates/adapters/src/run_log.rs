@@ -17,7 +17,7 @@ pub enum AdapterEvent {
 /// A run's events, and its marks: facts that hold until the run ends, on every node.
 #[async_trait]
 pub trait RunLog: Send + Sync {
-    async fn emit(&self, context: &CallContext, event: AdapterEvent, data: Value);
+    fn emit(&self, context: &CallContext, event: AdapterEvent, data: &Value);
 
     /// Says whether the mark is new.
     async fn mark(&self, context: &CallContext, mark: &str) -> Result<bool, StoreError>;

@@ -17,8 +17,9 @@ pub struct Record {
     pub config: String,
     /// A Secret's value, or a signing secret.
     pub secret: Option<SecretString>,
-    /// The signing secret before the last rotation, and when it stops being used.
-    pub retiring: Option<(SecretString, Timestamp)>,
+    /// The signing secret before the last rotation.
+    pub retiring_secret: Option<SecretString>,
+    pub retiring_until: Option<Timestamp>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
 }
@@ -34,8 +35,7 @@ pub struct Change {
 /// An API's description is large, so it is written and read apart from its record.
 pub enum DocumentChange {
     Keep,
-    Remove,
-    Replace(Arc<String>),
+    Set(Option<Arc<String>>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -79,7 +79,7 @@ pub trait AdapterStore: Send + Sync {
         id: AdapterId,
     ) -> Result<Option<String>, StoreError>;
 
-    /// Lists the records whose ids start with `prefix`.
+    /// Lists the records whose ids start with `prefix`, without their secrets.
     async fn list(
         &self,
         organization: OrganizationId,

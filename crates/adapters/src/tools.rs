@@ -14,7 +14,7 @@ mod steps;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use futures_util::future::{join_all, try_join_all};
+use futures_util::future::join_all;
 use novo_primitives::{InvalidField, OrganizationId};
 use novo_tool_catalog::{
     Call, CallContext, ErrorCode, ToolError, ToolFamily, ToolSpec, no_such_tool,
@@ -25,6 +25,7 @@ use serde_json::{Map, Value, json};
 pub use catalog::Skipped;
 pub(crate) use discovery::Catalogs;
 pub use discovery::{TestError, TestReport};
+pub(crate) use present::MAX_ERROR_BYTES;
 
 use self::{catalog::Catalog, source::Source};
 use crate::{
@@ -52,25 +53,26 @@ impl Adapters {
         AdapterTools { adapters: self.clone(), attachments: attachments.into(), workspace, log }
     }
 
-    /// Checks that the organization has each resource that an agent names, and that no two of
-    /// them would give their tools the same names.
+    /// Checks that the organization has each of `named`, and that no two of them would give their
+    /// tools the same names.
     pub async fn check_references(
         &self,
         organization: OrganizationId,
-        references: &[(String, AdapterId)],
+        named: &[AdapterId],
     ) -> Result<(), AdapterError> {
         let mut prefixes = Vec::new();
-        for (field, id) in references {
-            if self.store.get(organization, *id).await?.is_none() {
-                return Err(InvalidField::new(field, AdapterError::NotFound(*id)).into());
+        for &id in named {
+            let field = match id {
+                AdapterId::ToolServer(_) => "capabilities.toolServers",
+                AdapterId::HttpConnection(_) => "capabilities.http",
+                _ if self.store.get(organization, id).await?.is_some() => continue,
+                _ => return Err(AdapterError::NotFound(id)),
+            };
+            let prefix = self.source(organization, id, Freshness::Current).await?.prefix();
+            if prefixes.contains(&prefix) {
+                return Err(InvalidField::new(field, name_clash(&prefix)).into());
             }
-            if matches!(id, AdapterId::ToolServer(_) | AdapterId::HttpConnection(_)) {
-                let prefix = self.source(organization, *id, Freshness::Current).await?.prefix();
-                if prefixes.contains(&prefix) {
-                    return Err(InvalidField::new(field, name_clash(&prefix)).into());
-                }
-                prefixes.push(prefix);
-            }
+            prefixes.push(prefix);
         }
         Ok(())
     }
@@ -88,12 +90,14 @@ impl AdapterTools {
             .tool_sources()
             .map(|(id, _)| self.adapters.source(context.organization, id, Freshness::Recent));
         let mut sources: Vec<Source> = Vec::new();
-        for source in try_join_all(loads).await? {
+        for source in join_all(loads).await {
+            let source = match source {
+                Ok(source) if source.gates().is_enabled => source,
+                Ok(_) | Err(AdapterError::NotFound(_)) => continue,
+                Err(error) => return Err(error.into()),
+            };
             // Attaching refuses a clash, but a later renaming can make one.
             let prefix = source.prefix();
-            if !source.gates().is_enabled {
-                continue;
-            }
             if sources.iter().any(|earlier| earlier.prefix() == prefix) {
                 self.drop_out(context, &source, &name_clash(&prefix)).await;
             } else {
@@ -109,7 +113,9 @@ impl AdapterTools {
         context: &CallContext,
         source: &Source,
     ) -> Result<Arc<Catalog>, ToolError> {
-        self.require_available(context, source).await?;
+        if self.log.has_mark(context, &dropped_mark(source)).await? {
+            return Err(dropped(source, ""));
+        }
         match self.adapters.discover(context, source).await {
             Ok(catalog) => Ok(catalog),
             Err(failure) => {
@@ -125,15 +131,6 @@ impl AdapterTools {
         catalogs.into_iter().flatten().collect()
     }
 
-    async fn require_available(
-        &self,
-        context: &CallContext,
-        source: &Source,
-    ) -> Result<(), ToolError> {
-        let is_dropped = self.log.has_mark(context, &dropped_mark(source)).await?;
-        if is_dropped { Err(dropped(source, "")) } else { Ok(()) }
-    }
-
     /// Takes a source's tools out of the run, and reports it once.
     async fn drop_out(&self, context: &CallContext, source: &Source, reason: &str) {
         // If the mark cannot be stored, the source is tried and reported again.
@@ -141,7 +138,7 @@ impl AdapterTools {
             let (event, id_field) = source.unavailable_event();
             let data =
                 json!({id_field: source.id(), "name": source.gates().name, "reason": reason});
-            self.log.emit(context, event, data).await;
+            self.log.emit(context, event, &data);
         }
     }
 

@@ -118,6 +118,7 @@ impl From<GatewayError> for ApiError {
             GatewayError::Interrupted => {
                 Self::new(StatusCode::INTERNAL_SERVER_ERROR, "interrupted", error)
             }
+            GatewayError::Adapter(fault) => fault.clone().into(),
             GatewayError::Store(fault) => fault.clone().into(),
         }
     }

@@ -1,6 +1,7 @@
 //! The REST routes, one file for each resource.
 
 mod actions;
+mod adapters;
 mod agents;
 mod approvals;
 mod audit;
@@ -18,6 +19,7 @@ pub(crate) fn routes() -> Routes {
         health::routes(),
         keys::routes(),
         connections::routes(),
+        adapters::routes(),
         agents::routes(),
         runs::routes(),
         events::routes(),

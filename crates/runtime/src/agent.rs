@@ -1,7 +1,7 @@
 //! What an agent is, and the rules that it must meet.
 
 use novo_adapters::{
-    Approvals, Artifacts, Attachments, HttpAttachment, Skill, ToolServerAttachment,
+    AdapterId, Approvals, Artifacts, Attachments, HttpAttachment, Skill, ToolServerAttachment,
 };
 use novo_grants::{RepositoryId, RepositorySet};
 use novo_primitives::{AgentId, InvalidField, Metadata, Name, OrganizationId, Timestamp};
@@ -124,18 +124,17 @@ impl AgentConfig {
     /// The ids of the resources that cannot be deleted while this agent exists.
     pub fn uses(&self) -> Vec<String> {
         let github = self.capabilities.github.iter().map(|github| github.connection_id.to_string());
-        let attached = self.attachments().references().into_iter().map(|(_, id)| id.to_string());
-        let environment = self
-            .workspace
-            .iter()
-            .filter_map(WorkspaceConfig::environment_id)
-            .map(|id| id.to_string());
-        let contexts = self
-            .workspace
-            .iter()
-            .flat_map(WorkspaceConfig::secret_context_ids)
-            .map(ToString::to_string);
-        github.chain(attached).chain(environment).chain(contexts).collect()
+        github.chain(self.adapters().iter().map(ToString::to_string)).collect()
+    }
+
+    /// The adapters that it names.
+    pub(crate) fn adapters(&self) -> Vec<AdapterId> {
+        let mut named: Vec<_> = self.attachments().references().collect();
+        if let Some(workspace) = &self.workspace {
+            named.extend(workspace.environment_id().map(AdapterId::from));
+            named.extend(workspace.secret_context_ids().iter().copied().map(AdapterId::from));
+        }
+        named
     }
 }
 

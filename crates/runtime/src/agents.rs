@@ -16,6 +16,7 @@ impl Gateway {
     ) -> Result<Agent, GatewayError> {
         let organization = admin.organization();
         config.validate()?;
+        self.adapters().check_references(organization, &config.adapters()).await?;
         let now = self.ambient().now();
         let agent = Agent {
             id: self.ambient().new_id(),
@@ -64,6 +65,9 @@ impl Gateway {
             }
             let config = patch.apply(&current.config)?;
             config.validate()?;
+            if config.adapters() != current.config.adapters() {
+                self.adapters().check_references(current.organization, &config.adapters()).await?;
+            }
             // Otherwise an agent could not be disabled once one of its repositories was gone.
             let repository_ids = if patch.touches_github() {
                 self.resolve_repositories(current.organization, &config).await?

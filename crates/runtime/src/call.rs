@@ -2,6 +2,7 @@
 
 mod answer;
 mod consent;
+mod hook;
 mod locks;
 mod matching;
 mod record;
@@ -9,6 +10,7 @@ mod write;
 
 use std::sync::Arc;
 
+use novo_adapters::AdapterTools;
 use novo_journal::{CallId, ErrorCode, ToolError};
 use novo_primitives::{ActionId, Timestamp};
 use novo_tool_catalog::{Audience, Call, RETRY_OF, Read};
@@ -19,7 +21,7 @@ use serde_json::{Map, Value, value::RawValue};
 use self::answer::Answer;
 pub use self::answer::{CallStatus, ToolCall};
 pub(crate) use self::locks::WriteLocks;
-use crate::{Gateway, GatewayError, RunAccess, limits::over_budget, profile::Profile};
+use crate::{Gateway, GatewayError, RunAccess, RunStatus, limits::over_budget, profile::Profile};
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -79,13 +81,14 @@ impl Gateway {
         request: CallRequest,
     ) -> Result<ToolCall, GatewayError> {
         let arrived_at = self.ambient().now();
-        let input = request.input.unwrap_or_default();
+        let (mut name, mut input) = (request.name, request.input.unwrap_or_default());
+        AdapterTools::resolve(&mut name, &mut input);
         let calling = Calling {
             gateway: self.clone(),
             profile: access.session.live(arrived_at)?.clone(),
             access,
             given_id: request.id,
-            name: request.name,
+            name,
             input: serde_json::value::to_raw_value(&input).expect("a JSON value is JSON"),
             arrived_at,
         };
@@ -107,7 +110,12 @@ impl Calling {
                 return Err(error);
             }
         };
-        Ok(self.record(trace, answer).await)
+        let failing = answer.fails_run.then(|| (self.gateway.clone(), self.access.clone()));
+        let call = self.record(trace, answer).await;
+        if let Some((gateway, access)) = failing {
+            gateway.end_run(&access, RunStatus::Failed).await?;
+        }
+        Ok(call)
     }
 
     async fn answer(

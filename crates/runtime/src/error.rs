@@ -1,3 +1,4 @@
+use novo_adapters::AdapterError;
 use novo_grants::RepositoryName;
 use novo_journal::{ActionStatus, CallId};
 use novo_primitives::{InvalidField, StoreError};
@@ -37,6 +38,8 @@ pub enum GatewayError {
     NothingToResolve(ActionStatus),
     #[error("the call was interrupted. Repeat it with the same id to learn what became of it")]
     Interrupted,
+    #[error(transparent)]
+    Adapter(#[from] AdapterError),
     #[error(transparent)]
     Store(#[from] StoreError),
 }

@@ -3,6 +3,7 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
+use novo_adapters::Adapters;
 use novo_connections::Connections;
 use novo_journal::Journal;
 use novo_primitives::{Ambient, ApprovalId, OrganizationId, RunId};
@@ -36,6 +37,7 @@ pub struct Services {
     pub connections: Arc<Connections>,
     pub github: GithubServices,
     pub workspaces: Workspaces,
+    pub adapters: Arc<Adapters>,
 }
 
 /// The gateway. A clone is another handle to the same one.
@@ -87,6 +89,10 @@ impl Gateway {
 
     pub fn workspaces(&self) -> &Workspaces {
         &self.0.services.workspaces
+    }
+
+    pub fn adapters(&self) -> &Arc<Adapters> {
+        &self.0.services.adapters
     }
 
     /// Ends event streams, so that a server can drain.

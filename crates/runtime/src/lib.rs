@@ -17,6 +17,7 @@ mod principal;
 mod profile;
 mod recorder;
 mod run;
+mod run_log;
 mod runs;
 mod session;
 mod store;

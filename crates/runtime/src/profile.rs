@@ -6,9 +6,9 @@ use moka::sync::Cache;
 use novo_connections::Standing;
 use novo_grants::Grant;
 use novo_journal::{ErrorCode, ToolError};
-use novo_primitives::{AgentId, ConnectionId, OrganizationId, SecretContextId, StoreError};
+use novo_primitives::{AgentId, ConnectionId, OrganizationId, StoreError};
 use novo_tool_catalog::{ToolFamily, github::GithubTools, no_such_tool, workspace::WorkspaceTools};
-use novo_workspaces::{ProjectedSecrets, Variable, WorkspaceConfig};
+use novo_workspaces::WorkspaceConfig;
 
 use crate::{Agent, Gateway};
 
@@ -100,11 +100,23 @@ impl Gateway {
 
         let mut families: Vec<Arc<dyn ToolFamily>> = Vec::new();
         families.extend(github.clone().map(|github| github as _));
-        if let Some(WorkspaceConfig::Managed(config)) = &agent.config.workspace {
-            let (workspaces, secrets) = (self.workspaces().clone(), Arc::new(NoSecretContexts));
-            families.push(Arc::new(WorkspaceTools::managed(workspaces, secrets, config.clone())));
-        }
+        let workspace = agent.config.workspace.as_ref().map(|config| self.workspace_tools(config));
+        let attachments = agent.config.attachments();
+        families.push(Arc::new(self.adapters().tools(attachments, workspace, self.run_log())));
         Ok(Profile { agent, connection, github, has_private_instructions, families })
+    }
+
+    fn workspace_tools(&self, config: &WorkspaceConfig) -> WorkspaceTools {
+        match config {
+            WorkspaceConfig::Managed(managed) => WorkspaceTools::managed(
+                self.workspaces().clone(),
+                self.adapters().clone(),
+                managed.clone(),
+            ),
+            WorkspaceConfig::Remote(remote) => {
+                WorkspaceTools::remote(self.adapters().environment(remote.environment_id))
+            }
+        }
     }
 
     async fn standing_of(&self, agent: &Agent) -> Result<Option<Arc<Standing>>, StoreError> {
@@ -114,18 +126,5 @@ impl Gateway {
             }
             None => Ok(None),
         }
-    }
-}
-
-struct NoSecretContexts;
-
-#[async_trait::async_trait]
-impl ProjectedSecrets for NoSecretContexts {
-    async fn variables(
-        &self,
-        _: OrganizationId,
-        _: &[SecretContextId],
-    ) -> Result<Vec<Variable>, ToolError> {
-        Err(ToolError::new(ErrorCode::AdapterFailed, "this gateway has no secret contexts"))
     }
 }

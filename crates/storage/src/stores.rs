@@ -1,5 +1,6 @@
 //! One file for each store trait.
 
+mod adapters;
 mod agents;
 mod approvals;
 mod claims;

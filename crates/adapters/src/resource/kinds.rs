@@ -181,11 +181,8 @@ impl Rules for SecretContext {
         }
     }
 
-    fn references(&self) -> Vec<(String, AdapterId)> {
-        let secrets = self.secrets.iter().enumerate();
-        secrets
-            .map(|(index, each)| (format!("secrets[{index}].secretId"), each.secret_id.into()))
-            .collect()
+    fn uses(&self) -> Vec<AdapterId> {
+        self.secrets.iter().map(|each| each.secret_id.into()).collect()
     }
 }
 
@@ -244,8 +241,8 @@ impl Rules for ToolServer {
         self.gates().validate("allowedTools", self.allowed_tools.as_deref())
     }
 
-    fn references(&self) -> Vec<(String, AdapterId)> {
-        self.gates().references()
+    fn uses(&self) -> Vec<AdapterId> {
+        self.gates().uses()
     }
 
     fn endpoints(&self) -> Vec<(&'static str, &Endpoint)> {
@@ -273,8 +270,8 @@ impl Rules for HttpConnection {
         self.gates().validate("allowedOperations", self.allowed_operations.as_deref())
     }
 
-    fn references(&self) -> Vec<(String, AdapterId)> {
-        self.gates().references()
+    fn uses(&self) -> Vec<AdapterId> {
+        self.gates().uses()
     }
 
     fn endpoints(&self) -> Vec<(&'static str, &Endpoint)> {
@@ -320,7 +317,7 @@ impl Gates<'_> {
         Ok(())
     }
 
-    fn references(self) -> Vec<(String, AdapterId)> {
-        self.auth.iter().map(|auth| ("auth.secretId".into(), auth.secret_id().into())).collect()
+    fn uses(self) -> Vec<AdapterId> {
+        self.auth.iter().map(|auth| auth.secret_id().into()).collect()
     }
 }

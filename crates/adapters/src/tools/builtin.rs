@@ -14,10 +14,10 @@ use serde_json::{Map, Value, json};
 
 use super::{
     AdapterTools,
-    deferred::{CALL_TOOL, FIND_TOOLS},
+    deferred::{CALL_TOOL, FIND_TOOLS, unresolved},
     steps::{self, Steps},
 };
-use crate::{Skill, results::Results};
+use crate::{Skill, resource::Gates, results::Results};
 
 const LOAD_SKILL: &str = "load_skill";
 const EXPORT_ARTIFACT: &str = "export_artifact";
@@ -92,6 +92,7 @@ impl AdapterTools {
         let context = context.clone();
         match name {
             FIND_TOOLS => self.bind_find_tools(context, input),
+            CALL_TOOL => Err(unresolved(input)),
             LOAD_SKILL if !self.attachments.skills.is_empty() => {
                 self.bind_load_skill(context, &SKILL_INPUT.read::<LoadSkill>(input)?.name)
             }
@@ -114,8 +115,9 @@ impl AdapterTools {
     pub(super) async fn require_skill(
         &self,
         context: &CallContext,
-        skill: &Name,
+        gates: Gates<'_>,
     ) -> Result<(), ToolError> {
+        let Some(skill) = gates.required_skill else { return Ok(()) };
         let message = if self.skill(skill.as_str()).is_none() {
             format!(
                 "this tool needs the skill `{skill}`. An admin must add it to the agent's `skills`"
@@ -157,7 +159,7 @@ impl AdapterTools {
 fn export(results: Results, workspace: WorkspaceTools, context: CallContext, path: String) -> Call {
     let input = Map::from_iter([("path".to_owned(), json!(path))]);
     let summary = format!("Export {}", visible(&path, MAX_SUMMARY_BYTES));
-    let ready = Box::pin(async move {
+    let ready = async move {
         let bytes = workspace.read_bytes(&context, &path, MAX_ARTIFACT_BYTES).await?;
         let send: BoxFuture<Outcome> = Box::pin(async move {
             results
@@ -166,8 +168,8 @@ fn export(results: Results, workspace: WorkspaceTools, context: CallContext, pat
                 .map_or_else(Outcome::Failed, Outcome::Completed)
         });
         Ok(send)
-    });
-    let steps = Steps { summary, check: Box::pin(async { Ok(()) }), ready };
+    };
+    let steps = Steps::new(summary, ready);
     Call::Write(Write {
         is_matched_by_content: false,
         ..steps.into_write(input, ApprovalMode::Never)

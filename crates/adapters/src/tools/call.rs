@@ -59,24 +59,24 @@ impl AdapterTools {
     ) -> Result<Call, ToolError> {
         let attached = self.attachments.tool_sources().find(|(id, _)| *id == source.id());
         let approval = attached.map(|(_, approval)| approval).unwrap_or_default();
-        let catalog = match self.catalog(context, &source).await {
-            Ok(catalog) => catalog,
+        let (catalog, refusal) = match self.catalog(context, &source).await {
+            Ok(catalog) => (catalog, self.require_skill(context, source.gates()).await.err()),
             // A write that the source took before it failed must still replay.
             Err(error) => match self.adapters.catalogs.known(&source, context.run).await {
-                Some(catalog) => catalog,
-                None => return Ok(Call::Write(Steps::refused(&error).into_write(input, approval))),
+                Some(catalog) => (catalog, Some(error)),
+                None => return Ok(Call::Write(Steps::refused(error).into_write(input, approval))),
             },
         };
         let tool = catalog.find(name).ok_or_else(|| no_such_tool(name))?.clone();
         let (request, summary) = request(&source, &tool, &mut input)?;
-        let bound = Arc::new(Bound { tools: self.clone(), context: context.clone(), source, tool });
-        if bound.tool.effect == Effect::Read {
-            bound.check_gates().await?;
-            return Ok(steps::read(bound.read(request)));
-        }
-        let gated = bound.clone();
-        let check = Box::pin(async move { gated.check_gates().await });
-        let steps = Steps { summary, check, ready: Box::pin(bound.ready(request)) };
+        let effect = tool.effect;
+        let bound = Bound { tools: self.clone(), context: context.clone(), source, tool };
+        let steps = match (effect, refusal) {
+            (Effect::Read, None) => return Ok(steps::read(bound.read(request))),
+            (Effect::Read, Some(refusal)) => return Err(refusal),
+            (Effect::Write, None) => Steps::new(summary, bound.ready(request)),
+            (Effect::Write, Some(refusal)) => Steps::refused(refusal),
+        };
         Ok(Call::Write(steps.into_write(input, approval)))
     }
 }
@@ -107,20 +107,12 @@ fn request(
 }
 
 impl Bound {
-    async fn check_gates(&self) -> Result<(), ToolError> {
-        self.tools.require_available(&self.context, &self.source).await?;
-        match self.source.gates().required_skill {
-            Some(skill) => self.tools.require_skill(&self.context, skill).await,
-            None => Ok(()),
-        }
-    }
-
-    async fn read(self: Arc<Self>, request: Request) -> Result<Reply, ToolError> {
+    async fn read(self, request: Request) -> Result<Reply, ToolError> {
         let credential = self.credential(Freshness::Recent).await?;
         self.send(request, &credential).await.map_err(|failure| self.failed(&failure))?
     }
 
-    async fn ready(self: Arc<Self>, request: Request) -> Result<BoxFuture<Outcome>, ToolError> {
+    async fn ready(self, request: Request) -> Result<BoxFuture<Outcome>, ToolError> {
         let (adapters, organization) = (&self.tools.adapters, self.context.organization);
         let current = adapters.source(organization, self.source.id(), Freshness::Current).await?;
         if current.record().version != self.source.record().version {
@@ -225,8 +217,11 @@ impl Bound {
         }
         let content = parts.join("\n");
         if result["isError"] == true {
-            let message =
-                self.presenter().text(&["The tool reported an error.".into()], &content).await;
+            let message = self
+                .presenter()
+                .for_error()
+                .text(&["The tool reported an error.".into()], &content)
+                .await;
             return Err(ToolError::new(ErrorCode::ToolFailed, message));
         }
         let heading = content.is_empty().then(|| "The tool returned nothing.".to_owned());

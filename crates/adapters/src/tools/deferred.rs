@@ -63,20 +63,23 @@ pub(super) fn specs(deferred: &[Source]) -> Vec<Arc<ToolSpec>> {
     ]
 }
 
+/// Why a `call_tool` call stands for no other.
+pub(super) fn unresolved(input: Map<String, Value>) -> ToolError {
+    let fault = CALL_INPUT.read::<CallTool>(input).err();
+    fault.unwrap_or_else(|| ToolError::invalid_input("name", "use a name that find_tools gave"))
+}
+
 impl AdapterTools {
     /// Replaces a `call_tool` call with the call that it stands for, so that approval, the journal
-    /// and events all see the real tool. Any other call is left as it is.
-    pub fn resolve(name: &mut String, input: &mut Map<String, Value>) -> Result<(), ToolError> {
-        if name != CALL_TOOL {
-            return Ok(());
+    /// and events all see the real tool. A malformed one stays, for `bind` to refuse.
+    pub fn resolve(name: &mut String, input: &mut Map<String, Value>) {
+        if name == CALL_TOOL
+            && let Ok(call) = CALL_INPUT.read::<CallTool>(input.clone())
+            && naming::is_imported(&call.name)
+        {
+            (*name, *input) = (call.name, call.input);
+            input.extend(call.retry_of.map(|action| (RETRY_OF.to_owned(), action.into())));
         }
-        let call: CallTool = CALL_INPUT.read(input.clone())?;
-        if !naming::is_imported(&call.name) {
-            return Err(ToolError::invalid_input("name", "use a name that find_tools gave"));
-        }
-        (*name, *input) = (call.name, call.input);
-        input.extend(call.retry_of.map(|action| (RETRY_OF.to_owned(), action.into())));
-        Ok(())
     }
 
     pub(super) fn bind_find_tools(

@@ -237,12 +237,12 @@ impl Adapters {
     ) -> Result<(DocumentChange, Option<Arc<Catalog>>), InvalidField> {
         let has_stored_text = before.is_some_and(|before| before.spec_url.is_none());
         match (connection.spec.take().map(Arc::new), &connection.spec_url) {
-            (None, Some(_)) => Ok((DocumentChange::Remove, None)),
+            (None, Some(_)) => Ok((DocumentChange::Set(None), None)),
             (None, None) if has_stored_text => Ok((DocumentChange::Keep, None)),
             (Some(text), None) => {
                 let catalog = import(text.clone(), connection.clone()).await;
                 let catalog = catalog.map_err(|cause| InvalidField::new("spec", cause))?;
-                Ok((DocumentChange::Replace(text), Some(catalog)))
+                Ok((DocumentChange::Set(Some(text)), Some(catalog)))
             }
             _ => Err(InvalidField::new("spec", "give either `spec` or `specUrl`")),
         }

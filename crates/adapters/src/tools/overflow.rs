@@ -34,7 +34,7 @@ impl AdapterTools {
         let roomy = CallContext { max_text_bytes: MAX_ARCHIVED_BYTES, ..context.clone() };
         Ok(match workspace.bind(&roomy, name, input).await? {
             Call::Read(read) => {
-                let reply = Box::pin(async move { presenter.fit(read.reply.await).await });
+                let reply = Box::pin(async move { Ok(presenter.fit(read.reply.await?).await) });
                 Call::Read(Read { reply, ..read })
             }
             Call::Write(write) => {
@@ -45,15 +45,11 @@ impl AdapterTools {
 }
 
 impl Presenter {
-    async fn fit(&self, mut result: Result<Reply, ToolError>) -> Result<Reply, ToolError> {
-        let text = match &mut result {
-            Ok(reply) => &mut reply.text,
-            Err(error) => &mut error.message,
-        };
-        if text.len() > self.max_bytes {
-            *text = self.text(&[], text).await;
+    async fn fit(&self, mut reply: Reply) -> Reply {
+        if reply.text.len() > self.max_bytes {
+            reply.text = self.text(&[], &reply.text).await;
         }
-        result.map(|reply| Reply { output: bounded_output(reply.output), ..reply })
+        Reply { output: bounded_output(reply.output), ..reply }
     }
 }
 
@@ -82,11 +78,9 @@ impl Dispatch for Fitting<dyn Dispatch> {
 #[async_trait]
 impl ReadyDispatch for Fitting<dyn ReadyDispatch> {
     async fn send(self: Box<Self>, claim: &Claim) -> Outcome {
-        let result = match self.0.send(claim).await {
-            Outcome::Completed(reply) => Ok(reply),
-            Outcome::Failed(error) => Err(error),
-            unknown @ Outcome::Unknown { .. } => return unknown,
-        };
-        self.1.fit(result).await.map_or_else(Outcome::Failed, Outcome::Completed)
+        match self.0.send(claim).await {
+            Outcome::Completed(reply) => Outcome::Completed(self.1.fit(reply).await),
+            other => other,
+        }
     }
 }

@@ -5,6 +5,9 @@ use novo_tool_catalog::{CallContext, Text};
 use super::builtin::READ_TOOL_RESULT;
 use crate::results::Results;
 
+/// An error is for reading at a glance, and is repeated in events and in the journal.
+pub(crate) const MAX_ERROR_BYTES: usize = 8_000;
+
 pub(super) struct Presenter {
     pub(super) context: CallContext,
     pub(super) tool: String,
@@ -15,6 +18,10 @@ pub(super) struct Presenter {
 }
 
 impl Presenter {
+    pub(super) fn for_error(self) -> Self {
+        Self { max_bytes: self.max_bytes.min(MAX_ERROR_BYTES), ..self }
+    }
+
     /// `heading` is lines of the gateway's own words.
     pub(super) async fn text(&self, heading: &[String], content: &str) -> String {
         let (mut text, mut shown) = self.layout(heading.iter(), content);

@@ -8,23 +8,21 @@ use novo_tool_catalog::{
 };
 use serde_json::{Map, Value};
 
-pub(super) struct Steps {
-    pub(super) summary: String,
-    /// The gates. They come after replay, so a write that is done still replays once they close.
-    pub(super) check: BoxFuture<Result<(), ToolError>>,
-    /// Gathers what the write needs, and gives the future that sends it.
-    pub(super) ready: BoxFuture<Result<BoxFuture<Outcome>, ToolError>>,
-}
+/// A line that describes the write and its sending, or why it may not be made.
+pub(super) struct Steps(Result<(String, Planned), ToolError>);
 
 impl Steps {
-    /// The steps of a call that may be replayed, but not made.
-    pub(super) fn refused(error: &ToolError) -> Self {
-        let check = Box::pin(std::future::ready(Err(error.clone())));
-        Self {
-            summary: String::new(),
-            check,
-            ready: Box::pin(std::future::ready(Err(error.clone()))),
-        }
+    /// `ready` gathers what the write needs, and gives the future that sends it.
+    pub(super) fn new(
+        summary: String,
+        ready: impl Future<Output = Result<BoxFuture<Outcome>, ToolError>> + Send + 'static,
+    ) -> Self {
+        Self(Ok((summary, Planned(Box::pin(ready)))))
+    }
+
+    /// The refusal comes after replay, so a write that is done still replays once a gate closes.
+    pub(super) fn refused(error: ToolError) -> Self {
+        Self(Err(error))
     }
 
     pub(super) fn into_write(self, input: Map<String, Value>, approval: ApprovalMode) -> Write {
@@ -46,14 +44,14 @@ pub(super) fn read(reply: impl Future<Output = Result<Reply, ToolError>> + Send 
 #[async_trait]
 impl WriteSteps for Steps {
     async fn plan(self: Box<Self>) -> Result<Plan, ToolError> {
-        self.check.await?;
+        let (summary, planned) = self.0?;
         Ok(Plan {
-            summary: self.summary,
+            summary,
             preview: Map::new(),
             pinned: None,
             branch: None,
             evidence: Evidence::default(),
-            dispatch: Box::new(Planned(self.ready)),
+            dispatch: Box::new(planned),
         })
     }
 }

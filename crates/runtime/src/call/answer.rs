@@ -53,6 +53,8 @@ pub(super) struct Answer {
     pub(super) action_id: Option<ActionId>,
     pub(super) replayed: bool,
     pub(super) url: Option<String>,
+    /// Whether the run ends as failed once this answer is recorded.
+    pub(super) fails_run: bool,
 }
 
 impl Answer {
@@ -67,6 +69,7 @@ impl Answer {
             action_id: None,
             replayed: false,
             url: None,
+            fails_run: false,
         }
     }
 

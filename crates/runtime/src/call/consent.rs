@@ -62,8 +62,15 @@ impl Calling {
             return Ok(Consent::Given(None));
         }
         let approval = self.new_approval(id, attempt, write, needs_person);
-        Ok(if store.insert_approval(&approval).await? {
-            self.waiting_for(&approval)
+        match self.profile.agent.config.approvals.and_then(|approvals| approvals.hook_id) {
+            Some(hook) if !needs_person => self.ask_hook(hook, approval).await,
+            _ => self.ask_person(&approval).await,
+        }
+    }
+
+    pub(super) async fn ask_person(&self, approval: &Approval) -> Result<Consent, Stop> {
+        Ok(if self.gateway.store().insert_approval(approval).await? {
+            self.waiting_for(approval)
         } else {
             Consent::Outdated
         })

@@ -76,6 +76,7 @@ impl Calling {
             action_id,
             replayed,
             url,
+            ..
         } = answer;
         let kind = match status {
             CallStatus::Completed => "tool-output-available",

@@ -29,6 +29,7 @@ mod approvals;
 mod journal;
 mod records;
 mod runs;
+mod adapters;
 mod secrets;
 mod seed;
 mod workspaces;

@@ -1,0 +1,212 @@
+//! The seven adapter resources, on one set of handlers.
+
+use std::{borrow::Cow, marker::PhantomData};
+
+use axum::{Json, extract::State};
+use novo_adapters::{
+    AdapterError, AdapterId, ApprovalHook, Config, Environment, HttpConnection, Resource,
+    ResultHandler, RotateSigningSecret, RotateValue, Secret, SecretContext, Signing, TestReport,
+    ToolServer,
+};
+use novo_primitives::SecretId;
+use novo_runtime::{Admin, Gateway};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::{
+    ApiError,
+    extract::{AsAdmin, Body, Id, Listing},
+    reply::{Created, Deleted, List, Reply},
+    routes::Routes,
+};
+
+/// How the API speaks of one resource.
+struct Names {
+    path: &'static str,
+    /// The start of its operations' ids.
+    group: &'static str,
+    /// With its article.
+    noun: &'static str,
+}
+
+pub(super) fn routes() -> Routes {
+    let names = |path, group, noun| Names { path, group, noun };
+    let rotate = "Give a Secret a new value";
+    [
+        managed::<Secret>(&names("secrets", "secrets", "a Secret")).add(
+            "POST /v1/secrets/{id}/rotate",
+            "secrets.rotate",
+            rotate,
+            rotate_value,
+        ),
+        managed::<SecretContext>(&names("secret-contexts", "secretContexts", "a secret context")),
+        signing::<Environment>(&names("environments", "environments", "an environment")),
+        signing::<ResultHandler>(&names("result-handlers", "resultHandlers", "a result handler")),
+        signing::<ApprovalHook>(&names(
+            "tool-approval-hooks",
+            "toolApprovalHooks",
+            "an approval hook",
+        )),
+        testable::<ToolServer>(&names("tool-servers", "toolServers", "a tool server")),
+        testable::<HttpConnection>(&names(
+            "http-connections",
+            "httpConnections",
+            "an HTTP connection",
+        )),
+    ]
+    .into_iter()
+    .fold(Routes::default(), Routes::merge)
+}
+
+fn managed<K: Config>(Names { path, group, noun }: &Names) -> Routes {
+    let (all, one) = (format!("/v1/{path}"), format!("/v1/{path}/{{id}}"));
+    let id = |method| format!("{group}.{method}");
+    let plural = noun.split_once(' ').map_or(*noun, |(_, rest)| rest);
+    Routes::default()
+        .add(&format!("POST {all}"), &id("create"), &format!("Create {noun}"), create::<K>)
+        .add(&format!("GET {all}"), &id("list"), &format!("List {plural}s"), list::<K>)
+        .add(&format!("GET {one}"), &id("get"), &format!("Read {noun}"), get::<K>)
+        .add(&format!("PATCH {one}"), &id("update"), &format!("Change {noun}"), update::<K>)
+        .add(&format!("DELETE {one}"), &id("delete"), &format!("Delete {noun}"), delete::<K>)
+}
+
+fn signing<K: Signing>(names @ Names { path, group, noun }: &Names) -> Routes {
+    managed::<K>(names).add(
+        &format!("POST /v1/{path}/{{id}}/rotate-secret"),
+        &format!("{group}.rotateSecret"),
+        &format!("Give {noun} a new signing secret"),
+        rotate_secret::<K>,
+    )
+}
+
+fn testable<K: Config>(names @ Names { path, group, noun }: &Names) -> Routes {
+    managed::<K>(names).add(
+        &format!("POST /v1/{path}/{{id}}/test"),
+        &format!("{group}.test"),
+        &format!("See which tools {noun} gives"),
+        test::<K>,
+    )
+}
+
+/// Any of `K`'s fields.
+#[derive(Deserialize)]
+#[serde(transparent, bound = "")]
+struct Patch<K>(Map<String, Value>, #[serde(skip)] PhantomData<K>);
+
+impl<K: JsonSchema> JsonSchema for Patch<K> {
+    fn schema_name() -> Cow<'static, str> {
+        format!("{}Patch", K::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let mut schema = K::json_schema(generator);
+        schema.remove("required");
+        schema.insert("description".into(), "Each field that is sent replaces that field.".into());
+        if let Some(Value::Object(fields)) = schema.get_mut("properties") {
+            // Secrets change only by rotation.
+            fields.retain(|name, _| !matches!(name.as_str(), "secret" | "value"));
+            for field in fields.values_mut().filter_map(Value::as_object_mut) {
+                field.shift_remove("default");
+            }
+            fields.insert("configVersion".into(), json!({"type": "integer"}));
+        }
+        schema
+    }
+}
+
+async fn create<K: Config>(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Body(config): Body<K>,
+) -> Result<Created<Resource<K>>, ApiError> {
+    let resource = gateway.adapters().create(admin.organization(), config).await?;
+    record::<K>(&gateway, &admin, "create", resource.id).await;
+    Ok(Created(resource))
+}
+
+async fn list<K: Config>(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Listing(page, _): Listing<AdapterId>,
+) -> Reply<List<Resource<K>>> {
+    Ok(List::of(gateway.adapters().list(admin.organization(), page).await?, |each| each.id))
+}
+
+async fn get<K: Config>(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Id(id): Id<K::Id>,
+) -> Reply<Resource<K>> {
+    Ok(Json(gateway.adapters().get(admin.organization(), id).await?))
+}
+
+async fn update<K: Config>(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Id(id): Id<K::Id>,
+    Body(Patch(patch, _)): Body<Patch<K>>,
+) -> Reply<Resource<K>> {
+    let resource = gateway.adapters().update(admin.organization(), id, patch).await?;
+    record::<K>(&gateway, &admin, "update", resource.id).await;
+    Ok(Json(resource))
+}
+
+async fn delete<K: Config>(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Id(id): Id<K::Id>,
+) -> Reply<Deleted> {
+    gateway.adapters().delete::<K>(admin.organization(), id).await?;
+    record::<K>(&gateway, &admin, "delete", id.into()).await;
+    Ok(Deleted::reply(K::OBJECT, id))
+}
+
+async fn rotate_value(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Id(id): Id<SecretId>,
+    Body(request): Body<RotateValue>,
+) -> Reply<Resource<Secret>> {
+    let secret = gateway.adapters().rotate_value(admin.organization(), id, request).await?;
+    record::<Secret>(&gateway, &admin, "rotate", secret.id).await;
+    Ok(Json(secret))
+}
+
+async fn rotate_secret<K: Signing>(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Id(id): Id<K::Id>,
+    Body(request): Body<RotateSigningSecret>,
+) -> Reply<Resource<K>> {
+    let resource =
+        gateway.adapters().rotate_signing_secret(admin.organization(), id, request).await?;
+    record::<K>(&gateway, &admin, "rotate_secret", resource.id).await;
+    Ok(Json(resource))
+}
+
+async fn test<K: Config>(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Id(id): Id<K::Id>,
+) -> Reply<TestReport> {
+    Ok(Json(gateway.adapters().test(admin.organization(), id.into()).await?))
+}
+
+async fn record<K: Config>(gateway: &Gateway, admin: &Admin, change: &str, id: AdapterId) {
+    gateway.record_change(admin, &format!("{}.{change}", K::OBJECT), id).await;
+}
+
+impl From<AdapterError> for ApiError {
+    fn from(error: AdapterError) -> Self {
+        match &error {
+            AdapterError::Invalid(fault) => fault.clone().into(),
+            AdapterError::NotFound(_) => Self::not_found(error),
+            AdapterError::Stale => Self::conflict("config_version_conflict", error),
+            AdapterError::InUse(users) => Self::conflict("resource_in_use", &error)
+                .with("inUseByAgentIds", &users.agents)
+                .with("inUseByResourceIds", &users.resources),
+            AdapterError::Store(fault) => fault.clone().into(),
+        }
+    }
+}
