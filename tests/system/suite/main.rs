@@ -10,5 +10,6 @@ mod journal;
 mod keys;
 mod mcp;
 mod secrets;
+mod adapters;
 mod serve;
 mod workspaces;

@@ -1,0 +1,3 @@
+import { countTokens } from 'gpt-tokenizer';
+
+console.log(countTokens(process.argv[2]));

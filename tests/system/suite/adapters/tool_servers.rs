@@ -1,0 +1,180 @@
+use std::sync::{
+    Arc,
+    atomic::{AtomicU32, Ordering},
+};
+
+use serde_json::json;
+use system_tests::text;
+
+use super::{
+    servers::{Answer, DEAD_URL, Program, Scripted, reply},
+    *,
+};
+
+const UNAVAILABLE: &str = "data-novo-tool-server-unavailable";
+
+/// A server of the handshake kind. Raising `boot` makes it forget its sessions, as a restart does.
+async fn mcp_server(boot: Arc<AtomicU32>) -> Scripted {
+    Scripted::start(move |request| {
+        let (message, session) = (&request.json, boot.load(Ordering::SeqCst).to_string());
+        let params = &message["params"];
+        let result = match (message["method"].as_str(), params["name"].as_str()) {
+            (Some("initialize"), _) => json!({"protocolVersion": params["protocolVersion"], "capabilities": {}}),
+            _ if request.header("mcp-session-id") != session => return reply(404, json!({})),
+            (Some("tools/list"), _) => {
+                let either = json!({"oneOf": [{"properties": {"ids[]": {}}}, {"properties": {"all": {}}}]});
+                json!({"tools": [
+                    {"name": "look", "inputSchema": either, "annotations": {"readOnlyHint": true}},
+                    {"name": "save"}, {"name": "fail"}, {"name": "lose"},
+                ]})
+            }
+            (_, Some("lose")) => return Answer::Close,
+            (_, name) => {
+                let said = format!("{} with {}", params["arguments"], request.header("authorization"));
+                json!({"content": [{"type": "text", "text": said}], "isError": name == Some("fail")})
+            }
+        };
+        let mut answer = reply(200, json!({"jsonrpc": "2.0", "id": message["id"], "result": result}));
+        if let Answer::With(response) = &mut answer {
+            response.headers_mut().insert("mcp-session-id", session.parse().unwrap());
+        }
+        answer
+    })
+    .await
+}
+
+fn count(server: &Scripted, method: &str) -> usize {
+    server.received().iter().filter(|request| request.json["method"] == method).count()
+}
+
+async fn run_with(world: &World, servers: &[Value], approval: &str) -> Run {
+    let mut attached = Vec::new();
+    for server in servers {
+        let id = register(world, "tool-servers", server.clone()).await;
+        attached.push(json!({"toolServerId": id, "approval": approval}));
+    }
+    start_run(world, json!({"capabilities": {"toolServers": attached}})).await
+}
+
+#[tokio::test]
+async fn the_reference_servers_tools_are_listed_and_called() {
+    let (world, everything) =
+        (setup().start().await, Program::start("suite/adapters/node/everything.mjs", &[]).await);
+    assert!(everything.url.starts_with("http://127.0.0.1:"));
+    let run =
+        run_with(&world, &[json!({"name": "everything", "url": everything.url})], "never").await;
+    let names = run.tool_names().await;
+    assert!(names.len() > 10 && names.contains(&"mcp__everything__echo".into()), "{names:?}");
+
+    let call = async |tool, input| run.completed(&format!("mcp__everything__{tool}"), input).await;
+    assert_says(&call("get-sum", json!({"a": "2", "b": 3})).await["text"], "is 5");
+    let weather = call("get-structured-content", json!({"location": "Chicago"})).await;
+    assert!(weather["output"]["structuredContent"]["temperature"].is_number());
+    assert_says(&call("get-tiny-image", json!({})).await["text"], "[image image/png]");
+    let echo = run.client.mcp_call("mcp__everything__echo", json!({"message": "héllo"})).await;
+    assert!(
+        !echo.is_error && echo.text.contains("Echo: héllo") && echo.text.contains("<untrusted-")
+    );
+}
+
+#[tokio::test]
+async fn test_shows_the_filtered_tools_or_the_failure() {
+    let (world, server) = (setup().start().await, mcp_server(Arc::default()).await);
+    let test = async |fields| {
+        let id = register(&world, "tool-servers", fields).await;
+        world.admin.post(&format!("/v1/tool-servers/{id}/test"), json!({})).await.ok()
+    };
+    let report = test(json!({"url": server.url, "allowedTools": ["look", "lok"], "protocolVersion": "2025-06-18"})).await;
+    let [tool] = &report["tools"].as_array().unwrap()[..] else { panic!("{report:#}") };
+    let properties = json!({"ids": {}, "all": {}, "retryOf": {"type": "string"}});
+    assert_eq!(tool["inputSchema"], json!({"type": "object", "properties": properties}));
+    assert_eq!((&report["ok"], &report["skipped"][0]["name"]), (&json!(true), &json!("lok")));
+    assert_eq!(server.received()[0].json["params"]["protocolVersion"], "2025-06-18");
+
+    let report = test(json!({"url": DEAD_URL})).await;
+    assert_eq!(report["ok"], false);
+    assert_says(&report["error"]["message"], "could not be reached");
+}
+
+#[tokio::test]
+async fn only_a_trusted_server_is_believed_and_left_unfenced() {
+    let (world, server) = (setup().start().await, mcp_server(Arc::default()).await);
+    let auth = bearer(&world).await;
+    let fields = |name, trusted| json!({"name": name, "url": server.url, "trusted": trusted, "auth": auth, "allowedTools": ["look"]});
+    let run = run_with(&world, &[fields("ours", true), fields("theirs", false)], "always").await;
+
+    let read = run.completed("mcp__ours__look", json!({"ids": [1]})).await;
+    assert_eq!(read["text"], r#"{"ids[]":[1]} with Bearer [redacted]***************"#);
+    assert_eq!(server.last().header("authorization"), format!("Bearer {TOKEN}"));
+    run.failed("mcp__ours__save", json!({}), "tool_not_available").await;
+
+    world
+        .approve(text(&run.call_as("a", "mcp__theirs__look", json!({})).await["approvalId"]))
+        .await;
+    assert_says(&run.call_as("a", "mcp__theirs__look", json!({})).await["text"], "<untrusted-");
+    assert_eq!(count(&server, "tools/call"), 2);
+}
+
+#[tokio::test]
+async fn a_dead_server_drops_out_once_and_the_rest_go_on() {
+    let (world, server) = (setup().start().await, mcp_server(Arc::default()).await);
+    let silent = Scripted::start(|_| Answer::Hang).await;
+    let servers = [("dead", DEAD_URL), ("silent", &silent.url), ("acme", &server.url)];
+    let run =
+        run_with(&world, &servers.map(|(name, url)| json!({"name": name, "url": url})), "never")
+            .await;
+
+    run.completed("mcp__acme__save", json!({})).await;
+    assert!(silent.received().is_empty());
+    for _ in 0..2 {
+        assert_eq!(
+            run.tool_names().await,
+            ["look", "save", "fail", "lose"].map(|name| format!("mcp__acme__{name}"))
+        );
+    }
+    run.failed("mcp__silent__save", json!({}), "tool_not_available").await;
+    let dropped = events(&run, UNAVAILABLE).await;
+    assert_eq!(
+        dropped.iter().map(|event| text(&event["name"])).collect::<Vec<_>>(),
+        ["dead", "silent"]
+    );
+    assert_eq!(silent.received().len(), 1);
+}
+
+#[tokio::test]
+async fn a_restarted_server_gets_a_new_handshake() {
+    let boot = Arc::new(AtomicU32::new(0));
+    let (world, server) = (setup().start().await, mcp_server(boot.clone()).await);
+    let run = run_with(&world, &[json!({"url": server.url})], "never").await;
+    run.completed("mcp__acme__save", json!({})).await;
+    boot.fetch_add(1, Ordering::SeqCst);
+    run.completed("mcp__acme__save", json!({})).await;
+    run.failed("mcp__acme__fail", json!({}), "tool_failed").await;
+    assert_eq!((count(&server, "initialize"), run.tool_names().await.len()), (2, 4));
+    assert!(events(&run, UNAVAILABLE).await.is_empty());
+}
+
+#[tokio::test]
+async fn an_unanswered_write_is_never_resent_and_its_server_is_out_for_that_run() {
+    let (mut world, server) = (setup().start().await, mcp_server(Arc::default()).await);
+    let run = run_with(&world, &[json!({"url": server.url})], "never").await;
+    let lose = async |run: &Run| {
+        let call = run.call_as("a", "mcp__acme__lose", json!({})).await;
+        assert_eq!(
+            (text(&call["status"]), text(&call["error"]["code"])),
+            ("outcome_unknown", "action_outcome_unknown")
+        );
+    };
+    lose(&run).await;
+    lose(&run).await;
+    run.failed("mcp__acme__save", json!({}), "tool_not_available").await;
+    world.server.restart().await;
+    lose(&run).await;
+    assert!(run.tool_names().await.is_empty());
+    assert_eq!(events(&run, UNAVAILABLE).await.len(), 1);
+
+    let next = world.resume(&run).await;
+    assert_eq!(next.tool_names().await.len(), 4);
+    lose(&next).await;
+    assert_eq!(count(&server, "tools/call"), 1);
+}
