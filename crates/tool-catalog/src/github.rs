@@ -11,6 +11,8 @@ mod graphql;
 mod listing;
 mod paging;
 mod proof;
+#[cfg(test)]
+mod reference;
 mod request;
 mod targets;
 mod tools;

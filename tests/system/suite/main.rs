@@ -11,5 +11,6 @@ mod keys;
 mod mcp;
 mod secrets;
 mod adapters;
+mod github_tools;
 mod serve;
 mod workspaces;

@@ -304,7 +304,9 @@ fn connection<T>(
         "startCursor": page.clone().next().map(cursor),
         "endCursor": page.clone().next_back().map(cursor),
     });
+    let kind = if name == "comments" { "Comment" } else { "Thread" };
+    let kind = format!("PullRequestReview{kind}Connection");
     Ok(
-        json!({"totalCount": total, "pageInfo": page_info, "edges": edges.collect::<Value>(), "nodes": nodes}),
+        json!({"__typename": kind, "totalCount": total, "pageInfo": page_info, "edges": edges.collect::<Value>(), "nodes": nodes}),
     )
 }

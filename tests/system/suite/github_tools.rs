@@ -1,0 +1,15 @@
+//! The GitHub API tools. Every exchange of these tests is also checked by the [`oracles`].
+
+mod account;
+mod actions;
+mod catalog;
+mod contents;
+mod file_writes;
+mod issues;
+mod merges;
+mod oracles;
+mod pulls;
+mod repository;
+mod reviews;
+mod scene;
+mod search;
