@@ -11,7 +11,8 @@ const USAGE: &str = "\
 usage: cargo xtask COMMAND
 
   test           install what is missing, then run every check
-  demo [--keep]  narrate the main job against the simulator; --keep leaves it running";
+  demo [--keep]  narrate the main job against the simulator; --keep leaves it running
+  bench [PART]   measure the release binary: peers, scale, or both";
 
 fn main() -> anyhow::Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -21,6 +22,11 @@ fn main() -> anyhow::Result<()> {
         ["demo", options @ ..] => {
             packages::ensure(packages::FOR_DEMO)?;
             shell::run_program("dev", "demo", options)
+        }
+        ["bench", part @ ..] => {
+            packages::ensure_npm("tests/system")?;
+            packages::ensure_npm("tests/system/peers")?;
+            shell::run_program("release", "bench", part)
         }
         _ => bail!("{USAGE}"),
     }

@@ -53,9 +53,21 @@ impl Reply {
 impl Client {
     /// It follows no redirects, and keeps no connection for a restart to break.
     pub fn new(url: &str) -> Self {
+        Self::with_pool(url, 0)
+    }
+
+    /// For benchmarks, which should not measure connecting.
+    pub fn keeping_connections(url: &str) -> Self {
+        Self::with_pool(url, usize::MAX)
+    }
+
+    fn with_pool(url: &str, idle_connections: usize) -> Self {
         let http = reqwest::Client::builder()
             .tls_backend_preconfigured(test_postgres::tls_trusting_nobody());
-        let http = http.no_proxy().redirect(redirect::Policy::none()).pool_max_idle_per_host(0);
+        let http = http
+            .no_proxy()
+            .redirect(redirect::Policy::none())
+            .pool_max_idle_per_host(idle_connections);
         Self {
             url: url.to_owned(),
             bearer: None,

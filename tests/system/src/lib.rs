@@ -1,8 +1,8 @@
 #![doc = include_str!("../README.md")]
 
 mod client;
-mod local;
 pub mod demo;
+mod local;
 mod run;
 mod server;
 mod world;

@@ -2,15 +2,15 @@
 
 #![allow(clippy::unwrap_used, clippy::needless_pass_by_value, reason = "tests")]
 
+mod adapters;
 mod agents;
 mod approvals;
 mod demo;
 mod events;
+mod github_tools;
 mod journal;
 mod keys;
 mod mcp;
 mod secrets;
-mod adapters;
-mod github_tools;
 mod serve;
 mod workspaces;

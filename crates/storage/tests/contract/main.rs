@@ -25,11 +25,11 @@ macro_rules! on_both {
     )*};
 }
 
+mod adapters;
 mod approvals;
 mod journal;
 mod records;
 mod runs;
-mod adapters;
 mod secrets;
 mod seed;
 mod workspaces;

@@ -1,0 +1,138 @@
+//! The one upstream that every contender talks to. It serves GitHub's own examples from memory,
+//! and hands everything else, such as minting tokens, to the simulator.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use axum::{
+    Router,
+    body::Bytes,
+    extract::State,
+    http::{HeaderMap, Method, StatusCode, Uri, header},
+    response::{IntoResponse, Response},
+    serve::ListenerExt,
+};
+use serde_json::{Value, json};
+use system_tests::{Client, World, package_path};
+
+const LIST_LENGTH: u64 = 30;
+const STABLE_TAG: &str = "\"unchanged\"";
+
+pub(crate) struct Upstream {
+    pub(crate) url: String,
+    /// Whether a conditional request gets 304. Otherwise every reply has a new ETag.
+    pub(crate) is_unchanged: AtomicBool,
+    pub(crate) delay_millis: AtomicU64,
+    served: AtomicU64,
+    simulator: Client,
+    issue: Bytes,
+    issues: Bytes,
+    pulls: Bytes,
+    file: Bytes,
+    comment: Bytes,
+}
+
+impl Upstream {
+    pub(crate) fn start(world: &World) -> Arc<Self> {
+        let description = std::fs::read(package_path(
+            "node_modules/@octokit/openapi/generated/api.github.com.json",
+        ));
+        let description: Value =
+            serde_json::from_slice(&description.expect("the npm packages are installed"))
+                .expect("it is JSON");
+        let example = |name: &str| description["components"]["examples"][name]["value"].clone();
+        // GitHub's example issue is also a pull request, and belongs to another repository.
+        let as_issue = |mut issue: Value| {
+            issue.as_object_mut().expect("an issue is an object").remove("pull_request");
+            issue
+        };
+        let mut pull = example("pull-request-simple-items")[0].take();
+        for side in ["head", "base"] {
+            pull[side]["repo"]["id"] = json!(world.app.id());
+        }
+
+        let socket = tokio::net::TcpSocket::new_v4().expect("a socket");
+        socket.bind(([127, 0, 0, 1], 0).into()).expect("a free port");
+        let listener = socket.listen(4096).expect("a listener");
+        let upstream = Arc::new(Self {
+            url: format!("http://{}", listener.local_addr().expect("an address")),
+            is_unchanged: false.into(),
+            delay_millis: 0.into(),
+            served: 0.into(),
+            simulator: Client::new(world.github.api_url()),
+            issue: as_issue(example("issue")).to_string().into(),
+            issues: list_of(&as_issue(example("issue-items")[0].take())),
+            pulls: list_of(&pull),
+            file: example("content-file-response-if-content-is-a-file").to_string().into(),
+            comment: example("issue-comment").to_string().into(),
+        });
+        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        tokio::spawn(
+            axum::serve(listener, Router::new().fallback(answer).with_state(upstream.clone()))
+                .into_future(),
+        );
+        upstream
+    }
+}
+
+fn list_of(item: &Value) -> Bytes {
+    let numbered = |number| {
+        let mut item = item.clone();
+        item["number"] = json!(number);
+        item
+    };
+    Value::Array((1..=LIST_LENGTH).map(numbered).collect()).to_string().into()
+}
+
+async fn answer(
+    State(upstream): State<Arc<Upstream>>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
+    let resource: Vec<_> = uri.path().split('/').skip(4).collect();
+    let (status, example) = match (method.as_str(), resource.as_slice()) {
+        ("GET", ["issues", _]) => (StatusCode::OK, &upstream.issue),
+        ("GET", ["issues"]) => (StatusCode::OK, &upstream.issues),
+        ("GET", ["pulls"]) => (StatusCode::OK, &upstream.pulls),
+        ("GET", ["contents", "README.md"]) => (StatusCode::OK, &upstream.file),
+        ("POST", ["issues", _, "comments"]) => (StatusCode::CREATED, &upstream.comment),
+        _ => {
+            let simulator = &upstream.simulator;
+            let reply = simulator
+                .send(simulator.request(method, &uri.to_string()).headers(headers).body(body))
+                .await;
+            return (
+                StatusCode::from_u16(reply.status).expect("a status"),
+                reply.headers,
+                reply.text,
+            )
+                .into_response();
+        }
+    };
+    let count = upstream.served.fetch_add(1, Relaxed);
+    match upstream.delay_millis.load(Relaxed) {
+        0 => {}
+        millis => tokio::time::sleep(Duration::from_millis(millis)).await,
+    }
+    let tag = if upstream.is_unchanged.load(Relaxed) {
+        STABLE_TAG.to_owned()
+    } else {
+        format!("\"{count}\"")
+    };
+    if headers.get(header::IF_NONE_MATCH).is_some_and(|known| *known == tag) {
+        return StatusCode::NOT_MODIFIED.into_response();
+    }
+    (
+        status,
+        [(header::CONTENT_TYPE, "application/json; charset=utf-8"), (header::ETAG, &tag)],
+        example.clone(),
+    )
+        .into_response()
+}
