@@ -65,7 +65,7 @@ pub(crate) async fn compare() {
     let mut hits = Vec::new();
     for read in Operation::READS {
         let [cpu] = medians(ROUNDS, [&novo], async |each| {
-            cpu_per_call(each, read, READS_IN_FLIGHT, || 1).await;
+            cpu_per_call(each, read, READS_IN_FLIGHT, || 1).await
         })
         .await;
         hits.push(format!("{}: {cpu:.0} µs", read.title()));
@@ -93,7 +93,7 @@ async fn start_times(stage: &mut Stage) -> [f64; 3] {
                     Contender::peer(dialect, &stage.upstream.url)
                         .await
                         .call(Operation::Issue, 1)
-                        .await
+                        .await;
                 })
                 .await
                 .0,
