@@ -15,8 +15,9 @@ use parking_lot::{Mutex, RwLock};
 use tokio::sync::broadcast;
 
 use crate::{
-    ConnectionError, ConnectionRecord, ConnectionRef, ConnectionStore, Deletion, GithubApp,
-    GithubConnection, Standing, TokenError, Withdrawal, sync::SyncQueue, token_cache::TokenCache,
+    Change, ConnectionError, ConnectionRecord, ConnectionRef, ConnectionStore, Deletion, GithubApp,
+    GithubConnection, Standing, TokenError, Withdrawal, change::Observer, sync::SyncQueue,
+    token_cache::TokenCache,
 };
 
 /// How many withdrawals a slow listener may fall behind by.
@@ -30,6 +31,7 @@ pub struct Connections {
     pub(crate) standings: Mutex<HashMap<ConnectionId, Arc<Standing>>>,
     pub(crate) sync_queues: Mutex<HashMap<ConnectionId, Arc<SyncQueue>>>,
     pub(crate) withdrawals: broadcast::Sender<Withdrawal>,
+    pub(crate) observers: RwLock<Vec<Observer>>,
     app: RwLock<Option<Arc<dyn GithubApp>>>,
     local_changes: AtomicU64,
 }
@@ -49,6 +51,7 @@ impl Connections {
             standings: Mutex::default(),
             sync_queues: Mutex::default(),
             withdrawals: broadcast::Sender::new(WITHDRAWAL_BACKLOG),
+            observers: RwLock::default(),
             app: RwLock::default(),
             local_changes: AtomicU64::default(),
         })
@@ -132,10 +135,14 @@ impl Connections {
             if record == before {
                 return Ok(Some((record, outcome)));
             }
+            let unasked = Change::between(&before, &record);
             record.succeed(&before, self.ambient.now());
             if self.store.replace_connection(&record).await? {
                 if record.revision != before.revision {
                     self.changed_here(&before, Some(&record));
+                }
+                if let Some(change) = unasked {
+                    self.announce(change);
                 }
                 return Ok(Some((record, outcome)));
             }

@@ -134,6 +134,24 @@ impl Gateway {
         self.commit_change(self.change_entry(admin, name, resource)).await;
     }
 
+    /// Puts on record what GitHub and people's browsers do to connections, with no key involved.
+    pub(crate) fn audit_connection_changes(&self) {
+        let shared = std::sync::Arc::downgrade(&self.0);
+        self.connections().observe(move |change| {
+            let Some(gateway) = shared.upgrade().map(Self) else { return };
+            let name = format!("github_connection.{}", change.kind);
+            gateway.0.recorder.audit(AuditEntry {
+                status: Some(change.status.to_string()),
+                resource_id: Some(change.connection.id.to_string()),
+                ..gateway.audit_entry(
+                    change.connection.organization,
+                    AuditKind::Configuration,
+                    &name,
+                )
+            });
+        });
+    }
+
     pub(crate) async fn record_agent_change(&self, admin: &Admin, name: &str, agent: &Agent) {
         self.commit_change(AuditEntry {
             agent_id: Some(agent.id),

@@ -63,7 +63,7 @@ pub(crate) struct Shared {
 impl Gateway {
     /// Call this inside a Tokio runtime: it starts the task that writes events.
     pub fn new(services: Services, settings: GatewaySettings) -> Self {
-        Self(Arc::new(Shared {
+        let gateway = Self(Arc::new(Shared {
             journal: Journal::new(services.store.clone(), services.ambient.clone()),
             recorder: Recorder::start(services.store.clone()),
             principals: Fresh::new(),
@@ -76,7 +76,9 @@ impl Gateway {
             changes: AtomicU64::new(0),
             settings,
             services,
-        }))
+        }));
+        gateway.audit_connection_changes();
+        gateway
     }
 
     pub fn settings(&self) -> &GatewaySettings {
