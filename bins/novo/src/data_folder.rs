@@ -8,12 +8,15 @@ use std::{
 };
 
 use anyhow::{Context, bail};
-use novo_primitives::{Ambient, ExposeSecret};
+use novo_primitives::{Ambient, ExposeSecret, Timestamp};
 use novo_signing::MasterKey;
 use rustix::fs::Mode;
+use tempfile::{NamedTempFile, TempPath};
 
 const DATABASE: &str = "novo.db";
 const MASTER_KEY: &str = "master.key";
+/// The next master key, while a rotation is under way.
+const STAGED_KEY: &str = "master.key.next";
 const LOCK: &str = "serve.lock";
 
 pub(crate) struct DataFolder(PathBuf);
@@ -66,7 +69,15 @@ impl DataFolder {
     }
 
     pub(crate) fn master_key(&self) -> anyhow::Result<Option<MasterKey>> {
-        let path = self.0.join(MASTER_KEY);
+        self.read_key(MASTER_KEY)
+    }
+
+    pub(crate) fn staged_master_key(&self) -> anyhow::Result<Option<MasterKey>> {
+        self.read_key(STAGED_KEY)
+    }
+
+    fn read_key(&self, name: &str) -> anyhow::Result<Option<MasterKey>> {
+        let path = self.0.join(name);
         let key = match fs::read_to_string(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             text => text.map_err(anyhow::Error::from).and_then(|text| Ok(text.parse()?)),
@@ -77,11 +88,64 @@ impl DataFolder {
     /// The key is on the disk, whole, before anything is sealed with it.
     pub(crate) fn generate_master_key(&self, ambient: &Ambient) -> anyhow::Result<MasterKey> {
         let key = MasterKey::generate(ambient);
-        let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
-        writeln!(file, "{}", key.to_base64().expose_secret())?;
-        file.as_file().sync_all()?;
-        file.persist_noclobber(self.0.join(MASTER_KEY))?;
-        File::open(&self.0)?.sync_all()?;
+        self.key_file(&key)?.persist_noclobber(self.0.join(MASTER_KEY))?;
+        sync_folder(&self.0)?;
         Ok(key)
     }
+
+    /// Stores a key beside the current one, so that a crash finds whichever the database needs.
+    pub(crate) fn stage_master_key(&self, key: &MasterKey) -> anyhow::Result<()> {
+        self.key_file(key)?.persist(self.0.join(STAGED_KEY))?;
+        Ok(sync_folder(&self.0)?)
+    }
+
+    /// Makes the staged key the current one, and says where the old one is kept.
+    pub(crate) fn adopt_staged_master_key(&self, now: Timestamp) -> anyhow::Result<PathBuf> {
+        let (current, old) = (self.0.join(MASTER_KEY), self.dated(MASTER_KEY, now));
+        self.key_file(&self.master_key()?.context("the old master key is gone")?)?
+            .persist_noclobber(&old)?;
+        fs::rename(self.0.join(STAGED_KEY), current)?;
+        sync_folder(&self.0)?;
+        Ok(old)
+    }
+
+    /// Puts `copy` in the database's place. If one was there, says where it is kept.
+    pub(crate) fn replace_database(
+        &self,
+        copy: TempPath,
+        now: Timestamp,
+    ) -> anyhow::Result<Option<PathBuf>> {
+        let kept = self.database().exists().then(|| self.dated(DATABASE, now));
+        // The database moves first: without its log it would be an older one that holds no writes.
+        for suffix in ["", "-wal", "-shm"] {
+            let name = format!("{DATABASE}{suffix}");
+            match fs::rename(
+                self.0.join(&name),
+                format!("{}{suffix}", self.dated(DATABASE, now).display()),
+            ) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                moved => moved?,
+            }
+        }
+        sync_folder(&self.0)?;
+        copy.persist_noclobber(self.database())?;
+        sync_folder(&self.0)?;
+        Ok(kept)
+    }
+
+    fn dated(&self, name: &str, now: Timestamp) -> PathBuf {
+        self.0.join(format!("{name}.until-{}", now.to_string().replace(':', "")))
+    }
+
+    fn key_file(&self, key: &MasterKey) -> std::io::Result<NamedTempFile> {
+        let mut file = NamedTempFile::new_in(&self.0)?;
+        writeln!(file, "{}", key.to_base64().expose_secret())?;
+        file.as_file().sync_all()?;
+        Ok(file)
+    }
+}
+
+/// Makes the folder's new names durable.
+pub(crate) fn sync_folder(folder: &Path) -> std::io::Result<()> {
+    File::open(folder)?.sync_all()
 }

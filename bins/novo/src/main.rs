@@ -33,6 +33,12 @@ enum Command {
     Serve(Box<settings::ServeSettings>),
     /// Create, list and revoke keys, whether or not the gateway runs
     Keys(commands::keys::Arguments),
+    /// Copy the SQLite database to a file, whether or not the gateway runs
+    Backup(commands::backup::Backup),
+    /// Put a backup in place, and hold all writes until that is confirmed
+    Restore(commands::backup::Restore),
+    /// Seal every stored secret under a new master key
+    RotateMasterKey(commands::rotate::Arguments),
     /// Bridge an MCP client on standard input and output to a running gateway
     Mcp(commands::mcp::Arguments),
 }
@@ -56,6 +62,9 @@ fn run(command: Command) -> anyhow::Result<()> {
     let result = runtime.block_on(async {
         match command {
             Command::Serve(settings) => commands::serve::run(*settings).await,
+            Command::Backup(arguments) => commands::backup::back_up(&arguments),
+            Command::Restore(arguments) => commands::backup::restore(arguments).await,
+            Command::RotateMasterKey(arguments) => commands::rotate::run(arguments).await,
             Command::Keys(arguments) => commands::keys::run(arguments).await,
             Command::Mcp(arguments) => commands::mcp::run(arguments).await,
         }

@@ -1,6 +1,6 @@
 //! Accepts connections with hyper, and drains them.
 
-use std::{net::SocketAddr, time::Duration};
+use std::{net::SocketAddr, pin::Pin, sync::Arc, time::Duration};
 
 use anyhow::Context;
 use axum::Router;
@@ -10,11 +10,21 @@ use hyper_util::{
     server::graceful::GracefulShutdown,
     service::TowerToHyperService,
 };
-use tokio::net::{TcpListener, TcpSocket};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::{
+    io::AsyncWrite,
+    net::{TcpListener, TcpSocket},
+    sync::Semaphore,
+};
+use tokio_io_timeout::TimeoutWriter;
 
 /// How long a client may take over its headers, or stay idle between requests. It is longer than
 /// the idle time of common load balancers, so that they close first.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
+/// How long a client may take none of a reply that is waiting for it.
+const STALL_TIMEOUT: Duration = Duration::from_secs(30);
+/// Further clients wait in the backlog.
+const MAX_CONNECTIONS: u64 = 16_384;
 const MAX_HEADER_BYTES: usize = 64 * 1024;
 const BACKLOG: u32 = 4096;
 /// The pause after a failed accept, which mostly means that file descriptors have run out.
@@ -24,15 +34,17 @@ const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 pub(crate) struct Reserved(TcpSocket);
 
 impl Reserved {
-    pub(crate) async fn bind(listen: &str) -> anyhow::Result<Self> {
+    /// `setting` is the name of the variable that `listen` came from.
+    pub(crate) async fn bind(listen: &str, setting: &str) -> anyhow::Result<Self> {
         let addresses = tokio::net::lookup_host(listen.trim()).await.ok();
         let address = addresses.and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
-        let address =
-            address.context("NOVO_LISTEN must be an address and a port, such as 127.0.0.1:8787")?;
+        let address = address.with_context(|| {
+            format!("{setting} must be an address and a port, such as 127.0.0.1:8787")
+        })?;
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         socket.set_reuseaddr(true)?;
         socket.bind(address).with_context(|| {
-            format!("cannot listen on {address}. Choose another with NOVO_LISTEN")
+            format!("cannot listen on {address}. Choose another with {setting}")
         })?;
         Ok(Self(socket))
     }
@@ -42,7 +54,9 @@ impl Reserved {
     }
 
     pub(crate) fn listen(self) -> anyhow::Result<TcpListener> {
-        self.0.listen(BACKLOG).context("cannot listen. Choose another address with NOVO_LISTEN")
+        self.0.listen(BACKLOG).context(
+            "cannot listen: the address is in use. Check NOVO_LISTEN and NOVO_METRICS_LISTEN",
+        )
     }
 }
 
@@ -57,16 +71,19 @@ pub(crate) async fn accept_until(
     http.timer(TokioTimer::new())
         .header_read_timeout(HEADER_TIMEOUT)
         .max_buf_size(MAX_HEADER_BYTES);
+    let room = Arc::new(Semaphore::new(connection_limit()));
     let accept = async {
         loop {
+            let Ok(place) = room.clone().acquire_owned().await else { return };
             match listener.accept().await {
                 Ok((stream, _)) => {
                     let _ = stream.set_nodelay(true);
                     let connection = http.serve_connection(
-                        TokioIo::new(stream),
+                        TokioIo::new(without_stalls(stream)),
                         TowerToHyperService::new(router.clone()),
                     );
-                    tokio::spawn(connections.watch(connection));
+                    let connection = connections.watch(connection);
+                    tokio::spawn(async move { drop((connection.await, place)) });
                 }
                 Err(error) => {
                     tracing::warn!(%error, "cannot accept a connection");
@@ -80,4 +97,24 @@ pub(crate) async fn accept_until(
         () = accept => {}
     }
     connections
+}
+
+/// Raises the limit on open files as far as it needs to and may. Clients get half of them, so that
+/// the database and GitHub can always be reached.
+fn connection_limit() -> usize {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let wanted = maximum.unwrap_or(u64::MAX).min(2 * MAX_CONNECTIONS);
+    let mut files = current.unwrap_or(u64::MAX);
+    if files < wanted
+        && setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum }).is_ok()
+    {
+        files = wanted;
+    }
+    usize::try_from(MAX_CONNECTIONS.min(files / 2)).unwrap_or(usize::MAX)
+}
+
+fn without_stalls<S: AsyncWrite>(stream: S) -> Pin<Box<TimeoutWriter<S>>> {
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(STALL_TIMEOUT));
+    Box::pin(stream)
 }

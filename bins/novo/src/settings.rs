@@ -30,6 +30,17 @@ pub(crate) struct ServeSettings {
     /// Calls that one run may make in a minute; 0 is off
     #[arg(long, env = "NOVO_RUN_CALLS_PER_MINUTE", default_value_t = 1200, value_name = "COUNT")]
     pub(crate) run_calls_per_minute: u32,
+    /// Address to serve Prometheus metrics on, without a credential [default: off]
+    #[arg(long, env = "NOVO_METRICS_LISTEN", value_name = "ADDRESS")]
+    pub(crate) metrics_listen: Option<String>,
+    /// Days to keep events, audit entries, and idle threads with their journal; 0 keeps them all
+    #[arg(
+        long = "retention-days",
+        env = "NOVO_RETENTION_DAYS",
+        default_value_t = 0,
+        value_name = "DAYS"
+    )]
+    pub(crate) record_retention_days: u16,
 
     /// Disk for this node's git mirrors; no larger repository can be checked out
     #[arg(long, env = "NOVO_GIT_MIRROR_MIB", value_name = "MIB")]

@@ -9,8 +9,8 @@ use anyhow::{Context, bail};
 use novo_adapters::Adapters;
 use novo_connections::Connections;
 use novo_github_client::GithubClient;
-use novo_primitives::Ambient;
-use novo_runtime::{Gateway, GatewaySettings, Services};
+use novo_primitives::{Ambient, OrganizationId};
+use novo_runtime::{Gateway, GatewaySettings, KeyStore, Services, record_operator_change};
 use novo_signing::system_ambient;
 use novo_storage::{Database, OpenError, Storage};
 use novo_tool_catalog::github::GithubServices;
@@ -63,7 +63,39 @@ impl Data {
                     .context("cannot store a new master key")?,
             },
         };
-        Ok(self.storage.unlock(&key).await?)
+        match (self.storage.unlock(&key).await, self.folder.staged_master_key()?) {
+            // A rotation was stopped between its commit and its last step.
+            (Err(OpenError::WrongMasterKey), Some(staged)) if settings.master_key()?.is_none() => {
+                self.storage.unlock(&staged).await?;
+                self.folder.adopt_staged_master_key(self.ambient.now()).map(drop)
+            }
+            (unlocked, _) => Ok(unlocked?),
+        }
+    }
+
+    /// Puts what a command changed on an organization's audit trail.
+    pub(crate) async fn record(
+        &self,
+        organization: OrganizationId,
+        change: &str,
+        resource: impl ToString,
+    ) -> anyhow::Result<()> {
+        record_operator_change(
+            &self.storage,
+            &self.ambient,
+            organization,
+            change,
+            resource.to_string(),
+        )
+        .await
+        .context("the change was made, but is not on the audit trail")
+    }
+
+    pub(crate) async fn record_everywhere(&self, change: &str) -> anyhow::Result<()> {
+        for organization in self.storage.organizations().await? {
+            self.record(organization.id, change, organization.id).await?;
+        }
+        Ok(())
     }
 }
 

@@ -4,6 +4,8 @@ mod error;
 mod extract;
 mod github;
 mod mcp;
+mod metrics;
+mod observe;
 mod openapi;
 mod reply;
 mod rest;
@@ -13,7 +15,7 @@ use axum::{Router, extract::DefaultBodyLimit};
 use novo_runtime::Gateway;
 
 use crate::error::ApiError;
-pub use crate::openapi::api_description;
+pub use crate::{metrics::metrics_router, observe::observe, openapi::api_description};
 
 /// Room for the largest public API descriptions, sent as text inside JSON.
 const MAX_BODY_BYTES: usize = 32 * 1024 * 1024;

@@ -25,6 +25,8 @@ use rmcp::{
     },
 };
 
+use tracing::{Instrument, Span};
+
 use crate::{ApiError, MAX_BODY_BYTES, extract};
 
 const CALL_ID_KEY: &str = "novo/toolCallId";
@@ -73,6 +75,8 @@ async fn serve(
         axum::http::Request::new(axum::body::Body::from(extract::read_body(request).await?));
     (*request.method_mut(), *request.uri_mut(), *request.headers_mut()) = (method, uri, headers);
     request.extensions_mut().insert(access);
+    // The protocol's handlers run in a task of their own.
+    request.extensions_mut().insert(Span::current());
     Ok(Box::pin(service.handle(request)).await.into_response())
 }
 
@@ -145,7 +149,13 @@ impl ServerHandler for Server {
             name: request.name.into_owned(),
             input: request.arguments,
         };
-        let result = match self.0.call_tool(access(&mut context)?, request).await {
+        let span =
+            context.extensions.get_mut::<Parts>().and_then(|parts| parts.extensions.remove());
+        let call = self
+            .0
+            .call_tool(access(&mut context)?, request)
+            .instrument(span.unwrap_or_else(Span::none));
+        let result = match call.await {
             Ok(call) if call.status == CallStatus::Completed => {
                 CallToolResult::success(vec![ContentBlock::text(call.text)])
             }

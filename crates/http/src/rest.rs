@@ -7,6 +7,7 @@ mod approvals;
 mod audit;
 mod connections;
 mod events;
+mod export;
 mod health;
 mod keys;
 mod runs;
@@ -27,6 +28,7 @@ pub(crate) fn routes() -> Routes {
         approvals::routes(),
         actions::routes(),
         audit::routes(),
+        export::routes(),
     ];
     resources.into_iter().fold(Routes::default(), Routes::merge)
 }

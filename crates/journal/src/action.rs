@@ -95,7 +95,18 @@ pub struct Review {
     pub at: Timestamp,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Verdict {
@@ -133,13 +144,17 @@ impl Action {
         (self.send_deadline + FINISHING_TIME).since(self.read_at)
     }
 
+    /// Whether its outcome is unknown, and neither evidence nor an operator has had the last word.
+    pub fn is_undecided(&self) -> bool {
+        self.status() == ActionStatus::OutcomeUnknown
+            && self.review.as_ref().is_none_or(|review| review.verdict == Verdict::Inconclusive)
+    }
+
     /// Whether `review` may replace the current one. Only finding the write, or an operator,
     /// overrules a verdict.
     pub fn accepts(&self, review: &Review) -> bool {
-        let is_undecided =
-            self.review.as_ref().is_none_or(|current| current.verdict == Verdict::Inconclusive);
-        self.status() == ActionStatus::OutcomeUnknown
-            && (is_undecided || review.verdict == Verdict::Happened || review.resolved_by.is_some())
+        let overrules = review.verdict == Verdict::Happened || review.resolved_by.is_some();
+        self.is_undecided() || (self.status() == ActionStatus::OutcomeUnknown && overrules)
     }
 
     /// Whether a new call may replace it: it was ruled out or resolved, and not replaced yet.

@@ -49,7 +49,7 @@ pub trait JournalStore: Send + Sync {
     ) -> Result<Page<Action>, StoreError>;
 
     /// Unknown actions of any organization that have not been ruled out, oldest first: those
-    /// whose deadline lies `min_age` to `max_age` back.
+    /// whose deadline lies at least `min_age` back and, once reviewed, at most `max_age`.
     async fn undecided_actions(
         &self,
         min_age: Duration,
@@ -106,6 +106,8 @@ pub enum ClaimRefusal {
     /// retry was used, or its key, run, agent or connection is no longer as it was.
     Outdated,
     WritesPaused,
+    /// The database was restored from a backup, and the operator has not confirmed it.
+    Restored,
     BranchTaken,
     OverBudget(Budget),
 }
@@ -125,4 +127,5 @@ pub struct ActionFilter {
     pub agent: Option<AgentId>,
     pub thread: Option<ThreadId>,
     pub url: Option<String>,
+    pub content: Option<Digest>,
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures_util::{StreamExt, stream};
 use novo_grants::RepositoryName;
 use novo_journal::{
     Action, ActionFilter, ActionStatus, CallId, Intent, Outcome, Reply, Review, ToolError, ToolUse,
@@ -22,6 +23,9 @@ use crate::{Admin, AuditEntry, AuditKind, Gateway, GatewayError, approvals::chec
 const SWEEP_MIN_AGE: Duration = Duration::from_mins(1);
 /// What a day of sweeps could not decide is left to an operator.
 const SWEEP_MAX_AGE: Duration = Duration::from_hours(24);
+
+/// So that one slow installation does not hold up the others.
+const SWEEP_WIDTH: usize = 8;
 
 /// A journal entry as an admin sees it.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -78,7 +82,12 @@ impl From<Action> for ActionView {
             url: url.flatten(),
             error,
             verify: intent.evidence.verify,
-            verdict: review.as_ref().map(|review| review.verdict),
+            // A settlement that arrives late overrules a review.
+            verdict: review.as_ref().map(|review| match status {
+                ActionStatus::Completed => Verdict::Happened,
+                ActionStatus::Failed => Verdict::NotFound,
+                ActionStatus::InFlight | ActionStatus::OutcomeUnknown => review.verdict,
+            }),
             review,
             retry_of: intent.retry_of,
             retried_by,
@@ -155,16 +164,20 @@ impl Gateway {
 
     /// Reconciles the unknown outcomes that are due. Call it on a timer, on any number of nodes.
     pub async fn sweep_unknown_outcomes(&self) -> Result<(), GatewayError> {
-        for action in self.store().undecided_actions(SWEEP_MIN_AGE, SWEEP_MAX_AGE).await? {
-            // Looks grow rarer with age, so that a write without evidence costs few requests.
-            let is_due = action.review.as_ref().is_none_or(|review| {
+        let mut actions = self.store().undecided_actions(SWEEP_MIN_AGE, SWEEP_MAX_AGE).await?;
+        // Looks grow rarer with age, so that a write without evidence costs few requests.
+        actions.retain(|action| {
+            action.review.as_ref().is_none_or(|review| {
                 action.read_at.since(review.at) >= review.at.since(action.send_deadline) / 2
-            });
-            if is_due {
-                self.review_by_evidence(action).await?;
-            }
+            })
+        });
+        let reviews = stream::iter(actions).map(|action| self.review_by_evidence(action));
+        let mut reviews = reviews.buffer_unordered(SWEEP_WIDTH);
+        let mut result = Ok(());
+        while let Some(review) = reviews.next().await {
+            result = result.and(review.map(drop));
         }
-        Ok(())
+        result
     }
 
     pub(crate) async fn find_action(
@@ -183,7 +196,7 @@ impl Gateway {
         let recovered = match self.look_for(&action).await? {
             Ok(Finding::InEffect(reply)) => Ok(Some(reply)),
             Ok(Finding::Created(candidates)) => {
-                Ok(self.first_unaccounted(&action.intent, candidates).await?)
+                Box::pin(self.own_candidate(&action.intent, candidates)).await?
             }
             Ok(Finding::Absent) => Ok(None),
             Ok(Finding::Inconclusive(reason)) => Err(reason.to_owned()),
@@ -224,6 +237,44 @@ impl Gateway {
         })
     }
 
+    /// Equal writes make equal items, so they must pick in one order on every node: the oldest
+    /// write first, and none while another is in flight.
+    async fn own_candidate(
+        &self,
+        intent: &Intent,
+        candidates: Vec<Reply>,
+    ) -> Result<Result<Option<Reply>, String>, GatewayError> {
+        if candidates.is_empty() {
+            return Ok(Ok(None));
+        }
+        let equal = |status, before| {
+            let filter = ActionFilter {
+                status: Some(status),
+                content: Some(intent.content),
+                ..ActionFilter::default()
+            };
+            self.store().actions(intent.organization, filter, PageRequest::longest(before))
+        };
+        let undecided = || {
+            Ok(Err("an equal write is still undecided, and may be what GitHub shows".to_owned()))
+        };
+        if !equal(ActionStatus::InFlight, None).await?.items.is_empty() {
+            return undecided();
+        }
+        for earlier in
+            equal(ActionStatus::OutcomeUnknown, Some(intent.id)).await?.items.into_iter().rev()
+        {
+            if earlier.is_undecided()
+                && Box::pin(self.review_by_evidence(earlier)).await?.is_undecided()
+            {
+                // It found no item of its own, or could not look. Any that is left may be its.
+                let left = self.first_unaccounted(intent, candidates).await?;
+                return if left.is_some() { undecided() } else { Ok(Ok(None)) };
+            }
+        }
+        Ok(Ok(self.first_unaccounted(intent, candidates).await?))
+    }
+
     async fn first_unaccounted(
         &self,
         intent: &Intent,
@@ -256,23 +307,46 @@ impl Gateway {
         let url = recovered.as_ref().and_then(|reply| reply.url.clone());
         let review = Review { verdict, reason, resolved_by, at: self.ambient().now() };
         self.store().review(intent, &review, recovered.map(Outcome::Completed).as_ref()).await?;
-        if resolved_by.is_some()
-            || action.review.as_ref().is_none_or(|earlier| earlier.verdict != verdict)
-        {
-            self.0.recorder.audit(AuditEntry {
-                status: Some(verdict.to_string()),
-                key_id: resolved_by,
-                agent_id: Some(intent.agent),
-                config_version: Some(intent.agent_version),
-                run_id: Some(intent.run),
-                tool_call_id: Some(intent.call_id.clone()),
-                approval_id: intent.approval,
-                action_id: Some(intent.id),
-                url,
-                ..self.audit_entry(intent.organization, AuditKind::Review, &intent.call.name)
-            });
-            self.0.recorder.flush().await;
+        let reviewed = self.find_action(intent.organization, intent.id).await?;
+        // The store keeps a firmer verdict, such as one that another node has just reached.
+        let was_stored = reviewed.review.as_ref() == Some(&review);
+        let is_news = resolved_by.is_some()
+            || action.review.as_ref().is_none_or(|earlier| earlier.verdict != verdict);
+        if was_stored && is_news {
+            self.0.metrics.count_review(verdict, resolved_by.is_some());
+            self.audit_review(intent, &review, url).await?;
         }
-        self.find_action(intent.organization, intent.id).await
+        Ok(reviewed)
+    }
+
+    /// The call's own entry has no URL, so this one must lead from the URL to run and approver.
+    async fn audit_review(
+        &self,
+        intent: &Intent,
+        review: &Review,
+        url: Option<String>,
+    ) -> Result<(), StoreError> {
+        let approval = match intent.approval {
+            Some(id) => self.store().approval(intent.organization, id).await?,
+            None => None,
+        };
+        let standing = self.store().run_standing(intent.organization, intent.run).await?;
+        self.0.recorder.audit(AuditEntry {
+            status: Some(review.verdict.to_string()),
+            key_id: review.resolved_by,
+            agent_id: Some(intent.agent),
+            config_version: Some(intent.agent_version),
+            run_id: Some(intent.run),
+            on_behalf_of: standing.and_then(|standing| standing.run.on_behalf_of),
+            tool_call_id: Some(intent.call_id.clone()),
+            repository: intent.repository.as_ref().map(|repository| repository.name.clone()),
+            approval_id: intent.approval,
+            decided_by: approval.and_then(|approval| approval.decider()),
+            action_id: Some(intent.id),
+            url,
+            ..self.audit_entry(intent.organization, AuditKind::Review, &intent.call.name)
+        });
+        self.0.recorder.flush().await;
+        Ok(())
     }
 }

@@ -5,8 +5,8 @@ use std::{fmt::Display, time::Duration};
 use novo_grants::RepositoryName;
 use novo_journal::{CallId, ErrorCode};
 use novo_primitives::{
-    ActionId, AgentId, ApprovalId, AuditId, KeyId, Name, OrganizationId, Page, PageRequest, RunId,
-    Timestamp,
+    ActionId, AgentId, Ambient, ApprovalId, AuditId, KeyId, Name, OrganizationId, Page,
+    PageRequest, RunId, Timestamp,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -45,6 +45,8 @@ pub struct AuditEntry {
     pub url: Option<String>,
     /// What a change of configuration changed.
     pub resource_id: Option<String>,
+    /// Of a refusal, as in the reply's `X-Request-Id` and the gateway's log.
+    pub request_id: Option<String>,
     pub created_at: Timestamp,
 }
 
@@ -61,6 +63,8 @@ pub enum AuditKind {
     Review,
     Run,
     Configuration,
+    /// Of a request other than a tool call.
+    Refusal,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -91,17 +95,6 @@ pub struct Usage {
     /// The calls that claimed a write.
     pub writes: i64,
     pub failures: i64,
-}
-
-impl AuditEntry {
-    pub(crate) fn of_run(self, run: &Run) -> Self {
-        Self {
-            agent_id: Some(run.agent_id),
-            run_id: Some(run.id),
-            on_behalf_of: run.on_behalf_of.clone(),
-            ..self
-        }
-    }
 }
 
 impl Gateway {
@@ -179,8 +172,19 @@ impl Gateway {
         kind: AuditKind,
         name: &str,
     ) -> AuditEntry {
-        let id: AuditId = self.ambient().new_id();
-        AuditEntry {
+        AuditEntry::new(self.ambient(), organization, kind, name)
+    }
+}
+
+impl AuditEntry {
+    pub(crate) fn new(
+        ambient: &Ambient,
+        organization: OrganizationId,
+        kind: AuditKind,
+        name: &str,
+    ) -> Self {
+        let id: AuditId = ambient.new_id();
+        Self {
             id,
             organization_id: organization,
             kind,
@@ -201,7 +205,17 @@ impl Gateway {
             replayed: None,
             url: None,
             resource_id: None,
+            request_id: None,
             created_at: id.created_at(),
+        }
+    }
+
+    pub(crate) fn of_run(self, run: &Run) -> Self {
+        Self {
+            agent_id: Some(run.agent_id),
+            run_id: Some(run.id),
+            on_behalf_of: run.on_behalf_of.clone(),
+            ..self
         }
     }
 }

@@ -17,6 +17,7 @@ use novo_tool_catalog::{Audience, Call, RETRY_OF, Read};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, value::RawValue};
+use tracing::Instrument;
 
 use self::answer::Answer;
 pub use self::answer::{CallStatus, ToolCall};
@@ -92,7 +93,11 @@ impl Gateway {
             input: serde_json::value::to_raw_value(&input).expect("a JSON value is JSON"),
             arrived_at,
         };
-        self.0.calls.spawn(calling.run(input)).await.map_err(|_| GatewayError::Interrupted)?
+        self.0
+            .calls
+            .spawn(calling.run(input).in_current_span())
+            .await
+            .map_err(|_| GatewayError::Interrupted)?
     }
 }
 

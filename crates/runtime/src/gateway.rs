@@ -13,13 +13,15 @@ use novo_workspaces::Workspaces;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
-    Keys, Principal, RuntimeStore,
+    Keys, NotReady, Principal, Readiness, RuntimeStore,
     call::WriteLocks,
     fresh::{Fresh, Stamp},
     limits::CallRates,
+    metrics::Metrics,
     profile::Profiles,
     recorder::Recorder,
     session::Session,
+    streams::Streams,
 };
 
 #[derive(Debug, Clone)]
@@ -54,6 +56,9 @@ pub(crate) struct Shared {
     pub(crate) profiles: Profiles,
     pub(crate) rates: CallRates,
     pub(crate) write_locks: WriteLocks,
+    pub(crate) streams: Streams,
+    pub(crate) metrics: Metrics,
+    pub(crate) readiness: Fresh<(), Result<Readiness, NotReady>>,
     /// Calls, which outlive their callers.
     pub(crate) calls: TaskTracker,
     pub(crate) closing: CancellationToken,
@@ -71,6 +76,9 @@ impl Gateway {
             profiles: Profiles::new(),
             rates: CallRates::new(),
             write_locks: WriteLocks::default(),
+            streams: Streams::default(),
+            metrics: Metrics::default(),
+            readiness: Fresh::new(),
             calls: TaskTracker::new(),
             closing: CancellationToken::new(),
             changes: AtomicU64::new(0),

@@ -13,14 +13,18 @@ mod fresh;
 mod gateway;
 mod keys;
 mod limits;
+mod metrics;
 mod principal;
 mod profile;
+mod readiness;
 mod recorder;
 mod run;
 mod run_log;
 mod runs;
 mod session;
 mod store;
+mod streams;
+mod trail;
 
 pub use actions::{ActionView, Resolution};
 pub use agent::{Agent, AgentConfig, AgentPatch, Capabilities};
@@ -34,9 +38,12 @@ pub use gateway::{Gateway, GatewaySettings, Services};
 pub use keys::{IssuedKey, Key, KeyPatch, Keys, NewKey, Organization, OrganizationPatch, Role};
 pub use limits::Limits;
 pub use principal::{Admin, Approver, Principal};
+pub use readiness::{HealthStore, NotReady, Readiness};
 pub use run::{NewRun, OpenedRun, Run, RunFilter, RunStatus, Thread};
 pub use session::RunAccess;
 pub use store::{
     AgentStore, ApprovalStore, Batch, KeyStore, RecordStore, RunStanding, RunStore, RuntimeStore,
     WriteHistory,
 };
+pub use streams::{StreamSlot, TooManyStreams};
+pub use trail::{Refusal, record_operator_change};

@@ -22,7 +22,7 @@ const RUN_COUNTER_LIFE: Duration = Duration::from_hours(24 * 90);
 pub struct Limits {
     pub calls_per_run: Option<u32>,
     pub calls_per_day: Option<u32>,
-    /// Writes that are sent. A replay or a wait for approval is not one.
+    /// Writes that are sent. A replay, a wait for approval or a workspace tool is not one.
     pub writes_per_run: Option<u32>,
     pub writes_per_day: Option<u32>,
 }

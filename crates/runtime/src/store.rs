@@ -12,18 +12,19 @@ use novo_signing::Digest;
 
 use crate::{
     Agent, Approval, ApprovalFilter, ApprovalStatus, AuditEntry, AuditFilter, Decision, Event,
-    EventFilter, Key, KeyPatch, NewEvent, Organization, Run, RunFilter, RunStatus, Thread, Usage,
+    EventFilter, HealthStore, Key, KeyPatch, NewEvent, Organization, Run, RunFilter, RunStatus,
+    Thread, Usage,
 };
 
 type Stored<T> = Result<T, StoreError>;
 
 pub trait RuntimeStore:
-    KeyStore + AgentStore + RunStore + ApprovalStore + RecordStore + JournalStore
+    KeyStore + AgentStore + RunStore + ApprovalStore + RecordStore + JournalStore + HealthStore
 {
 }
 
-impl<T: KeyStore + AgentStore + RunStore + ApprovalStore + RecordStore + JournalStore> RuntimeStore
-    for T
+impl<T: KeyStore + AgentStore + RunStore + ApprovalStore + RecordStore + JournalStore + HealthStore>
+    RuntimeStore for T
 {
 }
 

@@ -2,10 +2,12 @@
 
 mod db;
 mod postgres;
+mod restore;
 mod schema;
 mod secrets;
 mod sqlite;
 mod storage;
 mod stores;
 
+pub use restore::copy_sqlite;
 pub use storage::{Database, OpenError, Storage};

@@ -134,6 +134,7 @@ diesel::table! {
         review -> Nullable<Text>,
         intent -> Text,
         outcome -> Nullable<Text>,
+        is_ruled_out -> Bool,
     }
 }
 

@@ -6,7 +6,7 @@ use novo_signing::{MasterKey, Sealer};
 
 use crate::{
     OpenError, Storage,
-    db::{Db, Fault, sql},
+    db::{Connection, Db, Fault, sql},
     schema::secrets,
 };
 
@@ -35,11 +35,32 @@ impl Storage {
         self.context().sealer.get_or_init(|| sealer);
         Ok(())
     }
+
+    /// Seals every secret under `new`, in one transaction. From then on each handle that was
+    /// unlocked with the old key, this one included, can neither read nor store a secret.
+    pub async fn rotate_master_key(&self, new: &MasterKey) -> Result<(), StoreError> {
+        let new = Sealer::new(new, self.context().ambient.clone());
+        self.write(move |db| {
+            // First, and by a write: this waits for those who are storing a secret, and then keeps
+            // them out, so the list below is complete.
+            let check = diesel::update(secrets::table.find(KEY_CHECK));
+            sql!(db.execute(check.set(secrets::sealed.eq(secrets::sealed))))?;
+            for place in sql!(db.load::<String>(secrets::table.select(secrets::place)))? {
+                if let Some(secret) = db.secret(&place)? {
+                    let resealed = secrets::sealed.eq(new.seal(&place, &secret));
+                    sql!(db.execute(diesel::update(secrets::table.find(&place)).set(resealed)))?;
+                }
+            }
+            Ok(())
+        })
+        .await
+    }
 }
 
 /// A place names its owner, as in `ORGANIZATION/RESOURCE`. A value opens nowhere else.
 impl Db<'_> {
     pub(crate) fn put_secret(&mut self, place: &str, secret: &SecretString) -> Result<(), Fault> {
+        self.keep_master_key()?;
         let value = secrets::sealed.eq(self.sealer()?.seal(place, secret));
         let row = (secrets::place.eq(place), &value);
         sql!(
@@ -61,6 +82,30 @@ impl Db<'_> {
     pub(crate) fn delete_secret(&mut self, place: &str) -> Result<(), Fault> {
         sql!(self.execute(diesel::delete(secrets::table.find(place))))?;
         Ok(())
+    }
+
+    /// None if the database has seen no key yet.
+    pub(crate) fn is_sealed_by(&mut self, sealer: &Sealer) -> Result<Option<bool>, Fault> {
+        Ok(self.sealed(KEY_CHECK)?.map(|check| sealer.unseal(KEY_CHECK, &check).is_ok()))
+    }
+
+    pub(crate) fn has_current_master_key(&mut self) -> Result<bool, Fault> {
+        let context = self.context;
+        let Some(sealer) = context.sealer.get() else { return Ok(false) };
+        Ok(self.is_sealed_by(sealer)? == Some(true))
+    }
+
+    /// Fails if the master key has been rotated, and holds off a rotation until this transaction
+    /// ends. SQLite has one writer at a time, so it needs no lock.
+    fn keep_master_key(&mut self) -> Result<(), Fault> {
+        if let Connection::Postgres(connection) = &mut self.connection {
+            secrets::table
+                .find(KEY_CHECK)
+                .select(secrets::place)
+                .for_share()
+                .execute(&mut **connection)?;
+        }
+        if self.has_current_master_key()? { Ok(()) } else { Err(OpenError::WrongMasterKey.into()) }
     }
 
     fn sealed(&mut self, place: &str) -> Result<Option<Vec<u8>>, Fault> {

@@ -36,11 +36,10 @@ impl Sqlite {
     pub(crate) const READERS: u32 = 4;
 
     pub(crate) fn open(path: &Path, context: Arc<Context>) -> Result<Self, Fault> {
-        let connector =
-            Connector(path.to_str().ok_or("the database's path is not UTF-8")?.to_owned());
+        let connector = Connector::new(path)?;
         let mut connection = connector.open()?;
         use_wal(&mut connection)?;
-        connection.immediate_transaction(|connection| migrate(connection, MIGRATIONS))?;
+        update_schema(&mut connection)?;
 
         let (jobs, queue) = mpsc::channel();
         let writer = Writer { connection: Some(connection), connector: connector.clone(), context };
@@ -71,6 +70,10 @@ impl Sqlite {
         self.jobs.send(job).map_err(|_| "the writer has stopped")?;
         answer.await.map_err(|_| "the write could not be started")?
     }
+}
+
+pub(crate) fn update_schema(connection: &mut SqliteConnection) -> Result<(), Fault> {
+    connection.immediate_transaction(|connection| migrate(connection, MIGRATIONS))
 }
 
 /// Two processes that open a new file at once can both ask for this, and SQLite then refuses one
@@ -129,7 +132,15 @@ impl Writer {
 pub(crate) struct Connector(String);
 
 impl Connector {
-    fn open(&self) -> Result<SqliteConnection, diesel::ConnectionError> {
+    pub(crate) fn new(path: &Path) -> Result<Self, Fault> {
+        Ok(Self(path.to_str().ok_or("the database's path is not UTF-8")?.to_owned()))
+    }
+
+    pub(crate) fn path(&self) -> &str {
+        &self.0
+    }
+
+    pub(crate) fn open(&self) -> Result<SqliteConnection, diesel::ConnectionError> {
         let mut connection = SqliteConnection::establish(&self.0)?;
         connection
             .batch_execute(PRAGMAS)

@@ -5,11 +5,15 @@ mod agents;
 mod approvals;
 mod claims;
 mod connections;
+mod health;
 mod journal;
 mod keys;
 mod records;
+mod retention;
 mod runs;
 mod uses;
 mod workspaces;
+
+pub(crate) use approvals::is_undone as is_undone_approval;
 
 type Stored<T> = Result<T, novo_primitives::StoreError>;

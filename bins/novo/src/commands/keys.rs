@@ -55,17 +55,19 @@ enum Action {
 }
 
 pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let Data { storage, ambient, .. } = Data::open(&arguments.data).await?;
-    let keys = Keys::new(Arc::new(storage.clone()), ambient);
+    let data = Data::open(&arguments.data).await?;
+    let storage = &data.storage;
+    let keys = Keys::new(Arc::new(storage.clone()), data.ambient.clone());
     match arguments.action {
         Action::Create { org, role, agent, name } => {
             let organization = keys.organization(org).await?;
             let issued =
                 keys.issue(organization.id, NewKey { role, agent_id: agent, name }).await?;
+            data.record(organization.id, "key.create", issued.key.id).await?;
             writeln!(std::io::stdout(), "{}", issued.secret.expose_secret())?;
         }
         Action::List { org } => {
-            let keys = all_keys(&storage, org).await?;
+            let keys = all_keys(storage, org).await?;
             let mut output = std::io::stdout().lock();
             writeln!(output, "ID\tORGANIZATION\tROLE\tSTATE\tCREATED\tAGENT\tNAME")?;
             keys.iter().try_for_each(|(organization, key)| {
@@ -73,12 +75,13 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
             })?;
         }
         Action::Revoke { id, org } => {
-            let (organization, _) = all_keys(&storage, org)
+            let (organization, _) = all_keys(storage, org)
                 .await?
                 .into_iter()
                 .find(|(_, key)| key.id == id)
                 .context("there is no such key. See `novo keys list`")?;
             keys.revoke(organization.id, id).await?;
+            data.record(organization.id, "key.revoke", id).await?;
             // So that the key is dead on every node by the time that this command returns.
             tokio::time::sleep(Keys::REVOCATION_DELAY).await;
             eprintln!("Revoked {id}.");

@@ -1,8 +1,10 @@
 //! `novo serve`.
 
-use std::{fmt::Display, time::Duration};
+use std::{fmt::Display, future::pending, num::NonZeroU16, time::Duration};
 
-use novo_runtime::Gateway;
+use novo_runtime::{Gateway, HealthStore};
+use prometheus_client::registry::Registry;
+use rustix::process::Signal as SignalNumber;
 use tokio::{
     signal::unix::{Signal, SignalKind, signal},
     task::JoinSet,
@@ -12,7 +14,7 @@ use tokio::{
 use crate::{
     logging,
     server::{self, Reserved},
-    settings::ServeSettings,
+    settings::{ServeSettings, given},
     wiring::{self, Data},
 };
 
@@ -28,7 +30,11 @@ pub(crate) async fn run(settings: ServeSettings) -> anyhow::Result<()> {
     let data = Data::open(&settings.data).await?;
     let _lock = data.folder.lock()?;
     data.unlock(&settings.data).await?;
-    let reserved = Reserved::bind(&settings.listen).await?;
+    let reserved = Reserved::bind(&settings.listen, "NOVO_LISTEN").await?;
+    let metrics = match given(settings.metrics_listen.as_deref()) {
+        Some(listen) => Some(Reserved::bind(listen, "NOVO_METRICS_LISTEN").await?.listen()?),
+        None => None,
+    };
     let address = reserved.address()?;
     let gateway = wiring::gateway(&settings, &data, settings.public_url(address)?)?;
     if !data.is_shared {
@@ -39,14 +45,41 @@ pub(crate) async fn run(settings: ServeSettings) -> anyhow::Result<()> {
         interrupt: signal(SignalKind::interrupt())?,
     };
 
+    // Left alone, this signal would end the process where a file reaches its size limit. Caught,
+    // the limit is a failed write, like a full disk.
+    let _file_too_large = signal(SignalKind::from_raw(SignalNumber::XFSZ.as_raw()))?;
     let listener = reserved.listen()?;
     tracing::info!(data = %data.folder.path().display(), "listening on http://{address}");
     if let Err(advice) = gateway.connections().app() {
         tracing::warn!("{advice}");
     }
-    let jobs = start_jobs(&gateway);
-    let connections =
-        server::accept_until(signals.next(), listener, novo_http::router(gateway.clone())).await;
+    if data.storage.are_writes_held().await? {
+        tracing::warn!(
+            "this database was restored: no write is sent until `novo restore --confirm`"
+        );
+    }
+
+    let mut jobs = start_jobs(&gateway);
+    let (storage, days) = (data.storage.clone(), NonZeroU16::new(settings.record_retention_days));
+    jobs.spawn(every(
+        RETENTION_INTERVAL,
+        "deleting old records",
+        storage,
+        move |storage| async move { storage.delete_old_records(days).await },
+    ));
+    let mut registry = Registry::with_prefix("novo");
+    let router = novo_http::observe(
+        novo_http::router(gateway.clone()),
+        gateway.clone(),
+        &data.ambient,
+        &mut registry,
+    );
+    if let Some(listener) = metrics {
+        tracing::info!("metrics are at http://{}/metrics", listener.local_addr()?);
+        let router = novo_http::metrics_router(gateway.clone(), registry);
+        jobs.spawn(async { drop(server::accept_until(pending(), listener, router).await) });
+    }
+    let connections = server::accept_until(signals.next(), listener, router).await;
 
     tracing::info!("draining; a second signal stops at once");
     drop(jobs);
@@ -102,14 +135,14 @@ fn start_jobs(gateway: &Gateway) -> JoinSet<()> {
     jobs
 }
 
-async fn every<T, E: Display, F: Future<Output = Result<T, E>>>(
+async fn every<S: Clone, T, E: Display, F: Future<Output = Result<T, E>>>(
     pause: Duration,
     name: &str,
-    gateway: Gateway,
-    job: impl Fn(Gateway) -> F,
+    subject: S,
+    job: impl Fn(S) -> F,
 ) {
     loop {
-        if let Err(error) = job(gateway.clone()).await {
+        if let Err(error) = job(subject.clone()).await {
             tracing::warn!(%error, "{name} failed, and will be tried again");
         }
         tokio::time::sleep(pause).await;

@@ -49,6 +49,7 @@ async fn list(
         agent: filter.agent_id,
         thread: filter.thread_id,
         url: filter.url,
+        content: None,
     };
     Ok(List::of(gateway.actions(&admin, filter, page).await?, |action| action.id))
 }

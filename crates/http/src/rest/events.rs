@@ -76,6 +76,14 @@ async fn events(
     Ok(if accepted.contains("application/json") && !accepted.contains("text/event-stream") {
         Events::Listed(List::of(gateway.events(&access, page).await?, |event| event.id))
     } else {
-        Events::Streamed(gateway.follow_events(access, page.cursor.unwrap_or(0)).boxed())
+        let slot = gateway.event_stream_slot(&access)?;
+        let events = gateway.follow_events(access, page.cursor.unwrap_or(0));
+        Events::Streamed(
+            events
+                .inspect(move |_| {
+                    let _held = &slot;
+                })
+                .boxed(),
+        )
     })
 }

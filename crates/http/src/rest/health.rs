@@ -1,11 +1,17 @@
-use axum::Json;
+use axum::{Json, extract::State, http::StatusCode};
+use novo_runtime::{Gateway, Readiness};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::routes::Routes;
+use crate::{ApiError, reply::Reply, routes::Routes};
 
 pub(super) fn routes() -> Routes {
-    Routes::default().add("GET /healthz", "health.live", "Whether requests are served", live)
+    Routes::default().add("GET /healthz", "health.live", "Whether requests are served", live).add(
+        "GET /readyz",
+        "health.ready",
+        "Whether this node should be sent requests",
+        ready,
+    )
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -15,4 +21,9 @@ struct Health {
 
 async fn live() -> Json<Health> {
     Json(Health { ok: true })
+}
+
+async fn ready(State(gateway): State<Gateway>) -> Reply<Readiness> {
+    let not_ready = |cause| ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "not_ready", cause);
+    gateway.readiness().await.map(Json).map_err(not_ready)
 }

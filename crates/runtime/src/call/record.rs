@@ -96,9 +96,11 @@ impl Calling {
             replayed,
         };
         self.emit(kind, Some(trace.id.clone()), &event);
+        let error_code = error.as_ref().map(|error| error.code);
+        self.gateway.0.metrics.count_call(&self.name, status, error_code, replayed);
         let id = trace.id.clone();
         self.gateway.0.recorder.audit(AuditEntry {
-            error_code: error.as_ref().map(|error| error.code),
+            error_code,
             approval_id,
             decided_by,
             action_id,

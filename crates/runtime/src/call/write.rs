@@ -30,8 +30,10 @@ use crate::{
 
 /// Each further attempt follows a change that someone else made.
 const MAX_ATTEMPTS: usize = 5;
-/// How often a caller looks at an action that is in flight elsewhere.
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// The pause between looks at an action that is in flight elsewhere. It grows, since a dead node
+/// leaves many callers waiting.
+const FIRST_POLL: Duration = Duration::from_millis(25);
+const SLOWEST_POLL: Duration = Duration::from_millis(800);
 /// The waits between attempts to store an outcome.
 const SETTLE_DELAYS: [Duration; 5] = [
     Duration::from_millis(50),
@@ -55,6 +57,8 @@ pub(super) struct Described {
     branch: Option<String>,
     evidence: Evidence,
     retry_of: Option<ActionId>,
+    /// False for a workspace's own changes, which would use up a budget meant for what leaves it.
+    is_budgeted: bool,
 }
 
 impl Calling {
@@ -102,7 +106,8 @@ impl Calling {
         retry_of: Option<ActionId>,
         trace: &mut Trace,
     ) -> Result<Option<Answer>, Stop> {
-        let Write { input, repository, destination, approval, mut steps, .. } = write;
+        let Write { input, repository, destination, approval, mut steps, is_matched_by_content } =
+            write;
         // An id replays before any fact is looked up; content includes the local facts.
         let (matched, content) = match key {
             WriteKey::Id(id) => (self.match_by_id(id, fingerprint).await?, None),
@@ -149,6 +154,7 @@ impl Calling {
             branch,
             evidence,
             retry_of,
+            is_budgeted: is_matched_by_content,
         };
         match self.consent(&trace.id, &write, earlier).await? {
             Consent::Given(approval) => {
@@ -211,8 +217,10 @@ impl Calling {
     async fn repeat(&self, mut action: Action, trace: &mut Trace) -> Result<Answer, Stop> {
         trace.id = action.intent.call_id.clone();
         let was_in_flight = action.status() == ActionStatus::InFlight;
+        let mut pause = FIRST_POLL;
         while action.status() == ActionStatus::InFlight {
-            tokio::time::sleep(POLL_INTERVAL).await;
+            tokio::time::sleep(pause).await;
+            pause = SLOWEST_POLL.min(pause * 2);
             action = self.gateway.find_action(action.intent.organization, action.intent.id).await?;
         }
         if self.given_id.is_some() {
@@ -268,8 +276,9 @@ impl Calling {
             nothing_private_read: write.destination == Audience::Public
                 && !matches!(decided_by, Some(Decider::Person(_))),
         };
-        let terms =
-            Terms { authority, budgets: self.profile.agent.config.limits.on_writes(run, now) };
+        let limits = &self.profile.agent.config.limits;
+        let budgets = if write.is_budgeted { limits.on_writes(run, now) } else { Vec::new() };
+        let terms = Terms { authority, budgets };
         let intent = Intent {
             id: self.gateway.ambient().new_id(),
             organization: run.organization,
@@ -323,6 +332,10 @@ fn refused(refusal: ClaimRefusal) -> Option<ToolError> {
         ClaimRefusal::WritesPaused => Some(ToolError::new(
             ErrorCode::WritesPaused,
             "writes are paused, so nothing was sent. An admin can resume them",
+        )),
+        ClaimRefusal::Restored => Some(ToolError::new(
+            ErrorCode::WritesPaused,
+            "the gateway was restored from a backup, so nothing was sent. Its operator can resume writes with `novo restore --confirm`",
         )),
         ClaimRefusal::BranchTaken => Some(ToolError::new(
             ErrorCode::BranchNotOwned,

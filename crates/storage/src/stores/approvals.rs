@@ -100,7 +100,7 @@ fn of_thread(organization: OrganizationId, thread: ThreadId) -> _ {
 
 /// Pending, or approved and unused.
 #[diesel::dsl::auto_type]
-fn is_undone() -> _ {
+pub(crate) fn is_undone() -> _ {
     let statuses: [String; 2] =
         [ApprovalStatus::Pending, ApprovalStatus::Approved].map(|status| status.to_string());
     approvals::status.eq_any(statuses).and(approvals::action_id.is_null())

@@ -10,6 +10,7 @@ use novo_runtime::RunStatus;
 
 use crate::{
     db::{Db, Fault, one, sql},
+    restore::is_held,
     schema::{organizations, owned_branches as branches},
 };
 
@@ -48,14 +49,13 @@ impl Db<'_> {
         send_window: Duration,
     ) -> Result<Result<(), ClaimRefusal>, Fault> {
         let (organization, now) = (intent.organization, self.now()?);
-        if sql!(
-            self.first(
-                organizations::table
-                    .find(organization.to_string())
-                    .select(organizations::writes_paused)
-            )
-        )? {
-            return Ok(Err(ClaimRefusal::WritesPaused));
+        let switches = organizations::table
+            .find(organization.to_string())
+            .select((is_held(), organizations::writes_paused));
+        match sql!(self.first(switches))? {
+            (true, _) => return Ok(Err(ClaimRefusal::Restored)),
+            (_, true) => return Ok(Err(ClaimRefusal::WritesPaused)),
+            (false, false) => {}
         }
         let is_current = self.has_authority(intent, terms.authority, now)?
             && self.insert_action(intent, now + send_window)?

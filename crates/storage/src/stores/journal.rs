@@ -8,6 +8,7 @@ use novo_journal::{
     Review, Terms, Verdict, WriteKey,
 };
 use novo_primitives::{ActionId, AgentId, OrganizationId, Page, PageRequest, ThreadId, Timestamp};
+use novo_signing::Digest;
 
 use super::Stored;
 use crate::{
@@ -40,6 +41,12 @@ fn of_thread(organization: OrganizationId, thread: ThreadId) -> _ {
     actions::table
         .filter(actions::organization_id.eq(organization))
         .filter(actions::thread_id.eq(thread))
+}
+
+/// In flight, or unknown and not ruled out.
+#[diesel::dsl::auto_type]
+pub(super) fn is_undecided() -> _ {
+    actions::is_open.and(diesel::dsl::not(actions::is_ruled_out))
 }
 
 fn word(status: ActionStatus) -> &'static str {
@@ -230,12 +237,10 @@ impl JournalStore for Storage {
             else {
                 return Ok(());
             };
-            sql!(
-                db.execute(
-                    diesel::update(action_row(organization, id))
-                        .set(actions::review.eq(serde_json::to_string(&review)?))
-                )
-            )?;
+            sql!(db.execute(diesel::update(action_row(organization, id)).set((
+                actions::review.eq(serde_json::to_string(&review)?),
+                actions::is_ruled_out.eq(review.verdict == Verdict::NotFound)
+            ))))?;
             recovered.map_or(Ok(()), |outcome| db.settle(&action.intent, &outcome))
         })
         .await
@@ -263,6 +268,7 @@ impl JournalStore for Storage {
                 filter.agent => |agent: AgentId| actions::agent_id.eq(agent.to_string()),
                 filter.thread => |thread: ThreadId| actions::thread_id.eq(thread.to_string()),
                 filter.url.as_deref() => |url| actions::url.eq(url),
+                filter.content => |content: Digest| actions::content.eq(content.to_string()),
                 wants(&[ActionStatus::Completed, ActionStatus::Failed]) => |status| actions::status.eq(word(status)),
                 wants(&[ActionStatus::InFlight]) => |_| actions::is_open.and(in_flight()),
                 wants(&[ActionStatus::OutcomeUnknown]) => |_| actions::is_open.and(diesel::dsl::not(in_flight())),
@@ -275,19 +281,14 @@ impl JournalStore for Storage {
     async fn undecided_actions(&self, min_age: Duration, max_age: Duration) -> Stored<Vec<Action>> {
         self.read(move |db| {
             let now = db.now()?;
-            let aged = actions::send_deadline
-                .between((now - max_age).unix_micros(), (now - min_age).unix_micros());
-            let open = actions::table
-                .filter(actions::is_open)
-                .filter(actions::retried_by.is_null())
-                .filter(aged);
+            let deadline = |age| (now - age).unix_micros();
+            let due = actions::table
+                .filter(is_undecided())
+                .filter(actions::send_deadline.le(deadline(min_age)))
+                .filter(actions::send_deadline.ge(deadline(max_age)).or(actions::review.is_null()));
             let rows =
-                sql!(db.load(open.order(actions::send_deadline).select(ActionRow::as_select())))?;
-            let mut actions = db.actions(rows)?;
-            actions.retain(|action| {
-                action.review.as_ref().is_none_or(|review| review.verdict == Verdict::Inconclusive)
-            });
-            Ok(actions)
+                sql!(db.load(due.order(actions::send_deadline).select(ActionRow::as_select())))?;
+            db.actions(rows)
         })
         .await
     }

@@ -230,8 +230,12 @@ impl RecordStore for Storage {
         page: PageRequest<AuditId>,
     ) -> Stored<Page<AuditEntry>> {
         self.read(move |db| {
-            let rows = page!(db, audit, AuditRow, organization, page,
+            let literal = diesel::dsl::sql::<diesel::sql_types::Bool>;
+let rows = page!(db, audit, AuditRow, organization, page,
                 filter.kind => |kind: AuditKind| audit::kind.eq(<&str>::from(kind)),
+                // These two repeat the conditions of partial indexes, which only then are used.
+                filter.kind.filter(|&kind| kind != AuditKind::ToolCall) => |_| literal("kind <> 'tool_call'"),
+                filter.status.as_deref().filter(|&status| status != "completed") => |_| literal("status <> 'completed'"),
                 filter.name.as_deref() => |name| audit::name.eq(name),
                 filter.status.as_deref() => |status| audit::status.eq(status),
                 filter.agent => |agent: AgentId| audit::agent_id.eq(agent.to_string()),

@@ -115,14 +115,13 @@ impl Db<'_> {
         else {
             return Ok(None);
         };
+        let thread = thread_row(organization, run.thread_id).select(threads::has_read_private);
+        // Retention ends a thread before it deletes the thread's runs.
+        let Some(has_read_private) = sql!(self.first(thread)).optional()? else { return Ok(None) };
         Ok(Some(RunStanding {
             is_key_usable: self.is_key_usable(organization, run.key_id)?,
             agent_version: self.agent_version(organization, run.agent_id)?,
-            has_read_private: sql!(
-                self.first(
-                    thread_row(organization, run.thread_id).select(threads::has_read_private)
-                )
-            )?,
+            has_read_private,
             run,
         }))
     }

@@ -1,0 +1,209 @@
+//! Deletes old records in short transactions, so that claims never wait long behind it.
+//!
+//! A journal entry goes only after its thread. A thread that is gone cannot be resumed, so nobody
+//! is left to replay the entry.
+
+use std::{num::NonZeroU16, time::Duration};
+
+use diesel::{
+    prelude::*,
+    sql_types::{BigInt, Text},
+};
+use novo_primitives::{AuditId, OrganizationId, Timestamp};
+use novo_runtime::KeyStore;
+
+use super::{Stored, journal::is_undecided};
+use crate::{
+    Storage,
+    db::{Db, Fault, sql},
+    schema::actions,
+};
+
+const ROWS_PER_BATCH: usize = 500;
+const DAY: Duration = Duration::from_hours(24);
+
+/// Every statement here takes the same three values, and both databases read them from this.
+const GIVEN: &str = "WITH given (organization, id, cutoff) AS (SELECT $1, $2, $3)";
+const ORGANIZATION: &str = "(SELECT organization FROM given)";
+const ID: &str = "(SELECT id FROM given)";
+const CUTOFF: &str = "(SELECT cutoff FROM given)";
+
+/// An organization, an id of the statement's own kind, and the time before which records are old.
+#[derive(Clone)]
+struct Given {
+    organization: OrganizationId,
+    id: String,
+    cutoff: Timestamp,
+}
+
+#[derive(QueryableByName)]
+struct IdRow {
+    #[diesel(sql_type = Text)]
+    id: String,
+}
+
+/// `sql` with the values that it is given.
+macro_rules! statement {
+    ($sql:expr, $given:expr) => {
+        diesel::sql_query(format!("{GIVEN} {}", $sql))
+            .bind::<Text, _>($given.organization.to_string())
+            .bind::<Text, _>(&$given.id)
+            .bind::<BigInt, _>($given.cutoff.unix_micros())
+    };
+}
+
+/// Of a row of `runs`: it has been over, and unused, since before the cutoff.
+fn is_old_run() -> String {
+    format!(
+        "(runs.last_active_at < {CUTOFF} \
+         AND (runs.status <> 'running' OR coalesce(runs.expires_at, 0) < {CUTOFF}))"
+    )
+}
+
+/// Of a row of `threads`: all its runs are old, and no key works in it on `/mcp`.
+fn is_old_thread() -> String {
+    format!(
+        "threads.created_at < {CUTOFF} \
+         AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.organization_id = {ORGANIZATION} \
+             AND runs.thread_id = threads.id AND NOT {}) \
+         AND NOT EXISTS (SELECT 1 FROM keys WHERE keys.organization_id = {ORGANIZATION} \
+             AND keys.thread_id = threads.id AND keys.revoked_at IS NULL)",
+        is_old_run()
+    )
+}
+
+impl Storage {
+    /// Deletes spent budgets and the marks of runs that are over. With `retention_days`, it also
+    /// deletes older events and audit entries, and the threads that have been idle for as long.
+    /// Any number of nodes may run it at once.
+    #[expect(clippy::redundant_closure_for_method_calls, reason = "a path would fix the lifetime")]
+    pub async fn delete_old_records(&self, retention_days: Option<NonZeroU16>) -> Stored<()> {
+        let now = self.read(|db| db.now()).await?;
+        for organization in self.organizations().await? {
+            let before =
+                |cutoff| Given { organization: organization.id, id: String::new(), cutoff };
+            self.delete(&before(now), "budgets", "counter", &format!("expires_at < {CUTOFF}"))
+                .await?;
+            let of_old_run = format!(
+                "EXISTS (SELECT 1 FROM runs WHERE runs.organization_id = {ORGANIZATION} \
+                 AND runs.id = run_marks.run_id AND {})",
+                is_old_run()
+            );
+            self.delete(&before(now - DAY), "run_marks", "run_id, mark", &of_old_run).await?;
+            if let Some(days) = retention_days {
+                self.apply_retention(before(now - DAY * days.get().into())).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn apply_retention(&self, given: Given) -> Stored<()> {
+        let with = |id| Given { id, ..given.clone() };
+        // Changes of configuration stay: they say what each `configVersion` was.
+        let first_kept = with(AuditId::first_at(given.cutoff).to_string());
+        self.delete(&first_kept, "audit", "id", &format!("id < {ID} AND kind <> 'configuration'"))
+            .await?;
+
+        let has_old_events = format!(
+            "{} AND EXISTS (SELECT 1 FROM events \
+             WHERE events.organization_id = {ORGANIZATION} AND events.run_id = runs.id)",
+            is_old_run()
+        );
+        let mut runs = Scan::new(self, &given, "runs", &has_old_events);
+        while let Some(run) = runs.next().await? {
+            self.delete(&run, "events", "run_id, id", &format!("run_id = {ID}")).await?;
+        }
+
+        let mut threads = Scan::new(self, &given, "threads", &is_old_thread());
+        while let Some(thread) = threads.next().await? {
+            self.write(move |db| db.retire_thread(&thread)).await?;
+        }
+        let mut retired = Scan::new(self, &given, "retired_threads", "TRUE");
+        while let Some(thread) = retired.next().await? {
+            self.delete_thread_records(&thread).await?;
+        }
+        Ok(())
+    }
+
+    /// Its branches stay owned, so that no other thread inherits them.
+    async fn delete_thread_records(&self, thread: &Given) -> Stored<()> {
+        let of_thread = format!("thread_id = {ID}");
+        let of_its_runs = format!(
+            "run_id IN (SELECT id FROM runs WHERE organization_id = {ORGANIZATION} AND {of_thread})"
+        );
+        self.delete(thread, "events", "run_id, id", &of_its_runs).await?;
+        self.delete(thread, "run_marks", "run_id, mark", &of_its_runs).await?;
+        for table in ["actions", "approvals", "runs"] {
+            self.delete(thread, table, "id", &of_thread).await?;
+        }
+        self.delete(thread, "retired_threads", "id", &format!("id = {ID}")).await
+    }
+
+    /// Deletes an organization's rows that meet `condition`. `key` is the rest of the primary key.
+    async fn delete(&self, given: &Given, table: &str, key: &str, condition: &str) -> Stored<()> {
+        let own = format!("FROM {table} WHERE organization_id = {ORGANIZATION}");
+        let batch = format!(
+            "DELETE {own} AND ({key}) IN (SELECT {key} {own} AND {condition} LIMIT {ROWS_PER_BATCH})"
+        );
+        loop {
+            let (batch, given) = (batch.clone(), given.clone());
+            let deleted = self.write(move |db| Ok(sql!(db.execute(statement!(batch, given)))?));
+            if deleted.await? < ROWS_PER_BATCH {
+                return Ok(());
+            }
+        }
+    }
+}
+
+impl Db<'_> {
+    /// Ends a thread for good, unless it was resumed meanwhile or a write of its is undecided.
+    fn retire_thread(&mut self, thread: &Given) -> Result<(), Fault> {
+        let undecided = actions::table
+            .filter(actions::organization_id.eq(thread.organization.to_string()))
+            .filter(actions::thread_id.eq(&thread.id))
+            .filter(is_undecided());
+        if sql!(self.get_result::<i64>(undecided.count()))? > 0 {
+            return Ok(());
+        }
+        let end = format!(
+            "DELETE FROM threads WHERE organization_id = {ORGANIZATION} AND id = {ID} AND {}",
+            is_old_thread()
+        );
+        if sql!(self.execute(statement!(end, thread)))? == 1 {
+            let note = "INSERT INTO retired_threads SELECT organization, id FROM given";
+            sql!(self.execute(statement!(note, thread)))?;
+        }
+        Ok(())
+    }
+}
+
+/// Walks the ids of an organization's rows that meet a condition, a batch at a time.
+struct Scan<'a> {
+    storage: &'a Storage,
+    query: String,
+    /// Its id is the latest that was returned.
+    place: Given,
+    batch: std::vec::IntoIter<IdRow>,
+}
+
+impl<'a> Scan<'a> {
+    fn new(storage: &'a Storage, given: &Given, table: &str, condition: &str) -> Self {
+        let query = format!(
+            "SELECT id FROM {table} WHERE organization_id = {ORGANIZATION} AND id > {ID} \
+             AND {condition} ORDER BY id LIMIT {ROWS_PER_BATCH}"
+        );
+        Self { storage, query, place: given.clone(), batch: Vec::new().into_iter() }
+    }
+
+    async fn next(&mut self) -> Stored<Option<Given>> {
+        if self.batch.len() == 0 {
+            let (query, place) = (self.query.clone(), self.place.clone());
+            let rows = self.storage.read(move |db| Ok(sql!(db.load(statement!(query, place)))?));
+            self.batch = rows.await?.into_iter();
+        }
+        Ok(self.batch.next().map(|row| {
+            self.place.id = row.id;
+            self.place.clone()
+        }))
+    }
+}
