@@ -1,6 +1,7 @@
 //! Reading and deciding approvals. Deciding sends nothing: the agent repeats its call.
 
 use novo_primitives::{AgentId, ApprovalId, InvalidField, Page, PageRequest, RunId};
+use serde_json::json;
 
 use crate::{
     Approval, ApprovalStatus, Approver, AuditEntry, AuditKind, Decider, Decision, Gateway,
@@ -89,6 +90,12 @@ impl Gateway {
             approval.run_mark().filter(|_| approval.status == ApprovalStatus::Approved)
         {
             self.store().mark_run(approval.organization, approval.run_id, &mark).await?;
+        }
+        // An agent may not read approvals, so this is how it learns when to repeat its call.
+        if let Some(Decider::Person(_)) = approval.decider() {
+            let Approval { id, tool_call_id, status, .. } = approval;
+            let data = json!({"approvalId": id, "toolCallId": tool_call_id, "status": status});
+            self.emit(approval.organization, approval.run_id, "data-novo-approval-decided", &data);
         }
         self.0.recorder.audit(AuditEntry {
             status: Some(approval.status.to_string()),

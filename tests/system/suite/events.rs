@@ -48,7 +48,11 @@ async fn each_outcome_has_its_event_and_a_kill_loses_none_of_a_write() {
         write().await;
         world.server.restart().await;
 
-        let events = run.events().await;
+        let mut events = run.events().await;
+        let decided = events.remove(6);
+        assert_eq!(decided["type"], "data-novo-approval-decided");
+        let data = json!({"approvalId": approval, "toolCallId": "write", "status": "denied"});
+        assert_eq!(decided["data"], data);
         let seen: Vec<_> =
             events.iter().map(|event| (text(&event["toolCallId"]), text(&event["type"]))).collect();
         let expected = [
