@@ -5,9 +5,12 @@ mod kinds;
 
 use std::{fmt::Display, str::FromStr, time::Duration};
 
-use novo_primitives::{Ambient, InvalidField, Name, SecretString, StoreError, Timestamp};
-use schemars::JsonSchema;
+use novo_primitives::{
+    Ambient, InvalidField, Name, ObjectTag, SecretString, StoreError, Timestamp,
+};
+use schemars::{JsonSchema, Schema, transform::Transform};
 use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
 
 pub use fields::{Auth, Endpoint, ProtocolVersion, SecretText, Timeout};
 pub(crate) use kinds::Gates;
@@ -22,7 +25,7 @@ use crate::{AdapterId, Record};
 pub trait Config:
     Rules + Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static
 {
-    type Id: Copy + Into<AdapterId> + Display + FromStr + Send + Sync + 'static;
+    type Id: Copy + Into<AdapterId> + Display + FromStr + JsonSchema + Send + Sync + 'static;
 
     /// The resource's `object` field.
     const OBJECT: &'static str;
@@ -79,8 +82,9 @@ pub trait Signing: Config {
 /// A resource as the API returns it.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(rename = "{K}Resource")]
+#[schemars(rename = "{K}", bound = "K: Config", transform = describe_kind::<K>)]
 pub struct Resource<K> {
+    #[schemars(with = "K::Id")]
     pub id: AdapterId,
     pub object: &'static str,
     #[serde(flatten)]
@@ -96,6 +100,15 @@ pub struct Resource<K> {
     pub config_version: u32,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+}
+
+fn describe_kind<K: Config>(schema: &mut Schema) {
+    ObjectTag(K::OBJECT).transform(schema);
+    if K::SEALED != Sealed::SigningSecret
+        && let Some(Value::Object(fields)) = schema.get_mut("properties")
+    {
+        fields.retain(|name, _| !matches!(name.as_str(), "secret" | "previousSecretExpiresAt"));
+    }
 }
 
 /// A record with its fields parsed.

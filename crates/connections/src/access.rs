@@ -4,7 +4,7 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use novo_grants::{Login, Repository, RepositoryId, RepositoryName, RepositorySet};
 use novo_primitives::{
-    ConnectionId, InvalidField, Metadata, Name, OrganizationId, Page, PageRequest,
+    ConnectionId, InvalidField, Metadata, Name, ObjectTag, OrganizationId, Page, PageRequest,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,6 +22,7 @@ const NARROWING_PATIENCE: Duration = Duration::from_secs(3);
 /// Changes the fields that are sent, and leaves the rest.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(rename = "GithubConnectionPatch")]
 pub struct UpdateConnection {
     pub name: Option<Name>,
     /// Replaces all the metadata.
@@ -36,6 +37,7 @@ pub struct UpdateConnection {
 /// Each field that is sent replaces that field alone.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(rename = "GithubAccessPatch")]
 pub struct AccessChange {
     /// Each must be `grantable` in the connection's list of repositories.
     pub repositories: Option<Vec<RepositoryName>>,
@@ -48,6 +50,7 @@ pub struct AccessChange {
 /// A repository that the installation selects on GitHub.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "github_repository")]
+#[schemars(rename = "GithubRepository", transform = ObjectTag("github_repository"))]
 pub struct SelectedRepository {
     pub repository: RepositoryName,
     pub private: bool,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use novo_primitives::{
-    ConnectionId, InvalidField, Metadata, Name, OrganizationId, SecretString, Timestamp,
+    ConnectionId, InvalidField, Metadata, Name, ObjectTag, OrganizationId, SecretString, Timestamp,
 };
 use novo_signing::{new_token, pkce_challenge};
 use schemars::JsonSchema;
@@ -24,6 +24,7 @@ const MAX_RETURN_URL_BYTES: usize = 2048;
 /// Starts a new connection, or repairs the one that `connectionId` names.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(rename = "NewGithubAuthorization")]
 pub struct Authorize {
     /// Required for a new connection.
     pub name: Option<Name>,
@@ -37,6 +38,7 @@ pub struct Authorize {
 /// The links of one authorization. They are shown once, and each works once.
 #[derive(Clone, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "github_authorization", rename_all = "camelCase")]
+#[schemars(rename = "GithubAuthorizationLinks", transform = ObjectTag("github_authorization"))]
 pub struct AuthorizationLinks {
     /// The connection's id.
     pub id: ConnectionId,

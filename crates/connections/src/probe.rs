@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
 use novo_grants::{Grant, Login, Permissions, Repository, RepositoryName, RepositorySet};
-use novo_primitives::{ConnectionId, OrganizationId};
+use novo_primitives::{ConnectionId, ObjectTag, OrganizationId};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -21,6 +21,7 @@ const PARALLEL_READS: usize = 8;
 /// What a test of a connection found.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "github_connection_test", rename_all = "camelCase")]
+#[schemars(rename = "GithubConnectionTest", transform = ObjectTag("github_connection_test"))]
 pub struct Probe {
     /// Whether every check passed.
     pub ok: bool,

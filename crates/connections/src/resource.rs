@@ -1,7 +1,7 @@
 //! Connections as the API shows them.
 
 use novo_grants::{Login, RepositoryName};
-use novo_primitives::{ConnectionId, Metadata, Name, Timestamp};
+use novo_primitives::{ConnectionId, Metadata, Name, ObjectTag, Timestamp};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -13,6 +13,7 @@ const LINK_EXPIRED: &str =
 /// Binds an organization to an installation of the GitHub App.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "github_connection", rename_all = "camelCase")]
+#[schemars(rename = "GithubConnection", transform = ObjectTag("github_connection"))]
 pub struct GithubConnection {
     pub id: ConnectionId,
     pub name: Name,
@@ -54,6 +55,7 @@ pub enum Status {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "GithubAccount")]
 pub struct AccountSummary {
     pub login: Login,
     #[serde(rename = "type")]
@@ -62,6 +64,7 @@ pub struct AccountSummary {
 
 /// What a connection grants to agents.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "GithubAccess")]
 pub struct Access {
     /// In alphabetical order.
     pub repositories: Vec<RepositoryName>,
@@ -74,6 +77,7 @@ pub struct Access {
 /// How far a connection's latest authorization has come.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "github_authorization", rename_all = "camelCase")]
+#[schemars(rename = "GithubAuthorization", transform = ObjectTag("github_authorization"))]
 pub struct AuthorizationProgress {
     /// The connection's id.
     pub id: ConnectionId,

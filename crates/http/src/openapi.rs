@@ -1,143 +1,19 @@
 //! The API's OpenAPI 3.1 description, derived from the handlers' types.
 
+mod operation;
+mod schemas;
+
 use std::sync::LazyLock;
 
-use axum::{
-    Json, Router,
-    extract::State,
-    http::{HeaderMap, header::CONTENT_TYPE},
-    routing::get,
-};
+use axum::{Router, http::header::CONTENT_TYPE, routing::get};
 use novo_runtime::Gateway;
-use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, json};
 
-use crate::{
-    ApiError,
-    error::ErrorReply,
-    extract::{AsAdmin, AsApprover, Body, Caller, Id, Listing, OfRun, Query},
-    reply::Created,
-    routes::Entry,
-};
+pub(crate) use self::operation::{Describe, Operation};
+use self::{operation::REFUSALS, schemas::Schemas};
+use crate::{error::ErrorReply, routes::Entry};
 
-/// A type can look different going in and coming out, so inputs get schemas of their own.
-const INPUT_PREFIX: &str = "Input";
-
-/// One operation while its handler's types describe it.
-pub(crate) struct Operation<'a> {
-    fields: Value,
-    inputs: &'a mut SchemaGenerator,
-    outputs: &'a mut SchemaGenerator,
-}
-
-/// A handler's argument or result.
-pub(crate) trait Describe {
-    fn describe(_operation: &mut Operation<'_>) {}
-}
-
-impl Operation<'_> {
-    pub(crate) fn responds<T: JsonSchema>(&mut self, status: &str, media_type: &str) {
-        let response = &mut self.fields["responses"][status];
-        response["description"] =
-            json!(if status == "default" { "The request was refused" } else { "Done" });
-        response["content"][media_type] = json!({"schema": self.outputs.subschema_for::<T>()});
-    }
-
-    pub(crate) fn parameter(&mut self, place: &str, name: &str, schema: &Value) {
-        let parameter =
-            json!({"in": place, "name": name, "required": place == "path", "schema": schema});
-        if let Value::Array(parameters) = &mut self.fields["parameters"] {
-            parameters.push(parameter);
-        }
-    }
-
-    fn query<T: JsonSchema>(&mut self) {
-        let schema = T::json_schema(self.inputs);
-        for (name, property) in
-            schema.get("properties").and_then(Value::as_object).into_iter().flatten()
-        {
-            self.parameter("query", name, property);
-        }
-    }
-
-    fn needs(&mut self, roles: &[&str]) {
-        self.fields["security"] = json!([{"bearer": []}]);
-        self.fields["x-credentials"] = json!(roles);
-    }
-}
-
-impl Describe for State<Gateway> {}
-impl Describe for HeaderMap {}
-impl<T> Describe for Id<T> {}
-
-impl Describe for AsAdmin {
-    fn describe(operation: &mut Operation<'_>) {
-        operation.needs(&["admin"]);
-    }
-}
-
-impl Describe for AsApprover {
-    fn describe(operation: &mut Operation<'_>) {
-        operation.needs(&["admin", "approver"]);
-    }
-}
-
-impl Describe for Caller {
-    fn describe(operation: &mut Operation<'_>) {
-        operation.needs(&["admin", "agent"]);
-    }
-}
-
-impl Describe for OfRun {
-    fn describe(operation: &mut Operation<'_>) {
-        operation.needs(&["admin", "agent", "run"]);
-    }
-}
-
-impl<T: JsonSchema> Describe for Body<T> {
-    fn describe(operation: &mut Operation<'_>) {
-        let schema = operation.inputs.subschema_for::<T>();
-        operation.fields["requestBody"] =
-            json!({"content": {"application/json": {"schema": schema}}});
-    }
-}
-
-impl<T: JsonSchema> Describe for Query<T> {
-    fn describe(operation: &mut Operation<'_>) {
-        operation.query::<T>();
-    }
-}
-
-impl<C, F: JsonSchema> Describe for Listing<C, F> {
-    fn describe(operation: &mut Operation<'_>) {
-        operation.parameter(
-            "query",
-            "limit",
-            &json!({"type": "integer", "minimum": 1, "maximum": 1000}),
-        );
-        operation.parameter("query", "cursor", &json!({"type": "string"}));
-        operation.query::<F>();
-    }
-}
-
-impl<T: JsonSchema> Describe for Json<T> {
-    fn describe(operation: &mut Operation<'_>) {
-        operation.responds::<T>("200", "application/json");
-    }
-}
-
-impl<T: JsonSchema> Describe for Created<T> {
-    fn describe(operation: &mut Operation<'_>) {
-        operation.responds::<T>("201", "application/json");
-    }
-}
-
-impl<T: Describe> Describe for Result<T, ApiError> {
-    fn describe(operation: &mut Operation<'_>) {
-        T::describe(operation);
-        operation.responds::<ErrorReply>("default", "application/json");
-    }
-}
+const SECURITY_SCHEME: &str = "bearer";
 
 /// The description that is served at `/openapi.json`.
 pub fn api_description() -> &'static str {
@@ -154,31 +30,85 @@ pub(crate) fn router() -> Router<Gateway> {
 }
 
 fn describe(entries: &[Entry]) -> String {
-    let settings = |path: &'static str| {
-        SchemaSettings::draft2020_12().with(|settings| settings.definitions_path = path.into())
-    };
-    let mut inputs = settings("/inputs").for_deserialize().into_generator();
-    let mut outputs = settings("/components/schemas").for_serialize().into_generator();
+    let mut schemas = Schemas::new();
     let mut paths = json!({});
-    for Entry { method, path, id, summary, describe } in entries {
-        let fields = json!({"operationId": id, "summary": summary, "parameters": []});
-        let mut operation = Operation { fields, inputs: &mut inputs, outputs: &mut outputs };
-        for name in path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}')) {
-            operation.parameter("path", name, &json!({"type": "string"}));
-        }
-        describe(&mut operation);
-        paths[path][method.as_str().to_lowercase()] = operation.fields;
+    for entry in entries {
+        paths[&entry.path][entry.method.as_str().to_lowercase()] =
+            Operation::of(entry, &mut schemas);
     }
-    let inputs = inputs
-        .take_definitions(true)
-        .into_iter()
-        .map(|(name, schema)| (format!("{INPUT_PREFIX}{name}"), schema));
-    let schemas: Map<_, _> = outputs.take_definitions(true).into_iter().chain(inputs).collect();
-    let document = json!({
-        "openapi": "3.1.0",
-        "info": {"title": "Novo gateway", "version": env!("CARGO_PKG_VERSION")},
-        "paths": paths,
-        "components": {"schemas": schemas, "securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}}},
+    let error =
+        json!({"application/json": {"schema": schemas.outputs.subschema_for::<ErrorReply>()}});
+    let refusals: Map<_, _> = REFUSALS
+        .iter()
+        .map(|each| (each.name.into(), json!({"description": each.meaning, "content": error})))
+        .collect();
+    let bearer = json!({
+        "type": "http",
+        "scheme": "bearer",
+        "description": "An `admin`, `approver` or `agent` key, or a `run` token.",
     });
-    format!("{document:#}\n").replace("#/inputs/", &format!("#/components/schemas/{INPUT_PREFIX}"))
+    let mut document = json!({
+        "openapi": "3.1.0",
+        "info": {
+            "title": "Novo gateway",
+            "version": env!("CARGO_PKG_VERSION"),
+            "license": {"name": env!("CARGO_PKG_LICENSE"), "identifier": env!("CARGO_PKG_LICENSE")},
+        },
+        // Relative to this document, so it holds behind a proxy and under a prefix.
+        "servers": [{"url": "."}],
+        "paths": paths,
+        "components": {"securitySchemes": {SECURITY_SCHEME: bearer}, "responses": refusals},
+    });
+    schemas.add_to(&mut document);
+    format!("{document:#}\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use serde_json::Value;
+
+    use super::*;
+
+    fn schemas() -> Map<String, Value> {
+        let document: Value = serde_json::from_str(api_description()).unwrap();
+        document["components"]["schemas"].as_object().unwrap().clone()
+    }
+
+    /// A resource without `ObjectTag` keeps serde's name, and two types of one name get numbers.
+    #[test]
+    fn every_schema_has_a_type_name_of_its_own() {
+        for name in schemas().keys() {
+            let is_type_name = name.starts_with(char::is_uppercase)
+                && name.chars().all(|each| each.is_ascii_alphabetic());
+            assert!(is_type_name, "give `{name}` a `#[schemars(rename)]`; see `ObjectTag`");
+        }
+    }
+
+    #[test]
+    fn every_reference_leads_somewhere() {
+        let document: Value = serde_json::from_str(api_description()).unwrap();
+        for rest in api_description().split("\"$ref\": \"#").skip(1) {
+            let pointer = rest.split('"').next().unwrap();
+            assert!(document.pointer(pointer).is_some(), "{pointer}");
+        }
+    }
+
+    /// The SDK's methods are named after them.
+    #[test]
+    fn operation_ids_are_unique_and_name_a_group() {
+        let mut seen = BTreeSet::new();
+        for Entry { id, .. } in crate::rest::routes().entries {
+            assert!(id.split('.').count() == 2 && seen.insert(id.clone()), "{id}");
+        }
+    }
+
+    #[test]
+    fn a_type_gets_a_second_schema_only_if_it_looks_different_going_in() {
+        let schemas = schemas();
+        assert!(schemas.contains_key("Role") && !schemas.contains_key("RoleInput"));
+        assert_eq!(schemas["GithubCapabilityInput"]["required"], json!(["connectionId"]));
+        assert_ne!(schemas["GithubCapability"]["required"], json!(["connectionId"]));
+    }
 }

@@ -5,7 +5,7 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use novo_primitives::Page;
+use novo_primitives::{ObjectTag, Page};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -24,7 +24,7 @@ impl<T: Serialize> IntoResponse for Created<T> {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "list", rename_all = "camelCase")]
-#[schemars(rename = "{T}_list")]
+#[schemars(rename = "{T}List", transform = ObjectTag("list"))]
 pub(crate) struct List<T> {
     data: Vec<T>,
     has_more: bool,

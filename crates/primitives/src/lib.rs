@@ -5,6 +5,7 @@ mod error;
 mod id;
 mod labels;
 mod page;
+mod schema;
 mod time;
 
 pub use ambient::{Ambient, Clock, ManualClock, Random, SystemClock};
@@ -12,25 +13,6 @@ pub use error::{InvalidField, StoreError};
 pub use id::*;
 pub use labels::{Metadata, Name};
 pub use page::{Page, PageRequest};
+pub use schema::{ObjectTag, patch_schema};
 pub use secrecy::{ExposeSecret, SecretString};
 pub use time::Timestamp;
-
-/// Describes a type that travels as a JSON string.
-#[macro_export]
-macro_rules! string_schema {
-    ($type:ty, $schema:tt) => {
-        impl schemars::JsonSchema for $type {
-            fn inline_schema() -> bool {
-                true
-            }
-
-            fn schema_name() -> std::borrow::Cow<'static, str> {
-                stringify!($type).into()
-            }
-
-            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-                schemars::json_schema!($schema)
-            }
-        }
-    };
-}

@@ -11,7 +11,7 @@ pub struct PageRequest<C> {
 
 impl<C> PageRequest<C> {
     const DEFAULT_LIMIT: u16 = 50;
-    const MAX_LIMIT: u16 = 1000;
+    pub const MAX_LIMIT: u16 = 1000;
 
     pub fn new(limit: Option<u16>, cursor: Option<C>) -> Result<Self, InvalidField> {
         if limit.is_some_and(|limit| !(1..=Self::MAX_LIMIT).contains(&limit)) {

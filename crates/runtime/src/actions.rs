@@ -9,8 +9,8 @@ use novo_journal::{
     Verdict,
 };
 use novo_primitives::{
-    ActionId, AgentId, ApprovalId, KeyId, OrganizationId, Page, PageRequest, RunId, StoreError,
-    ThreadId, Timestamp,
+    ActionId, AgentId, ApprovalId, KeyId, ObjectTag, OrganizationId, Page, PageRequest, RunId,
+    StoreError, ThreadId, Timestamp,
 };
 use novo_tool_catalog::{Finding, Text};
 use schemars::JsonSchema;
@@ -30,6 +30,7 @@ const SWEEP_WIDTH: usize = 8;
 /// A journal entry as an admin sees it.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "action", rename_all = "camelCase")]
+#[schemars(rename = "Action", transform = ObjectTag("action"))]
 pub struct ActionView {
     pub id: ActionId,
     pub status: ActionStatus,

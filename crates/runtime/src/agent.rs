@@ -4,10 +4,12 @@ use novo_adapters::{
     AdapterId, Approvals, Artifacts, Attachments, HttpAttachment, Skill, ToolServerAttachment,
 };
 use novo_grants::{RepositoryId, RepositorySet};
-use novo_primitives::{AgentId, InvalidField, Metadata, Name, OrganizationId, Timestamp};
+use novo_primitives::{
+    AgentId, InvalidField, Metadata, Name, ObjectTag, OrganizationId, Timestamp, patch_schema,
+};
 use novo_tool_catalog::github::GithubCapability;
 use novo_workspaces::WorkspaceConfig;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -17,6 +19,7 @@ const MAX_CONTEXT_BYTES: usize = 512 * 1024;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "agent", rename_all = "camelCase")]
+#[schemars(rename = "Agent", transform = ObjectTag("agent"))]
 pub struct Agent {
     pub id: AgentId,
     #[serde(skip)]
@@ -83,9 +86,18 @@ pub struct Capabilities {
 pub struct AgentPatch {
     /// If given, the change is refused unless the agent is still at this version.
     pub config_version: Option<u32>,
+    #[schemars(skip)]
     pub capabilities: Option<Map<String, Value>>,
     #[serde(flatten)]
+    #[schemars(schema_with = "patchable_fields")]
     pub fields: Map<String, Value>,
+}
+
+fn patchable_fields(generator: &mut SchemaGenerator) -> Schema {
+    let mut schema = patch_schema::<AgentConfig>(generator);
+    schema.ensure_object()["properties"]["capabilities"] =
+        json!({"anyOf": [patch_schema::<Capabilities>(generator), {"type": "null"}]});
+    schema
 }
 
 impl AgentConfig {

@@ -5,8 +5,8 @@ use std::time::Duration;
 use novo_grants::{Repository, RepositoryId};
 use novo_journal::CallId;
 use novo_primitives::{
-    ActionId, AgentId, ApprovalHookId, ApprovalId, KeyId, Name, OrganizationId, RunId, ThreadId,
-    Timestamp,
+    ActionId, AgentId, ApprovalHookId, ApprovalId, KeyId, Name, ObjectTag, OrganizationId, RunId,
+    ThreadId, Timestamp,
 };
 use novo_signing::Digest;
 use schemars::JsonSchema;
@@ -17,6 +17,7 @@ pub(crate) const LIFE: Duration = Duration::from_hours(24);
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "approval", rename_all = "camelCase")]
+#[schemars(rename = "Approval", transform = ObjectTag("approval"))]
 pub struct Approval {
     pub id: ApprovalId,
     #[serde(skip)]

@@ -5,7 +5,7 @@ use std::{fmt::Display, time::Duration};
 use novo_grants::RepositoryName;
 use novo_journal::{CallId, ErrorCode};
 use novo_primitives::{
-    ActionId, AgentId, Ambient, ApprovalId, AuditId, KeyId, Name, OrganizationId, Page,
+    ActionId, AgentId, Ambient, ApprovalId, AuditId, KeyId, Name, ObjectTag, OrganizationId, Page,
     PageRequest, RunId, Timestamp,
 };
 use schemars::JsonSchema;
@@ -19,6 +19,7 @@ const DEFAULT_USAGE_PERIOD: Duration = Duration::from_hours(29 * 24);
 #[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "object", rename = "audit_entry", rename_all = "camelCase")]
+#[schemars(rename = "AuditEntry", transform = ObjectTag("audit_entry"))]
 pub struct AuditEntry {
     pub id: AuditId,
     pub organization_id: OrganizationId,
@@ -85,6 +86,7 @@ pub struct AuditFilter {
 /// How often one agent called one tool on one UTC day.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "usage", rename_all = "camelCase")]
+#[schemars(rename = "Usage", transform = ObjectTag("usage"))]
 pub struct Usage {
     #[serde(skip)]
     pub organization: OrganizationId,

@@ -26,6 +26,7 @@ use crate::{Gateway, GatewayError, RunAccess, RunStatus, limits::over_budget, pr
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(rename = "NewToolCall")]
 pub struct CallRequest {
     /// Unique in the thread. Sending a write again under its id replays it. Without an id, a
     /// repeated write is recognised by its content.

@@ -5,7 +5,8 @@ use std::time::Duration;
 use futures_util::{Stream, TryStreamExt, stream};
 use novo_journal::{CallId, ToolError};
 use novo_primitives::{
-    ActionId, ApprovalId, OrganizationId, Page, PageRequest, RunId, StoreError, Timestamp,
+    ActionId, ApprovalId, ObjectTag, OrganizationId, Page, PageRequest, RunId, StoreError,
+    Timestamp,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -33,6 +34,7 @@ pub struct NewEvent {
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "event", rename_all = "camelCase")]
+#[schemars(rename = "RunEvent", transform = ObjectTag("event"))]
 pub struct Event {
     /// Counts from 1 within the run, without gaps.
     pub id: u32,
@@ -57,6 +59,7 @@ pub enum EventFilter {
 /// A past call, as its event recorded it. The text is not kept; a write's is in the journal.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "object", rename = "tool_call", rename_all = "camelCase")]
+#[schemars(rename = "ToolCallSummary", transform = ObjectTag("tool_call"))]
 pub struct CallSummary {
     #[serde(alias = "toolCallId")]
     pub id: CallId,

@@ -3,8 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use novo_primitives::{
-    AgentId, Ambient, ExposeSecret, InvalidField, KeyId, Name, OrganizationId, Page, PageRequest,
-    RunId, SecretString, ThreadId, Timestamp,
+    AgentId, Ambient, ExposeSecret, InvalidField, KeyId, Name, ObjectTag, OrganizationId, Page,
+    PageRequest, RunId, SecretString, ThreadId, Timestamp,
 };
 use novo_signing::{Digest, new_token};
 use schemars::JsonSchema;
@@ -14,6 +14,7 @@ use crate::{Admin, Gateway, GatewayError, RuntimeStore, fresh};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "organization", rename_all = "camelCase")]
+#[schemars(rename = "Organization", transform = ObjectTag("organization"))]
 pub struct Organization {
     pub id: OrganizationId,
     pub name: Name,
@@ -52,6 +53,7 @@ pub enum Role {
 /// What is known of a key. The key itself is not: only its digest is stored.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "key", rename_all = "camelCase")]
+#[schemars(rename = "Key", transform = ObjectTag("key"))]
 pub struct Key {
     pub id: KeyId,
     pub organization_id: OrganizationId,

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use novo_primitives::{
-    AgentId, InvalidField, KeyId, Name, OrganizationId, RunId, SecretString, ThreadId, Timestamp,
+    AgentId, InvalidField, KeyId, Name, ObjectTag, OrganizationId, RunId, SecretString, ThreadId,
+    Timestamp,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,7 @@ const MAX_IDLE: Duration = Duration::from_mins(30);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "thread", rename_all = "camelCase")]
+#[schemars(rename = "Thread", transform = ObjectTag("thread"))]
 pub struct Thread {
     pub id: ThreadId,
     #[serde(skip)]
@@ -28,6 +30,7 @@ pub struct Thread {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "run", rename_all = "camelCase")]
+#[schemars(rename = "Run", transform = ObjectTag("run"))]
 pub struct Run {
     pub id: RunId,
     #[serde(skip)]

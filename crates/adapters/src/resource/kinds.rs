@@ -135,8 +135,9 @@ macro_rules! tool_resource {
 resource! {
     /// A credential that adapters use. Its value is sealed and never returned.
     Secret(SecretKind, "secret") {
-        /// Required on creation. Change it with `rotate`.
-        #[serde(default, skip_serializing)]
+        /// Change it with `rotate`.
+        #[serde(skip_serializing)]
+        #[schemars(required)]
         pub value: Option<SecretText>,
     }
 }

@@ -8,7 +8,7 @@ use novo_adapters::{
     ResultHandler, RotateSigningSecret, RotateValue, Secret, SecretContext, Signing, TestReport,
     ToolServer,
 };
-use novo_primitives::SecretId;
+use novo_primitives::{SecretId, patch_schema};
 use novo_runtime::{Admin, Gateway};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
@@ -100,16 +100,12 @@ impl<K: JsonSchema> JsonSchema for Patch<K> {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        let mut schema = K::json_schema(generator);
-        schema.remove("required");
+        let mut schema = patch_schema::<K>(generator);
         schema.insert("description".into(), "Each field that is sent replaces that field.".into());
         if let Some(Value::Object(fields)) = schema.get_mut("properties") {
             // Secrets change only by rotation.
             fields.retain(|name, _| !matches!(name.as_str(), "secret" | "value"));
-            for field in fields.values_mut().filter_map(Value::as_object_mut) {
-                field.shift_remove("default");
-            }
-            fields.insert("configVersion".into(), json!({"type": "integer"}));
+            fields.insert("configVersion".into(), json!({"type": "integer", "minimum": 0}));
         }
         schema
     }

@@ -56,6 +56,7 @@ async fn get(
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(rename = "ApprovalDecision")]
 struct Reason {
     /// The agent is shown the reason of a denial.
     reason: Option<String>,

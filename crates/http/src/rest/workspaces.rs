@@ -1,5 +1,5 @@
 use axum::{Json, extract::State, http::StatusCode};
-use novo_primitives::{ThreadId, Timestamp};
+use novo_primitives::{ObjectTag, ThreadId, Timestamp};
 use novo_runtime::Gateway;
 use novo_workspaces::{Workspace, WorkspaceError, WorkspaceId};
 use schemars::JsonSchema;
@@ -27,6 +27,7 @@ pub(super) fn routes() -> Routes {
 /// A thread's files. Its first workspace tool call creates it.
 #[derive(Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "workspace", rename_all = "camelCase")]
+#[schemars(rename = "Workspace", transform = ObjectTag("workspace"))]
 struct View {
     id: WorkspaceId,
     thread_id: ThreadId,

@@ -1,7 +1,7 @@
 //! What a caller is told. The text alone is always enough to go on with.
 
 use novo_journal::{Action, CallId, ErrorCode, Intent, Outcome, Reply, ToolError, Verdict};
-use novo_primitives::{ActionId, ApprovalId};
+use novo_primitives::{ActionId, ApprovalId, ObjectTag};
 use novo_tool_catalog::{RETRY_OF, Text, visible};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,7 @@ const MAX_REASON_BYTES: usize = 1000;
 /// A call, and what became of it.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "tool_call", rename_all = "camelCase")]
+#[schemars(rename = "ToolCall", transform = ObjectTag("tool_call"))]
 pub struct ToolCall {
     pub id: CallId,
     pub name: String,
