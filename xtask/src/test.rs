@@ -9,8 +9,12 @@ pub(crate) fn run_all() -> anyhow::Result<()> {
     packages::ensure(packages::FOR_DEMO)?;
     packages::ensure(packages::FOR_TESTS)?;
     packages::ensure_npm("tests/system")?;
+    packages::ensure_npm("sdk")?;
     run(&mut command("cargo fmt --all --check"))?;
     layers::check()?;
+    // The SDK's source compiles by itself, and the lint of its tests needs the result.
+    run(&mut command("npm run --silent --prefix sdk build"))?;
+    run(&mut command("npm run --silent --prefix sdk lint"))?;
     run(&mut command("cargo clippy --workspace --all-targets --locked -- -D warnings"))?;
     // Most tests wait on other processes, so more of them run at once than there are cores.
     let threads = std::thread::available_parallelism().map_or(2, usize::from) * 2;

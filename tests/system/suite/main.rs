@@ -11,6 +11,7 @@ mod github_tools;
 mod journal;
 mod keys;
 mod mcp;
+mod sdk;
 mod secrets;
 mod serve;
 mod workspaces;

@@ -1,0 +1,28 @@
+// For all TypeScript and JavaScript in the repository: `npm run lint` starts from its root.
+
+import js from '@eslint/js';
+import { defineConfig, globalIgnores } from 'eslint/config';
+import globals from 'globals';
+import typescript from 'typescript-eslint';
+
+export default defineConfig(
+  globalIgnores(['**/target', 'sdk/build', 'sdk/dist']),
+  js.configs.recommended,
+  { rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error' } },
+  { files: ['crates/**'], languageOptions: { globals: globals.browser } },
+  { ignores: ['crates/**'], languageOptions: { globals: globals.node } },
+  // Browser tests hand functions to the page.
+  { files: ['tests/**'], languageOptions: { globals: globals.browser } },
+  {
+    files: ['**/*.ts'],
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/no-floating-promises': [
+        'error',
+        { allowForKnownSafeCalls: [{ from: 'package', package: 'node:test', name: 'test' }] },
+      ],
+    },
+  },
+);

@@ -1,0 +1,1883 @@
+// Generated from openapi.json by `cargo xtask generate`. Do not edit.
+
+export type AccountKind = "User" | "Organization";
+
+export type AccountProbe = {
+    /** The person whom account tools act as. */
+    login: string;
+    ok: boolean;
+    error: string | null;
+};
+
+/** A journal entry as an admin sees it. */
+export type Action = {
+    id: string;
+    status: ActionStatus;
+    tool: string;
+    input: unknown;
+    repository: string | null;
+    agentId: string;
+    configVersion: number;
+    threadId: string;
+    runId: string;
+    toolCallId: string;
+    approvalId: string | null;
+    output: unknown;
+    url: string | null;
+    error: ToolError | null;
+    /** The read that would show whether it happened. */
+    verify: ToolUse | null;
+    /** Of the latest review, if the outcome was ever unknown. */
+    verdict: Verdict | null;
+    review: Review | null;
+    retryOf: string | null;
+    retriedBy: string | null;
+    /** Format: date-time */
+    settledAt: string | null;
+    /** Format: date-time */
+    createdAt: string;
+    object: "action";
+};
+
+export type ActionStatus = "in_flight" | "completed" | "failed" | "outcome_unknown";
+
+export type Agent = {
+    id: string;
+    name: string | null;
+    /**
+     * Starts the instructions of each run.
+     * @default
+     */
+    context: string;
+    /**
+     * Handed to the caller's model loop with each run.
+     */
+    band: string | null;
+    /** @default true */
+    enabled: boolean;
+    workspace: WorkspaceConfig | null;
+    /**
+     * @default {
+     *       "toolServers": [],
+     *       "http": []
+     *     }
+     */
+    capabilities: Capabilities;
+    /** @default [] */
+    skills: Skill[];
+    approvals: Approvals | null;
+    artifacts: Artifacts | null;
+    /**
+     * @default {
+     *       "callsPerRun": null,
+     *       "callsPerDay": null,
+     *       "writesPerRun": null,
+     *       "writesPerDay": null
+     *     }
+     */
+    limits: Limits;
+    /** @default {} */
+    metadata: Metadata;
+    configVersion: number;
+    /** Format: date-time */
+    createdAt: string;
+    /** Format: date-time */
+    updatedAt: string;
+    object: "agent";
+};
+
+export type AgentConfig = {
+    name: string | null;
+    /**
+     * Starts the instructions of each run.
+     * @default
+     */
+    context: string;
+    /**
+     * Handed to the caller's model loop with each run.
+     */
+    band: string | null;
+    /** @default true */
+    enabled: boolean;
+    workspace: WorkspaceConfig | null;
+    /**
+     * @default {
+     *       "toolServers": [],
+     *       "http": []
+     *     }
+     */
+    capabilities: Capabilities;
+    /** @default [] */
+    skills: Skill[];
+    approvals: Approvals | null;
+    artifacts: Artifacts | null;
+    /**
+     * @default {
+     *       "callsPerRun": null,
+     *       "callsPerDay": null,
+     *       "writesPerRun": null,
+     *       "writesPerDay": null
+     *     }
+     */
+    limits: Limits;
+    /** @default {} */
+    metadata: Metadata;
+};
+
+export type AgentConfigInput = {
+    name?: string | null;
+    /**
+     * Starts the instructions of each run.
+     * @default
+     */
+    context?: string;
+    /**
+     * Handed to the caller's model loop with each run.
+     */
+    band?: string | null;
+    /** @default true */
+    enabled?: boolean;
+    workspace?: WorkspaceConfigInput | null;
+    /**
+     * @default {
+     *       "toolServers": [],
+     *       "http": []
+     *     }
+     */
+    capabilities?: CapabilitiesInput;
+    /** @default [] */
+    skills?: Skill[];
+    approvals?: ApprovalsInput | null;
+    artifacts?: ArtifactsInput | null;
+    /**
+     * @default {
+     *       "callsPerRun": null,
+     *       "callsPerDay": null,
+     *       "writesPerRun": null,
+     *       "writesPerDay": null
+     *     }
+     */
+    limits?: LimitsInput;
+    /** @default {} */
+    metadata?: Metadata;
+};
+
+/**
+ * Each field that is sent replaces that field, and so does each field of `capabilities`.
+ *     `null` restores a default.
+ */
+export type AgentPatch = {
+    /**
+     * If given, the change is refused unless the agent is still at this version.
+     */
+    configVersion?: number | null;
+    name?: string | null;
+    /** Starts the instructions of each run. */
+    context?: string | null;
+    /** Handed to the caller's model loop with each run. */
+    band?: string | null;
+    enabled?: boolean | null;
+    workspace?: WorkspaceConfigInput | null;
+    capabilities?: {
+        github?: GithubCapabilityInput | null;
+        toolServers?: ToolServerAttachmentInput[] | null;
+        http?: HttpAttachmentInput[] | null;
+    } | null;
+    skills?: Skill[] | null;
+    approvals?: ApprovalsInput | null;
+    artifacts?: ArtifactsInput | null;
+    limits?: LimitsInput | null;
+    metadata?: Metadata | null;
+};
+
+/** The message says what to do next. */
+export type ApiError = {
+    code: string;
+    message: string;
+    details: {
+        [key: string]: unknown;
+    };
+};
+
+/** What the approver is shown. */
+export type Approval = {
+    id: string;
+    status: ApprovalStatus;
+    agentId: string;
+    threadId: string;
+    runId: string;
+    toolCallId: string;
+    tool: string;
+    input: unknown;
+    summary: string;
+    /** What the gateway found out, such as commits, changed files and checks. */
+    preview: {
+        [key: string]: unknown;
+    };
+    /** The approval holds for this commit alone. */
+    pinnedSha: string | null;
+    repositoryId: number | null;
+    /** Approving also lets this tool pass on this repository until the run ends. */
+    coversRun: boolean;
+    /** Why a person is asked whatever the agent's settings say. */
+    warning: string | null;
+    onBehalfOf: string | null;
+    decision: Decision | null;
+    /** The write that used it up. */
+    actionId: string | null;
+    /** Format: date-time */
+    expiresAt: string;
+    /** Format: date-time */
+    createdAt: string;
+    object: "approval";
+};
+
+export type ApprovalDecision = {
+    /** The agent is shown the reason of a denial. */
+    reason?: string | null;
+};
+
+/** A resource as the API returns it. */
+export type ApprovalHook = {
+    id: string;
+    object: "tool_approval_hook";
+    name: string;
+    /** @default deny */
+    onHookError: OnHookError;
+    /** Format: uri */
+    url: string;
+    /**
+     * A disabled resource is never called, and its value is never used.
+     * @default true
+     */
+    enabled: boolean;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs: Timeout | null;
+    /** @default {} */
+    metadata: Metadata;
+    /** A signing secret that the gateway has just generated. It is never shown again. */
+    secret?: string | null;
+    /**
+     * Format: date-time
+     * Until then, callbacks are also signed with the secret before the last rotation.
+     */
+    previousSecretExpiresAt?: string | null;
+    /**
+     * Send it with a `PATCH` to make sure that nobody else's change is overwritten.
+     */
+    configVersion: number;
+    /** Format: date-time */
+    createdAt: string;
+    /** Format: date-time */
+    updatedAt: string;
+};
+
+/** A server that reviews writes in a person's place. */
+export type ApprovalHookInput = {
+    name: string;
+    /** @default deny */
+    onHookError?: OnHookError;
+    /** Format: uri */
+    url: string;
+    /** Signs each callback. Leave it out to have one generated and shown once. */
+    secret?: string | null;
+    /**
+     * A disabled resource is never called, and its value is never used.
+     * @default true
+     */
+    enabled?: boolean;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs?: Timeout | null;
+    /** @default {} */
+    metadata?: Metadata;
+};
+
+/** Each field that is sent replaces that field. */
+export type ApprovalHookPatch = {
+    name?: string;
+    onHookError?: OnHookError | null;
+    /** Format: uri */
+    url?: string;
+    /** A disabled resource is never called, and its value is never used. */
+    enabled?: boolean | null;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs?: Timeout | null;
+    metadata?: Metadata | null;
+    configVersion?: number;
+};
+
+export type ApprovalMode = ("always" | "never") | "once";
+
+export type ApprovalStatus = ("pending" | "approved" | "denied") | "expired";
+
+/** Who decides the agent's approvals. */
+export type Approvals = {
+    /** The hook that is asked in a person's place. */
+    hookId: string | null;
+};
+
+/** Who decides the agent's approvals. */
+export type ApprovalsInput = {
+    /** The hook that is asked in a person's place. */
+    hookId?: string | null;
+};
+
+/** What the agent sends to a result handler. */
+export type Artifacts = {
+    resultHandlerId: string;
+    /**
+     * Whether `export_artifact` sends workspace files to the handler.
+     * @default true
+     */
+    export: boolean;
+    /**
+     * Whether results over the size cap are archived, to be read with `read_tool_result`.
+     * @default true
+     */
+    overflow: boolean;
+};
+
+/** What the agent sends to a result handler. */
+export type ArtifactsInput = {
+    resultHandlerId: string;
+    /**
+     * Whether `export_artifact` sends workspace files to the handler.
+     * @default true
+     */
+    export?: boolean;
+    /**
+     * Whether results over the size cap are archived, to be read with `read_tool_result`.
+     * @default true
+     */
+    overflow?: boolean;
+};
+
+/** Fields that do not apply are left out. */
+export type AuditEntry = {
+    id: string;
+    organizationId: string;
+    kind: AuditKind;
+    /** The tool, or the change, such as `agent.update`. */
+    name: string;
+    status?: string | null;
+    errorCode?: ErrorCode | null;
+    /** The key that acted. A run token acts as the key that opened its run. */
+    keyId?: string | null;
+    agentId?: string | null;
+    /**
+     * The agent's version at the time. The entry of that change holds its `config`.
+     */
+    configVersion?: number | null;
+    config?: AgentConfig | null;
+    runId?: string | null;
+    onBehalfOf?: string | null;
+    toolCallId?: string | null;
+    repository?: string | null;
+    approvalId?: string | null;
+    decidedBy?: Decider | null;
+    actionId?: string | null;
+    replayed?: boolean | null;
+    /** The page of what a write made. */
+    url?: string | null;
+    /** What a change of configuration changed. */
+    resourceId?: string | null;
+    /** Format: date-time */
+    createdAt: string;
+    object: "audit_entry";
+};
+
+export type AuditKind = ("tool_call" | "run" | "configuration") | "decision" | "review";
+
+/** How a Secret is sent to a server. */
+export type Auth = {
+    type: "bearer";
+    secretId: string;
+} | {
+    type: "header";
+    name: string;
+    secretId: string;
+};
+
+export type AuthorizationStatus = "pending" | "action_required" | "completed" | "expired" | "failed";
+
+export type CallStatus = "completed" | "failed" | "awaiting_approval" | "denied" | "outcome_unknown";
+
+export type Capabilities = {
+    github?: GithubCapability | null;
+    /** @default [] */
+    toolServers: ToolServerAttachment[];
+    /** @default [] */
+    http: HttpAttachment[];
+};
+
+export type CapabilitiesInput = {
+    github?: GithubCapabilityInput | null;
+    /** @default [] */
+    toolServers?: ToolServerAttachmentInput[];
+    /** @default [] */
+    http?: HttpAttachmentInput[];
+};
+
+/** What is known of a key. The key itself is not: only its digest is stored. */
+export type CreatedKey = {
+    id: string;
+    organizationId: string;
+    name: string | null;
+    role: Role;
+    agentId: string | null;
+    /** The thread that an agent key works in on `/mcp`. */
+    threadId: string | null;
+    /** That thread's current run. */
+    runId: string | null;
+    enabled: boolean;
+    /** Format: date-time */
+    revokedAt: string | null;
+    /** Format: date-time */
+    createdAt: string;
+    object: "key";
+    /** The key itself. It cannot be read again. */
+    key: string;
+};
+
+export type CreatedRun = {
+    id: string;
+    agentId: string;
+    threadId: string;
+    /** The key that opened it. The run stops with that key. */
+    keyId: string;
+    status: RunStatus;
+    onBehalfOf: string | null;
+    /**
+     * Format: date-time
+     * None for the run of an agent key on `/mcp`, which has no token and ends by going idle.
+     */
+    expiresAt: string | null;
+    /** Format: date-time */
+    lastActiveAt: string;
+    /** Format: date-time */
+    createdAt: string;
+    object: "run";
+    /** Lists and calls this run's tools, and nothing else. It cannot be read again. */
+    token: string;
+    mcpUrl: string;
+    /** The agent's context, then the repository's instruction file. */
+    instructions: string;
+    band: string | null;
+};
+
+export type Decider = string;
+
+export type Decision = {
+    by: Decider;
+    reason: string | null;
+    /** Format: date-time */
+    at: string;
+};
+
+export type Deleted = {
+    id: string;
+    object: string;
+    deleted: boolean;
+};
+
+export type Effect = "read" | "write";
+
+/** A resource as the API returns it. */
+export type Environment = {
+    id: string;
+    object: "environment";
+    name: string;
+    /** @default http_workspace */
+    type: EnvironmentType;
+    /** Format: uri */
+    url: string;
+    /**
+     * A disabled resource is never called, and its value is never used.
+     * @default true
+     */
+    enabled: boolean;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs: Timeout | null;
+    /** @default {} */
+    metadata: Metadata;
+    /** A signing secret that the gateway has just generated. It is never shown again. */
+    secret?: string | null;
+    /**
+     * Format: date-time
+     * Until then, callbacks are also signed with the secret before the last rotation.
+     */
+    previousSecretExpiresAt?: string | null;
+    /**
+     * Send it with a `PATCH` to make sure that nobody else's change is overwritten.
+     */
+    configVersion: number;
+    /** Format: date-time */
+    createdAt: string;
+    /** Format: date-time */
+    updatedAt: string;
+};
+
+/** A server that hosts an agent's filesystem and shell. */
+export type EnvironmentInput = {
+    name: string;
+    /** @default http_workspace */
+    type?: EnvironmentType;
+    /** Format: uri */
+    url: string;
+    /** Signs each callback. Leave it out to have one generated and shown once. */
+    secret?: string | null;
+    /**
+     * A disabled resource is never called, and its value is never used.
+     * @default true
+     */
+    enabled?: boolean;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs?: Timeout | null;
+    /** @default {} */
+    metadata?: Metadata;
+};
+
+/** Each field that is sent replaces that field. */
+export type EnvironmentPatch = {
+    name?: string;
+    type?: EnvironmentType | null;
+    /** Format: uri */
+    url?: string;
+    /** A disabled resource is never called, and its value is never used. */
+    enabled?: boolean | null;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs?: Timeout | null;
+    metadata?: Metadata | null;
+    configVersion?: number;
+};
+
+export type EnvironmentType = "http_workspace";
+
+export type ErrorCode = "action_outcome_unknown" | "adapter_failed" | "approval_denied" | "base_not_allowed" | "branch_not_allowed" | "branch_not_owned" | "checks_not_passing" | "connection_not_ready" | "github_action_outcome_unknown" | "github_not_found" | "github_rate_limited" | "github_rejected" | "github_unavailable" | "head_moved" | "invalid_input" | "limit_reached" | "path_protected" | "repository_not_granted" | "skill_required" | "storage_unavailable" | "tool_failed" | "tool_not_available" | "workspace_tainted" | "workspace_unavailable" | "writes_paused";
+
+export type ErrorReply = {
+    error: ApiError;
+};
+
+/** Which branches and files an agent may write, and what it may merge. */
+export type GitPolicy = {
+    /**
+     * What the name of every branch that the agent writes starts with.
+     * @default novo/
+     */
+    branchPrefix: string;
+    /**
+     * The branches that pull requests may target. If empty, the repository's default branch.
+     * @default []
+     */
+    baseBranches: string[];
+    /**
+     * Files that the agent may not change, as `.gitignore` patterns that match without case.
+     * @default [
+     *       ".github/workflows/**"
+     *     ]
+     */
+    protectedPaths: string[];
+    /**
+     * @default {
+     *       "requiredChecks": "all",
+     *       "methods": [
+     *         "merge",
+     *         "squash",
+     *         "rebase"
+     *       ],
+     *       "allowUnowned": false
+     *     }
+     */
+    merge: MergePolicy;
+};
+
+/** Which branches and files an agent may write, and what it may merge. */
+export type GitPolicyInput = {
+    /**
+     * What the name of every branch that the agent writes starts with.
+     * @default novo/
+     */
+    branchPrefix?: string;
+    /**
+     * The branches that pull requests may target. If empty, the repository's default branch.
+     * @default []
+     */
+    baseBranches?: string[];
+    /**
+     * Files that the agent may not change, as `.gitignore` patterns that match without case.
+     * @default [
+     *       ".github/workflows/**"
+     *     ]
+     */
+    protectedPaths?: string[];
+    /**
+     * @default {
+     *       "requiredChecks": "all",
+     *       "methods": [
+     *         "merge",
+     *         "squash",
+     *         "rebase"
+     *       ],
+     *       "allowUnowned": false
+     *     }
+     */
+    merge?: MergePolicyInput;
+};
+
+/** What a connection grants to agents. */
+export type GithubAccess = {
+    /** In alphabetical order. */
+    repositories: string[];
+    /** Where repositories may be created or forked to. */
+    owners: string[];
+    /** Whether tools may act as the person who authorized the connection. */
+    account: boolean;
+};
+
+/** Each field that is sent replaces that field alone. */
+export type GithubAccessPatch = {
+    /** Each must be `grantable` in the connection's list of repositories. */
+    repositories?: string[] | null;
+    /** Where repositories may be created or forked to. */
+    owners?: string[] | null;
+    /** Whether tools may act as the person who authorized the connection. */
+    account?: boolean | null;
+};
+
+export type GithubAccount = {
+    login: string;
+    type: AccountKind;
+};
+
+/** How far a connection's latest authorization has come. */
+export type GithubAuthorization = {
+    /** The connection's id. */
+    id: string;
+    status: AuthorizationStatus;
+    /** What went wrong, or what to do next. */
+    statusReason: string | null;
+    /** Format: date-time */
+    expiresAt: string;
+    connection: GithubConnection;
+    object: "github_authorization";
+};
+
+/** The links of one authorization. They are shown once, and each works once. */
+export type GithubAuthorizationLinks = {
+    /** The connection's id. */
+    id: string;
+    /** Installs the App. On a repair while the App is still installed, it equals `oauthUrl`. */
+    url: string;
+    /** For an App that is already installed, or that an owner approved later. */
+    oauthUrl: string;
+    /** Format: date-time */
+    expiresAt: string;
+    object: "github_authorization";
+};
+
+/** An agent's use of a GitHub connection. */
+export type GithubCapability = {
+    connectionId: string;
+    /** Narrows the connection's grant. Left out, the agent has all of it. */
+    repositories?: string[] | null;
+    /**
+     * @default {
+     *       "branchPrefix": "novo/",
+     *       "baseBranches": [],
+     *       "protectedPaths": [
+     *         ".github/workflows/**"
+     *       ],
+     *       "merge": {
+     *         "requiredChecks": "all",
+     *         "methods": [
+     *           "merge",
+     *           "squash",
+     *           "rebase"
+     *         ],
+     *         "allowUnowned": false
+     *       }
+     *     }
+     */
+    git: GitPolicy;
+    /** Left out, every write asks. */
+    approval?: ApprovalMode | null;
+    /** With `once` or `always`: only these writes ask. */
+    gatedTools?: string[] | null;
+    allowedTools?: string[] | null;
+    blockedTools?: string[] | null;
+    /**
+     * Adds the tools beyond the standard 50.
+     * @default false
+     */
+    extendedTools: boolean;
+};
+
+/** An agent's use of a GitHub connection. */
+export type GithubCapabilityInput = {
+    connectionId: string;
+    /** Narrows the connection's grant. Left out, the agent has all of it. */
+    repositories?: string[] | null;
+    /**
+     * @default {
+     *       "branchPrefix": "novo/",
+     *       "baseBranches": [],
+     *       "protectedPaths": [
+     *         ".github/workflows/**"
+     *       ],
+     *       "merge": {
+     *         "requiredChecks": "all",
+     *         "methods": [
+     *           "merge",
+     *           "squash",
+     *           "rebase"
+     *         ],
+     *         "allowUnowned": false
+     *       }
+     *     }
+     */
+    git?: GitPolicyInput;
+    /** Left out, every write asks. */
+    approval?: ApprovalMode | null;
+    /** With `once` or `always`: only these writes ask. */
+    gatedTools?: string[] | null;
+    allowedTools?: string[] | null;
+    blockedTools?: string[] | null;
+    /**
+     * Adds the tools beyond the standard 50.
+     * @default false
+     */
+    extendedTools?: boolean;
+};
+
+/** Binds an organization to an installation of the GitHub App. */
+export type GithubConnection = {
+    id: string;
+    name: string;
+    status: GithubConnectionStatus;
+    /** Why agents cannot use it, and what to do next. */
+    statusReason: string | null;
+    /** An admin's switch. While it is off, no agent can use the connection, whatever its status. */
+    enabled: boolean;
+    /** Where the App is installed. */
+    account: GithubAccount | null;
+    access: GithubAccess;
+    /** Whether it is ready, enabled and grants a repository. */
+    supportsRepositoryTools: boolean;
+    /** Whether it is ready, enabled and `access.account` is on. */
+    supportsAccountTools: boolean;
+    /** Format: date-time */
+    lastSyncedAt: string | null;
+    metadata: Metadata;
+    /**
+     * Rises with each update and each change of `access`.
+     */
+    configVersion: number;
+    /** Format: date-time */
+    createdAt: string;
+    /** Format: date-time */
+    updatedAt: string;
+    object: "github_connection";
+};
+
+/** Changes the fields that are sent, and leaves the rest. */
+export type GithubConnectionPatch = {
+    name?: string | null;
+    /** Replaces all the metadata. */
+    metadata?: Metadata | null;
+    /** `false` keeps every agent from GitHub, and changes nothing else. */
+    enabled?: boolean | null;
+    access?: GithubAccessPatch | null;
+    /**
+     * If sent, the update is refused unless this is still the connection's version.
+     */
+    configVersion?: number | null;
+};
+
+export type GithubConnectionStatus = "pending" | "action_required" | "ready" | "revoked" | "error";
+
+/** What a test of a connection found. */
+export type GithubConnectionTest = {
+    /** Whether every check passed. */
+    ok: boolean;
+    /** The status that a sync would give the connection. */
+    status: GithubConnectionStatus;
+    /** Why it is not ready, or why GitHub could not be asked. */
+    error: string | null;
+    /** One for each granted repository. */
+    repositories: RepositoryProbe[];
+    /** Null while account access is off. */
+    accountGrant: AccountProbe | null;
+    object: "github_connection_test";
+};
+
+/** A repository that the installation selects on GitHub. */
+export type GithubRepository = {
+    repository: string;
+    private: boolean;
+    /** Whether agents can use it now. */
+    granted: boolean;
+    /** Whether an update may name it. */
+    grantable: boolean;
+    object: "github_repository";
+};
+
+export type Health = {
+    ok: boolean;
+};
+
+/** Offers the operations of an HTTP API as `api__NAME__OPERATION`. */
+export type HttpAttachment = {
+    connectionId: string;
+    /**
+     * When operations other than `GET` and `HEAD` need approval.
+     * @default always
+     */
+    approval: ApprovalMode;
+};
+
+/** Offers the operations of an HTTP API as `api__NAME__OPERATION`. */
+export type HttpAttachmentInput = {
+    connectionId: string;
+    /**
+     * When operations other than `GET` and `HEAD` need approval.
+     * @default always
+     */
+    approval?: ApprovalMode;
+};
+
+/** A resource as the API returns it. */
+export type HttpConnection = {
+    id: string;
+    object: "http_connection";
+    name: string;
+    /**
+     * Format: uri
+     * Where to fetch the description. Give this or `spec`.
+     */
+    specUrl: string | null;
+    /**
+     * Format: uri
+     * What each operation's path is added to, in place of the description's server and base path.
+     */
+    baseUrl: string | null;
+    /** The operations to offer, each as its `operationId` or as `GET /path`. Left out, all are. */
+    allowedOperations: string[] | null;
+    auth: Auth | null;
+    /**
+     * Leaves results unfenced, and believes the server's read-only hints.
+     * @default false
+     */
+    trusted: boolean;
+    /**
+     * Keeps the tools out of the list; `find_tools` and `call_tool` reach them.
+     * @default false
+     */
+    deferSchemas: boolean;
+    /** Calls fail until the run has loaded this skill of the agent. */
+    requiredSkill: string | null;
+    /**
+     * How much of a result a model is shown, in place of the agent's limit.
+     */
+    maxResultBytes: number | null;
+    /**
+     * A disabled resource is never called, and its value is never used.
+     * @default true
+     */
+    enabled: boolean;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs: Timeout | null;
+    /** @default {} */
+    metadata: Metadata;
+    /**
+     * Send it with a `PATCH` to make sure that nobody else's change is overwritten.
+     */
+    configVersion: number;
+    /** Format: date-time */
+    createdAt: string;
+    /** Format: date-time */
+    updatedAt: string;
+};
+
+/** An HTTP API, described by Swagger 2.0 or OpenAPI 3.0 or 3.1. */
+export type HttpConnectionInput = {
+    name: string;
+    /**
+     * Format: uri
+     * Where to fetch the description. Give this or `spec`.
+     */
+    specUrl?: string | null;
+    /** The description's text, in JSON or YAML. It is not returned. */
+    spec?: string | null;
+    /**
+     * Format: uri
+     * What each operation's path is added to, in place of the description's server and base path.
+     */
+    baseUrl?: string | null;
+    /** The operations to offer, each as its `operationId` or as `GET /path`. Left out, all are. */
+    allowedOperations?: string[] | null;
+    auth?: Auth | null;
+    /**
+     * Leaves results unfenced, and believes the server's read-only hints.
+     * @default false
+     */
+    trusted?: boolean;
+    /**
+     * Keeps the tools out of the list; `find_tools` and `call_tool` reach them.
+     * @default false
+     */
+    deferSchemas?: boolean;
+    /** Calls fail until the run has loaded this skill of the agent. */
+    requiredSkill?: string | null;
+    /**
+     * How much of a result a model is shown, in place of the agent's limit.
+     */
+    maxResultBytes?: number | null;
+    /**
+     * A disabled resource is never called, and its value is never used.
+     * @default true
+     */
+    enabled?: boolean;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs?: Timeout | null;
+    /** @default {} */
+    metadata?: Metadata;
+};
+
+/** Each field that is sent replaces that field. */
+export type HttpConnectionPatch = {
+    name?: string;
+    /**
+     * Format: uri
+     * Where to fetch the description. Give this or `spec`.
+     */
+    specUrl?: string | null;
+    /** The description's text, in JSON or YAML. It is not returned. */
+    spec?: string | null;
+    /**
+     * Format: uri
+     * What each operation's path is added to, in place of the description's server and base path.
+     */
+    baseUrl?: string | null;
+    /** The operations to offer, each as its `operationId` or as `GET /path`. Left out, all are. */
+    allowedOperations?: string[] | null;
+    auth?: Auth | null;
+    /** Leaves results unfenced, and believes the server's read-only hints. */
+    trusted?: boolean | null;
+    /** Keeps the tools out of the list; `find_tools` and `call_tool` reach them. */
+    deferSchemas?: boolean | null;
+    /** Calls fail until the run has loaded this skill of the agent. */
+    requiredSkill?: string | null;
+    /**
+     * How much of a result a model is shown, in place of the agent's limit.
+     */
+    maxResultBytes?: number | null;
+    /** A disabled resource is never called, and its value is never used. */
+    enabled?: boolean | null;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs?: Timeout | null;
+    metadata?: Metadata | null;
+    configVersion?: number;
+};
+
+/** What is known of a key. The key itself is not: only its digest is stored. */
+export type Key = {
+    id: string;
+    organizationId: string;
+    name: string | null;
+    role: Role;
+    agentId: string | null;
+    /** The thread that an agent key works in on `/mcp`. */
+    threadId: string | null;
+    /** That thread's current run. */
+    runId: string | null;
+    enabled: boolean;
+    /** Format: date-time */
+    revokedAt: string | null;
+    /** Format: date-time */
+    createdAt: string;
+    object: "key";
+};
+
+export type KeyPatch = {
+    name?: string | null;
+    enabled?: boolean | null;
+};
+
+export type KeyThread = {
+    /** Left out, a fresh thread starts. */
+    threadId?: string | null;
+};
+
+/** Budgets, exact across nodes. Each counts from when it is set; days are UTC days. */
+export type Limits = {
+    callsPerRun: number | null;
+    callsPerDay: number | null;
+    /**
+     * Writes that are sent. A replay or a wait for approval is not one.
+     */
+    writesPerRun: number | null;
+    writesPerDay: number | null;
+};
+
+/** Budgets, exact across nodes. Each counts from when it is set; days are UTC days. */
+export type LimitsInput = {
+    callsPerRun?: number | null;
+    callsPerDay?: number | null;
+    /**
+     * Writes that are sent. A replay or a wait for approval is not one.
+     */
+    writesPerRun?: number | null;
+    writesPerDay?: number | null;
+};
+
+export type MergeMethod = "merge" | "squash" | "rebase";
+
+/** What must hold before the agent merges a pull request. */
+export type MergePolicy = {
+    /** @default all */
+    requiredChecks: RequiredChecks;
+    /**
+     * The allowed ways to merge. The first is used when a call names none.
+     * @default [
+     *       "merge",
+     *       "squash",
+     *       "rebase"
+     *     ]
+     */
+    methods: MergeMethod[];
+    /**
+     * Whether it may merge from branches that its thread does not own.
+     * @default false
+     */
+    allowUnowned: boolean;
+};
+
+/** What must hold before the agent merges a pull request. */
+export type MergePolicyInput = {
+    /** @default all */
+    requiredChecks?: RequiredChecks;
+    /**
+     * The allowed ways to merge. The first is used when a call names none.
+     * @default [
+     *       "merge",
+     *       "squash",
+     *       "rebase"
+     *     ]
+     */
+    methods?: MergeMethod[];
+    /**
+     * Whether it may merge from branches that its thread does not own.
+     * @default false
+     */
+    allowUnowned?: boolean;
+};
+
+/** The caller's own notes on a resource. The gateway never interprets them. */
+export type Metadata = {
+    [key: string]: string;
+};
+
+export type Network = boolean | {
+    /**
+     * Hosts such as `example.com`, `*.example.com` or `example.com:8443`. Without a port,
+     *     80 and 443 are open.
+     */
+    allow: string[];
+};
+
+/** Starts a new connection, or repairs the one that `connectionId` names. */
+export type NewGithubAuthorization = {
+    /** Required for a new connection. */
+    name?: string | null;
+    /** The connection to repair. It keeps its id and its agents, and its earlier links die. */
+    connectionId?: string | null;
+    /** Where the person's browser goes afterwards. */
+    returnUrl?: string | null;
+    metadata?: Metadata | null;
+};
+
+export type NewKey = {
+    role: Role;
+    /** For the role `agent` only. */
+    agentId?: string | null;
+    name?: string | null;
+};
+
+export type NewRun = {
+    /** An agent key may leave it out. */
+    agentId?: string | null;
+    /** Left out, the run starts a thread. */
+    threadId?: string | null;
+    /**
+     * How long the token lives: an hour by default, a week at most.
+     */
+    ttlSeconds?: number | null;
+    /** Whom the agent works for, as shown to approvers and in the audit trail. */
+    onBehalfOf?: string | null;
+};
+
+export type NewToolCall = {
+    /**
+     * Unique in the thread. Sending a write again under its id replays it. Without an id, a
+     *     repeated write is recognised by its content.
+     */
+    id?: string | null;
+    name: string;
+    input?: {
+        [key: string]: unknown;
+    } | null;
+};
+
+/** What happens to a call when its hook gives no valid decision. */
+export type OnHookError = ("deny" | "fail-run") | "pause";
+
+export type Organization = {
+    id: string;
+    name: string;
+    /** While true, no write of any agent is sent. */
+    writesPaused: boolean;
+    /** Format: date-time */
+    createdAt: string;
+    object: "organization";
+};
+
+export type OrganizationPatch = {
+    writesPaused: boolean;
+};
+
+export type ProjectedSecret = {
+    /** The variable's name. */
+    env: string;
+    secretId: string;
+};
+
+/** A revision of MCP. */
+export type ProtocolVersion = ("2025-03-26" | "2025-06-18" | "2025-11-25") | "2026-07-28";
+
+export type RepositoryProbe = {
+    repository: string;
+    ok: boolean;
+    error: string | null;
+};
+
+/** The checks that must pass: `"all"` that were reported and at least one, or those named. */
+export type RequiredChecks = "all" | string[];
+
+/** An operator's word on an unknown outcome. */
+export type Resolution = {
+    /** `happened` or `not_found`. */
+    verdict: Verdict;
+    /** What the operator saw. */
+    reason?: string | null;
+};
+
+/** A resource as the API returns it. */
+export type ResultHandler = {
+    id: string;
+    object: "result_handler";
+    name: string;
+    /** Format: uri */
+    url: string;
+    /**
+     * A disabled resource is never called, and its value is never used.
+     * @default true
+     */
+    enabled: boolean;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs: Timeout | null;
+    /** @default {} */
+    metadata: Metadata;
+    /** A signing secret that the gateway has just generated. It is never shown again. */
+    secret?: string | null;
+    /**
+     * Format: date-time
+     * Until then, callbacks are also signed with the secret before the last rotation.
+     */
+    previousSecretExpiresAt?: string | null;
+    /**
+     * Send it with a `PATCH` to make sure that nobody else's change is overwritten.
+     */
+    configVersion: number;
+    /** Format: date-time */
+    createdAt: string;
+    /** Format: date-time */
+    updatedAt: string;
+};
+
+/** A server that keeps exported artifacts and oversized results. */
+export type ResultHandlerInput = {
+    name: string;
+    /** Format: uri */
+    url: string;
+    /** Signs each callback. Leave it out to have one generated and shown once. */
+    secret?: string | null;
+    /**
+     * A disabled resource is never called, and its value is never used.
+     * @default true
+     */
+    enabled?: boolean;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs?: Timeout | null;
+    /** @default {} */
+    metadata?: Metadata;
+};
+
+/** Each field that is sent replaces that field. */
+export type ResultHandlerPatch = {
+    name?: string;
+    /** Format: uri */
+    url?: string;
+    /** A disabled resource is never called, and its value is never used. */
+    enabled?: boolean | null;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs?: Timeout | null;
+    metadata?: Metadata | null;
+    configVersion?: number;
+};
+
+export type Review = {
+    verdict: Verdict;
+    reason: string;
+    /** The operator's key, if a person decided rather than evidence. */
+    resolvedBy: string | null;
+    /** Format: date-time */
+    at: string;
+};
+
+export type Role = "admin" | "approver" | "agent";
+
+/** Gives an environment, result handler or approval hook a new signing secret. */
+export type RotateSigningSecret = {
+    /** Leave it out to have one generated and shown once. */
+    secret?: string | null;
+    /**
+     * How long callbacks are also signed with the old secret. The default is a day.
+     */
+    overlapSeconds?: number | null;
+};
+
+/** Gives a Secret a new value. */
+export type RotateValue = {
+    value: string;
+};
+
+export type Run = {
+    id: string;
+    agentId: string;
+    threadId: string;
+    /** The key that opened it. The run stops with that key. */
+    keyId: string;
+    status: RunStatus;
+    onBehalfOf: string | null;
+    /**
+     * Format: date-time
+     * None for the run of an agent key on `/mcp`, which has no token and ends by going idle.
+     */
+    expiresAt: string | null;
+    /** Format: date-time */
+    lastActiveAt: string;
+    /** Format: date-time */
+    createdAt: string;
+    object: "run";
+};
+
+export type RunEvent = {
+    /**
+     * Counts from 1 within the run, without gaps.
+     */
+    id: number;
+    type: string;
+    runId: string;
+    /** Format: date-time */
+    createdAt: string;
+    object: "event";
+} & {
+    [key: string]: unknown;
+};
+
+export type RunStatus = "running" | "completed" | "cancelled" | "failed" | "expired";
+
+/** A resource as the API returns it. */
+export type Secret = {
+    id: string;
+    object: "secret";
+    name: string;
+    /**
+     * A disabled resource is never called, and its value is never used.
+     * @default true
+     */
+    enabled: boolean;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs: Timeout | null;
+    /** @default {} */
+    metadata: Metadata;
+    /**
+     * Send it with a `PATCH` to make sure that nobody else's change is overwritten.
+     */
+    configVersion: number;
+    /** Format: date-time */
+    createdAt: string;
+    /** Format: date-time */
+    updatedAt: string;
+};
+
+/** A resource as the API returns it. */
+export type SecretContext = {
+    id: string;
+    object: "secret_context";
+    name: string;
+    secrets: ProjectedSecret[];
+    /**
+     * A disabled resource is never called, and its value is never used.
+     * @default true
+     */
+    enabled: boolean;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs: Timeout | null;
+    /** @default {} */
+    metadata: Metadata;
+    /**
+     * Send it with a `PATCH` to make sure that nobody else's change is overwritten.
+     */
+    configVersion: number;
+    /** Format: date-time */
+    createdAt: string;
+    /** Format: date-time */
+    updatedAt: string;
+};
+
+/** Secrets that the commands of a managed workspace receive as environment variables. */
+export type SecretContextInput = {
+    name: string;
+    secrets: ProjectedSecret[];
+    /**
+     * A disabled resource is never called, and its value is never used.
+     * @default true
+     */
+    enabled?: boolean;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs?: Timeout | null;
+    /** @default {} */
+    metadata?: Metadata;
+};
+
+/** Each field that is sent replaces that field. */
+export type SecretContextPatch = {
+    name?: string;
+    secrets?: ProjectedSecret[];
+    /** A disabled resource is never called, and its value is never used. */
+    enabled?: boolean | null;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs?: Timeout | null;
+    metadata?: Metadata | null;
+    configVersion?: number;
+};
+
+/** A credential that adapters use. Its value is sealed and never returned. */
+export type SecretInput = {
+    name: string;
+    /** Change it with `rotate`. */
+    value: string;
+    /**
+     * A disabled resource is never called, and its value is never used.
+     * @default true
+     */
+    enabled?: boolean;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs?: Timeout | null;
+    /** @default {} */
+    metadata?: Metadata;
+};
+
+/** Each field that is sent replaces that field. */
+export type SecretPatch = {
+    name?: string;
+    /** A disabled resource is never called, and its value is never used. */
+    enabled?: boolean | null;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs?: Timeout | null;
+    metadata?: Metadata | null;
+    configVersion?: number;
+};
+
+/** Instructions that a model loads with `load_skill` when it needs them. */
+export type Skill = {
+    name: string;
+    /** When to load it. */
+    description: string;
+    instructions: string;
+};
+
+/** A tool or an operation that is not offered, and why. */
+export type Skipped = {
+    name: string;
+    reason: string;
+};
+
+export type TestError = {
+    code: string;
+    message: string;
+};
+
+/** What an agent would be offered. */
+export type TestReport = {
+    ok: boolean;
+    tools: ToolSpec[];
+    skipped: Skipped[];
+    error: TestError | null;
+};
+
+/**
+ * How many milliseconds one call may take, from 1 to 600,000.
+ */
+export type Timeout = number;
+
+/** Whether an agent has a tool, and if not, why. */
+export type ToolAvailability = {
+    name: string;
+    effect: Effect;
+    available: boolean;
+    reason: string | null;
+};
+
+/** A call, and what became of it. */
+export type ToolCall = {
+    id: string;
+    name: string;
+    status: CallStatus;
+    /** Data for programs. It is not fenced, so do not show it to a model. */
+    output: unknown;
+    /** What a model reads. */
+    text: string;
+    error: ToolError | null;
+    approvalId: string | null;
+    actionId: string | null;
+    /** Whether this is the result of an earlier call. */
+    replayed: boolean;
+    object: "tool_call";
+};
+
+/** A past call, as its event recorded it. The text is not kept; a write's is in the journal. */
+export type ToolCallSummary = {
+    id: string;
+    name: string;
+    status: CallStatus;
+    output: unknown;
+    error: ToolError | null;
+    approvalId: string | null;
+    actionId: string | null;
+    replayed: boolean;
+    object: "tool_call";
+};
+
+/** Why a tool call did not complete. The message names the cause and the next step. */
+export type ToolError = {
+    code: ErrorCode;
+    message: string;
+    details: {
+        [key: string]: unknown;
+    };
+};
+
+/** A resource as the API returns it. */
+export type ToolServer = {
+    id: string;
+    object: "tool_server";
+    name: string;
+    /** Format: uri */
+    url: string;
+    /** The server's own names for the tools to offer. Left out, all are offered. */
+    allowedTools: string[] | null;
+    /** Left out, the newest revision that the server speaks is used. */
+    protocolVersion: ProtocolVersion | null;
+    auth: Auth | null;
+    /**
+     * Leaves results unfenced, and believes the server's read-only hints.
+     * @default false
+     */
+    trusted: boolean;
+    /**
+     * Keeps the tools out of the list; `find_tools` and `call_tool` reach them.
+     * @default false
+     */
+    deferSchemas: boolean;
+    /** Calls fail until the run has loaded this skill of the agent. */
+    requiredSkill: string | null;
+    /**
+     * How much of a result a model is shown, in place of the agent's limit.
+     */
+    maxResultBytes: number | null;
+    /**
+     * A disabled resource is never called, and its value is never used.
+     * @default true
+     */
+    enabled: boolean;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs: Timeout | null;
+    /** @default {} */
+    metadata: Metadata;
+    /**
+     * Send it with a `PATCH` to make sure that nobody else's change is overwritten.
+     */
+    configVersion: number;
+    /** Format: date-time */
+    createdAt: string;
+    /** Format: date-time */
+    updatedAt: string;
+};
+
+/** Offers the tools of an MCP server as `mcp__NAME__TOOL`. */
+export type ToolServerAttachment = {
+    toolServerId: string;
+    /**
+     * When the server's writes need approval.
+     * @default always
+     */
+    approval: ApprovalMode;
+};
+
+/** Offers the tools of an MCP server as `mcp__NAME__TOOL`. */
+export type ToolServerAttachmentInput = {
+    toolServerId: string;
+    /**
+     * When the server's writes need approval.
+     * @default always
+     */
+    approval?: ApprovalMode;
+};
+
+/** An MCP server, over streamable HTTP. */
+export type ToolServerInput = {
+    name: string;
+    /** Format: uri */
+    url: string;
+    /** The server's own names for the tools to offer. Left out, all are offered. */
+    allowedTools?: string[] | null;
+    /** Left out, the newest revision that the server speaks is used. */
+    protocolVersion?: ProtocolVersion | null;
+    auth?: Auth | null;
+    /**
+     * Leaves results unfenced, and believes the server's read-only hints.
+     * @default false
+     */
+    trusted?: boolean;
+    /**
+     * Keeps the tools out of the list; `find_tools` and `call_tool` reach them.
+     * @default false
+     */
+    deferSchemas?: boolean;
+    /** Calls fail until the run has loaded this skill of the agent. */
+    requiredSkill?: string | null;
+    /**
+     * How much of a result a model is shown, in place of the agent's limit.
+     */
+    maxResultBytes?: number | null;
+    /**
+     * A disabled resource is never called, and its value is never used.
+     * @default true
+     */
+    enabled?: boolean;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs?: Timeout | null;
+    /** @default {} */
+    metadata?: Metadata;
+};
+
+/** Each field that is sent replaces that field. */
+export type ToolServerPatch = {
+    name?: string;
+    /** Format: uri */
+    url?: string;
+    /** The server's own names for the tools to offer. Left out, all are offered. */
+    allowedTools?: string[] | null;
+    /** Left out, the newest revision that the server speaks is used. */
+    protocolVersion?: ProtocolVersion | null;
+    auth?: Auth | null;
+    /** Leaves results unfenced, and believes the server's read-only hints. */
+    trusted?: boolean | null;
+    /** Keeps the tools out of the list; `find_tools` and `call_tool` reach them. */
+    deferSchemas?: boolean | null;
+    /** Calls fail until the run has loaded this skill of the agent. */
+    requiredSkill?: string | null;
+    /**
+     * How much of a result a model is shown, in place of the agent's limit.
+     */
+    maxResultBytes?: number | null;
+    /** A disabled resource is never called, and its value is never used. */
+    enabled?: boolean | null;
+    /** The default is 30 seconds. An environment's `shell` has its command's own limit. */
+    timeoutMs?: Timeout | null;
+    metadata?: Metadata | null;
+    configVersion?: number;
+};
+
+/** A tool as a model is told of it. */
+export type ToolSpec = {
+    name: string;
+    description: string;
+    inputSchema: {
+        [key: string]: unknown;
+    };
+    effect: Effect;
+};
+
+/** A tool and the input to call it with. */
+export type ToolUse = {
+    name: string;
+    input: unknown;
+};
+
+/** How often one agent called one tool on one UTC day. */
+export type Usage = {
+    day: string;
+    agentId: string;
+    tool: string;
+    calls: number;
+    /**
+     * The calls that claimed a write.
+     */
+    writes: number;
+    failures: number;
+    object: "usage";
+};
+
+export type Verdict = "happened" | "not_found" | "inconclusive";
+
+/** A thread's files. Its first workspace tool call creates it. */
+export type Workspace = {
+    id: string;
+    threadId: string;
+    status: WorkspaceStatus;
+    statusReason: string | null;
+    /** The name of the node that holds its files. */
+    node: string;
+    /** Format: date-time */
+    createdAt: string;
+    /**
+     * Format: date-time
+     * To within a minute.
+     */
+    lastUsedAt: string;
+    object: "workspace";
+};
+
+/** Where an agent's files and commands live. */
+export type WorkspaceConfig = {
+    type: "managed";
+    /**
+     * Offers the file tools.
+     * @default true
+     */
+    filesystem: boolean;
+    /**
+     * Offers the `shell` tool.
+     * @default true
+     */
+    shell: boolean;
+    /** What commands may reach. Left out, it is the operator's `NOVO_WORKSPACE_NETWORK`. */
+    network?: Network | null;
+    /**
+     * The secret contexts whose variables each command receives.
+     * @default []
+     */
+    secretContextIds: string[];
+} | {
+    type: "remote";
+    environmentId: string;
+};
+
+/** Where an agent's files and commands live. */
+export type WorkspaceConfigInput = {
+    type: "managed";
+    /**
+     * Offers the file tools.
+     * @default true
+     */
+    filesystem?: boolean;
+    /**
+     * Offers the `shell` tool.
+     * @default true
+     */
+    shell?: boolean;
+    /** What commands may reach. Left out, it is the operator's `NOVO_WORKSPACE_NETWORK`. */
+    network?: Network | null;
+    /**
+     * The secret contexts whose variables each command receives.
+     * @default []
+     */
+    secretContextIds?: string[];
+} | {
+    type: "remote";
+    environmentId: string;
+};
+
+export type WorkspaceStatus = "ready" | "tainted";
+
+export type KeysListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+};
+
+export type GithubConnectionsListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+};
+
+export type GithubConnectionsListRepositoriesQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+};
+
+export type SecretsListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+};
+
+export type SecretContextsListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+};
+
+export type EnvironmentsListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+};
+
+export type ResultHandlersListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+};
+
+export type ToolApprovalHooksListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+};
+
+export type ToolServersListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+};
+
+export type HttpConnectionsListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+};
+
+export type AgentsListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+};
+
+export type RunsListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+    agentId?: string;
+    threadId?: string;
+};
+
+export type RunsToolsQuery = {
+    /**
+     * Left out, the list is whole.
+     */
+    limit?: number;
+    cursor?: string;
+};
+
+export type RunsListToolCallsQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+};
+
+export type RunsEventsQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+};
+
+export type WorkspacesListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+    threadId?: string;
+};
+
+export type ApprovalsListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+    status?: ApprovalStatus;
+    agentId?: string;
+    runId?: string;
+};
+
+export type ActionsListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+    status?: ActionStatus;
+    agentId?: string;
+    threadId?: string;
+    /** The page of what the write made. */
+    url?: string;
+};
+
+export type AuditListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+    kind?: AuditKind;
+    name?: string;
+    status?: string;
+    agentId?: string;
+    runId?: string;
+    url?: string;
+    /** Format: date-time */
+    since?: string;
+    /** Format: date-time */
+    until?: string;
+};
+
+export type UsageListQuery = {
+    /**
+     * Format: date-time
+     * Left out, 30 days before `until`.
+     */
+    since?: string;
+    /**
+     * Format: date-time
+     * Left out, now.
+     */
+    until?: string;
+};
