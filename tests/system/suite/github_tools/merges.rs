@@ -62,6 +62,16 @@ async fn a_merge_waits_until_every_check_has_passed() {
 }
 
 #[tokio::test]
+async fn unreadable_checks_stop_a_merge_unless_none_are_required() {
+    let (mut scene, pull) = proposed().await;
+    let input = passing(&scene, &pull);
+    scene.github().inject(Fault::on("GET", "/repos/**/status").status(404).always());
+    scene.refused(MERGE, input.clone(), "github_not_found").await;
+    scene.configure(json!({"git": {"merge": {"requiredChecks": []}}})).await;
+    scene.done(MERGE, input).await;
+}
+
+#[tokio::test]
 async fn the_37th_review_is_listed_and_its_request_for_changes_stops_a_merge() {
     let (scene, pull) = proposed().await;
     for number in 0..36 {

@@ -98,6 +98,18 @@ impl MergePullRequest {
         Ok(github.policy().check_paths(files.iter().flat_map(ChangedFile::paths))?)
     }
 
+    /// Where the policy requires none, they only inform the approver, and may be unreadable.
+    async fn check_checks(&self, github: &Github) -> Result<Option<Checks>, ToolError> {
+        let policy = github.policy().merge();
+        let checks = Checks::of(github, self.head_sha.as_str()).await;
+        if !policy.requires_checks() {
+            return Ok(checks.ok());
+        }
+        let checks = checks?;
+        policy.check_checks(&checks.for_policy())?;
+        Ok(Some(checks))
+    }
+
     fn merged(&self, github: &Github, Url(url): &Url, merge: &Merge) -> Reply {
         let mut text = github.text();
         let sha = merge.sha.as_deref().unwrap_or("a new commit");
@@ -126,8 +138,7 @@ impl WriteTool for MergePullRequest {
     const ASKS_EACH_TIME: bool = true;
 
     async fn plan(&self, github: &Github) -> Result<Planned<Url>, ToolError> {
-        let policy = github.policy().merge();
-        let method = policy.method(self.method)?;
+        let method = github.policy().merge().method(self.method)?;
         let (response, default) =
             try_join!(pulls::read(github, self.number), default_branch(github))?;
         let (pull, details): (PullRequest<'_>, Details<'_>) = (response.json()?, response.json()?);
@@ -140,10 +151,9 @@ impl WriteTool for MergePullRequest {
         let base = self.check_branches(github, &pull, &default).await?;
         let (permissions, checks, verdicts) = try_join!(
             self.check_files(github, details.changed_files),
-            Checks::of(github, self.head_sha.as_str()),
+            self.check_checks(github),
             reviews::verdicts(github, self.number),
         )?;
-        policy.check_checks(&checks.for_policy())?;
         check_reviews(&verdicts)?;
 
         let (number, head) = (self.number, self.head_sha.short());
@@ -152,7 +162,7 @@ impl WriteTool for MergePullRequest {
         let request = pulls::route(github, number).at("merge").send(Method::Put, &fields);
         let planned = Planned::new(summary, request, Url(pull.url.to_string()));
         Ok(Planned { permissions: Some(permissions), ..pull.pin(planned) }
-            .showing("checks", checks.preview())
+            .showing("checks", checks.as_ref().map(Checks::preview))
             .showing("approvedBy", &verdicts.approving)
             .showing("changedFiles", details.changed_files)
             .verified_by::<GetPullRequest>(json!({"number": number})))
