@@ -11,6 +11,7 @@ const USAGE: &str = "\
 usage: cargo xtask COMMAND
 
   test           install what is missing, then run every check
+  generate       rewrite the generated files, which `test` checks
   demo [--keep]  narrate the main job against the simulator; --keep leaves it running
   bench [PART]   measure the release binary: peers, scale, or both";
 
@@ -19,6 +20,10 @@ fn main() -> anyhow::Result<()> {
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     match arguments.as_slice() {
         ["test"] => test::run_all(),
+        ["generate"] => {
+            let mut tests = shell::command("cargo test --workspace generated");
+            shell::run(tests.env("UPDATE_GENERATED", "1"))
+        }
         ["demo", options @ ..] => {
             packages::ensure(packages::FOR_DEMO)?;
             shell::run_program("dev", "demo", options)
