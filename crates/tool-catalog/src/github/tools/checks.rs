@@ -198,3 +198,22 @@ impl ReadTool for GetPullRequestChecks {
         Ok(text.reply(&merged(about, listed)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_check_of_github_actions_leads_to_a_run_and_a_job() {
+        let ids = |slug: &str| {
+            let url = "https://github.com/acme/app/actions/runs/31000000007/job/8";
+            let run = json!({
+                "id": 8, "name": "test", "status": "queued", "details_url": url, "app": {"slug": slug},
+            });
+            let check = Reported::from(Run::deserialize(run).unwrap());
+            (check.run_id, check.job_id)
+        };
+        assert_eq!(ids("github-actions"), (Some(31_000_000_007), Some(8)));
+        assert_eq!(ids("another-app"), (None, None));
+    }
+}
