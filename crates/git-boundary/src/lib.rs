@@ -22,7 +22,7 @@ pub use merge::{Check, CheckState, MergeMethod, MergePolicy, RequiredChecks};
 pub use names::{BranchName, CommitSha, MalformedBranch, MalformedSha};
 pub use ownership::{check_owner, check_ownership};
 pub use policy::GitPolicy;
-pub use push::{CheckedPush, LocalHead, PushEvidence, PushReport, PushRequest, ReadyPush};
+pub use push::{CheckedPush, PushEvidence, PushReport, ReadyPush, UncheckedPush};
 pub use remote::{
     ChangeKind, ChangedFile, Commit, GitRemote, Loan, Mirror, Outgoing, PackUpload, Packs,
     PushFailure, Quarantine, RefUpdate, Refs, Seed,

@@ -4,35 +4,34 @@ use std::fmt::Write as _;
 
 use novo_grants::{Permissions, Permit};
 use novo_journal::{Claim, OwnedBranch};
+use tokio::task::JoinHandle;
 
 use crate::{
     BranchName, CommitSha, GitError, Mirror, Outgoing, PackUpload, PushFailure, Quarantine,
-    RefUpdate, Site, Violation, WorkspaceGit, check_owner,
+    RefUpdate, Refs, Site, Violation, WorkspaceGit, check_owner,
     tree::{self, Step, WorkTree},
 };
 
 const PIPE_BYTES: usize = 256 << 10;
 
-/// What a checkout said that its HEAD is. A push publishes this commit, wherever HEAD goes later.
-pub struct LocalHead {
+/// A push of the commit that a checkout named as its HEAD, wherever HEAD goes later.
+pub struct UncheckedPush {
+    branch: BranchName,
     commit: CommitSha,
-    /// What it claims to have got from GitHub, and so need not export.
+    /// What the checkout claims to have got from GitHub, and so need not export.
     held: Vec<CommitSha>,
     tree: WorkTree,
+    listing: JoinHandle<Result<Refs, GitError>>,
 }
 
-impl LocalHead {
+impl UncheckedPush {
+    pub fn branch(&self) -> &BranchName {
+        &self.branch
+    }
+
     pub fn commit(&self) -> &CommitSha {
         &self.commit
     }
-}
-
-pub struct PushRequest<'a> {
-    pub branch: &'a BranchName,
-    /// Allows dropping commits that this thread pushed.
-    pub force: bool,
-    /// The journal's record of the branch.
-    pub owned: Option<&'a OwnedBranch>,
 }
 
 /// A push that has passed every check.
@@ -76,30 +75,42 @@ pub enum PushEvidence {
 }
 
 impl WorkspaceGit {
-    pub async fn head(&self, site: &Site<'_>) -> Result<LocalHead, GitError> {
+    /// Checks the branch's name and reads the checkout's HEAD.
+    pub async fn begin_push(
+        &self,
+        site: &Site<'_>,
+        branch: &str,
+    ) -> Result<UncheckedPush, GitError> {
+        let branch = site.policy.writable_branch(branch)?;
         let steps = self.lock(site).await?;
+        // GitHub answers while the sandbox starts. A call that turns out to be a repeat never waits for it.
+        let listing = tokio::spawn(self.bases_and(site, [branch.full_ref()]));
         let tree = WorkTree::new(steps.isolated().await?, site.repository);
         let output = tree.run(Step::HEAD, &[], None).await?;
         let (first, rest) = output.split_once('\n').ok_or_else(tree::unreadable_output)?;
         let commit = first.parse().map_err(|_| GitError::NoCommit)?;
-        Ok(LocalHead { commit, held: tree::commits(rest), tree })
+        Ok(UncheckedPush { branch, commit, held: tree::commits(rest), tree, listing })
     }
 
-    /// Takes `head`'s commits out of the workspace and checks them. It changes nothing on GitHub.
+    /// Takes the commits out of the workspace and checks them. It changes nothing on GitHub.
+    ///
+    /// `owned` is the journal's record of the branch. `force` allows dropping the thread's commits.
     pub async fn check_push(
         &self,
         site: &Site<'_>,
-        head: LocalHead,
-        PushRequest { branch, force, owned }: PushRequest<'_>,
+        mut push: UncheckedPush,
+        owned: Option<&OwnedBranch>,
+        force: bool,
     ) -> Result<CheckedPush, GitError> {
-        let refs = self.bases_and(site, [branch.full_ref()]).await?;
+        let refs = (&mut push.listing).await.map_err(|_| GitError::Host)??;
+        let branch = &push.branch;
         site.policy.check_branch(branch, &refs.default_branch)?;
         let old = refs.branch(branch).cloned();
         let last_pushed = check_owner(site.thread, branch, owned, old.is_some())?;
 
         let mirror = self.remote.mirror(&site.permit, &refs).await?;
         let published: Vec<_> = refs.tips.values().cloned().collect();
-        let (outgoing, quarantine) = export(&head, &*mirror, &published).await?;
+        let (outgoing, quarantine) = export(&push, &*mirror, &published).await?;
         let is_rewrite = match &old {
             Some(old) => !quarantine.descends_from(old).await?,
             None => false,
@@ -116,14 +127,14 @@ impl WorkspaceGit {
             return Err(Violation::UnrequestedRewrite(branch.clone()).into());
         }
         let report = PushReport {
-            update: RefUpdate { branch: branch.clone(), old, new: head.commit },
+            update: RefUpdate { branch: branch.clone(), old, new: push.commit },
             permissions: check_content(site, &outgoing)?,
             outgoing,
             is_rewrite,
             keeps_foreign_commits,
             is_first_branch: published.is_empty(),
         };
-        Ok(CheckedPush { report, quarantine, tree: head.tree, reading: site.permit.clone() })
+        Ok(CheckedPush { report, quarantine, tree: push.tree, reading: site.permit.clone() })
     }
 
     /// Sends a push. A refusal that comes of a race is reported as the branch having moved.
@@ -201,24 +212,24 @@ impl CheckedPush {
 
 /// The workspace gives one object id and a pack. It never gets to name a ref.
 async fn export(
-    head: &LocalHead,
+    push: &UncheckedPush,
     mirror: &dyn Mirror,
     published: &[CommitSha],
 ) -> Result<(Outgoing, Box<dyn Quarantine>), GitError> {
-    let mut revisions = format!("{}\n", head.commit);
-    for shared in mirror.known(&head.held).await? {
+    let mut revisions = format!("{}\n", push.commit);
+    for shared in mirror.known(&push.held).await? {
         let _ = writeln!(revisions, "^{shared}");
     }
     let (mut reader, mut writer) = tokio::io::duplex(PIPE_BYTES);
     let write = async move {
         let mut input = revisions.as_bytes();
-        let written = head.tree.stream(Step::EXPORT, &[], Some(&mut input), &mut writer).await;
+        let written = push.tree.stream(Step::EXPORT, &[], Some(&mut input), &mut writer).await;
         written.map_err(|error| match error {
             GitError::Step(said) => GitError::BadExport(said),
             other => other,
         })
     };
-    Ok(tokio::try_join!(write, mirror.quarantine(&mut reader, &head.commit, published))?.1)
+    Ok(tokio::try_join!(write, mirror.quarantine(&mut reader, &push.commit, published))?.1)
 }
 
 fn check_content(site: &Site<'_>, outgoing: &Outgoing) -> Result<Permissions, Violation> {

@@ -54,13 +54,14 @@ impl WorkspaceGit {
     }
 
     /// The default branch, the policy's bases and `others`, as they are now.
-    pub(crate) async fn bases_and(
+    pub(crate) fn bases_and<I: IntoIterator<Item = String>>(
         &self,
         site: &Site<'_>,
-        others: impl IntoIterator<Item = String>,
-    ) -> Result<Refs, GitError> {
+        others: I,
+    ) -> impl Future<Output = Result<Refs, GitError>> + use<I> {
         let bases = site.policy.base_branches().iter().map(BranchName::full_ref);
         let names: Vec<_> = bases.chain(others).collect();
-        self.remote.list_refs(&site.permit, &names).await
+        let (remote, permit) = (self.remote.clone(), site.permit.clone());
+        async move { remote.list_refs(&permit, &names).await }
     }
 }

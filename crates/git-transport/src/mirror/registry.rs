@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use super::{Key, Mirror, State};
 use crate::{
     Limits,
-    host::HostGit,
+    host::{HostGit, fault},
     objects::Objects,
     wire::{Http, Session},
 };
@@ -75,10 +75,16 @@ impl Mirrors {
             mirror.remember(refs);
             return Ok(mirror);
         }
-        let filled = mirror.fill(&mut Session::open(http, permit).await?, refs).await;
-        // A fill that failed may still have added the seed.
-        self.tend(&mirror);
-        filled.map(|()| mirror)
+        let (mirrors, refs) = (self.clone(), refs.clone());
+        let mut session = Session::open(http, permit).await?;
+        // A download that outlasts its caller's patience goes on, so that the next call finds it done.
+        let filling = tokio::spawn(async move {
+            let filled = mirror.fill(&mut session, &refs).await;
+            // A fill that failed may still have added the seed.
+            mirrors.tend(&mirror);
+            filled.map(|()| mirror)
+        });
+        filling.await.map_err(fault)?
     }
 
     fn get_or_create(&self, key: Key) -> Result<Arc<Mirror>, GitError> {

@@ -4,8 +4,8 @@ use std::fmt::Write as _;
 
 use async_trait::async_trait;
 use novo_git_boundary::{
-    CheckedPush, GitError, LocalHead, Outgoing, PushEvidence, PushFailure, PushReport, PushRequest,
-    ReadyPush, RefUpdate,
+    CheckedPush, GitError, Outgoing, PushEvidence, PushFailure, PushReport, ReadyPush, RefUpdate,
+    UncheckedPush,
 };
 use novo_grants::{Permission::Contents, Permissions, Permit, Repository};
 use novo_journal::{Action, Claim, Evidence, Outcome, Reply, ToolError, ToolUse};
@@ -47,7 +47,7 @@ pub(super) fn entry() -> Entry {
     let bind: Bind = |invocation, input| {
         let tool: PushBranch = deserialize(&input)?;
         let github = Github::open(invocation, &input)?;
-        Ok(github.write_call(tool, |tool, github| Box::new(Unplanned { tool, github, head: None })))
+        Ok(github.write_call(tool, |tool, github| Box::new(Unplanned { tool, github, push: None })))
     };
     Entry {
         prove: Some(|invocation, action| Box::pin(prove(invocation, action))),
@@ -68,17 +68,17 @@ struct Facts {
 struct Unplanned {
     tool: PushBranch,
     github: Github,
-    head: Option<LocalHead>,
+    push: Option<UncheckedPush>,
 }
 
 impl Unplanned {
     /// HEAD is read once, so the commit that is matched, shown and sent is the same one.
-    async fn take_head(&mut self) -> Result<LocalHead, ToolError> {
-        // A wrong name is refused before any sandbox starts.
-        self.github.policy().writable_branch(&self.tool.branch)?;
-        match self.head.take() {
-            Some(head) => Ok(head),
-            None => Ok(self.github.git().head(&self.github.site()?).await?),
+    async fn take_push(&mut self) -> Result<UncheckedPush, ToolError> {
+        match self.push.take() {
+            Some(push) => Ok(push),
+            None => {
+                Ok(self.github.git().begin_push(&self.github.site()?, &self.tool.branch).await?)
+            }
         }
     }
 }
@@ -86,17 +86,16 @@ impl Unplanned {
 #[async_trait]
 impl WriteSteps for Unplanned {
     async fn local_facts(&mut self) -> Result<Option<String>, ToolError> {
-        let head = self.take_head().await?;
-        Ok(Some(self.head.insert(head).commit().to_string()))
+        let push = self.take_push().await?;
+        Ok(Some(self.push.insert(push).commit().to_string()))
     }
 
     async fn plan(mut self: Box<Self>) -> Result<Plan, ToolError> {
-        let head = self.take_head().await?;
+        let push = self.take_push().await?;
         let Self { tool, github, .. } = *self;
-        let branch = github.policy().writable_branch(&tool.branch)?;
-        let owned = branches::owned(&github, &branch).await?;
-        let request = PushRequest { branch: &branch, force: tool.force, owned: owned.as_ref() };
-        let checked = github.git().check_push(&github.site()?, head, request).await?;
+        let owned = branches::owned(&github, push.branch()).await?;
+        let checked =
+            github.git().check_push(&github.site()?, push, owned.as_ref(), tool.force).await?;
 
         let report = &checked.report;
         let facts = Facts {
@@ -105,7 +104,7 @@ impl WriteSteps for Unplanned {
             changed_files: report.outgoing.files.len(),
             is_rewrite: report.is_rewrite,
         };
-        let input = json!({"repository": github.name(), "ref": branch});
+        let input = json!({"repository": github.name(), "ref": tool.branch});
         let verify = Some(ToolUse { name: GetCommit::NAME.into(), input });
         let permit = github.permit(report.permissions)?;
         Ok(Plan {
