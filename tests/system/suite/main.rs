@@ -7,6 +7,7 @@ mod agents;
 mod approvals;
 mod demo;
 mod events;
+mod git;
 mod github_tools;
 mod journal;
 mod keys;
