@@ -1,5 +1,7 @@
 //! The main job, narrated. Every line reports what the real binary and the simulator just did.
 
+mod fix;
+
 use github_sim::Fault;
 use serde_json::{Value, json};
 
@@ -10,6 +12,7 @@ const COMMENTS: &str = "/repos/acme/app/issues/*/comments";
 /// Tells the story, and panics if it does not go as told.
 pub async fn narrate() -> (World, Run) {
     let world = Setup::default().with("NOVO_LOG_LEVEL", "info").start().await;
+    fix::seed(&world);
     world.app.open_issue(
         "reporter",
         "greet.sh says Helo",
@@ -40,6 +43,7 @@ pub async fn narrate() -> (World, Run) {
     println!("{}: {}", text(&refusal["code"]), text(&refusal["message"]));
 
     comment_once(&world, &run).await;
+    fix::narrate(&world, &run).await;
     (world, run)
 }
 
