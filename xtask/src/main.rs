@@ -13,7 +13,8 @@ usage: cargo xtask COMMAND
   test           install what is missing, then run every check
   generate       rewrite the generated files, which `test` checks
   demo [--keep]  narrate the main job against the simulator; --keep leaves it running
-  bench [PART]   measure the release binary: peers, scale, or both";
+  bench [PART]   measure the release binary: peers, scale, git, or all three
+  gitea          check the git transport against Gitea, which micromamba installs";
 
 fn main() -> anyhow::Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -28,11 +29,22 @@ fn main() -> anyhow::Result<()> {
             packages::ensure(packages::FOR_DEMO)?;
             shell::run_program("dev", "demo", options)
         }
+        ["bench", "git"] => bench_git(),
         ["bench", part @ ..] => {
             packages::ensure_npm("tests/system")?;
             packages::ensure_npm("tests/system/peers")?;
-            shell::run_program("release", "bench", part)
+            let api = shell::run_program("release", "bench", part);
+            if part.is_empty() { api.and(bench_git()) } else { api }
+        }
+        ["gitea"] => {
+            packages::ensure(packages::FOR_DEMO)?;
+            shell::run_program("dev", "gitea", &[&packages::ensure_gitea()?])
         }
         _ => bail!("{USAGE}"),
     }
+}
+
+fn bench_git() -> anyhow::Result<()> {
+    packages::ensure(packages::FOR_DEMO)?;
+    shell::run_program("release", "bench-git", &[])
 }

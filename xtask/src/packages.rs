@@ -62,6 +62,21 @@ pub(crate) fn ensure_npm(folder: &str) -> anyhow::Result<()> {
     run(command("npm ci --ignore-scripts").current_dir(&folder))
 }
 
+/// Installs Gitea from conda-forge under `target`, and returns the program's path.
+pub(crate) fn ensure_gitea() -> anyhow::Result<String> {
+    let prefix = root().join("target/gitea");
+    let program = prefix.join("bin/gitea");
+    if !program.exists() {
+        if !is_installed("micromamba") {
+            bail!("Gitea is installed with micromamba. Put `micromamba` on the PATH");
+        }
+        let mut create =
+            command("micromamba create --yes --quiet --channel conda-forge gitea=1.25.5");
+        run(create.arg("--prefix").arg(prefix))?;
+    }
+    Ok(program.to_string_lossy().into_owned())
+}
+
 fn is_installed(program: &str) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
     // Debian keeps PostgreSQL's server programs off the PATH.

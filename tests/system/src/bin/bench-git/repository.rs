@@ -1,0 +1,69 @@
+//! Repositories of made-up text, the same in every run.
+
+use std::{
+    io::{self, BufWriter, Write},
+    path::Path,
+    process::Stdio,
+};
+
+use system_tests::{local_command, local_shell};
+
+const FILES_PER_FOLDER: usize = 50;
+const LETTERS: &[u8; 32] = b"abcdefghijklmnopqrstuvwxyz_(); \n";
+
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    pub(crate) files: usize,
+    pub(crate) file_bytes: usize,
+    /// After the first, which adds every file.
+    pub(crate) commits: usize,
+    pub(crate) files_per_commit: usize,
+}
+
+/// Makes a bare repository in `folder`.
+pub(crate) fn generate(folder: &Path, shape: Shape) {
+    local_shell(folder, "git init -q --bare -b main");
+    let mut import = local_command("git", folder);
+    import.args(["-c", "core.compression=1", "fast-import", "--quiet"]).stdin(Stdio::piped());
+    let mut import = import.spawn().expect("git runs");
+    let stream = BufWriter::new(import.stdin.take().expect("stdin is piped"));
+    write_history(stream, shape).expect("git reads the history");
+    assert!(import.wait().expect("git ends").success());
+}
+
+fn write_history(mut stream: impl Write, shape: Shape) -> io::Result<()> {
+    let (mut noise, mut content) = (Noise(1), vec![0; shape.file_bytes]);
+    let mut file = 0;
+    for commit in 0..=shape.commits {
+        let time = 1_700_000_000 + commit;
+        writeln!(
+            stream,
+            "commit refs/heads/main\ncommitter owner <owner@example.com> {time} +0000"
+        )?;
+        writeln!(stream, "data 7\nChange")?;
+        for _ in 0..if commit == 0 { shape.files } else { shape.files_per_commit } {
+            noise.fill(&mut content);
+            let path = format!("src/{}/{file}.txt", file / FILES_PER_FOLDER);
+            writeln!(stream, "M 100644 inline {path}\ndata {}", content.len())?;
+            stream.write_all(&content)?;
+            file = (file + 1) % shape.files;
+        }
+    }
+    stream.flush()
+}
+
+/// An xorshift generator.
+struct Noise(u64);
+
+impl Noise {
+    fn fill(&mut self, text: &mut [u8]) {
+        for chunk in text.chunks_mut(8) {
+            self.0 ^= self.0 << 13;
+            self.0 ^= self.0 >> 7;
+            self.0 ^= self.0 << 17;
+            for (letter, bits) in chunk.iter_mut().zip(self.0.to_le_bytes()) {
+                *letter = LETTERS[usize::from(bits) % LETTERS.len()];
+            }
+        }
+    }
+}
