@@ -24,6 +24,9 @@ pub use self::answer::{CallStatus, ToolCall};
 pub(crate) use self::locks::WriteLocks;
 use crate::{Gateway, GatewayError, RunAccess, RunStatus, limits::over_budget, profile::Profile};
 
+/// Well under the depth that JSON is read to, since the journal keeps an input inside its own record.
+const MAX_INPUT_LEVELS: usize = 64;
+
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "NewToolCall")]
@@ -154,6 +157,10 @@ impl Calling {
         mut input: Map<String, Value>,
     ) -> Result<(Call, Option<ActionId>), ToolError> {
         self.profile.check_enabled()?;
+        if !input.values().all(|value| has_at_most(MAX_INPUT_LEVELS - 1, value)) {
+            let message = format!("nest lists and objects at most {MAX_INPUT_LEVELS} levels deep");
+            return Err(ToolError::invalid_input("input", message));
+        }
         let family = self.profile.family_of(&self.name)?;
         let retry_of = match input.shift_remove(RETRY_OF) {
             None | Some(Value::Null) => None,
@@ -174,6 +181,15 @@ impl Calling {
             self.gateway.note_private_read(&self.access.session).await?;
         }
         Ok(Answer::completed(read.reply.await?))
+    }
+}
+
+fn has_at_most(levels: usize, value: &Value) -> bool {
+    let fits = |inner| has_at_most(levels - 1, inner);
+    match value {
+        Value::Array(items) => levels > 0 && items.iter().all(fits),
+        Value::Object(fields) => levels > 0 && fields.values().all(fits),
+        _ => true,
     }
 }
 
