@@ -27,6 +27,8 @@ pub use hook::{Review, Verdict};
 pub use id::AdapterId;
 pub use manage::{RotateSigningSecret, RotateValue};
 pub use openapi::MAX_DOCUMENT_BYTES;
+#[cfg(any(test, feature = "fuzzing"))]
+pub use openapi::fuzzing::exercise_description;
 pub use resource::{
     ApprovalHook, Auth, Config, Endpoint, Environment, EnvironmentType, HttpConnection,
     OnHookError, ProjectedSecret, ProtocolVersion, Resource, ResultHandler, Secret, SecretContext,

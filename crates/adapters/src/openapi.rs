@@ -1,6 +1,8 @@
 //! Reads Swagger 2.0 and OpenAPI 3.0 and 3.1, and turns tool input into requests.
 
 mod body;
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) mod fuzzing;
 mod operation;
 mod request;
 mod style;
