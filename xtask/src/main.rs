@@ -1,5 +1,6 @@
 //! `cargo xtask`. It depends on almost nothing, so that it starts quickly on a new machine.
 
+mod fuzz;
 mod layers;
 mod packages;
 mod shell;
@@ -14,6 +15,9 @@ usage: cargo xtask COMMAND
   generate       rewrite the generated files, which `test` checks
   demo [--keep]  narrate the main job against the simulator; --keep leaves it running
   bench [PART]   measure the release binary: peers, scale, git, or all three
+  bench history  compare a million records with a thousand
+  chaos          send 10,000 writes through 200 kills; --help has its options
+  fuzz [SECONDS] fuzz each parser of outside input, by default for 180 s
   gitea          check the git transport against Gitea, which micromamba installs";
 
 fn main() -> anyhow::Result<()> {
@@ -30,6 +34,13 @@ fn main() -> anyhow::Result<()> {
             shell::run_program("dev", "demo", options)
         }
         ["bench", "git"] => bench_git(),
+        ["chaos", options @ ..] => {
+            packages::ensure(packages::FOR_DEMO)?;
+            packages::ensure(packages::FOR_TESTS)?;
+            shell::run_program("dev", "chaos", options)
+        }
+        ["fuzz", options @ ..] => fuzz::run_targets(options),
+        ["bench", "history"] => shell::run_program("release", "bench-history", &[]),
         ["bench", part @ ..] => {
             packages::ensure_npm("tests/system")?;
             packages::ensure_npm("tests/system/peers")?;

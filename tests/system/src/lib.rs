@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 
+pub mod chaos;
 mod client;
+mod database;
 pub mod demo;
 mod local;
 mod run;
@@ -10,6 +12,7 @@ mod world;
 use std::{path::PathBuf, time::Duration};
 
 pub use client::{Client, Reply};
+pub use database::Link;
 pub use local::{local_command, local_shell};
 pub use run::{McpResult, Run};
 pub use server::{Server, Settings};

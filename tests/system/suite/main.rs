@@ -13,6 +13,7 @@ mod journal;
 mod keys;
 mod mcp;
 mod sdk;
+mod operation;
 mod secrets;
 mod serve;
 mod workspaces;

@@ -1,0 +1,155 @@
+//! The comparison of what callers were told with what GitHub holds.
+
+use std::{collections::HashMap, fmt, time::Duration};
+
+use serde_json::Value;
+
+use super::{Plan, caller::Told};
+use crate::{World, text};
+
+const MIN_SETTLED_PERCENT: usize = 99;
+const EXAMPLES: usize = 3;
+
+/// For each body, the ids of the comments or the numbers of the issues that have it.
+pub(super) struct Made(HashMap<String, Vec<u64>>);
+
+impl Made {
+    pub(super) fn read(world: &World) -> Self {
+        let comments = world.app.issues().into_iter().flat_map(|issue| issue.comments());
+        let issues = world.other.issues().into_iter().map(|issue| (issue.body(), issue.number()));
+        let mut made = HashMap::<_, Vec<_>>::new();
+        for (body, id) in comments.map(|comment| (comment.body, comment.id)).chain(issues) {
+            made.entry(body).or_default().push(id);
+        }
+        Self(made)
+    }
+
+    fn of(&self, told: &Told) -> &[u64] {
+        self.0.get(&told.write.marker).map_or(&[], Vec::as_slice)
+    }
+}
+
+pub struct Report {
+    plan: Plan,
+    pub kills: usize,
+    /// Cut links to PostgreSQL, or spells of a full disk under SQLite.
+    pub outages: usize,
+    pub storage_refusals: usize,
+    pub github_faults: usize,
+    pub acknowledged: usize,
+    pub unknown: usize,
+    pub recovered: usize,
+    pub ruled_out: usize,
+    pub retried: usize,
+    /// Writes that GitHub holds more than once.
+    repeated: Vec<String>,
+    /// Acknowledged results that no longer replay.
+    lost: Vec<String>,
+    /// Writes of which the journal says one thing and GitHub shows another.
+    misjudged: Vec<String>,
+    pub(super) duration: Duration,
+}
+
+impl Report {
+    pub(super) fn new(plan: Plan) -> Self {
+        Self {
+            plan,
+            kills: 0,
+            outages: 0,
+            storage_refusals: 0,
+            github_faults: 0,
+            acknowledged: 0,
+            unknown: 0,
+            recovered: 0,
+            ruled_out: 0,
+            retried: 0,
+            repeated: Vec::new(),
+            lost: Vec::new(),
+            misjudged: Vec::new(),
+            duration: Duration::ZERO,
+        }
+    }
+
+    pub fn has_passed(&self) -> bool {
+        self.faults().iter().all(|(_, writes)| writes.is_empty())
+            && (self.recovered + self.ruled_out) * 100 >= self.unknown * MIN_SETTLED_PERCENT
+    }
+
+    fn faults(&self) -> [(&str, &[String]); 3] {
+        [("repeated", &self.repeated), ("lost", &self.lost), ("misjudged", &self.misjudged)]
+    }
+
+    pub(super) fn count_unknowns(&mut self, journal: &[Value]) {
+        let count = |holds: fn(&&Value) -> bool| journal.iter().filter(holds).count();
+        self.unknown = count(|action| {
+            action["verdict"].is_string()
+                || action["settledAt"].is_null()
+                || action["status"] == "outcome_unknown"
+        });
+        self.recovered = count(|action| action["verdict"] == "happened");
+        self.ruled_out = count(|action| action["verdict"] == "not_found");
+    }
+
+    /// Returns the write's action if it was ruled out, and so may be retried.
+    pub(super) fn judge(&mut self, told: &Told, replays: &[Value], made: &Made) -> Option<String> {
+        let (marker, made) = (&told.write.marker, made.of(told));
+        let is_completed = |call: &&Value| call["status"] == "completed";
+        self.acknowledged += usize::from(told.answers.iter().any(|call| is_completed(&call)));
+        let is_lost = |(answer, replay): (&Value, &Value)| {
+            is_completed(&answer)
+                && (replay["replayed"] != true || replay["output"] != answer["output"])
+        };
+        if told.answers.iter().zip(replays).any(is_lost) {
+            self.lost.push(marker.clone());
+        }
+
+        let is_ruled_out = |call: &&Value| call["error"]["details"]["verdict"] == "not_found";
+        let is_denied = |call: &Value| call["status"] == "failed" || is_ruled_out(&call);
+        let is_true = match replays.iter().find(is_completed) {
+            Some(call) => {
+                let id = call["output"]["number"].as_u64().or(call["output"]["id"].as_u64());
+                id.is_some_and(|id| made.contains(&id))
+            }
+            None => made.is_empty() || !replays.iter().all(is_denied),
+        };
+        if !is_true {
+            self.misjudged.push(marker.clone());
+        }
+        replays.iter().find(is_ruled_out).map(|call| text(&call["actionId"]).to_owned())
+    }
+
+    pub(super) fn conclude<'a>(&mut self, made: &Made, retried: impl Iterator<Item = &'a Told>) {
+        let repeated = made.0.iter().filter(|(_, copies)| copies.len() > 1);
+        self.repeated = repeated.map(|(marker, _)| marker.clone()).collect();
+        let missing = retried.filter(|told| made.of(told).is_empty());
+        self.misjudged.extend(missing.map(|told| format!("the retry of {}", told.write.marker)));
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { plan, kills, outages, storage_refusals, github_faults, .. } = self;
+        let Self { acknowledged, unknown, recovered, ruled_out, retried, .. } = self;
+        let (database, outage) = if plan.on_postgres {
+            ("PostgreSQL, two nodes", "cut links")
+        } else {
+            ("SQLite", "full disks")
+        };
+        let verdict = if self.has_passed() { "passed" } else { "FAILED" };
+        writeln!(f, "{database}, seed {}: {verdict} in {} s", plan.seed, self.duration.as_secs())?;
+        writeln!(f, "  {} writes, {acknowledged} acknowledged", plan.writes)?;
+        writeln!(
+            f,
+            "  {kills} kills, {outages} {outage} ({storage_refusals} requests refused), {github_faults} faults at GitHub"
+        )?;
+        let left = unknown - recovered - ruled_out;
+        writeln!(
+            f,
+            "  {unknown} unknown outcomes: {recovered} recovered, {ruled_out} ruled out ({retried} retried), {left} left to a person"
+        )?;
+        self.faults().iter().try_for_each(|(fault, writes)| {
+            let examples = writes.iter().take(EXAMPLES).map(|write| format!(" [{write}]"));
+            writeln!(f, "  {} {fault}{}", writes.len(), examples.collect::<Vec<_>>().concat())
+        })
+    }
+}

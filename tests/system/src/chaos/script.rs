@@ -1,0 +1,119 @@
+//! What a seed decides.
+
+use std::time::Duration;
+
+use fastrand::Rng;
+use github_sim::Fault;
+use serde_json::{Value, json};
+
+use super::Plan;
+
+pub(super) const TIMEOUT_SECONDS: u64 = 2;
+/// A delay after which the gateway has stopped waiting.
+pub(super) const LATE: Duration = Duration::from_secs(TIMEOUT_SECONDS + 1);
+const COMMENTS_PER_ISSUE: usize = 20;
+const KILLS_PER_OUTAGE: usize = 4;
+
+pub(super) struct Script {
+    /// How many issues the comments are spread over.
+    pub(super) issues: usize,
+    pub(super) steps: Vec<Step>,
+}
+
+pub(super) struct Step {
+    /// They begin just before the write.
+    pub(super) breakdowns: Vec<Breakdown>,
+    pub(super) write: Write,
+    pub(super) fault: Option<Fault>,
+}
+
+/// A comment or a new issue: writes of which GitHub would keep a second copy.
+pub(super) struct Write {
+    /// Its body, which no other write has.
+    pub(super) marker: String,
+    pub(super) tool: &'static str,
+    pub(super) input: Value,
+    pub(super) has_id: bool,
+    pub(super) needs_approval: bool,
+    /// Two callers send it at the same moment, to different nodes if there are any.
+    pub(super) is_doubled: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Breakdown {
+    pub(super) node: usize,
+    pub(super) after: Duration,
+    pub(super) kind: Kind,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    Kill,
+    /// The link to PostgreSQL is cut, or SQLite's files cannot be written past `room` bytes.
+    Outage {
+        length: Duration,
+        room: u64,
+    },
+}
+
+impl Script {
+    pub(super) fn new(plan: Plan) -> Self {
+        let mut dice = Rng::with_seed(plan.seed);
+        let issues = plan.writes.div_ceil(COMMENTS_PER_ISSUE);
+        let mut steps: Vec<_> = (0..plan.writes)
+            .map(|index| {
+                let write = Write::new(index, issues, &mut dice);
+                let fault = (dice.u8(..100) < 15).then(|| fault_for(&write, &mut dice));
+                Step { breakdowns: Vec::new(), write, fault }
+            })
+            .collect();
+        for count in 0..plan.kills + plan.kills.div_ceil(KILLS_PER_OUTAGE) {
+            let kind = if count < plan.kills {
+                Kind::Kill
+            } else {
+                let length = Duration::from_millis(dice.u64(200..1500));
+                Kind::Outage { length, room: dice.u64(..100_000) }
+            };
+            let after = Duration::from_micros(dice.u64(..50_000));
+            let breakdown = Breakdown { node: dice.usize(..2), after, kind };
+            steps[dice.usize(..plan.writes)].breakdowns.push(breakdown);
+        }
+        Self { issues, steps }
+    }
+}
+
+impl Write {
+    fn new(index: usize, issues: usize, dice: &mut Rng) -> Self {
+        let marker = format!("Write {index} of the script.");
+        let (tool, input) = if dice.u8(..40) == 0 {
+            (
+                "github_create_issue",
+                json!({"repository": "acme/other", "title": "Noted", "body": marker}),
+            )
+        } else {
+            let number = dice.usize(1..=issues);
+            (
+                "github_comment_issue",
+                json!({"repository": "acme/app", "number": number, "body": marker}),
+            )
+        };
+        let [lacks_id, needs_approval, is_doubled] = [4, 8, 5].map(|odds| dice.u8(..odds) == 0);
+        Self { marker, tool, input, has_id: !lacks_id, needs_approval, is_doubled }
+    }
+}
+
+fn fault_for(write: &Write, dice: &mut Rng) -> Fault {
+    let before = Fault::on("POST", "/repos/**").body_containing(&write.marker);
+    let after = before.clone().after_applying();
+    match dice.u8(..9) {
+        0 => after.status(500),
+        1 => after.status(502),
+        2 => after.drop_connection(),
+        3 => after.cut_body(),
+        4 => after.silence(),
+        5 => after.delay(LATE),
+        6 => before.delay(LATE),
+        7 => before.status(503),
+        _ => before.drop_connection(),
+    }
+}

@@ -1,0 +1,99 @@
+//! A test's way into its own database, and a link to PostgreSQL that it can cut.
+
+use diesel::{Connection, SqliteConnection, connection::SimpleConnection};
+use reqwest::Url;
+use tokio::{
+    io::copy_bidirectional,
+    net::{TcpListener, TcpStream},
+    sync::watch,
+    task::JoinSet,
+};
+
+use crate::{Settings, World};
+
+const DATABASE_URL: &str = "NOVO_DATABASE_URL";
+
+impl World {
+    /// Runs statements behind the gateway's back, such as to make rows older than they are.
+    pub async fn sql(&self, statements: &str) {
+        let settings = &self.server.settings;
+        if let Some(url) = settings.get(DATABASE_URL) {
+            let client = test_postgres::connect(url).await;
+            client.batch_execute(statements).await.expect("the statements run");
+        } else {
+            let file = settings.data_folder().join("novo.db");
+            let mut connection =
+                SqliteConnection::establish(&file.to_string_lossy()).expect("the database opens");
+            connection
+                .batch_execute(&format!("PRAGMA busy_timeout = 30000; {statements}"))
+                .expect("the statements run");
+        }
+    }
+
+    /// Makes each undecided write two minutes older, which is when its absence starts to count.
+    pub async fn age_undecided_writes(&self) {
+        self.sql(
+            "UPDATE actions SET send_deadline = send_deadline - 120000000, review = NULL \
+             WHERE is_open AND NOT is_ruled_out",
+        )
+        .await;
+    }
+}
+
+/// A loopback proxy in front of a test's PostgreSQL.
+pub struct Link {
+    is_cut: watch::Sender<bool>,
+    _relay: JoinSet<()>,
+}
+
+impl Link {
+    /// The link, and `settings` changed to use it.
+    pub async fn insert(settings: Settings) -> (Self, Settings) {
+        let url = settings.get(DATABASE_URL).expect("the node is on PostgreSQL");
+        let mut url = Url::parse(url).expect("a URL");
+        let target = ("127.0.0.1", url.port().expect("a test's server has a port"));
+        let listener = TcpListener::bind("127.0.0.1:0").await.expect("a free port");
+        let port = listener.local_addr().expect("a bound port").port();
+        url.set_port(Some(port)).expect("the URL has a host");
+
+        let (is_cut, state) = watch::channel(false);
+        let mut relay = JoinSet::new();
+        relay.spawn(async move {
+            while let Ok((mut node, _)) = listener.accept().await {
+                let mut state = state.clone();
+                tokio::spawn(async move {
+                    let carry = async {
+                        let mut server = TcpStream::connect(target).await?;
+                        node.set_nodelay(true).and(server.set_nodelay(true))?;
+                        copy_bidirectional(&mut node, &mut server).await
+                    };
+                    tokio::select! {
+                        biased;
+                        _ = state.wait_for(|is_cut| *is_cut) => {}
+                        _ = carry => {}
+                    }
+                });
+            }
+        });
+        (Self { is_cut, _relay: relay }, settings.with(DATABASE_URL, url))
+    }
+
+    /// Closes every connection, wherever it is in its transaction, and each new one.
+    pub fn cut(&self) {
+        self.is_cut.send_replace(true);
+    }
+
+    pub fn mend(&self) {
+        self.is_cut.send_replace(false);
+    }
+}
+
+impl crate::Server {
+    /// Stands in for a full disk: the process can write no file beyond `bytes`.
+    pub async fn limit_file_size(&self, bytes: Option<u64>) {
+        let limit = bytes.map_or_else(|| "unlimited".to_owned(), |bytes| bytes.to_string());
+        let mut prlimit = tokio::process::Command::new("prlimit");
+        prlimit.arg(format!("--pid={}", self.pid())).arg(format!("--fsize={limit}:"));
+        assert!(prlimit.status().await.expect("util-linux is installed").success());
+    }
+}
