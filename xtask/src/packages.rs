@@ -23,7 +23,8 @@ pub(crate) const FOR_DEMO: &[Package] = &[
     package("bubblewrap", "bwrap"),
 ];
 
-pub(crate) const FOR_TESTS: &[Package] = &[package("postgresql", "initdb"), package("npm", "npm")];
+pub(crate) const FOR_TESTS: &[Package] =
+    &[package("postgresql", "initdb"), package("npm", "npm"), package("chromium", "chromium")];
 
 /// Installs what is missing if it may, and otherwise fails with the command to run.
 pub(crate) fn ensure(packages: &[Package]) -> anyhow::Result<()> {

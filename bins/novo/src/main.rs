@@ -31,6 +31,8 @@ struct Cli {
 enum Command {
     /// Run the gateway
     Serve(Box<settings::ServeSettings>),
+    /// Print a one-time link that signs the operator in to the console
+    Console(commands::console::Arguments),
     /// Create, list and revoke keys, whether or not the gateway runs
     Keys(commands::keys::Arguments),
     /// Copy the SQLite database to a file, whether or not the gateway runs
@@ -65,6 +67,7 @@ fn run(command: Command) -> anyhow::Result<()> {
             Command::Backup(arguments) => commands::backup::back_up(&arguments),
             Command::Restore(arguments) => commands::backup::restore(arguments).await,
             Command::RotateMasterKey(arguments) => commands::rotate::run(arguments).await,
+            Command::Console(arguments) => commands::console::run(arguments).await,
             Command::Keys(arguments) => commands::keys::run(arguments).await,
             Command::Mcp(arguments) => commands::mcp::run(arguments).await,
         }

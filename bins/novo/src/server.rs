@@ -30,17 +30,20 @@ const BACKLOG: u32 = 4096;
 /// The pause after a failed accept, which mostly means that file descriptors have run out.
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
+/// `setting` is the name of the variable that `listen` came from.
+pub(crate) async fn resolve(listen: &str, setting: &str) -> anyhow::Result<SocketAddr> {
+    let addresses = tokio::net::lookup_host(listen.trim()).await.ok();
+    let address = addresses.and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+    address
+        .with_context(|| format!("{setting} must be an address and a port, such as 127.0.0.1:8787"))
+}
+
 /// An address that is ours but takes no connections yet.
 pub(crate) struct Reserved(TcpSocket);
 
 impl Reserved {
-    /// `setting` is the name of the variable that `listen` came from.
     pub(crate) async fn bind(listen: &str, setting: &str) -> anyhow::Result<Self> {
-        let addresses = tokio::net::lookup_host(listen.trim()).await.ok();
-        let address = addresses.and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
-        let address = address.with_context(|| {
-            format!("{setting} must be an address and a port, such as 127.0.0.1:8787")
-        })?;
+        let address = resolve(listen, setting).await?;
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         socket.set_reuseaddr(true)?;
         socket.bind(address).with_context(|| {

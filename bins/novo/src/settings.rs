@@ -19,13 +19,8 @@ pub(crate) const DEFAULT_LISTEN: &str = "127.0.0.1:8787";
 
 #[derive(Args)]
 pub(crate) struct ServeSettings {
-    /// Address to serve on
-    #[arg(long, env = "NOVO_LISTEN", default_value = DEFAULT_LISTEN, value_name = "ADDRESS")]
-    pub(crate) listen: String,
-
-    /// Base of callbacks and links [default: from the listen address]
-    #[arg(long, env = "NOVO_PUBLIC_URL", value_name = "URL")]
-    public_url: Option<String>,
+    #[command(flatten)]
+    pub(crate) address: AddressSettings,
 
     /// Calls that one run may make in a minute; 0 is off
     #[arg(long, env = "NOVO_RUN_CALLS_PER_MINUTE", default_value_t = 1200, value_name = "COUNT")]
@@ -62,6 +57,17 @@ pub(crate) struct ServeSettings {
 
     #[command(flatten)]
     pub(crate) log: LogSettings,
+}
+
+#[derive(Args)]
+pub(crate) struct AddressSettings {
+    /// Address to serve on
+    #[arg(long, env = "NOVO_LISTEN", default_value = DEFAULT_LISTEN, value_name = "ADDRESS")]
+    pub(crate) listen: String,
+
+    /// Base of callbacks and links [default: from the listen address]
+    #[arg(long, env = "NOVO_PUBLIC_URL", value_name = "URL")]
+    public_url: Option<String>,
 }
 
 /// Where the gateway keeps its data. Subcommands take these too.
@@ -106,7 +112,7 @@ pub(crate) fn given_secret(value: Option<&SecretString>) -> Option<&str> {
     given(value.map(ExposeSecret::expose_secret))
 }
 
-impl ServeSettings {
+impl AddressSettings {
     /// Without a slash at the end.
     pub(crate) fn public_url(&self, bound: SocketAddr) -> anyhow::Result<String> {
         let Some(text) = given(self.public_url.as_deref()) else {

@@ -108,9 +108,10 @@ pub(crate) fn gateway(
     let github = GithubClient::new(&settings.github.client()?, &data.tls, ambient.clone())?;
     let connections =
         Connections::new(store.clone(), ambient.clone(), settings.github.token_reuse());
-    if let Some(credentials) = settings.github.app()? {
-        connections
-            .set_app(github.app(credentials, format!("{public_url}/v1/github/callback").parse()?)?);
+    let callback_url = format!("{public_url}/v1/github/callback").parse()?;
+    match settings.github.app()? {
+        Some(credentials) => connections.set_app(github.app(credentials, callback_url)?),
+        None => connections.use_created_app(github.app_host(callback_url), store.clone()),
     }
     let workspaces = workspaces::build(&settings.workspaces, data, connections.clone())?;
     let git = git::build(settings, data, &connections, workspaces.clone())?;

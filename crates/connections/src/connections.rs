@@ -4,7 +4,7 @@ use std::{
     collections::HashMap,
     panic::resume_unwind,
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicU64, Ordering},
     },
     time::Duration,
@@ -16,8 +16,8 @@ use tokio::sync::broadcast;
 
 use crate::{
     Change, ConnectionError, ConnectionRecord, ConnectionRef, ConnectionStore, Deletion, GithubApp,
-    GithubConnection, Standing, TokenError, Withdrawal, change::Observer, sync::SyncQueue,
-    token_cache::TokenCache,
+    GithubConnection, Standing, TokenError, Withdrawal, change::Observer, created_app::CreatedApp,
+    sync::SyncQueue, token_cache::TokenCache,
 };
 
 /// How many withdrawals a slow listener may fall behind by.
@@ -32,6 +32,7 @@ pub struct Connections {
     pub(crate) sync_queues: Mutex<HashMap<ConnectionId, Arc<SyncQueue>>>,
     pub(crate) withdrawals: broadcast::Sender<Withdrawal>,
     pub(crate) observers: RwLock<Vec<Observer>>,
+    pub(crate) created_app: OnceLock<CreatedApp>,
     app: RwLock<Option<Arc<dyn GithubApp>>>,
     local_changes: AtomicU64,
 }
@@ -52,6 +53,7 @@ impl Connections {
             sync_queues: Mutex::default(),
             withdrawals: broadcast::Sender::new(WITHDRAWAL_BACKLOG),
             observers: RwLock::default(),
+            created_app: OnceLock::new(),
             app: RwLock::default(),
             local_changes: AtomicU64::default(),
         })

@@ -4,9 +4,9 @@ use novo_primitives::{AgentId, InvalidField, StoreError};
 
 use crate::AppError;
 
-const NO_APP: &str = "no GitHub App is set up. The operator can add one by setting \
-    NOVO_GITHUB_APP_ID, NOVO_GITHUB_APP_SLUG, NOVO_GITHUB_CLIENT_ID, NOVO_GITHUB_CLIENT_SECRET \
-    and NOVO_GITHUB_PRIVATE_KEY_FILE";
+const NO_APP: &str = "no GitHub App is set up. The operator can create one in the console, \
+    or set NOVO_GITHUB_APP_ID, NOVO_GITHUB_APP_SLUG, NOVO_GITHUB_CLIENT_ID, \
+    NOVO_GITHUB_CLIENT_SECRET and NOVO_GITHUB_PRIVATE_KEY_FILE";
 
 /// Why a management call failed.
 #[derive(Debug, Clone, thiserror::Error)]

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use novo_connections::{Connections, GithubApp};
+use novo_connections::{AppHost, Connections, GithubApp};
 use novo_primitives::Ambient;
 use novo_tool_catalog::github::GithubApi;
 use url::Url;
@@ -9,6 +9,7 @@ use crate::{
     AppCredentials, ClientSettings, SettingError,
     api::Api,
     app::App,
+    manifest::Host,
     pacing::Pacer,
     rate_limits::RateLimits,
     transport::{Base, Transport},
@@ -55,6 +56,11 @@ impl GithubClient {
         callback_url: Url,
     ) -> Result<Arc<dyn GithubApp>, SettingError> {
         Ok(Arc::new(App::new(self.0.clone(), credentials, callback_url)?))
+    }
+
+    /// Makes Apps from manifests, each with this callback URL.
+    pub fn app_host(&self, callback_url: Url) -> Arc<dyn AppHost> {
+        Arc::new(Host { shared: self.0.clone(), callback_url })
     }
 
     /// It takes its tokens from `connections`, with whichever App that holds at the time.

@@ -6,6 +6,7 @@ mod client;
 mod etags;
 mod exchange;
 mod jwt;
+mod manifest;
 mod oauth;
 mod pacing;
 mod rate_limits;

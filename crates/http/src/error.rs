@@ -15,7 +15,7 @@ use serde_json::{Map, Value, json};
 
 /// The message says what to do next.
 #[derive(Debug, Serialize, JsonSchema)]
-pub(crate) struct ApiError {
+pub struct ApiError {
     #[serde(skip)]
     status: StatusCode,
     pub(crate) code: &'static str,

@@ -33,7 +33,7 @@ pub(crate) struct OfRun(pub(crate) RunAccess);
 pub(crate) struct Id<T>(pub(crate) T);
 
 /// A JSON body. An empty one counts as `{}`.
-pub(crate) struct Body<T>(pub(crate) T);
+pub struct Body<T>(pub T);
 
 /// Query parameters. `T`'s fields are read from strings.
 pub(crate) struct Query<T>(pub(crate) T);
@@ -59,11 +59,18 @@ pub(crate) async fn authenticate(
     Ok(gateway.authenticate(bearer.1.trim()).await?)
 }
 
+async fn principal_of(gateway: &Gateway, parts: &Parts) -> Result<Principal, ApiError> {
+    match parts.extensions.get::<Principal>() {
+        Some(signed_in) => Ok(signed_in.clone()),
+        None => authenticate(gateway, &parts.headers).await,
+    }
+}
+
 impl FromRequestParts<Gateway> for Caller {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
-        authenticate(gateway, &parts.headers).await.map(Self)
+        principal_of(gateway, parts).await.map(Self)
     }
 }
 
@@ -71,7 +78,7 @@ impl FromRequestParts<Gateway> for AsAdmin {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
-        Ok(Self(authenticate(gateway, &parts.headers).await?.admin()?))
+        Ok(Self(principal_of(gateway, parts).await?.admin()?))
     }
 }
 
@@ -79,7 +86,7 @@ impl FromRequestParts<Gateway> for AsApprover {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
-        Ok(Self(authenticate(gateway, &parts.headers).await?.approver()?))
+        Ok(Self(principal_of(gateway, parts).await?.approver()?))
     }
 }
 
@@ -87,7 +94,7 @@ impl FromRequestParts<Gateway> for OfRun {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
-        let principal = authenticate(gateway, &parts.headers).await?;
+        let principal = principal_of(gateway, parts).await?;
         let run = path_parameter(parts, Some("id")).await?;
         Ok(Self(gateway.run_access(&principal, run).await?))
     }

@@ -14,13 +14,17 @@ mod routes;
 use axum::{Router, extract::DefaultBodyLimit};
 use novo_runtime::Gateway;
 
-use crate::error::ApiError;
-pub use crate::{metrics::metrics_router, observe::observe, openapi::api_description};
+pub use crate::{
+    error::ApiError, extract::Body, metrics::metrics_router, observe::observe,
+    openapi::api_description,
+};
 
 /// Room for the largest public API descriptions, sent as text inside JSON.
 const MAX_BODY_BYTES: usize = 32 * 1024 * 1024;
 
 /// Every route of the gateway. Its links assume that it is served at the gateway's public URL.
+///
+/// A layer in front may sign a REST request in by adding a `Principal` to its extensions.
 pub fn router(gateway: Gateway) -> Router {
     rest::routes()
         .into_router()

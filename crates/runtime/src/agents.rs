@@ -14,19 +14,7 @@ impl Gateway {
         admin: &Admin,
         config: AgentConfig,
     ) -> Result<Agent, GatewayError> {
-        let organization = admin.organization();
-        config.validate()?;
-        self.adapters().check_references(organization, &config.adapters()).await?;
-        let now = self.ambient().now();
-        let agent = Agent {
-            id: self.ambient().new_id(),
-            organization,
-            repository_ids: self.resolve_repositories(organization, &config).await?,
-            config,
-            config_version: 1,
-            created_at: now,
-            updated_at: now,
-        };
+        let agent = self.new_agent(admin.organization(), config).await?;
         self.store().insert_agent(&agent).await?;
         self.record_agent_change(admin, "agent.create", &agent).await;
         self.with_current_names(agent).await
@@ -99,6 +87,38 @@ impl Gateway {
         id: AgentId,
     ) -> Result<Vec<ToolAvailability>, GatewayError> {
         let agent = self.store().agent(admin.organization(), id).await?.ok_or(NO_SUCH_AGENT)?;
+        self.github_tools_of(agent).await
+    }
+
+    /// The same, for an agent that is not stored.
+    pub async fn preview_tools(
+        &self,
+        admin: &Admin,
+        config: AgentConfig,
+    ) -> Result<Vec<ToolAvailability>, GatewayError> {
+        self.github_tools_of(self.new_agent(admin.organization(), config).await?).await
+    }
+
+    async fn new_agent(
+        &self,
+        organization: OrganizationId,
+        config: AgentConfig,
+    ) -> Result<Agent, GatewayError> {
+        config.validate()?;
+        self.adapters().check_references(organization, &config.adapters()).await?;
+        let now = self.ambient().now();
+        Ok(Agent {
+            id: self.ambient().new_id(),
+            organization,
+            repository_ids: self.resolve_repositories(organization, &config).await?,
+            config,
+            config_version: 1,
+            created_at: now,
+            updated_at: now,
+        })
+    }
+
+    async fn github_tools_of(&self, agent: Agent) -> Result<Vec<ToolAvailability>, GatewayError> {
         let profile = self.build_profile(agent).await?;
         Ok(profile.github.as_ref().map(|github| github.availability()).unwrap_or_default())
     }

@@ -22,6 +22,7 @@ mod run;
 mod run_log;
 mod runs;
 mod session;
+mod sign_in;
 mod store;
 mod streams;
 mod trail;
@@ -41,6 +42,7 @@ pub use principal::{Admin, Approver, Principal};
 pub use readiness::{HealthStore, NotReady, Readiness};
 pub use run::{NewRun, OpenedRun, Run, RunFilter, RunStatus, Thread};
 pub use session::RunAccess;
+pub use sign_in::{OperatorLink, SignInRecord, SignInStore, SignedIn};
 pub use store::{
     AgentStore, ApprovalStore, Batch, KeyStore, RecordStore, RunStanding, RunStore, RuntimeStore,
     WriteHistory,

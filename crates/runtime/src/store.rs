@@ -13,18 +13,33 @@ use novo_signing::Digest;
 use crate::{
     Agent, Approval, ApprovalFilter, ApprovalStatus, AuditEntry, AuditFilter, Decision, Event,
     EventFilter, HealthStore, Key, KeyPatch, NewEvent, Organization, Run, RunFilter, RunStatus,
-    Thread, Usage,
+    SignInStore, Thread, Usage,
 };
 
 type Stored<T> = Result<T, StoreError>;
 
 pub trait RuntimeStore:
-    KeyStore + AgentStore + RunStore + ApprovalStore + RecordStore + JournalStore + HealthStore
+    KeyStore
+    + AgentStore
+    + RunStore
+    + ApprovalStore
+    + RecordStore
+    + JournalStore
+    + HealthStore
+    + SignInStore
 {
 }
 
-impl<T: KeyStore + AgentStore + RunStore + ApprovalStore + RecordStore + JournalStore + HealthStore>
-    RuntimeStore for T
+impl<
+    T: KeyStore
+        + AgentStore
+        + RunStore
+        + ApprovalStore
+        + RecordStore
+        + JournalStore
+        + HealthStore
+        + SignInStore,
+> RuntimeStore for T
 {
 }
 

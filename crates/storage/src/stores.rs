@@ -5,12 +5,14 @@ mod agents;
 mod approvals;
 mod claims;
 mod connections;
+mod created_app;
 mod health;
 mod journal;
 mod keys;
 mod records;
 mod retention;
 mod runs;
+mod sign_ins;
 mod uses;
 mod workspaces;
 

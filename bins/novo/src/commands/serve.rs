@@ -19,6 +19,7 @@ use crate::{
 };
 
 const SYNC_INTERVAL: Duration = Duration::from_mins(1);
+const APP_INTERVAL: Duration = Duration::from_secs(2);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(5);
 const WORKSPACE_UPKEEP_INTERVAL: Duration = Duration::from_secs(2);
 const RETENTION_INTERVAL: Duration = Duration::from_hours(1);
@@ -30,16 +31,17 @@ pub(crate) async fn run(settings: ServeSettings) -> anyhow::Result<()> {
     let data = Data::open(&settings.data).await?;
     let _lock = data.folder.lock()?;
     data.unlock(&settings.data).await?;
-    let reserved = Reserved::bind(&settings.listen, "NOVO_LISTEN").await?;
+    let reserved = Reserved::bind(&settings.address.listen, "NOVO_LISTEN").await?;
     let metrics = match given(settings.metrics_listen.as_deref()) {
         Some(listen) => Some(Reserved::bind(listen, "NOVO_METRICS_LISTEN").await?.listen()?),
         None => None,
     };
     let address = reserved.address()?;
-    let gateway = wiring::gateway(&settings, &data, settings.public_url(address)?)?;
+    let gateway = wiring::gateway(&settings, &data, settings.address.public_url(address)?)?;
     if !data.is_shared {
         data.storage.abandon_writes_in_flight().await?;
     }
+    gateway.connections().load_created_app().await?;
     let mut signals = Signals {
         terminate: signal(SignalKind::terminate())?,
         interrupt: signal(SignalKind::interrupt())?,
@@ -58,6 +60,7 @@ pub(crate) async fn run(settings: ServeSettings) -> anyhow::Result<()> {
             "this database was restored: no write is sent until `novo restore --confirm`"
         );
     }
+    super::console::announce(&data, &gateway.settings().public_url).await?;
 
     let mut jobs = start_jobs(&gateway);
     let (storage, days) = (data.storage.clone(), NonZeroU16::new(settings.record_retention_days));
@@ -68,8 +71,9 @@ pub(crate) async fn run(settings: ServeSettings) -> anyhow::Result<()> {
         move |storage| async move { storage.delete_old_records(days).await },
     ));
     let mut registry = Registry::with_prefix("novo");
+    let api = novo_http::router(gateway.clone());
     let router = novo_http::observe(
-        novo_http::router(gateway.clone()),
+        novo_console::router(gateway.clone(), api.clone()).merge(api),
         gateway.clone(),
         &data.ambient,
         &mut registry,
@@ -111,6 +115,9 @@ impl Signals {
 /// They stop when the set is dropped. Each is safe to run on every node.
 fn start_jobs(gateway: &Gateway) -> JoinSet<()> {
     let mut jobs = JoinSet::new();
+    jobs.spawn(every(APP_INTERVAL, "loading the GitHub App", gateway.clone(), async |gateway| {
+        gateway.connections().load_created_app().await
+    }));
     jobs.spawn(every(SYNC_INTERVAL, "syncing connections", gateway.clone(), async |gateway| {
         gateway.connections().sync_due().await
     }));

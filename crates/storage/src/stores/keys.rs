@@ -184,6 +184,9 @@ impl KeyStore for Storage {
         self.write(move |db| {
             sql!(db.execute(diesel::update(key_row(organization, id)).set(changes)))
                 .optional_empty_changeset()?;
+            if patch.enabled == Some(false) {
+                db.end_sign_ins(organization, id)?;
+            }
             db.key(organization, id)
         })
         .await

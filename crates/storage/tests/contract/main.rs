@@ -27,6 +27,7 @@ macro_rules! on_both {
 
 mod adapters;
 mod approvals;
+mod console;
 mod journal;
 mod records;
 mod runs;

@@ -47,11 +47,15 @@ type Query = HashMap<String, String>;
 impl GithubSim {
     /// The browser of the user with this login.
     pub fn browser(&self, login: &str) -> Browser {
-        Browser { world: self.world.clone(), user: self.user(login) }
+        Browser::of(&self.world, login)
     }
 }
 
 impl Browser {
+    pub(super) fn of(world: &SharedWorld, login: &str) -> Self {
+        Self { world: world.clone(), user: world.lock().user(login) }
+    }
+
     /// An owner of `account` follows the install link and installs the App.
     pub fn install(
         &self,

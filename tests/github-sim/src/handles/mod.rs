@@ -6,6 +6,7 @@ mod browser;
 mod gist;
 mod installation;
 mod issue;
+pub(crate) mod pages;
 mod pull_request;
 mod repository;
 

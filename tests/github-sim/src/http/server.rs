@@ -22,6 +22,7 @@ use super::Reply;
 use crate::{
     Host, InjectedFault, LoggedReply, LoggedRequest,
     faults::{Effect, secondary_limit},
+    handles::pages,
     rest, shapes,
     smart_http::{self, Answer, Download},
     world::{Budget, SharedWorld, Usage, presented_token},
@@ -143,7 +144,11 @@ impl Server {
         let (world, request) = (self.world.clone(), request.clone());
         let serve = move || match upload {
             Some(upload) => smart_http::serve(&world, &request, upload),
-            None => Ok((rest::serve(&mut world.lock(), &request), None)),
+            None => Ok((
+                pages::serve(&world, &request)
+                    .unwrap_or_else(|| rest::serve(&mut world.lock(), &request)),
+                None,
+            )),
         };
         let answer = tokio::task::spawn_blocking(serve).await??;
         self.amend(entry, |logged| logged.applied = true);

@@ -1,0 +1,53 @@
+//! `novo console`, and the link that `novo serve` prints.
+
+use std::io::{IsTerminal, Write};
+
+use clap::Args;
+use novo_runtime::{KeyStore, OperatorLink};
+
+use crate::{
+    server,
+    settings::{AddressSettings, DataSettings},
+    wiring::Data,
+};
+
+const FIRST_ORGANIZATION: &str = "default";
+const LINK_MINUTES: u64 = OperatorLink::LIFE.as_secs() / 60;
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    address: AddressSettings,
+
+    #[command(flatten)]
+    data: DataSettings,
+}
+
+pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
+    let address = server::resolve(&arguments.address.listen, "NOVO_LISTEN").await?;
+    let public_url = arguments.address.public_url(address)?;
+    let link = new_link(&Data::open(&arguments.data).await?, &public_url).await?;
+    eprintln!("This link signs you in as the operator, once and within {LINK_MINUTES} minutes.");
+    Ok(writeln!(std::io::stdout(), "{link}")?)
+}
+
+/// A link opens every organization, and logs are often collected. So unless a person is watching,
+/// one is logged only while there is no organization to open.
+pub(crate) async fn announce(data: &Data, public_url: &str) -> anyhow::Result<()> {
+    if std::io::stderr().is_terminal() || data.storage.organizations().await?.is_empty() {
+        let link = new_link(data, public_url).await?;
+        tracing::info!("sign in to the console, once and within {LINK_MINUTES} minutes: {link}");
+    } else {
+        tracing::info!(
+            "the console is at {public_url}/console; `novo console` prints the operator's sign-in link"
+        );
+    }
+    Ok(())
+}
+
+async fn new_link(data: &Data, public_url: &str) -> anyhow::Result<String> {
+    let organizations = data.storage.organizations().await?;
+    let suggested = organizations.first().map_or(FIRST_ORGANIZATION, |first| first.name.as_str());
+    let link = OperatorLink::issue(&data.storage, &data.ambient).await?;
+    Ok(novo_console::operator_url(public_url, &link, suggested))
+}

@@ -1,0 +1,195 @@
+//! The App that the operator creates from a manifest, and that every node reads from the store.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use novo_grants::{Permission, Permissions};
+use novo_primitives::{ExposeSecret, SecretString, StoreError};
+use novo_signing::Digest;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+use url::Url;
+
+use crate::{AppError, ConnectionError, Connections, GithubApp};
+
+const STANDARD_PERMISSIONS: Permissions = Permissions::read(Permission::Metadata)
+    .and_read(Permission::Checks)
+    .and_read(Permission::Statuses)
+    .and_write(Permission::Actions)
+    .and_write(Permission::Contents)
+    .and_write(Permission::Issues)
+    .and_write(Permission::PullRequests);
+const SET_BY_SETTINGS: &str = "the GitHub App comes from the NOVO_GITHUB_* settings. Change those, \
+    or unset them to create an App here";
+
+/// One GitHub host, as far as making an App goes. Credentials are a text that only it reads.
+#[async_trait]
+pub trait AppHost: Send + Sync {
+    fn web_url(&self) -> &Url;
+
+    /// Trades the code that GitHub gave for a manifest, which works once, for the credentials.
+    async fn convert_manifest(&self, code: &str) -> Result<SecretString, AppError>;
+
+    fn open(&self, credentials: &SecretString) -> Result<Arc<dyn GithubApp>, AppError>;
+}
+
+/// Keeps one App for each host, so that no host is ever sent another's credentials.
+#[async_trait]
+pub trait AppStore: Send + Sync {
+    async fn created_app(&self, host: &Url) -> Result<Option<SecretString>, StoreError>;
+
+    async fn put_created_app(&self, host: &Url, app: SecretString) -> Result<(), StoreError>;
+}
+
+/// What the operator chooses about a new App.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[expect(clippy::struct_excessive_bools, reason = "independent choices")]
+pub struct AppChoices {
+    /// The GitHub organization that owns it. Left out, the person does.
+    pub organization: Option<String>,
+    /// Whether other accounts than its owner may install it.
+    pub public: bool,
+    /// Whether GitHub can reach the gateway.
+    pub webhooks: bool,
+    /// Adds the permission to change workflow files.
+    pub workflows: bool,
+    /// Adds the permissions for gists and for creating and forking repositories.
+    pub account_tools: bool,
+}
+
+/// The form that a browser posts to GitHub.
+#[derive(Debug, Serialize)]
+pub struct ManifestForm {
+    pub action: Url,
+    pub manifest: String,
+}
+
+pub(crate) struct CreatedApp {
+    host: Arc<dyn AppHost>,
+    store: Arc<dyn AppStore>,
+    /// Of the credentials in use. Held across a load, so that an older one cannot finish last.
+    loaded: Mutex<Option<Digest>>,
+}
+
+impl Connections {
+    /// Takes the App from `store` from now on, in place of [`set_app`](Self::set_app).
+    pub fn use_created_app(&self, host: Arc<dyn AppHost>, store: Arc<dyn AppStore>) {
+        self.created_app.get_or_init(|| CreatedApp { host, store, loaded: Mutex::default() });
+    }
+
+    /// Where an App would be created. None if the App is not the store's to say.
+    pub fn app_host(&self) -> Option<&Url> {
+        self.created_app.get().map(|created| created.host.web_url())
+    }
+
+    /// Picks up an App that any node has created. Call it at the start, and then on a timer.
+    pub async fn load_created_app(&self) -> Result<(), ConnectionError> {
+        let Some(CreatedApp { host, store, loaded }) = self.created_app.get() else {
+            return Ok(());
+        };
+        let mut loaded = loaded.lock().await;
+        let Some(credentials) = store.created_app(host.web_url()).await? else { return Ok(()) };
+        let digest = Some(Digest::of(credentials.expose_secret()));
+        if *loaded != digest {
+            self.set_app(host.open(&credentials)?);
+            *loaded = digest;
+        }
+        Ok(())
+    }
+
+    /// GitHub sends the browser on to `return_url`, with a `code` and this `state`.
+    pub fn manifest_form(
+        &self,
+        choices: &AppChoices,
+        public_url: &str,
+        return_url: &str,
+        state: &str,
+    ) -> Result<ManifestForm, ConnectionError> {
+        let mut action = self.created()?.host.web_url().clone();
+        if let Ok(mut path) = action.path_segments_mut() {
+            let owner = choices.organization.iter().flat_map(|login| ["organizations", login]);
+            path.pop_if_empty().extend(owner).extend(["settings", "apps", "new"]);
+        }
+        action.query_pairs_mut().append_pair("state", state);
+        // Names are unique across GitHub.
+        let name = format!("Novo {:04x}", u16::from_be_bytes(self.ambient.random_bytes()));
+        let manifest = choices.manifest(&name, public_url, return_url).to_string();
+        Ok(ManifestForm { action, manifest })
+    }
+
+    /// Replaces the App for every organization, and returns its slug.
+    pub async fn create_app(&self, code: &str) -> Result<String, ConnectionError> {
+        let CreatedApp { host, store, .. } = self.created()?;
+        let credentials = host.convert_manifest(code).await?;
+        let slug = host.open(&credentials)?.slug().await?;
+        store.put_created_app(host.web_url(), credentials).await?;
+        self.load_created_app().await?;
+        Ok(slug)
+    }
+
+    fn created(&self) -> Result<&CreatedApp, ConnectionError> {
+        self.created_app.get().ok_or_else(|| ConnectionError::NotReady(SET_BY_SETTINGS.into()))
+    }
+}
+
+impl AppChoices {
+    fn manifest(&self, name: &str, public_url: &str, return_url: &str) -> Value {
+        let mut permissions = STANDARD_PERMISSIONS;
+        if self.workflows {
+            permissions = permissions.and_write(Permission::Workflows);
+        }
+        if self.account_tools {
+            permissions =
+                permissions.and_write(Permission::Administration).and_write(Permission::Gists);
+        }
+        let mut manifest = json!({
+            "name": name,
+            "url": public_url,
+            "redirect_url": return_url,
+            "callback_urls": [format!("{public_url}/v1/github/callback")],
+            "request_oauth_on_install": true,
+            "public": self.public,
+            "default_permissions": permissions,
+        });
+        // GitHub refuses a hook that it cannot reach, and events without a hook.
+        if self.webhooks {
+            manifest["hook_attributes"] =
+                json!({"url": format!("{public_url}/v1/github/webhooks")});
+            manifest["default_events"] = json!(["public", "repository"]);
+        }
+        manifest
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn manifest(choices: Value) -> Value {
+        let choices: AppChoices = serde_json::from_value(choices).unwrap();
+        choices.manifest("Novo", "https://novo.test", "https://novo.test/back")
+    }
+
+    #[test]
+    fn a_manifest_names_a_hook_and_events_together_or_not_at_all() {
+        for webhooks in [false, true] {
+            let manifest = manifest(json!({"webhooks": webhooks}));
+            let named =
+                ["hook_attributes", "default_events"].map(|key| manifest.get(key).is_some());
+            assert_eq!(named, [webhooks; 2]);
+        }
+    }
+
+    #[test]
+    fn the_wide_permissions_are_asked_for_only_by_choice() {
+        let wide = |choices| {
+            let manifest = manifest(choices);
+            ["workflows", "administration", "gists"]
+                .map(|name| manifest["default_permissions"][name] == "write")
+        };
+        assert_eq!(wide(json!({})), [false; 3]);
+        assert_eq!(wide(json!({"workflows": true, "accountTools": true})), [true; 3]);
+    }
+}

@@ -1,0 +1,115 @@
+// The journal: every write that was sent, and those whose outcome is unknown.
+
+import { api } from '../api.js';
+import { fieldsOf, formDialog } from '../form.js';
+import { redraw } from '../router.js';
+import {
+  badge,
+  button,
+  card,
+  code,
+  external,
+  facts,
+  feed,
+  header,
+  link,
+  live,
+  namer,
+  notice,
+  prose,
+  shortId,
+  tabs,
+  time,
+  toast,
+} from '../ui.js';
+import { value } from '../values.js';
+
+const FILTERS = { '': 'All', outcome_unknown: 'Unknown outcome', failed: 'Failed' };
+
+function reconcileButton({ id, status }, style) {
+  const reconcile = async () => {
+    const { review } = await api.post(`/actions/${id}/reconcile`);
+    if (review) toast(review.reason, review.verdict === 'inconclusive' ? 'warn' : 'good');
+    redraw();
+  };
+  return status === 'outcome_unknown' && button('Reconcile', reconcile, style);
+}
+
+export async function actionsPage(context) {
+  const agentName = namer(await api.all('/agents'));
+  const describe = (action) => ({
+    title: code(action.tool),
+    path: `/actions/${action.id}`,
+    detail: [action.repository, agentName(action.agentId), action.review?.reason],
+    status: [reconcileButton(action), badge(action.status)],
+    at: action.createdAt,
+  });
+  return [
+    header('Journal', {
+      lead: 'Every write is recorded before it is sent, and is never sent twice.',
+    }),
+    tabs('status', context.query.status ?? '', FILTERS),
+    await feed(context, '/actions', describe, 'There are no such writes.'),
+  ];
+}
+
+export async function actionPage({ id, signal }) {
+  const agentName = namer(await api.all('/agents'));
+  return live(
+    signal,
+    () => api.get(`/actions/${id}`),
+    (action) => {
+      const { status, review, approvalId, retriedBy, url, error } = action;
+      const isUnknown = status === 'outcome_unknown';
+      return [
+        header(action.tool, {
+          parent: ['/actions', 'Journal'],
+          actions: isUnknown && [
+            button('Resolve by hand', () => resolve(id)),
+            reconcileButton(action, 'primary'),
+          ],
+        }),
+        isUnknown &&
+          notice(
+            'warn',
+            'This write may or may not have happened. Reconciling looks for it, and sends nothing.',
+          ),
+        card(
+          null,
+          facts({
+            Status: badge(status),
+            Review: review && [badge(review.verdict), ' ', prose(review.reason)],
+            Error: error && [code(error.code), ' ', prose(error.message)],
+            Result: url && external(url),
+            Agent: [
+              link(`/agents/${action.agentId}`, agentName(action.agentId)),
+              ' in ',
+              link(`/runs/${action.runId}`, shortId(action.runId)),
+            ],
+            Approval: approvalId && link(`/approvals/${approvalId}`, shortId(approvalId)),
+            'Retried by': retriedBy && link(`/actions/${retriedBy}`, shortId(retriedBy)),
+            Sent: time(action.createdAt),
+            ID: code(id),
+          }),
+        ),
+        card('Input', value(action.input)),
+        action.output && card('Output', value(action.output)),
+        isUnknown && action.verify && card('The read that would show it', value(action.verify)),
+      ];
+    },
+  );
+}
+
+function resolve(id) {
+  const f = fieldsOf();
+  const verdicts = { '': 'Choose', happened: 'It happened', not_found: 'It did not happen' };
+  const content = [
+    f.select('verdict', 'What you found', verdicts, {
+      required: true,
+      hint: 'After this, the agent may send it again as a new call',
+    }),
+    f.area('reason', 'How you know', { rows: 2 }),
+  ];
+  const submit = async (body) => void (await api.post(`/actions/${id}/resolve`, body).then(redraw));
+  formDialog('Resolve by hand', content, { label: 'Resolve', submit });
+}

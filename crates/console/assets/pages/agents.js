@@ -1,0 +1,153 @@
+import { api, request } from '../api.js';
+import { fill, h } from '../dom.js';
+import { confirm, form, valuesOf } from '../form.js';
+import { go, redraw } from '../router.js';
+import {
+  badge,
+  button,
+  code,
+  count,
+  feed,
+  header,
+  link,
+  muted,
+  nameOf,
+  prose,
+  toast,
+} from '../ui.js';
+import { KINDS } from './adapter-kinds.js';
+import { agentFields } from './agent-form.js';
+import { newKey } from './keys.js';
+
+const PREVIEW_DELAY_MS = 200;
+const APPROVALS = { always: 'asks before each write', once: 'asks once', never: 'never asks' };
+
+export async function agentsPage(context) {
+  const { writesPaused } = context.session.organization;
+  const describe = (agent) => {
+    const { github, toolServers, http } = agent.capabilities;
+    const adapters = toolServers.length + http.length;
+    return {
+      title: nameOf(agent),
+      path: `/agents/${agent.id}`,
+      detail: [
+        github ? (github.repositories?.join(', ') ?? 'All granted repositories') : 'No GitHub',
+        github && APPROVALS[github.approval ?? 'always'],
+        adapters > 0 && count(adapters, 'adapter'),
+      ],
+      status: badge(agent.enabled ? 'active' : 'disabled'),
+    };
+  };
+  const pause = () => api.patch('/organization', { writesPaused: !writesPaused }).then(redraw);
+  return [
+    header('Agents', {
+      lead: 'An agent is a set of tools, and the rules for using them.',
+      actions: [
+        button(writesPaused ? 'Resume writes' : 'Pause all writes', pause),
+        button('New agent', () => go('/agents/new'), 'primary'),
+      ],
+    }),
+    await feed(context, '/agents', describe, 'There are no agents yet.'),
+  ];
+}
+
+export async function agentPage({ id, session }) {
+  const paths = ['github-connections', ...KINDS.map(({ path }) => path)];
+  const resources = Object.fromEntries(
+    await Promise.all(paths.map(async (path) => [path, await api.all(`/${path}`)])),
+  );
+  const isNew = id === 'new';
+  const agent = isNew ? draft(resources) : await api.get(`/agents/${id}`);
+  const submit = async (body) => {
+    if (isNew) go(`/agents/${(await api.post('/agents', body)).id}`);
+    else
+      await api
+        .patch(`/agents/${id}`, { ...body, configVersion: agent.configVersion })
+        .then(redraw);
+    toast('Saved');
+  };
+  const editor = form(agentFields(agent, resources), {
+    label: isNew ? 'Create the agent' : 'Save',
+    submit,
+  });
+  const remove = () =>
+    confirm(
+      'Delete this agent?',
+      'Its keys are revoked. Its runs and audit trail stay readable',
+      'Delete',
+      () => api.delete(`/agents/${id}`).then(() => go('/agents')),
+    );
+  return [
+    header(isNew ? 'New agent' : nameOf(agent), {
+      parent: ['/agents', 'Agents'],
+      lead: !isNew && [code(id), ' · ', link(`/runs?agentId=${id}`, 'Runs')],
+      actions: !isNew && [
+        button('Add to a client', () => newKey([agent], session, id)),
+        button('Delete', remove, 'danger'),
+      ],
+    }),
+    h('div.split', {}, editor, await toolPreview(editor)),
+  ];
+}
+
+function draft(resources) {
+  const connection = resources['github-connections'].find(({ status }) => status === 'ready');
+  return {
+    enabled: true,
+    workspace: { type: 'managed' },
+    capabilities: { github: { connectionId: connection?.id } },
+  };
+}
+
+/** The tools that the form would give, as the gateway works them out before anything is saved. */
+async function toolPreview(editor) {
+  const panel = h('aside.card.tools', { 'aria-label': 'Resulting tools' });
+  let latest, timer;
+  const update = async () => {
+    const {
+      workspace,
+      capabilities: { github },
+    } = valuesOf(editor);
+    const asked = (latest = request('POST', '/tool-preview', {
+      workspace,
+      capabilities: { github },
+    }));
+    const content = await asked.then(toolGroups, (error) => muted(prose(error.message)));
+    if (asked === latest) fill(panel, h('h2', {}, 'Resulting tools'), content);
+  };
+  editor.addEventListener('input', () => {
+    clearTimeout(timer);
+    timer = setTimeout(update, PREVIEW_DELAY_MS);
+  });
+  await update();
+  return panel;
+}
+
+function toolGroups(tools) {
+  const {
+    read = [],
+    write = [],
+    missing = [],
+  } = Object.groupBy(tools, (tool) => (tool.available ? tool.effect : 'missing'));
+  const item = ({ name, reason }) =>
+    h(
+      'li',
+      {},
+      code(name),
+      reason && h('p.hint', {}, prose(reason.replace(`${name} is not available: `, ''))),
+    );
+  const group = (title, members, open) =>
+    members.length > 0 &&
+    h(
+      'details',
+      { open },
+      h('summary', {}, `${title} (${members.length})`),
+      h('ul', {}, members.map(item)),
+    );
+  return [
+    group('Writes', write, true),
+    group('Reads', read, true),
+    group('Left out', missing, false),
+    muted('Attached adapters add their own. Test one to see them.'),
+  ];
+}

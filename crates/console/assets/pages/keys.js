@@ -1,0 +1,99 @@
+import { api } from '../api.js';
+import { choices, confirm, fieldsOf, formDialog, when } from '../form.js';
+import { redraw } from '../router.js';
+import {
+  badge,
+  button,
+  capitalized,
+  code,
+  feed,
+  header,
+  namer,
+  notice,
+  shortId,
+  snippet,
+  toast,
+} from '../ui.js';
+
+const ROLES = {
+  agent: "Agent: calls one agent's tools",
+  approver: 'Approver: decides approvals',
+  admin: 'Admin: does everything',
+};
+
+export async function keysPage(context) {
+  const agents = await api.all('/agents');
+  const agentName = namer(agents);
+  const describe = (key) => ({
+    title: key.name ?? 'Unnamed',
+    detail: [
+      capitalized(key.role),
+      agentName(key.agentId),
+      code(shortId(key.id)),
+      key.id === context.session.key.id && 'This session',
+    ],
+    status: key.revokedAt ? badge('revoked') : !key.enabled && badge('disabled'),
+    actions: !key.revokedAt && actionsOf(key),
+  });
+  return [
+    header('Keys', {
+      lead: 'Each key is shown once. Whatever an agent holds can never approve or configure.',
+      actions: button('New key', () => newKey(agents, context.session), 'primary'),
+    }),
+    await feed(context, '/keys', describe, 'There are no keys.'),
+  ];
+}
+
+function actionsOf({ id, enabled, threadId }) {
+  const path = `/keys/${id}`;
+  const startThread = async () => {
+    await api.post(`${path}/thread`);
+    toast("The key's next call starts a fresh thread");
+  };
+  const revoke = () =>
+    confirm('Revoke this key?', 'Its runs and sessions end at once, and for good', 'Revoke', () =>
+      api.delete(path).then(redraw),
+    );
+  return [
+    threadId && button('New thread', startThread, 'quiet'),
+    button(
+      enabled ? 'Disable' : 'Enable',
+      () => api.patch(path, { enabled: !enabled }).then(redraw),
+      'quiet',
+    ),
+    button('Revoke', revoke, 'quiet'),
+  ];
+}
+
+export function newKey(agents, session, agentId) {
+  const f = fieldsOf({ agentId, role: agents.length ? 'agent' : 'approver' });
+  const content = [
+    f.text('name', 'Name', { hint: 'Who or what will hold it' }),
+    f.select('role', 'Role', ROLES),
+    when(
+      ({ role }) => role === 'agent',
+      f.select('agentId', 'Agent', choices(agents), { required: true }),
+    ),
+  ];
+  const submit = async (body) => issuedKey(await api.post('/keys', body), session);
+  formDialog('New key', content, { label: 'Create the key', submit });
+}
+
+export const shownOnce = (what) => notice('warn', `Copy ${what} now. It cannot be shown again.`);
+
+/** A new key and, for an agent's, the configuration of each client. */
+export function issuedKey({ key, role }, { publicUrl }) {
+  if (role !== 'agent') return [shownOnce('the key'), snippet('Key', key)];
+  const [url, bearer] = [`${publicUrl}/mcp`, `Bearer ${key}`];
+  const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
+  const claude = `claude mcp add --transport http novo ${quoted(url)} --header ${quoted(`Authorization: ${bearer}`)}`;
+  const cursor = { mcpServers: { novo: { url, headers: { Authorization: bearer } } } };
+  const codex = `[mcp_servers.novo]\nurl = ${JSON.stringify(url)}\nhttp_headers = { Authorization = "${bearer}" }`;
+  return [
+    shownOnce('the configuration'),
+    snippet('Claude Code: run in your project', claude),
+    snippet(['Cursor: add to ', code('~/.cursor/mcp.json')], JSON.stringify(cursor, null, 2)),
+    snippet(['Codex: add to ', code('~/.codex/config.toml')], codex),
+    snippet('The key alone', key),
+  ];
+}

@@ -1,0 +1,132 @@
+import { api } from '../api.js';
+import { fill, h } from '../dom.js';
+import { confirm } from '../form.js';
+import { redraw } from '../router.js';
+import {
+  badge,
+  button,
+  card,
+  code,
+  facts,
+  feed,
+  header,
+  humanized,
+  link,
+  live,
+  namer,
+  poll,
+  prose,
+  shortId,
+  time,
+} from '../ui.js';
+import { value } from '../values.js';
+
+export async function runsPage(context) {
+  const agentName = namer(await api.all('/agents'));
+  const describe = (run) => ({
+    title: agentName(run.agentId),
+    path: `/runs/${run.id}`,
+    detail: [code(shortId(run.id)), run.onBehalfOf && `for ${run.onBehalfOf}`],
+    status: badge(run.status),
+    at: run.createdAt,
+  });
+  return [
+    header('Runs', { lead: "Each stretch of an agent's work, call by call." }),
+    await feed(
+      context,
+      '/runs',
+      describe,
+      'There are no runs yet. One starts when a client connects.',
+    ),
+  ];
+}
+
+export async function runPage({ id, signal }) {
+  const agentName = namer(await api.all('/agents'));
+  const cancel = () =>
+    confirm('Cancel this run?', 'Its token stops working at once', 'Cancel the run', () =>
+      api.post(`/runs/${id}/cancel`).then(redraw),
+    );
+  const summary = (run) => [
+    header(`Run of ${agentName(run.agentId)}`, {
+      parent: ['/runs', 'Runs'],
+      actions: run.status === 'running' && button('Cancel the run', cancel, 'danger'),
+    }),
+    card(
+      null,
+      facts({
+        Status: badge(run.status),
+        Agent: link(`/agents/${run.agentId}`, agentName(run.agentId)),
+        'On behalf of': run.onBehalfOf,
+        Started: time(run.createdAt),
+        Thread: link(`/runs?threadId=${run.threadId}`, shortId(run.threadId)),
+        ID: code(id),
+      }),
+    ),
+  ];
+  return Promise.all([live(signal, () => api.get(`/runs/${id}`), summary), timeline(id, signal)]);
+}
+
+/** Entries are added and completed in place, so what the reader has opened stays open. */
+async function timeline(id, signal) {
+  const list = h('ol.timeline', { 'aria-label': 'Timeline' });
+  // Calls that are running or waiting for approval, by their ids.
+  const unfinished = new Map();
+  let cursor;
+  const add = (event) => {
+    const isDecision = event.type === 'data-novo-approval-decided';
+    const { toolCallId, status } = isDecision ? event.data : event;
+    const entry = unfinished.get(toolCallId) ?? newEntry(list, event);
+    entry.learn(
+      isDecision ? { status } : { status: toolCallId && 'running', error: null, ...event },
+    );
+    if (toolCallId && [undefined, 'awaiting_approval', 'approved'].includes(status))
+      unfinished.set(toolCallId, entry);
+    else unfinished.delete(toolCallId);
+    cursor = event.id;
+  };
+  const catchUp = async () => {
+    for (let page = { hasMore: true }; page.hasMore && !signal.aborted; page.data.forEach(add)) {
+      page = await api.get(`/runs/${id}/events`, { cursor });
+    }
+  };
+  await catchUp();
+  poll(signal, catchUp);
+  return list;
+}
+
+function newEntry(list, first) {
+  const known = {};
+  const [status, body] = [h('span'), h('div')];
+  // Results can be large, so they are drawn only for a reader who asks.
+  const drawBody = () => details.open && fill(body, detailsOf(known));
+  const title = first.toolName
+    ? code(first.toolName)
+    : humanized(first.type.replace('data-novo-', '').replaceAll('-', '_'));
+  const details = h(
+    'details',
+    { ontoggle: drawBody },
+    h('summary', {}, h('span.title', {}, title), status, time(first.createdAt)),
+    body,
+  );
+  list.append(h('li', {}, details));
+  return {
+    learn(event) {
+      Object.assign(known, event);
+      fill(status, known.status && badge(known.status));
+      drawBody();
+    },
+  };
+}
+
+function detailsOf({ input, output, data, error, approvalId, actionId, replayed }) {
+  return facts({
+    Input: input && value(input),
+    Output: output && value(output),
+    Details: data && value(data),
+    Error: error && [code(error.code), ' ', prose(error.message)],
+    Replayed: replayed && 'Yes: nothing was sent again',
+    Approval: approvalId && link(`/approvals/${approvalId}`, shortId(approvalId)),
+    Journal: actionId && link(`/actions/${actionId}`, shortId(actionId)),
+  });
+}

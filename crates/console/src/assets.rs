@@ -1,0 +1,37 @@
+//! The console's files, and the one page that loads them.
+
+use axum::{
+    Router, body::Bytes, http::StatusCode, http::header::CONTENT_TYPE, response::Html, routing::get,
+};
+use novo_runtime::Gateway;
+
+macro_rules! files {
+    ($($content_type:literal: $($name:literal)*;)*) => {
+        &[$($(($name, $content_type, include_str!(concat!("../assets/", $name))),)*)*]
+    };
+}
+
+const FILES: &[(&str, &str, &str)] = files! {
+    "image/svg+xml": "icon.svg";
+    "text/css; charset=utf-8": "base.css" "components.css";
+    "text/javascript; charset=utf-8":
+        "api.js" "dom.js" "form.js" "main.js" "router.js" "ui.js" "values.js"
+        "pages/actions.js" "pages/adapter-kinds.js" "pages/adapters.js" "pages/agent-form.js"
+        "pages/agents.js" "pages/approvals.js" "pages/audit.js" "pages/connections.js"
+        "pages/github-app.js" "pages/keys.js" "pages/runs.js" "pages/setup.js" "pages/sign-in.js"
+        "pages/usage.js";
+};
+
+/// Every other path gets the page, which holds no data: it asks for a session, then draws the
+/// screen that the path names.
+pub(crate) fn router(root: &str) -> Router<Gateway> {
+    let page = Html(Bytes::from(include_str!("../assets/index.html").replace("{root}", root)));
+    let router = ["/console", "/console/", "/console/{*screen}"]
+        .into_iter()
+        .fold(Router::new(), |router, path| router.route(path, get(page.clone())))
+        .route("/console/assets/{*unknown}", get(StatusCode::NOT_FOUND));
+    FILES.iter().fold(router, |router, &(name, content_type, text)| {
+        router
+            .route(&format!("/console/assets/{name}"), get(([(CONTENT_TYPE, content_type)], text)))
+    })
+}

@@ -1,0 +1,141 @@
+//! A session's token travels in two halves, and each alone is worthless. One is a cookie, which no
+//! script can read. The other is kept by the page and sent in a header, which no other site can
+//! make a browser do, and which a server on another port of the same host never receives.
+
+use axum::{
+    Json,
+    extract::{FromRequestParts, Request, State},
+    http::{
+        HeaderMap,
+        header::{COOKIE, SET_COOKIE},
+        request::Parts,
+    },
+    middleware::Next,
+    response::{IntoResponse, Response},
+};
+use novo_http::{ApiError, Body};
+use novo_primitives::{ExposeSecret, Name, SecretString};
+use novo_runtime::{Gateway, GatewayError, SignedIn};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+const PROOF_HEADER: &str = "novo-console";
+
+/// The proof header, empty before signing in. Having it shows that our own page is asking.
+pub(crate) struct Proof(String);
+
+pub(crate) struct Session(pub(crate) SignedIn);
+
+impl FromRequestParts<Gateway> for Proof {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Gateway) -> Result<Self, ApiError> {
+        let proof = parts.headers.get(PROOF_HEADER).and_then(|value| value.to_str().ok());
+        let refusal = GatewayError::Forbidden("the console's own pages, or the API with a key");
+        Ok(Self(proof.ok_or(refusal)?.to_owned()))
+    }
+}
+
+impl FromRequestParts<Gateway> for Session {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
+        let Proof(proof) = Proof::from_request_parts(parts, gateway).await?;
+        let half = Cookie::of(gateway).read(&parts.headers).unwrap_or_default();
+        Ok(Self(gateway.signed_in(&format!("{half}{proof}")).await?))
+    }
+}
+
+struct Cookie {
+    name: &'static str,
+    scope: String,
+}
+
+impl Cookie {
+    fn of(gateway: &Gateway) -> Self {
+        if gateway.settings().public_url.starts_with("https:") {
+            // The prefix keeps other hosts of the domain from planting one.
+            Self { name: "__Host-novo_session", scope: "Path=/; Secure".into() }
+        } else {
+            Self { name: "novo_session", scope: format!("Path={}", crate::root_path(gateway)) }
+        }
+    }
+
+    /// Other programs on the host may have left cookies that are not text.
+    fn read<'a>(&self, headers: &'a HeaderMap) -> Option<&'a str> {
+        let lines = headers.get_all(COOKIE).iter();
+        lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b';')).find_map(|pair| {
+            str::from_utf8(pair).ok()?.trim().strip_prefix(self.name)?.strip_prefix('=')
+        })
+    }
+
+    fn set(&self, value: &str) -> String {
+        format!("{}={value}; {}; HttpOnly; SameSite=Strict", self.name, self.scope)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ByKey {
+    key: String,
+}
+
+pub(crate) async fn sign_in(
+    State(gateway): State<Gateway>,
+    _: Proof,
+    Body(request): Body<ByKey>,
+) -> Result<Response, ApiError> {
+    Ok(hand_over(&gateway, &gateway.sign_in(request.key.trim()).await?))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ByLink {
+    link: String,
+    organization: Name,
+}
+
+pub(crate) async fn sign_in_by_link(
+    State(gateway): State<Gateway>,
+    _: Proof,
+    Body(request): Body<ByLink>,
+) -> Result<Response, ApiError> {
+    Ok(hand_over(&gateway, &gateway.sign_in_by_link(&request.link, request.organization).await?))
+}
+
+fn hand_over(gateway: &Gateway, token: &SecretString) -> Response {
+    let token = token.expose_secret();
+    let (half, proof) = token.split_at(token.len() / 2);
+    ([(SET_COOKIE, Cookie::of(gateway).set(half))], Json(json!({"proof": proof}))).into_response()
+}
+
+pub(crate) async fn get(
+    State(gateway): State<Gateway>,
+    Session(session): Session,
+) -> Result<Json<Value>, ApiError> {
+    Ok(Json(json!({
+        "key": session.key(),
+        "organization": gateway.organization_of(&session).await?,
+        "isOperator": session.operator().is_ok(),
+        "publicUrl": gateway.settings().public_url,
+    })))
+}
+
+pub(crate) async fn end(
+    State(gateway): State<Gateway>,
+    Session(session): Session,
+) -> Result<Response, ApiError> {
+    gateway.sign_out(&session).await?;
+    let removal = Cookie::of(&gateway).set("; Max-Age=0");
+    Ok(([(SET_COOKIE, removal)], Json(json!({}))).into_response())
+}
+
+/// Lets a request into the API with the rights of its session's key.
+pub(crate) async fn stand_in_for_key(
+    Session(session): Session,
+    mut request: Request,
+    api: Next,
+) -> Response {
+    request.extensions_mut().insert(session.principal());
+    api.run(request).await
+}

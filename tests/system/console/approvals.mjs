@@ -1,0 +1,134 @@
+// An approver decides writes, then an admin follows them through the run, journal and audit trail.
+
+import assert from 'node:assert/strict';
+import { ADMIN_KEY, api, withConsole } from './browser.mjs';
+
+const github = { connectionId: process.argv[2], repositories: ['acme/app'] };
+const agent = await api('POST', '/v1/agents', {
+  name: 'bug-fixer',
+  workspace: { type: 'managed' },
+  capabilities: { github },
+});
+const run = await api('POST', '/v1/runs', { agentId: agent.id, onBehalfOf: 'maintainer' });
+const approver = await api('POST', '/v1/keys', { role: 'approver', name: 'on-call' });
+const call = (id, name, input) => api('POST', `/v1/runs/${run.id}/tool-calls`, { id, name, input });
+
+async function approved(...request) {
+  await api('POST', `/v1/approvals/${(await call(...request)).approvalId}/approve`, {});
+  return call(...request);
+}
+
+const branch = 'novo/backoff';
+const body =
+  'Fixed <img src=x onerror=alert(1)> in **one** go.\nSee \u202egnp.exe\u200b and \u{e0041}.';
+const comment = ['comment', 'github_comment_issue', { number: 1, body }];
+const waiting = await call(...comment);
+
+await withConsole(
+  async ({ page, open, signIn, see, press, fill, follow, unfold, choose, inspect, closed }) => {
+    await open(`/approvals/${waiting.approvalId}`);
+    await inspect('sign-in', 'An agent is waiting');
+    assert.ok(!(await page.content()).includes('Fixed'));
+    await signIn(approver.key);
+    await inspect('approval-comment', 'This request holds invisible characters');
+    assert.equal(
+      await page.locator('main pre').textContent(),
+      'Fixed <img src=x onerror=alert(1)> in **one** go.\nSee U+202Egnp.exeU+200B and U+E0041.',
+    );
+    assert.equal(await page.locator('main img').count(), 0);
+    assert.equal(
+      await page.getByRole('navigation', { name: 'Sections' }).getByRole('link').count(),
+      1,
+    );
+
+    // By keyboard alone, Approve comes right after the reason.
+    await fill({ Reason: 'Harmless' });
+    await page.keyboard.press('Tab');
+    await page.keyboard.press('Enter');
+    await see('Take back');
+    assert.equal((await call(...comment)).status, 'completed');
+
+    await follow('Approvals');
+    await inspect('approvals-empty', 'Nothing is waiting');
+    const close = ['close', 'github_close_issue', { number: 1 }];
+    await call(...close);
+    await follow(/^Close/);
+    await fill({ Reason: 'Not yet' });
+    await press('Deny');
+    await see('Decided');
+    assert.match((await call(...close)).text, /Not yet/);
+
+    await api('DELETE', `/v1/keys/${approver.id}`);
+    await signIn(ADMIN_KEY);
+
+    await approved('branch', 'github_create_branch', { branch });
+    const path = 'src/retry.ts';
+    const { sha } = (await call('read', 'github_get_file_content', { path })).output;
+    const content =
+      'export const LIMIT = 5;\n\nexport function delay(attempt: number) {\n  return 100 * 2 ** attempt;\n}\n';
+    const write = [
+      'write',
+      'github_create_or_update_file',
+      { branch, path, sha, content, message: 'Back off exponentially' },
+    ];
+    await open(`/approvals/${(await call(...write)).approvalId}`);
+    await inspect('approval-diff', '+  return 100 * 2 ** attempt;');
+    await approved(...write);
+
+    await approved('pull', 'github_create_pull_request', {
+      branch,
+      title: 'Back off exponentially',
+    });
+    const { headSha } = (await call('get', 'github_get_pull_request', { number: 2 })).output;
+    const unchecked = { ...github, git: { merge: { requiredChecks: [] } } };
+    await api('PATCH', `/v1/agents/${agent.id}`, { capabilities: { github: unchecked } });
+    await open(
+      `/approvals/${(await call('merge', 'github_merge_pull_request', { number: 2, headSha })).approvalId}`,
+    );
+    await see(headSha);
+    await inspect('approval-merge', 'None were reported');
+
+    const checkout = (await call('checkout', 'github_checkout', { ref: branch })).output.path;
+    await call('edit', 'shell', {
+      command: `cd ${checkout} && echo 5 > NOTES && git add . && git commit -qm 'Note the limit'`,
+    });
+    await open(`/approvals/${(await call('push', 'github_push_branch', { branch })).approvalId}`);
+    await see('NOTES');
+    await inspect('approval-push', 'Note the limit');
+    await follow('Approvals');
+    await inspect('approvals', 'github_push_branch');
+
+    await follow('Runs');
+    await inspect('runs', 'for maintainer');
+    await follow('bug-fixer');
+    await unfold('github_get_file_content');
+    await approved('issue', 'github_create_issue', { title: 'Add jitter' });
+    await inspect('run', 'Outcome unknown');
+
+    await follow('Journal');
+    await inspect('journal', 'Reconcile');
+    await follow('github_create_issue');
+    await inspect('action', 'may or may not have happened');
+    await press('Reconcile');
+    await see('Happened');
+
+    await follow('Audit');
+    await inspect('audit', 'decided by');
+    await choose('Kind', 'Configuration');
+    await press('Filter');
+    await see('console.sign_in');
+    await follow('Usage');
+    await inspect('usage', 'github_comment_issue');
+
+    await follow('Keys');
+    await inspect('keys', 'Revoked');
+    await press('New key');
+    await choose('Role', 'Approver: decides approvals');
+    await press('Create the key');
+    await inspect('key', 'novo_approver_');
+    await press('Close');
+    await closed();
+    await press('Sign out');
+    await see('An admin or approver key');
+  },
+);

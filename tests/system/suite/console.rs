@@ -1,0 +1,21 @@
+//! The console: its sessions over plain HTTP, and its screens in headless Chromium.
+
+mod screens;
+mod sessions;
+
+use system_tests::{Server, Setup, eventually};
+
+/// A gateway whose settings name no App.
+fn without_app() -> Setup {
+    ["APP_ID", "APP_SLUG", "CLIENT_ID", "CLIENT_SECRET", "PRIVATE_KEY_FILE", "WEBHOOK_SECRET"]
+        .iter()
+        .fold(Setup::default(), |setup, name| setup.with(&format!("NOVO_GITHUB_{name}"), ""))
+}
+
+/// The link of the first start.
+async fn logged_link(server: &Server) -> String {
+    let find = async || {
+        server.log().split_whitespace().find(|word| word.contains("&link=")).map(str::to_owned)
+    };
+    eventually("a sign-in link is logged", find).await
+}

@@ -1,0 +1,65 @@
+use github_sim::Fault;
+use serde_json::json;
+use system_tests::{Setup, World, eventually, package_path, text};
+
+use super::{logged_link, without_app};
+
+/// Runs a script of `console/`, which drives the browser and makes its own assertions.
+async fn drive(world: &World, script: &str, argument: &str) {
+    let mut node = tokio::process::Command::new("node");
+    node.arg(package_path(&format!("console/{script}.mjs"))).arg(argument).kill_on_drop(true);
+    node.env("NOVO_URL", &world.server.url).env("ADMIN_KEY", world.admin.bearer.as_ref().unwrap());
+    let output = node.output().await.unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[tokio::test]
+async fn the_first_run_leads_to_a_governed_write_and_its_app_reaches_every_node() {
+    let mut world = without_app().on_postgres().start().await;
+    let other_node = world.add_node("second").await;
+    let issue = world.app.open_issue("reporter", "It crashes", "On every start.");
+    drive(&world, "first-run", &logged_link(&world.server).await).await;
+    assert_eq!(issue.comments().len(), 1);
+
+    let connection = world.admin.get("/v1/github-connections").await.items().remove(0);
+    let test = format!("/v1/github-connections/{}/test", text(&connection["id"]));
+    let there = world.admin.at(&other_node.url);
+    eventually("the other node has the App", async || {
+        (there.post(&test, json!({})).await.json["ok"] == true).then_some(())
+    })
+    .await;
+    world.server.restart().await;
+    assert_eq!(world.admin.post(&test, json!({})).await.ok()["ok"], true);
+
+    world.server.settings = ["APP_SLUG", "CLIENT_ID", "CLIENT_SECRET"]
+        .iter()
+        .fold(world.server.settings.clone(), |settings, name| {
+            settings.with(&format!("NOVO_GITHUB_{name}"), "from-settings")
+        })
+        .with("NOVO_GITHUB_APP_ID", 1)
+        .with("NOVO_GITHUB_PRIVATE_KEY_FILE", world.folder.path().join("app.pem").display());
+    world.server.restart().await;
+    let links = world.admin.post("/v1/github-connections/authorize", json!({"name": "new"})).await;
+    assert!(text(&links.ok()["url"]).contains("/apps/from-settings/"));
+}
+
+#[tokio::test]
+async fn writes_are_shown_exactly_decided_and_followed() {
+    let world = World::start().await;
+    world.app.write("src/retry.ts", "export const LIMIT = 3;\n\nexport function delay(attempt: number) {\n  return 100 * attempt;\n}\n");
+    let issue = world.app.open_issue("reporter", "Uploads fail under load", "After three tries.");
+    world
+        .github
+        .inject(Fault::on("POST", "/repos/acme/app/issues").after_applying().drop_connection());
+    drive(&world, "approvals", world.connection().await).await;
+    let comments = issue.comments();
+    assert_eq!(comments.len(), 1);
+    assert!(comments[0].body.contains('\u{202e}'));
+}
+
+#[tokio::test]
+async fn each_adapter_is_registered_and_attached() {
+    let world = Setup::default().with("NOVO_OUTBOUND_ALLOW", "127.0.0.1").start().await;
+    drive(&world, "adapters", world.connection().await).await;
+    assert_eq!(world.admin.get("/v1/tool-servers").await.items().len(), 1);
+}

@@ -1,0 +1,176 @@
+use reqwest::Method;
+use serde_json::{Value, json};
+use system_tests::{Client, Reply, Setup, World, eventually, text};
+
+use super::{logged_link, without_app};
+
+/// What a page and its browser hold between them.
+#[derive(Clone)]
+struct Tab {
+    client: Client,
+    cookie: String,
+    proof: Option<String>,
+}
+
+impl Tab {
+    fn open(world: &World) -> Self {
+        Self { client: world.admin.anonymous(), cookie: String::new(), proof: Some(String::new()) }
+    }
+
+    async fn by_key(world: &World, holder: &Client) -> Self {
+        let tab = Self::open(world);
+        tab.keep(tab.post("/session", json!({"key": holder.bearer})).await)
+    }
+
+    async fn by_link(world: &World) -> Self {
+        let tab = Self::open(world);
+        let link = world.server.settings.stdout(&["console"]).await;
+        tab.keep(tab.spend(&link).await)
+    }
+
+    fn keep(&self, reply: Reply) -> Self {
+        let cookie =
+            reply.headers["set-cookie"].to_str().unwrap().split(';').next().unwrap().into();
+        Self { cookie, proof: Some(text(&reply.ok()["proof"]).into()), ..self.clone() }
+    }
+
+    async fn spend(&self, link: &str) -> Reply {
+        let (_, token) = link.split_once("link=").unwrap();
+        self.post("/session/link", json!({"link": token, "organization": "acme"})).await
+    }
+
+    async fn send(&self, method: Method, path: &str, body: Option<Value>) -> Reply {
+        let mut request = self.client.request(method, &format!("/console{path}"));
+        if let Some(proof) = &self.proof {
+            request = request.header("novo-console", proof);
+        }
+        let body = body.map(|body| body.to_string()).unwrap_or_default();
+        self.client.send(request.header("cookie", &self.cookie).body(body)).await
+    }
+
+    async fn get(&self, path: &str) -> Reply {
+        self.send(Method::GET, path, None).await
+    }
+
+    async fn post(&self, path: &str, body: Value) -> Reply {
+        self.send(Method::POST, path, Some(body)).await
+    }
+}
+
+#[tokio::test]
+async fn what_an_agent_holds_cannot_sign_in_and_an_approver_only_approves() {
+    let world = World::start().await;
+    let run = world.open_run(&world.create_agent(json!({})).await).await;
+    let (agent, _) = world.key(json!({"role": "agent", "agentId": run.agent})).await;
+    let tab = Tab::open(&world);
+    for holder in [agent, run.client] {
+        tab.post("/session", json!({"key": holder.bearer})).await.refused(403, "forbidden");
+    }
+    tab.post("/session", json!({"key": "novo_admin_0"})).await.refused(401, "unauthenticated");
+
+    let approver = Tab::by_key(&world, &world.key(json!({"role": "approver"})).await.0).await;
+    approver.get("/api/v1/approvals").await.ok();
+    for path in ["/api/v1/agents", "/api/v1/runs", "/api/v1/secrets", "/app"] {
+        approver.get(path).await.refused(403, "forbidden");
+    }
+    approver.post("/tool-preview", json!({})).await.refused(403, "forbidden");
+}
+
+#[tokio::test]
+async fn neither_the_cookie_nor_the_proof_works_alone() {
+    let world = World::start().await;
+    let tab = Tab::by_key(&world, &world.admin).await;
+    let create = async |tab: Tab| tab.post("/api/v1/agents", json!({})).await;
+    create(Tab { proof: None, ..tab.clone() }).await.refused(403, "forbidden");
+    create(Tab { proof: Some(String::new()), ..tab.clone() }).await.refused(401, "unauthenticated");
+    create(Tab { cookie: String::new(), ..tab.clone() }).await.refused(401, "unauthenticated");
+    let other_site = Tab { proof: None, ..Tab::open(&world) };
+    other_site.post("/session", json!({"key": world.admin.bearer})).await.refused(403, "forbidden");
+
+    create(tab.clone()).await.ok();
+    let audit = world.admin.get("/v1/audit?name=agent.create").await.items();
+    assert_eq!(audit[0]["keyId"], tab.get("/session").await.ok()["key"]["id"]);
+}
+
+#[tokio::test]
+async fn a_session_holds_on_every_node_until_sign_out_or_its_key_ends() {
+    let world = Setup::default().on_postgres().start().await;
+    let node = world.add_node("second").await;
+    for ending in ["sign out", "disable", "revoke"] {
+        let (holder, id) = world.key(json!({"role": "approver"})).await;
+        let (here, key) = (Tab::by_key(&world, &holder).await, format!("/v1/keys/{id}"));
+        let there = Tab { client: here.client.at(&node.url), ..here.clone() };
+        there.get("/api/v1/approvals").await.ok();
+        match ending {
+            "sign out" => here.send(Method::DELETE, "/session", None).await.ok(),
+            "revoke" => world.admin.delete(&key).await.ok(),
+            _ => {
+                world.admin.patch(&key, json!({"enabled": false})).await.ok();
+                world.admin.patch(&key, json!({"enabled": true})).await.ok()
+            }
+        };
+        there.get("/api/v1/approvals").await.refused(401, "unauthenticated");
+    }
+}
+
+#[tokio::test]
+async fn the_link_survives_a_preview_works_once_and_is_logged_only_at_first() {
+    let mut world = World::start().await;
+    let (tab, link) = (Tab::open(&world), logged_link(&world.server).await);
+    assert_eq!(tab.client.get(&link).await.status, 200);
+    let operator = tab.keep(tab.spend(&link).await);
+    assert_eq!(operator.get("/session").await.ok()["isOperator"], true);
+    tab.spend(&link).await.refused(401, "unauthenticated");
+
+    world.server.restart().await;
+    let log = eventually("the console is announced", async || {
+        Some(world.server.log()).filter(|log| log.contains("`novo console`"))
+    });
+    assert_eq!(log.await.matches("novo_link_").count(), 1);
+}
+
+#[tokio::test]
+async fn only_the_operators_own_round_trip_creates_the_app() {
+    let world = without_app().start().await;
+    let (admin, operator) = (Tab::by_key(&world, &world.admin).await, Tab::by_link(&world).await);
+    admin.post("/app/manifest", json!({})).await.refused(403, "forbidden");
+
+    let form = operator.post("/app/manifest", json!({"organization": "acme"})).await.ok();
+    let owner = world.github.browser("owner");
+    let back = owner.create_app(text(&form["action"]), text(&form["manifest"])).unwrap();
+    let landing: Value = back.query_pairs().collect();
+    admin.post("/app", landing.clone()).await.refused(403, "forbidden");
+    Tab::by_link(&world).await.post("/app", landing.clone()).await.refused(400, "invalid_request");
+    assert_eq!(admin.get("/app").await.ok()["exists"], false);
+
+    operator.post("/app", landing.clone()).await.ok();
+    assert!(operator.post("/app", landing).await.text.contains("works once"));
+    assert_eq!(world.admin.get("/v1/audit?name=github_app.create").await.items().len(), 1);
+    for file in ["novo.db", "novo.db-wal"] {
+        let bytes = std::fs::read(world.server.settings.data_folder().join(file)).unwrap();
+        assert_eq!(world.github.find_secret(&*String::from_utf8_lossy(&bytes)), None);
+    }
+}
+
+#[tokio::test]
+async fn an_app_from_the_settings_cannot_be_replaced() {
+    let world = World::start().await;
+    let refusal = Tab::by_link(&world).await.post("/app/manifest", json!({})).await;
+    assert_eq!(refusal.status, 409);
+    assert!(refusal.text.contains("NOVO_GITHUB_"), "{}", refusal.text);
+}
+
+#[tokio::test]
+async fn behind_https_and_a_prefix_the_cookie_is_secure_and_the_page_finds_its_files() {
+    let world = Setup::default().with("NOVO_PUBLIC_URL", "https://novo.test/gate").start().await;
+    let reply = Tab::open(&world).post("/session", json!({"key": world.admin.bearer})).await;
+    let cookie = reply.headers["set-cookie"].to_str().unwrap();
+    assert!(cookie.starts_with("__Host-"), "{cookie}");
+    assert!(cookie.ends_with("; Path=/; Secure; HttpOnly; SameSite=Strict"), "{cookie}");
+
+    let page = world.admin.anonymous().get("/console/approvals/any").await;
+    assert!(page.text.contains(r#"src="/gate/console/assets/main.js""#));
+    let policy = page.headers["content-security-policy"].to_str().unwrap();
+    assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"), "{policy}");
+    assert_eq!(world.admin.get("/console/assets/unknown.js").await.status, 404);
+}
