@@ -29,7 +29,7 @@ impl Operation {
         match self {
             Self::Issue | Self::Issues => "Found a bug",
             Self::Pulls => "Amazing new feature",
-            Self::File => "Yoga",
+            Self::File => "Apache License",
             Self::Comment => "issuecomment-1",
         }
     }

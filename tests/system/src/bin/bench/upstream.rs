@@ -17,10 +17,12 @@ use axum::{
     response::{IntoResponse, Response},
     serve::ListenerExt,
 };
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 use system_tests::{Client, World, package_path};
 
 const LIST_LENGTH: u64 = 30;
+const FILE_BYTES: usize = 7_500;
 const STABLE_TAG: &str = "\"unchanged\"";
 
 pub(crate) struct Upstream {
@@ -68,7 +70,7 @@ impl Upstream {
             issue: as_issue(example("issue")).to_string().into(),
             issues: list_of(&as_issue(example("issue-items")[0].take())),
             pulls: list_of(&pull),
-            file: example("content-file-response-if-content-is-a-file").to_string().into(),
+            file: with_content(example("content-file-response-if-content-is-a-file")),
             comment: example("issue-comment").to_string().into(),
         });
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
@@ -78,6 +80,14 @@ impl Upstream {
         );
         upstream
     }
+}
+
+/// The example's content is abridged and is not base64, so real prose takes its place.
+fn with_content(mut file: Value) -> Bytes {
+    let prose = std::fs::read(package_path("../../LICENSE-APACHE")).expect("the licence is there");
+    let lines = prose[..FILE_BYTES].chunks(45).map(|line| BASE64_STANDARD.encode(line) + "\n");
+    (file["size"], file["content"]) = (json!(FILE_BYTES), json!(lines.collect::<String>()));
+    file.to_string().into()
 }
 
 fn list_of(item: &Value) -> Bytes {
