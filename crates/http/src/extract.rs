@@ -7,6 +7,7 @@ use axum::{
     extract::{FromRequest, FromRequestParts, RawPathParams, Request},
     http::{HeaderMap, StatusCode, header::AUTHORIZATION, request::Parts},
 };
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use novo_primitives::{InvalidField, PageRequest};
 use novo_runtime::{Admin, Approver, Gateway, GatewayError, Principal, RunAccess};
 use schemars::JsonSchema;
@@ -119,17 +120,15 @@ async fn path_parameter<T: FromStr>(parts: &mut Parts, name: Option<&str>) -> Re
 }
 
 /// Reads a whole body, within the limits of size and time.
-pub(crate) async fn read_body(request: Request) -> Result<Bytes, ApiError> {
-    match tokio::time::timeout(BODY_TIMEOUT, Bytes::from_request(request, &())).await {
-        Ok(Ok(bytes)) => Ok(bytes),
-        Ok(Err(refusal)) if refusal.status() == StatusCode::PAYLOAD_TOO_LARGE => {
-            Err(ApiError::new(
-                refusal.status(),
-                "body_too_large",
-                format!("a body may have {MAX_BODY_BYTES} bytes at most"),
-            ))
-        }
-        Ok(Err(refusal)) => Err(ApiError::invalid_request(refusal.body_text())),
+pub(crate) async fn read_body(body: axum::body::Body) -> Result<Bytes, ApiError> {
+    match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, MAX_BODY_BYTES).collect()).await {
+        Ok(Ok(whole)) => Ok(whole.to_bytes()),
+        Ok(Err(fault)) if fault.is::<LengthLimitError>() => Err(ApiError::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "body_too_large",
+            format!("a body may have {MAX_BODY_BYTES} bytes at most"),
+        )),
+        Ok(Err(fault)) => Err(ApiError::invalid_request(format!("the body broke off: {fault}"))),
         Err(_) => Err(ApiError::new(
             StatusCode::REQUEST_TIMEOUT,
             "request_timeout",
@@ -142,7 +141,7 @@ impl<T: DeserializeOwned> FromRequest<Gateway> for Body<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &Gateway) -> Result<Self, ApiError> {
-        let bytes = read_body(request).await?;
+        let bytes = read_body(request.into_body()).await?;
         let json = match bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes).trim_ascii() {
             [] => b"{}",
             json @ [b'{', ..] => json,

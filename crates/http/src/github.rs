@@ -137,6 +137,9 @@ fn header(headers: &HeaderMap, name: impl AsHeaderName) -> String {
 async fn webhook(State(gateway): State<Gateway>, request: Request) -> Result<StatusCode, ApiError> {
     let [event, signature] =
         ["x-github-event", "x-hub-signature-256"].map(|name| header(request.headers(), name));
-    gateway.connections().webhook(&event, &signature, &read_body(request).await?).await?;
+    gateway
+        .connections()
+        .webhook(&event, &signature, &read_body(request.into_body()).await?)
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }

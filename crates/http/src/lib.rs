@@ -11,7 +11,7 @@ mod reply;
 mod rest;
 mod routes;
 
-use axum::{Router, extract::DefaultBodyLimit};
+use axum::Router;
 use novo_runtime::Gateway;
 
 pub use crate::{
@@ -33,6 +33,5 @@ pub fn router(gateway: Gateway) -> Router {
         .merge(openapi::router())
         .fallback(async || ApiError::no_such_route())
         .method_not_allowed_fallback(async || ApiError::method_not_allowed())
-        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .with_state(gateway)
 }

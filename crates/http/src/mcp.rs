@@ -1,6 +1,8 @@
 //! `/mcp`: a run's tools over streamable HTTP, for the handshake revisions and the stateless one.
 //! It keeps no sessions: the credential names the run.
 
+mod plain_call;
+
 use std::sync::Arc;
 
 use axum::{
@@ -10,7 +12,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::any,
 };
-use novo_runtime::{CallRequest, CallStatus, Gateway, GatewayError, RunAccess};
+use novo_runtime::{CallRequest, CallStatus, Gateway, GatewayError, RunAccess, ToolCall};
 use novo_tool_catalog::{Effect, ToolSpec};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
@@ -65,15 +67,16 @@ fn own_origins(public_url: &str) -> Vec<String> {
 async fn serve(
     gateway: Gateway,
     service: Arc<Service>,
-    mut request: Request,
+    request: Request,
 ) -> Result<Response, ApiError> {
     let principal = extract::authenticate(&gateway, request.headers()).await?;
     let access = gateway.own_run(&principal).await?;
-    let (method, uri, headers) =
-        (request.method().clone(), request.uri().clone(), std::mem::take(request.headers_mut()));
-    let mut request =
-        axum::http::Request::new(axum::body::Body::from(extract::read_body(request).await?));
-    (*request.method_mut(), *request.uri_mut(), *request.headers_mut()) = (method, uri, headers);
+    let (parts, body) = request.into_parts();
+    let body = extract::read_body(body).await?;
+    if let Some((envelope, call)) = plain_call::recognise(&parts, &body) {
+        return Ok(envelope.answer(result_of(gateway.call_tool(access, call).await)));
+    }
+    let mut request = Request::from_parts(parts, axum::body::Body::from(body));
     request.extensions_mut().insert(access);
     // The protocol's handlers run in a task of their own.
     request.extensions_mut().insert(Span::current());
@@ -133,8 +136,6 @@ impl ServerHandler for Server {
         Ok(ListToolsResult { cache_scope: Some(CacheScope::Private), ..all })
     }
 
-    /// The result is one text part: some clients give a model only that, and others would give it
-    /// the unfenced structured part instead.
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
@@ -155,14 +156,19 @@ impl ServerHandler for Server {
             .0
             .call_tool(access(&mut context)?, request)
             .instrument(span.unwrap_or_else(Span::none));
-        let result = match call.await {
-            Ok(call) if call.status == CallStatus::Completed => {
-                CallToolResult::success(vec![ContentBlock::text(call.text)])
-            }
-            Ok(call) => CallToolResult::error(vec![ContentBlock::text(call.text)]),
-            Err(refusal) => CallToolResult::error(vec![ContentBlock::text(describe(refusal))]),
-        };
-        Ok(result.into())
+        Ok(result_of(call.await).into())
+    }
+}
+
+/// One text part: some clients give a model only that, and others would give it the unfenced
+/// structured part instead.
+fn result_of(call: Result<ToolCall, GatewayError>) -> CallToolResult {
+    match call {
+        Ok(call) if call.status == CallStatus::Completed => {
+            CallToolResult::success(vec![ContentBlock::text(call.text)])
+        }
+        Ok(call) => CallToolResult::error(vec![ContentBlock::text(call.text)]),
+        Err(refusal) => CallToolResult::error(vec![ContentBlock::text(describe(refusal))]),
     }
 }
 
