@@ -149,14 +149,18 @@ impl GithubApi for Api {
         let known = key.as_ref().and_then(|key| self.etags.get(key));
         outgoing.if_none_match = known.as_ref().map(|known| known.etag.clone());
 
-        let reply = self.fetch(permit, request, &outgoing).await?;
+        let mut reply = self.fetch(permit, request, &outgoing).await?;
         if let Some(known) = known.filter(|_| reply.status == StatusCode::NOT_MODIFIED) {
-            return Ok(Response {
-                status: StatusCode::OK.as_u16(),
-                body: known.body.clone(),
-                has_next_page: known.has_next_page,
-                date: reply.date(),
-            });
+            if known.is_proven_by_tag(outgoing.target) {
+                return Ok(Response {
+                    status: StatusCode::OK.as_u16(),
+                    body: known.body.clone(),
+                    has_next_page: known.has_next_page,
+                    date: reply.date(),
+                });
+            }
+            outgoing.if_none_match = None;
+            reply = Box::pin(self.fetch(permit, request, &outgoing)).await?;
         }
         if let Some(key) = key {
             self.etags.keep(key, &reply);

@@ -1,28 +1,30 @@
 //! Replies kept for conditional reads. None is ever used before GitHub has said 304.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use http::{HeaderValue, StatusCode, header::ETAG};
-use moka::sync::Cache;
 use novo_grants::{Permissions, Permit, RepositoryId, Scope};
 use novo_primitives::ConnectionId;
 use novo_tool_catalog::github::Media;
+use quick_cache::{
+    DefaultHashBuilder, OptionsBuilder, Weighter,
+    sync::{Cache, DefaultLifecycle},
+};
 use serde::de::IgnoredAny;
 
 use crate::reply::Reply;
 
-const CAPACITY_BYTES: u64 = 32 << 20;
-/// One large file should not push out a thousand issues.
+const CAPACITY_BYTES: u64 = 8 << 20;
+const USUAL_ENTRIES: usize = 1024;
+/// One large file should not push out every issue.
 const MAX_BODY_BYTES: usize = 1 << 20;
 /// A generous guess at what the cache itself spends on an entry.
 const ENTRY_OVERHEAD_BYTES: usize = 512;
-/// A tag dies with its token, and no installation token lives longer.
-const LIFETIME: Duration = Duration::from_hours(1);
 const DEFAULT_PAGE_SIZE: usize = 30;
 
 /// A read, and the scope of the token that makes it.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Key {
     connection: ConnectionId,
     repositories: Vec<RepositoryId>,
@@ -50,43 +52,68 @@ pub(crate) struct Known {
     pub etag: HeaderValue,
     pub body: Bytes,
     pub has_next_page: bool,
+    /// Worked out at the first 304, since it takes a pass over the body.
+    is_full_last_page: OnceLock<bool>,
 }
 
-pub(crate) struct EtagCache(Cache<Key, Arc<Known>>);
+impl Known {
+    /// A tag covers the body alone, so a 304 would hide that a full last page has gained a successor.
+    pub(crate) fn is_proven_by_tag(&self, target: &str) -> bool {
+        !self
+            .is_full_last_page
+            .get_or_init(|| !self.has_next_page && is_full_page(target, &self.body))
+    }
+}
+
+#[derive(Clone)]
+struct ByBytes;
+
+impl Weighter<Key, Arc<Known>> for ByBytes {
+    fn weight(&self, key: &Key, known: &Arc<Known>) -> u64 {
+        let key_bytes = key.target.len() + size_of_val(key.repositories.as_slice());
+        (ENTRY_OVERHEAD_BYTES + key_bytes + known.etag.len() + known.body.len()) as u64
+    }
+}
+
+pub(crate) struct EtagCache(Cache<Key, Arc<Known>, ByBytes>);
 
 impl EtagCache {
     pub(crate) fn new() -> Self {
-        let weigh = |key: &Key, known: &Arc<Known>| {
-            let key_bytes = key.target.len() + size_of_val(key.repositories.as_slice());
-            let bytes = ENTRY_OVERHEAD_BYTES + key_bytes + known.etag.len() + known.body.len();
-            u32::try_from(bytes).unwrap_or(u32::MAX)
-        };
-        let cache = Cache::builder().max_capacity(CAPACITY_BYTES).time_to_live(LIFETIME);
-        Self(cache.weigher(weigh).build())
+        let mut options = OptionsBuilder::new();
+        // One shard, since each has its own share of the capacity and a large reply must fit.
+        options.shards(1).weight_capacity(CAPACITY_BYTES).estimated_items_capacity(USUAL_ENTRIES);
+        let options = options.build().expect("both capacities are set");
+        Self(Cache::with_options(
+            options,
+            ByBytes,
+            DefaultHashBuilder::default(),
+            DefaultLifecycle::default(),
+        ))
     }
 
+    /// The reply to revalidate, unless that has turned out to prove too little.
     pub(crate) fn get(&self, key: &Key) -> Option<Arc<Known>> {
-        self.0.get(key)
+        self.0.get(key).filter(|known| known.is_full_last_page.get() != Some(&true))
     }
 
     pub(crate) fn keep(&self, key: Key, reply: &Reply) {
         let Some(etag) = reply.headers.get(ETAG) else { return };
         let has_next_page = reply.has_next_page();
-        if reply.status != StatusCode::OK
-            || reply.body.len() > MAX_BODY_BYTES
-            || (!has_next_page && is_full_page(&key.target, &reply.body))
+        if reply.status != StatusCode::OK || reply.body.len() > MAX_BODY_BYTES {
+            self.0.remove(&key);
+        } else if self.0.peek(&key).is_none_or(|known| known.etag != etag || known.has_next_page != has_next_page)
+            // Copied, since a slice would keep the connection's whole read buffer alive.
+            && let Ok(etag) = HeaderValue::from_bytes(etag.as_bytes())
         {
-            return self.0.invalidate(&key);
-        }
-        // Copied, since a slice would keep the connection's whole read buffer alive.
-        if let Ok(etag) = HeaderValue::from_bytes(etag.as_bytes()) {
             let body = Bytes::copy_from_slice(&reply.body);
-            self.0.insert(key, Arc::new(Known { etag, body, has_next_page }));
+            self.0.insert(
+                key,
+                Arc::new(Known { etag, body, has_next_page, is_full_last_page: OnceLock::new() }),
+            );
         }
     }
 }
 
-/// A tag covers the body alone, so a 304 would hide that a full last page has gained a successor.
 fn is_full_page(target: &str, body: &[u8]) -> bool {
     let asked = target.split(['?', '&']).find_map(|pair| pair.strip_prefix("per_page="));
     let size = asked.and_then(|size| size.parse().ok()).unwrap_or(DEFAULT_PAGE_SIZE);
