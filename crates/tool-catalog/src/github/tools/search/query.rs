@@ -25,7 +25,10 @@ impl Query {
         let mut query = Self::default();
         for word in words(text)? {
             if OPERATORS.contains(&word.as_str()) {
-                return Err(fault("all its words must match. For alternatives, search again"));
+                return Err(fault(format_args!(
+                    "{word} is not supported: all words must match. Leave it out, or quote it to \
+                     find the word. For alternatives, search again"
+                )));
             }
             let (name, value) = word.split_once(':').unwrap_or_default();
             let name = name.to_ascii_lowercase();
