@@ -43,6 +43,22 @@ async fn a_branch_is_created_once_from_the_default_branch() {
 }
 
 #[tokio::test]
+async fn a_branch_starts_from_a_tag_or_a_commit_under_the_path_rules() {
+    let scene = Scene::start().await;
+    let old = scene.repo.branch("main").unwrap();
+    scene.repo.tag("v1", &old);
+    scene.repo.write("later.txt", "a");
+    for (branch, base) in [("novo/tag", "v1"), ("novo/sha", &*old)] {
+        scene.write(CREATE, json!({"branch": branch, "base": base}), "contents:write").await;
+        assert_eq!(scene.repo.branch(branch).unwrap(), old);
+    }
+    let risky = scene.repo.commit("risky", "Edit CI", [(".github/workflows/ci.yml", "on: push")]);
+    scene.refused(CREATE, json!({"branch": BRANCH, "base": risky}), "path_protected").await;
+    let of_a_fork = json!({"branch": BRANCH, "base": "outsider:main"});
+    scene.refused_unsent(CREATE, of_a_fork, "invalid_input").await;
+}
+
+#[tokio::test]
 async fn a_branch_outside_the_prefix_is_refused_on_every_route() {
     let scene = Scene::start().await;
     for branch in ["main", "topic", "novo/../main", "refs/heads/novo/a"] {

@@ -18,6 +18,7 @@ use crate::{
     Fence, Finding,
     github::{
         Method, Response, WriteFailure,
+        arguments::Ref,
         catalog::Entry,
         context::Github,
         declare::{Planned, ReadTool, Tool, WriteTool},
@@ -31,6 +32,11 @@ pub(super) fn tools() -> Vec<Entry> {
     vec![Entry::read::<ListBranches, _>(), Entry::write::<CreateBranch, _>()]
 }
 
+#[derive(Deserialize)]
+struct Object {
+    sha: CommitSha,
+}
+
 /// The commit that `branch` is at on GitHub, if it exists.
 pub(super) async fn tip(
     github: &Github,
@@ -39,10 +45,6 @@ pub(super) async fn tip(
     #[derive(Deserialize)]
     struct Reference {
         object: Object,
-    }
-    #[derive(Deserialize)]
-    struct Object {
-        sha: CommitSha,
     }
     let request = github.route().at("git/ref/heads").nested("branch", branch.as_str())?.get();
     match github.read(&request).await {
@@ -121,13 +123,13 @@ impl ReadTool for ListBranches {
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct CreateBranch {
     branch: String,
-    base: Option<BranchName>,
+    base: Option<Ref>,
 }
 
 impl Tool for CreateBranch {
     const NAME: &str = "github_create_branch";
     const DESCRIPTION: &str = "Start a branch on GitHub to write files to without a checkout. \
-                               `base` is a branch; default: the default one.";
+                               `base` is a branch, tag or SHA.";
     const PERMISSIONS: Permissions = Permissions::write(Contents);
 }
 
@@ -142,6 +144,27 @@ impl Started {
         let mut text = github.text();
         text.line(format_args!("Created {} at {}", self.branch, self.sha));
         text.reply(self).with_head(self.sha.as_str())
+    }
+}
+
+/// The commit that `base` names, and its branch if it is one.
+async fn resolve(
+    github: &Github,
+    base: &str,
+) -> Result<(CommitSha, Option<BranchName>), ToolError> {
+    if let Ok(branch) = base.parse()
+        && let Some(sha) = tip(github, &branch).await?
+    {
+        return Ok((sha, Some(branch)));
+    }
+    let request = github.route().at("commits").named("base", base)?.get().page(1, 1);
+    match github.read(&request).await {
+        Err(error) if matches!(error.status(), Some(404 | 409 | 422)) => {
+            let message =
+                "`base` is no branch, tag or commit of this repository. List its branches";
+            Err(ToolError::new(ErrorCode::GithubNotFound, message))
+        }
+        response => Ok((response?.json::<Object>()?.sha, None)),
     }
 }
 
@@ -177,12 +200,10 @@ impl WriteTool for CreateBranch {
         }
 
         let usual_base = policy.default_base(&default);
-        let base = self.base.as_ref().unwrap_or(usual_base);
-        let sha = tip(github, base).await?.ok_or_else(|| {
-            let message = "`base` is not a branch of this repository. List its branches";
-            ToolError::new(ErrorCode::GithubNotFound, message)
-        })?;
-        let is_trusted = *base == default || policy.check_base(base, &default).is_ok();
+        let base = self.base.as_deref().unwrap_or(usual_base.as_str());
+        let (sha, base_branch) = resolve(github, base).await?;
+        let is_trusted = base_branch
+            .is_some_and(|base| base == default || policy.check_base(&base, &default).is_ok());
         let permissions =
             if is_trusted { None } else { Some(check_adopted(github, usual_base, &sha).await?) };
 
