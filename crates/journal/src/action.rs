@@ -55,6 +55,8 @@ pub struct Evidence {
     pub verify: Option<ToolUse>,
     /// What the tool knew just before it sent.
     pub facts: Value,
+    /// Whether the write makes the item at its result's URL, which no other write can then claim.
+    pub creates: bool,
 }
 
 /// A journal entry.

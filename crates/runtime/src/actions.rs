@@ -196,8 +196,13 @@ impl Gateway {
         }
         let recovered = match self.look_for(&action).await? {
             Ok(Finding::InEffect(reply)) => Ok(Some(reply)),
-            Ok(Finding::Created(candidates)) => {
-                Box::pin(self.own_candidate(&action.intent, candidates)).await?
+            Ok(Finding::Created { matching, edited }) => {
+                match Box::pin(self.own_candidate(&action.intent, matching)).await? {
+                    Ok(None) if self.first_unaccounted(&action.intent, edited).await?.is_some() => {
+                        Err("GitHub shows an item that may be it, but edited since".to_owned())
+                    }
+                    own => own,
+                }
             }
             Ok(Finding::Absent) => Ok(None),
             Ok(Finding::Inconclusive(reason)) => Err(reason.to_owned()),
@@ -287,10 +292,12 @@ impl Gateway {
                 .store()
                 .actions(intent.organization, filter, PageRequest::longest(None))
                 .await?;
-            // Other tools may have touched it, such as a label on the issue that this write opened.
-            if !known.items.iter().any(|other| {
-                other.intent.call.name == intent.call.name && other.intent.id != intent.id
-            }) {
+            // Other writes may have touched it, such as a label on the issue that this one opened.
+            if !known
+                .items
+                .iter()
+                .any(|other| other.intent.evidence.creates && other.intent.id != intent.id)
+            {
                 return Ok(Some(candidate));
             }
         }

@@ -174,9 +174,13 @@ pub trait ReadyDispatch: Send {
 /// What a read showed about a write.
 #[derive(Debug)]
 pub enum Finding {
-    /// Items that match what was sent, oldest first. The write made one of them, unless other
-    /// journal entries account for them all.
-    Created(Vec<Reply>),
+    /// What we have made since it was sent, oldest first, whichever journal entry made it.
+    Created {
+        /// The write made one of these, unless other entries account for them all.
+        matching: Vec<Reply>,
+        /// These differ from what was sent, but may have matched before an edit.
+        edited: Vec<Reply>,
+    },
     /// The state that the write asked for holds.
     InEffect(Reply),
     Absent,

@@ -139,7 +139,7 @@ impl WriteSteps for Bound {
             preview: Map::new(),
             pinned: None,
             branch: None,
-            evidence: Evidence { verify: self.input.verifying_read(), facts: Value::Null },
+            evidence: Evidence { verify: self.input.verifying_read(), ..Evidence::default() },
             dispatch: self,
         })
     }

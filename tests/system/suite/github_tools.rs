@@ -8,6 +8,7 @@ mod file_writes;
 mod issues;
 mod merges;
 mod oracles;
+mod proofs;
 mod pulls;
 mod repository;
 mod reviews;

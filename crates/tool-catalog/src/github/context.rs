@@ -142,6 +142,17 @@ impl<T: Target> Github<T> {
 }
 
 impl Github {
+    /// The same call, reading with other permissions than the tool's own.
+    pub(super) fn reading_with(&self, permissions: Permissions) -> Result<Self, ToolError> {
+        Ok(Self {
+            target: self.target.clone(),
+            access: self.access.clone(),
+            entry: self.entry,
+            call: self.call.clone(),
+            reading: self.permit(permissions.read_only())?,
+        })
+    }
+
     pub(super) fn name(&self) -> &RepositoryName {
         &self.target.name
     }

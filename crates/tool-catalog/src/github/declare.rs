@@ -88,6 +88,7 @@ pub(super) struct Planned<F> {
     pub(super) request: WriteRequest,
     pub(super) facts: F,
     pub(super) verify: Option<ToolUse>,
+    pub(super) creates: bool,
     /// In place of the tool's own.
     pub(super) permissions: Option<Permissions>,
     pub(super) preview: Map<String, Value>,
@@ -102,6 +103,7 @@ impl<F> Planned<F> {
             request,
             facts,
             verify: None,
+            creates: false,
             permissions: None,
             preview: Map::new(),
             pinned: None,
@@ -109,15 +111,21 @@ impl<F> Planned<F> {
         }
     }
 
-    /// Names the read that would show the write. The repository is added to `input`.
+    /// For a write that makes a new item, and is proved by finding it.
+    pub(super) fn creating(self) -> Self {
+        Self { creates: true, ..self }
+    }
+
+    /// Names the read that would show the write. Its repository is the call's, unless it names one.
     pub(super) fn verified_by<R: Tool>(self, input: Value) -> Self {
         Self { verify: Some(ToolUse { name: R::NAME.into(), input }), ..self }
     }
 
     pub(super) fn map_facts<G>(self, change: impl FnOnce(F) -> G) -> Planned<G> {
-        let Self { summary, request, facts, verify, permissions, preview, pinned, branch } = self;
+        let Self { summary, request, facts, verify, creates, permissions, preview, pinned, branch } =
+            self;
         let facts = change(facts);
-        Planned { summary, request, facts, verify, permissions, preview, pinned, branch }
+        Planned { summary, request, facts, verify, creates, permissions, preview, pinned, branch }
     }
 
     pub(super) fn showing(mut self, name: &str, value: impl Serialize) -> Self {
@@ -231,13 +239,24 @@ struct Unplanned<W, T> {
 impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
     async fn plan(self: Box<Self>) -> Result<Plan, ToolError> {
         let Self { tool, github } = *self;
-        let Planned { summary, request, facts, mut verify, permissions, preview, pinned, branch } =
-            tool.plan(&github).await?;
-        if let (Some(read), Some(repository)) = (&mut verify, github.target.repository()) {
+        let Planned {
+            summary,
+            request,
+            facts,
+            mut verify,
+            creates,
+            permissions,
+            preview,
+            pinned,
+            branch,
+        } = tool.plan(&github).await?;
+        if let (Some(read), Some(repository)) = (&mut verify, github.target.repository())
+            && read.input.get(REPOSITORY).is_none()
+        {
             read.input[REPOSITORY] = json!(repository.name);
         }
         let permit = github.permit(permissions.unwrap_or(W::PERMISSIONS))?;
-        let evidence = Evidence { verify, facts: json!(facts) };
+        let evidence = Evidence { verify, facts: json!(facts), creates };
         let dispatch = Box::new(Prepared { tool, github, facts, request, permit });
         Ok(Plan { summary, preview, pinned, branch, evidence, dispatch })
     }

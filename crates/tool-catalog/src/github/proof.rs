@@ -4,6 +4,9 @@ use std::time::Duration;
 
 use novo_journal::{Reply, ToolError};
 use novo_primitives::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sha1::{Digest, Sha1};
 
 use super::{
     ReadRequest, Response,
@@ -36,12 +39,50 @@ impl Marker {
         time.parse::<Timestamp>().is_ok_and(|time| time >= self.not_before)
     }
 
-    /// The finding, given the results of the items that fit, oldest first.
-    pub(super) fn found(&self, items: impl Iterator<Item = Reply>) -> Finding {
+    /// The finding, given the items that fit, oldest first.
+    pub(super) fn found(&self, items: impl IntoIterator<Item = (Likeness, Reply)>) -> Finding {
         if !self.is_covered {
             return Finding::Inconclusive("this machine's clock is far ahead of GitHub's");
         }
-        Finding::Created(items.collect())
+        let (mut matching, mut edited) = (Vec::new(), Vec::new());
+        for (likeness, reply) in items {
+            match likeness {
+                Likeness::Same => matching.push(reply),
+                Likeness::Edited => edited.push(reply),
+                Likeness::Other => {}
+            }
+        }
+        Finding::Created { matching, edited }
+    }
+}
+
+/// How an item that we made compares with what one write sent.
+pub(super) enum Likeness {
+    Same,
+    /// It differs, but may not have when it was made.
+    Edited,
+    Other,
+}
+
+impl Likeness {
+    pub(super) fn of(is_same: bool, may_be_edited: bool) -> Self {
+        match (is_same, may_be_edited) {
+            (true, _) => Self::Same,
+            (false, true) => Self::Edited,
+            (false, false) => Self::Other,
+        }
+    }
+}
+
+/// A digest of an item's editable fields and its time of change, from just before an edit.
+#[derive(PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Revision {
+    digest: String,
+}
+
+impl Revision {
+    pub(super) fn of(fields: &impl Serialize) -> Self {
+        Self { digest: hex::encode(Sha1::digest(json!(fields).to_string())) }
     }
 }
 
@@ -59,6 +100,14 @@ impl Finding {
     /// For a write that asks for a state.
     pub(super) fn of_state(holds: bool, reply: impl FnOnce() -> Reply) -> Self {
         if holds { Self::InEffect(reply()) } else { Self::Absent }
+    }
+
+    /// For an edit, which a later one can undo without a trace.
+    pub(super) fn of_edit(holds: bool, is_untouched: bool, reply: impl FnOnce() -> Reply) -> Self {
+        if holds || is_untouched {
+            return Self::of_state(holds, reply);
+        }
+        Self::Inconclusive("it has changed since, and that may have undone this write")
     }
 }
 

@@ -12,6 +12,7 @@ mod diffs;
 mod file_writes;
 mod gist_writes;
 mod gists;
+mod history;
 pub(super) mod instructions;
 mod issue_writes;
 mod issues;

@@ -67,6 +67,13 @@ reads_as_text!(Maybe, |text| text.0.as_deref().unwrap_or_default());
 reads_as_text!(User, |user| user.0.as_ref().map_or("ghost", |user| &user.login));
 reads_as_text!(Label, |label| &label.name);
 
+impl User<'_> {
+    /// Whether GitHub names no account.
+    pub(super) fn is_unknown(&self) -> bool {
+        self.0.is_none()
+    }
+}
+
 impl Serialize for User<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.0.as_ref().map(|user| &user.login).serialize(serializer)

@@ -110,10 +110,34 @@ async fn lost_account_writes_are_recovered() {
         ("github_update_gist", json!({"gistId": id, "description": "More"}), "PATCH", "/gists/*"),
         ("github_comment_gist", json!({"gistId": id, "body": "Hi"}), "POST", "/gists/**"),
         ("github_delete_gist", json!({"gistId": id}), "DELETE", "/gists/*"),
-        (CREATE, json!({"owner": "acme", "name": "new"}), "POST", "/orgs/**"),
         (FORK, json!({"owner": "acme", "name": "copy"}), "POST", "/repos/**"),
     ];
     for (tool, input, method, path) in writes {
         scene.recovers(tool, input, Fault::on(method, path)).await;
     }
+    scene
+        .finds(CREATE, json!({"owner": "acme", "name": "new"}), Fault::on("POST", "/orgs/**"))
+        .await;
+}
+
+#[tokio::test]
+async fn a_repository_that_is_hidden_or_unlike_the_one_asked_for_proves_nothing() {
+    let scene = with_account().await;
+    let input = json!({"owner": "acme", "name": "new"});
+    let unsent = scene.lose(CREATE, &input, Fault::on("POST", "/orgs/**")).await;
+    assert_eq!(unsent.error["details"]["verify"]["input"], json!({"repository": "acme/new"}));
+    assert_eq!(scene.finding(&unsent).await, "inconclusive");
+    scene.github().add_repository("acme/new", Visibility::Public);
+    assert_eq!(scene.finding(&unsent).await, "inconclusive");
+}
+
+#[tokio::test]
+async fn a_gists_edit_that_was_undone_is_not_called_absent() {
+    let scene = with_account().await;
+    let id = scene.done("github_create_gist", notes()).await.output["gistId"].clone();
+    let edit = |content| json!({"gistId": id, "files": [{"path": "a.md", "content": content}]});
+    let fault = Fault::on("PATCH", "/gists/*").after_applying();
+    let lost = scene.lose("github_update_gist", &edit("Two"), fault).await;
+    scene.done("github_update_gist", edit("Three")).await;
+    assert_eq!(scene.finding(&lost).await, "inconclusive");
 }

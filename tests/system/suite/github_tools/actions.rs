@@ -107,10 +107,11 @@ async fn a_lost_cancel_or_rerun_is_recovered_but_a_lost_trigger_stays_undecided(
     let workflow = scene.repo.add_workflow("CI", "ci.yml");
     let run = workflow.add_run("writer", "main", "in_progress");
     let fault = Fault::on("POST", "/repos/**");
-    for tool in [CANCEL, RERUN] {
-        scene.recovers(tool, json!({"runId": run.id()}), fault.clone()).await;
-    }
-    let verdict =
-        scene.lose("lost", TRIGGER, &json!({"workflow": "ci.yml"}), fault.after_applying()).await;
-    assert_eq!((&*verdict, workflow.runs().len()), ("inconclusive", 2));
+    let input = json!({"runId": run.id()});
+    let unsent = scene.lose(CANCEL, &input, fault.clone()).await;
+    assert_eq!(scene.finding(&unsent).await, "inconclusive");
+    scene.finds(CANCEL, input.clone(), fault.clone()).await;
+    scene.recovers(RERUN, input, fault.clone()).await;
+    let lost = scene.lose(TRIGGER, &json!({"workflow": "ci.yml"}), fault.after_applying()).await;
+    assert_eq!((&*scene.finding(&lost).await, workflow.runs().len()), ("inconclusive", 2));
 }

@@ -146,9 +146,11 @@ async fn a_merge_keeps_to_the_allowed_bases_and_methods() {
 async fn an_approver_sees_the_title_head_and_checks_of_a_merge() {
     let (mut scene, pull) = proposed().await;
     scene.configure(json!({"approval": "once"})).await;
+    pull.review("stranger", "APPROVED", "");
     let preview = &scene.asked(MERGE, passing(&scene, &pull)).await["preview"];
     assert_eq!((&preview["title"], &preview["headSha"]), (&json!("Fix"), &json!(pull.head_sha())));
     assert_eq!(preview["checks"], json!([{"name": "test", "state": "passing"}]));
+    assert_eq!(preview["approvedBy"], json!(["stranger (NONE)"]));
 }
 
 #[tokio::test]

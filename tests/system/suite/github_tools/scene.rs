@@ -220,37 +220,50 @@ impl Scene {
             .ok()
     }
 
-    /// Drops the connection of a write, and returns the verdict of reconciling it.
-    pub(super) async fn lose(&self, id: &str, tool: &str, input: &Value, fault: Fault) -> String {
+    /// Drops the connection of a write.
+    pub(super) async fn lose(&self, tool: &str, input: &Value, fault: Fault) -> Call {
         self.github().inject(fault.drop_connection());
-        let call = self.call_as(id, tool, input.clone()).await;
+        let call = self.call(tool, input.clone()).await;
         assert_eq!(call.error["code"], "github_action_outcome_unknown", "{tool}: {}", call.text);
         assert_eq!(call.requests.iter().filter(|request| is_write(request)).count(), 1);
-        // A read may find nothing, but its input must be right.
-        if let Some(read) = call.error["details"]["verify"].as_object() {
-            let read = self.call(text(&read["name"]), read["input"].clone()).await;
-            assert!(
-                read.error.is_null() || read.error["code"] == "github_not_found",
-                "{}",
-                read.text
-            );
-        }
-        let action = self.world.reconcile(&call.whole).await;
-        assert!(!text(&action["review"]["reason"]).contains("the check failed"), "{action:#}");
-        text(&action["verdict"]).to_owned()
+        // The read may find nothing, or be of a new repository, but its input must be right.
+        let verify = &call.error["details"]["verify"];
+        let read = self.call(text(&verify["name"]), verify["input"].clone()).await;
+        let is_new =
+            tool.ends_with("_repository") && read.error["code"] == "repository_not_granted";
+        assert!(
+            read.error.is_null() || read.error["code"] == "github_not_found" || is_new,
+            "{}",
+            read.text
+        );
+        call
     }
 
-    /// A write that never arrived must not be found. One whose reply was lost must be, and then
-    /// replays without being sent again.
+    /// What reconciling a lost write finds: `happened`, `inconclusive`, or `absent`, which a minute
+    /// later is `not_found`.
+    pub(super) async fn finding(&self, lost: &Call) -> String {
+        let action = self.world.reconcile(&lost.whole).await;
+        let reason = text(&action["review"]["reason"]);
+        assert!(!reason.contains("the check failed"), "{action:#}");
+        if reason.starts_with("GitHub does not show") { "absent" } else { text(&action["verdict"]) }
+            .into()
+    }
+
+    /// A write that never arrived must be absent. One whose reply was lost must be found.
     pub(super) async fn recovers(&self, tool: &str, input: Value, fault: Fault) -> Call {
-        assert_ne!(self.lose(&new_id(), tool, &input, fault.clone()).await, "happened", "{tool}");
-        let id = new_id();
-        assert_eq!(
-            self.lose(&id, tool, &input, fault.after_applying()).await,
-            "happened",
-            "{tool}"
-        );
-        let replay = self.call_as(&id, tool, input).await;
+        let unsent = self.lose(tool, &input, fault.clone()).await;
+        assert_eq!(self.finding(&unsent).await, "absent", "{tool}");
+        // Left undecided, it could claim what the next one makes.
+        let path = format!("/v1/actions/{}/resolve", text(&unsent.whole["actionId"]));
+        self.world.admin.post(&path, json!({"verdict": "not_found"})).await.ok();
+        self.finds(tool, input, fault).await
+    }
+
+    /// A write whose reply was lost must be found, and then replays without being sent again.
+    pub(super) async fn finds(&self, tool: &str, input: Value, fault: Fault) -> Call {
+        let lost = self.lose(tool, &input, fault.after_applying()).await;
+        assert_eq!(self.finding(&lost).await, "happened", "{tool}");
+        let replay = self.call_as(text(&lost.whole["id"]), tool, input).await;
         assert!(replay.status == "completed" && replay.requests.is_empty(), "{}", replay.text);
         replay
     }

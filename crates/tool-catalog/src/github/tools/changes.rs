@@ -151,8 +151,8 @@ impl<'a> Checked<'a> {
                     (Kind::Dir, false) | (Kind::File | Kind::Executable, true) => continue,
                     (Kind::Symlink, true) if is_deletion => continue,
                     (Kind::Symlink, _) => {
-                        let target = contents::blob(github, &node.sha).await?;
-                        let target = String::from_utf8_lossy(&target);
+                        let target =
+                            contents::link_target(github, step, &self.tip, &node.sha).await?;
                         let target = visible(&target, MAX_QUOTED_BYTES);
                         format!("is a symbolic link to `{target}`. Write to the real file")
                     }
@@ -226,7 +226,10 @@ impl<'a> Checked<'a> {
         match self.before(path) {
             None => Ok(Some(Bytes::new())),
             Some(node) if node.size > Some(MAX_COMPARED_BYTES) => Ok(None),
-            Some(node) => contents::blob(github, &node.sha).await.map(Some),
+            Some(node) if node.kind == Kind::Symlink => {
+                Ok(Some(contents::link_target(github, path, &self.tip, &node.sha).await?.into()))
+            }
+            Some(_) => contents::raw(github, path, Some(self.tip.as_str())).await.map(Some),
         }
     }
 }
@@ -260,11 +263,16 @@ impl Expected {
         let response = github.read(&request.page(1, MAX_LIMIT)).await?;
         let (since, author): (Comparison<'_>, _) = (response.json()?, github.author().await?);
         for commit in since.commits.iter() {
-            if commit.account.eq_ignore_ascii_case(&author)
+            if (commit.account.is_unknown() || commit.account.eq_ignore_ascii_case(&author))
                 && same_text(headline(message), headline(&commit.object.message))
                 && let Ok(sha) = commit.sha.parse()
                 && self.holds_at(github, &sha).await?
             {
+                if commit.account.is_unknown() {
+                    return Ok(Finding::Inconclusive(
+                        "such a commit exists, but has no known author",
+                    ));
+                }
                 let parent = commit.parents.first().map_or("", |parent| &parent.sha);
                 let reply = self.reply(github, &commit.sha, parent, &commit.html_url);
                 return Ok(Finding::InEffect(reply));

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
-    issues::{GetIssue, read_for_either_kind},
+    issues::{self, GetIssue, read_for_either_kind},
     pulls::GetPullRequest,
 };
 use crate::{
@@ -27,7 +27,7 @@ use crate::{
         declare::{Planned, ReadTool, Tool, WriteTool},
         listing::Passage,
         paging::{Cursor, Paging, items},
-        proof::{Marker, same_text},
+        proof::{Likeness, Marker, same_text},
         request::Route,
         wire::{Maybe, Merged, User, author, merged},
     },
@@ -53,6 +53,8 @@ pub(super) struct Comment<'a> {
     author: User<'a>,
     author_association: Maybe<'a>,
     created_at: Maybe<'a>,
+    #[serde(skip_serializing)]
+    updated_at: Maybe<'a>,
     /// A gist's comments have none.
     #[serde(rename(deserialize = "html_url"))]
     url: Maybe<'a>,
@@ -74,8 +76,12 @@ impl Passage for Comment<'_> {
 }
 
 impl Comment<'_> {
-    pub(super) fn is_from(&self, marker: &Marker, body: &str) -> bool {
-        marker.fits(&self.author, &self.created_at) && same_text(body, &self.body)
+    /// How it compares with the comment that the write of `marker` sent.
+    pub(super) fn likeness(&self, marker: &Marker, body: &str) -> Likeness {
+        if !marker.fits(&self.author, &self.created_at) {
+            return Likeness::Other;
+        }
+        Likeness::of(same_text(body, &self.body), *self.updated_at != *self.created_at)
     }
 
     pub(super) fn posted(&self, text: Text) -> Reply {
@@ -89,7 +95,7 @@ impl Comment<'_> {
 }
 
 fn route(github: &Github, number: NonZeroU64) -> Route {
-    github.route().at("issues").id(number).at("comments")
+    issues::route(github, number).at("comments")
 }
 
 /// The latest comments of an issue or a pull request, if they were asked for.
@@ -188,7 +194,7 @@ where
         require_text("body", &self.body)?;
         let request = route(github, self.number).send(Method::Post, &json!({"body": self.body}));
         let summary = format!("Comment on {}#{}", github.name(), self.number);
-        let planned = Planned::new(summary, request, ());
+        let planned = Planned::new(summary, request, ()).creating();
         let read = json!({"number": self.number, "comments": true});
         Ok(if ON_PULL_REQUEST {
             planned.verified_by::<GetPullRequest>(read)
@@ -217,8 +223,9 @@ where
     async fn prove(&self, github: &Github, (): &(), sent: Timestamp) -> Result<Finding, ToolError> {
         let (pages, marker) = github.changed_since(route(github, self.number).get(), sent).await?;
         let comments = items::<Comment<'_>>(&pages)?.into_iter();
-        let ours = comments.filter(|comment| comment.is_from(&marker, &self.body));
-        Ok(marker.found(ours.map(|comment| comment.posted(github.text()))))
+        Ok(marker.found(
+            comments.map(|each| (each.likeness(&marker, &self.body), each.posted(github.text()))),
+        ))
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt::Write as _;
 
 use base64::prelude::*;
 use bytes::Bytes;
+use novo_git_boundary::CommitSha;
 use novo_grants::{Permission::Contents, Permissions};
 use novo_journal::{Reply, ToolError};
 use schemars::JsonSchema;
@@ -64,12 +65,16 @@ impl Row for Item<'_> {
 
 impl Item<'_> {
     /// A file's bytes, unless there are too many. GitHub sends only the first megabyte inline.
-    pub(super) async fn bytes(&self, github: &Github) -> Result<Option<Bytes>, ToolError> {
+    pub(super) async fn bytes(
+        &self,
+        github: &Github,
+        at: Option<&str>,
+    ) -> Result<Option<Bytes>, ToolError> {
         if self.size > MAX_FILE_BYTES {
             return Ok(None);
         }
         if &*self.encoding != "base64" {
-            return Ok(Some(blob(github, &self.sha).await?));
+            return Ok(Some(raw(github, &self.path, at).await?));
         }
         let unwrapped: String = self.content.split('\n').collect();
         let unreadable = |_| GithubError::Unavailable("it sent a file that is not base64".into());
@@ -77,9 +82,28 @@ impl Item<'_> {
     }
 }
 
-pub(super) async fn blob(github: &Github, sha: &str) -> Result<Bytes, ToolError> {
-    let request = github.route().at("git/blobs").named("sha", sha)?.get().accepting(Media::Raw);
+/// The bytes of the file at `path`, on the default branch unless `at` names a ref.
+pub(super) async fn raw(github: &Github, path: &str, at: Option<&str>) -> Result<Bytes, ToolError> {
+    let request = request(github, path)?.query_if("ref", at).accepting(Media::Raw);
     Ok(github.read(&request).await?.body)
+}
+
+/// Where the link at `path`, whose blob is `sha`, leads.
+pub(super) async fn link_target(
+    github: &Github,
+    path: &str,
+    at: &CommitSha,
+    sha: &str,
+) -> Result<String, ToolError> {
+    let response = github.read(&request(github, path)?.query("ref", at)).await?;
+    let item: Item<'_> = response.json()?;
+    let named = item.target.as_deref().unwrap_or(&item.path);
+    if named != path {
+        return Ok(named.into());
+    }
+    // GitHub answered with the target's content under the link's own path.
+    let blob = github.route().at("git/blobs").named("sha", sha)?.get().accepting(Media::Raw);
+    Ok(String::from_utf8_lossy(&github.read(&blob).await?.body).into())
 }
 
 /// The id that git gives a file with these bytes.
@@ -143,7 +167,10 @@ impl ReadTool for GetFileContent {
         }
         let item: Item<'_> = response.json()?;
         match &*item.kind {
-            "file" => return self.show_file(text, &item, item.bytes(github).await?.as_deref()),
+            "file" => {
+                let bytes = item.bytes(github, self.r#ref.as_deref()).await?;
+                return self.show_file(text, &item, bytes.as_deref());
+            }
             "symlink" => text.line("A symbolic link that leads to no file of this repository."),
             _ => text.line(format_args!("A submodule, pinned to commit {}.", item.sha)),
         };

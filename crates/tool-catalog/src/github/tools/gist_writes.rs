@@ -20,7 +20,7 @@ use crate::{
         context,
         declare::{Planned, Tool, WriteTool},
         paging::items,
-        proof::{same_if_sent, same_text},
+        proof::{Likeness, Revision, same_if_sent, same_text},
         request::Route,
         targets::Account,
     },
@@ -69,9 +69,16 @@ fn has_files(gist: &Gist<'_>, files: &[NewFile]) -> bool {
     })
 }
 
-/// A gist's page.
+fn revision(gist: &Gist<'_>) -> Revision {
+    Revision::of(&(gist, gist.files.values().map(|file| &file.content).collect::<Vec<_>>()))
+}
+
+/// The gist as it was before the write.
 #[derive(Serialize, Deserialize)]
-struct Url(String);
+struct Before {
+    url: String,
+    revision: Revision,
+}
 
 /// Shows the approver which gist is meant. Having seen it also gives a later 404 its meaning.
 async fn plan_on(
@@ -79,13 +86,17 @@ async fn plan_on(
     id: &GistId,
     verb: &str,
     request: WriteRequest,
-) -> Result<Planned<Url>, ToolError> {
+) -> Result<Planned<Before>, ToolError> {
     let response = github.read(&id.route()?.get()).await?;
     let gist: Gist<'_> = response.json()?;
     let summary = format!("{verb} gist {} as {}", id.0, github.author().await?);
-    Ok(Planned::new(summary, request, Url(gist.url.to_string()))
-        .showing("gist", &gist)
-        .verified_by::<GetGist>(json!({"gistId": id})))
+    Ok(Planned::new(
+        summary,
+        request,
+        Before { url: gist.url.to_string(), revision: revision(&gist) },
+    )
+    .showing("gist", &gist)
+    .verified_by::<GetGist>(json!({"gistId": id})))
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -116,7 +127,7 @@ impl WriteTool<Account> for CreateGist {
         let kind = if self.public { "public" } else { "secret" };
         let summary = format!("Create a {kind} gist as {}", github.author().await?);
         let request = Route::root().at("gists").send(Method::Post, &fields);
-        Ok(Planned::new(summary, request, ()).verified_by::<ListGists>(json!({})))
+        Ok(Planned::new(summary, request, ()).creating().verified_by::<ListGists>(json!({})))
     }
 
     fn reply(&self, github: &Github, (): &(), response: &Response) -> Result<Reply, WriteFailure> {
@@ -126,21 +137,19 @@ impl WriteTool<Account> for CreateGist {
     async fn prove(&self, github: &Github, (): &(), sent: Timestamp) -> Result<Finding, ToolError> {
         let (pages, marker) = github.changed_since(Route::root().at("gists").get(), sent).await?;
         let mut likely = items::<Gist<'_>>(&pages)?;
-        likely.retain(|gist| {
-            marker.fits(&gist.owner, &gist.created_at)
-                && gist.public == self.public
-                && same_text(&self.description, &gist.description)
-                && gist.files.len() == self.files.len()
-        });
+        likely.retain(|gist| marker.fits(&gist.owner, &gist.created_at));
         likely.sort_by(|a, b| a.created_at.cmp(&b.created_at));
         let mut ours = Vec::new();
         for gist in likely {
             let response = github.read(&GistId(gist.id.to_string()).route()?.get()).await?;
-            if has_files(&response.json()?, &self.files) {
-                ours.push(gist.written(github, "Created"));
-            }
+            let is_same = gist.public == self.public
+                && same_text(&self.description, &gist.description)
+                && gist.files.len() == self.files.len()
+                && has_files(&response.json()?, &self.files);
+            let likeness = Likeness::of(is_same, *gist.updated_at != *gist.created_at);
+            ours.push((likeness, gist.written(github, "Created")));
         }
-        Ok(marker.found(ours.into_iter()))
+        Ok(marker.found(ours))
     }
 }
 
@@ -162,9 +171,9 @@ impl Tool for UpdateGist {
 }
 
 impl WriteTool<Account> for UpdateGist {
-    type Facts = Url;
+    type Facts = Before;
 
-    async fn plan(&self, github: &Github) -> Result<Planned<Url>, ToolError> {
+    async fn plan(&self, github: &Github) -> Result<Planned<Before>, ToolError> {
         let files = file_fields(&self.files, &self.deletions)?;
         let fields = match &self.description {
             Some(description) => json!({"files": files, "description": description}),
@@ -177,17 +186,29 @@ impl WriteTool<Account> for UpdateGist {
         plan_on(github, &self.gist_id, "Edit", request).await
     }
 
-    fn reply(&self, github: &Github, _: &Url, response: &Response) -> Result<Reply, WriteFailure> {
+    fn reply(
+        &self,
+        github: &Github,
+        _: &Before,
+        response: &Response,
+    ) -> Result<Reply, WriteFailure> {
         Ok(response.json::<Gist<'_>>()?.written(github, "Updated"))
     }
 
-    async fn prove(&self, github: &Github, _: &Url, _: Timestamp) -> Result<Finding, ToolError> {
+    async fn prove(
+        &self,
+        github: &Github,
+        before: &Before,
+        _: Timestamp,
+    ) -> Result<Finding, ToolError> {
         let response = github.read(&self.gist_id.route()?.get()).await?;
         let gist: Gist<'_> = response.json()?;
         let holds = has_files(&gist, &self.files)
             && !self.deletions.iter().any(|path| gist.files.contains_key(path))
             && same_if_sent(self.description.as_deref(), &gist.description);
-        Ok(Finding::of_state(holds, || gist.written(github, "Updated")))
+        Ok(Finding::of_edit(holds, revision(&gist) == before.revision, || {
+            gist.written(github, "Updated")
+        }))
     }
 }
 
@@ -204,7 +225,7 @@ impl Tool for DeleteGist {
 }
 
 impl DeleteGist {
-    fn deleted(&self, github: &Github, Url(url): &Url) -> Reply {
+    fn deleted(&self, github: &Github, Before { url, .. }: &Before) -> Reply {
         let mut text = github.text();
         text.line(format_args!("Deleted gist {}", self.gist_id.0));
         text.reply(&json!({"gistId": self.gist_id, "deleted": true})).at(url)
@@ -212,20 +233,25 @@ impl DeleteGist {
 }
 
 impl WriteTool<Account> for DeleteGist {
-    type Facts = Url;
+    type Facts = Before;
 
-    async fn plan(&self, github: &Github) -> Result<Planned<Url>, ToolError> {
+    async fn plan(&self, github: &Github) -> Result<Planned<Before>, ToolError> {
         let request = self.gist_id.route()?.send_empty(Method::Delete);
         plan_on(github, &self.gist_id, "Delete", request).await
     }
 
-    fn reply(&self, github: &Github, url: &Url, _: &Response) -> Result<Reply, WriteFailure> {
-        Ok(self.deleted(github, url))
+    fn reply(&self, github: &Github, before: &Before, _: &Response) -> Result<Reply, WriteFailure> {
+        Ok(self.deleted(github, before))
     }
 
-    async fn prove(&self, github: &Github, url: &Url, _: Timestamp) -> Result<Finding, ToolError> {
+    async fn prove(
+        &self,
+        github: &Github,
+        before: &Before,
+        _: Timestamp,
+    ) -> Result<Finding, ToolError> {
         let is_gone = github.find(&self.gist_id.route()?.get()).await?.is_none();
-        Ok(Finding::of_state(is_gone, || self.deleted(github, url)))
+        Ok(Finding::of_state(is_gone, || self.deleted(github, before)))
     }
 }
 
@@ -242,42 +268,44 @@ impl Tool for CommentGist {
     const PERMISSIONS: Permissions = PERMISSIONS;
 }
 
-impl Url {
+impl Before {
     fn commented(&self, github: &Github, comment: &Comment<'_>) -> Reply {
-        comment.posted_at(github.text(), &format!("{}#gistcomment-{}", self.0, comment.id))
+        comment.posted_at(github.text(), &format!("{}#gistcomment-{}", self.url, comment.id))
     }
 }
 
 impl WriteTool<Account> for CommentGist {
-    type Facts = Url;
+    type Facts = Before;
 
-    async fn plan(&self, github: &Github) -> Result<Planned<Url>, ToolError> {
+    async fn plan(&self, github: &Github) -> Result<Planned<Before>, ToolError> {
         require_text("body", &self.body)?;
         let route = self.gist_id.route()?.at("comments");
         let request = route.send(Method::Post, &json!({"body": self.body}));
         let planned = plan_on(github, &self.gist_id, "Comment on", request).await?;
-        Ok(planned.verified_by::<ListGistComments>(json!({"gistId": self.gist_id})))
+        Ok(planned.creating().verified_by::<ListGistComments>(json!({"gistId": self.gist_id})))
     }
 
     fn reply(
         &self,
         github: &Github,
-        url: &Url,
+        before: &Before,
         response: &Response,
     ) -> Result<Reply, WriteFailure> {
-        Ok(url.commented(github, &response.json()?))
+        Ok(before.commented(github, &response.json()?))
     }
 
     async fn prove(
         &self,
         github: &Github,
-        url: &Url,
+        before: &Before,
         sent: Timestamp,
     ) -> Result<Finding, ToolError> {
         let list = self.gist_id.route()?.at("comments").get();
         let (pages, marker) = github.marked_pages(list, sent).await?;
         let comments = items::<Comment<'_>>(&pages)?.into_iter();
-        let ours = comments.filter(|comment| comment.is_from(&marker, &self.body));
-        Ok(marker.found(ours.map(|comment| url.commented(github, &comment))))
+        Ok(marker.found(
+            comments
+                .map(|each| (each.likeness(&marker, &self.body), before.commented(github, &each))),
+        ))
     }
 }

@@ -75,7 +75,7 @@ pub(super) struct Gist<'a> {
     #[serde(default)]
     truncated: bool,
     pub(super) created_at: Maybe<'a>,
-    updated_at: Maybe<'a>,
+    pub(super) updated_at: Maybe<'a>,
     #[serde(rename(deserialize = "html_url"))]
     pub(super) url: Str<'a>,
 }

@@ -59,7 +59,7 @@ async fn text_of(github: &Github, name: &str) -> Result<Option<String>, ToolErro
         return Ok(None);
     };
     let item: Item<'_> = response.json()?;
-    let bytes = if &*item.kind == "file" { item.bytes(github).await? } else { None };
+    let bytes = if &*item.kind == "file" { item.bytes(github, None).await? } else { None };
     let content = bytes.as_deref().and_then(contents::as_text).map(str::trim);
     Ok(content.filter(|content| !content.is_empty()).map(bounded))
 }

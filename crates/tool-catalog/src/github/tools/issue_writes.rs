@@ -9,7 +9,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::issues::{self, GetIssue, Issue, ListIssues};
+use super::{
+    history::{Seen, Step},
+    issues::{self, GetIssue, Issue, ListIssues},
+};
 use crate::{
     Finding,
     github::{
@@ -19,8 +22,7 @@ use crate::{
         context::Github,
         declare::{Planned, Tool, WriteTool},
         paging::items,
-        proof::{same_if_sent, same_text},
-        wire::{Maybe, User},
+        proof::{Likeness, Revision, same_if_sent, same_text},
     },
 };
 
@@ -40,17 +42,6 @@ pub(super) enum State {
     Closed,
 }
 
-/// An entry of an issue's or a pull request's history.
-#[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-pub(super) struct Event<'a> {
-    #[serde(rename = "event")]
-    pub(super) kind: Maybe<'a>,
-    pub(super) actor: User<'a>,
-    pub(super) created_at: Maybe<'a>,
-    pub(super) requested_reviewer: User<'a>,
-}
-
 /// The fields of `input` that an edit sends. It must have some.
 pub(super) fn changes(input: &impl Serialize) -> Result<Value, ToolError> {
     let Value::Object(mut fields) = json!(input) else { unreachable!("an input is a struct") };
@@ -61,17 +52,23 @@ pub(super) fn changes(input: &impl Serialize) -> Result<Value, ToolError> {
     Ok(fields.into())
 }
 
-async fn plan_edit(
+fn revision(issue: &Issue<'_>) -> Revision {
+    Revision::of(&(issue, &issue.body))
+}
+
+async fn plan_edit<F>(
     github: &Github,
     number: NonZeroU64,
     verb: &str,
     fields: &Value,
-) -> Result<Planned<()>, ToolError> {
+    facts: impl FnOnce(&Issue<'_>) -> F,
+) -> Result<Planned<F>, ToolError> {
     let route = issues::route(github, number);
     let response = github.read(&route.clone().get()).await?;
+    let issue = Issue::only(&response)?;
     let summary = format!("{verb} {}#{number}", github.name());
-    Ok(Planned::new(summary, route.send(Method::Patch, fields), ())
-        .showing("title", Issue::only(&response)?.title)
+    Ok(Planned::new(summary, route.send(Method::Patch, fields), facts(&issue))
+        .showing("title", issue.title)
         .verified_by::<GetIssue>(json!({"number": number})))
 }
 
@@ -99,7 +96,7 @@ impl WriteTool for CreateIssue {
         require_text("title", &self.title)?;
         let request = github.route().at("issues").send(Method::Post, self);
         let planned = Planned::new(format!("Open an issue in {}", github.name()), request, ());
-        Ok(planned.verified_by::<ListIssues>(json!({"state": "all"})))
+        Ok(planned.creating().verified_by::<ListIssues>(json!({"state": "all"})))
     }
 
     fn reply(&self, github: &Github, (): &(), response: &Response) -> Result<Reply, WriteFailure> {
@@ -109,13 +106,16 @@ impl WriteTool for CreateIssue {
     async fn prove(&self, github: &Github, (): &(), sent: Timestamp) -> Result<Finding, ToolError> {
         let list = github.route().at("issues").get().query("state", "all");
         let (pages, marker) = github.changed_since(list.query("direction", "asc"), sent).await?;
-        let ours = items::<Issue<'_>>(&pages)?.into_iter().filter(|issue| {
-            !issue.is_pull_request()
-                && marker.fits(&issue.author, &issue.created_at)
-                && same_text(&self.title, &issue.title)
-                && same_text(self.body.as_deref().unwrap_or_default(), &issue.body)
+        let mut ours = items::<Issue<'_>>(&pages)?;
+        ours.retain(|issue| {
+            !issue.is_pull_request() && marker.fits(&issue.author, &issue.created_at)
         });
-        Ok(marker.found(ours.map(|issue| issue.written(github, "Opened"))))
+        Ok(marker.found(ours.iter().map(|issue| {
+            let is_same = same_text(&self.title, &issue.title)
+                && same_text(self.body.as_deref().unwrap_or_default(), &issue.body);
+            let likeness = Likeness::of(is_same, *issue.updated_at != *issue.created_at);
+            (likeness, issue.written(github, "Opened"))
+        })))
     }
 }
 
@@ -141,30 +141,31 @@ impl Tool for CloseIssue {
 }
 
 impl WriteTool for CloseIssue {
-    type Facts = ();
+    type Facts = Seen;
 
-    async fn plan(&self, github: &Github) -> Result<Planned<()>, ToolError> {
-        let fields = json!({"state": State::Closed, "state_reason": self.reason});
-        plan_edit(github, self.number, "Close", &fields).await
+    async fn plan(&self, github: &Github) -> Result<Planned<Seen>, ToolError> {
+        let (number, fields) =
+            (self.number, json!({"state": State::Closed, "state_reason": self.reason}));
+        let seen = |issue: &Issue<'_>| Seen { number, updated_at: issue.updated_at.to_string() };
+        plan_edit(github, number, "Close", &fields, seen).await
     }
 
-    fn reply(&self, github: &Github, (): &(), response: &Response) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, _: &Seen, response: &Response) -> Result<Reply, WriteFailure> {
         Ok(response.json::<Issue<'_>>()?.written(github, "Closed"))
     }
 
-    async fn prove(&self, github: &Github, (): &(), sent: Timestamp) -> Result<Finding, ToolError> {
-        let route = issues::route(github, self.number);
-        let response = github.read(&route.clone().get()).await?;
+    async fn prove(
+        &self,
+        github: &Github,
+        seen: &Seen,
+        sent: Timestamp,
+    ) -> Result<Finding, ToolError> {
+        let response = github.read(&issues::route(github, self.number).get()).await?;
         let issue = Issue::only(&response)?;
-        if &*issue.state == "closed" {
-            return Ok(Finding::InEffect(issue.written(github, "Closed")));
-        }
-        let (pages, marker) = github.marked_pages(route.at("events").get(), sent).await?;
-        let was_closed = items::<Event<'_>>(&pages)?
-            .iter()
-            .any(|event| &*event.kind == "closed" && marker.fits(&event.actor, &event.created_at));
-        let verb = "Closed (and someone has since reopened)";
-        Ok(Finding::of_state(was_closed, || issue.written(github, verb)))
+        let holds = &*issue.state == "closed";
+        let verb = if holds { "Closed" } else { "Closed (and someone has since reopened)" };
+        let steps = [Step { kind: "closed", subject: "", holds }];
+        seen.prove(github, sent, &issue.updated_at, &steps, || issue.written(github, verb)).await
     }
 }
 
@@ -189,17 +190,27 @@ impl Tool for UpdateIssue {
 }
 
 impl WriteTool for UpdateIssue {
-    type Facts = ();
+    type Facts = Revision;
 
-    async fn plan(&self, github: &Github) -> Result<Planned<()>, ToolError> {
-        plan_edit(github, self.number, "Edit", &changes(self)?).await
+    async fn plan(&self, github: &Github) -> Result<Planned<Revision>, ToolError> {
+        plan_edit(github, self.number, "Edit", &changes(self)?, revision).await
     }
 
-    fn reply(&self, github: &Github, (): &(), response: &Response) -> Result<Reply, WriteFailure> {
+    fn reply(
+        &self,
+        github: &Github,
+        _: &Revision,
+        response: &Response,
+    ) -> Result<Reply, WriteFailure> {
         Ok(response.json::<Issue<'_>>()?.written(github, "Updated"))
     }
 
-    async fn prove(&self, github: &Github, (): &(), _: Timestamp) -> Result<Finding, ToolError> {
+    async fn prove(
+        &self,
+        github: &Github,
+        before: &Revision,
+        _: Timestamp,
+    ) -> Result<Finding, ToolError> {
         let response = github.read(&issues::route(github, self.number).get()).await?;
         let issue = Issue::only(&response)?;
         let holds = same_if_sent(self.title.as_deref(), &issue.title)
@@ -207,11 +218,13 @@ impl WriteTool for UpdateIssue {
             && same_if_sent(self.state.map(Into::into), &issue.state)
             && (self.labels.is_empty() || names(&self.labels) == names(&issue.labels))
             && (self.assignees.is_empty() || names(&self.assignees) == names(&issue.assignees));
-        Ok(Finding::of_state(holds, || issue.written(github, "Updated")))
+        Ok(Finding::of_edit(holds, revision(&issue) == *before, || {
+            issue.written(github, "Updated")
+        }))
     }
 }
 
 /// GitHub compares labels and logins without case.
-pub(super) fn names(items: &[impl Deref<Target = str>]) -> BTreeSet<String> {
+fn names(items: &[impl Deref<Target = str>]) -> BTreeSet<String> {
     items.iter().map(|name| name.trim().to_lowercase()).collect()
 }

@@ -47,7 +47,7 @@ pub(super) struct Issue<'a> {
     #[serde(default)]
     comments: usize,
     pub(super) created_at: Maybe<'a>,
-    updated_at: Maybe<'a>,
+    pub(super) updated_at: Maybe<'a>,
     #[serde(rename(deserialize = "html_url"))]
     pub(super) url: Str<'a>,
     #[serde(skip_serializing)]

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
-    issues::{GetIssue, Issue, read_for_either_kind},
+    history::{Seen, Step},
+    issues::{self, GetIssue, Issue, read_for_either_kind},
     pulls::GetPullRequest,
 };
 use crate::{
@@ -23,7 +24,7 @@ use crate::{
         context::Github,
         declare::{Planned, ReadTool, Tool, WriteTool},
         listing::Row,
-        paging::{MAX_LIMIT, Paging},
+        paging::Paging,
         request::Route,
         wire::{Label, Maybe, Str, joined},
     },
@@ -79,17 +80,18 @@ impl ReadTool for ListLabels {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Labelled {
-    number: NonZeroU64,
+    seen: Seen,
     is_pull_request: bool,
     url: String,
 }
 
 impl Labelled {
     async fn find(github: &Github, number: NonZeroU64) -> Result<Self, ToolError> {
-        let request = github.route().at("issues").id(number).get();
+        let request = issues::route(github, number).get();
         let response = read_for_either_kind(github, request).await?;
         let issue: Issue<'_> = response.json()?;
-        Ok(Self { number, is_pull_request: issue.is_pull_request(), url: issue.url.to_string() })
+        let seen = Seen { number, updated_at: issue.updated_at.to_string() };
+        Ok(Self { seen, is_pull_request: issue.is_pull_request(), url: issue.url.to_string() })
     }
 
     fn permissions(&self) -> Permissions {
@@ -97,11 +99,11 @@ impl Labelled {
     }
 
     fn route(&self, github: &Github) -> Route {
-        github.route().at("issues").id(self.number).at("labels")
+        issues::route(github, self.seen.number).at("labels")
     }
 
     fn planned(self, github: &Github, change: &str, request: WriteRequest) -> Planned<Self> {
-        let (number, permissions) = (self.number, Some(self.permissions()));
+        let (number, permissions) = (self.seen.number, Some(self.permissions()));
         let summary =
             format!("{} on {}#{number}", visible(change, MAX_SUMMARY_BYTES), github.name());
         let planned = Planned { permissions, ..Planned::new(summary, request, self) };
@@ -115,9 +117,9 @@ impl Labelled {
 
     fn reply(&self, github: &Github, labels: &[Label<'_>]) -> Reply {
         let mut text = github.text();
-        text.line(format_args!("#{} now has {} labels.", self.number, labels.len()));
+        text.line(format_args!("#{} now has {} labels.", self.seen.number, labels.len()));
         text.fence("labels").field("labels", joined(labels));
-        text.reply(&json!({"number": self.number, "labels": labels})).at(&self.url)
+        text.reply(&json!({"number": self.seen.number, "labels": labels})).at(&self.url)
     }
 
     /// Whether each of `names` is now present, or now absent, as `wanted` says.
@@ -126,16 +128,21 @@ impl Labelled {
         github: &Github,
         names: &[String],
         wanted: bool,
+        sent: Timestamp,
     ) -> Result<Finding, ToolError> {
-        // An issue has at most 100 labels, which is one page.
-        let request = self.route(github).get().page(1, MAX_LIMIT);
-        let response = github.read_with(self.permissions().read_only(), &request).await?;
-        let labels: Vec<Label<'_>> = response.json()?;
-        let has = |name: &String| {
-            labels.iter().any(|label| label.to_lowercase() == name.trim().to_lowercase())
+        let github = &github.reading_with(self.permissions())?;
+        let response = github.read(&issues::route(github, self.seen.number).get()).await?;
+        let issue: Issue<'_> = response.json()?;
+        let has = |name: &str| {
+            issue.labels.iter().any(|label| label.to_lowercase() == name.trim().to_lowercase())
         };
-        let holds = names.iter().all(|name| has(name) == wanted);
-        Ok(Finding::of_state(holds, || self.reply(github, &labels)))
+        let kind = if wanted { "labeled" } else { "unlabeled" };
+        let steps: Vec<_> = names
+            .iter()
+            .map(|name| Step { kind, subject: name, holds: has(name) == wanted })
+            .collect();
+        let reply = || self.reply(github, &issue.labels);
+        self.seen.prove(github, sent, &issue.updated_at, &steps, reply).await
     }
 }
 
@@ -177,9 +184,9 @@ impl WriteTool for AddLabels {
         &self,
         github: &Github,
         labelled: &Labelled,
-        _: Timestamp,
+        sent: Timestamp,
     ) -> Result<Finding, ToolError> {
-        labelled.prove(github, &self.labels, true).await
+        labelled.prove(github, &self.labels, true, sent).await
     }
 }
 
@@ -199,8 +206,7 @@ impl WriteTool for RemoveLabel {
     type Facts = Labelled;
 
     async fn plan(&self, github: &Github) -> Result<Planned<Labelled>, ToolError> {
-        let route =
-            github.route().at("issues").id(self.number).at("labels").named("label", &self.label)?;
+        let route = issues::route(github, self.number).at("labels").named("label", &self.label)?;
         let labelled = Labelled::find(github, self.number).await?;
         Ok(labelled.planned(
             github,
@@ -222,8 +228,8 @@ impl WriteTool for RemoveLabel {
         &self,
         github: &Github,
         labelled: &Labelled,
-        _: Timestamp,
+        sent: Timestamp,
     ) -> Result<Finding, ToolError> {
-        labelled.prove(github, std::slice::from_ref(&self.label), false).await
+        labelled.prove(github, std::slice::from_ref(&self.label), false, sent).await
     }
 }

@@ -26,7 +26,7 @@ use crate::{
         catalog::Entry,
         context::Github,
         declare::{Planned, Tool, WriteTool},
-        paging::{items, too_many_items},
+        paging::{MAX_LIMIT, MAX_PAGES, items, too_many_items},
         wire::joined,
     },
 };
@@ -92,7 +92,8 @@ impl MergePullRequest {
     async fn check_files(&self, github: &Github, count: usize) -> Result<Permissions, ToolError> {
         let pages = github.all_pages(&pulls::route(github, self.number).at("files").get()).await?;
         let files = items::<ChangedFile<'_>>(&pages)?;
-        if files.len() < count {
+        // GitHub ends the list there without a sign.
+        if files.len() >= MAX_PAGES * MAX_LIMIT && files.len() < count {
             return Err(too_many_items());
         }
         Ok(github.policy().check_paths(files.iter().flat_map(ChangedFile::paths))?)
@@ -189,9 +190,11 @@ impl WriteTool for MergePullRequest {
         let response = pulls::read(github, self.number).await?;
         let (pull, details): (PullRequest<'_>, Details<'_>) = (response.json()?, response.json()?);
         let merge: Merge = response.json()?;
-        let is_ours = merge.merged
-            && pull.check_head(&self.head_sha).is_ok()
-            && details.merged_by.eq_ignore_ascii_case(&github.author().await?);
+        let is_merged = merge.merged && pull.check_head(&self.head_sha).is_ok();
+        if is_merged && details.merged_by.is_unknown() {
+            return Ok(Finding::Inconclusive("it is merged, but GitHub does not say by whom"));
+        }
+        let is_ours = is_merged && details.merged_by.eq_ignore_ascii_case(&github.author().await?);
         Ok(Finding::of_state(is_ours, || self.merged(github, url, &merge)))
     }
 }

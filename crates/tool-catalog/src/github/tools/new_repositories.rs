@@ -3,7 +3,7 @@
 use novo_grants::{
     Login,
     Permission::{Administration, Contents},
-    Permissions, RepositoryName,
+    Permissions, RepositoryId, RepositoryName,
 };
 use novo_journal::{Reply, ToolError};
 use novo_primitives::Timestamp;
@@ -11,16 +11,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::repository::Overview;
+use super::repository::{GetRepository, Overview};
 use crate::{
     Audience, Finding,
     github::{
-        Method, Response, WriteFailure,
+        Method, Response, WriteFailure, WriteRequest,
         api::refused,
         catalog::Entry,
         context::{Github, Target},
         declare::{Planned, Tool, WriteTool},
         paging::items,
+        proof::{Likeness, same_text},
         request::Route,
         targets::{Account, AsPerson},
     },
@@ -55,6 +56,12 @@ impl Destination {
             )
         })?;
         Ok(Self { name, is_organization: owner != person })
+    }
+
+    /// The caller can make the verifying read only once an admin has granted the new repository.
+    fn planned(self, summary: String, request: WriteRequest) -> Planned<Self> {
+        let read = json!({"repository": self.name});
+        Planned::new(summary, request, self).verified_by::<GetRepository>(read)
     }
 }
 
@@ -111,7 +118,7 @@ impl WriteTool<Account> for CreateRepository {
         let kind = if self.private { "private" } else { "public" };
         let summary =
             format!("Create the {kind} repository {} as {}", new.name, github.author().await?);
-        Ok(Planned::new(summary, owner.at("repos").send(Method::Post, &fields), new))
+        Ok(new.planned(summary, owner.at("repos").send(Method::Post, &fields)).creating())
     }
 
     fn reply(
@@ -136,8 +143,11 @@ impl WriteTool<Account> for CreateRepository {
         };
         let (found, marker): (Overview<'_>, _) =
             (response.json()?, github.marker(sent, &response).await?);
-        let ours = marker.precedes(&found.created_at).then(|| created(github, "Created", &found));
-        Ok(marker.found(ours.into_iter()))
+        // GitHub does not say who made a repository, so the rest must agree.
+        let is_same =
+            found.private == self.private && same_text(&self.description, &found.description);
+        let ours = (Likeness::of(is_same, true), created(github, "Created", &found));
+        Ok(marker.found(marker.precedes(&found.created_at).then_some(ours)))
     }
 }
 
@@ -166,7 +176,7 @@ impl WriteTool<AsPerson> for ForkRepository {
         }
         let summary = format!("Fork {source} to {} as {}", new.name, github.author().await?);
         let request = Route::repository(source).at("forks").send(Method::Post, &fields);
-        Ok(Planned::new(summary, request, new))
+        Ok(new.planned(summary, request))
     }
 
     fn reply(
@@ -185,6 +195,20 @@ impl WriteTool<AsPerson> for ForkRepository {
         new: &Destination,
         _: Timestamp,
     ) -> Result<Finding, ToolError> {
+        #[derive(Deserialize)]
+        struct Lineage {
+            parent: Option<Parent>,
+        }
+        #[derive(Deserialize)]
+        struct Parent {
+            id: RepositoryId,
+        }
+        // A much-forked repository's list is too long to read.
+        if let Some(found) = github.find(&Route::repository(&new.name).get()).await?
+            && found.json::<Lineage>()?.parent.is_some_and(|parent| parent.id == github.target.0.id)
+        {
+            return Ok(Finding::InEffect(created(github, "Forked to", &found.json()?)));
+        }
         let list = Route::repository(&github.target.0.name).at("forks").get();
         let pages = github.all_pages(&list).await?;
         let fork = items::<Overview<'_>>(&pages)?.into_iter().find(|fork| {

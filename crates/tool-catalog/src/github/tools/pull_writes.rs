@@ -29,8 +29,7 @@ use crate::{
         context::Github,
         declare::{Planned, Tool, WriteTool},
         paging::items,
-        proof::{same_if_sent, same_text},
-        wire::Maybe,
+        proof::{Likeness, Revision, same_if_sent, same_text},
     },
 };
 
@@ -61,6 +60,15 @@ impl Tool for CreatePullRequest {
     const PERMISSIONS: Permissions = PERMISSIONS;
 }
 
+/// The pull requests of a list that come from `branch`, whatever GitHub made of the filter.
+fn listed_from<'a>(
+    pages: &'a [Response],
+    branch: &BranchName,
+) -> Result<Vec<(PullRequest<'a>, Details<'a>)>, ToolError> {
+    let listed = items::<PullRequest<'_>>(pages)?.into_iter().zip(items(pages)?);
+    Ok(listed.filter(|(pull, _)| pull.is_from(branch)).collect())
+}
+
 /// Where a pull request is opened.
 #[derive(Serialize, Deserialize)]
 struct Opened {
@@ -86,6 +94,7 @@ impl CreatePullRequest {
         let request = github.route().at("pulls").send(Method::Post, &fields);
         let read = json!({"branch": branch, "state": "all"});
         Ok(Planned::new(summary, request, Opened { branch, base })
+            .creating()
             .verified_by::<ListPullRequests>(read))
     }
 }
@@ -115,22 +124,17 @@ impl WriteTool for CreatePullRequest {
         opened: &Opened,
         sent: Timestamp,
     ) -> Result<Finding, ToolError> {
-        #[derive(Deserialize)]
-        struct Body<'a> {
-            #[serde(borrow)]
-            body: Maybe<'a>,
-        }
         let list = pulls::from_branch(github, Some(&opened.branch)).query("state", "all");
         let (pages, marker) = github.marked_pages(list.query("direction", "asc"), sent).await?;
-        let listed = items::<PullRequest<'_>>(&pages)?.into_iter().zip(items::<Body<'_>>(&pages)?);
-        let ours = listed.filter(|(pull, Body { body })| {
-            pull.is_from(&opened.branch)
-                && *pull.base.branch == *opened.base.as_str()
-                && marker.fits(&pull.author, &pull.created_at)
+        let mut ours = listed_from(&pages, &opened.branch)?;
+        ours.retain(|(pull, _)| marker.fits(&pull.author, &pull.created_at));
+        Ok(marker.found(ours.iter().map(|(pull, details)| {
+            let is_same = *pull.base.branch == *opened.base.as_str()
                 && same_text(&self.title, &pull.title)
-                && same_text(self.body.as_deref().unwrap_or_default(), body)
-        });
-        Ok(marker.found(ours.map(|(pull, _)| pull.written(github, "Opened"))))
+                && same_text(self.body.as_deref().unwrap_or_default(), &details.body);
+            // The branch alone makes it likely, so no time of change is asked for.
+            (Likeness::of(is_same, true), pull.written(github, "Opened"))
+        })))
     }
 }
 
@@ -149,7 +153,7 @@ impl Tool for UpsertPullRequest {
 #[serde(rename_all = "camelCase")]
 enum Upsert {
     Opening(Opened),
-    Editing(NonZeroU64),
+    Editing(NonZeroU64, Revision),
 }
 
 impl UpsertPullRequest {
@@ -178,9 +182,10 @@ impl WriteTool for UpsertPullRequest {
         }
 
         let wanted = self.0.base.as_ref().unwrap_or(github.policy().default_base(&default));
-        let open =
-            items::<PullRequest<'_>>(&pages)?.into_iter().filter(|pull| pull.is_from(&branch));
-        let Some(pull) = open.min_by_key(|pull| *pull.base.branch != *wanted.as_str()) else {
+        let open = listed_from(&pages, &branch)?.into_iter();
+        let Some((pull, details)) =
+            open.min_by_key(|(pull, _)| *pull.base.branch != *wanted.as_str())
+        else {
             return Ok(self.0.plan_opening(github, branch, &default)?.map_facts(Upsert::Opening));
         };
         // A person's pull request from a person's branch is not the agent's to rewrite.
@@ -190,8 +195,8 @@ impl WriteTool for UpsertPullRequest {
         let current_base = pull.base.branch.parse().map_err(Violation::from)?;
         github.policy().check_base(self.0.base.as_ref().unwrap_or(&current_base), &default)?;
         let edit = self.edit(pull.number);
-        let planned = edit.plan_edit(github, &pull, &changes(&edit)?);
-        Ok(planned.map_facts(|()| Upsert::Editing(pull.number)))
+        let planned = edit.plan_edit(github, &pull, &details, &changes(&edit)?);
+        Ok(planned.map_facts(|before| Upsert::Editing(pull.number, before)))
     }
 
     fn reply(
@@ -202,7 +207,7 @@ impl WriteTool for UpsertPullRequest {
     ) -> Result<Reply, WriteFailure> {
         match upsert {
             Upsert::Opening(opened) => self.0.reply(github, opened, response),
-            Upsert::Editing(number) => self.edit(*number).reply(github, &(), response),
+            Upsert::Editing(number, before) => self.edit(*number).reply(github, before, response),
         }
     }
 
@@ -214,7 +219,7 @@ impl WriteTool for UpsertPullRequest {
     ) -> Result<Finding, ToolError> {
         match upsert {
             Upsert::Opening(opened) => self.0.prove(github, opened, sent).await,
-            Upsert::Editing(number) => self.edit(*number).prove(github, &(), sent).await,
+            Upsert::Editing(number, before) => self.edit(*number).prove(github, before, sent).await,
         }
     }
 }
@@ -236,37 +241,59 @@ impl Tool for UpdatePullRequest {
 }
 
 impl UpdatePullRequest {
-    fn plan_edit(&self, github: &Github, pull: &PullRequest<'_>, fields: &Value) -> Planned<()> {
+    fn plan_edit(
+        &self,
+        github: &Github,
+        pull: &PullRequest<'_>,
+        details: &Details<'_>,
+        fields: &Value,
+    ) -> Planned<Revision> {
         let request = pulls::route(github, self.number).send(Method::Patch, fields);
-        Planned::new(format!("Edit {}#{}", github.name(), self.number), request, ())
-            .showing("title", &pull.title)
-            .verified_by::<GetPullRequest>(json!({"number": self.number}))
+        Planned::new(
+            format!("Edit {}#{}", github.name(), self.number),
+            request,
+            pull.revision(details),
+        )
+        .showing("title", &pull.title)
+        .verified_by::<GetPullRequest>(json!({"number": self.number}))
     }
 }
 
 impl WriteTool for UpdatePullRequest {
-    type Facts = ();
+    type Facts = Revision;
 
-    async fn plan(&self, github: &Github) -> Result<Planned<()>, ToolError> {
+    async fn plan(&self, github: &Github) -> Result<Planned<Revision>, ToolError> {
         let fields = changes(self)?;
         if let Some(base) = &self.base {
             github.policy().check_base(base, &default_branch(github).await?)?;
         }
         let response = pulls::read(github, self.number).await?;
-        Ok(self.plan_edit(github, &response.json()?, &fields))
+        Ok(self.plan_edit(github, &response.json()?, &response.json()?, &fields))
     }
 
-    fn reply(&self, github: &Github, (): &(), response: &Response) -> Result<Reply, WriteFailure> {
+    fn reply(
+        &self,
+        github: &Github,
+        _: &Revision,
+        response: &Response,
+    ) -> Result<Reply, WriteFailure> {
         Ok(response.json::<PullRequest<'_>>()?.written(github, "Updated"))
     }
 
-    async fn prove(&self, github: &Github, (): &(), _: Timestamp) -> Result<Finding, ToolError> {
+    async fn prove(
+        &self,
+        github: &Github,
+        before: &Revision,
+        _: Timestamp,
+    ) -> Result<Finding, ToolError> {
         let response = pulls::read(github, self.number).await?;
         let (pull, details): (PullRequest<'_>, Details<'_>) = (response.json()?, response.json()?);
         let holds = same_if_sent(self.title.as_deref(), &pull.title)
             && same_if_sent(self.body.as_deref(), &details.body)
             && same_if_sent(self.state.map(Into::into), &pull.state)
             && same_if_sent(self.base.as_ref().map(BranchName::as_str), &pull.base.branch);
-        Ok(Finding::of_state(holds, || pull.written(github, "Updated")))
+        Ok(Finding::of_edit(holds, pull.revision(&details) == *before, || {
+            pull.written(github, "Updated")
+        }))
     }
 }

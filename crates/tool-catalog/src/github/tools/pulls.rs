@@ -24,6 +24,7 @@ use crate::{
         declare::{Planned, ReadTool, Tool},
         listing::Row,
         paging::{Cursor, Paging},
+        proof::Revision,
         request::Route,
         wire::{Label, Many, Maybe, Str, User, author, compact, merged},
     },
@@ -52,7 +53,7 @@ pub(super) struct PullRequest<'a> {
     pub(super) base: Side<'a>,
     labels: Many<Label<'a>>,
     pub(super) created_at: Maybe<'a>,
-    updated_at: Maybe<'a>,
+    pub(super) updated_at: Maybe<'a>,
     pub(super) merged_at: Maybe<'a>,
     #[serde(rename(deserialize = "html_url"))]
     pub(super) url: Str<'a>,
@@ -148,6 +149,16 @@ impl PullRequest<'_> {
             .showing("base", &self.base.branch)
             .showing("headSha", &self.head.sha)
             .showing("url", &self.url)
+    }
+
+    pub(super) fn revision(&self, details: &Details<'_>) -> Revision {
+        Revision::of(&(
+            &self.updated_at,
+            &self.title,
+            &self.state,
+            &self.base.branch,
+            &details.body,
+        ))
     }
 
     /// The result of a write that left the pull request like this.

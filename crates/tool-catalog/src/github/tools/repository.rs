@@ -32,7 +32,7 @@ pub(super) struct Overview<'a> {
     archived: bool,
     #[serde(default)]
     fork: bool,
-    description: Maybe<'a>,
+    pub(super) description: Maybe<'a>,
     default_branch: Maybe<'a>,
     language: Maybe<'a>,
     topics: Many<Str<'a>>,

@@ -16,8 +16,7 @@ use serde_json::{Value, json};
 
 use super::{
     commits::short,
-    issue_writes::Event,
-    issues,
+    history::{Seen, Step},
     pulls::{self, Details, GetPullRequest, PullRequest},
 };
 use crate::{
@@ -30,7 +29,7 @@ use crate::{
         declare::{Planned, ReadTool, Tool, WriteTool},
         listing::Passage,
         paging::{Paging, items},
-        proof::same_text,
+        proof::{Likeness, same_text},
         wire::{Maybe, Str, User, author, joined},
     },
 };
@@ -88,7 +87,8 @@ fn list(github: &Github, number: NonZeroU64) -> ReadRequest {
     pulls::route(github, number).at("reviews").get()
 }
 
-/// The reviewers, by the latest of their reviews that takes a side.
+/// The reviewers, by the latest of their reviews that takes a side. Anyone can review a public
+/// repository, so each is named with their association.
 pub(super) struct Verdicts {
     pub(super) approving: Vec<String>,
     pub(super) objecting: Vec<String>,
@@ -97,14 +97,16 @@ pub(super) struct Verdicts {
 pub(super) async fn verdicts(github: &Github, number: NonZeroU64) -> Result<Verdicts, ToolError> {
     let pages = github.all_pages(&list(github, number)).await?;
     let reviews = items::<Review<'_>>(&pages)?;
-    let latest: BTreeMap<&str, &str> = reviews
+    let latest: BTreeMap<&str, &Review<'_>> = reviews
         .iter()
         .filter(|review| !matches!(&*review.state, "COMMENTED" | "PENDING"))
-        .map(|review| (&*review.author, &*review.state))
+        .map(|review| (&*review.author, review))
         .collect();
     let those = |wanted: &str| {
-        let logins = latest.iter().filter(|(_, state)| **state == wanted);
-        logins.map(|(login, _)| (*login).to_owned()).collect()
+        let reviews = latest.values().filter(|review| *review.state == *wanted);
+        reviews
+            .map(|review| author(&review.author, &review.author_association).to_string())
+            .collect()
     };
     Ok(Verdicts { approving: those("APPROVED"), objecting: those("CHANGES_REQUESTED") })
 }
@@ -206,7 +208,7 @@ impl WriteTool for CreateReview {
         let request = pulls::route(github, *number).at("reviews").send(Method::Post, &fields);
         let summary =
             format!("{} {}#{number} at {}", event.words().0, github.name(), head_sha.short());
-        let planned = pull.pin(Planned::new(summary, request, ()));
+        let planned = pull.pin(Planned::new(summary, request, ())).creating();
         Ok(planned.verified_by::<ListReviews>(json!({"number": number})))
     }
 
@@ -219,9 +221,12 @@ impl WriteTool for CreateReview {
         let ours = items::<Review<'_>>(&pages)?.into_iter().filter(|review| {
             [self.event.words().1, "DISMISSED"].contains(&&*review.state)
                 && marker.fits(&review.author, &review.submitted_at)
-                && same_text(&self.body, &review.body)
         });
-        Ok(marker.found(ours.map(|review| review.submitted(github))))
+        // A review has no time of change. An empty one is what GitHub wraps a thread's reply in.
+        Ok(marker.found(ours.map(|review| {
+            let is_same = same_text(&self.body, &review.body);
+            (Likeness::of(is_same, !review.body.is_empty()), review.submitted(github))
+        })))
     }
 }
 
@@ -249,9 +254,9 @@ impl RequestReviewers {
 }
 
 impl WriteTool for RequestReviewers {
-    type Facts = ();
+    type Facts = Seen;
 
-    async fn plan(&self, github: &Github) -> Result<Planned<()>, ToolError> {
+    async fn plan(&self, github: &Github) -> Result<Planned<Seen>, ToolError> {
         let Self { number, reviewers } = self;
         if !(1..=MAX_REVIEWERS).contains(&reviewers.len()) {
             return Err(ToolError::invalid_input(
@@ -262,32 +267,35 @@ impl WriteTool for RequestReviewers {
         let route = pulls::route(github, *number).at("requested_reviewers");
         let request = route.send(Method::Post, &json!({"reviewers": reviewers}));
         let summary = format!("Ask {} to review {}#{number}", joined(reviewers), github.name());
-        Ok(Planned::new(summary, request, ())
+        let response = pulls::read(github, *number).await?;
+        let pull: PullRequest<'_> = response.json()?;
+        let seen = Seen { number: *number, updated_at: pull.updated_at.to_string() };
+        Ok(Planned::new(summary, request, seen)
+            .showing("title", &pull.title)
             .verified_by::<GetPullRequest>(json!({"number": number})))
     }
 
-    fn reply(&self, github: &Github, (): &(), response: &Response) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, _: &Seen, response: &Response) -> Result<Reply, WriteFailure> {
         Ok(self.requested(github, &response.json()?))
     }
 
-    /// People leave the list once they have reviewed, so the history counts too.
-    async fn prove(&self, github: &Github, (): &(), sent: Timestamp) -> Result<Finding, ToolError> {
+    async fn prove(
+        &self,
+        github: &Github,
+        seen: &Seen,
+        sent: Timestamp,
+    ) -> Result<Finding, ToolError> {
         let response = pulls::read(github, self.number).await?;
         let (pull, details): (PullRequest<'_>, Details<'_>) = (response.json()?, response.json()?);
-        let history = issues::route(github, self.number).at("events").get();
-        let (pages, marker) = github.marked_pages(history, sent).await?;
-        let mut events = items::<Event<'_>>(&pages)?;
-        events.retain(|event| {
-            &*event.kind == "review_requested" && marker.fits(&event.actor, &event.created_at)
-        });
-        let was_asked = |login: &Login| {
-            let asked = events.iter().map(|event| &event.requested_reviewer);
-            asked
-                .chain(&*details.requested_reviewers)
-                .any(|user| user.eq_ignore_ascii_case(login.as_str()))
-        };
-        Ok(Finding::of_state(self.reviewers.iter().all(was_asked), || {
-            self.requested(github, &pull)
-        }))
+        let is_awaited =
+            |login| details.requested_reviewers.iter().any(|user| user.eq_ignore_ascii_case(login));
+        let steps: Vec<_> = (self.reviewers.iter().map(Login::as_str))
+            .map(|login| Step {
+                kind: "review_requested",
+                subject: login,
+                holds: is_awaited(login),
+            })
+            .collect();
+        seen.prove(github, sent, &pull.updated_at, &steps, || self.requested(github, &pull)).await
     }
 }

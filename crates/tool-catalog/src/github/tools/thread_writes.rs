@@ -196,7 +196,7 @@ impl WriteTool for ReplyToReviewComment {
             thread.comments.nodes[0].full_database_id.parse::<u64>().map_err(|_| unreadable())?;
         let route = pulls::route(github, thread.pull_request.number).at("comments").id(comment);
         let request = route.at("replies").send(Method::Post, &json!({"body": self.body}));
-        let planned = thread.planned(github, "Reply in", request);
+        let planned = thread.planned(github, "Reply in", request).creating();
         Ok(planned.map_facts(|Host { number, .. }| Answered { number, comment }))
     }
 
@@ -217,9 +217,12 @@ impl WriteTool for ReplyToReviewComment {
     ) -> Result<Finding, ToolError> {
         let list = pulls::route(github, answered.number).at("comments").get();
         let (pages, marker) = github.changed_since(list, sent).await?;
-        let ours = items::<Comment<'_>>(&pages)?.into_iter().filter(|comment| {
-            comment.in_reply_to_id == Some(answered.comment) && comment.is_from(&marker, &self.body)
-        });
-        Ok(marker.found(ours.map(|comment| comment.posted(github.text()))))
+        let mut replies = items::<Comment<'_>>(&pages)?;
+        replies.retain(|comment| comment.in_reply_to_id == Some(answered.comment));
+        Ok(marker.found(
+            replies
+                .iter()
+                .map(|each| (each.likeness(&marker, &self.body), each.posted(github.text()))),
+        ))
     }
 }

@@ -112,7 +112,7 @@ impl WriteSteps for Unplanned {
             preview: preview(report),
             pinned: Some(report.update.new.to_string()),
             branch: Some(tool.branch),
-            evidence: Evidence { verify, facts: json!(facts) },
+            evidence: Evidence { verify, facts: json!(facts), creates: false },
             dispatch: Box::new(Planned { github, facts, permit, checked }),
         })
     }
