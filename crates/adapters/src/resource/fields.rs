@@ -29,15 +29,19 @@ impl TryFrom<String> for Endpoint {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        if text.len() > MAX_URL_BYTES {
-            return Err(format!("use a URL of at most {MAX_URL_BYTES} bytes"));
-        }
+        let check_length = |url: &str| match url.len() {
+            ..=MAX_URL_BYTES => Ok(()),
+            _ => Err(format!("use a URL of at most {MAX_URL_BYTES} bytes")),
+        };
+        check_length(&text)?;
         let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let mut url = url.ok_or("use a full URL that starts with `https://` or `http://`")?;
         if !url.username().is_empty() || url.password().is_some() {
             return Err("take the credential out of the URL, and store it as a Secret".into());
         }
         url.set_fragment(None);
+        // The normal form may be longer, and it is what is stored and read again.
+        check_length(url.as_str())?;
         Ok(Self(url))
     }
 }

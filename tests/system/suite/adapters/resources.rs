@@ -78,6 +78,8 @@ async fn a_wrong_field_is_refused_by_name() {
         ),
         ("environments", json!({"url": "ftp://127.0.0.1"}), "url"),
         ("environments", json!({"url": "http://user:123456789@127.0.0.1"}), "url"),
+        // Within the limit as sent, and beyond it once it is encoded.
+        ("environments", json!({"url": format!("{DEAD_URL}/{}", "é".repeat(500))}), "url"),
         ("result-handlers", json!({"url": DEAD_URL, "timeoutMs": 0}), "timeoutMs"),
         ("tool-approval-hooks", json!({"url": DEAD_URL, "onHookError": "approve"}), "onHookError"),
         ("tool-servers", json!({"url": DEAD_URL, "auth": header}), "auth.name"),
