@@ -94,6 +94,10 @@ impl Operation<'_> {
         {
             parameter["description"] = text;
         }
+        if place == "query" && !is_required {
+            // It counts as left out.
+            parameter["allowEmptyValue"] = json!(true);
+        }
         parameter["schema"] = without_null(schema);
         self.parameters.push(parameter);
     }
