@@ -1,7 +1,9 @@
 //! `cargo xtask`. It depends on almost nothing, so that it starts quickly on a new machine.
 
+mod conformance;
 mod fuzz;
 mod layers;
+mod package;
 mod packages;
 mod shell;
 mod test;
@@ -13,6 +15,8 @@ usage: cargo xtask COMMAND
 
   test           install what is missing, then run every check
   generate       rewrite the generated files, which `test` checks
+  conformance    judge the API with schemathesis, and /mcp with its suite; or add `api` or `mcp`
+  package        install the gateway and the SDK outside the checkout, and try them
   demo [--keep]  narrate the main job against the simulator; --keep leaves it running
   bench [PART]   measure the release binary: peers, scale, git, or all three
   bench history  compare a million records with a thousand
@@ -25,7 +29,12 @@ fn main() -> anyhow::Result<()> {
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     match arguments.as_slice() {
         ["test"] => test::run_all(),
+        ["conformance"] => conformance::mcp().and(conformance::api(&[])),
+        ["conformance", "api", options @ ..] => conformance::api(options),
+        ["conformance", "mcp"] => conformance::mcp(),
+        ["package"] => package::prove(),
         ["generate"] => {
+            packages::ensure_npm("sdk")?;
             let mut tests = shell::command("cargo test --workspace generated");
             shell::run(tests.env("UPDATE_GENERATED", "1"))
         }

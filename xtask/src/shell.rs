@@ -48,12 +48,18 @@ pub(crate) fn output(line: &str) -> anyhow::Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
-/// Builds the gateway and the programs of `tests/system` together, and runs one of those.
-pub(crate) fn run_program(profile: &str, name: &str, options: &[&str]) -> anyhow::Result<()> {
+pub(crate) fn target() -> PathBuf {
+    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+}
+
+/// Builds the gateway and a program of `tests/system` together, and returns the program's command.
+pub(crate) fn build_program(profile: &str, name: &str) -> anyhow::Result<Command> {
     let both = format!("--profile {profile} --package novo --package system-tests");
     run(&mut command(&format!("cargo build {both} --bin novo --bin {name}")))?;
-    let target =
-        std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| root().join("target"), PathBuf::from);
     let folder = if profile == "dev" { "debug" } else { profile };
-    run(Command::new(root().join(target).join(folder).join(name)).args(options))
+    Ok(Command::new(target().join(folder).join(name)))
+}
+
+pub(crate) fn run_program(profile: &str, name: &str, options: &[&str]) -> anyhow::Result<()> {
+    run(build_program(profile, name)?.args(options))
 }
