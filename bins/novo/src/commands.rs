@@ -1,7 +1,10 @@
 //! One file for each subcommand.
 
+pub(crate) mod approvals;
 pub(crate) mod backup;
+pub(crate) mod completions;
 pub(crate) mod console;
+pub(crate) mod doctor;
 pub(crate) mod keys;
 pub(crate) mod mcp;
 pub(crate) mod rotate;

@@ -17,6 +17,7 @@ const DATABASE: &str = "novo.db";
 const MASTER_KEY: &str = "master.key";
 /// The next master key, while a rotation is under way.
 const STAGED_KEY: &str = "master.key.next";
+const WORKSPACES: &str = "workspaces";
 const LOCK: &str = "serve.lock";
 
 pub(crate) struct DataFolder(PathBuf);
@@ -51,6 +52,10 @@ impl DataFolder {
 
     pub(crate) fn database(&self) -> PathBuf {
         self.0.join(DATABASE)
+    }
+
+    pub(crate) fn workspaces(&self) -> PathBuf {
+        self.0.join(WORKSPACES)
     }
 
     /// Keeps other gateways out of this folder for as long as the file is open.

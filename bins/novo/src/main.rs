@@ -3,6 +3,7 @@
 mod commands;
 mod data_folder;
 mod logging;
+mod output;
 mod remote;
 mod server;
 mod settings;
@@ -11,7 +12,7 @@ mod wiring;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -31,10 +32,14 @@ struct Cli {
 enum Command {
     /// Run the gateway
     Serve(Box<settings::ServeSettings>),
+    /// Check the settings, the database, the GitHub App and the host, and say what to mend
+    Doctor(Box<commands::doctor::Arguments>),
     /// Print a one-time link that signs the operator in to the console
     Console(commands::console::Arguments),
     /// Create, list and revoke keys, whether or not the gateway runs
     Keys(commands::keys::Arguments),
+    /// List, read and decide the writes that wait for a person
+    Approvals(commands::approvals::Arguments),
     /// Copy the SQLite database to a file, whether or not the gateway runs
     Backup(commands::backup::Backup),
     /// Put a backup in place, and hold all writes until that is confirmed
@@ -43,6 +48,8 @@ enum Command {
     RotateMasterKey(commands::rotate::Arguments),
     /// Bridge an MCP client on standard input and output to a running gateway
     Mcp(commands::mcp::Arguments),
+    /// Print a shell's completion script
+    Completions(commands::completions::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -69,6 +76,9 @@ fn run(command: Command) -> anyhow::Result<()> {
             Command::RotateMasterKey(arguments) => commands::rotate::run(arguments).await,
             Command::Console(arguments) => commands::console::run(arguments).await,
             Command::Keys(arguments) => commands::keys::run(arguments).await,
+            Command::Doctor(arguments) => commands::doctor::run(*arguments).await,
+            Command::Approvals(arguments) => commands::approvals::run(arguments).await,
+            Command::Completions(shell) => commands::completions::run(&shell, Cli::command()),
             Command::Mcp(arguments) => commands::mcp::run(arguments).await,
         }
     });

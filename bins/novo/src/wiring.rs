@@ -105,14 +105,7 @@ pub(crate) fn gateway(
     public_url: String,
 ) -> anyhow::Result<Gateway> {
     let (ambient, store) = (data.ambient.clone(), Arc::new(data.storage.clone()));
-    let github = GithubClient::new(&settings.github.client()?, &data.tls, ambient.clone())?;
-    let connections =
-        Connections::new(store.clone(), ambient.clone(), settings.github.token_reuse());
-    let callback_url = format!("{public_url}/v1/github/callback").parse()?;
-    match settings.github.app()? {
-        Some(credentials) => connections.set_app(github.app(credentials, callback_url)?),
-        None => connections.use_created_app(github.app_host(callback_url), store.clone()),
-    }
+    let (github, connections) = github(settings, data, &public_url)?;
     let workspaces = workspaces::build(&settings.workspaces, data, connections.clone())?;
     let git = git::build(settings, data, &connections, workspaces.clone())?;
     let github =
@@ -124,4 +117,21 @@ pub(crate) fn gateway(
         services,
         GatewaySettings { public_url, run_calls_per_minute: settings.run_calls_per_minute },
     ))
+}
+
+/// The way to GitHub, with the App of the settings or else the one that the console created.
+pub(crate) fn github(
+    settings: &ServeSettings,
+    data: &Data,
+    public_url: &str,
+) -> anyhow::Result<(GithubClient, Arc<Connections>)> {
+    let (ambient, store) = (data.ambient.clone(), Arc::new(data.storage.clone()));
+    let github = GithubClient::new(&settings.github.client()?, &data.tls, ambient.clone())?;
+    let connections = Connections::new(store.clone(), ambient, settings.github.token_reuse());
+    let callback_url = format!("{public_url}/v1/github/callback").parse()?;
+    match settings.github.app()? {
+        Some(credentials) => connections.set_app(github.app(credentials, callback_url)?),
+        None => connections.use_created_app(github.app_host(callback_url), store),
+    }
+    Ok((github, connections))
 }

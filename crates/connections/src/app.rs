@@ -16,6 +16,9 @@ use crate::{Token, TokenScope};
 pub trait GithubApp: Send + Sync {
     async fn slug(&self) -> Result<String, AppError>;
 
+    /// Always asks GitHub, so it also proves the App's id and key.
+    async fn registration(&self) -> Result<AppRegistration, AppError>;
+
     async fn install_url(&self, state: &SecretString) -> Result<Url, AppError>;
 
     fn oauth_url(&self, state: &SecretString, pkce_challenge: &str) -> Url;
@@ -58,6 +61,16 @@ pub trait GithubApp: Send + Sync {
         user_token: &Token,
         installation: InstallationId,
     ) -> Result<Vec<Repository>, AppError>;
+}
+
+/// The App as GitHub has it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct AppRegistration {
+    pub slug: String,
+    /// What it asks for. An installation may not have accepted all of it.
+    pub permissions: Permissions,
+    /// When GitHub answered, by its own clock.
+    pub githubs_time: Option<Timestamp>,
 }
 
 /// A user or an organization on GitHub.

@@ -13,7 +13,8 @@ use url::Url;
 
 use crate::{AppError, ConnectionError, Connections, GithubApp};
 
-const STANDARD_PERMISSIONS: Permissions = Permissions::read(Permission::Metadata)
+/// What the tools need, apart from those for workflow files, gists and new repositories.
+pub const STANDARD_PERMISSIONS: Permissions = Permissions::read(Permission::Metadata)
     .and_read(Permission::Checks)
     .and_read(Permission::Statuses)
     .and_write(Permission::Actions)

@@ -25,12 +25,14 @@ mod user_grant;
 mod webhook;
 
 pub use access::{AccessChange, SelectedRepository, UpdateConnection};
-pub use app::{Account, AccountKind, AppError, GithubApp, Installation, Minted, UserTokens};
+pub use app::{
+    Account, AccountKind, AppError, AppRegistration, GithubApp, Installation, Minted, UserTokens,
+};
 pub use authorize::{AuthorizationLinks, Authorize};
 pub use callback::{Callback, CallbackError, Confirmation, Landing, Offer};
 pub use change::{Change, ChangeKind};
 pub use connections::Connections;
-pub use created_app::{AppChoices, AppHost, AppStore, ManifestForm};
+pub use created_app::{AppChoices, AppHost, AppStore, ManifestForm, STANDARD_PERMISSIONS};
 pub use error::{ConnectionError, TokenError};
 pub use memory::MemoryConnectionStore;
 pub use probe::{AccountProbe, Probe, RepositoryProbe};

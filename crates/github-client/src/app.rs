@@ -5,7 +5,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use http::{Method, StatusCode};
 use novo_connections::{
-    Account, AppError, GithubApp, Installation, Minted, Token, TokenScope, UserTokens,
+    Account, AppError, AppRegistration, GithubApp, Installation, Minted, Token, TokenScope,
+    UserTokens,
 };
 use novo_grants::{InstallationId, Repository};
 use novo_primitives::{ExposeSecret, SecretString};
@@ -236,6 +237,12 @@ pub(crate) fn parse<T: DeserializeOwned>(reply: &Reply) -> Result<T, AppError> {
 impl GithubApp for App {
     async fn slug(&self) -> Result<String, AppError> {
         Ok(self.page().await?.slug.clone())
+    }
+
+    async fn registration(&self) -> Result<AppRegistration, AppError> {
+        let reply = self.as_app(&self.get("/app")).await?;
+        let wire::Registration { slug, permissions } = parse(&reply)?;
+        Ok(AppRegistration { slug, permissions, githubs_time: reply.date() })
     }
 
     async fn install_url(&self, state: &SecretString) -> Result<Url, AppError> {

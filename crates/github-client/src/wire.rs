@@ -14,6 +14,12 @@ pub(crate) struct AppPage {
 }
 
 #[derive(Deserialize)]
+pub(crate) struct Registration {
+    pub slug: String,
+    pub permissions: Permissions,
+}
+
+#[derive(Deserialize)]
 pub(crate) struct Installation {
     id: InstallationId,
     /// Null or an enterprise, for an installation that has no repositories of its own.

@@ -5,6 +5,7 @@
 mod adapters;
 mod agents;
 mod approvals;
+mod cli;
 mod console;
 mod demo;
 mod events;

@@ -1,6 +1,6 @@
 //! `novo keys`. It works on the database itself, so it needs neither a server nor the master key.
 
-use std::{io::Write, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 use clap::{
@@ -10,8 +10,13 @@ use clap::{
 use novo_primitives::{AgentId, ExposeSecret, KeyId, Name, PageRequest};
 use novo_runtime::{Key, KeyStore, Keys, NewKey, Organization, Role};
 use novo_storage::Storage;
+use serde_json::{Value, json};
 
-use crate::{settings::DataSettings, wiring::Data};
+use crate::{
+    output::{Output, table},
+    settings::DataSettings,
+    wiring::Data,
+};
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -20,6 +25,9 @@ pub(crate) struct Arguments {
 
     #[command(flatten)]
     data: DataSettings,
+
+    #[command(flatten)]
+    output: Output,
 }
 
 #[derive(Subcommand)]
@@ -56,7 +64,7 @@ enum Action {
 
 pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
     let data = Data::open(&arguments.data).await?;
-    let storage = &data.storage;
+    let (storage, output) = (&data.storage, arguments.output);
     let keys = Keys::new(Arc::new(storage.clone()), data.ambient.clone());
     match arguments.action {
         Action::Create { org, role, agent, name } => {
@@ -64,15 +72,20 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
             let issued =
                 keys.issue(organization.id, NewKey { role, agent_id: agent, name }).await?;
             data.record(organization.id, "key.create", issued.key.id).await?;
-            writeln!(std::io::stdout(), "{}", issued.secret.expose_secret())?;
+            let (secret, mut record) =
+                (issued.secret.expose_secret(), record(&organization, &issued.key));
+            record["key"] = secret.into();
+            output.print(&record, [secret.to_owned()])?;
         }
         Action::List { org } => {
             let keys = all_keys(storage, org).await?;
-            let mut output = std::io::stdout().lock();
-            writeln!(output, "ID\tORGANIZATION\tROLE\tSTATE\tCREATED\tAGENT\tNAME")?;
-            keys.iter().try_for_each(|(organization, key)| {
-                writeln!(output, "{}", row(organization, key))
-            })?;
+            let header = ["ID", "ORGANIZATION", "ROLE", "STATE", "CREATED", "AGENT", "NAME"];
+            let rows = keys.iter().map(|(organization, key)| row(organization, key));
+            let records = keys.iter().map(|(organization, key)| record(organization, key));
+            output.print(
+                &records.collect(),
+                table([header.map(String::from)].into_iter().chain(rows)),
+            )?;
         }
         Action::Revoke { id, org } => {
             let (organization, _) = all_keys(storage, org)
@@ -80,11 +93,12 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
                 .into_iter()
                 .find(|(_, key)| key.id == id)
                 .context("there is no such key. See `novo keys list`")?;
-            keys.revoke(organization.id, id).await?;
+            let revoked = keys.revoke(organization.id, id).await?;
             data.record(organization.id, "key.revoke", id).await?;
             // So that the key is dead on every node by the time that this command returns.
             tokio::time::sleep(Keys::REVOCATION_DELAY).await;
             eprintln!("Revoked {id}.");
+            output.print(&record(&organization, &revoked), [])?;
         }
     }
     Ok(())
@@ -116,7 +130,13 @@ async fn all_keys(
     Ok(keys)
 }
 
-fn row(organization: &Organization, key: &Key) -> String {
+fn record(organization: &Organization, key: &Key) -> Value {
+    let mut record = json!(key);
+    record["organization"] = json!(organization.name);
+    record
+}
+
+fn row(organization: &Organization, key: &Key) -> [String; 7] {
     let state = match (key.revoked_at, key.enabled) {
         (Some(_), _) => "revoked",
         (None, false) => "disabled",
@@ -124,11 +144,8 @@ fn row(organization: &Organization, key: &Key) -> String {
     };
     let agent = key.agent_id.map_or_else(|| "-".to_owned(), |agent| agent.to_string());
     let name = key.name.as_ref().map_or("-", Name::as_str);
-    format!(
-        "{}\t{}\t{}\t{state}\t{}\t{agent}\t{name}",
-        key.id,
-        organization.name,
-        key.role,
-        key.created_at.day()
-    )
+    let created = key.created_at.day();
+    let cells: [&dyn ToString; 7] =
+        [&key.id, &organization.name, &key.role, &state, &created, &agent, &name];
+    cells.map(ToString::to_string)
 }

@@ -10,7 +10,6 @@ use novo_workspaces::{CommitIdentity, IdentitySource, Workspaces, WorkspacesSett
 use super::Data;
 use crate::settings::WorkspaceSettings;
 
-const FOLDER: &str = "workspaces";
 /// Kept among the trees, so that whichever gateway has them is their holder.
 const NODE_ID: &str = "node.id";
 
@@ -19,7 +18,7 @@ pub(super) fn build(
     data: &Data,
     connections: Arc<Connections>,
 ) -> anyhow::Result<Workspaces> {
-    let folder = data.folder.path().join(FOLDER);
+    let folder = data.folder.workspaces();
     let node = node_id(&folder, &data.ambient)
         .with_context(|| format!("cannot use {}", folder.join(NODE_ID).display()))?;
     let service = WorkspacesSettings {

@@ -72,6 +72,10 @@ impl GithubApp for FakeApp {
         Ok("novo".into())
     }
 
+    async fn registration(&self) -> Result<novo_connections::AppRegistration, AppError> {
+        Err(AppError::Unavailable("the fake has no registration".into()))
+    }
+
     async fn install_url(&self, state: &SecretString) -> Result<Url, AppError> {
         Ok(link(state))
     }
