@@ -16,6 +16,8 @@ pub(crate) fn run_all() -> anyhow::Result<()> {
     run(&mut command("npm run --silent --prefix sdk build"))?;
     run(&mut command("npm run --silent --prefix sdk lint"))?;
     run(&mut command("cargo clippy --workspace --all-targets --locked -- -D warnings"))?;
+    let mut documentation = command("cargo doc --workspace --no-deps --locked");
+    run(documentation.env("RUSTDOCFLAGS", "-D warnings"))?;
     // Most tests wait on other processes, so more of them run at once than there are cores.
     let threads = std::thread::available_parallelism().map_or(2, usize::from) * 2;
     run(command("cargo test --workspace --locked").env("RUST_TEST_THREADS", threads.to_string()))
