@@ -122,18 +122,22 @@ impl AddressSettings {
                 format!("http://{bound}")
             });
         };
-        let is_base = |url: &Url| {
-            matches!(url.scheme(), "http" | "https")
-                && url.query().is_none()
-                && url.fragment().is_none()
-                && url.username().is_empty()
-        };
-        let url = Url::parse(text).ok().filter(is_base);
-        let url = url.context(
-            "NOVO_PUBLIC_URL must be an http or https URL with no user, query or fragment",
-        )?;
-        Ok(url.as_str().trim_end_matches('/').to_owned())
+        base_url(text)
     }
+}
+
+/// Checks a public URL, and takes the slash off its end.
+pub(crate) fn base_url(text: &str) -> anyhow::Result<String> {
+    let is_base = |url: &Url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.query().is_none()
+            && url.fragment().is_none()
+            && url.username().is_empty()
+    };
+    let url = Url::parse(text).ok().filter(is_base);
+    let url = url
+        .context("NOVO_PUBLIC_URL must be an http or https URL with no user, query or fragment")?;
+    Ok(url.as_str().trim_end_matches('/').to_owned())
 }
 
 impl DataSettings {

@@ -8,6 +8,7 @@ mod approvals;
 mod cli;
 mod console;
 mod demo;
+mod embedding;
 mod events;
 mod git;
 mod github_tools;

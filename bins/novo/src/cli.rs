@@ -1,0 +1,75 @@
+//! The `novo` command.
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::{commands, settings, tls};
+
+/// Lets AI agents work on GitHub and on your own systems without holding a credential.
+#[derive(Parser)]
+#[command(name = "novo", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the gateway
+    Serve(Box<settings::ServeSettings>),
+    /// Check the settings, the database, the GitHub App and the host, and say what to mend
+    Doctor(Box<commands::doctor::Arguments>),
+    /// Print a one-time link that signs the operator in to the console
+    Console(commands::console::Arguments),
+    /// Create, list and revoke keys, whether or not the gateway runs
+    Keys(commands::keys::Arguments),
+    /// List, read and decide the writes that wait for a person
+    Approvals(commands::approvals::Arguments),
+    /// Copy the SQLite database to a file, whether or not the gateway runs
+    Backup(commands::backup::Backup),
+    /// Put a backup in place, and hold all writes until that is confirmed
+    Restore(commands::backup::Restore),
+    /// Seal every stored secret under a new master key
+    RotateMasterKey(commands::rotate::Arguments),
+    /// Bridge an MCP client on standard input and output to a running gateway
+    Mcp(commands::mcp::Arguments),
+    /// Print a shell's completion script
+    Completions(commands::completions::Arguments),
+}
+
+/// Runs the `novo` command with this process's arguments.
+pub fn run_command() -> ExitCode {
+    if let Some(code) = crate::supervise_if_asked() {
+        return code;
+    }
+    match run(Cli::parse().command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> anyhow::Result<()> {
+    tls::install_provider();
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(async {
+        match command {
+            Command::Serve(settings) => commands::serve::run(*settings).await,
+            Command::Backup(arguments) => commands::backup::back_up(&arguments),
+            Command::Restore(arguments) => commands::backup::restore(arguments).await,
+            Command::RotateMasterKey(arguments) => commands::rotate::run(arguments).await,
+            Command::Console(arguments) => commands::console::run(arguments).await,
+            Command::Keys(arguments) => commands::keys::run(arguments).await,
+            Command::Doctor(arguments) => commands::doctor::run(*arguments).await,
+            Command::Approvals(arguments) => commands::approvals::run(arguments).await,
+            Command::Completions(shell) => commands::completions::run(&shell, Cli::command()),
+            Command::Mcp(arguments) => commands::mcp::run(arguments).await,
+        }
+    });
+    // A blocked read of standard input would otherwise hold the process open.
+    runtime.shutdown_background();
+    result
+}

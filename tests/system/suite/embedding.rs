@@ -1,0 +1,44 @@
+//! The example that nests the gateway in another service.
+
+use std::process::Stdio;
+
+use serde_json::json;
+use system_tests::{Run, Settings, World, text};
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    process::Command,
+};
+
+#[tokio::test]
+async fn a_nested_gateway_does_the_main_job_under_its_prefix() {
+    let mut world = World::start().await;
+    let agent = world.run(json!({})).await.agent;
+    world.server.stop().await;
+
+    let settings = world.server.settings.command(&[]);
+    let variables = settings.as_std().get_envs().filter_map(|(name, value)| Some((name, value?)));
+    let mut example = Command::new(Settings::binary().with_file_name("examples").join("nested"));
+    example.arg("127.0.0.1:0").env_clear().envs(variables).stdout(Stdio::piped());
+    let mut service =
+        example.kill_on_drop(true).spawn().expect("`cargo build --example nested` has been run");
+    let mut lines = BufReader::new(service.stdout.take().unwrap()).lines();
+    let url = lines.next_line().await.unwrap().unwrap();
+    world.admin = world.admin.at(&format!("{url}/novo"));
+    assert_eq!(world.admin.get(&url).await.text, "The shop");
+    assert!(world.admin.get("/console/").await.text.contains("/novo/console/"));
+
+    let run = Run::open(&world.admin, json!({"agentId": agent})).await;
+    assert_eq!(run.opened["mcpUrl"], format!("{url}/novo/mcp"));
+    assert_eq!(
+        run.completed("shell", json!({"command": "echo hi"})).await["output"]["stdout"],
+        "hi\n"
+    );
+    let write =
+        async || run.client.mcp_call("github_create_issue", json!({"title": "Nested"})).await;
+    let waiting = write().await;
+    assert!(waiting.text.contains(&format!("{url}/novo/console/")), "{}", waiting.text);
+    let approval = world.approve(waiting.id("apr_")).await;
+    assert_eq!(text(&approval["status"]), "approved");
+    assert!(!write().await.is_error);
+    assert_eq!(world.app.issues()[0].title(), "Nested");
+}
