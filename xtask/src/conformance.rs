@@ -1,7 +1,7 @@
 //! `cargo xtask conformance`: schemathesis and the MCP conformance suite. They are too slow, and
 //! need too much, to be part of `cargo xtask test`.
 
-use std::{path::PathBuf, process::Command};
+use std::{path::Path, process::Command};
 
 use anyhow::Context;
 
@@ -23,7 +23,7 @@ pub(crate) fn api(options: &[&str]) -> anyhow::Result<()> {
     let mut install = Command::new(environment.join("bin/pip"));
     install.args(["install", "--quiet", "--requirement"]);
     run(install.arg(root().join(FOLDER).join("requirements.txt")))?;
-    judge(Some(environment), "api", options)
+    judge(Some(&environment.join("bin")), "api", options)
 }
 
 pub(crate) fn mcp() -> anyhow::Result<()> {
@@ -33,21 +33,15 @@ pub(crate) fn mcp() -> anyhow::Result<()> {
     if version.trim().parse::<u32>()? >= NODE_VERSION {
         return judge(None, "mcp", &[]);
     }
-    let environment = target().join("tools/node");
-    if !environment.join("bin/node").exists() {
-        let create = format!("micromamba create -qy -c conda-forge nodejs={NODE_VERSION} -p");
-        run(command(&create).arg(&environment)).with_context(|| {
-            format!("the MCP suite needs Node.js {NODE_VERSION}, or micromamba to fetch it")
-        })?;
-    }
-    judge(Some(environment), "mcp", &[])
+    let node = packages::ensure_conda(&format!("nodejs={NODE_VERSION}"), "node")?;
+    judge(node.parent(), "mcp", &[])
 }
 
-/// The programs of `environment` come first on the `PATH`.
-fn judge(environment: Option<PathBuf>, part: &str, options: &[&str]) -> anyhow::Result<()> {
+/// The folder `programs` comes first on the `PATH`.
+fn judge(programs: Option<&Path>, part: &str, options: &[&str]) -> anyhow::Result<()> {
     packages::ensure(packages::FOR_DEMO)?;
     let usual = std::env::var_os("PATH").unwrap_or_default();
-    let first = environment.map(|folder| folder.join("bin"));
+    let first = programs.map(Path::to_owned);
     let path = std::env::join_paths(first.into_iter().chain(std::env::split_paths(&usual)))?;
     run(build_program("dev", "conformance")?.arg(part).args(options).env("PATH", path))
 }

@@ -58,7 +58,8 @@ fn main() -> anyhow::Result<()> {
         }
         ["gitea"] => {
             packages::ensure(packages::FOR_DEMO)?;
-            shell::run_program("dev", "gitea", &[&packages::ensure_gitea()?])
+            let gitea = packages::ensure_conda("gitea=1.25.5", "gitea")?;
+            shell::run(shell::build_program("dev", "gitea")?.arg(gitea))
         }
         _ => bail!("{USAGE}"),
     }

@@ -1,10 +1,10 @@
 //! The system packages that the checks need.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 
-use crate::shell::{command, output, root, run};
+use crate::shell::{command, output, root, run, target};
 
 /// A Debian package, and a program that shows that it or its like is installed.
 pub(crate) struct Package {
@@ -63,19 +63,18 @@ pub(crate) fn ensure_npm(folder: &str) -> anyhow::Result<()> {
     run(command("npm ci --ignore-scripts").current_dir(&folder))
 }
 
-/// Installs Gitea from conda-forge under `target`, and returns the program's path.
-pub(crate) fn ensure_gitea() -> anyhow::Result<String> {
-    let prefix = root().join("target/gitea");
-    let program = prefix.join("bin/gitea");
-    if !program.exists() {
+/// Installs a conda-forge package under `target`, and returns the path of its `program`.
+pub(crate) fn ensure_conda(package: &str, program: &str) -> anyhow::Result<PathBuf> {
+    let prefix = target().join("tools").join(program);
+    let path = prefix.join("bin").join(program);
+    if !path.exists() {
         if !is_installed("micromamba") {
-            bail!("Gitea is installed with micromamba. Put `micromamba` on the PATH");
+            bail!("{package} is installed with micromamba. Put `micromamba` on the PATH");
         }
-        let mut create =
-            command("micromamba create --yes --quiet --channel conda-forge gitea=1.25.5");
-        run(create.arg("--prefix").arg(prefix))?;
+        let mut create = command("micromamba create --yes --quiet --channel conda-forge");
+        run(create.args([package, "--prefix"]).arg(prefix))?;
     }
-    Ok(program.to_string_lossy().into_owned())
+    Ok(path)
 }
 
 fn is_installed(program: &str) -> bool {
