@@ -85,6 +85,11 @@ export class AuditResource extends Resource {
   list(query?: Api.AuditListQuery, options?: RequestOptions): Pages<Api.AuditEntry> {
     return this.pages({ method: 'GET', path: '/v1/audit', query }, options);
   }
+
+  /** Stream the audit trail as JSON Lines, newest first. */
+  export(query?: Api.AuditExportQuery, options?: RequestOptions): Promise<Response> {
+    return this.transport.open({ method: 'GET', path: '/v1/audit/export', query }, options);
+  }
 }
 
 export class EnvironmentsResource extends Resource {
@@ -175,6 +180,11 @@ export class HealthResource extends Resource {
   /** Whether requests are served. */
   live(options?: RequestOptions): Promise<Api.Health> {
     return this.transport.json({ method: 'GET', path: '/healthz' }, options);
+  }
+
+  /** Whether this node should be sent requests. */
+  ready(options?: RequestOptions): Promise<Api.Readiness> {
+    return this.transport.json({ method: 'GET', path: '/readyz' }, options);
   }
 }
 

@@ -381,12 +381,14 @@ export type AuditEntry = {
     url?: string | null;
     /** What a change of configuration changed. */
     resourceId?: string | null;
+    /** Of a refusal, as in the reply's `X-Request-Id` and the gateway's log. */
+    requestId?: string | null;
     /** Format: date-time */
     createdAt: string;
     object: "audit_entry";
 };
 
-export type AuditKind = ("tool_call" | "run" | "configuration") | "decision" | "review";
+export type AuditKind = ("tool_call" | "run" | "configuration") | "decision" | "review" | "refusal";
 
 /** How a Secret is sent to a server. */
 export type Auth = {
@@ -1014,7 +1016,7 @@ export type Limits = {
     callsPerRun: number | null;
     callsPerDay: number | null;
     /**
-     * Writes that are sent. A replay or a wait for approval is not one.
+     * Writes that are sent. A replay, a wait for approval or a workspace tool is not one.
      */
     writesPerRun: number | null;
     writesPerDay: number | null;
@@ -1025,7 +1027,7 @@ export type LimitsInput = {
     callsPerRun?: number | null;
     callsPerDay?: number | null;
     /**
-     * Writes that are sent. A replay or a wait for approval is not one.
+     * Writes that are sent. A replay, a wait for approval or a workspace tool is not one.
      */
     writesPerRun?: number | null;
     writesPerDay?: number | null;
@@ -1154,6 +1156,11 @@ export type ProjectedSecret = {
 
 /** A revision of MCP. */
 export type ProtocolVersion = ("2025-03-26" | "2025-06-18" | "2025-11-25") | "2026-07-28";
+
+export type Readiness = {
+    /** Reads are served, but no write is sent until the operator confirms a restore. */
+    writesHeld: boolean;
+};
 
 export type RepositoryProbe = {
     repository: string;
@@ -1879,5 +1886,18 @@ export type UsageListQuery = {
      * Format: date-time
      * Left out, now.
      */
+    until?: string;
+};
+
+export type AuditExportQuery = {
+    kind?: AuditKind;
+    name?: string;
+    status?: string;
+    agentId?: string;
+    runId?: string;
+    url?: string;
+    /** Format: date-time */
+    since?: string;
+    /** Format: date-time */
     until?: string;
 };
