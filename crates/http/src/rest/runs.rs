@@ -109,7 +109,7 @@ async fn cancel(
 #[serde(deny_unknown_fields)]
 struct ToolPage {
     /// Left out, the list is whole.
-    #[schemars(with = "Option<std::num::NonZeroU16>")]
+    #[schemars(with = "Option<std::num::NonZeroUsize>")]
     limit: Option<String>,
     cursor: Option<String>,
 }
