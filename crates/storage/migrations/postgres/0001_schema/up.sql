@@ -124,6 +124,8 @@ CREATE TABLE actions (
     status TEXT NOT NULL,
     -- Neither completed nor failed.
     is_open BOOLEAN NOT NULL,
+    -- Its latest review says `not_found`.
+    is_ruled_out BOOLEAN NOT NULL DEFAULT FALSE,
     send_deadline BIGINT NOT NULL,
     settled_at BIGINT,
     retried_by TEXT COLLATE "C",
@@ -136,6 +138,8 @@ CREATE TABLE actions (
 );
 CREATE INDEX actions_by_thread ON actions (organization_id, thread_id, id);
 CREATE INDEX actions_by_content ON actions (organization_id, thread_id, content, id);
+CREATE INDEX actions_by_agent ON actions (organization_id, agent_id, id);
+CREATE INDEX actions_by_status ON actions (organization_id, status, id);
 CREATE INDEX actions_open ON actions (organization_id, id) WHERE is_open;
 CREATE INDEX actions_by_url ON actions (organization_id, url, id) WHERE url IS NOT NULL;
 
@@ -175,6 +179,12 @@ CREATE TABLE audit (
     entry TEXT NOT NULL,
     PRIMARY KEY (organization_id, id)
 );
+CREATE INDEX audit_by_run ON audit (organization_id, run_id, id);
+CREATE INDEX audit_by_agent ON audit (organization_id, agent_id, id);
+CREATE INDEX audit_by_name ON audit (organization_id, name, id);
+-- A read that completes, which is most entries, adds to neither of these.
+CREATE INDEX audit_by_kind ON audit (organization_id, kind, id) WHERE kind <> 'tool_call';
+CREATE INDEX audit_by_status ON audit (organization_id, status, id) WHERE status <> 'completed';
 CREATE INDEX audit_by_url ON audit (organization_id, url, id) WHERE url IS NOT NULL;
 
 CREATE TABLE usage (
@@ -186,4 +196,79 @@ CREATE TABLE usage (
     writes BIGINT NOT NULL,
     failures BIGINT NOT NULL,
     PRIMARY KEY (organization_id, day, agent_id, tool)
+);
+
+-- The other columns repeat the parts of `document` that queries need.
+CREATE TABLE github_connections (
+    organization_id TEXT COLLATE "C" NOT NULL,
+    id TEXT COLLATE "C" NOT NULL,
+    version BIGINT NOT NULL,
+    revision BIGINT NOT NULL,
+    installation_id BIGINT,
+    person_id BIGINT,
+    sync_due_at BIGINT,
+    document TEXT NOT NULL,
+    PRIMARY KEY (organization_id, id)
+);
+CREATE INDEX github_connections_by_installation ON github_connections (installation_id);
+CREATE INDEX github_connections_by_person ON github_connections (person_id);
+CREATE INDEX github_connections_by_sync ON github_connections (sync_due_at);
+
+-- A deleted workspace stays, retired, until the node that holds its files has removed them.
+CREATE TABLE workspaces (
+    organization_id TEXT COLLATE "C" NOT NULL,
+    id TEXT COLLATE "C" NOT NULL,
+    thread_id TEXT COLLATE "C" NOT NULL,
+    node_id TEXT COLLATE "C" NOT NULL,
+    node_name TEXT NOT NULL,
+    is_window_open BOOLEAN NOT NULL,
+    taint_reason TEXT,
+    is_terminated BOOLEAN NOT NULL,
+    is_retired BOOLEAN NOT NULL,
+    created_at BIGINT NOT NULL,
+    last_used_at BIGINT NOT NULL,
+    PRIMARY KEY (organization_id, id)
+);
+CREATE INDEX workspaces_by_thread ON workspaces (organization_id, thread_id);
+CREATE UNIQUE INDEX one_workspace_for_a_thread ON workspaces (organization_id, thread_id) WHERE NOT is_retired;
+CREATE INDEX workspaces_by_node ON workspaces (node_id);
+
+-- All seven adapter resources. An id's prefix gives its kind.
+CREATE TABLE adapters (
+    organization_id TEXT COLLATE "C" NOT NULL,
+    id TEXT COLLATE "C" NOT NULL,
+    version BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    retiring_until BIGINT,
+    config TEXT NOT NULL,
+    -- Last, so that reading the other columns never walks through it.
+    document TEXT,
+    PRIMARY KEY (organization_id, id)
+);
+
+-- While a row is here, the data comes from a backup and no write is claimed.
+CREATE TABLE restores (
+    held_at BIGINT PRIMARY KEY NOT NULL
+);
+
+-- Threads that can no longer be resumed, and whose records are still being deleted.
+CREATE TABLE retired_threads (
+    organization_id TEXT COLLATE "C" NOT NULL,
+    id TEXT COLLATE "C" NOT NULL,
+    PRIMARY KEY (organization_id, id)
+);
+
+-- Each insert clears out what has expired, so this table and the next stay small.
+CREATE TABLE operator_links (
+    digest TEXT COLLATE "C" PRIMARY KEY NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+
+CREATE TABLE sign_ins (
+    digest TEXT COLLATE "C" PRIMARY KEY NOT NULL,
+    organization_id TEXT COLLATE "C" NOT NULL,
+    key_id TEXT COLLATE "C" NOT NULL,
+    is_operator BOOLEAN NOT NULL,
+    expires_at BIGINT NOT NULL
 );
