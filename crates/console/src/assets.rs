@@ -13,7 +13,7 @@ macro_rules! files {
 
 const FILES: &[(&str, &str, &str)] = files! {
     "image/svg+xml": "icon.svg";
-    "text/css; charset=utf-8": "base.css" "components.css";
+    "text/css; charset=utf-8": "base.css" "components.css" "form.css" "frame.css" "screens.css";
     "text/javascript; charset=utf-8":
         "api.js" "dom.js" "form.js" "main.js" "router.js" "ui.js" "values.js"
         "pages/actions.js" "pages/adapter-kinds.js" "pages/adapters.js" "pages/agent-form.js"

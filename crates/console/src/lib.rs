@@ -61,7 +61,8 @@ fn protective_headers(gateway: &Gateway) -> HeaderMap {
     );
     let fixed = [
         (header::CACHE_CONTROL, "no-store"),
-        (header::REFERRER_POLICY, "no-referrer"),
+        // With `no-referrer`, the manifest would reach GitHub from the origin `null`.
+        (header::REFERRER_POLICY, "strict-origin"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::HeaderName::from_static("cross-origin-opener-policy"), "same-origin"),
     ];

@@ -4,7 +4,7 @@
 
 use axum::{
     Json,
-    extract::{FromRequestParts, Request, State},
+    extract::{FromRequestParts, MatchedPath, Request, State},
     http::{
         HeaderMap,
         header::{COOKIE, SET_COOKIE},
@@ -137,5 +137,11 @@ pub(crate) async fn stand_in_for_key(
     api: Next,
 ) -> Response {
     request.extensions_mut().insert(session.principal());
-    api.run(request).await
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    let mut response = api.run(request).await;
+    // For `novo_http::observe`, which puts refusals on the audit trail.
+    if let Some(route) = route {
+        response.extensions_mut().insert((session.principal(), route));
+    }
+    response
 }

@@ -16,7 +16,7 @@ use axum::{
     response::Response,
 };
 use novo_primitives::Ambient;
-use novo_runtime::{Gateway, Refusal};
+use novo_runtime::{Gateway, Principal, Refusal};
 use prometheus_client::{
     encoding::EncodeLabelSet,
     metrics::{family::Family, histogram::Histogram},
@@ -77,6 +77,10 @@ async fn around(State(observer): State<Arc<Observer>>, request: Request, next: N
     let span = tracing::error_span!("request", id = shown_id);
     let mut response = next.run(request).instrument(span.clone()).await;
 
+    // The console knows who is signed in, and which route of its nested API was reached.
+    let (signed_in, nested) =
+        response.extensions_mut().remove::<(Principal, MatchedPath)>().unzip();
+    let route = nested.map_or(route, |nested| nested.as_str().to_owned());
     let (status, seconds) = (response.status(), started.elapsed().as_secs_f64());
     let labels = Labels { method, route, status: status.as_u16() };
     observer.durations.get_or_create(&labels).observe(seconds);
@@ -88,10 +92,10 @@ async fn around(State(observer): State<Arc<Observer>>, request: Request, next: N
     } else if tracing::enabled!(tracing::Level::DEBUG) {
         span.in_scope(|| tracing::debug!(method, route, status = code, seconds, "request served"));
     }
-    if let Some(credential) = credential.filter(|_| is_for_the_trail(method, &route, status)) {
+    if is_for_the_trail(method, &route, status) {
         let route = format!("{method} {route}");
         let refusal = Refusal { route, status: code, request_id: shown_id.to_owned() };
-        Box::pin(observer.record(credential, refusal)).await;
+        Box::pin(observer.record(signed_in, credential, refusal)).await;
     }
     response.headers_mut().insert(REQUEST_ID, id);
     response
@@ -103,7 +107,7 @@ fn is_for_the_trail(method: &str, route: &str, status: StatusCode) -> bool {
     match status {
         StatusCode::FORBIDDEN => true,
         StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND | StatusCode::CONFLICT => {
-            Method::GET != method && route.starts_with("/v1/") && !route.ends_with("/tool-calls")
+            Method::GET != method && route.contains("/v1/") && !route.ends_with("/tool-calls")
         }
         _ => false,
     }
@@ -126,9 +130,18 @@ impl Observer {
         })
     }
 
-    async fn record(&self, credential: HeaderValue, refusal: Refusal) {
-        let headers = HeaderMap::from_iter([(AUTHORIZATION, credential)]);
-        if let Ok(caller) = authenticate(&self.gateway, &headers).await {
+    async fn record(
+        &self,
+        signed_in: Option<Principal>,
+        credential: Option<HeaderValue>,
+        refusal: Refusal,
+    ) {
+        let headers = credential.into_iter().map(|value| (AUTHORIZATION, value)).collect();
+        let caller = match signed_in {
+            None => authenticate(&self.gateway, &headers).await.ok(),
+            known => known,
+        };
+        if let Some(caller) = caller {
             self.gateway.record_refusal(&caller, refusal).await;
         }
     }

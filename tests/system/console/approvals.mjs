@@ -75,18 +75,17 @@ await withConsole(
     await inspect('approval-diff', '+  return 100 * 2 ** attempt;');
     await approved(...write);
 
-    await approved('pull', 'github_create_pull_request', {
-      branch,
-      title: 'Back off exponentially',
-    });
     const { headSha } = (await call('get', 'github_get_pull_request', { number: 2 })).output;
-    const unchecked = { ...github, git: { merge: { requiredChecks: [] } } };
-    await api('PATCH', `/v1/agents/${agent.id}`, { capabilities: { github: unchecked } });
+    const lenient = {
+      ...github,
+      git: { merge: { requiredChecks: ['build'], allowUnowned: true } },
+    };
+    await api('PATCH', `/v1/agents/${agent.id}`, { capabilities: { github: lenient } });
     await open(
       `/approvals/${(await call('merge', 'github_merge_pull_request', { number: 2, headSha })).approvalId}`,
     );
     await see(headSha);
-    await inspect('approval-merge', 'None were reported');
+    await inspect('approval-merge', /^Fail\w+lint$/);
 
     const checkout = (await call('checkout', 'github_checkout', { ref: branch })).output.path;
     await call('edit', 'shell', {

@@ -51,6 +51,10 @@ async fn writes_are_shown_exactly_decided_and_followed() {
     world
         .github
         .inject(Fault::on("POST", "/repos/acme/app/issues").after_applying().drop_connection());
+    let head =
+        world.app.open_pull_request("owner", "timeouts", "Raise the timeouts", "").head_sha();
+    world.app.set_check_run(&head, "build", "success");
+    world.app.set_check_run(&head, "lint", "failure");
     drive(&world, "approvals", world.connection().await).await;
     let comments = issue.comments();
     assert_eq!(comments.len(), 1);

@@ -74,6 +74,8 @@ async fn what_an_agent_holds_cannot_sign_in_and_an_approver_only_approves() {
         approver.get(path).await.refused(403, "forbidden");
     }
     approver.post("/tool-preview", json!({})).await.refused(403, "forbidden");
+    let trail = world.admin.get("/v1/audit?kind=refusal").await.text;
+    assert!(trail.contains("/v1/secrets"), "{trail}");
 }
 
 #[tokio::test]
