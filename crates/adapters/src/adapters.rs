@@ -88,8 +88,9 @@ impl Adapters {
         Ok(Loaded::parse(record.ok_or(AdapterError::NotFound(id.into()))?)?)
     }
 
-    pub(crate) fn note_change(&self, organization: OrganizationId, id: AdapterId) {
+    pub(crate) async fn note_change(&self, organization: OrganizationId, id: AdapterId) {
         self.changes.fetch_add(1, Ordering::SeqCst);
         self.recent.invalidate(&(organization, id));
+        self.catalogs.forget(id).await;
     }
 }

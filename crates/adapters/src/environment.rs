@@ -14,7 +14,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    Adapters, Environment, Failure, adapters::Freshness, callback::Callback, tools::MAX_ERROR_BYTES,
+    Adapters, Environment, Failure, adapters::Freshness, callback::Callback,
+    tools::MAX_ERROR_BYTES, transport::is_shallow,
 };
 
 /// How long an environment has to report a command that it stopped at the command's own limit.
@@ -91,7 +92,11 @@ impl Remote {
         reply.success().map_err(failed)?;
         let malformed =
             || Failure::Uncertain(format!("its reply is not JSON of the form {REPLY_SHAPE}"));
-        answer.get_mut("output").map(Value::take).ok_or_else(|| failed(malformed()))
+        answer
+            .get_mut("output")
+            .map(Value::take)
+            .filter(is_shallow)
+            .ok_or_else(|| failed(malformed()))
     }
 }
 

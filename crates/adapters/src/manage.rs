@@ -113,7 +113,10 @@ impl Adapters {
         id: K::Id,
     ) -> Result<(), AdapterError> {
         let deleted = self.store.delete(organization, id.into()).await;
-        self.note_change(organization, id.into());
+        // Another organization's id, or one in use, changes nothing.
+        if matches!(deleted, Ok(Deleted::Yes) | Err(_)) {
+            self.note_change(organization, id.into()).await;
+        }
         match deleted? {
             Deleted::Yes => Ok(()),
             Deleted::NotFound => Err(AdapterError::NotFound(id.into())),
@@ -198,7 +201,7 @@ impl Adapters {
         next.record.config = serde_json::to_string(&next.config).map_err(StoreError::new)?;
         let change = Change { record: next.record.clone(), uses: next.config.uses(), document };
         let saved = self.store.save(organization, change).await;
-        self.note_change(organization, next.record.id);
+        self.note_change(organization, next.record.id).await;
         match saved? {
             Saved::Yes => Ok(next.into_resource()),
             Saved::Stale => Err(AdapterError::Stale),

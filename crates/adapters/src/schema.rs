@@ -18,6 +18,9 @@ const MAX_INDIRECTIONS: usize = 32;
 const MAX_DESCRIPTION_BYTES: usize = 400;
 /// A longer `enum`, `default` or `pattern` is left to the server to enforce.
 const MAX_KEYWORD_BYTES: usize = 2_000;
+/// Charged for the time that it took to measure such a keyword.
+const LEFT_OUT_BYTES: usize = 200;
+const MAX_REFERENCE_BYTES: usize = 1_024;
 
 const COPIED_KEYWORDS: [&str; 13] = [
     "enum",
@@ -69,7 +72,9 @@ pub(crate) trait Definitions {
 /// A document resolves the pointers into itself. Nothing is ever fetched.
 impl Definitions for Value {
     fn find(&self, reference: &str) -> Option<&Value> {
-        self.pointer(&percent_decode_str(reference.strip_prefix('#')?).decode_utf8().ok()?)
+        let pointer =
+            reference.strip_prefix('#').filter(|rest| rest.len() <= MAX_REFERENCE_BYTES)?;
+        self.pointer(&percent_decode_str(pointer).decode_utf8().ok()?)
     }
 }
 
@@ -168,12 +173,11 @@ impl<'a> Expander<'a> {
             leaf.insert("type".into(), kind);
         }
         for keyword in COPIED_KEYWORDS {
-            if let Some(value) = schema.get(keyword)
-                && let Some(size) = size_within(value, MAX_KEYWORD_BYTES)
-                && is_well_formed(keyword, value)
-            {
-                self.spend(size)?;
-                leaf.insert(keyword.into(), value.clone());
+            let Some(value) = schema.get(keyword) else { continue };
+            let size = size_within(value, MAX_KEYWORD_BYTES);
+            self.spend(size.unwrap_or(LEFT_OUT_BYTES))?;
+            if let Some(value) = size.and_then(|_| well_formed(keyword, value)) {
+                leaf.insert(keyword.into(), value);
             }
         }
         if schema["nullable"] == true || schema["x-nullable"] == true {
@@ -267,14 +271,17 @@ fn declared_type(schema: &Value) -> Option<Value> {
 }
 
 /// One malformed keyword would make a model provider refuse the whole tool list.
-fn is_well_formed(keyword: &str, value: &Value) -> bool {
+fn well_formed(keyword: &str, value: &Value) -> Option<Value> {
+    let kept = |is_valid: bool| is_valid.then(|| value.clone());
+    // Hand-written descriptions sometimes quote their numbers.
+    let number = || value.as_number().cloned().or_else(|| value.as_str()?.parse().ok());
     match keyword {
-        "enum" => !list(value).is_empty(),
-        "const" | "default" => true,
-        "format" | "pattern" => value.is_string(),
-        "uniqueItems" => value.is_boolean(),
-        "minimum" | "maximum" | "multipleOf" => value.is_number(),
-        _ => value.is_u64(),
+        "enum" => kept(!list(value).is_empty()),
+        "const" | "default" => kept(true),
+        "format" | "pattern" => kept(value.is_string()),
+        "uniqueItems" => kept(value.is_boolean()),
+        "minimum" | "maximum" | "multipleOf" => number().map(Value::Number),
+        _ => number().filter(serde_json::Number::is_u64).map(Value::Number),
     }
 }
 

@@ -137,6 +137,7 @@ impl Gateway {
             self.note_change();
             self.record_run(run, access.key, &format!("run.{status}"));
             self.0.recorder.wake_streams_of(run.id);
+            self.adapters().end_run(run.id).await;
         }
         Ok(())
     }

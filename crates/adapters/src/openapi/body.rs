@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{
-    operation::{BODY_ARGUMENT, Place, parameter_schema},
+    operation::{BODY_ARGUMENT, MAX_PARAMETERS, Place, parameter_schema},
     resolve,
     style::{self, Serialization},
 };
@@ -115,8 +115,11 @@ impl Body {
         }
         if matches!(body.encoding, Encoding::Form | Encoding::Multipart) {
             let fields = resolve(document, &media["schema"])?["properties"].as_object();
-            let hidden =
-                fields.into_iter().flatten().filter(|(name, field)| is_credential(name, field));
+            let hidden = fields
+                .into_iter()
+                .flatten()
+                .take(MAX_PARAMETERS)
+                .filter(|(name, field)| is_credential(name, field));
             body.hidden = hidden.map(|(name, _)| name.clone()).collect();
         }
         Ok(Some(body))

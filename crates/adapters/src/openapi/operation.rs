@@ -20,7 +20,7 @@ use crate::{
 
 pub(super) const BODY_ARGUMENT: &str = "body";
 
-const MAX_PARAMETERS: usize = 512;
+pub(super) const MAX_PARAMETERS: usize = 512;
 const MAX_PATH_BYTES: usize = 2_048;
 const MAX_DESCRIPTION_BYTES: usize = 700;
 const MAX_QUOTED_BYTES: usize = 200;
@@ -84,6 +84,20 @@ impl Operation {
 
     pub(crate) fn effect(&self) -> Effect {
         if matches!(self.method, Method::GET | Method::HEAD) { Effect::Read } else { Effect::Write }
+    }
+
+    /// If this is the `GET` of the path that `write` changes, the input with which it reads back
+    /// what `write` did with `input`.
+    pub(crate) fn reading_back(&self, write: &Self, input: &Map<String, Value>) -> Option<Value> {
+        if self.method != Method::GET || self.path != write.path {
+            return None;
+        }
+        let arguments = self.parameters.iter().filter(|own| own.is_required).map(|own| {
+            let mut theirs = write.parameters.iter();
+            let same = theirs.find(|each| (each.place, &each.name) == (own.place, &own.name))?;
+            Some((own.argument.clone(), input.get(&same.argument)?.clone()))
+        });
+        arguments.collect::<Option<_>>().map(Value::Object)
     }
 
     pub(super) fn schemas(&self) -> impl Iterator<Item = &Value> {
@@ -277,7 +291,7 @@ fn parameter(declared: &Value) -> Result<Parameter, String> {
     let name = declared["name"].as_str().unwrap_or_default().to_owned();
     let faulty = |fault| format!("the parameter `{}` {fault}", visible(&name, MAX_QUOTED_BYTES));
     let place = declared["in"].as_str().and_then(|place| place.parse().ok());
-    let place = place.ok_or_else(|| faulty("has an unknown `in`"))?;
+    let place = place.ok_or_else(|| faulty("needs an `in` of path, query, header or cookie"))?;
     if place == Place::Header && name.parse::<HeaderName>().is_err() {
         return Err(faulty("is not a valid header name"));
     }

@@ -110,7 +110,7 @@ macro_rules! tool_resource {
                 pub defer_schemas: bool,
                 /// Calls fail until the run has loaded this skill of the agent.
                 pub required_skill: Option<Name>,
-                /// How much of a result a model is shown, in place of the agent's limit.
+                /// How much of a result a model is shown. The default is 40,000 bytes.
                 pub max_result_bytes: Option<usize>,
             }
         }

@@ -54,6 +54,12 @@ fn all_of_is_merged_and_read_only_fields_are_left_out() {
 }
 
 #[test]
+fn a_quoted_bound_is_read_and_a_malformed_keyword_is_left_out() {
+    let schema = json!({"type": "integer", "minimum": "1", "maximum": "n/a", "enum": "a"});
+    assert_eq!(expanded(&schema), json!({"type": "integer", "minimum": 1}));
+}
+
+#[test]
 fn numbers_sent_as_text_get_one_normal_form() {
     let schema = json!({"properties": {"id": {"type": "integer"}}});
     for id in [json!(42), json!("42"), json!(42.0)] {

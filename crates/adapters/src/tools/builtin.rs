@@ -169,7 +169,7 @@ fn export(results: Results, workspace: WorkspaceTools, context: CallContext, pat
         });
         Ok(send)
     };
-    let steps = Steps::new(summary, ready);
+    let steps = Steps::new(summary, None, ready);
     Call::Write(Write {
         is_matched_by_content: false,
         ..steps.into_write(input, ApprovalMode::Never)

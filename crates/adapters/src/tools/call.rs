@@ -27,6 +27,7 @@ use crate::{
     openapi::Prepared,
     schema::{arguments, list},
     secrets::Credential,
+    transport::is_shallow,
 };
 
 /// Outputs are kept in events and in the journal.
@@ -74,7 +75,10 @@ impl AdapterTools {
         let steps = match (effect, refusal) {
             (Effect::Read, None) => return Ok(steps::read(bound.read(request))),
             (Effect::Read, Some(refusal)) => return Err(refusal),
-            (Effect::Write, None) => Steps::new(summary, bound.ready(request)),
+            (Effect::Write, None) => {
+                let verify = catalog.verifying_read(&bound.tool, &input);
+                Steps::new(summary, verify, bound.ready(request))
+            }
             (Effect::Write, Some(refusal)) => Steps::refused(refusal),
         };
         Ok(Call::Write(steps.into_write(input, approval)))
@@ -194,7 +198,7 @@ impl Bound {
         let body = if is_text { credential.hidden_in(reply.body) } else { String::new() };
         content.push_str(&body);
         let text = self.presenter().text(&heading, &content).await;
-        let body = serde_json::from_str(&body).map_or(Body::Text(&body), Body::Json);
+        let body = Body::of(&body);
         let (status, ok) = (reply.status.as_u16(), reply.status.is_success());
         reply_of(text, &HttpOutput { status, ok, headers, body })
     }
@@ -227,7 +231,9 @@ impl Bound {
         let heading = content.is_empty().then(|| "The tool returned nothing.".to_owned());
         let text = self.presenter().text(heading.as_slice(), &content).await;
         if let Value::Object(fields) = &mut result {
-            fields.retain(|name, _| matches!(name.as_str(), "content" | "structuredContent"));
+            fields.retain(|name, value| {
+                matches!(name.as_str(), "content" | "structuredContent") && is_shallow(value)
+            });
         }
         Ok(reply_of(text, &result))
     }
@@ -258,6 +264,15 @@ struct HttpOutput<'a> {
 enum Body<'a> {
     Json(&'a RawValue),
     Text(&'a str),
+}
+
+impl<'a> Body<'a> {
+    /// JSON that a strict parser refuses, or that is nested too deeply to store, counts as text.
+    fn of(text: &'a str) -> Self {
+        let is_storable = text.len() <= MAX_OUTPUT_BYTES
+            && serde_json::from_str(text).is_ok_and(|value| is_shallow(&value));
+        serde_json::from_str(text).ok().filter(|_| is_storable).map_or(Self::Text(text), Self::Json)
+    }
 }
 
 /// One part of an MCP result. Images and audio are named, and stay in the call's `output`.

@@ -5,6 +5,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use novo_journal::ToolUse;
 use novo_tool_catalog::{Effect, RETRY_OF, ToolSpec, visible};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -126,6 +127,19 @@ impl Catalog {
         self.by_name.get(name).map(|&index| &self.tools[index])
     }
 
+    /// The read that is most likely to show whether a write happened.
+    pub(super) fn verifying_read(
+        &self,
+        write: &Tool,
+        input: &Map<String, Value>,
+    ) -> Option<ToolUse> {
+        let write = write.operation()?;
+        self.tools.iter().find_map(|tool| {
+            let input = tool.operation()?.reading_back(write, input)?;
+            Some(ToolUse { name: tool.name.clone(), input })
+        })
+    }
+
     fn add(&mut self, tool: Tool) {
         if let Entry::Vacant(entry) = self.by_name.entry(tool.name.clone()) {
             entry.insert(self.tools.len());
@@ -182,6 +196,13 @@ impl Tool {
         let names = &self.shape().original_names;
         let renamed = |(name, value)| (names.get(&name).cloned().unwrap_or(name), value);
         input.into_iter().map(renamed).collect()
+    }
+
+    fn operation(&self) -> Option<&Operation> {
+        match &self.target {
+            Target::Operation { operation, .. } => Some(operation),
+            Target::Remote { .. } => None,
+        }
     }
 
     fn shape(&self) -> &Shape {

@@ -22,6 +22,8 @@ const DISCOVERY_TIME: Duration = Duration::from_secs(3);
 const FETCHED_LIFETIME: Duration = Duration::from_hours(1);
 /// Also how long a tool server's session outlasts its last use.
 const SERVER_IDLE_TIME: Duration = Duration::from_mins(30);
+/// Clears out the versions that another node has replaced.
+const API_IDLE_TIME: Duration = Duration::from_hours(24);
 const MAX_CACHED_BYTES: u64 = 256 * 1024 * 1024;
 
 /// A source at one version. A tool server's session may hold state, so each run has its own.
@@ -49,7 +51,10 @@ impl Default for Catalogs {
                 .weigher(weight)
                 .eviction_policy(recent_first)
         };
-        Self { servers: cache().time_to_idle(SERVER_IDLE_TIME).build(), apis: cache().build() }
+        Self {
+            servers: cache().time_to_idle(SERVER_IDLE_TIME).build(),
+            apis: cache().time_to_idle(API_IDLE_TIME).build(),
+        }
     }
 }
 
@@ -62,6 +67,15 @@ impl Catalogs {
         at: Timestamp,
     ) {
         self.apis.insert((id, version, None), Discovered { catalog, at }).await;
+    }
+
+    /// Drops every version of a source that has changed.
+    pub(crate) async fn forget(&self, id: AdapterId) {
+        match id {
+            AdapterId::ToolServer(_) => remove(&self.servers, |key| key.0 == id).await,
+            AdapterId::HttpConnection(_) => remove(&self.apis, |key| key.0 == id).await,
+            _ => {}
+        }
     }
 
     /// What is already known of a source, without asking it.
@@ -77,6 +91,15 @@ impl Catalogs {
             Source::Connection(_) => (&self.apis, (id, version, None)),
         }
     }
+}
+
+async fn remove(cache: &Cache<Key, Discovered>, is_unwanted: impl Fn(&Key) -> bool) {
+    let keys: Vec<_> = cache.iter().map(|(key, _)| *key).filter(is_unwanted).collect();
+    for key in &keys {
+        cache.invalidate(key).await;
+    }
+    // Only this lets go of what was removed.
+    cache.run_pending_tasks().await;
 }
 
 /// What an agent would be offered.
@@ -95,6 +118,11 @@ pub struct TestError {
 }
 
 impl Adapters {
+    /// Closes the sessions that this node holds with tool servers for a run that has ended.
+    pub async fn end_run(&self, run: RunId) {
+        remove(&self.catalogs.servers, |key| key.2 == Some(run)).await;
+    }
+
     /// Connects to a tool server, or reads an HTTP connection's description afresh.
     pub async fn test(
         &self,

@@ -1,23 +1,31 @@
 //! A write's steps, as futures that do nothing until the runtime reaches them.
 
 use async_trait::async_trait;
-use novo_journal::{Claim, Evidence, Outcome};
+use novo_journal::{Claim, Evidence, Outcome, ToolUse};
 use novo_tool_catalog::{
     ApprovalMode, Audience, BoxFuture, Call, Dispatch, ErrorCode, Plan, Read, ReadyDispatch, Reply,
     ToolError, Write, WriteSteps,
 };
 use serde_json::{Map, Value};
 
-/// A line that describes the write and its sending, or why it may not be made.
-pub(super) struct Steps(Result<(String, Planned), ToolError>);
+/// A write's plan, or why it may not be made.
+pub(super) struct Steps(Result<Plan, ToolError>);
 
 impl Steps {
     /// `ready` gathers what the write needs, and gives the future that sends it.
     pub(super) fn new(
         summary: String,
+        verify: Option<ToolUse>,
         ready: impl Future<Output = Result<BoxFuture<Outcome>, ToolError>> + Send + 'static,
     ) -> Self {
-        Self(Ok((summary, Planned(Box::pin(ready)))))
+        Self(Ok(Plan {
+            summary,
+            preview: Map::new(),
+            pinned: None,
+            branch: None,
+            evidence: Evidence { verify, ..Evidence::default() },
+            dispatch: Box::new(Planned(Box::pin(ready))),
+        }))
     }
 
     /// The refusal comes after replay, so a write that is done still replays once a gate closes.
@@ -44,15 +52,7 @@ pub(super) fn read(reply: impl Future<Output = Result<Reply, ToolError>> + Send 
 #[async_trait]
 impl WriteSteps for Steps {
     async fn plan(self: Box<Self>) -> Result<Plan, ToolError> {
-        let (summary, planned) = self.0?;
-        Ok(Plan {
-            summary,
-            preview: Map::new(),
-            pinned: None,
-            branch: None,
-            evidence: Evidence::default(),
-            dispatch: Box::new(planned),
-        })
+        self.0
     }
 }
 

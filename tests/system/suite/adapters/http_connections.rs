@@ -1,3 +1,4 @@
+use axum::response::Response;
 use serde_json::json;
 use system_tests::text;
 
@@ -68,6 +69,19 @@ async fn a_reply_that_is_not_2xx_is_output() {
 }
 
 #[tokio::test]
+async fn json_that_could_not_be_read_back_is_kept_as_text() {
+    let world = setup().start().await;
+    let deep = format!("{}{}", "[".repeat(127), "]".repeat(127));
+    for body in [deep, "1e999".into(), r#""\ud800""#.into()] {
+        let sent = body.clone();
+        let api = Scripted::start(move |_| Answer::With(Response::new(sent.clone().into()))).await;
+        let run = start_run(&world, notes_agent(&world, &api.url, json!({}), "never").await).await;
+        run.completed(GET_NOTE, json!({"id": 1})).await;
+        assert_eq!(run.events().await.last().unwrap()["output"]["body"], body);
+    }
+}
+
+#[tokio::test]
 async fn a_lost_reply_is_unknown_and_a_refused_connection_is_a_failure() {
     let (mut world, api) = (setup().start().await, Scripted::start(|_| Answer::Close).await);
     let run = start_run(&world, notes_agent(&world, &api.url, json!({}), "never").await).await;
@@ -77,6 +91,8 @@ async fn a_lost_reply_is_unknown_and_a_refused_connection_is_a_failure() {
     assert!(run.client.mcp_call(COMMENT, json!({})).await.is_error);
     assert_eq!(api.received().len(), 1);
     run.failed(GET_NOTE, json!({"id": 1}), "adapter_failed").await;
+    let lost = run.call("api__acme__deleteNote", json!({"id": 4})).await;
+    assert_eq!(lost["error"]["details"]["verify"], json!({"name": GET_NOTE, "input": {"id": 4}}));
 
     let dead = start_run(&world, notes_agent(&world, DEAD_URL, json!({}), "never").await).await;
     dead.failed(COMMENT, json!({}), "adapter_failed").await;

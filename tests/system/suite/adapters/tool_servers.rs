@@ -142,7 +142,7 @@ async fn a_dead_server_drops_out_once_and_the_rest_go_on() {
 }
 
 #[tokio::test]
-async fn a_restarted_server_gets_a_new_handshake() {
+async fn a_restarted_server_gets_a_new_session_which_ends_with_the_run() {
     let boot = Arc::new(AtomicU32::new(0));
     let (world, server) = (setup().start().await, mcp_server(boot.clone()).await);
     let run = run_with(&world, &[json!({"url": server.url})], "never").await;
@@ -152,6 +152,11 @@ async fn a_restarted_server_gets_a_new_handshake() {
     run.failed("mcp__acme__fail", json!({}), "tool_failed").await;
     assert_eq!((count(&server, "initialize"), run.tool_names().await.len()), (2, 4));
     assert!(events(&run, UNAVAILABLE).await.is_empty());
+
+    world.admin.post(&run.path("/complete"), json!({})).await.ok();
+    let is_closed = async || (server.last().line == "DELETE /").then_some(());
+    system_tests::eventually("the session is closed", is_closed).await;
+    assert_eq!(server.last().header("mcp-session-id"), "1");
 }
 
 #[tokio::test]

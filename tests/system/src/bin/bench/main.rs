@@ -2,6 +2,7 @@
 //! fencing, the audit trail and the journal are on; only pacing and rate limits are off.
 
 mod contender;
+mod import;
 mod measure;
 mod operation;
 mod peers;
@@ -66,9 +67,11 @@ async fn main() -> Result<(), String> {
     match part.as_deref() {
         Some("peers") => peers::compare().await,
         Some("scale") => scale::measure().await,
+        Some("import") => import::measure().await,
         None => {
             peers::compare().await;
             scale::measure().await;
+            import::measure().await;
         }
         Some(other) => return Err(format!("there is no benchmark called {other}")),
     }
