@@ -879,7 +879,7 @@ export type HttpConnection = {
     /** Calls fail until the run has loaded this skill of the agent. */
     requiredSkill: string | null;
     /**
-     * How much of a result a model is shown, in place of the agent's limit.
+     * How much of a result a model is shown. The default is 40,000 bytes.
      */
     maxResultBytes: number | null;
     /**
@@ -932,7 +932,7 @@ export type HttpConnectionInput = {
     /** Calls fail until the run has loaded this skill of the agent. */
     requiredSkill?: string | null;
     /**
-     * How much of a result a model is shown, in place of the agent's limit.
+     * How much of a result a model is shown. The default is 40,000 bytes.
      */
     maxResultBytes?: number | null;
     /**
@@ -971,7 +971,7 @@ export type HttpConnectionPatch = {
     /** Calls fail until the run has loaded this skill of the agent. */
     requiredSkill?: string | null;
     /**
-     * How much of a result a model is shown, in place of the agent's limit.
+     * How much of a result a model is shown. The default is 40,000 bytes.
      */
     maxResultBytes?: number | null;
     /** A disabled resource is never called, and its value is never used. */
@@ -1512,7 +1512,7 @@ export type ToolServer = {
     /** Calls fail until the run has loaded this skill of the agent. */
     requiredSkill: string | null;
     /**
-     * How much of a result a model is shown, in place of the agent's limit.
+     * How much of a result a model is shown. The default is 40,000 bytes.
      */
     maxResultBytes: number | null;
     /**
@@ -1577,7 +1577,7 @@ export type ToolServerInput = {
     /** Calls fail until the run has loaded this skill of the agent. */
     requiredSkill?: string | null;
     /**
-     * How much of a result a model is shown, in place of the agent's limit.
+     * How much of a result a model is shown. The default is 40,000 bytes.
      */
     maxResultBytes?: number | null;
     /**
@@ -1608,7 +1608,7 @@ export type ToolServerPatch = {
     /** Calls fail until the run has loaded this skill of the agent. */
     requiredSkill?: string | null;
     /**
-     * How much of a result a model is shown, in place of the agent's limit.
+     * How much of a result a model is shown. The default is 40,000 bytes.
      */
     maxResultBytes?: number | null;
     /** A disabled resource is never called, and its value is never used. */
