@@ -172,8 +172,10 @@ impl Connections {
 
 impl Attempt<'_> {
     async fn follow(&self, route: Route, callback: Callback) -> Result<Landing, CallbackError> {
+        if let Some(code) = &callback.error {
+            return self.fail(Rejection::of_oauth_error(code)).await;
+        }
         let (installation, verifier) = match route {
-            _ if callback.error.is_some() => return self.fail(Rejection::Declined).await,
             Route::Install if callback.setup_action.as_deref() == Some("request") => {
                 self.advance(|record| record.authorization.step = Step::AwaitingOwner).await?;
                 return Ok(Landing::AwaitingOwner { return_url: self.return_url() });

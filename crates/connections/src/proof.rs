@@ -15,6 +15,7 @@ use crate::{
 
 /// How many installations' repositories are listed at once.
 const PARALLEL_LISTINGS: usize = 4;
+const MAX_ERROR_CODE_CHARS: usize = 40;
 
 /// An installation that a person may connect.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,6 +32,12 @@ pub(crate) enum Rejection {
     Declined,
     #[error("GitHub did not accept the sign-in, which may have expired")]
     BadCode,
+    #[error("GitHub ended the sign-in with `{0}`. The operator should check the App's settings")]
+    Aborted(String),
+    #[error(
+        "the App is not installed on any account that the person can reach. Install it first, or wait until an owner has approved it"
+    )]
+    NotInstalled,
     #[error("the person who signed in has no access to that installation of the App")]
     NotTheirs,
     #[error(
@@ -43,6 +50,17 @@ pub(crate) enum Rejection {
     OtherAccount(Login),
     #[error(transparent)]
     Github(AppError),
+}
+
+impl Rejection {
+    /// From the callback's `error`. Anyone can type one, so only the likeness of a code is kept.
+    pub(crate) fn of_oauth_error(code: &str) -> Self {
+        if code == "access_denied" {
+            return Self::Declined;
+        }
+        let letters = code.chars().take_while(|letter| matches!(letter, 'a'..='z' | '_'));
+        Self::Aborted(letters.take(MAX_ERROR_CODE_CHARS).collect())
+    }
 }
 
 impl From<AppError> for Rejection {
@@ -88,7 +106,7 @@ impl Prover<'_> {
         }
         let rejections = verdicts.into_iter().filter_map(Result::err);
         let nearest = rejections.min_by_key(|each| matches!(each, Rejection::OtherAccount(_)));
-        Err(nearest.unwrap_or(Rejection::NothingToGrant))
+        Err(nearest.unwrap_or(Rejection::NotInstalled))
     }
 
     async fn candidate(&self, installation: Installation) -> Result<Candidate, Rejection> {

@@ -22,7 +22,7 @@ use crate::{
     client::Shared,
     jwt::Signer,
     oauth::OauthClient,
-    rate_limits::{Budget, Payer},
+    rate_limits::{Budget, Limit, Payer},
     reply::{Refusal, Reply},
     retry::{LagRetries, OutageRetries},
     transport::{Outgoing, SendError},
@@ -134,13 +134,16 @@ impl App {
         })
     }
 
+    fn check_budget(&self, payer: Payer, budget: Budget) -> Result<(), AppError> {
+        let wait = self.shared.rate_limits.wait(payer, budget, self.shared.ambient.now());
+        wait.map_or(Ok(()), |retry_after| Err(AppError::RateLimited { retry_after }))
+    }
+
     async fn read(&self, token: &Token, target: &str) -> Result<Reply, AppError> {
         let Shared { rate_limits, ambient, .. } = &*self.shared;
         let payer = token.installation().map(Payer::Installation);
-        if let Some(retry_after) =
-            payer.and_then(|payer| rate_limits.wait(payer, Budget::Core, ambient.now()))
-        {
-            return Err(AppError::RateLimited { retry_after });
+        if let Some(payer) = payer {
+            self.check_budget(payer, Budget::Core)?;
         }
         let outcome = self.with_token(token, &self.get(target)).await?;
         outcome.map_err(|(status, refusal)| match (payer, refusal) {
@@ -275,9 +278,18 @@ impl GithubApp for App {
             body["repository_ids"] = json!(repositories);
         }
         let request = Outgoing::new(Method::POST, &self.shared.api, &target).json(&body);
-        let reply = self.as_app(&request).await?;
+        let Shared { rate_limits, ambient, .. } = &*self.shared;
+        let payer = Payer::Installation(scope.installation());
+        self.check_budget(payer, Budget::Mints)?;
+        let reply = self.as_app(&request).await.inspect_err(|error| {
+            if let AppError::RateLimited { retry_after: wait } = *error {
+                // Tokens that exist are limited apart from the App, and go on working.
+                let limit = Limit { wait, is_primary: true };
+                rate_limits.note(payer, Budget::Mints, limit, ambient.now());
+            }
+        })?;
         let minted: wire::InstallationToken = parse(&reply)?;
-        let githubs_now = reply.date().unwrap_or_else(|| self.shared.ambient.now());
+        let githubs_now = reply.date().unwrap_or_else(|| ambient.now());
         Ok(Minted {
             secret: minted.token.into(),
             lifetime: minted.expires_at.since(githubs_now),

@@ -31,6 +31,7 @@ pub(crate) enum Budget {
     Graphql,
     Search,
     CodeSearch,
+    Mints,
 }
 
 impl Budget {

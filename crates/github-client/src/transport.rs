@@ -268,3 +268,45 @@ impl Chunks {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tokio::{io::AsyncReadExt, net::TcpSocket};
+
+    use super::*;
+
+    /// A loopback port of our own, and what comes of a `POST` to it.
+    fn post(scheme: &str) -> (TcpSocket, impl Future<Output = SendError>) {
+        let socket = TcpSocket::new_v4().unwrap();
+        socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+        let url = format!("{scheme}://{}", socket.local_addr().unwrap()).parse().unwrap();
+        let failure = async move {
+            let tls = test_postgres::tls_trusting_nobody().into();
+            let (transport, base) =
+                (Transport::new(&tls, Duration::from_secs(2)), Base::new(&url).unwrap());
+            transport.send(&Outgoing::new(Method::POST, &base, "/"), None).await.err().unwrap()
+        };
+        (socket, failure)
+    }
+
+    #[tokio::test]
+    async fn a_refused_connection_was_never_sent() {
+        let (_not_listening, failure) = post("http");
+        assert!(matches!(failure.await, SendError::NotConnected(_)));
+    }
+
+    #[tokio::test]
+    async fn a_stalled_handshake_was_never_sent() {
+        let (socket, failure) = post("https");
+        let _silent = socket.listen(1).unwrap();
+        assert!(matches!(failure.await, SendError::NotConnected(_)));
+    }
+
+    #[tokio::test]
+    async fn a_request_that_was_read_may_have_arrived() {
+        let (socket, failure) = post("http");
+        let listener = socket.listen(1).unwrap();
+        let hang_up = async { listener.accept().await.unwrap().0.read_u8().await.unwrap() };
+        assert!(tokio::join!(failure, hang_up).0.may_have_arrived());
+    }
+}

@@ -33,13 +33,7 @@ fn start(
     github: &GithubSim,
     credentials: AppCredentials,
 ) -> Result<Arc<Connections>, SettingError> {
-    #[expect(deprecated, reason = "ring is the project's one crypto backend")]
-    let provider = rustls::crypto::ring::default_provider();
-    let tls = rustls::ClientConfig::builder_with_provider(provider.into())
-        .with_safe_default_protocol_versions()
-        .expect("ring has the default versions")
-        .with_root_certificates(rustls::RootCertStore::empty())
-        .with_no_client_auth();
+    let tls = test_postgres::tls_trusting_nobody();
     let urls = GithubUrls::new(Some(github.web_url()), Some(github.api_url()), None)?;
     let client = GithubClient::new(&ClientSettings::new(urls), &tls.into(), system_ambient())?;
     let store = Arc::new(MemoryConnectionStore::default());
@@ -189,4 +183,14 @@ async fn without_a_webhook_secret_no_signature_verifies() {
     let app = Connected::with(|_, credentials| credentials.webhook_secret = Some("".into())).await;
     let outcome = app.connections.webhook("ping", signature, b"").await;
     assert!(matches!(outcome, Err(ConnectionError::BadSignature)));
+}
+
+#[tokio::test]
+async fn a_rate_limit_on_minting_is_remembered() {
+    let app = Connected::new().await;
+    app.github.inject(Fault::on("POST", MINT).secondary_rate_limit(403, Some(60)));
+    for _ in 0..2 {
+        assert!(app.sync().await.unwrap_err().to_string().contains("rate limit"));
+    }
+    assert_eq!(app.github.requests_to("POST", MINT).len(), 1);
 }
