@@ -7,6 +7,7 @@ mod agents;
 mod approvals;
 mod cli;
 mod console;
+mod connections;
 mod demo;
 mod embedding;
 mod events;

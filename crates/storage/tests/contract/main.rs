@@ -28,6 +28,7 @@ macro_rules! on_both {
 mod adapters;
 mod approvals;
 mod console;
+mod connections;
 mod journal;
 mod records;
 mod runs;
