@@ -8,6 +8,7 @@ mod approvals;
 mod cli;
 mod console;
 mod connections;
+mod console;
 mod demo;
 mod embedding;
 mod events;

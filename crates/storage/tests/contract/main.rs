@@ -27,8 +27,8 @@ macro_rules! on_both {
 
 mod adapters;
 mod approvals;
-mod console;
 mod connections;
+mod console;
 mod journal;
 mod records;
 mod runs;
