@@ -6,7 +6,6 @@ mod adapters;
 mod agents;
 mod approvals;
 mod cli;
-mod console;
 mod connections;
 mod console;
 mod demo;
