@@ -141,14 +141,10 @@ async fn every_route_of_the_description_is_in_the_walk() {
     let mut described = BTreeSet::new();
     for (path, operations) in description["paths"].as_object().unwrap() {
         for (method, operation) in operations.as_object().unwrap() {
-            let roles = operation["x-credentials"]
-                .as_array()
-                .map(|roles| roles.iter().map(text).collect::<Vec<_>>().join(" "));
-            described.insert(format!(
-                "{} {path} for {}",
-                method.to_uppercase(),
-                roles.as_deref().unwrap_or(ANYONE)
-            ));
+            let alternatives = operation["security"].as_array().unwrap().iter();
+            let roles: Vec<_> = alternatives.map(|each| text(&each["bearer"][0])).collect();
+            let roles = if roles.is_empty() { ANYONE.to_owned() } else { roles.join(" ") };
+            described.insert(format!("{} {path} for {roles}", method.to_uppercase()));
         }
     }
     let walked = routes()
