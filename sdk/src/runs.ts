@@ -5,7 +5,7 @@ import type { NewToolCall, RunEvent, ToolCall } from './generated/types.js';
 import { path, type RequestOptions } from './transport.js';
 
 /** Longer than the longest command that a workspace runs. */
-const TOOL_CALL_TIMEOUT_MS = 15 * 60_000;
+const TOOL_CALL_TIMEOUT_MS = 31 * 60_000;
 /**
  * A decision is announced to the run that first asked, and an expiry to nobody. Repeating the call
  * now and then covers both.

@@ -15,7 +15,7 @@ const NEVER_SENT = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_C
 export interface RequestOptions {
   /** Stops the request, and any waiting. Its reason is thrown. */
   signal?: AbortSignal | undefined;
-  /** For each attempt. The default is a minute; a tool call has a quarter of an hour. */
+  /** For each attempt. The default is a minute; a tool call has 31 minutes. */
   timeoutMs?: number | undefined;
   /** How often a request that is safe to repeat is sent again. The default is 3. */
   maxRetries?: number | undefined;
@@ -87,7 +87,6 @@ export class Transport {
     options: RequestOptions,
     read: (response: Response) => Promise<T>,
   ): Promise<T> {
-    const isRepeatable = request.isRepeatable ?? request.method === 'GET';
     let mayHaveArrived = false;
     for (let retries = 0; ; retries++) {
       try {
@@ -97,7 +96,7 @@ export class Transport {
           mayHaveArrived ||= error.mayHaveArrived;
           Object.assign(error, { mayHaveArrived });
         }
-        const pauseMs = pauseAfter(error, isRepeatable, retries);
+        const pauseMs = pauseAfter(error, mayRepeat(request), retries);
         if (pauseMs === undefined || retries >= (options.maxRetries ?? this.maxRetries))
           throw error;
         mayHaveArrived ||= error instanceof RequestError;
@@ -132,8 +131,7 @@ export class Transport {
       timeout.abort(new Error(`nothing came in ${timeoutMs} ms`));
     }, timeoutMs);
     try {
-      const send = this.#fetch;
-      const response = await send(url, init);
+      const response = await this.#awaitAnswer(url, init, mayRepeat(request));
       if (!response.ok) throw await refusalOf(response);
       return await read(response);
     } catch (error) {
@@ -144,13 +142,34 @@ export class Transport {
     }
   }
 
+  /** Node's `fetch` stops waiting after five minutes, whatever time the request was given. */
+  async #awaitAnswer(url: string, init: RequestInit, isRepeatable: boolean): Promise<Response> {
+    const send = this.#fetch;
+    for (;;) {
+      try {
+        return await send(url, init);
+      } catch (error) {
+        if (!isRepeatable || codeOf(error) !== 'UND_ERR_HEADERS_TIMEOUT') throw error;
+      }
+    }
+  }
+
   #noAnswer(error: unknown): ConnectionError {
-    const { message, cause } = error as { message?: string; cause?: { code?: string } };
-    const mayHaveArrived = !NEVER_SENT.has(cause?.code ?? '');
+    const { message } = error as { message?: string };
+    const code = codeOf(error);
+    const mayHaveArrived = !NEVER_SENT.has(code ?? '');
     const advice = mayHaveArrived ? '' : '. Start `novo serve`, or check `baseUrl`';
-    const text = `No answer from ${this.#baseUrl} (${cause?.code ?? message ?? 'unknown'})${advice}`;
+    const text = `No answer from ${this.#baseUrl} (${code ?? message ?? 'unknown'})${advice}`;
     return new ConnectionError(text, mayHaveArrived, { cause: error });
   }
+}
+
+function mayRepeat(request: Request): boolean {
+  return request.isRepeatable ?? request.method === 'GET';
+}
+
+function codeOf(error: unknown): string | undefined {
+  return (error as { cause?: { code?: string } }).cause?.code;
 }
 
 /** Builds a path in which each value stays one segment. */

@@ -62,6 +62,15 @@ test('a refused connection does not hide that an earlier attempt may have arrive
   await assert.rejects(novo.runs.callTool('x', { name: 'shell' }), { mayHaveArrived: true });
 });
 
+test('a long command outlasts the patience of `fetch`, under one id', async () => {
+  const gaveUp = failure('UND_ERR_HEADERS_TIMEOUT');
+  const { novo, sent } = answering([...Array<Answer>(6).fill(gaveUp), ok]);
+  await novo.runs.callTool('x', { name: 'shell' });
+  assert.equal(new Set(await Promise.all(sent.map((request) => request.text()))).size, 1);
+  const withoutId = answering([gaveUp, ok]).novo.runs.callTool('x', { id: null, name: 'shell' });
+  await assert.rejects(withoutId, { mayHaveArrived: true });
+});
+
 test('a long rate limit is left to the caller', async () => {
   const { novo } = answering([refusal(429, { retryAfterSeconds: 3600 }), ok]);
   await assert.rejects(novo.agents.get('x'), RateLimitError);
