@@ -85,7 +85,7 @@ impl PackUpload for Upload {
     async fn send(self: Box<Self>, claim: &Claim, update: &RefUpdate) -> Result<(), PushFailure> {
         let Self { checked: Checked { view, tip, rebuilt, pack, .. }, mut session } = *self;
         let [file, _] = rebuilt.files_of(&pack);
-        session.push(claim, update, &file, pack.bytes).await?;
+        session.push(claim, update, &file).await?;
         view.adopt(&rebuilt, pack, &update.branch.full_ref(), &tip);
         Ok(())
     }

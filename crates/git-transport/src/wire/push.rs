@@ -36,8 +36,8 @@ impl Session {
         claim: &Claim,
         update: &RefUpdate,
         pack: &Path,
-        pack_bytes: u64,
     ) -> Result<(), PushFailure> {
+        let pack_bytes = pack.metadata().map_err(fault).map_err(PushFailure::NotApplied)?.len();
         let (old, name) = (update.old.as_ref(), update.branch.full_ref());
         let old = old.map_or(NO_OBJECT, CommitSha::as_str);
         let command = format!("{old} {} {name}\0 report-status side-band-64k quiet", update.new);
@@ -52,7 +52,9 @@ impl Session {
             Ok(BodyExt::boxed(StreamBody::new(chunks.map_ok(Frame::data))))
         };
         let patience = self.http.stall + Duration::from_secs(pack_bytes / MIN_BYTES_PER_SECOND);
-        let reply = self.post(Call { service: Service::ReceivePack, patience, body }).await?;
+        let length = command.len() as u64 + pack_bytes;
+        let reply =
+            self.post(Call { service: Service::ReceivePack, patience, length, body }).await?;
         match Report::read(reply).await.verdict(&name, self.http.stall).await {
             Verdict::Applied => Ok(()),
             Verdict::Refused(said) => {

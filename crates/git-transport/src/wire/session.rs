@@ -86,6 +86,8 @@ pub(super) struct Call<F> {
     pub(super) service: Service,
     /// How long sending it may take, up to the start of the reply.
     pub(super) patience: Duration,
+    /// Stated up front, since not every server or proxy takes a chunked request.
+    pub(super) length: u64,
     pub(super) body: F,
 }
 
@@ -124,7 +126,7 @@ impl Session {
     pub(super) async fn ask(&mut self, service: Service, text: String) -> Result<Reply, GitError> {
         let text = Bytes::from(text);
         let body = || Ok(Full::new(text.clone()).map_err(io::Error::other).boxed());
-        let call = Call { service, patience: self.http.stall, body };
+        let call = Call { service, patience: self.http.stall, length: text.len() as u64, body };
         self.post(call).await.map_err(|failure| match failure {
             PushFailure::NotApplied(error) => error,
             PushFailure::Unknown(cause) => GitError::Unavailable(cause),
@@ -138,7 +140,8 @@ impl Session {
     ) -> Result<Reply, PushFailure> {
         let (mut attempts, mut may_replace) = (0, true);
         loop {
-            let request = (call.body)().and_then(|body| self.request(call.service, body));
+            let request =
+                (call.body)().and_then(|body| self.request(call.service, call.length, body));
             let response =
                 self.send(request.map_err(PushFailure::NotApplied)?, call.patience).await?;
             let status = response.status();
@@ -146,7 +149,11 @@ impl Session {
             if status == StatusCode::OK {
                 return Ok(Packets::new(reader(response), self.http.stall));
             }
-            if matches!(status.as_u16(), 401 | 403 | 404) && attempts < MAX_ATTEMPTS {
+            let is_rate_limit = response.headers().contains_key(header::RETRY_AFTER);
+            if matches!(status.as_u16(), 401 | 403 | 404)
+                && !is_rate_limit
+                && attempts < MAX_ATTEMPTS
+            {
                 if self.credential.is_settling(self.http.ambient.now()) {
                     sleep(SETTLING_PAUSE).await;
                     continue;
@@ -166,7 +173,12 @@ impl Session {
         }
     }
 
-    fn request(&self, service: Service, body: Body) -> Result<Request<Body>, GitError> {
+    fn request(
+        &self,
+        service: Service,
+        length: u64,
+        body: Body,
+    ) -> Result<Request<Body>, GitError> {
         use novo_primitives::ExposeSecret;
         let (name, protocol) = match service {
             Service::UploadPack => ("git-upload-pack", "version=2"),
@@ -179,6 +191,7 @@ impl Session {
             .header(header::AUTHORIZATION, authorization)
             .header(header::USER_AGENT, AGENT)
             .header(header::CONTENT_TYPE, format!("application/x-{name}-request"))
+            .header(header::CONTENT_LENGTH, length)
             .header(header::ACCEPT, format!("application/x-{name}-result"))
             .header("git-protocol", protocol)
             .body(body)

@@ -160,6 +160,16 @@ async fn a_new_token_that_is_refused_at_first_is_waited_for() {
 }
 
 #[tokio::test]
+async fn a_rate_limit_is_not_taken_for_a_new_tokens_refusal() {
+    let world = world().await;
+    let run = world.run(json!({})).await;
+    world.github.inject(Fault::on("POST", FETCHES).status(403).header("retry-after", "30"));
+    let error = run.failed(CHECKOUT, json!({}), "github_rate_limited").await;
+    assert_eq!(error["details"]["retryAfterSeconds"], 30);
+    assert_eq!(world.github.requests_to("POST", FETCHES).len(), 1);
+}
+
+#[tokio::test]
 async fn pushes_count_against_the_pace_of_api_writes() {
     let world = seeded(Setup::default().with("NOVO_GITHUB_WRITES_PER_MINUTE", 1).start().await);
     let thread = Thread::start(&world).await;
