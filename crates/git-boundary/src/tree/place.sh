@@ -7,7 +7,7 @@ has() { git rev-parse --quiet --verify "$1" >/dev/null; }
 switch() { git switch --quiet --no-guess --no-overwrite-ignore "$@" || exit $local_work; }
 
 if ! $is_new && ! git symbolic-ref --quiet HEAD >/dev/null &&
-    [ -n "$(git rev-list -1 HEAD --not --branches --remotes --tags)" ]; then
+    [ -n "$(git rev-list -1 HEAD --not --branches --remotes --tags --)" ]; then
     exit $detached_work
 fi
 git config --replace-all remote.origin.url "$url"

@@ -120,7 +120,8 @@ async fn local_commits_survive_and_can_be_rebased_onto_what_was_fetched() {
 async fn commits_on_no_branch_are_not_left_behind() {
     let world = world().await;
     let thread = Thread::start(&world).await;
-    thread.sh("git switch -q --detach").await;
+    // A file of this name makes the bare word ambiguous to git.
+    thread.sh("git switch -q --detach; touch HEAD").await;
     let mine = thread.commit("mine.txt").await;
     let error = thread.run.failed(CHECKOUT, json!({}), "tool_failed").await;
     assert_has(text(&error["message"]), "git switch -c");
