@@ -17,6 +17,7 @@ async fn a_push_moves_one_branch_on_a_token_for_one_repository() {
 
     let requests = world.github.requests();
     let [listing, push] = &requests[..] else { panic!("a warm push takes two requests") };
+    assert!(push.header("content-length").is_some() && push.header("transfer-encoding").is_none());
     for (request, level) in [(listing, "read"), (push, "write")] {
         let scope = request.scope().unwrap();
         assert_eq!(scope.repository_ids, Some(vec![world.app.id()]));
@@ -116,6 +117,15 @@ async fn a_rewrite_needs_force_and_its_approval_says_so() {
     assert_eq!(approval["preview"]["rewrite"], true);
     thread.push_approved("second", forced).await;
     assert_eq!(world.app.branch("novo/fix"), Some(amended));
+}
+
+#[tokio::test]
+async fn an_approval_names_force_even_while_nothing_would_be_dropped() {
+    let world = world().await;
+    let thread = Thread::with(&world, json!({})).await;
+    thread.commit("notes.txt").await;
+    let approval = thread.approval("push", json!({"branch": "novo/fix", "force": true})).await;
+    assert_has(text(&approval["summary"]), "may rewrite the branch");
 }
 
 #[tokio::test]

@@ -108,7 +108,7 @@ impl WriteSteps for Unplanned {
         let verify = Some(ToolUse { name: GetCommit::NAME.into(), input });
         let permit = github.permit(report.permissions)?;
         Ok(Plan {
-            summary: summary(&github, report),
+            summary: summary(&github, report, tool.force),
             preview: preview(report),
             pinned: Some(report.update.new.to_string()),
             branch: Some(tool.branch),
@@ -122,7 +122,7 @@ fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn summary(github: &Github, report: &PushReport) -> String {
+fn summary(github: &Github, report: &PushReport, force: bool) -> String {
     let RefUpdate { branch, old, new } = &report.update;
     let mut line = format!(
         "Push {} changing {} to {}`{branch}` in {}, at {}",
@@ -134,6 +134,11 @@ fn summary(github: &Github, report: &PushReport) -> String {
     );
     let remarks = [
         (report.is_rewrite, "This force push rewrites the branch and drops commits from it"),
+        // The approval is bound to the commit, and still holds after the branch has moved.
+        (
+            force && !report.is_rewrite,
+            "This force push drops nothing now, but may rewrite the branch if that moves first",
+        ),
         (report.keeps_foreign_commits, "It keeps commits that someone else added to the branch"),
         (report.is_first_branch, "The repository is empty, so this becomes its default branch"),
     ];
