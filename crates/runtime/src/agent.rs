@@ -16,6 +16,7 @@ use serde_json::{Map, Value, json};
 use crate::Limits;
 
 const MAX_CONTEXT_BYTES: usize = 512 * 1024;
+const CAPABILITIES: &str = "capabilities";
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "agent", rename_all = "camelCase")]
@@ -86,8 +87,6 @@ pub struct Capabilities {
 pub struct AgentPatch {
     /// If given, the change is refused unless the agent is still at this version.
     pub config_version: Option<u32>,
-    #[schemars(skip)]
-    pub capabilities: Option<Map<String, Value>>,
     #[serde(flatten)]
     #[schemars(schema_with = "patchable_fields")]
     pub fields: Map<String, Value>,
@@ -95,7 +94,7 @@ pub struct AgentPatch {
 
 fn patchable_fields(generator: &mut SchemaGenerator) -> Schema {
     let mut schema = patch_schema::<AgentConfig>(generator);
-    schema.ensure_object()["properties"]["capabilities"] =
+    schema.ensure_object()["properties"][CAPABILITIES] =
         json!({"anyOf": [patch_schema::<Capabilities>(generator), {"type": "null"}]});
     schema
 }
@@ -152,15 +151,18 @@ impl AgentConfig {
 
 impl AgentPatch {
     pub(crate) fn touches_github(&self) -> bool {
-        self.capabilities.as_ref().is_some_and(|capabilities| capabilities.contains_key("github"))
+        let capabilities = self.fields.get(CAPABILITIES);
+        capabilities.is_some_and(|change| change.is_null() || change.get("github").is_some())
     }
 
     pub(crate) fn apply(&self, config: &AgentConfig) -> Result<AgentConfig, InvalidField> {
         let mut merged = json!(config);
-        replace_fields(&mut merged, &self.fields);
-        if let Some(capabilities) = &self.capabilities {
-            replace_fields(&mut merged["capabilities"], capabilities);
+        let mut fields = self.fields.clone();
+        if let Some(Value::Object(changes)) = self.fields.get(CAPABILITIES) {
+            replace_fields(&mut merged[CAPABILITIES], changes);
+            fields.shift_remove(CAPABILITIES);
         }
+        replace_fields(&mut merged, &fields);
         serde_path_to_error::deserialize(merged)
             .map_err(|error| InvalidField::new(error.path().to_string(), error.inner()))
     }

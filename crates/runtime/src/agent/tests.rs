@@ -69,6 +69,12 @@ fn a_patch_leaves_other_capabilities_alone_and_replaces_the_one_it_names() {
 }
 
 #[test]
+fn null_capabilities_take_them_all_away() {
+    assert!(patched(json!({"capabilities": null})).unwrap().capabilities.github.is_none());
+    assert_eq!(patched(json!({"capabilities": "none"})).unwrap_err().field, "capabilities");
+}
+
+#[test]
 fn a_patch_with_an_unknown_field_is_refused_by_name() {
     assert_eq!(patched(json!({"contxt": null})).unwrap_err().field, "contxt");
 }
