@@ -120,15 +120,17 @@ impl Approval {
         self.decision.as_ref().map(|decision| decision.by)
     }
 
-    /// The mark that this approval leaves on a run under `once`.
+    /// The mark that this approval leaves on a run under `once`. It ends with the approval's id,
+    /// since it counts only until the approval is taken back.
     pub(crate) fn run_mark(&self) -> Option<String> {
         let Request { tool, repository_id, covers_run, .. } = &self.request;
-        covers_run.then(|| once_mark(tool, repository_id.map(RepositoryId)))
+        covers_run
+            .then(|| once_prefix(tool, repository_id.map(RepositoryId)) + &self.id.to_string())
     }
 }
 
-pub(crate) fn once_mark(tool: &str, repository: Option<RepositoryId>) -> String {
-    format!("approved/{tool}/{}", repository.map_or(0, |RepositoryId(id)| id))
+pub(crate) fn once_prefix(tool: &str, repository: Option<RepositoryId>) -> String {
+    format!("approved/{tool}/{}/", repository.map_or(0, |RepositoryId(id)| id))
 }
 
 /// A write's input as people read it: with its repository, which the normal form leaves out.

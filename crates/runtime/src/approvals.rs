@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::{
     Approval, ApprovalStatus, Approver, AuditEntry, AuditKind, Decider, Decision, Gateway,
-    GatewayError,
+    GatewayError, RunStatus,
 };
 
 const MAX_REASON_BYTES: usize = 2000;
@@ -92,7 +92,12 @@ impl Gateway {
             self.store().mark_run(approval.organization, approval.run_id, &mark).await?;
         }
         // An agent may not read approvals, so this is how it learns when to repeat its call.
-        if let Some(Decider::Person(_)) = approval.decider() {
+        // An event counts as activity, so it would bring back a run that has ended by going idle.
+        if let Some(Decider::Person(_)) = approval.decider()
+            && let Some(standing) =
+                self.store().run_standing(approval.organization, approval.run_id).await?
+            && standing.run.status_at(self.ambient().now()) == RunStatus::Running
+        {
             let Approval { id, tool_call_id, status, .. } = approval;
             let data = json!({"approvalId": id, "toolCallId": tool_call_id, "status": status});
             self.emit(approval.organization, approval.run_id, "data-novo-approval-decided", &data);

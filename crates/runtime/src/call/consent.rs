@@ -6,7 +6,7 @@ use novo_tool_catalog::{ApprovalMode, Audience};
 use super::{Calling, Stop, answer::Answer, write::Described};
 use crate::{
     Approval, ApprovalRequest, ApprovalStatus, Decider,
-    approval::{LIFE, once_mark},
+    approval::{LIFE, once_prefix},
 };
 
 const PRIVATE_TO_PUBLIC: &str = "This thread has read from a private repository, and this write is public: check that it gives nothing away.";
@@ -77,18 +77,26 @@ impl Calling {
     }
 
     async fn mode_asks(&self, write: &Described) -> Result<bool, Stop> {
-        let run = &self.access.session.run;
         Ok(match write.approval {
             ApprovalMode::Always => true,
             ApprovalMode::Never => false,
-            ApprovalMode::Once => {
-                let mark = once_mark(
-                    &self.name,
-                    write.repository.as_ref().map(|repository| repository.id),
-                );
-                !self.gateway.store().run_marks(run.organization, run.id).await?.contains(&mark)
-            }
+            ApprovalMode::Once => !self.was_approved_for_run(write).await?,
         })
+    }
+
+    async fn was_approved_for_run(&self, write: &Described) -> Result<bool, Stop> {
+        let (store, run) = (self.gateway.store(), &self.access.session.run);
+        let prefix =
+            once_prefix(&self.name, write.repository.as_ref().map(|repository| repository.id));
+        for mark in store.run_marks(run.organization, run.id).await? {
+            if let Some(id) = mark.strip_prefix(&prefix).and_then(|id| id.parse().ok())
+                && let Some(approval) = store.approval(run.organization, id).await?
+                && approval.status != ApprovalStatus::Denied
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn waiting_for(&self, approval: &Approval) -> Consent {
