@@ -142,3 +142,17 @@ async fn a_looping_run_is_refused_and_other_runs_go_on() {
     run.failed("github_get_repository", json!({}), "limit_reached").await;
     world.resume(&run).await.completed("github_get_repository", json!({})).await;
 }
+
+#[tokio::test]
+async fn an_event_gives_the_size_of_a_long_input_in_its_place() {
+    let world = World::start().await;
+    let run = world.run(json!({})).await;
+    let inputs = [json!({"body": "Short."}), json!({"body": "x".repeat(1 << 20)})];
+    for input in &inputs {
+        run.failed("no_such_tool", input.clone(), "tool_not_available").await;
+    }
+    let events = run.events().await;
+    assert_eq!(events[0]["input"], inputs[0]);
+    assert_eq!(events[2].get("input"), None);
+    assert_eq!(events[2]["inputBytes"], inputs[1].to_string().len());
+}

@@ -12,6 +12,8 @@ use crate::{AuditEntry, AuditKind, GatewayError, NewEvent};
 
 /// A caller can name any tool; the records keep this much of the name.
 const MAX_NAME_BYTES: usize = 128;
+/// Even a refused call leaves an event, so a caller could otherwise fill the database with input.
+const MAX_EVENT_INPUT_BYTES: usize = 64 * 1024;
 
 /// What is learned about a call on its way.
 pub(super) struct Trace {
@@ -20,12 +22,15 @@ pub(super) struct Trace {
     is_announced: bool,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct InputEvent<'a> {
     tool_call_id: &'a CallId,
     tool_name: &'a str,
-    input: &'a RawValue,
+    input: Option<&'a RawValue>,
+    /// In place of an input that is too long to keep.
+    input_bytes: Option<usize>,
 }
 
 #[serde_with::skip_serializing_none]
@@ -55,10 +60,13 @@ impl Calling {
     /// Emits the call's first event. A write without an id does so once it knows which call it is.
     pub(super) fn announce(&self, trace: &mut Trace) {
         if !std::mem::replace(&mut trace.is_announced, true) {
+            let bytes = self.input.get().len();
+            let is_kept = bytes <= MAX_EVENT_INPUT_BYTES;
             let event = InputEvent {
                 tool_call_id: &trace.id,
                 tool_name: &self.shown_name(),
-                input: &self.input,
+                input: is_kept.then_some(&self.input),
+                input_bytes: (!is_kept).then_some(bytes),
             };
             self.emit("tool-input-available", None, &event);
         }
