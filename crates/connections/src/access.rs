@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 
 use crate::{
-    ConnectionError, ConnectionRecord, ConnectionRef, Connections, GithubConnection,
+    AppError, ConnectionError, ConnectionRecord, ConnectionRef, Connections, GithubConnection,
     record::Binding, resource::sort_key,
 };
 
@@ -250,7 +250,15 @@ impl Connections {
     ) -> Result<HashSet<RepositoryId>, ConnectionError> {
         let app = &self.app()?;
         let listed = self.as_person(reference, |token| async move {
-            app.pushable_repositories(&token, binding.installation).await
+            let listed = app.pushable_repositories(&token, binding.installation).await;
+            // GitHub refuses the list to someone who has lost all access, as by leaving the company.
+            if let Err(AppError::Refused(_)) = listed {
+                let visible = app.visible_installations(&token).await?;
+                if visible.iter().all(|each| each.id != binding.installation) {
+                    return Ok(Vec::new());
+                }
+            }
+            listed
         });
         Ok(ids(&listed.await?))
     }

@@ -53,17 +53,18 @@ pub enum TokenError {
 
 impl From<TokenError> for ToolError {
     fn from(error: TokenError) -> Self {
+        let coded = |code| Self::new(code, &error);
         match &error {
             TokenError::Github(AppError::RateLimited { retry_after }) => {
-                Self::new(ErrorCode::GithubRateLimited, &error)
+                coded(ErrorCode::GithubRateLimited)
                     .with("retryAfterSeconds", retry_after.as_secs().max(1))
             }
-            TokenError::Github(AppError::Unavailable(_)) | TokenError::Store(_) => {
-                Self::new(ErrorCode::GithubUnavailable, error)
-            }
-            TokenError::NoApp | TokenError::Github(_) => {
-                Self::new(ErrorCode::ConnectionNotReady, error)
-            }
+            TokenError::Github(AppError::Unavailable(_)) => coded(ErrorCode::GithubUnavailable),
+            // These two leave the connection ready. Each gets the code of the calls after the sync.
+            TokenError::Github(AppError::RepositoryGone) => coded(ErrorCode::RepositoryNotGranted),
+            TokenError::Github(AppError::PermissionMissing) => coded(ErrorCode::ToolNotAvailable),
+            TokenError::NoApp | TokenError::Github(_) => coded(ErrorCode::ConnectionNotReady),
+            TokenError::Store(_) => coded(ErrorCode::StorageUnavailable),
         }
     }
 }

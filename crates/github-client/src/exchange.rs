@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use http::{StatusCode, header::LOCATION};
-use novo_connections::{AppError, Connections, Token, TokenError};
+use novo_connections::{Connections, Token, TokenError};
 use novo_grants::Permit;
 use novo_journal::Claim;
 use novo_tool_catalog::github::{Endpoint, GithubError};
@@ -57,16 +57,7 @@ impl From<Failure> for GithubError {
 }
 
 pub(crate) fn without_token(error: TokenError) -> GithubError {
-    match error {
-        TokenError::Github(AppError::RateLimited { retry_after }) => {
-            GithubError::RateLimited { retry_after }
-        }
-        TokenError::Github(AppError::Unavailable(cause)) => GithubError::Unavailable(cause),
-        TokenError::Store(_) => GithubError::Unavailable("the gateway's database failed".into()),
-        TokenError::NoApp | TokenError::Github(_) => {
-            GithubError::ConnectionNotReady(error.to_string())
-        }
-    }
+    GithubError::NoToken(error.into())
 }
 
 pub(crate) struct Exchange<'a> {

@@ -15,6 +15,7 @@ mod git;
 mod github_tools;
 mod journal;
 mod keys;
+mod lost_access;
 mod mcp;
 mod operation;
 mod sdk;

@@ -78,9 +78,9 @@ pub enum GithubError {
     MovedOutOfGrant,
     #[error("GitHub's reply is over the limit of {limit} bytes. Ask for less")]
     TooLarge { limit: usize },
-    /// No token could be had. The text says what an admin should do.
-    #[error("{0}")]
-    ConnectionNotReady(String),
+    /// No token could be had.
+    #[error("{}", .0.message)]
+    NoToken(ToolError),
 }
 
 /// A write that did not return a 2xx reply.
@@ -114,7 +114,7 @@ impl From<GithubError> for ToolError {
             GithubError::Unavailable(_) => coded(ErrorCode::GithubUnavailable),
             GithubError::MovedOutOfGrant => coded(ErrorCode::RepositoryNotGranted),
             GithubError::TooLarge { .. } => coded(ErrorCode::LimitReached),
-            GithubError::ConnectionNotReady(_) => coded(ErrorCode::ConnectionNotReady),
+            GithubError::NoToken(cause) => cause.clone(),
         }
     }
 }
