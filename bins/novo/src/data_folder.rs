@@ -77,6 +77,14 @@ impl DataFolder {
         self.read_key(MASTER_KEY)
     }
 
+    /// A key from the settings comes before the folder's.
+    pub(crate) fn master_key_unless(
+        &self,
+        given: Option<MasterKey>,
+    ) -> anyhow::Result<Option<MasterKey>> {
+        if given.is_some() { Ok(given) } else { self.master_key() }
+    }
+
     pub(crate) fn staged_master_key(&self) -> anyhow::Result<Option<MasterKey>> {
         self.read_key(STAGED_KEY)
     }

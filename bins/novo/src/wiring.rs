@@ -5,7 +5,7 @@ mod workspaces;
 
 use std::sync::Arc;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use novo_adapters::Adapters;
 use novo_connections::Connections;
 use novo_github_client::GithubClient;
@@ -41,6 +41,15 @@ impl Data {
         let advice = if is_shared { "check NOVO_DATABASE_URL" } else { "check NOVO_DATA_DIR" };
         let storage = Storage::open(database, ambient.clone()).await.context(advice)?;
         Ok(Self { ambient, tls, folder, storage, is_shared })
+    }
+
+    /// Fails on a database that no gateway has run on.
+    pub(crate) async fn require_used(&self) -> anyhow::Result<()> {
+        ensure!(
+            self.storage.has_master_key().await?,
+            "no gateway has run on this database. Check NOVO_DATA_DIR and NOVO_DATABASE_URL"
+        );
+        Ok(())
     }
 
     /// Opens the secrets with the key from the settings or the folder, or else a new one.

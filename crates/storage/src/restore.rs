@@ -69,8 +69,8 @@ impl Storage {
 }
 
 impl Db<'_> {
-    /// Since the backup, any open approval may have been used or denied, and any thread may have
-    /// read something private. So both are assumed.
+    /// Since the backup, any open approval may have been used or denied, any thread may have read
+    /// something private, and any session or link may have ended. So all three are assumed.
     fn hold_writes(&mut self) -> Result<(), Fault> {
         let row = restores::held_at.eq(self.now()?.unix_micros());
         sql!(self.execute(diesel::insert_into(restores::table).values(row)))?;
@@ -79,7 +79,7 @@ impl Db<'_> {
         sql!(self.execute(diesel::update(open).set(expired)))?;
         let untouched = threads::table.filter(threads::has_read_private.eq(false));
         sql!(self.execute(diesel::update(untouched).set(threads::has_read_private.eq(true))))?;
-        Ok(())
+        self.end_every_sign_in()
     }
 
     pub(crate) fn are_writes_held(&mut self) -> Result<bool, Fault> {

@@ -48,6 +48,7 @@ async fn the_doctor_names_each_fault_with_its_fix() {
     let wrong_key = format!("{}=", "A".repeat(43));
     for (name, value, check, fix) in [
         ("NOVO_PUBLIC_URL", "gateway.example", "settings", "NOVO_PUBLIC_URL"),
+        ("NOVO_METRICS_LISTEN", "9090", "settings", "NOVO_METRICS_LISTEN"),
         ("NOVO_OUTBOUND_ALLOW", "a b/c", "settings", "NOVO_OUTBOUND_ALLOW"),
         ("NOVO_DATABASE_URL", "postgres://novo@127.0.0.1:1/novo", "database", "NOVO_DATABASE_URL"),
         ("NOVO_MASTER_KEY", wrong_key.as_str(), "database", "NOVO_MASTER_KEY"),

@@ -64,6 +64,10 @@ pub(crate) async fn restore(arguments: Restore) -> anyhow::Result<()> {
         put_back(file, &arguments.data)?;
     }
     let data = Data::open(&arguments.data).await?;
+    if arguments.in_place {
+        // A wrong setting opens a new database, and holding that would leave the real one free.
+        data.require_used().await?;
+    }
     if arguments.confirm {
         ensure!(data.storage.release_writes().await?, "no restore is waiting to be confirmed");
         data.record_everywhere("database.confirm_restore").await?;
@@ -85,7 +89,7 @@ fn put_back(backup: &Path, settings: &DataSettings) -> anyhow::Result<()> {
     );
     let folder = DataFolder::prepare(settings.folder()?)?;
     let _lock = folder.lock()?;
-    let key = settings.master_key()?.map_or_else(|| folder.master_key(), |key| Ok(Some(key)))?;
+    let key = folder.master_key_unless(settings.master_key()?)?;
     let key = key.with_context(|| {
         format!(
             "a backup holds no master key. Set NOVO_MASTER_KEY, or put its `master.key` in {}",

@@ -15,7 +15,7 @@ use serde_json::json;
 use crate::{
     output::{Output, table},
     server,
-    settings::ServeSettings,
+    settings::{ServeSettings, given},
     tls,
     wiring::{self, Data},
 };
@@ -140,6 +140,9 @@ impl Report {
 async fn public_url(settings: &ServeSettings) -> Finding<String> {
     let address = server::resolve(&settings.address.listen, "NOVO_LISTEN").await?;
     let public_url = settings.address.public_url(address)?;
+    if let Some(listen) = given(settings.metrics_listen.as_deref()) {
+        server::resolve(listen, "NOVO_METRICS_LISTEN").await?;
+    }
     settings.github.client()?;
     settings.outbound.client(&*tls::client_config(settings.data.ca_file())?)?;
     settings.workspaces.service(novo_signing::system_ambient().new_id())?;

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use novo_primitives::SecretString;
+use novo_primitives::{ExposeSecret, SecretString};
 use novo_signing::MasterKey;
 
 use crate::{
@@ -26,10 +26,14 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
         .transpose()
         .context("NOVO_NEW_MASTER_KEY is malformed")?;
     let data = Data::open(settings).await?;
-    ensure!(
-        data.storage.has_master_key().await?,
-        "this database has no master key yet. Check NOVO_DATA_DIR and NOVO_DATABASE_URL"
-    );
+    data.require_used().await?;
+    let current = data.folder.master_key_unless(settings.master_key()?)?;
+    if let Some((current, new)) = current.as_ref().zip(given.as_ref()) {
+        ensure!(
+            current.to_base64().expose_secret() != new.to_base64().expose_secret(),
+            "NOVO_NEW_MASTER_KEY is the current key. Make another with `openssl rand -base64 32`"
+        );
+    }
     let _lock = if data.is_shared { None } else { Some(data.folder.lock()?) };
 
     if data.is_shared || settings.master_key()?.is_some() {

@@ -52,6 +52,11 @@ impl TryFrom<SignInRow> for SignInRecord {
 }
 
 impl Db<'_> {
+    pub(crate) fn end_every_sign_in(&mut self) -> Result<(), Fault> {
+        sql!(self.execute(diesel::delete(operator_links::table)))?;
+        Ok(sql!(self.execute(diesel::delete(sign_ins::table))).map(drop)?)
+    }
+
     pub(super) fn end_sign_ins(
         &mut self,
         organization: OrganizationId,

@@ -95,6 +95,24 @@ async fn neither_the_cookie_nor_the_proof_works_alone() {
 }
 
 #[tokio::test]
+async fn a_restore_revives_no_session_or_link() {
+    let mut world = World::start().await;
+    let (settings, tab) = (world.server.settings.clone(), Tab::by_key(&world, &world.admin).await);
+    let link = settings.stdout(&["console"]).await;
+    let file = world.folder.path().join("backup.db").display().to_string();
+    settings.stdout(&["backup", &file]).await;
+    tab.spend(&link).await.ok();
+    tab.send(Method::DELETE, "/session", None).await.ok();
+
+    world.server.stop().await;
+    settings.stdout(&["restore", &file]).await;
+    world.server.restart().await;
+    let tab = Tab { client: tab.client.at(&world.server.url), ..tab };
+    tab.get("/session").await.refused(401, "unauthenticated");
+    tab.spend(&link).await.refused(401, "unauthenticated");
+}
+
+#[tokio::test]
 async fn a_session_holds_on_every_node_until_sign_out_or_its_key_ends() {
     let world = Setup::default().on_postgres().start().await;
     let node = world.add_node("second").await;

@@ -88,6 +88,7 @@ async fn a_bad_backup_or_key_is_refused_and_replaces_nothing() {
     let empty = settings.with("NOVO_DATA_DIR", world.folder.path().join("empty").display());
     assert_says(&empty.refusal(&["restore", &file]).await, "holds no master key");
     assert_says(&empty.refusal(&["backup", &format!("{file}.new")]).await, "no database");
+    assert_says(&empty.refusal(&["restore", "--in-place"]).await, "no gateway has run");
 
     world.server.restart().await;
     run.completed(COMMENT, comment("Untouched.")).await;

@@ -35,6 +35,8 @@ async fn a_key_file_is_rotated_and_a_crash_at_either_step_loses_nothing() {
     world.server.restart().await;
     assert_secrets_open(&world).await;
     world.server.stop().await;
+    let unchanged = settings.clone().with("NOVO_NEW_MASTER_KEY", &old);
+    assert_says(&unchanged.refusal(ROTATE).await, "is the current key");
     settings.stdout(ROTATE).await;
     let new = fs::read_to_string(&current).unwrap();
     assert!(new != old && !staged.exists());
