@@ -23,12 +23,20 @@ impl Credential {
         self.redactor.text(bytes, Cut::default())
     }
 
+    /// The same for a body that may have been cut short, perhaps through the credential.
+    pub(crate) fn hidden_in_body(&self, bytes: impl Into<Vec<u8>>, is_cut: bool) -> String {
+        self.redactor.text(bytes, Cut { start: false, end: is_cut })
+    }
+
     pub(crate) fn hide_in_strings(&self, value: &mut Value) {
         match value {
             Value::String(text) => *text = self.hidden_in(std::mem::take(text)),
             Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in_strings(item)),
             Value::Object(fields) => {
-                fields.values_mut().for_each(|item| self.hide_in_strings(item));
+                for (name, mut item) in std::mem::take(fields) {
+                    self.hide_in_strings(&mut item);
+                    fields.insert(self.hidden_in(name), item);
+                }
             }
             _ => {}
         }
@@ -91,5 +99,28 @@ impl ProjectedSecrets for Adapters {
             }
         }
         Ok(variables)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn credential() -> Credential {
+        Credential { redactor: Redactor::new([&"s3cr3t".into()]), ..Credential::default() }
+    }
+
+    #[test]
+    fn a_credential_is_hidden_in_a_fields_name_too() {
+        let mut result = json!({"keys": [{"s3cr3t": "is s3cr3t"}]});
+        credential().hide_in_strings(&mut result);
+        assert_eq!(result, json!({"keys": [{"******": "is ******"}]}));
+    }
+
+    #[test]
+    fn a_body_that_ends_inside_the_credential_shows_none_of_it() {
+        assert_eq!(credential().hidden_in_body("key s3cr3", true), "key *****");
     }
 }

@@ -107,7 +107,10 @@ fn forms_of(secret: &str) -> Vec<String> {
         return Vec::new();
     }
     let quoted = serde_json::Value::from(secret).to_string();
-    let mut forms = vec![secret.to_owned(), quoted[1..quoted.len() - 1].to_owned()];
+    let json = &quoted[1..quoted.len() - 1];
+    let mut forms = vec![secret.to_owned(), json.to_owned()];
+    // As PHP and .NET write the signs of a base64 key in JSON.
+    forms.extend([json.replace('/', r"\/"), json.replace('+', r"\u002B")]);
     forms.extend(secret.lines().filter(|line| line.len() >= MIN_LINE_BYTES).map(str::to_owned));
     for escapes in URL_ESCAPES {
         let encoded = utf8_percent_encode(secret, escapes).to_string();
@@ -145,6 +148,8 @@ mod tests {
         for form in [
             SECRET,
             r#"s3cr3t/with spaces+\"signs\"?~~~"#,
+            r#"s3cr3t\/with spaces+\"signs\"?~~~"#,
+            r#"s3cr3t/with spaces\u002B\"signs\"?~~~"#,
             "s3cr3t%2Fwith%20spaces%2B%22signs%22%3F~~~",
             "s3cr3t%2Fwith+spaces%2B%22signs%22%3F%7E%7E%7E",
             &STANDARD.encode(SECRET),

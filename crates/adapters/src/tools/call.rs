@@ -195,7 +195,9 @@ impl Bound {
             heading
                 .push(format!("The body is {} bytes that are not UTF-8 text.", reply.body.len()));
         }
-        let body = if is_text { credential.hidden_in(reply.body) } else { String::new() };
+        let is_cut = reply.cut_short.is_some();
+        let body =
+            if is_text { credential.hidden_in_body(reply.body, is_cut) } else { String::new() };
         content.push_str(&body);
         let text = self.presenter().text(&heading, &content).await;
         let body = Body::of(&body);

@@ -200,5 +200,10 @@ pub(super) fn client_info() -> Value {
 /// A server's words, short, on one line and in ASCII, for a message of the gateway's.
 pub(super) fn quoted(value: &Value) -> String {
     let text = value.as_str().unwrap_or_default();
-    format!("\"{}\"", text.chars().take(MAX_QUOTED_CHARS).collect::<String>().escape_default())
+    // Cut between words, since redaction would not know the first half of an echoed credential.
+    let (shown, more) = match text.char_indices().nth(MAX_QUOTED_CHARS) {
+        Some((end, _)) => (&text[..text[..end].rfind(' ').unwrap_or(0)], "..."),
+        None => (text, ""),
+    };
+    format!("\"{}{more}\"", shown.escape_default())
 }
