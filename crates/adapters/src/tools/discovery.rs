@@ -8,6 +8,7 @@ use novo_primitives::{InvalidField, OrganizationId, RunId, Timestamp};
 use novo_tool_catalog::{CallContext, ToolSpec};
 use schemars::JsonSchema;
 use serde::Serialize;
+use tokio::time::Instant;
 
 use super::{Skipped, catalog::Catalog, source::Source};
 use crate::{
@@ -18,6 +19,9 @@ use crate::{
 
 /// The longest that one server may hold up a run's tool list.
 const DISCOVERY_TIME: Duration = Duration::from_secs(3);
+/// The same for a server that hung when it was last asked, and has not answered since.
+const SHORT_DISCOVERY_TIME: Duration = Duration::from_millis(500);
+const MAX_HUNG_SOURCES: u64 = 10_000;
 /// How long a fetched description is used before it is fetched again.
 const FETCHED_LIFETIME: Duration = Duration::from_hours(1);
 /// Also how long a tool server's session outlasts its last use.
@@ -38,6 +42,8 @@ struct Discovered {
 pub(crate) struct Catalogs {
     servers: Cache<Key, Discovered>,
     apis: Cache<Key, Discovered>,
+    /// The sources, each at one version, that get only [`SHORT_DISCOVERY_TIME`].
+    hung: Cache<(AdapterId, u32), ()>,
 }
 
 impl Default for Catalogs {
@@ -54,6 +60,7 @@ impl Default for Catalogs {
         Self {
             servers: cache().time_to_idle(SERVER_IDLE_TIME).build(),
             apis: cache().time_to_idle(API_IDLE_TIME).build(),
+            hung: Cache::new(MAX_HUNG_SOURCES),
         }
     }
 }
@@ -177,7 +184,9 @@ impl Adapters {
             Some(known) => return Ok(known.catalog),
             None => {}
         }
-        // In a task of its own, so that a slow download still serves the next run.
+        let (hung, version, started) = (&self.catalogs.hung, (key.0, key.1), Instant::now());
+        let has_hung = hung.contains_key(&version);
+        // In a task of its own, so that a late answer still serves the next run.
         let (adapters, cache, source) = (self.clone(), cache.clone(), source.clone());
         let organization = context.organization;
         let task = tokio::spawn(async move {
@@ -187,7 +196,14 @@ impl Adapters {
             let found = task.await.map_err(|error| Failure::NotDone(error.to_string()))?;
             Ok(found.map_err(Arc::unwrap_or_clone)?.catalog)
         };
-        if is_fetched { within(DISCOVERY_TIME, found).await } else { found.await }
+        if has_hung {
+            return within(SHORT_DISCOVERY_TIME, found).await;
+        }
+        let found = if is_fetched { within(DISCOVERY_TIME, found).await } else { found.await };
+        if found.is_err() && started.elapsed() >= DISCOVERY_TIME {
+            hung.insert(version, ()).await;
+        }
+        found
     }
 
     async fn ask(
@@ -202,6 +218,7 @@ impl Adapters {
                 import(text.into(), connection.config.clone()).await.map_err(Failure::NotDone)?
             }
         };
+        self.catalogs.hung.invalidate(&(source.id(), source.record().version)).await;
         Ok(Discovered { catalog, at: self.ambient.now() })
     }
 

@@ -1,6 +1,6 @@
 use std::sync::{
     Arc,
-    atomic::{AtomicU32, Ordering},
+    atomic::{AtomicBool, AtomicU32, Ordering},
 };
 
 use serde_json::json;
@@ -139,6 +139,52 @@ async fn a_dead_server_drops_out_once_and_the_rest_go_on() {
         ["dead", "silent"]
     );
     assert_eq!(silent.received().len(), 1);
+}
+
+#[tokio::test]
+async fn a_server_that_has_hung_gets_a_short_wait_until_it_answers_again() {
+    let is_up = Arc::new(AtomicBool::new(false));
+    let switch = is_up.clone();
+    let server = Scripted::start(move |request| {
+        if !switch.load(Ordering::SeqCst) {
+            return Answer::Hang;
+        }
+        reply(200, json!({"id": request.json["id"], "result": {"tools": []}}))
+    })
+    .await;
+    let world = setup().start().await;
+    let fields = json!({"url": server.url, "protocolVersion": "2026-07-28"});
+    let id = register(&world, "tool-servers", fields).await;
+    let next_run_drops_it = async |wait| {
+        let agent = json!({"capabilities": {"toolServers": [{"toolServerId": id}]}});
+        let run = start_run(&world, agent).await;
+        assert!(run.tool_names().await.is_empty());
+        assert_says(&events(&run, UNAVAILABLE).await[0]["reason"], wait);
+    };
+    next_run_drops_it("within 3000 ms").await;
+    next_run_drops_it("within 500 ms").await;
+
+    is_up.store(true, Ordering::SeqCst);
+    let report = world.admin.post(&format!("/v1/tool-servers/{id}/test"), json!({})).await.ok();
+    assert_eq!(report["ok"], true);
+    is_up.store(false, Ordering::SeqCst);
+    next_run_drops_it("within 3000 ms").await;
+}
+
+#[tokio::test]
+async fn a_long_secret_that_a_handshakes_error_echoes_is_not_shown_in_part() {
+    let server = Scripted::start(|request| {
+        let message = format!("refused {}", request.header("authorization"));
+        reply(200, json!({"id": request.json["id"], "error": {"message": message}}))
+    })
+    .await;
+    let world = setup().start().await;
+    let secret = register(&world, "secrets", json!({"value": TOKEN.repeat(20)})).await;
+    let auth = json!({"type": "bearer", "secretId": secret});
+    let run = run_with(&world, &[json!({"url": server.url, "auth": auth})], "never").await;
+    assert!(run.tool_names().await.is_empty());
+    let reason = &events(&run, UNAVAILABLE).await[0]["reason"];
+    assert_eq!(reason, r#"it answered with the error "refused Bearer...""#);
 }
 
 #[tokio::test]
