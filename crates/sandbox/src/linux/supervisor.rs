@@ -3,6 +3,7 @@
 mod children;
 mod exec;
 mod files;
+mod ignores;
 mod walk;
 mod watchdog;
 
@@ -123,7 +124,11 @@ fn serve(socket: &UnixStream, input: Option<OwnedFd>, children: &Children) -> io
         Request::Read(query) => {
             finish(socket, &files::read(socket, &query).map_err(about(&query.path)))
         }
-        Request::Write(path) => finish(socket, &files::write(&path, input).map_err(about(&path))),
+        Request::Write(path) => {
+            let written =
+                children.admit_write(path.as_ref()).and_then(|()| files::write(&path, input));
+            finish(socket, &written.map_err(about(&path)))
+        }
         Request::List(query) => finish(socket, &walk::list(&query).map_err(about(&query.path))),
         Request::Search(query) => {
             finish(socket, &walk::search(&query).map_err(about(&query.files.path)))

@@ -171,3 +171,13 @@ async fn a_tree_that_is_gone_is_not_made_again() {
     fs::remove_dir_all(host.workspace_folder().await).unwrap();
     assert!(host.refusal("list_files", json!({})).await.contains("files are gone"));
 }
+
+#[tokio::test]
+async fn an_ignore_file_that_never_ends_is_passed_over() {
+    let host = Host::new();
+    host.sh("git init -q; mkdir a b; ln -s /dev/zero a/.gitignore; mkfifo b/.gitignore; touch a/x.rs b/y.rs").await;
+    assert_eq!(
+        paths(&host.call("list_files", json!({"glob": "*.rs"})).await),
+        ["a/x.rs", "b/y.rs"]
+    );
+}

@@ -69,3 +69,21 @@ async fn endless_output_is_bounded() {
     let stdout = output["stdout"].as_str().unwrap();
     assert!(stdout.len() < 1 << 20 && stdout.contains("bytes were not kept"));
 }
+
+#[tokio::test]
+async fn the_file_tools_alone_cannot_grow_past_the_disk_limit() {
+    let host = host(Limits { disk_bytes: MIB, ..Limits::default() });
+    let file =
+        |path: &str, bytes: usize| serde_json::json!({"path": path, "content": "x".repeat(bytes)});
+    host.call("write_file", file("large", 2 << 20)).await;
+    // The limit is polled, so some writes still pass.
+    for attempt in 0.. {
+        assert!(attempt < 600, "no write was refused");
+        if let Err(refusal) = host.reply("write_file", file(&attempt.to_string(), 1)).await {
+            assert!(refusal.message.contains("disk limit"), "{refusal}");
+            break;
+        }
+        tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+    }
+    host.call("write_file", file("large", 0)).await;
+}

@@ -31,6 +31,7 @@ struct State {
     /// Whether any process is alive, and whether one was since the watchdog last asked.
     is_busy: bool,
     was_busy: bool,
+    is_over_disk_limit: bool,
     last_intervention: Option<(Instant, String)>,
 }
 
@@ -88,6 +89,23 @@ impl Children {
     pub(super) fn take_activity(&self) -> bool {
         let state = &mut *self.state.lock();
         std::mem::replace(&mut state.was_busy, state.is_busy)
+    }
+
+    pub(super) fn set_over_disk_limit(&self, is_over: bool) {
+        self.state.lock().is_over_disk_limit = is_over;
+    }
+
+    /// A file tool starts no process for the watchdog to notice or end. Over the limit it may only
+    /// replace files, which is how an agent without a shell makes room.
+    pub(super) fn admit_write(&self, path: &std::path::Path) -> io::Result<()> {
+        let mut state = self.state.lock();
+        state.was_busy = true;
+        if state.is_over_disk_limit && !path.exists() {
+            return Err(io::Error::other(
+                "the workspace is over its disk limit. Delete or empty some files",
+            ));
+        }
+        Ok(())
     }
 
     fn reap(&self) -> ! {

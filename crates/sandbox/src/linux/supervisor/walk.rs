@@ -8,10 +8,14 @@ use std::{
 use globset::GlobBuilder;
 use ignore::{DirEntry, WalkBuilder};
 use novo_workspaces::{Entry, EntryKind, Found, ListQuery, Match, SearchQuery};
+use parking_lot::Mutex;
 use regex::bytes::Regex;
 use rustix::fs::OFlags;
 
-use super::files::{Deadline, next_piece, open_regular};
+use super::{
+    files::{Deadline, next_piece, open_regular},
+    ignores::Ignores,
+};
 
 const MAX_SHOWN_LINE_BYTES: usize = 400;
 /// How much of a long line is shown before the match.
@@ -112,12 +116,10 @@ fn walk(
         .map_err(|error| invalid("glob", error))?
         .map(|glob| glob.compile_matcher());
     let walker = WalkBuilder::new(&root)
-        .hidden(false)
-        .ignore(false)
-        .git_global(false)
+        .standard_filters(false)
         .max_depth((!query.is_recursive).then_some(1))
         .sort_by_file_name(Ord::cmp)
-        .filter_entry(|entry| entry.file_name() != ".git")
+        .filter_entry(is_wanted_by_git(&root)?)
         .build();
     for entry in walker.flatten().filter(|entry| entry.depth() > 0 || !is_folder) {
         deadline.check()?;
@@ -130,6 +132,16 @@ fn walk(
         }
     }
     Ok(())
+}
+
+fn is_wanted_by_git(root: &Path) -> io::Result<impl Fn(&DirEntry) -> bool + use<>> {
+    let (root, absolute, ignores) =
+        (root.to_owned(), root.canonicalize()?, Mutex::new(Ignores::default()));
+    Ok(move |entry: &DirEntry| {
+        let path = absolute.join(entry.path().strip_prefix(&root).unwrap_or(entry.path()));
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        entry.file_name() != ".git" && !ignores.lock().cover(&path, is_folder)
+    })
 }
 
 fn shown(path: &Path) -> String {

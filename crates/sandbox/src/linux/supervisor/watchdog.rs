@@ -80,6 +80,7 @@ fn watch_disk(children: &Children, limit: u64) -> ! {
         let entries = WalkBuilder::new(WORKSPACE).add(HOME).standard_filters(false).build();
         let sizes = entries.flatten().filter_map(|entry| entry.metadata().ok());
         let used = sizes.map(|file| file.blocks() * BLOCK_BYTES).sum();
+        children.set_over_disk_limit(used > limit);
         if used > limit.max(before) {
             let limit = limit / MIB;
             children.kill_all(format!("the workspace passed its {limit} MiB of disk, so its processes were ended. Delete some files"));
