@@ -25,6 +25,12 @@ pub(super) fn tools() -> Vec<Entry> {
     ]
 }
 
+/// Whether the tool's results can hold text from the workspace.
+pub fn quotes_workspace(tool: &str) -> bool {
+    static ENTRIES: std::sync::LazyLock<Vec<Entry>> = std::sync::LazyLock::new(tools);
+    ENTRIES.iter().any(|entry| entry.spec.name == tool)
+}
+
 impl Github {
     fn git(&self) -> &WorkspaceGit {
         &self.access.services.git
