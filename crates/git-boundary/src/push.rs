@@ -112,6 +112,8 @@ impl WorkspaceGit {
         let published: Vec<_> = refs.tips.values().cloned().collect();
         let (outgoing, quarantine) = export(&push, &*mirror, &published).await?;
         let is_rewrite = match &old {
+            // The usual push shows its answer without another git process.
+            Some(old) if outgoing.commits.iter().any(|new| new.parents.contains(old)) => false,
             Some(old) => !quarantine.descends_from(old).await?,
             None => false,
         };
@@ -233,7 +235,7 @@ async fn export(
 }
 
 fn check_content(site: &Site<'_>, outgoing: &Outgoing) -> Result<Permissions, Violation> {
-    if let Some(octopus) = outgoing.commits.iter().find(|commit| commit.parent_count > 2) {
+    if let Some(octopus) = outgoing.commits.iter().find(|commit| commit.parents.len() > 2) {
         return Err(Violation::OctopusMerge(octopus.sha.clone()));
     }
     let permissions = site.policy.check_paths(outgoing.files.iter().map(|file| &*file.path))?;

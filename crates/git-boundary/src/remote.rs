@@ -94,7 +94,7 @@ pub struct Commit {
     pub author: String,
     pub subject: String,
     #[serde(skip)]
-    pub parent_count: usize,
+    pub parents: Vec<CommitSha>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

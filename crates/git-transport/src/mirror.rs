@@ -32,11 +32,18 @@ pub(crate) struct Mirror {
     state: Mutex<State>,
     /// Held through a fetch, so that callers who need the same commits share one.
     filling: tokio::sync::Mutex<()>,
+    /// The packs that are known to be on disk. Held through a save.
+    synced: Mutex<Vec<Pack>>,
 }
 
 impl Mirror {
     fn new(objects: Objects, state: State) -> Arc<Self> {
-        Arc::new(Self { objects, state: state.into(), filling: ().into() })
+        Arc::new(Self {
+            objects,
+            state: state.into(),
+            filling: ().into(),
+            synced: Mutex::default(),
+        })
     }
 
     fn lacks(&self, refs: &Refs) -> Vec<CommitSha> {
@@ -109,10 +116,13 @@ impl Mirror {
 
     /// Makes the mirror outlast a restart. The state is written last, so it names only whole packs.
     fn save(&self) -> io::Result<()> {
+        let mut synced = self.synced.lock();
         let state = self.state.lock().clone();
-        for file in state.packs().flat_map(|pack| self.objects.files_of(pack)) {
+        let new = state.packs().filter(|pack| !synced.contains(pack));
+        for file in new.flat_map(|pack| self.objects.files_of(pack)) {
             fs::File::open(file)?.sync_all()?;
         }
+        *synced = state.packs().cloned().collect();
         let file = tempfile::NamedTempFile::new_in(&self.objects.path)?;
         fs::write(&file, serde_json::to_vec(&state)?)?;
         file.persist(self.objects.path.join(STATE_FILE))?;

@@ -23,7 +23,7 @@ pub(super) async fn read(objects: &Objects, range: &str) -> Result<History, Fail
     let listed = log(objects, range, &["--diff-merges=combined"]).await?;
     let (commits, mut changes) = parse(&listed).ok_or_else(unreadable)?;
     // A merge can also undo a change by taking the older side. Merging again shows that.
-    let remerged = if commits.iter().any(|commit| commit.parent_count == 2) {
+    let remerged = if commits.iter().any(|commit| commit.parents.len() == 2) {
         log(objects, range, &["--merges", "--diff-merges=remerge"]).await?
     } else {
         String::new()
@@ -85,15 +85,10 @@ fn parse(log: &str) -> Option<(Vec<Commit>, Vec<Change<'_>>)> {
             let (before, after) = (version(0)?, version(sides.checked_sub(1)?)?);
             changes.push(Change { commit: commits.len(), path: fields.next()?, before, after });
         } else if !field.is_empty() {
-            let mut ids = field.split_whitespace();
+            let mut ids = field.split_whitespace().map(|id| id.parse().ok());
             let mut line = || Some(fields.next()?.chars().take(MAX_LINE_CHARS).collect());
-            let sha = ids.next()?.parse().ok()?;
-            commits.push(Commit {
-                sha,
-                author: line()?,
-                subject: line()?,
-                parent_count: ids.count(),
-            });
+            let (sha, parents) = (ids.next()??, ids.collect::<Option<_>>()?);
+            commits.push(Commit { sha, author: line()?, subject: line()?, parents });
         }
     }
     Some((commits, changes))
