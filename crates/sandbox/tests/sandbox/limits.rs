@@ -75,7 +75,9 @@ async fn the_file_tools_alone_cannot_grow_past_the_disk_limit() {
     let host = host(Limits { disk_bytes: MIB, ..Limits::default() });
     let file =
         |path: &str, bytes: usize| serde_json::json!({"path": path, "content": "x".repeat(bytes)});
-    host.call("write_file", file("large", 2 << 20)).await;
+    for name in ["large", "larger"] {
+        host.call("write_file", file(name, 700_000)).await;
+    }
     // The limit is polled, so some writes still pass.
     for attempt in 0.. {
         assert!(attempt < 600, "no write was refused");

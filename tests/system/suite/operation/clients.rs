@@ -15,8 +15,8 @@ async fn open_stream(run: &Run) -> reqwest::Response {
 async fn streams_are_limited_and_one_that_is_never_read_is_closed() {
     let world = World::start().await;
     let run = world.open_run(&world.create_agent(json!({})).await).await;
-    let input = json!({"filler": "x".repeat(1 << 20)});
-    for _ in 0..12 {
+    let input = json!({"filler": "x".repeat(60_000)});
+    for _ in 0..200 {
         run.call("no_such_tool", input.clone()).await;
     }
     let socket = TcpSocket::new_v4().unwrap();
