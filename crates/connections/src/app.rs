@@ -137,7 +137,9 @@ pub enum AppError {
         "the App's installation no longer selects the repository. An owner can select it on GitHub; then grant it again"
     )]
     RepositoryGone,
-    #[error("the name now belongs to another repository, with id {0}. Sync the connection")]
+    #[error(
+        "the name now belongs to another repository, with id {0}. Use the granted one's new name"
+    )]
     NameTaken(RepositoryId),
     #[error(
         "the App's installation lacks a permission that this needs. An owner can accept it on GitHub; then sync the connection"

@@ -10,7 +10,6 @@ use url::Url;
 
 use crate::{
     Account, Candidate, ConnectionRecord, Connections, GithubApp, GithubConnection,
-    connections::uninterrupted,
     link::{Fingerprint, claimed_connection, new_state},
     proof::{Prover, Rejection},
     record::Step,
@@ -111,7 +110,7 @@ impl Connections {
             return Ok(Landing::Unsolicited);
         };
         let connections = self.clone();
-        uninterrupted(async move {
+        self.uninterrupted(async move {
             let fingerprint = Some(Fingerprint::of(&state));
             let spend = |record: &mut ConnectionRecord| {
                 let authorization = &mut record.authorization;
@@ -132,7 +131,7 @@ impl Connections {
 
     pub async fn confirm(self: &Arc<Self>, answer: Confirmation) -> Result<Landing, CallbackError> {
         let connections = self.clone();
-        uninterrupted(async move {
+        self.uninterrupted(async move {
             let presented =
                 (&Fingerprint::of(&answer.form_token), &Fingerprint::of(&answer.browser_token));
             let spend = |record: &mut ConnectionRecord| match &record.authorization.step {

@@ -12,7 +12,8 @@ use std::{
 
 use novo_primitives::{Ambient, ConnectionId, OrganizationId, Page, PageRequest, StoreError};
 use parking_lot::{Mutex, RwLock};
-use tokio::sync::broadcast;
+use tokio::{sync::broadcast, task::JoinError};
+use tokio_util::task::TaskTracker;
 
 use crate::{
     Change, ConnectionError, ConnectionRecord, ConnectionRef, ConnectionStore, Deletion, GithubApp,
@@ -33,6 +34,8 @@ pub struct Connections {
     pub(crate) withdrawals: broadcast::Sender<Withdrawal>,
     pub(crate) observers: RwLock<Vec<Observer>>,
     pub(crate) created_app: OnceLock<CreatedApp>,
+    /// The steps that spend a single-use value, and must store what they got for it.
+    spending: TaskTracker,
     app: RwLock<Option<Arc<dyn GithubApp>>>,
     local_changes: AtomicU64,
 }
@@ -54,6 +57,7 @@ impl Connections {
             withdrawals: broadcast::Sender::new(WITHDRAWAL_BACKLOG),
             observers: RwLock::default(),
             created_app: OnceLock::new(),
+            spending: TaskTracker::new(),
             app: RwLock::default(),
             local_changes: AtomicU64::default(),
         })
@@ -110,6 +114,33 @@ impl Connections {
         }
     }
 
+    /// Waits for each refresh and callback that is under way, and starts no further refresh.
+    /// Stopping in the middle of one would lose the person's authorization.
+    pub async fn shutdown(&self) {
+        self.spending.close();
+        if !self.spending.is_empty() {
+            tracing::info!("waiting for GitHub to finish a person's authorization");
+        }
+        self.spending.wait().await;
+    }
+
+    pub(crate) fn is_shutting_down(&self) -> bool {
+        self.spending.is_closed()
+    }
+
+    /// Runs `work` to its end even if the caller leaves, for steps that spend a single-use value.
+    pub(crate) async fn uninterrupted<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> T {
+        match self.spending.spawn(work).await.map_err(JoinError::try_into_panic) {
+            Ok(outcome) => outcome,
+            Err(Ok(panic)) => resume_unwind(panic),
+            // The runtime is shutting down, and drops the caller next.
+            Err(Err(_)) => std::future::pending().await,
+        }
+    }
+
     pub(crate) async fn find(
         &self,
         reference: ConnectionRef,
@@ -157,17 +188,5 @@ impl Connections {
         let known = known.unwrap_or_else(|| Arc::new(Standing::of(before)));
         self.move_on(before.reference, Some(&known), after.map(Standing::of).map(Arc::new));
         self.local_changes.fetch_add(1, Ordering::Release);
-    }
-}
-
-/// Runs `work` to its end even if the caller leaves, for steps that spend a single-use value.
-pub(crate) async fn uninterrupted<T: Send + 'static>(
-    work: impl Future<Output = T> + Send + 'static,
-) -> T {
-    match tokio::spawn(work).await.map_err(tokio::task::JoinError::try_into_panic) {
-        Ok(outcome) => outcome,
-        Err(Ok(panic)) => resume_unwind(panic),
-        // The runtime is shutting down, and drops the caller next.
-        Err(Err(_)) => std::future::pending().await,
     }
 }

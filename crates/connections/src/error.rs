@@ -60,8 +60,10 @@ impl From<TokenError> for ToolError {
                     .with("retryAfterSeconds", retry_after.as_secs().max(1))
             }
             TokenError::Github(AppError::Unavailable(_)) => coded(ErrorCode::GithubUnavailable),
-            // These two leave the connection ready. Each gets the code of the calls after the sync.
-            TokenError::Github(AppError::RepositoryGone) => coded(ErrorCode::RepositoryNotGranted),
+            // These leave the connection ready. Each gets the code of the calls after the sync.
+            TokenError::Github(AppError::RepositoryGone | AppError::NameTaken(_)) => {
+                coded(ErrorCode::RepositoryNotGranted)
+            }
             TokenError::Github(AppError::PermissionMissing) => coded(ErrorCode::ToolNotAvailable),
             TokenError::NoApp | TokenError::Github(_) => coded(ErrorCode::ConnectionNotReady),
             TokenError::Store(_) => coded(ErrorCode::StorageUnavailable),

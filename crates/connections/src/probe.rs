@@ -16,7 +16,7 @@ use crate::{
 /// Reading thousands of repositories one by one would use up the installation's hourly budget.
 /// Past this many, it is enough that a read-only token lists them.
 const MAX_SINGLE_READS: usize = 100;
-const PARALLEL_READS: usize = 8;
+pub(crate) const PARALLEL_READS: usize = 8;
 
 /// What a test of a connection found.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]

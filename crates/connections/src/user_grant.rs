@@ -9,7 +9,6 @@ use tokio::time::sleep;
 
 use crate::{
     Account, AppError, ConnectionRef, Connections, Token, TokenError,
-    connections::uninterrupted,
     secrets::{Secret, UserGrant},
     token::TokenKey,
 };
@@ -63,7 +62,7 @@ impl Connections {
         let key = TokenKey { connection: reference.id, scope: None };
         let fetch = || {
             let refused = refused.map(|token| Secret(token.expose_secret().into()));
-            uninterrupted(self.clone().stored_user_token(reference, refused))
+            self.uninterrupted(self.clone().stored_user_token(reference, refused))
         };
         self.tokens.get_or_make(key, self.ambient.now(), refused, || Box::pin(fetch())).await
     }
@@ -99,6 +98,9 @@ impl Connections {
     ) -> Result<Arc<Token>, TokenError> {
         let app = self.app()?;
         for _ in 0..LEASE_POLLS {
+            if self.is_shutting_down() {
+                return Err(AppError::Unavailable("this node is shutting down".into()).into());
+            }
             let turn = self.modify(reference, |record| {
                 let grant = &mut record.secrets.0.user_grant;
                 Ok::<_, StoreError>(take_turn(grant, refused.as_ref(), self.ambient.now()))

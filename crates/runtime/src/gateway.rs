@@ -115,6 +115,7 @@ impl Gateway {
         self.begin_shutdown();
         self.0.calls.close();
         self.0.calls.wait().await;
+        self.connections().shutdown().await;
         self.0.recorder.flush().await;
     }
 

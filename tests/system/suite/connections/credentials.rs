@@ -105,3 +105,29 @@ async fn a_passing_503_on_a_refresh_does_not_revoke_the_grant() {
     assert_eq!(connection.status().await, "ready");
     run.completed("github_list_gists", json!({})).await;
 }
+
+#[tokio::test]
+async fn shutdown_waits_for_a_refresh_that_the_timer_began() {
+    let mut world = World::start().await;
+    Connection::ready(&world).await.set_access(json!({"account": true})).await.ok();
+    let run = run_with_issue(&world).await;
+    world.server.stop().await;
+    world
+        .sql(
+            "UPDATE github_connections SET sync_due_at = 0, \
+             document = json_set(document, '$.next_sync_at', '2000-01-01T00:00:00Z')",
+        )
+        .await;
+    world.github.expire_tokens();
+    let refresh = world.github.inject(Fault::on("POST", OAUTH).after_applying().hold());
+    world.server.restart().await;
+    refresh.reached().await;
+
+    world.server.terminate();
+    let is_waiting = async || world.server.log().contains("waiting for GitHub").then_some(());
+    eventually("the gateway waits for the refresh", is_waiting).await;
+    refresh.release();
+    assert!(world.server.wait().await.success());
+    world.server.restart().await;
+    run.completed("github_list_gists", json!({})).await;
+}

@@ -99,6 +99,29 @@ async fn a_redirect_that_shows_a_rename_is_followed_and_cues_a_sync() {
 }
 
 #[tokio::test]
+async fn a_rename_that_a_new_token_shows_costs_no_call() {
+    let world = World::start().await;
+    let run = run_with_issue(&world).await;
+    world.app.rename("service");
+    read_issue(&run).await;
+}
+
+#[tokio::test]
+async fn a_new_token_does_not_read_the_public_repository_that_took_a_granted_name() {
+    let world = World::start().await;
+    let (connection, run) = (Connection::ready(&world).await, run_with_issue(&world).await);
+    world.app.rename("service");
+    let newcomer = world.github.add_repository("acme/app", github_sim::Visibility::Public);
+    newcomer.open_issue("outsider", "Not granted", "");
+    fail_to_read(&run, "repository_not_granted").await;
+    assert!(world.github.requests_to("GET", "/repos/acme/app/issues/1").is_empty());
+
+    assert_eq!(connection.granted().await, json!(["acme/other", "acme/service"]));
+    let issue = run.completed("github_get_issue", json!({"number": 1})).await;
+    assert_says(&issue["output"]["url"], "/acme/service/");
+}
+
+#[tokio::test]
 async fn a_dead_user_grant_revokes_while_account_access_is_on_until_a_repair() {
     let world = World::start().await;
     let connection = Connection::ready(&world).await;
