@@ -1,6 +1,6 @@
 //! The signed POST that environments, result handlers and approval hooks all receive.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
 use novo_primitives::OrganizationId;
@@ -33,7 +33,7 @@ impl Adapters {
         organization: OrganizationId,
         id: K::Id,
         freshness: Freshness,
-    ) -> Result<std::sync::Arc<Loaded<K>>, Failure> {
+    ) -> Result<Arc<Loaded<K>>, Failure> {
         match self.load::<K>(organization, id, freshness).await {
             Ok(receiver) if receiver.config.is_enabled() => Ok(receiver),
             Ok(_) => Err(Failure::NotDone("it is disabled; an admin can enable it".into())),
@@ -79,9 +79,12 @@ impl HttpReply {
         self.cut_short.clone().map_or(Ok(&self.body), |cause| Err(Failure::Uncertain(cause)))
     }
 
-    /// A parser's message could quote the reply, so the error gives the expected `shape` instead.
     pub(crate) fn json<T: DeserializeOwned>(&self, shape: &str) -> Result<T, Failure> {
-        serde_json::from_slice(self.success()?)
-            .map_err(|_| Failure::Uncertain(format!("its reply is not JSON of the form {shape}")))
+        serde_json::from_slice(self.success()?).map_err(|_| malformed(shape))
     }
+}
+
+/// A parser's message could quote the reply, so this gives the expected `shape` instead.
+pub(crate) fn malformed(shape: &str) -> Failure {
+    Failure::Uncertain(format!("its reply is not JSON of the form {shape}"))
 }

@@ -14,8 +14,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    Adapters, Environment, Failure, adapters::Freshness, callback::Callback,
-    tools::MAX_ERROR_BYTES, transport::is_shallow,
+    Adapters, Environment, Failure,
+    adapters::Freshness,
+    callback::{Callback, malformed},
+    nesting::is_shallow,
+    tools::MAX_ERROR_BYTES,
 };
 
 /// How long an environment has to report a command that it stopped at the command's own limit.
@@ -90,13 +93,8 @@ impl Remote {
             return Err(ToolError::new(ErrorCode::ToolFailed, text.into_string()).into());
         }
         reply.success().map_err(failed)?;
-        let malformed =
-            || Failure::Uncertain(format!("its reply is not JSON of the form {REPLY_SHAPE}"));
-        answer
-            .get_mut("output")
-            .map(Value::take)
-            .filter(is_shallow)
-            .ok_or_else(|| failed(malformed()))
+        let output = answer.get_mut("output").map(Value::take).filter(is_shallow);
+        output.ok_or_else(|| failed(malformed(REPLY_SHAPE)))
     }
 }
 

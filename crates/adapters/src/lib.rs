@@ -8,6 +8,7 @@ mod error;
 mod hook;
 mod id;
 mod manage;
+mod nesting;
 mod openapi;
 mod resource;
 mod results;
@@ -26,7 +27,6 @@ pub use error::AdapterError;
 pub use hook::{Review, Verdict};
 pub use id::AdapterId;
 pub use manage::{RotateSigningSecret, RotateValue};
-pub use openapi::MAX_DOCUMENT_BYTES;
 #[cfg(any(test, feature = "fuzzing"))]
 pub use openapi::fuzzing::exercise_description;
 pub use resource::{

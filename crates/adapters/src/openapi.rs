@@ -19,10 +19,11 @@ pub(crate) use request::Prepared;
 use crate::{
     Endpoint, HttpConnection,
     schema::{Definitions, list, size_within},
+    secrets::Credential,
 };
 
 /// The largest description that is accepted.
-pub const MAX_DOCUMENT_BYTES: usize = 32 * 1024 * 1024;
+pub(crate) const MAX_DOCUMENT_BYTES: usize = 32 * 1024 * 1024;
 pub(crate) const MAX_OPERATIONS: usize = 10_000;
 /// Enough for any description within [`MAX_DOCUMENT_BYTES`] that is not built to multiply.
 const MAX_YAML_EVENTS: usize = 4_000_000;
@@ -75,8 +76,15 @@ pub(crate) struct Api {
 }
 
 impl Api {
-    pub(crate) fn import(text: &str, connection: &HttpConnection) -> Result<Self, ImportError> {
-        let document = parse(text)?;
+    /// `credential` is the one that fetched `text`. It is hidden once escapes have been read, and
+    /// before anything is shortened or renamed.
+    pub(crate) fn import(
+        text: &str,
+        connection: &HttpConnection,
+        credential: &Credential,
+    ) -> Result<Self, ImportError> {
+        let mut document = parse(text)?;
+        credential.hide_in_json(&mut document);
         let version = |field| document[field].to_string().replace('"', "");
         let is_swagger = matches!(version("swagger").as_str(), "2.0" | "2");
         let minor: String = version("openapi").split('.').take(2).collect();

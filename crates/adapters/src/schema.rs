@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
+use crate::nesting::nests_within;
+
 /// Roughly how large one tool's schema may be.
 const BUDGET_BYTES: usize = 24_000;
 /// Charged for each schema visited, so that the budget bounds time as well.
@@ -18,6 +20,8 @@ const MAX_INDIRECTIONS: usize = 32;
 const MAX_DESCRIPTION_BYTES: usize = 400;
 /// A longer `enum`, `default` or `pattern` is left to the server to enforce.
 const MAX_KEYWORD_BYTES: usize = 2_000;
+/// Nor is a deeper one kept, which could leave a tool list too deep to parse.
+const MAX_KEYWORD_LEVELS: usize = 16;
 /// Charged for the time that it took to measure such a keyword.
 const LEFT_OUT_BYTES: usize = 200;
 const MAX_REFERENCE_BYTES: usize = 1_024;
@@ -176,7 +180,10 @@ impl<'a> Expander<'a> {
             let Some(value) = schema.get(keyword) else { continue };
             let size = size_within(value, MAX_KEYWORD_BYTES);
             self.spend(size.unwrap_or(LEFT_OUT_BYTES))?;
-            if let Some(value) = size.and_then(|_| well_formed(keyword, value)) {
+            if size.is_some()
+                && nests_within(value, MAX_KEYWORD_LEVELS)
+                && let Some(value) = well_formed(keyword, value)
+            {
                 leaf.insert(keyword.into(), value);
             }
         }

@@ -15,9 +15,18 @@ use crate::{AdapterError, Adapters, Auth, Failure, Secret, SecretContext, adapte
 pub(crate) struct Credential {
     pub(crate) headers: HeaderMap,
     redactor: Redactor,
+    /// No shorter text can hold it, in any form.
+    min_bytes: usize,
 }
 
 impl Credential {
+    fn new(headers: HeaderMap, value: &str) -> Self {
+        // Of a value such as `Token abc`, a server may echo the last word alone.
+        let token = value.rsplit_once(' ').map_or(value, |(_, token)| token);
+        let redactor = Redactor::new([&value.into(), &token.into()]);
+        Self { headers, redactor, min_bytes: token.len() }
+    }
+
     /// `bytes` as text, with the credential hidden wherever a server has echoed it.
     pub(crate) fn hidden_in(&self, bytes: impl Into<Vec<u8>>) -> String {
         self.redactor.text(bytes, Cut::default())
@@ -28,17 +37,34 @@ impl Credential {
         self.redactor.text(bytes, Cut { start: false, end: is_cut })
     }
 
-    pub(crate) fn hide_in_strings(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => *text = self.hidden_in(std::mem::take(text)),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in_strings(item)),
-            Value::Object(fields) => {
-                for (name, mut item) in std::mem::take(fields) {
-                    self.hide_in_strings(&mut item);
-                    fields.insert(self.hidden_in(name), item);
-                }
+    /// Hides it in strings, numbers and the names of fields.
+    pub(crate) fn hide_in_json(&self, value: &mut Value) {
+        if self.min_bytes == 0 {
+            return;
+        }
+        let echoed = |text: &str| {
+            let hidden = (text.len() >= self.min_bytes).then(|| self.hidden_in(text));
+            hidden.filter(|hidden| hidden != text)
+        };
+        let hidden = match value {
+            Value::String(text) => echoed(text),
+            Value::Number(number) => echoed(&number.to_string()),
+            Value::Array(items) => {
+                items.iter_mut().for_each(|item| self.hide_in_json(item));
+                None
             }
-            _ => {}
+            Value::Object(fields) => {
+                fields.values_mut().for_each(|item| self.hide_in_json(item));
+                if fields.keys().any(|name| echoed(name).is_some()) {
+                    let renamed = |(name, item): (String, _)| (self.hidden_in(name), item);
+                    *fields = std::mem::take(fields).into_iter().map(renamed).collect();
+                }
+                None
+            }
+            Value::Null | Value::Bool(_) => None,
+        };
+        if let Some(hidden) = hidden {
+            *value = hidden.into();
         }
     }
 
@@ -65,7 +91,7 @@ impl Adapters {
         let value = SecretString::from(value.expose_secret().trim());
         let headers = auth.headers(&value);
         let headers = headers.ok_or_else(|| unusable("is not one line of text; rotate it"))?;
-        Ok(Credential { headers, redactor: Redactor::new([&value]) })
+        Ok(Credential::new(headers, value.expose_secret()))
     }
 
     /// None if the Secret is disabled.
@@ -109,14 +135,21 @@ mod tests {
     use super::*;
 
     fn credential() -> Credential {
-        Credential { redactor: Redactor::new([&"s3cr3t".into()]), ..Credential::default() }
+        Credential::new(HeaderMap::new(), "s3cr3t")
     }
 
     #[test]
     fn a_credential_is_hidden_in_a_fields_name_too() {
         let mut result = json!({"keys": [{"s3cr3t": "is s3cr3t"}]});
-        credential().hide_in_strings(&mut result);
+        credential().hide_in_json(&mut result);
         assert_eq!(result, json!({"keys": [{"******": "is ******"}]}));
+    }
+
+    #[test]
+    fn a_credential_is_hidden_without_its_scheme_and_as_a_number() {
+        let mut result = json!(["key 123456", 123_456, 7]);
+        Credential::new(HeaderMap::new(), "Token 123456").hide_in_json(&mut result);
+        assert_eq!(result, json!(["key ******", "******", 7]));
     }
 
     #[test]

@@ -1,13 +1,17 @@
 //! An agent's adapter tools, as one [`ToolFamily`].
 
 mod builtin;
+mod cache;
 mod call;
 mod catalog;
 mod deferred;
+mod description;
 mod discovery;
 pub(crate) mod naming;
 mod overflow;
 mod present;
+mod reply;
+mod report;
 mod source;
 mod steps;
 
@@ -22,10 +26,10 @@ use novo_tool_catalog::{
 };
 use serde_json::{Map, Value, json};
 
+pub(crate) use cache::Catalogs;
 pub use catalog::Skipped;
-pub(crate) use discovery::Catalogs;
-pub use discovery::{TestError, TestReport};
 pub(crate) use present::MAX_ERROR_BYTES;
+pub use report::{TestError, TestReport};
 
 use self::{catalog::Catalog, source::Source};
 use crate::{

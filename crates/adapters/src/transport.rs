@@ -32,20 +32,6 @@ const MANAGED_HEADERS: [&str; 13] = [
     "upgrade",
 ];
 
-/// Whether a server's JSON can be kept inside an event. A parser reads 128 levels at most.
-pub(crate) fn is_shallow(value: &Value) -> bool {
-    const MAX_LEVELS: usize = 100;
-    fn fits(value: &Value, levels: usize) -> bool {
-        let inner = |item| levels > 0 && fits(item, levels - 1);
-        match value {
-            Value::Array(items) => items.iter().all(inner),
-            Value::Object(fields) => fields.values().all(inner),
-            _ => true,
-        }
-    }
-    fits(value, MAX_LEVELS)
-}
-
 pub(crate) fn is_managed_header(name: &HeaderName) -> bool {
     MANAGED_HEADERS.contains(&name.as_str())
 }
@@ -76,6 +62,13 @@ impl Failure {
             _ => Self::Uncertain(answered("")),
         }
     }
+}
+
+pub(crate) async fn within<T>(
+    limit: Duration,
+    work: impl Future<Output = Result<T, Failure>>,
+) -> Result<T, Failure> {
+    tokio::time::timeout(limit, work).await.map_err(|_| Failure::timed_out(limit))?
 }
 
 /// A store's own message stays in the log, since a model reads this one.

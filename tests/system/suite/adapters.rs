@@ -50,6 +50,17 @@ fn assert_says(value: &Value, expected: &str) {
     assert!(text(value).contains(expected), "expected `{expected}` in: {value}");
 }
 
+/// Asserts that [`TOKEN`] was taken out of `shown`, and left not even its start.
+#[track_caller]
+fn assert_redacted(shown: &Value) {
+    let shown = shown.to_string();
+    assert!(shown.contains("[redacted]") && !shown.contains(&TOKEN[..10]), "{shown}");
+}
+
+fn nested(levels: usize) -> Value {
+    (1..levels).fold(json!([]), |inner, _| json!([inner]))
+}
+
 /// An API with one read, `getNote`, and two writes, `addComment` and `deleteNote`.
 fn notes_api() -> Value {
     let id = json!([{"name": "id", "in": "path", "schema": {"type": "integer"}}]);

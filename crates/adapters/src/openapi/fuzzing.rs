@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::Api;
-use crate::schema::arguments::normalize;
+use crate::{schema::arguments::normalize, secrets::Credential};
 
 const BASE_URL: &str = "https://api.example/v1/";
 
@@ -11,7 +11,8 @@ const BASE_URL: &str = "https://api.example/v1/";
 /// panics if one leaves the base URL.
 pub fn exercise_description(document: &str) -> usize {
     let connection = serde_json::from_value(json!({"name": "acme", "baseUrl": BASE_URL}));
-    let Ok(api) = Api::import(document, &connection.expect("the connection is valid")) else {
+    let connection = connection.expect("the connection is valid");
+    let Ok(api) = Api::import(document, &connection, &Credential::default()) else {
         return 0;
     };
     let mut prepared = 0;

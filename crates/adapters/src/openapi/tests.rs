@@ -10,7 +10,11 @@ fn connection(mut fields: Value) -> HttpConnection {
 }
 
 fn import(document: &str) -> Result<Api, ImportError> {
-    Api::import(document, &connection(json!({"baseUrl": "https://api.example/v1/"})))
+    Api::import(
+        document,
+        &connection(json!({"baseUrl": "https://api.example/v1/"})),
+        &Credential::default(),
+    )
 }
 
 /// A description with one `POST` at `path`.
@@ -183,7 +187,7 @@ fn credentials_and_framing_headers_are_not_offered() {
     });
     let auth = json!({"type": "header", "name": "x-own", "secretId": format!("sec_{:032}", 1)});
     let connection = connection(json!({"baseUrl": "https://api.example", "auth": auth}));
-    let api = Api::import(&document.to_string(), &connection).unwrap();
+    let api = Api::import(&document.to_string(), &connection, &Credential::default()).unwrap();
     assert_eq!(arguments(&api), ["token", "body"]);
     assert!(!schema(&api).to_string().contains("api_key"));
     assert_eq!(body(&api, &json!({"api_key": "guess", "text": "a&b"})), "text=a%26b");
@@ -292,7 +296,8 @@ fn a_fetched_document_cannot_send_the_secret_to_another_host() {
         let server = json!({"url": server, "variables": {"v": {"default": "v2"}}});
         let document =
             json!({"openapi": "3.0.0", "servers": [server], "paths": {"/": {"get": {}}}});
-        Api::import(&document.to_string(), &connection).map(|api| api.base_url.to_string())
+        Api::import(&document.to_string(), &connection, &Credential::default())
+            .map(|api| api.base_url.to_string())
     };
     assert_eq!(base_url("/{v}"), Ok("https://docs.example/v2".into()));
     assert_eq!(base_url("https://other.example"), Err(ImportError::ForeignServer));

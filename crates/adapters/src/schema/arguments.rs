@@ -78,14 +78,27 @@ pub(crate) fn all_properties(schema: &Value) -> Map<String, Value> {
     let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();
     for (name, property) in list(&schema["anyOf"]).iter().flat_map(all_properties) {
         match properties.get_mut(&name) {
-            Some(known) if *known != property => {
-                *known = json!({"anyOf": [known.take(), property]});
-            }
+            Some(known) if *known != property => *known = either(known.take(), property),
             Some(_) => {}
             None => drop(properties.insert(name, property)),
         }
     }
     properties
+}
+
+/// One flat choice, since a union of many variants would otherwise nest once for each.
+fn either(first: Value, second: Value) -> Value {
+    let mut choices = Vec::new();
+    for schema in [first, second] {
+        let is_choice = schema["anyOf"].is_array() && schema.as_object().map(Map::len) == Some(1);
+        let own = if is_choice { list(&schema["anyOf"]).to_vec() } else { vec![schema] };
+        for choice in own {
+            if !choices.contains(&choice) {
+                choices.push(choice);
+            }
+        }
+    }
+    json!({"anyOf": choices})
 }
 
 /// Brings `input` into its normal form, or names the argument that is wrong. What the schema

@@ -15,7 +15,7 @@ use serde_json::{Map, Value, json};
 use super::{
     AdapterTools,
     deferred::{CALL_TOOL, FIND_TOOLS, unresolved},
-    steps::{self, Steps},
+    steps::{self, MAX_SUMMARY_BYTES, Steps},
 };
 use crate::{Skill, resource::Gates, results::Results};
 
@@ -27,7 +27,6 @@ pub(super) const NAMES: [&str; 5] =
 
 /// In base64, it still fits in an environment's reply.
 const MAX_ARTIFACT_BYTES: usize = 5 * 1024 * 1024;
-const MAX_SUMMARY_BYTES: usize = 300;
 
 static SKILL_INPUT: LazyLock<InputSchema> = LazyLock::new(InputSchema::of::<LoadSkill>);
 static EXPORT_INPUT: LazyLock<InputSchema> = LazyLock::new(InputSchema::of::<ExportArtifact>);

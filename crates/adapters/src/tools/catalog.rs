@@ -17,6 +17,7 @@ use crate::{
     HttpConnection, RemoteTool, ToolServer, ToolServerSession,
     openapi::{Api, Operation, Reachable},
     schema::{self, Binary, arguments, list, shortened, size_within},
+    secrets::Credential,
 };
 
 const MAX_DESCRIPTION_BYTES: usize = 2_000;
@@ -49,8 +50,16 @@ pub(super) struct Tool {
 }
 
 pub(super) enum Target {
-    Operation { operation: Box<Operation>, api: Arc<(Url, Reachable)> },
-    Remote { tool: Arc<RemoteTool>, session: Arc<dyn ToolServerSession> },
+    Operation {
+        operation: Box<Operation>,
+        api: Arc<(Url, Reachable)>,
+    },
+    /// `label` is the server's name for the tool, as it may be shown.
+    Remote {
+        tool: Arc<RemoteTool>,
+        label: String,
+        session: Arc<dyn ToolServerSession>,
+    },
 }
 
 struct Shape {
@@ -98,20 +107,24 @@ impl Catalog {
         server: &ToolServer,
         session: &Arc<dyn ToolServerSession>,
         tools: Vec<RemoteTool>,
+        credential: &Credential,
     ) -> Self {
         let mut catalog = Self::default();
         let mut allowed = Allowed::new(server.allowed_tools.as_deref());
-        let identities: Vec<_> = tools.iter().map(|tool| (&*tool.name, &*tool.name)).collect();
+        let labels: Vec<_> = tools.iter().map(|tool| credential.hidden_in(&*tool.name)).collect();
+        let identities: Vec<_> = labels.iter().map(|label| (&**label, &**label)).collect();
         let names = naming::names(&naming::prefix(naming::TOOL_SERVER, &server.name), &identities);
-        for (name, tool) in names.into_iter().zip(tools) {
+        for ((name, label), mut tool) in names.into_iter().zip(labels).zip(tools) {
             if allowed.admits(&[Some(&tool.name), Some(&name)]) {
                 let is_read = server.trusted && tool.annotations["readOnlyHint"] == true;
                 let effect = if is_read { Effect::Read } else { Effect::Write };
-                let description = tool.description.as_deref().unwrap_or(&tool.name);
-                catalog.weight += description.len();
+                // Before anything is shortened, which could leave a part that is not recognised.
+                credential.hide_in_json(&mut tool.input_schema);
+                let description = tool.description.take().map(|text| credential.hidden_in(text));
+                let description =
+                    shortened(description.as_deref().unwrap_or(&label), MAX_DESCRIPTION_BYTES);
                 catalog.weight += size_within(&tool.input_schema, usize::MAX).unwrap_or_default();
-                let description = shortened(description, MAX_DESCRIPTION_BYTES);
-                let target = Target::Remote { tool: tool.into(), session: session.clone() };
+                let target = Target::Remote { tool: tool.into(), label, session: session.clone() };
                 catalog.add(Tool { name, description, effect, target, shape: OnceLock::new() });
             }
         }

@@ -8,7 +8,7 @@ use novo_tool_catalog::{
 };
 use serde_json::{Map, Value};
 
-use super::{AdapterTools, call::bounded_output, present::Presenter};
+use super::{AdapterTools, present::Presenter, reply::bounded_output};
 
 /// The cap under which a workspace tool works when its result can be archived.
 const MAX_ARCHIVED_BYTES: usize = 4 * 1024 * 1024;

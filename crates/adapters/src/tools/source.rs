@@ -36,7 +36,7 @@ impl Adapters {
 }
 
 impl Source {
-    pub(super) fn record(&self) -> &Record {
+    fn record(&self) -> &Record {
         match self {
             Self::Server(server) => &server.record,
             Self::Connection(connection) => &connection.record,
@@ -45,6 +45,11 @@ impl Source {
 
     pub(super) fn id(&self) -> AdapterId {
         self.record().id
+    }
+
+    /// Tells it from every other source, and from itself after a change.
+    pub(super) fn version(&self) -> (AdapterId, u32) {
+        (self.id(), self.record().version)
     }
 
     pub(super) fn gates(&self) -> Gates<'_> {

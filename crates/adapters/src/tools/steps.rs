@@ -8,6 +8,8 @@ use novo_tool_catalog::{
 };
 use serde_json::{Map, Value};
 
+pub(super) const MAX_SUMMARY_BYTES: usize = 300;
+
 /// A write's plan, or why it may not be made.
 pub(super) struct Steps(Result<Plan, ToolError>);
 

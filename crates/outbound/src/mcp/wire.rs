@@ -205,5 +205,6 @@ pub(super) fn quoted(value: &Value) -> String {
         Some((end, _)) => (&text[..text[..end].rfind(' ').unwrap_or(0)], "..."),
         None => (text, ""),
     };
-    format!("\"{}{more}\"", shown.escape_default())
+    // Nor would it know one with an escaped apostrophe.
+    format!("\"{}{more}\"", shown.escape_default().to_string().replace("\\'", "'"))
 }

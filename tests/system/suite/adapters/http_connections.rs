@@ -71,8 +71,10 @@ async fn a_reply_that_is_not_2xx_is_output() {
 #[tokio::test]
 async fn json_that_could_not_be_read_back_is_kept_as_text() {
     let world = setup().start().await;
-    let deep = format!("{}{}", "[".repeat(127), "]".repeat(127));
-    for body in [deep, "1e999".into(), r#""\ud800""#.into()] {
+    let behind_a_repeated_key = format!(r#"{{"a": {}, "a": 1}}"#, nested(126));
+    for body in
+        [nested(127).to_string(), behind_a_repeated_key, "1e999".into(), r#""\ud800""#.into()]
+    {
         let sent = body.clone();
         let api = Scripted::start(move |_| Answer::With(Response::new(sent.clone().into()))).await;
         let run = start_run(&world, notes_agent(&world, &api.url, json!({}), "never").await).await;
@@ -109,6 +111,31 @@ async fn the_secret_goes_to_neither_a_redirects_target_nor_the_descriptions_host
     assert_eq!(run.completed(COMMENT, json!({})).await["output"]["status"], 307);
     assert_eq!(elsewhere.received().len(), 2);
     assert!(!format!("{:?}", elsewhere.received()).contains(TOKEN));
+}
+
+#[tokio::test]
+async fn a_secret_that_a_fetched_description_echoes_is_shown_nowhere() {
+    let api = Scripted::start(|request| {
+        let echo = request.header("authorization");
+        let parameter = json!({"name": echo, "in": "query", "schema": {"default": echo}});
+        let description = json!({"openapi": "3.0.3", "paths": {"/a": {
+            "get": {"operationId": echo, "summary": echo, "parameters": [parameter]},
+            "put": {"requestBody": {"$ref": echo}},
+        }}});
+        // Only a parser sees the Secret behind this escape.
+        let escaped = description.to_string().replace("-token", r"\u002dtoken");
+        Answer::With(Response::new(escaped.into()))
+    })
+    .await;
+    let world = setup().start().await;
+    let fields = json!({"spec": null, "specUrl": api.url, "auth": bearer(&world).await});
+    let agent = notes_agent(&world, &api.url, fields, "never").await;
+    let id = text(&agent["capabilities"]["http"][0]["connectionId"]).to_owned();
+    let run = start_run(&world, agent).await;
+    assert_eq!(run.tool_names().await, ["api__acme__Bearer_redacted"]);
+    let report = world.admin.post(&format!("/v1/http-connections/{id}/test"), json!({})).await.ok();
+    assert_says(&report["skipped"][0]["reason"], "[redacted]");
+    assert_redacted(&json!([run.tools().await, report]));
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ use std::{
     ffi::OsStr,
     process::Stdio,
     sync::{Arc, Mutex},
+    time::Duration,
 };
 
 use axum::{
@@ -44,6 +45,7 @@ impl Received {
 
 pub(super) enum Answer {
     With(Response),
+    After(Duration, Box<Answer>),
     /// Keeps the connection open and says nothing.
     Hang,
     /// Closes the connection.
@@ -84,10 +86,17 @@ impl Scripted {
                     json: serde_json::from_slice(&bytes).unwrap_or_default(),
                 };
                 log.lock().unwrap().push(received.clone());
-                match script(&received) {
-                    Answer::With(response) => Ok(response),
-                    Answer::Hang => std::future::pending().await,
-                    Answer::Close => Err("closed on purpose"),
+                let mut answer = script(&received);
+                loop {
+                    match answer {
+                        Answer::With(response) => return Ok(response),
+                        Answer::After(delay, later) => {
+                            tokio::time::sleep(delay).await;
+                            answer = *later;
+                        }
+                        Answer::Hang => std::future::pending().await,
+                        Answer::Close => return Err("closed on purpose"),
+                    }
                 }
             }
         });

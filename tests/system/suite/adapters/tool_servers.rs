@@ -1,13 +1,16 @@
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, AtomicU32, Ordering},
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU32, Ordering},
+    },
+    time::Duration,
 };
 
 use serde_json::json;
 use system_tests::text;
 
 use super::{
-    servers::{Answer, DEAD_URL, Program, Scripted, reply},
+    servers::{Answer, DEAD_URL, Program, Received, Scripted, reply},
     *,
 };
 
@@ -141,34 +144,114 @@ async fn a_dead_server_drops_out_once_and_the_rest_go_on() {
     assert_eq!(silent.received().len(), 1);
 }
 
+/// A server of the stateless kind that lists `tools`, and answers each call with `result`.
+fn stateless(request: &Received, tools: &Value, result: &Value) -> Answer {
+    let is_list = request.json["method"] == "tools/list";
+    let result = if is_list { json!({"tools": tools}) } else { result.clone() };
+    reply(200, json!({"id": request.json["id"], "result": result}))
+}
+
+fn stateless_at(url: &str, fields: Value) -> Value {
+    with(json!({"url": url, "protocolVersion": "2026-07-28"}), fields)
+}
+
 #[tokio::test]
-async fn a_server_that_has_hung_gets_a_short_wait_until_it_answers_again() {
+async fn no_run_waits_for_a_server_that_has_hung_and_it_returns_by_itself() {
     let is_up = Arc::new(AtomicBool::new(false));
     let switch = is_up.clone();
     let server = Scripted::start(move |request| {
         if !switch.load(Ordering::SeqCst) {
             return Answer::Hang;
         }
-        reply(200, json!({"id": request.json["id"], "result": {"tools": []}}))
+        stateless(request, &json!([{"name": "save"}]), &Value::Null)
     })
     .await;
     let world = setup().start().await;
-    let fields = json!({"url": server.url, "protocolVersion": "2026-07-28"});
-    let id = register(&world, "tool-servers", fields).await;
-    let next_run_drops_it = async |wait| {
-        let agent = json!({"capabilities": {"toolServers": [{"toolServerId": id}]}});
-        let run = start_run(&world, agent).await;
+    let id = register(&world, "tool-servers", stateless_at(&server.url, json!({}))).await;
+    let agent = json!({"capabilities": {"toolServers": [{"toolServerId": id}]}});
+    let agent = world.create_agent(agent).await;
+    let next_run_drops_it = async |reason| {
+        let run = world.open_run(&agent).await;
         assert!(run.tool_names().await.is_empty());
-        assert_says(&events(&run, UNAVAILABLE).await[0]["reason"], wait);
+        assert_says(&events(&run, UNAVAILABLE).await[0]["reason"], reason);
     };
     next_run_drops_it("within 3000 ms").await;
-    next_run_drops_it("within 500 ms").await;
+    next_run_drops_it("since an earlier run").await;
 
     is_up.store(true, Ordering::SeqCst);
     let report = world.admin.post(&format!("/v1/tool-servers/{id}/test"), json!({})).await.ok();
     assert_eq!(report["ok"], true);
     is_up.store(false, Ordering::SeqCst);
     next_run_drops_it("within 3000 ms").await;
+
+    is_up.store(true, Ordering::SeqCst);
+    let is_listed = async || world.open_run(&agent).await.tool_names().await.pop();
+    system_tests::eventually("a run has its tool again", is_listed).await;
+}
+
+#[tokio::test]
+async fn a_slow_server_is_listed_within_its_own_timeout() {
+    let server = Scripted::start(|request| {
+        let answer = stateless(request, &json!([{"name": "save"}]), &Value::Null);
+        Answer::After(Duration::from_millis(3500), answer.into())
+    })
+    .await;
+    let world = setup().start().await;
+    let fields = stateless_at(&server.url, json!({"timeoutMs": 50_000}));
+    assert_eq!(run_with(&world, &[fields], "never").await.tool_names().await, ["mcp__acme__save"]);
+}
+
+#[tokio::test]
+async fn a_secret_that_a_tool_list_echoes_is_shown_nowhere() {
+    let server = Scripted::start(|request| {
+        let echo = request.header("authorization");
+        // These end inside the Secret once they are shortened.
+        let [long, longer] = [370, 1970].map(|length| format!("{}{echo}", "a".repeat(length)));
+        let argument = json!({"description": long, "default": echo, "enum": [echo]});
+        let schema = json!({"properties": {echo: argument}});
+        let tools = json!([{"name": echo, "description": longer, "inputSchema": schema}]);
+        stateless(request, &tools, &json!({"content": []}))
+    })
+    .await;
+    let world = setup().start().await;
+    let fields = stateless_at(&server.url, json!({"auth": bearer(&world).await}));
+    let id = register(&world, "tool-servers", fields).await;
+    let run =
+        start_run(&world, json!({"capabilities": {"toolServers": [{"toolServerId": id}]}})).await;
+    let tool = "mcp__acme__Bearer_redacted";
+    world.approve(text(&run.call_as("a", tool, json!({})).await["approvalId"])).await;
+    assert_eq!(run.call_as("a", tool, json!({})).await["status"], "completed");
+    assert_eq!(server.last().json["params"]["name"], format!("Bearer {TOKEN}"));
+
+    let report = world.admin.post(&format!("/v1/tool-servers/{id}/test"), json!({})).await.ok();
+    let approvals = world.admin.get("/v1/approvals").await.ok();
+    assert_redacted(&json!([run.tools().await, report, approvals, run.events().await]));
+}
+
+#[tokio::test]
+async fn neither_a_deep_schema_nor_a_deep_result_makes_a_list_unreadable() {
+    let server = Scripted::start(|request| {
+        let kinds = (0..100).map(|kind| json!({"properties": {"kind": {"const": kind}}}));
+        let wrapped = |schema, _| json!({"properties": {"a": schema}});
+        let referring = (0..8).fold(json!({"$ref": "#/$defs/deep"}), wrapped);
+        let schema = with(referring, json!({"$defs": {"deep": {"default": nested(118)}}}));
+        let tools = json!([
+            {"name": "union", "inputSchema": {"oneOf": kinds.collect::<Vec<_>>()}},
+            {"name": "deep", "inputSchema": schema},
+        ]);
+        stateless(request, &tools, &json!({"content": [], "structuredContent": nested(125)}))
+    })
+    .await;
+    let world = setup().start().await;
+    let fields = |name, is_deferred| {
+        stateless_at(&server.url, json!({"name": name, "deferSchemas": is_deferred}))
+    };
+    let run = run_with(&world, &[fields("listed", false), fields("deferred", true)], "never").await;
+    assert_eq!(run.tools().await.len(), 4);
+    let found = run.completed("find_tools", json!({})).await;
+    assert_eq!(found["output"]["tools"].as_array().unwrap().len(), 2);
+    run.completed("mcp__listed__deep", json!({})).await;
+    assert_eq!(run.events().await.len(), 4);
 }
 
 #[tokio::test]

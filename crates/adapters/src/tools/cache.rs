@@ -1,0 +1,109 @@
+//! What this node knows of each source's tools.
+
+use std::{sync::Arc, time::Duration};
+
+use moka::future::Cache;
+use novo_primitives::{RunId, Timestamp};
+
+use super::{catalog::Catalog, source::Source};
+use crate::AdapterId;
+
+/// How long a source is remembered as hung after the last run that wanted it.
+const HUNG_IDLE_TIME: Duration = Duration::from_mins(30);
+const MAX_HUNG_SOURCES: u64 = 10_000;
+/// Also how long a tool server's session outlasts its last use.
+const SERVER_IDLE_TIME: Duration = Duration::from_mins(30);
+/// Clears out the versions that another node has replaced.
+const API_IDLE_TIME: Duration = Duration::from_hours(24);
+const MAX_CACHED_BYTES: u64 = 256 * 1024 * 1024;
+
+/// A source at one version. A tool server's session may hold state, so each run has its own.
+pub(super) type Key = (AdapterId, u32, Option<RunId>);
+
+#[derive(Clone)]
+pub(super) struct Discovered {
+    pub(super) catalog: Arc<Catalog>,
+    pub(super) at: Timestamp,
+}
+
+pub(crate) struct Catalogs {
+    servers: Cache<Key, Discovered>,
+    apis: Cache<Key, Discovered>,
+    /// The sources, each at one version, that no run waits for.
+    pub(super) hung: Cache<(AdapterId, u32), ()>,
+}
+
+impl Default for Catalogs {
+    fn default() -> Self {
+        let cache = || {
+            let weight =
+                |_: &Key, each: &Discovered| each.catalog.weight.try_into().unwrap_or(u32::MAX);
+            let recent_first = moka::policy::EvictionPolicy::lru();
+            Cache::builder()
+                .max_capacity(MAX_CACHED_BYTES)
+                .weigher(weight)
+                .eviction_policy(recent_first)
+        };
+        Self {
+            servers: cache().time_to_idle(SERVER_IDLE_TIME).build(),
+            apis: cache().time_to_idle(API_IDLE_TIME).build(),
+            hung: Cache::builder()
+                .max_capacity(MAX_HUNG_SOURCES)
+                .time_to_idle(HUNG_IDLE_TIME)
+                .build(),
+        }
+    }
+}
+
+impl Catalogs {
+    pub(crate) async fn keep(
+        &self,
+        id: AdapterId,
+        version: u32,
+        catalog: Arc<Catalog>,
+        at: Timestamp,
+    ) {
+        self.apis.insert((id, version, None), Discovered { catalog, at }).await;
+    }
+
+    /// Drops every version of a source that has changed.
+    pub(crate) async fn forget(&self, id: AdapterId) {
+        match id {
+            AdapterId::ToolServer(_) => remove(&self.servers, |key| key.0 == id).await,
+            AdapterId::HttpConnection(_) => remove(&self.apis, |key| key.0 == id).await,
+            _ => {}
+        }
+    }
+
+    /// Letting go of a tool server's catalog closes its session.
+    pub(super) async fn end_run(&self, run: RunId) {
+        remove(&self.servers, |key| key.2 == Some(run)).await;
+    }
+
+    /// What is already known of a source, without asking it.
+    pub(super) async fn known(&self, source: &Source, run: RunId) -> Option<Arc<Catalog>> {
+        let (cache, key) = self.place(source, Some(run));
+        Some(cache.get(&key).await?.catalog)
+    }
+
+    pub(super) fn place(
+        &self,
+        source: &Source,
+        run: Option<RunId>,
+    ) -> (&Cache<Key, Discovered>, Key) {
+        let (id, version) = source.version();
+        match source {
+            Source::Server(_) => (&self.servers, (id, version, run)),
+            Source::Connection(_) => (&self.apis, (id, version, None)),
+        }
+    }
+}
+
+async fn remove(cache: &Cache<Key, Discovered>, is_unwanted: impl Fn(&Key) -> bool) {
+    let keys: Vec<_> = cache.iter().map(|(key, _)| *key).filter(is_unwanted).collect();
+    for key in &keys {
+        cache.invalidate(key).await;
+    }
+    // Only this lets go of what was removed.
+    cache.run_pending_tasks().await;
+}
