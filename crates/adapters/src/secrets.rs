@@ -50,7 +50,9 @@ impl Credential {
             Value::String(text) => echoed(text),
             Value::Number(number) => echoed(&number.to_string()),
             Value::Array(items) => {
-                items.iter_mut().for_each(|item| self.hide_in_json(item));
+                for item in items {
+                    self.hide_in_json(item);
+                }
                 None
             }
             Value::Object(fields) => {
