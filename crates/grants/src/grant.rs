@@ -7,9 +7,6 @@ use crate::{
     RepositoryName, RepositorySet, Scope,
 };
 
-/// GitHub narrows a token to at most this many repositories.
-const MAX_TOKEN_REPOSITORIES: usize = 500;
-
 /// What a ready connection offers to agents.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ConnectionGrant {
@@ -112,7 +109,7 @@ impl Grant {
         self.permit_several([repository], needed)
     }
 
-    /// A permit for a search. It covers the first 500 of `repositories`, which is GitHub's limit.
+    /// A permit for a search. It covers the first [`Permit::MAX_REPOSITORIES`] of `repositories`.
     pub fn permit_several<'a>(
         &self,
         repositories: impl IntoIterator<Item = &'a Repository>,
@@ -124,7 +121,7 @@ impl Grant {
         };
         let repositories: Vec<_> = repositories
             .into_iter()
-            .take(MAX_TOKEN_REPOSITORIES)
+            .take(Permit::MAX_REPOSITORIES)
             .map(granted)
             .collect::<Result<_, _>>()?;
         if repositories.is_empty() {

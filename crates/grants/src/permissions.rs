@@ -53,7 +53,7 @@ impl Permissions {
         self
     }
 
-    pub fn level(self, permission: Permission) -> Option<Level> {
+    fn level(self, permission: Permission) -> Option<Level> {
         self.0[permission as usize]
     }
 

@@ -34,6 +34,9 @@ pub enum Scope {
 }
 
 impl Permit {
+    /// GitHub narrows a token to at most this many.
+    pub const MAX_REPOSITORIES: usize = 500;
+
     pub fn organization(&self) -> OrganizationId {
         self.organization
     }

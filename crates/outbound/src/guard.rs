@@ -40,7 +40,7 @@ pub trait Dialler: Send + Sync {
 }
 
 /// The operating system's resolver, and TCP.
-pub struct SystemNetwork;
+struct SystemNetwork;
 
 #[async_trait]
 impl Resolver for SystemNetwork {

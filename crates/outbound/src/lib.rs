@@ -9,5 +9,4 @@ mod testing;
 pub use client::{GuardedClient, MalformedProxy, Proxy};
 pub use guard::{
     AddressGuard, Allowlist, ConnectError, Dialler, MalformedAllowlist, Resolver, Stream,
-    SystemNetwork,
 };

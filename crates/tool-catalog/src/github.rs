@@ -10,6 +10,7 @@ mod family;
 mod graphql;
 mod listing;
 mod paging;
+mod prelude;
 mod proof;
 #[cfg(test)]
 mod reference;
@@ -17,6 +18,7 @@ mod request;
 mod targets;
 mod tools;
 mod wire;
+mod write_steps;
 
 pub use api::{GithubApi, GithubError, GithubWrite, Response, WriteFailure};
 pub use capability::GithubCapability;

@@ -14,3 +14,4 @@ mod repository;
 mod reviews;
 mod scene;
 mod search;
+mod side_by_side;

@@ -1,20 +1,21 @@
 //! What a tool has at hand during one call.
 
-use std::sync::Arc;
+use std::{fmt::Display, sync::Arc};
 
 use novo_git_boundary::GitPolicy;
-use novo_grants::{Grant, Permissions, Permit, Refusal, Repository, RepositoryName, Scope};
-use novo_journal::ToolError;
+use novo_grants::{Grant, Permissions, Permit, Repository, RepositoryName, Scope};
+use novo_journal::{Reply, ToolError};
 use novo_workspaces::ManagedConfig;
 use serde_json::{Map, Value};
 
 use super::{
     GithubCapability, GithubError, GithubServices, ReadRequest, Response, api::refused,
-    catalog::Entry, request::Route,
+    catalog::Entry, request::Route, targets::Target,
 };
-use crate::{Audience, CallContext, InputSchema, Text};
+use crate::{CallContext, Text};
 
-pub(super) const REPOSITORY: &str = "repository";
+/// Well below the 100 concurrent requests that GitHub allows an installation.
+pub(super) const MAX_PARALLEL_READS: usize = 8;
 
 pub(super) struct Access {
     pub(super) services: GithubServices,
@@ -28,54 +29,6 @@ pub(super) struct Invocation {
     pub(super) access: Arc<Access>,
     pub(super) entry: &'static Entry,
     pub(super) call: CallContext,
-}
-
-/// What a tool works on. Resolving it is the grant check.
-pub(super) trait Target: Sized + Send + Sync + 'static {
-    /// Adds the arguments that name the target, for a grant of one repository and of several.
-    fn schemas(schema: InputSchema) -> [InputSchema; 2] {
-        [schema.clone(), schema]
-    }
-
-    /// Whether the grant holds any target of this kind.
-    fn check_reach(grant: &Grant) -> Result<(), Refusal> {
-        grant.repositories().next().map(drop).ok_or(Refusal::NoRepository)
-    }
-
-    fn resolve(grant: &Grant, input: &Map<String, Value>) -> Result<Self, ToolError>;
-
-    fn permit(&self, grant: &Grant, permissions: Permissions) -> Result<Permit, Refusal>;
-
-    fn repository(&self) -> Option<&Repository> {
-        None
-    }
-
-    fn audience(&self) -> Audience;
-}
-
-impl Target for Repository {
-    fn schemas(schema: InputSchema) -> [InputSchema; 2] {
-        let for_several = schema.clone().with_argument(REPOSITORY, Some("owner/name"));
-        [schema.with_argument(REPOSITORY, None), for_several.requiring(REPOSITORY)]
-    }
-
-    fn resolve(grant: &Grant, input: &Map<String, Value>) -> Result<Self, ToolError> {
-        let name = input.get(REPOSITORY).and_then(Value::as_str).map(str::parse::<RepositoryName>);
-        let name = name.transpose().map_err(|fault| ToolError::invalid_input(REPOSITORY, fault))?;
-        grant.repository(name.as_ref()).cloned().map_err(refused)
-    }
-
-    fn permit(&self, grant: &Grant, permissions: Permissions) -> Result<Permit, Refusal> {
-        grant.permit(self, permissions)
-    }
-
-    fn repository(&self) -> Option<&Repository> {
-        Some(self)
-    }
-
-    fn audience(&self) -> Audience {
-        Audience::of(self)
-    }
 }
 
 /// GitHub, as one call of one tool may use it.
@@ -102,6 +55,14 @@ impl<T: Target> Github<T> {
 
     pub(super) fn text(&self) -> Text {
         self.call.text()
+    }
+
+    /// The result of a write: one line that says what was done, and where to see it.
+    pub(super) fn written(&self, done: impl Display, url: &str, mut output: Value) -> Reply {
+        let mut text = self.text();
+        text.line(format_args!("{done}: {url}"));
+        output["url"] = url.into();
+        text.reply(&output).at(url)
     }
 
     pub(super) fn permit(&self, permissions: Permissions) -> Result<Permit, ToolError> {

@@ -2,24 +2,30 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
-use novo_grants::{Permissions, Permit, Refusal, Repository};
-use novo_journal::{Action, Claim, Evidence, Outcome, Reply, ToolError, ToolUse};
+use novo_grants::{Permissions, Refusal, Repository};
+use novo_journal::{Action, Reply, ToolError, ToolUse};
 use novo_primitives::Timestamp;
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
 use super::{
-    GithubError, GithubWrite, Response, WriteFailure, WriteRequest,
+    GithubError, Response, WriteFailure, WriteRequest,
     api::refused,
     catalog::{Bind, Entry, Offer},
-    context::{Github, Invocation, REPOSITORY, Target},
+    context::{Github, Invocation},
+    targets::{REPOSITORY, Target},
+    write_steps::Unplanned,
 };
 use crate::{
-    Audience, Call, Dispatch, Effect, Finding, InputSchema, Plan, RETRY_OF, Read, ReadyDispatch,
-    ToolSpec, Write, WriteSteps, input::deserialize,
+    Audience, Call, Effect, Finding, InputSchema, RETRY_OF, Read, ToolSpec, Write, WriteSteps,
+    input::deserialize,
 };
+
+/// What GitHub's 2xx answer to a write says.
+pub(super) type Receipt = Result<Reply, WriteFailure>;
+/// What a look for a write showed.
+pub(super) type Proof = Result<Finding, ToolError>;
 
 /// A tool's input, and what is said about the tool.
 pub(super) trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
@@ -54,12 +60,7 @@ pub(super) trait WriteTool<T: Target = Repository>: Tool + Serialize {
     ) -> impl Future<Output = Result<Planned<Self::Facts>, ToolError>> + Send;
 
     /// Reads GitHub's 2xx answer.
-    fn reply(
-        &self,
-        github: &Github<T>,
-        facts: &Self::Facts,
-        response: &Response,
-    ) -> Result<Reply, WriteFailure>;
+    fn reply(&self, github: &Github<T>, facts: &Self::Facts, response: &Response) -> Receipt;
 
     /// Words a definite refusal.
     fn explain(&self, error: GithubError) -> ToolError {
@@ -72,7 +73,7 @@ pub(super) trait WriteTool<T: Target = Repository>: Tool + Serialize {
         github: &Github<T>,
         facts: &Self::Facts,
         sent: Timestamp,
-    ) -> impl Future<Output = Result<Finding, ToolError>> + Send;
+    ) -> impl Future<Output = Proof> + Send;
 }
 
 /// A 2xx answer that cannot be read leaves the result unknown.
@@ -227,71 +228,5 @@ impl<T: Target> Github<T> {
             is_matched_by_content: true,
             steps: steps(tool, self),
         })
-    }
-}
-
-struct Unplanned<W, T> {
-    tool: W,
-    github: Github<T>,
-}
-
-#[async_trait]
-impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
-    async fn plan(self: Box<Self>) -> Result<Plan, ToolError> {
-        let Self { tool, github } = *self;
-        let Planned {
-            summary,
-            request,
-            facts,
-            mut verify,
-            creates,
-            permissions,
-            preview,
-            pinned,
-            branch,
-        } = tool.plan(&github).await?;
-        if let (Some(read), Some(repository)) = (&mut verify, github.target.repository())
-            && read.input.get(REPOSITORY).is_none()
-        {
-            read.input[REPOSITORY] = json!(repository.name);
-        }
-        let permit = github.permit(permissions.unwrap_or(W::PERMISSIONS))?;
-        let evidence = Evidence { verify, facts: json!(facts), creates };
-        let dispatch = Box::new(Prepared { tool, github, facts, request, permit });
-        Ok(Plan { summary, preview, pinned, branch, evidence, dispatch })
-    }
-}
-
-struct Prepared<W: WriteTool<T>, T: Target> {
-    tool: W,
-    github: Github<T>,
-    facts: W::Facts,
-    request: WriteRequest,
-    permit: Permit,
-}
-
-#[async_trait]
-impl<W: WriteTool<T>, T: Target> Dispatch for Prepared<W, T> {
-    async fn ready(self: Box<Self>) -> Result<Box<dyn ReadyDispatch>, ToolError> {
-        let write = self.github.access.services.api.ready_write(&self.permit).await?;
-        Ok(Box::new(Ready { prepared: self, write }))
-    }
-}
-
-struct Ready<W: WriteTool<T>, T: Target> {
-    prepared: Box<Prepared<W, T>>,
-    write: Box<dyn GithubWrite>,
-}
-
-#[async_trait]
-impl<W: WriteTool<T>, T: Target> ReadyDispatch for Ready<W, T> {
-    async fn send(self: Box<Self>, claim: &Claim) -> Outcome {
-        let Prepared { tool, github, facts, request, .. } = *self.prepared;
-        let sent = self.write.send(claim, &request).await;
-        match sent.and_then(|response| tool.reply(&github, &facts, &response)) {
-            Ok(reply) => Outcome::Completed(reply),
-            Err(WriteFailure::NotApplied(error)) => Outcome::Failed(tool.explain(error)),
-            Err(WriteFailure::Unknown(cause)) => Outcome::Unknown { cause },
-        }
     }
 }

@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
 
-use super::{GithubError, Method, ReadRequest, Response, WriteFailure, WriteRequest};
+use super::{
+    GithubError, Method, ReadRequest, Response, WriteFailure, WriteRequest, context::Github,
+};
 
 /// GitHub's advice when it names no time.
 const RATE_LIMIT_WAIT: Duration = Duration::from_mins(1);
@@ -53,7 +56,7 @@ impl Fault {
 
 impl Response {
     /// A query's data. Partial data is not used.
-    pub(super) fn data<'a, T: Deserialize<'a>>(&'a self) -> Result<T, GithubError> {
+    fn data<'a, T: Deserialize<'a>>(&'a self) -> Result<T, GithubError> {
         if let Some(fault) = self.json::<Errors>()?.errors.into_iter().next() {
             let refusal = fault.refusal();
             return Err(
@@ -79,6 +82,19 @@ impl Response {
     }
 }
 
+impl Github {
+    /// What a query's data holds at `pointer`, if it is of that type.
+    pub(super) async fn query<T: DeserializeOwned>(
+        &self,
+        document: &'static str,
+        variables: Value,
+        pointer: &str,
+    ) -> Result<Option<T>, GithubError> {
+        let data: Value = self.read(&ReadRequest::graphql(document, &variables)).await?.data()?;
+        Ok(data.pointer(pointer).and_then(|found| T::deserialize(found).ok()))
+    }
+}
+
 impl WriteRequest {
     pub(super) fn graphql(mutation: &'static str, variables: &impl Serialize) -> Self {
         let ReadRequest { endpoint, body, .. } = ReadRequest::graphql(mutation, variables);
@@ -88,7 +104,7 @@ impl WriteRequest {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     use super::*;
 

@@ -6,8 +6,9 @@ use novo_journal::{Reply, ToolError};
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
 use super::{
-    context::{Github, Target},
+    context::Github,
     paging::{Cursor, Position, Window},
+    targets::Target,
     wire::{Merged, merged},
 };
 use crate::{Fence, Text};

@@ -6,10 +6,7 @@ use novo_journal::{ErrorCode, ToolError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{
-    GithubError, ReadRequest, Response,
-    context::{Github, Target},
-};
+use super::{GithubError, ReadRequest, Response, context::Github, targets::Target};
 use crate::Text;
 
 const DEFAULT_LIMIT: usize = 30;

@@ -8,10 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha1::{Digest, Sha1};
 
-use super::{
-    ReadRequest, Response,
-    context::{Github, Target},
-};
+use super::{ReadRequest, Response, context::Github, targets::Target};
 use crate::Finding;
 
 /// Covers GitHub's whole-second times and the travel of its `Date` header.

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     catalog::{self, Entry, Offer},
-    context::REPOSITORY,
+    targets::REPOSITORY,
 };
 
 const START: &str = "<!-- `cargo xtask generate` writes everything below. -->\n";

@@ -1,14 +1,61 @@
-//! What a tool can work on, beside one repository.
+//! What a tool can work on.
 
-use novo_grants::{Grant, Permissions, Permit, Refusal, Repository};
+use novo_grants::{Grant, Permissions, Permit, Refusal, Repository, RepositoryName};
 use novo_journal::ToolError;
 use serde_json::{Map, Value};
 
-use super::context::{REPOSITORY, Target};
+use super::api::refused;
 use crate::{Audience, InputSchema};
 
-/// GitHub narrows a token to at most this many repositories.
-const MAX_SEARCHED: usize = 500;
+pub(super) const REPOSITORY: &str = "repository";
+
+/// Resolving a target is the grant check.
+pub(super) trait Target: Sized + Send + Sync + 'static {
+    /// Adds the arguments that name the target, for a grant of one repository and of several.
+    fn schemas(schema: InputSchema) -> [InputSchema; 2] {
+        [schema.clone(), schema]
+    }
+
+    /// Whether the grant holds any target of this kind.
+    fn check_reach(grant: &Grant) -> Result<(), Refusal> {
+        grant.repositories().next().map(drop).ok_or(Refusal::NoRepository)
+    }
+
+    fn resolve(grant: &Grant, input: &Map<String, Value>) -> Result<Self, ToolError>;
+
+    fn permit(&self, grant: &Grant, permissions: Permissions) -> Result<Permit, Refusal>;
+
+    fn repository(&self) -> Option<&Repository> {
+        None
+    }
+
+    fn audience(&self) -> Audience;
+}
+
+impl Target for Repository {
+    fn schemas(schema: InputSchema) -> [InputSchema; 2] {
+        let for_several = schema.clone().with_argument(REPOSITORY, Some("owner/name"));
+        [schema.with_argument(REPOSITORY, None), for_several.requiring(REPOSITORY)]
+    }
+
+    fn resolve(grant: &Grant, input: &Map<String, Value>) -> Result<Self, ToolError> {
+        let name = input.get(REPOSITORY).and_then(Value::as_str).map(str::parse::<RepositoryName>);
+        let name = name.transpose().map_err(|fault| ToolError::invalid_input(REPOSITORY, fault))?;
+        grant.repository(name.as_ref()).cloned().map_err(refused)
+    }
+
+    fn permit(&self, grant: &Grant, permissions: Permissions) -> Result<Permit, Refusal> {
+        grant.permit(self, permissions)
+    }
+
+    fn repository(&self) -> Option<&Repository> {
+        Some(self)
+    }
+
+    fn audience(&self) -> Audience {
+        Audience::of(self)
+    }
+}
 
 /// The person who installed the App.
 pub(super) struct Account;
@@ -70,7 +117,9 @@ impl Target for Searched {
     }
 
     fn resolve(grant: &Grant, input: &Map<String, Value>) -> Result<Self, ToolError> {
-        if input.contains_key(REPOSITORY) || grant.repositories().nth(MAX_SEARCHED).is_some() {
+        if input.contains_key(REPOSITORY)
+            || grant.repositories().nth(Permit::MAX_REPOSITORIES).is_some()
+        {
             return Ok(Self(vec![Repository::resolve(grant, input)?]));
         }
         Ok(Self(grant.repositories().cloned().collect()))
@@ -94,7 +143,7 @@ pub(super) struct Visible(Searched);
 
 impl Target for Visible {
     fn resolve(grant: &Grant, _: &Map<String, Value>) -> Result<Self, ToolError> {
-        Ok(Self(Searched(grant.repositories().take(MAX_SEARCHED).cloned().collect())))
+        Ok(Self(Searched(grant.repositories().take(Permit::MAX_REPOSITORIES).cloned().collect())))
     }
 
     fn permit(&self, grant: &Grant, permissions: Permissions) -> Result<Permit, Refusal> {

@@ -2,6 +2,7 @@
 
 mod action_writes;
 mod actions;
+mod blame;
 mod branches;
 mod changes;
 mod checks;
@@ -9,10 +10,13 @@ mod comments;
 mod commits;
 mod contents;
 mod diffs;
+mod discussion;
+mod edits;
+mod events;
+mod expected;
 mod file_writes;
 mod gist_writes;
 mod gists;
-mod history;
 pub(super) mod instructions;
 mod issue_writes;
 mod issues;
@@ -23,6 +27,7 @@ mod new_repositories;
 mod pull_writes;
 mod pulls;
 mod repository;
+mod reviewers;
 mod reviews;
 mod search;
 mod thread_writes;
@@ -41,6 +46,7 @@ pub(super) fn all() -> Vec<Entry> {
         trees::tools,
         file_writes::tools,
         commits::tools,
+        blame::tools,
         search::tools,
         new_repositories::tools,
         issues::tools,
@@ -51,6 +57,7 @@ pub(super) fn all() -> Vec<Entry> {
         pull_writes::tools,
         checks::tools,
         reviews::tools,
+        reviewers::tools,
         threads::tools,
         thread_writes::tools,
         merge::tools,

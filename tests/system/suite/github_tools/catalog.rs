@@ -7,6 +7,7 @@ use system_tests::text;
 
 use super::scene::Scene;
 
+/// The tools that the API promises. A new tool is an extended one, and needs no entry here.
 const STANDARD: &str = "get_repository list_branches get_file_content create_branch \
     create_or_update_file create_repository fork_repository list_commits get_commit get_blame \
     search_code search_repositories list_issues get_issue create_issue comment_issue close_issue \
@@ -36,6 +37,13 @@ impl Scene {
         text(&all.iter().find(|each| each["name"] == tool).unwrap()["reason"]).to_owned()
     }
 
+    /// The tools that the agent lacks because of `setting`.
+    async fn withheld_by(&self, setting: &str) -> BTreeSet<String> {
+        let mut all = self.availability().await;
+        all.retain(|tool| tool["reason"].as_str().is_some_and(|reason| reason.contains(setting)));
+        all.iter().map(|tool| text(&tool["name"]).to_owned()).collect()
+    }
+
     async fn github_tools(&self) -> Vec<Value> {
         let mut tools = self.run.tools().await;
         tools.retain(|tool| text(&tool["name"]).starts_with("github_"));
@@ -60,7 +68,7 @@ impl Scene {
 }
 
 /// A value that the schema accepts, with only what it requires.
-fn least(name: &str, schema: &Value) -> Value {
+pub(super) fn least(name: &str, schema: &Value) -> Value {
     match text(&schema["type"]) {
         "object" => {
             let required = schema["required"].as_array().into_iter().flatten().map(text);
@@ -100,9 +108,11 @@ async fn each_switch_adds_its_own_tools_and_an_admin_is_told_why_one_is_missing(
     scene.refused_unsent("github_list_gists", json!({}), "tool_not_available").await;
     scene.refused_unsent("github_get_tree", json!({}), "tool_not_available").await;
 
+    let extended = scene.withheld_by("extendedTools").await;
+    assert!(extended.is_superset(&names(EXTENDED)));
     scene.set_access(json!({"account": true})).await;
     scene.configure(json!({"extendedTools": true})).await;
-    assert_eq!(scene.api_tool_names().await, &(&names(STANDARD) | &names(EXTENDED)) - &by_name);
+    assert_eq!(scene.api_tool_names().await, &(&names(STANDARD) | &extended) - &by_name);
 }
 
 #[tokio::test]
@@ -112,7 +122,8 @@ async fn a_tool_is_withheld_until_the_installation_accepts_its_permissions() {
     scene.world.admin.post(&scene.connection_path("/sync").await, json!({})).await.ok();
     let readable =
         "get_repository list_issues get_issue list_labels list_issue_comments search_issues";
-    assert_eq!(scene.api_tool_names().await, names(readable));
+    let promised = &names(STANDARD) | &names(EXTENDED);
+    assert_eq!(&scene.api_tool_names().await & &promised, names(readable));
     assert!(scene.reason("github_create_issue").await.contains("issues:write"));
     scene.refused_unsent("github_create_issue", json!({"title": "a"}), "tool_not_available").await;
     scene.repo.write("AGENTS.md", "Unreadable");
@@ -136,6 +147,8 @@ async fn every_schema_is_a_plain_object() {
 #[tokio::test]
 async fn every_tool_refuses_a_repository_outside_the_grant_and_corrects_a_misspelling() {
     let mut scene = Scene::start().await;
+    let mut own = &scene.withheld_by("access.account").await | &names("search_repositories");
+    own.remove("github_fork_repository");
     for tool in scene.allow_everything().await {
         let (name, schema) = (text(&tool["name"]), &tool["inputSchema"]);
         let with = |argument: &str| {
@@ -148,8 +161,7 @@ async fn every_tool_refuses_a_repository_outside_the_grant_and_corrects_a_misspe
             assert!(misspelt.contains("Did you mean `repository`?"), "{misspelt}");
             scene.refused_unsent(name, with("repository"), "repository_not_granted").await;
         } else {
-            let own = names("create_repository search_repositories");
-            assert!(name.contains("gist") || own.contains(name), "{name} takes no `repository`");
+            assert!(own.contains(name), "{name} takes no `repository`");
         }
     }
 }

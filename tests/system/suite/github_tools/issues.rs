@@ -42,6 +42,21 @@ async fn an_issues_text_arrives_unchanged_and_stays_inside_its_fence() {
 }
 
 #[tokio::test]
+async fn an_issue_shows_its_latest_comments_however_many_it_has() {
+    let scene = Scene::start().await;
+    let issue = scene.repo.open_issue("reporter", "Title", "");
+    for (from, count) in [(0, 25), (25, 105)] {
+        for index in from..count {
+            issue.comment("reporter", &index.to_string());
+        }
+        let read = scene.done("github_get_issue", json!({"number": 1, "comments": true})).await;
+        let shown = read.output["latestComments"].as_array().unwrap().iter();
+        let newest: Vec<_> = (count - 20..count).rev().map(|index| index.to_string()).collect();
+        assert_eq!(shown.map(|each| each["body"].clone()).collect::<Vec<_>>(), newest);
+    }
+}
+
+#[tokio::test]
 async fn a_long_body_and_long_comments_rejoin_from_their_pieces() {
     let scene = Scene::start().await;
     let long = "漢字".repeat(15_000);

@@ -2,27 +2,13 @@
 
 use std::{collections::BTreeMap, num::NonZeroU64};
 
-use novo_grants::{Permission::Actions, Permissions};
-use novo_journal::{Reply, ToolError};
-use novo_primitives::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use novo_grants::Permission::Actions;
 
 use super::{
-    actions::{GetWorkflowRun, ListWorkflowRuns, Run, run_route, workflow_route},
+    actions::{GetWorkflowRun, ListWorkflowRuns, Run, read_run, run_route, workflow_route},
     repository::default_branch,
 };
-use crate::{
-    Finding,
-    github::{
-        Method, Response, WriteFailure,
-        arguments::Ref,
-        catalog::Entry,
-        context::Github,
-        declare::{Planned, Tool, WriteTool},
-    },
-};
+use crate::github::{arguments::Ref, prelude::*};
 
 /// GitHub's limit.
 const MAX_INPUTS: usize = 25;
@@ -80,29 +66,23 @@ impl WriteTool for TriggerWorkflow {
             .verified_by::<ListWorkflowRuns>(json!({"workflow": self.workflow, "branch": name})))
     }
 
-    fn reply(&self, github: &Github, (): &(), response: &Response) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, (): &(), response: &Response) -> Receipt {
         #[derive(Deserialize)]
         struct Started {
             workflow_run_id: u64,
             html_url: String,
         }
-        let mut text = github.text();
         // Older servers answer 204, without the run.
         if response.body.is_empty() {
+            let mut text = github.text();
             text.line(format_args!("Started. Find the run with {}.", ListWorkflowRuns::NAME));
             return Ok(text.reply(&json!({"runId": null, "url": null})));
         }
         let Started { workflow_run_id: id, html_url: url } = response.json()?;
-        text.line(format_args!("Started runId {id}: {url}"));
-        Ok(text.reply(&json!({"runId": id, "url": url})).at(url))
+        Ok(github.written(format_args!("Started runId {id}"), &url, json!({"runId": id})))
     }
 
-    fn prove(
-        &self,
-        _: &Github,
-        (): &(),
-        _: Timestamp,
-    ) -> impl Future<Output = Result<Finding, ToolError>> {
+    fn prove(&self, _: &Github, (): &(), _: Timestamp) -> impl Future<Output = Proof> {
         let reason = "a run does not show its inputs, so none can be matched to this call";
         std::future::ready(Ok(Finding::Inconclusive(reason)))
     }
@@ -123,27 +103,22 @@ impl Before {
         verb: &str,
         endpoint: &'static str,
     ) -> Result<Planned<Self>, ToolError> {
-        let response = github.read(&run_route(github, id).get()).await?;
+        let response = read_run(github, id).await?;
         let run: Run<'_> = response.json()?;
         let summary = format!("{verb} workflow run {id} in {}", github.name());
         let request = run_route(github, id).at(endpoint).send_empty(Method::Post);
-        Ok(Planned::new(
-            summary,
-            request,
-            Self { id, attempt: run.attempt, url: run.url.to_string() },
-        )
-        .showing("workflow", &run.workflow)
-        .showing("title", &run.title)
-        .showing("branch", &run.branch)
-        .showing("headSha", &run.head_sha)
-        .verified_by::<GetWorkflowRun>(json!({"runId": id})))
+        let before = Self { id, attempt: run.attempt, url: run.url.to_string() };
+        Ok(Planned::new(summary, request, before)
+            .showing("workflow", &run.workflow)
+            .showing("title", &run.title)
+            .showing("branch", &run.branch)
+            .showing("headSha", &run.head_sha)
+            .verified_by::<GetWorkflowRun>(json!({"runId": id})))
     }
 
     fn reply(&self, github: &Github, verb: &str) -> Reply {
         let Self { id, url, .. } = self;
-        let mut text = github.text();
-        text.line(format_args!("GitHub is {verb} run {id}: {url}"));
-        text.reply(&json!({"runId": id, "url": url})).at(url)
+        github.written(format_args!("GitHub is {verb} run {id}"), url, json!({"runId": id}))
     }
 }
 
@@ -166,17 +141,12 @@ impl WriteTool for CancelWorkflowRun {
         Before::plan(github, self.run_id, "Cancel", "cancel").await
     }
 
-    fn reply(&self, github: &Github, before: &Before, _: &Response) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, before: &Before, _: &Response) -> Receipt {
         Ok(before.reply(github, "cancelling"))
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        before: &Before,
-        _: Timestamp,
-    ) -> Result<Finding, ToolError> {
-        let response = github.read(&run_route(github, self.run_id).get()).await?;
+    async fn prove(&self, github: &Github, before: &Before, _: Timestamp) -> Proof {
+        let response = read_run(github, self.run_id).await?;
         let run: Run<'_> = response.json()?;
         Ok(if run.attempt != before.attempt {
             Finding::Inconclusive("the run has since been started again")
@@ -216,17 +186,12 @@ impl WriteTool for RerunWorkflowRun {
         Before::plan(github, self.run_id, verb, endpoint).await
     }
 
-    fn reply(&self, github: &Github, before: &Before, _: &Response) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, before: &Before, _: &Response) -> Receipt {
         Ok(before.reply(github, "repeating"))
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        before: &Before,
-        _: Timestamp,
-    ) -> Result<Finding, ToolError> {
-        let response = github.read(&run_route(github, self.run_id).get()).await?;
+    async fn prove(&self, github: &Github, before: &Before, _: Timestamp) -> Proof {
+        let response = read_run(github, self.run_id).await?;
         let run: Run<'_> = response.json()?;
         Ok(if run.attempt <= before.attempt {
             Finding::Absent

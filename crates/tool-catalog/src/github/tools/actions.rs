@@ -3,24 +3,13 @@
 use std::num::NonZeroU64;
 
 use novo_git_boundary::CommitSha;
-use novo_grants::{Permission::Actions, Permissions};
-use novo_journal::{Reply, ToolError};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use novo_grants::Permission::Actions;
 
 use super::commits::short;
-use crate::{
-    Fence,
-    github::{
-        arguments::Ref,
-        catalog::Entry,
-        context::Github,
-        declare::{ReadTool, Tool},
-        listing::Row,
-        paging::Paging,
-        request::Route,
-        wire::{Many, Maybe, Str, User, compact, joined},
-    },
+use crate::github::{
+    arguments::Ref,
+    prelude::*,
+    wire::{User, compact, joined},
 };
 
 pub(super) fn tools() -> Vec<Entry> {
@@ -47,6 +36,10 @@ pub(super) fn workflow_route(github: &Github, workflow: &str) -> Result<Route, T
 
 pub(super) fn run_route(github: &Github, id: NonZeroU64) -> Route {
     github.route().at("actions/runs").id(id)
+}
+
+pub(super) async fn read_run(github: &Github, id: NonZeroU64) -> Result<Response, GithubError> {
+    github.read(&run_route(github, id).get()).await
 }
 
 /// How something ended, or else how far it is.
@@ -187,7 +180,7 @@ impl Tool for GetWorkflowRun {
 
 impl ReadTool for GetWorkflowRun {
     async fn read(self, github: &Github) -> Result<Reply, ToolError> {
-        let response = github.read(&run_route(github, self.run_id).get()).await?;
+        let response = read_run(github, self.run_id).await?;
         let run: Run<'_> = response.json()?;
         let Run { id, attempt, event, head_sha, created_at, updated_at, url, .. } = &run;
         let state = progress(&run.status, &run.conclusion);

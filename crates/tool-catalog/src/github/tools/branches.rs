@@ -1,32 +1,16 @@
 //! Listing and creating branches, and the check before any write to one.
 
-use futures_util::try_join;
+use futures_util::{future::OptionFuture, join, try_join};
 use novo_git_boundary::{BranchName, CommitSha, check_owner, check_ownership};
-use novo_grants::{Permission::Contents, Permissions};
-use novo_journal::{ErrorCode, OwnedBranch, Reply, ToolError};
-use novo_primitives::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use novo_grants::Permission::Contents;
+use novo_journal::OwnedBranch;
 
 use super::{
     commits::{self, Comparison, ListCommits, MAX_COMPARED_FILES},
     diffs::ChangedFile,
     repository::default_branch,
 };
-use crate::{
-    Fence, Finding,
-    github::{
-        Method, Response, WriteFailure,
-        arguments::Ref,
-        catalog::Entry,
-        context::Github,
-        declare::{Planned, ReadTool, Tool, WriteTool},
-        listing::Row,
-        paging::Paging,
-        wire::Str,
-    },
-};
+use crate::github::{arguments::Ref, prelude::*};
 
 pub(super) fn tools() -> Vec<Entry> {
     vec![Entry::read::<ListBranches, _>(), Entry::write::<CreateBranch, _>()]
@@ -76,6 +60,14 @@ pub(super) async fn writable_tip(
         let message = format!("`{branch}` does not exist. Start it with {}", CreateBranch::NAME);
         ToolError::new(ErrorCode::GithubNotFound, message)
     })
+}
+
+/// For a write that names the head that it expects.
+pub(super) fn conflict_as_head_moved(error: GithubError) -> ToolError {
+    if error.status() != Some(409) {
+        return error.into();
+    }
+    ToolError::new(ErrorCode::HeadMoved, "the branch has just moved. Inspect its new commits first")
 }
 
 #[derive(Deserialize, Serialize)]
@@ -152,7 +144,8 @@ async fn resolve(
     github: &Github,
     base: &str,
 ) -> Result<(CommitSha, Option<BranchName>), ToolError> {
-    if let Ok(branch) = base.parse()
+    if base.parse::<CommitSha>().is_err()
+        && let Ok(branch) = base.parse()
         && let Some(sha) = tip(github, &branch).await?
     {
         return Ok((sha, Some(branch)));
@@ -191,8 +184,12 @@ impl WriteTool for CreateBranch {
     async fn plan(&self, github: &Github) -> Result<Planned<Started>, ToolError> {
         let policy = github.policy();
         let branch = policy.writable_branch(&self.branch)?;
-        let (default, existing, owned) =
-            try_join!(default_branch(github), tip(github, &branch), owned(github, &branch))?;
+        let facts = async {
+            try_join!(default_branch(github), tip(github, &branch), owned(github, &branch))
+        };
+        let named_base = OptionFuture::from(self.base.as_ref().map(|base| resolve(github, base)));
+        let (facts, named_base) = join!(facts, named_base);
+        let (default, existing, owned) = facts?;
         policy.check_branch(&branch, &default)?;
         if check_owner(github.call.thread, &branch, owned.as_ref(), existing.is_some())?.is_some() {
             let message = "this thread has created it already. Write to it, or use a new name";
@@ -201,7 +198,10 @@ impl WriteTool for CreateBranch {
 
         let usual_base = policy.default_base(&default);
         let base = self.base.as_deref().unwrap_or(usual_base.as_str());
-        let (sha, base_branch) = resolve(github, base).await?;
+        let (sha, base_branch) = match named_base {
+            Some(resolved) => resolved?,
+            None => resolve(github, base).await?,
+        };
         let is_trusted = base_branch
             .is_some_and(|base| base == default || policy.check_base(&base, &default).is_ok());
         let permissions =
@@ -221,16 +221,11 @@ impl WriteTool for CreateBranch {
         Ok(planned.showing("base", base).verified_by::<ListCommits>(read))
     }
 
-    fn reply(&self, github: &Github, new: &Started, _: &Response) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, new: &Started, _: &Response) -> Receipt {
         Ok(new.reply(github))
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        new: &Started,
-        _: Timestamp,
-    ) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, new: &Started, _: Timestamp) -> Proof {
         Ok(match tip(github, &new.branch).await? {
             None => Finding::Absent,
             Some(tip) if tip == new.sha => Finding::InEffect(new.reply(github)),

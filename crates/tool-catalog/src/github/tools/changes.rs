@@ -1,4 +1,4 @@
-//! What one commit through the API changes: its checks, its preview and its proof.
+//! What one commit through the API changes: its checks and its preview.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -10,27 +10,20 @@ use base64::prelude::*;
 use bytes::Bytes;
 use futures_util::future::try_join_all;
 use novo_git_boundary::{BranchName, CommitSha};
-use novo_grants::Permissions;
-use novo_journal::{Reply, ToolError};
-use serde::{Deserialize, Serialize};
-use serde_json::json;
 use similar::TextDiff;
 
 use super::{
     branches,
-    commits::{self, Comparison, ListCommits},
-    contents::{self, as_text, blob_sha},
-    trees::{self, Kind, MAX_PARALLEL_READS, Node},
+    commits::ListCommits,
+    contents::{self, as_text},
+    expected::Expected,
+    trees::{self, Kind, Node},
 };
 use crate::{
-    Finding,
     github::{
-        WriteRequest,
         arguments::{Encoding, FilePath},
-        context::Github,
-        declare::Planned,
-        paging::MAX_LIMIT,
-        proof::same_text,
+        context::MAX_PARALLEL_READS,
+        prelude::*,
     },
     visible,
 };
@@ -82,21 +75,6 @@ pub(super) struct Checked<'a> {
     changes: &'a [Change<'a>],
     before: HashMap<String, Node>,
     permissions: Permissions,
-}
-
-/// What is journalled with the commit.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Expected {
-    branch: BranchName,
-    pub(super) parent: CommitSha,
-    files: Vec<WrittenFile>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct WrittenFile {
-    path: String,
-    /// None once it is deleted.
-    sha: Option<String>,
 }
 
 fn check_paths(changes: &[Change<'_>]) -> Result<(), ToolError> {
@@ -179,15 +157,10 @@ impl<'a> Checked<'a> {
         };
         let summary = format!("Commit {what} to {branch} in {}", github.name());
         let read = json!({"ref": branch, "limit": 5});
-        let written = |change: &Change<'_>| WrittenFile {
-            path: change.path.to_string(),
-            sha: change.bytes.as_deref().map(blob_sha),
-        };
-        let files = changes.iter().map(written).collect();
         let planned = Planned {
             permissions: Some(permissions),
             branch: Some(branch.to_string()),
-            ..Planned::new(summary, request, Expected { branch, parent: tip, files })
+            ..Planned::new(summary, request, Expected::new(branch, tip, changes))
         };
         Ok(planned.showing("diff", diff).verified_by::<ListCommits>(read))
     }
@@ -232,68 +205,4 @@ impl<'a> Checked<'a> {
             Some(_) => contents::raw(github, path, Some(self.tip.as_str())).await.map(Some),
         }
     }
-}
-
-impl Expected {
-    /// The thread's branch is at `commit` only if nobody else's commit slipped in before it.
-    pub(super) fn reply(&self, github: &Github, commit: &str, parent: &str, url: &str) -> Reply {
-        let mut text = github.text();
-        text.line(format_args!("Committed to {}, headSha {commit}: {url}", self.branch));
-        let mut output =
-            json!({"branch": self.branch, "headSha": commit, "url": url, "files": self.files});
-        if let [WrittenFile { sha: Some(sha), .. }] = &*self.files {
-            text.line(format_args!("The file's sha is now {sha}"));
-            output["sha"] = json!(sha);
-        }
-        if parent == self.parent.as_str() {
-            return text.reply(&output).at(url).with_head(commit);
-        }
-        text.line("Another commit reached the branch first. Take it in with github_checkout.");
-        text.reply(&output).at(url)
-    }
-
-    /// Looks for our commit, with this message and these files, after the parent.
-    pub(super) async fn prove(&self, github: &Github, message: &str) -> Result<Finding, ToolError> {
-        let tip = match branches::tip(github, &self.branch).await? {
-            None => return Ok(Finding::Inconclusive("the branch has been deleted")),
-            Some(tip) if tip == self.parent => return Ok(Finding::Absent),
-            Some(tip) => tip,
-        };
-        let request = commits::compare(github, self.parent.as_str(), tip.as_str())?;
-        let response = github.read(&request.page(1, MAX_LIMIT)).await?;
-        let (since, author): (Comparison<'_>, _) = (response.json()?, github.author().await?);
-        for commit in since.commits.iter() {
-            if (commit.account.is_unknown() || commit.account.eq_ignore_ascii_case(&author))
-                && same_text(headline(message), headline(&commit.object.message))
-                && let Ok(sha) = commit.sha.parse()
-                && self.holds_at(github, &sha).await?
-            {
-                if commit.account.is_unknown() {
-                    return Ok(Finding::Inconclusive(
-                        "such a commit exists, but has no known author",
-                    ));
-                }
-                let parent = commit.parents.first().map_or("", |parent| &parent.sha);
-                let reply = self.reply(github, &commit.sha, parent, &commit.html_url);
-                return Ok(Finding::InEffect(reply));
-            }
-        }
-        Ok(if &*since.status == "ahead" && !response.has_next_page {
-            Finding::Absent
-        } else {
-            Finding::Inconclusive("the branch has since been rewritten, or has moved far")
-        })
-    }
-
-    async fn holds_at(&self, github: &Github, commit: &CommitSha) -> Result<bool, ToolError> {
-        let paths: Vec<_> = self.files.iter().map(|file| file.path.as_str()).collect();
-        let found = trees::look_up(github, commit, paths).await?;
-        let holds =
-            |file: &WrittenFile| found.get(&file.path).map(|node| &node.sha) == file.sha.as_ref();
-        Ok(self.files.iter().all(holds))
-    }
-}
-
-pub(super) fn headline(message: &str) -> &str {
-    message.trim().lines().next().unwrap_or_default()
 }

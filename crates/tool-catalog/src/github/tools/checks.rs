@@ -4,23 +4,13 @@ use std::num::NonZeroU64;
 
 use futures_util::try_join;
 use novo_git_boundary::{Check, CheckState};
-use novo_grants::{Permission, Permissions};
-use novo_journal::{Reply, ToolError};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use novo_grants::Permission;
 
 use super::pulls::{self, PullRequest};
-use crate::{
-    Fence,
-    github::{
-        catalog::Entry,
-        context::Github,
-        declare::{ReadTool, Tool},
-        listing::Row,
-        paging::{Position, Window},
-        wire::{merged, or_blank},
-    },
+use crate::github::{
+    paging::{Position, Window},
+    prelude::*,
+    wire::{merged, or_blank},
 };
 
 pub(super) fn tools() -> Vec<Entry> {

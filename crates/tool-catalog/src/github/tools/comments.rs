@@ -1,40 +1,21 @@
-//! The conversation of an issue or a pull request.
+//! Writing and listing the comments of an issue or a pull request.
 
 use std::{fmt::Display, num::NonZeroU64};
 
-use futures_util::future::try_join_all;
-use novo_grants::{
-    Permission::{Issues, PullRequests},
-    Permissions,
-};
-use novo_journal::{Reply, ToolError};
-use novo_primitives::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use novo_grants::Permission::{Issues, PullRequests};
 
 use super::{
     issues::{self, GetIssue, read_for_either_kind},
     pulls::GetPullRequest,
 };
-use crate::{
-    Fence, Finding, Text,
-    github::{
-        GithubError, Method, Response, WriteFailure,
-        arguments::require_text,
-        catalog::{Entry, Offer},
-        context::Github,
-        declare::{Planned, ReadTool, Tool, WriteTool},
-        listing::Passage,
-        paging::{Cursor, Paging, items},
-        proof::{Likeness, Marker, same_text},
-        request::Route,
-        wire::{Maybe, Merged, User, author, merged},
-    },
+use crate::github::{
+    arguments::require_text,
+    paging::items,
+    prelude::*,
+    proof::{Likeness, Marker, same_text},
+    targets::Target,
+    wire::{User, author},
 };
-
-/// How many comments an issue or a pull request is shown with.
-const LATEST: usize = 20;
 
 pub(super) fn tools() -> Vec<Entry> {
     vec![
@@ -76,92 +57,31 @@ impl Passage for Comment<'_> {
 }
 
 impl Comment<'_> {
-    /// How it compares with the comment that the write of `marker` sent.
-    pub(super) fn likeness(&self, marker: &Marker, body: &str) -> Likeness {
-        if !marker.fits(&self.author, &self.created_at) {
-            return Likeness::Other;
-        }
-        Likeness::of(same_text(body, &self.body), *self.updated_at != *self.created_at)
+    pub(super) fn posted(&self, github: &Github) -> Reply {
+        self.posted_at(github, &self.url)
     }
 
-    pub(super) fn posted(&self, text: Text) -> Reply {
-        self.posted_at(text, &self.url)
-    }
-
-    pub(super) fn posted_at(&self, mut text: Text, url: &str) -> Reply {
-        text.line(format_args!("Commented: {url}"));
-        text.reply(&json!({"id": self.id, "url": url})).at(url)
+    pub(super) fn posted_at<T: Target>(&self, github: &Github<T>, url: &str) -> Reply {
+        github.written("Commented", url, json!({"id": self.id}))
     }
 }
 
-fn route(github: &Github, number: NonZeroU64) -> Route {
+/// Looks among `comments` for the one that the write of `marker` sent with `body`.
+pub(super) fn find_sent(
+    comments: &[Comment<'_>],
+    marker: &Marker,
+    body: &str,
+    reply: impl Fn(&Comment<'_>) -> Reply,
+) -> Finding {
+    let ours = comments.iter().filter(|each| marker.fits(&each.author, &each.created_at));
+    marker.found(ours.map(|each| {
+        let is_edited = *each.updated_at != *each.created_at;
+        (Likeness::of(same_text(body, &each.body), is_edited), reply(each))
+    }))
+}
+
+pub(super) fn route(github: &Github, number: NonZeroU64) -> Route {
     issues::route(github, number).at("comments")
-}
-
-/// The latest comments of an issue or a pull request, if they were asked for.
-pub(super) struct Discussion(Option<(Vec<Response>, usize)>);
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Shown<'a> {
-    body: &'a str,
-    next_cursor: Option<Cursor>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    latest_comments: Option<Vec<Merged<Comment<'a>, serde_json::Value>>>,
-}
-
-impl Discussion {
-    /// Reads the pages that hold the last [`LATEST`] of `count` comments.
-    pub(super) async fn read(
-        github: &Github,
-        number: NonZeroU64,
-        count: Option<usize>,
-    ) -> Result<Self, GithubError> {
-        let Some(count) = count else { return Ok(Self(None)) };
-        let pages = count.saturating_sub(LATEST) / LATEST + 1..=count.div_ceil(LATEST);
-        let read = async |page| github.read(&route(github, number).get().page(page, LATEST)).await;
-        Ok(Self(Some((try_join_all(pages.map(read)).await?, count))))
-    }
-
-    /// Shows the opening post, and then the comments, which get half of the room.
-    pub(super) fn show<'a>(
-        &'a self,
-        text: &mut Text,
-        source: &str,
-        whole: &'a str,
-        cursor: Option<Cursor>,
-        write_heading: impl FnOnce(&mut Fence<'_>),
-    ) -> Result<Shown<'a>, ToolError> {
-        let mut fence = text.fence(source);
-        if cursor.is_none() {
-            write_heading(&mut fence);
-        }
-        let cursor = cursor.unwrap_or_default();
-        let rest = cursor.rest_of(whole)?;
-        let share = if self.0.is_some() { fence.room() / 2 } else { rest.len() };
-        let body = fence.prose(&rest[..rest.floor_char_boundary(share)]);
-        drop(fence);
-        let next_cursor = cursor.after(body, whole, text);
-        let Some((pages, count)) = &self.0 else {
-            return Ok(Shown { body, next_cursor, latest_comments: None });
-        };
-
-        // The newest come first, so that the cap cuts the oldest.
-        text.line("Comments, newest first:");
-        let newest = items::<Comment<'a>>(pages)?.into_iter().rev().take(LATEST);
-        let shown: Vec<_> = newest
-            .take_while(|each| text.fence(each.source()).prose(&each.body).len() == each.body.len())
-            .map(|comment| {
-                let body = json!({"body": comment.body});
-                merged(comment, body)
-            })
-            .collect();
-        if shown.len() < *count {
-            let (shown, rest) = (shown.len(), ListIssueComments::NAME);
-            text.line(format_args!("{shown} of {count} are shown whole; {rest} has the rest."));
-        }
-        Ok(Shown { body, next_cursor, latest_comments: Some(shown) })
-    }
 }
 
 /// GitHub takes both kinds of comment at one endpoint. The token has only the permission of the
@@ -203,8 +123,8 @@ where
         })
     }
 
-    fn reply(&self, github: &Github, (): &(), response: &Response) -> Result<Reply, WriteFailure> {
-        Ok(response.json::<Comment<'_>>()?.posted(github.text()))
+    fn reply(&self, github: &Github, (): &(), response: &Response) -> Receipt {
+        Ok(response.json::<Comment<'_>>()?.posted(github))
     }
 
     fn explain(&self, error: GithubError) -> ToolError {
@@ -220,17 +140,14 @@ where
         error
     }
 
-    async fn prove(&self, github: &Github, (): &(), sent: Timestamp) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, (): &(), sent: Timestamp) -> Proof {
         let (pages, marker) = github.changed_since(route(github, self.number).get(), sent).await?;
-        let comments = items::<Comment<'_>>(&pages)?.into_iter();
-        Ok(marker.found(
-            comments.map(|each| (each.likeness(&marker, &self.body), each.posted(github.text()))),
-        ))
+        Ok(find_sent(&items(&pages)?, &marker, &self.body, |each| each.posted(github)))
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct ListIssueComments {
+pub(super) struct ListIssueComments {
     number: NonZeroU64,
     #[serde(flatten)]
     paging: Paging,

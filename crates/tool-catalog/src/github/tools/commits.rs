@@ -1,24 +1,14 @@
-//! History: commits, comparisons and blame.
+//! Commits and comparisons.
 
-use novo_grants::{Permission::Contents, Permissions};
-use novo_journal::{ErrorCode, Reply, ToolError};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, Serializer};
-use serde_json::json;
+use novo_grants::Permission::Contents;
+use serde::Serializer;
 
 use super::diffs::{self, ChangedFile};
-use crate::{
-    Fence,
-    github::{
-        ReadRequest,
-        arguments::{FilePath, Lines, Ref},
-        catalog::{Entry, Offer},
-        context::Github,
-        declare::{ReadTool, Tool},
-        listing::Row,
-        paging::{Paging, Position, Window},
-        wire::{Many, Maybe, Str, User, compact, joined},
-    },
+use crate::github::{
+    arguments::{FilePath, Ref},
+    paging::{Position, Window},
+    prelude::*,
+    wire::{User, compact, joined},
 };
 
 /// Where GitHub ends a comparison's list of files.
@@ -28,23 +18,11 @@ const SHOWN_COMPARED_COMMITS: usize = 20;
 const SHORT_SHA_DIGITS: usize = 12;
 const MAX_HEADLINE_BYTES: usize = 200;
 
-/// An annotated tag is an object of its own, which leads to its commit.
-const BLAME: &str = "query($owner: String!, $name: String!, $ref: String!, $path: String!) {
-  repository(owner: $owner, name: $name) {
-    object(expression: $ref) { ...Blamed ... on Tag { target { ...Blamed } } }
-  }
-}
-fragment Blamed on Commit { blame(path: $path) { ranges {
-  startLine: startingLine endLine: endingLine
-  commit { sha: oid date: authoredDate headline: messageHeadline author { name } }
-} } }";
-
 pub(super) fn tools() -> Vec<Entry> {
     vec![
         Entry::read::<ListCommits, _>(),
         Entry::read::<GetCommit, _>(),
         Entry::read::<CompareRefs, _>(),
-        Entry::read::<GetBlame, _>(),
     ]
 }
 
@@ -74,8 +52,8 @@ pub(super) struct CommitObject<'a> {
 
 #[derive(Deserialize, Serialize)]
 #[serde(bound(deserialize = "'de: 'a"))]
-struct Signature<'a> {
-    name: Maybe<'a>,
+pub(super) struct Signature<'a> {
+    pub(super) name: Maybe<'a>,
     #[serde(skip_serializing)]
     date: Maybe<'a>,
 }
@@ -249,74 +227,5 @@ impl ReadTool for CompareRefs {
         let about =
             json!({"status": status, "aheadBy": ahead_by, "behindBy": behind_by, "commits": shown});
         diffs::reply(text, about, Window::whole(self.cursor), &files, self.diff)
-    }
-}
-
-#[derive(Deserialize, Serialize)]
-#[serde(bound(deserialize = "'de: 'a"), rename_all = "camelCase")]
-struct BlameRange<'a> {
-    start_line: usize,
-    end_line: usize,
-    commit: Blamed<'a>,
-}
-
-#[derive(Deserialize, Serialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-struct Blamed<'a> {
-    sha: Str<'a>,
-    date: Maybe<'a>,
-    headline: Maybe<'a>,
-    author: Option<Signature<'a>>,
-}
-
-impl Row for BlameRange<'_> {
-    const HEADER: &'static str = "lines\tsha\tauthor\tdate\theadline";
-
-    fn write(&self, fence: &mut Fence<'_>) -> bool {
-        let Blamed { sha, date, headline, author } = &self.commit;
-        let lines = format_args!("{}-{}", self.start_line, self.end_line);
-        let author = author.as_ref().map_or("", |author| &author.name);
-        fence.row(&[&lines, &short(sha), &author, &compact(date), headline])
-    }
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct GetBlame {
-    path: FilePath,
-    r#ref: Option<Ref>,
-    #[serde(flatten)]
-    lines: Lines,
-    cursor: Option<Position>,
-}
-
-impl Tool for GetBlame {
-    const NAME: &str = "github_get_blame";
-    const DESCRIPTION: &str = "Find the commit that last changed each line of a file.";
-    const PERMISSIONS: Permissions = Permissions::read(Contents);
-}
-
-impl ReadTool for GetBlame {
-    async fn read(self, github: &Github) -> Result<Reply, ToolError> {
-        let lines = self.lines.range()?;
-        let variables = json!({
-            "owner": github.name().owner(),
-            "name": github.name().name(),
-            "ref": self.r#ref.unwrap_or_else(Ref::head),
-            "path": self.path,
-        });
-        let response = github.read(&ReadRequest::graphql(BLAME, &variables)).await?;
-        let data: serde_json::Value = response.data()?;
-        let object = &data["repository"]["object"];
-        let commit = object.get("target").unwrap_or(object);
-        let ranges = Vec::<BlameRange<'_>>::deserialize(&commit["blame"]["ranges"]);
-        let ranges = ranges.ok().filter(|ranges| !ranges.is_empty()).ok_or_else(|| {
-            let message = "there is no file with lines at this path and ref. Check both";
-            ToolError::new(ErrorCode::GithubNotFound, message)
-        })?;
-        let mut text = github.text();
-        let listed = Window::whole(self.cursor).rows_where(&mut text, "blame", &ranges, |range| {
-            range.start_line <= *lines.end() && range.end_line >= *lines.start()
-        });
-        Ok(text.reply(&listed))
     }
 }

@@ -2,16 +2,10 @@
 
 use std::fmt::Display;
 
-use novo_journal::{Reply, ToolError};
-use serde::{Deserialize, Serialize};
-
-use crate::{
-    Fence, Text,
-    github::{
-        listing::{Passage, Row},
-        paging::Window,
-        wire::{Maybe, Str, merged, or_blank},
-    },
+use crate::github::{
+    paging::Window,
+    prelude::*,
+    wire::{merged, or_blank},
 };
 
 #[derive(Deserialize, Serialize)]

@@ -2,18 +2,11 @@
 
 use std::num::NonZeroU64;
 
-use novo_journal::{ErrorCode, Reply, ToolError};
-use novo_primitives::Timestamp;
-use serde::{Deserialize, Serialize};
-
 use super::issues;
-use crate::{
-    Finding,
-    github::{
-        context::Github,
-        paging::items,
-        wire::{Label, Maybe, User},
-    },
+use crate::github::{
+    paging::items,
+    prelude::*,
+    wire::{Label, User},
 };
 
 #[derive(Deserialize)]
@@ -62,7 +55,7 @@ impl Seen {
         updated_at: &str,
         steps: &[Step<'_>],
         reply: impl FnOnce() -> Reply,
-    ) -> Result<Finding, ToolError> {
+    ) -> Proof {
         let all_hold = steps.iter().all(|step| step.holds);
         let history = issues::route(github, self.number).at("events").get();
         let (pages, marker) = match github.marked_pages(history, sent).await {

@@ -1,28 +1,18 @@
 //! Committing without a checkout. Neither route names an author, so GitHub signs the commit.
 
-use novo_grants::{Permission::Contents, Permissions};
-use novo_journal::{ErrorCode, Reply, ToolError};
-use novo_primitives::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use novo_grants::Permission::Contents;
 
 use super::{
-    changes::{Change, Checked, Expected, headline, path_fault},
+    branches::conflict_as_head_moved,
+    changes::{Change, Checked, path_fault},
     commits::Parent,
     contents::GetFileContent,
+    expected::{Expected, headline},
     trees::Kind,
 };
-use crate::{
-    Finding,
-    github::{
-        GithubError, Method, Response, WriteFailure, WriteRequest,
-        arguments::{Encoding, FilePath, require_text},
-        catalog::{Entry, Offer},
-        context::Github,
-        declare::{Planned, Tool, WriteTool},
-        wire::{Many, Maybe, Str},
-    },
+use crate::github::{
+    arguments::{Encoding, FilePath, require_text},
+    prelude::*,
 };
 
 const CREATE_COMMIT: &str = "mutation($input: CreateCommitOnBranchInput!) {
@@ -108,23 +98,13 @@ impl WriteTool for CreateOrUpdateFile {
         checked.planned(github, route.send(Method::Put, &fields)).await
     }
 
-    fn reply(
-        &self,
-        github: &Github,
-        expected: &Expected,
-        response: &Response,
-    ) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, expected: &Expected, response: &Response) -> Receipt {
         let Committed { commit } = response.json()?;
         let parent = commit.parents.first().map_or("", |parent| &parent.sha);
         Ok(expected.reply(github, &commit.sha, parent, &commit.html_url))
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        expected: &Expected,
-        _: Timestamp,
-    ) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, expected: &Expected, _: Timestamp) -> Proof {
         expected.prove(github, &self.message).await
     }
 }
@@ -193,26 +173,16 @@ impl WriteTool for CommitFiles {
         Ok(Planned { pinned, ..checked.planned(github, request).await? })
     }
 
-    fn reply(
-        &self,
-        github: &Github,
-        expected: &Expected,
-        response: &Response,
-    ) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, expected: &Expected, response: &Response) -> Receipt {
         let Committed { commit } = response.payload()?;
         Ok(expected.reply(github, &commit.sha, expected.parent.as_str(), &commit.html_url))
     }
 
     fn explain(&self, error: GithubError) -> ToolError {
-        super::merge::conflict_as_head_moved(error)
+        conflict_as_head_moved(error)
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        expected: &Expected,
-        _: Timestamp,
-    ) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, expected: &Expected, _: Timestamp) -> Proof {
         expected.prove(github, &self.message).await
     }
 }

@@ -1,29 +1,19 @@
 //! Writing gists as the person who installed the App.
 
-use novo_grants::Permissions;
-use novo_journal::{Reply, ToolError};
-use novo_primitives::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use futures_util::future::try_join_all;
+use serde_json::Map;
 
 use super::{
-    comments::Comment,
+    comments::{self, Comment},
     gists::{GetGist, Gist, GistId, ListGistComments, ListGists, PERMISSIONS},
 };
-use crate::{
-    Finding,
-    github::{
-        Method, Response, WriteFailure, WriteRequest,
-        arguments::require_text,
-        catalog::Entry,
-        context,
-        declare::{Planned, Tool, WriteTool},
-        paging::items,
-        proof::{Likeness, Revision, same_if_sent, same_text},
-        request::Route,
-        targets::Account,
-    },
+use crate::github::{
+    arguments::require_text,
+    context::{self, MAX_PARALLEL_READS},
+    paging::items,
+    prelude::*,
+    proof::{Likeness, Revision, same_if_sent, same_text},
+    targets::Account,
 };
 
 type Github = context::Github<Account>;
@@ -87,16 +77,13 @@ async fn plan_on(
     verb: &str,
     request: WriteRequest,
 ) -> Result<Planned<Before>, ToolError> {
-    let response = github.read(&id.route()?.get()).await?;
+    let response = id.read(github).await?;
     let gist: Gist<'_> = response.json()?;
     let summary = format!("{verb} gist {} as {}", id.0, github.author().await?);
-    Ok(Planned::new(
-        summary,
-        request,
-        Before { url: gist.url.to_string(), revision: revision(&gist) },
-    )
-    .showing("gist", &gist)
-    .verified_by::<GetGist>(json!({"gistId": id})))
+    let before = Before { url: gist.url.to_string(), revision: revision(&gist) };
+    Ok(Planned::new(summary, request, before)
+        .showing("gist", &gist)
+        .verified_by::<GetGist>(json!({"gistId": id})))
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -112,6 +99,23 @@ impl Tool for CreateGist {
     const NAME: &str = "github_create_gist";
     const DESCRIPTION: &str = "Create a gist. Even a secret one is open to whoever has its link.";
     const PERMISSIONS: Permissions = PERMISSIONS;
+}
+
+impl CreateGist {
+    /// Reads a listed gist, since a list leaves out the files' content.
+    async fn compare(
+        &self,
+        github: &Github,
+        gist: &Gist<'_>,
+    ) -> Result<(Likeness, Reply), ToolError> {
+        let response = GistId(gist.id.to_string()).read(github).await?;
+        let is_same = gist.public == self.public
+            && same_text(&self.description, &gist.description)
+            && gist.files.len() == self.files.len()
+            && has_files(&response.json()?, &self.files);
+        let likeness = Likeness::of(is_same, *gist.updated_at != *gist.created_at);
+        Ok((likeness, gist.written(github, "Created")))
+    }
 }
 
 impl WriteTool<Account> for CreateGist {
@@ -130,24 +134,18 @@ impl WriteTool<Account> for CreateGist {
         Ok(Planned::new(summary, request, ()).creating().verified_by::<ListGists>(json!({})))
     }
 
-    fn reply(&self, github: &Github, (): &(), response: &Response) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, (): &(), response: &Response) -> Receipt {
         Ok(response.json::<Gist<'_>>()?.written(github, "Created"))
     }
 
-    async fn prove(&self, github: &Github, (): &(), sent: Timestamp) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, (): &(), sent: Timestamp) -> Proof {
         let (pages, marker) = github.changed_since(Route::root().at("gists").get(), sent).await?;
         let mut likely = items::<Gist<'_>>(&pages)?;
         likely.retain(|gist| marker.fits(&gist.owner, &gist.created_at));
         likely.sort_by(|a, b| a.created_at.cmp(&b.created_at));
         let mut ours = Vec::new();
-        for gist in likely {
-            let response = github.read(&GistId(gist.id.to_string()).route()?.get()).await?;
-            let is_same = gist.public == self.public
-                && same_text(&self.description, &gist.description)
-                && gist.files.len() == self.files.len()
-                && has_files(&response.json()?, &self.files);
-            let likeness = Likeness::of(is_same, *gist.updated_at != *gist.created_at);
-            ours.push((likeness, gist.written(github, "Created")));
+        for batch in likely.chunks(MAX_PARALLEL_READS) {
+            ours.extend(try_join_all(batch.iter().map(|gist| self.compare(github, gist))).await?);
         }
         Ok(marker.found(ours))
     }
@@ -186,22 +184,12 @@ impl WriteTool<Account> for UpdateGist {
         plan_on(github, &self.gist_id, "Edit", request).await
     }
 
-    fn reply(
-        &self,
-        github: &Github,
-        _: &Before,
-        response: &Response,
-    ) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, _: &Before, response: &Response) -> Receipt {
         Ok(response.json::<Gist<'_>>()?.written(github, "Updated"))
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        before: &Before,
-        _: Timestamp,
-    ) -> Result<Finding, ToolError> {
-        let response = github.read(&self.gist_id.route()?.get()).await?;
+    async fn prove(&self, github: &Github, before: &Before, _: Timestamp) -> Proof {
+        let response = self.gist_id.read(github).await?;
         let gist: Gist<'_> = response.json()?;
         let holds = has_files(&gist, &self.files)
             && !self.deletions.iter().any(|path| gist.files.contains_key(path))
@@ -240,16 +228,11 @@ impl WriteTool<Account> for DeleteGist {
         plan_on(github, &self.gist_id, "Delete", request).await
     }
 
-    fn reply(&self, github: &Github, before: &Before, _: &Response) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, before: &Before, _: &Response) -> Receipt {
         Ok(self.deleted(github, before))
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        before: &Before,
-        _: Timestamp,
-    ) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, before: &Before, _: Timestamp) -> Proof {
         let is_gone = github.find(&self.gist_id.route()?.get()).await?.is_none();
         Ok(Finding::of_state(is_gone, || self.deleted(github, before)))
     }
@@ -270,7 +253,7 @@ impl Tool for CommentGist {
 
 impl Before {
     fn commented(&self, github: &Github, comment: &Comment<'_>) -> Reply {
-        comment.posted_at(github.text(), &format!("{}#gistcomment-{}", self.url, comment.id))
+        comment.posted_at(github, &format!("{}#gistcomment-{}", self.url, comment.id))
     }
 }
 
@@ -285,27 +268,14 @@ impl WriteTool<Account> for CommentGist {
         Ok(planned.creating().verified_by::<ListGistComments>(json!({"gistId": self.gist_id})))
     }
 
-    fn reply(
-        &self,
-        github: &Github,
-        before: &Before,
-        response: &Response,
-    ) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, before: &Before, response: &Response) -> Receipt {
         Ok(before.commented(github, &response.json()?))
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        before: &Before,
-        sent: Timestamp,
-    ) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, before: &Before, sent: Timestamp) -> Proof {
         let list = self.gist_id.route()?.at("comments").get();
         let (pages, marker) = github.marked_pages(list, sent).await?;
-        let comments = items::<Comment<'_>>(&pages)?.into_iter();
-        Ok(marker.found(
-            comments
-                .map(|each| (each.likeness(&marker, &self.body), before.commented(github, &each))),
-        ))
+        let reply = |comment: &Comment<'_>| before.commented(github, comment);
+        Ok(comments::find_sent(&items(&pages)?, &marker, &self.body, reply))
     }
 }

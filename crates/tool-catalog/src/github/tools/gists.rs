@@ -2,25 +2,14 @@
 
 use std::{collections::BTreeMap, fmt::Display};
 
-use novo_grants::Permissions;
-use novo_journal::{Reply, ToolError};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, Serializer};
-use serde_json::json;
+use serde::Serializer;
 
 use super::comments::Comment;
-use crate::{
-    Fence,
-    github::{
-        catalog::Entry,
-        context::Github,
-        declare::{ReadTool, Tool},
-        listing::{Passage, Row},
-        paging::{Paging, Position, Window},
-        request::Route,
-        targets::Account,
-        wire::{Maybe, Str, User, compact, joined, merged},
-    },
+use crate::github::{
+    paging::{Position, Window},
+    prelude::*,
+    targets::Account,
+    wire::{User, compact, joined, merged},
 };
 
 /// `gists` is a permission that the person gives, so no installation lists it.
@@ -57,6 +46,10 @@ impl TryFrom<String> for GistId {
 impl GistId {
     pub(super) fn route(&self) -> Result<Route, ToolError> {
         Route::root().at("gists").named("gistId", &self.0)
+    }
+
+    pub(super) async fn read(&self, github: &Github<Account>) -> Result<Response, ToolError> {
+        Ok(github.read(&self.route()?.get()).await?)
     }
 }
 
@@ -105,9 +98,8 @@ impl Gist<'_> {
 
     pub(super) fn written(&self, github: &Github<Account>, verb: &str) -> Reply {
         let Self { id, url, public, .. } = self;
-        let mut text = github.text();
-        text.line(format_args!("{verb} {} gist {id}: {url}", self.visibility()));
-        text.reply(&json!({"gistId": id, "public": public, "url": url})).at(&**url)
+        let done = format_args!("{verb} {} gist {id}", self.visibility());
+        github.written(done, url, json!({"gistId": id, "public": public}))
     }
 }
 
@@ -168,7 +160,7 @@ impl Tool for GetGist {
 
 impl ReadTool<Account> for GetGist {
     async fn read(self, github: &Github<Account>) -> Result<Reply, ToolError> {
-        let response = github.read(&self.gist_id.route()?.get()).await?;
+        let response = self.gist_id.read(github).await?;
         let mut gist: Gist<'_> = response.json()?;
         let about = json!(gist);
         let mut text = github.text();

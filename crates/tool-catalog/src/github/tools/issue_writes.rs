@@ -2,28 +2,18 @@
 
 use std::{collections::BTreeSet, num::NonZeroU64, ops::Deref};
 
-use novo_grants::{Permission::Issues, Permissions};
-use novo_journal::{Reply, ToolError};
-use novo_primitives::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use novo_grants::Permission::Issues;
 
 use super::{
-    history::{Seen, Step},
+    edits::{State, changes},
+    events::{Seen, Step},
     issues::{self, GetIssue, Issue, ListIssues},
 };
-use crate::{
-    Finding,
-    github::{
-        Method, Response, WriteFailure,
-        arguments::require_text,
-        catalog::{Entry, Offer},
-        context::Github,
-        declare::{Planned, Tool, WriteTool},
-        paging::items,
-        proof::{Likeness, Revision, same_if_sent, same_text},
-    },
+use crate::github::{
+    arguments::require_text,
+    paging::items,
+    prelude::*,
+    proof::{Likeness, Revision, same_if_sent, same_text},
 };
 
 pub(super) fn tools() -> Vec<Entry> {
@@ -32,24 +22,6 @@ pub(super) fn tools() -> Vec<Entry> {
         Entry::write::<CloseIssue, _>(),
         Entry::write::<UpdateIssue, _>(),
     ]
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub(super) enum State {
-    Open,
-    Closed,
-}
-
-/// The fields of `input` that an edit sends. It must have some.
-pub(super) fn changes(input: &impl Serialize) -> Result<Value, ToolError> {
-    let Value::Object(mut fields) = json!(input) else { unreachable!("an input is a struct") };
-    fields.retain(|name, value| name != "number" && !value.is_null());
-    if fields.is_empty() {
-        return Err(ToolError::invalid_input("title", "give this or another field to change"));
-    }
-    Ok(fields.into())
 }
 
 fn revision(issue: &Issue<'_>) -> Revision {
@@ -63,11 +35,11 @@ async fn plan_edit<F>(
     fields: &Value,
     facts: impl FnOnce(&Issue<'_>) -> F,
 ) -> Result<Planned<F>, ToolError> {
-    let route = issues::route(github, number);
-    let response = github.read(&route.clone().get()).await?;
+    let response = issues::read(github, number).await?;
     let issue = Issue::only(&response)?;
     let summary = format!("{verb} {}#{number}", github.name());
-    Ok(Planned::new(summary, route.send(Method::Patch, fields), facts(&issue))
+    let request = issues::route(github, number).send(Method::Patch, fields);
+    Ok(Planned::new(summary, request, facts(&issue))
         .showing("title", issue.title)
         .verified_by::<GetIssue>(json!({"number": number})))
 }
@@ -99,11 +71,11 @@ impl WriteTool for CreateIssue {
         Ok(planned.creating().verified_by::<ListIssues>(json!({"state": "all"})))
     }
 
-    fn reply(&self, github: &Github, (): &(), response: &Response) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, (): &(), response: &Response) -> Receipt {
         Ok(response.json::<Issue<'_>>()?.written(github, "Opened"))
     }
 
-    async fn prove(&self, github: &Github, (): &(), sent: Timestamp) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, (): &(), sent: Timestamp) -> Proof {
         let list = github.route().at("issues").get().query("state", "all");
         let (pages, marker) = github.changed_since(list.query("direction", "asc"), sent).await?;
         let mut ours = items::<Issue<'_>>(&pages)?;
@@ -150,17 +122,12 @@ impl WriteTool for CloseIssue {
         plan_edit(github, number, "Close", &fields, seen).await
     }
 
-    fn reply(&self, github: &Github, _: &Seen, response: &Response) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, _: &Seen, response: &Response) -> Receipt {
         Ok(response.json::<Issue<'_>>()?.written(github, "Closed"))
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        seen: &Seen,
-        sent: Timestamp,
-    ) -> Result<Finding, ToolError> {
-        let response = github.read(&issues::route(github, self.number).get()).await?;
+    async fn prove(&self, github: &Github, seen: &Seen, sent: Timestamp) -> Proof {
+        let response = issues::read(github, self.number).await?;
         let issue = Issue::only(&response)?;
         let holds = &*issue.state == "closed";
         let verb = if holds { "Closed" } else { "Closed (and someone has since reopened)" };
@@ -196,22 +163,12 @@ impl WriteTool for UpdateIssue {
         plan_edit(github, self.number, "Edit", &changes(self)?, revision).await
     }
 
-    fn reply(
-        &self,
-        github: &Github,
-        _: &Revision,
-        response: &Response,
-    ) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, _: &Revision, response: &Response) -> Receipt {
         Ok(response.json::<Issue<'_>>()?.written(github, "Updated"))
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        before: &Revision,
-        _: Timestamp,
-    ) -> Result<Finding, ToolError> {
-        let response = github.read(&issues::route(github, self.number).get()).await?;
+    async fn prove(&self, github: &Github, before: &Revision, _: Timestamp) -> Proof {
+        let response = issues::read(github, self.number).await?;
         let issue = Issue::only(&response)?;
         let holds = same_if_sent(self.title.as_deref(), &issue.title)
             && same_if_sent(self.body.as_deref(), &issue.body)

@@ -2,29 +2,16 @@
 
 use std::num::NonZeroU64;
 
-use novo_grants::{
-    Permission::{Issues, PullRequests},
-    Permissions,
-};
-use novo_journal::{Reply, ToolError};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, de::IgnoredAny};
-use serde_json::json;
+use futures_util::join;
+use novo_grants::Permission::{Issues, PullRequests};
+use serde::de::IgnoredAny;
 
-use super::comments::Discussion;
-use crate::{
-    Fence, Text,
-    github::{
-        ReadRequest, Response,
-        arguments::StateFilter,
-        catalog::Entry,
-        context::Github,
-        declare::{ReadTool, Tool},
-        listing::Row,
-        paging::{Cursor, Paging},
-        request::Route,
-        wire::{Label, Many, Maybe, Str, User, author, compact, merged},
-    },
+use super::discussion::Discussion;
+use crate::github::{
+    arguments::StateFilter,
+    paging::Cursor,
+    prelude::*,
+    wire::{Label, User, author, compact, merged},
 };
 
 pub(super) fn tools() -> Vec<Entry> {
@@ -78,9 +65,11 @@ impl<'a> Issue<'a> {
     /// The result of a write that left the issue like this.
     pub(super) fn written(&self, github: &Github, verb: &str) -> Reply {
         let Self { number, state, url, .. } = self;
-        let mut text = github.text();
-        text.line(format_args!("{verb} issue #{number}: {url}"));
-        text.reply(&json!({"number": number, "state": state, "url": url})).at(&**url)
+        github.written(
+            format_args!("{verb} issue #{number}"),
+            url,
+            json!({"number": number, "state": state}),
+        )
     }
 
     /// Writes the row, with `name` in the place of the number.
@@ -108,6 +97,10 @@ impl Row for Issue<'_> {
 
 pub(super) fn route(github: &Github, number: NonZeroU64) -> Route {
     github.route().at("issues").id(number)
+}
+
+pub(super) async fn read(github: &Github, number: NonZeroU64) -> Result<Response, ToolError> {
+    Ok(github.read(&route(github, number).get()).await?)
 }
 
 /// Says once what each row's URL is, given one of them.
@@ -176,10 +169,12 @@ impl Tool for GetIssue {
 
 impl ReadTool for GetIssue {
     async fn read(self, github: &Github) -> Result<Reply, ToolError> {
-        let response = github.read(&route(github, self.number).get()).await?;
+        let first_page = Discussion::first_page(github, self.number, self.comments);
+        let (response, first_page) = join!(read(github, self.number), first_page);
+        let response = response?;
         let issue = Issue::only(&response)?;
-        let wanted = self.comments.unwrap_or_default().then_some(issue.comments);
-        let discussion = Discussion::read(github, self.number, wanted).await?;
+        let discussion =
+            Discussion::complete(github, self.number, first_page?, issue.comments).await?;
 
         let Issue { number, state, created_at, updated_at, comments, url, .. } = &issue;
         let mut text = github.text();

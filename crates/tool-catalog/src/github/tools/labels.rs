@@ -1,32 +1,19 @@
+//! A repository's labels, and those of an issue or a pull request.
+
 use std::num::NonZeroU64;
 
-use novo_grants::{
-    Permission::{Issues, PullRequests},
-    Permissions,
-};
-use novo_journal::{Reply, ToolError};
-use novo_primitives::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use novo_grants::Permission::{Issues, PullRequests};
 
 use super::{
-    history::{Seen, Step},
+    events::{Seen, Step},
     issues::{self, GetIssue, Issue, read_for_either_kind},
     pulls::GetPullRequest,
 };
 use crate::{
-    Fence, Finding,
     github::{
-        Method, Response, WriteFailure, WriteRequest,
         arguments::require_text,
-        catalog::Entry,
-        context::Github,
-        declare::{Planned, ReadTool, Tool, WriteTool},
-        listing::Row,
-        paging::Paging,
-        request::Route,
-        wire::{Label, Maybe, Str, joined},
+        prelude::*,
+        wire::{Label, joined},
     },
     visible,
 };
@@ -129,9 +116,9 @@ impl Labelled {
         names: &[String],
         wanted: bool,
         sent: Timestamp,
-    ) -> Result<Finding, ToolError> {
+    ) -> Proof {
         let github = &github.reading_with(self.permissions())?;
-        let response = github.read(&issues::route(github, self.seen.number).get()).await?;
+        let response = issues::read(github, self.seen.number).await?;
         let issue: Issue<'_> = response.json()?;
         let has = |name: &str| {
             issue.labels.iter().any(|label| label.to_lowercase() == name.trim().to_lowercase())
@@ -171,21 +158,11 @@ impl WriteTool for AddLabels {
         Ok(labelled.planned(github, &format!("Add the labels {}", joined(&self.labels)), request))
     }
 
-    fn reply(
-        &self,
-        github: &Github,
-        labelled: &Labelled,
-        response: &Response,
-    ) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, labelled: &Labelled, response: &Response) -> Receipt {
         Ok(labelled.reply(github, &response.json::<Vec<_>>()?))
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        labelled: &Labelled,
-        sent: Timestamp,
-    ) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, labelled: &Labelled, sent: Timestamp) -> Proof {
         labelled.prove(github, &self.labels, true, sent).await
     }
 }
@@ -215,21 +192,11 @@ impl WriteTool for RemoveLabel {
         ))
     }
 
-    fn reply(
-        &self,
-        github: &Github,
-        labelled: &Labelled,
-        response: &Response,
-    ) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, labelled: &Labelled, response: &Response) -> Receipt {
         Ok(labelled.reply(github, &response.json::<Vec<_>>()?))
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        labelled: &Labelled,
-        sent: Timestamp,
-    ) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, labelled: &Labelled, sent: Timestamp) -> Proof {
         labelled.prove(github, std::slice::from_ref(&self.label), false, sent).await
     }
 }

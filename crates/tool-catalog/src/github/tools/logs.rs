@@ -2,21 +2,11 @@
 
 use std::{num::NonZeroU64, sync::LazyLock};
 
-use novo_grants::{Permission::Actions, Permissions};
-use novo_journal::{Reply, ToolError};
+use novo_grants::Permission::Actions;
 use regex::Regex;
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::json;
 
 use crate::{
-    github::{
-        Media,
-        catalog::{Entry, Offer},
-        context::Github,
-        declare::{ReadTool, Tool},
-        paging::Cursor,
-    },
+    github::{Media, paging::Cursor, prelude::*},
     visible,
 };
 

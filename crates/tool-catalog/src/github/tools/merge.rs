@@ -4,43 +4,25 @@ use std::num::NonZeroU64;
 
 use futures_util::try_join;
 use novo_git_boundary::{BranchName, CommitSha, MergeMethod, Violation};
-use novo_grants::{Permission::Contents, Permissions};
-use novo_journal::{ErrorCode, Reply, ToolError};
-use novo_primitives::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use novo_grants::Permission::Contents;
 
 use super::{
     branches,
     checks::Checks,
     diffs::ChangedFile,
-    pulls::{self, Details, GetPullRequest, PullRequest},
+    pulls::{self, GetPullRequest, PullRequest},
     repository::default_branch,
     reviews::{self, Verdicts},
 };
-use crate::{
-    Finding,
-    github::{
-        GithubError, Method, Response, WriteFailure,
-        catalog::Entry,
-        context::Github,
-        declare::{Planned, Tool, WriteTool},
-        paging::{MAX_LIMIT, MAX_PAGES, items, too_many_items},
-        wire::joined,
-    },
+use crate::github::{
+    WriteFailure,
+    paging::{MAX_LIMIT, MAX_PAGES, items, too_many_items},
+    prelude::*,
+    wire::joined,
 };
 
 pub(super) fn tools() -> Vec<Entry> {
     vec![Entry::write::<MergePullRequest, _>()]
-}
-
-/// For a write that names the head that it expects.
-pub(super) fn conflict_as_head_moved(error: GithubError) -> ToolError {
-    if error.status() != Some(409) {
-        return error.into();
-    }
-    ToolError::new(ErrorCode::HeadMoved, "the branch has just moved. Inspect its new commits first")
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -112,11 +94,9 @@ impl MergePullRequest {
     }
 
     fn merged(&self, github: &Github, Url(url): &Url, merge: &Merge) -> Reply {
-        let mut text = github.text();
         let sha = merge.sha.as_deref().unwrap_or("a new commit");
-        text.line(format_args!("Merged #{} as {sha}: {url}", self.number));
-        let output = json!({"number": self.number, "merged": true, "sha": merge.sha, "url": url});
-        text.reply(&output).at(url)
+        let output = json!({"number": self.number, "merged": true, "sha": merge.sha});
+        github.written(format_args!("Merged #{} as {sha}", self.number), url, output)
     }
 }
 
@@ -142,7 +122,7 @@ impl WriteTool for MergePullRequest {
         let method = github.policy().merge().method(self.method)?;
         let (response, default) =
             try_join!(pulls::read(github, self.number), default_branch(github))?;
-        let (pull, details): (PullRequest<'_>, Details<'_>) = (response.json()?, response.json()?);
+        let (pull, details) = pulls::with_details(&response)?;
         pull.check_head(&self.head_sha)?;
         if pull.standing() != "open" {
             let message =
@@ -150,6 +130,7 @@ impl WriteTool for MergePullRequest {
             return Err(ToolError::new(ErrorCode::GithubRejected, message));
         }
         let base = self.check_branches(github, &pull, &default).await?;
+        // Only now: a list of files that was read earlier could be that of an earlier head.
         let (permissions, checks, verdicts) = try_join!(
             self.check_files(github, details.changed_files),
             self.check_checks(github),
@@ -169,12 +150,7 @@ impl WriteTool for MergePullRequest {
             .verified_by::<GetPullRequest>(json!({"number": number})))
     }
 
-    fn reply(
-        &self,
-        github: &Github,
-        url: &Url,
-        response: &Response,
-    ) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, url: &Url, response: &Response) -> Receipt {
         let merge: Merge = response.json()?;
         if !merge.merged {
             return Err(WriteFailure::Unknown("GitHub accepted it, but reported no merge".into()));
@@ -183,12 +159,12 @@ impl WriteTool for MergePullRequest {
     }
 
     fn explain(&self, error: GithubError) -> ToolError {
-        conflict_as_head_moved(error)
+        branches::conflict_as_head_moved(error)
     }
 
-    async fn prove(&self, github: &Github, url: &Url, _: Timestamp) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, url: &Url, _: Timestamp) -> Proof {
         let response = pulls::read(github, self.number).await?;
-        let (pull, details): (PullRequest<'_>, Details<'_>) = (response.json()?, response.json()?);
+        let (pull, details) = pulls::with_details(&response)?;
         let merge: Merge = response.json()?;
         let is_merged = merge.merged && pull.check_head(&self.head_sha).is_ok();
         if is_merged && details.merged_by.is_unknown() {

@@ -3,27 +3,18 @@
 use novo_grants::{
     Login,
     Permission::{Administration, Contents},
-    Permissions, RepositoryId, RepositoryName,
+    RepositoryId, RepositoryName,
 };
-use novo_journal::{Reply, ToolError};
-use novo_primitives::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::repository::{GetRepository, Overview};
 use crate::{
-    Audience, Finding,
+    Audience,
     github::{
-        Method, Response, WriteFailure, WriteRequest,
         api::refused,
-        catalog::Entry,
-        context::{Github, Target},
-        declare::{Planned, Tool, WriteTool},
         paging::items,
+        prelude::*,
         proof::{Likeness, same_text},
-        request::Route,
-        targets::{Account, AsPerson},
+        targets::{Account, AsPerson, Target},
     },
 };
 
@@ -121,21 +112,11 @@ impl WriteTool<Account> for CreateRepository {
         Ok(new.planned(summary, owner.at("repos").send(Method::Post, &fields)).creating())
     }
 
-    fn reply(
-        &self,
-        github: &Github<Account>,
-        _: &Destination,
-        response: &Response,
-    ) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github<Account>, _: &Destination, response: &Response) -> Receipt {
         Ok(created(github, "Created", &response.json()?))
     }
 
-    async fn prove(
-        &self,
-        github: &Github<Account>,
-        new: &Destination,
-        sent: Timestamp,
-    ) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github<Account>, new: &Destination, sent: Timestamp) -> Proof {
         let Some(response) = github.find(&Route::repository(&new.name).get()).await? else {
             return Ok(Finding::Inconclusive(
                 "no such repository is visible, but the App may lack access to it",
@@ -179,22 +160,12 @@ impl WriteTool<AsPerson> for ForkRepository {
         Ok(new.planned(summary, request))
     }
 
-    fn reply(
-        &self,
-        github: &Github<AsPerson>,
-        _: &Destination,
-        response: &Response,
-    ) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github<AsPerson>, _: &Destination, response: &Response) -> Receipt {
         Ok(created(github, "Forked to", &response.json()?))
     }
 
     /// An account has one fork of a repository, and GitHub may have given it another name.
-    async fn prove(
-        &self,
-        github: &Github<AsPerson>,
-        new: &Destination,
-        _: Timestamp,
-    ) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github<AsPerson>, new: &Destination, _: Timestamp) -> Proof {
         #[derive(Deserialize)]
         struct Lineage {
             parent: Option<Parent>,

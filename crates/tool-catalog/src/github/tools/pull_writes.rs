@@ -2,35 +2,21 @@
 
 use std::num::NonZeroU64;
 
-use futures_util::try_join;
+use futures_util::{join, try_join};
 use novo_git_boundary::{BranchName, Violation};
-use novo_grants::{
-    Permission::{Contents, PullRequests},
-    Permissions,
-};
-use novo_journal::{Reply, ToolError};
-use novo_primitives::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use novo_grants::Permission::{Contents, PullRequests};
 
 use super::{
     branches,
-    issue_writes::{State, changes},
+    edits::{State, changes},
     pulls::{self, Details, GetPullRequest, ListPullRequests, PullRequest},
     repository::default_branch,
 };
-use crate::{
-    Finding,
-    github::{
-        Method, Response, WriteFailure,
-        arguments::require_text,
-        catalog::{Entry, Offer},
-        context::Github,
-        declare::{Planned, Tool, WriteTool},
-        paging::items,
-        proof::{Likeness, Revision, same_if_sent, same_text},
-    },
+use crate::github::{
+    arguments::require_text,
+    paging::items,
+    prelude::*,
+    proof::{Likeness, Revision, same_if_sent, same_text},
 };
 
 /// GitHub reads both branches when it opens or retargets a pull request.
@@ -109,21 +95,11 @@ impl WriteTool for CreatePullRequest {
         self.plan_opening(github, branch, &default_branch(github).await?)
     }
 
-    fn reply(
-        &self,
-        github: &Github,
-        _: &Opened,
-        response: &Response,
-    ) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, _: &Opened, response: &Response) -> Receipt {
         Ok(response.json::<PullRequest<'_>>()?.written(github, "Opened"))
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        opened: &Opened,
-        sent: Timestamp,
-    ) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, opened: &Opened, sent: Timestamp) -> Proof {
         let list = pulls::from_branch(github, Some(&opened.branch)).query("state", "all");
         let (pages, marker) = github.marked_pages(list.query("direction", "asc"), sent).await?;
         let mut ours = listed_from(&pages, &opened.branch)?;
@@ -199,24 +175,14 @@ impl WriteTool for UpsertPullRequest {
         Ok(planned.map_facts(|before| Upsert::Editing(pull.number, before)))
     }
 
-    fn reply(
-        &self,
-        github: &Github,
-        upsert: &Upsert,
-        response: &Response,
-    ) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, upsert: &Upsert, response: &Response) -> Receipt {
         match upsert {
             Upsert::Opening(opened) => self.0.reply(github, opened, response),
             Upsert::Editing(number, before) => self.edit(*number).reply(github, before, response),
         }
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        upsert: &Upsert,
-        sent: Timestamp,
-    ) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, upsert: &Upsert, sent: Timestamp) -> Proof {
         match upsert {
             Upsert::Opening(opened) => self.0.prove(github, opened, sent).await,
             Upsert::Editing(number, before) => self.edit(*number).prove(github, before, sent).await,
@@ -264,30 +230,23 @@ impl WriteTool for UpdatePullRequest {
 
     async fn plan(&self, github: &Github) -> Result<Planned<Revision>, ToolError> {
         let fields = changes(self)?;
-        if let Some(base) = &self.base {
-            github.policy().check_base(base, &default_branch(github).await?)?;
-        }
-        let response = pulls::read(github, self.number).await?;
-        Ok(self.plan_edit(github, &response.json()?, &response.json()?, &fields))
+        let check_base = async {
+            let Some(base) = &self.base else { return Ok(()) };
+            Ok::<_, ToolError>(github.policy().check_base(base, &default_branch(github).await?)?)
+        };
+        let (checked, response) = join!(check_base, pulls::read(github, self.number));
+        let response = checked.and(response)?;
+        let (pull, details) = pulls::with_details(&response)?;
+        Ok(self.plan_edit(github, &pull, &details, &fields))
     }
 
-    fn reply(
-        &self,
-        github: &Github,
-        _: &Revision,
-        response: &Response,
-    ) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, _: &Revision, response: &Response) -> Receipt {
         Ok(response.json::<PullRequest<'_>>()?.written(github, "Updated"))
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        before: &Revision,
-        _: Timestamp,
-    ) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, before: &Revision, _: Timestamp) -> Proof {
         let response = pulls::read(github, self.number).await?;
-        let (pull, details): (PullRequest<'_>, Details<'_>) = (response.json()?, response.json()?);
+        let (pull, details) = pulls::with_details(&response)?;
         let holds = same_if_sent(self.title.as_deref(), &pull.title)
             && same_if_sent(self.body.as_deref(), &details.body)
             && same_if_sent(self.state.map(Into::into), &pull.state)

@@ -2,32 +2,21 @@
 
 use std::num::NonZeroU64;
 
+use futures_util::join;
 use novo_git_boundary::{BranchName, CommitSha};
-use novo_grants::{Permission::PullRequests, Permissions};
-use novo_journal::{ErrorCode, Reply, ToolError};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use novo_grants::Permission::PullRequests;
 
 use super::{
-    comments::Discussion,
     diffs::{self, ChangedFile},
+    discussion::Discussion,
     issues::name_urls,
 };
-use crate::{
-    Fence,
-    github::{
-        ReadRequest, Response,
-        arguments::StateFilter,
-        catalog::Entry,
-        context::Github,
-        declare::{Planned, ReadTool, Tool},
-        listing::Row,
-        paging::{Cursor, Paging},
-        proof::Revision,
-        request::Route,
-        wire::{Label, Many, Maybe, Str, User, author, compact, merged},
-    },
+use crate::github::{
+    arguments::StateFilter,
+    paging::Cursor,
+    prelude::*,
+    proof::Revision,
+    wire::{Label, User, author, compact, merged},
 };
 
 pub(super) fn tools() -> Vec<Entry> {
@@ -164,10 +153,12 @@ impl PullRequest<'_> {
     /// The result of a write that left the pull request like this.
     pub(super) fn written(&self, github: &Github, verb: &str) -> Reply {
         let Self { number, state, url, head, .. } = self;
-        let mut text = github.text();
-        text.line(format_args!("{verb} pull request #{number}, headSha {}: {url}", head.sha));
-        let output = json!({"number": number, "state": state, "headSha": head.sha, "url": url});
-        text.reply(&output).at(&**url)
+        let output = json!({"number": number, "state": state, "headSha": head.sha});
+        github.written(
+            format_args!("{verb} pull request #{number}, headSha {}", head.sha),
+            url,
+            output,
+        )
     }
 }
 
@@ -196,6 +187,12 @@ pub(super) fn route(github: &Github, number: NonZeroU64) -> Route {
 
 pub(super) async fn read(github: &Github, number: NonZeroU64) -> Result<Response, ToolError> {
     Ok(github.read(&route(github, number).get()).await?)
+}
+
+pub(super) fn with_details(
+    response: &Response,
+) -> Result<(PullRequest<'_>, Details<'_>), GithubError> {
+    Ok((response.json()?, response.json()?))
 }
 
 /// The pull requests from a branch of this repository. GitHub ignores the filter without an owner.
@@ -251,10 +248,12 @@ impl Tool for GetPullRequest {
 
 impl ReadTool for GetPullRequest {
     async fn read(self, github: &Github) -> Result<Reply, ToolError> {
-        let response = read(github, self.number).await?;
-        let (pull, details): (PullRequest<'_>, Details<'_>) = (response.json()?, response.json()?);
-        let wanted = self.comments.unwrap_or_default().then_some(details.comments);
-        let discussion = Discussion::read(github, self.number, wanted).await?;
+        let first_page = Discussion::first_page(github, self.number, self.comments);
+        let (response, first_page) = join!(read(github, self.number), first_page);
+        let response = response?;
+        let (pull, details) = with_details(&response)?;
+        let discussion =
+            Discussion::complete(github, self.number, first_page?, details.comments).await?;
 
         let mut text = github.text();
         text.line(format_args!(

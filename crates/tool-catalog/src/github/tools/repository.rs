@@ -1,21 +1,9 @@
 //! A repository's own facts.
 
 use novo_git_boundary::BranchName;
-use novo_grants::{Permission::Metadata, Permissions};
-use novo_journal::{Reply, ToolError};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use novo_grants::Permission::Metadata;
 
-use crate::{
-    Fence,
-    github::{
-        catalog::Entry,
-        context::Github,
-        declare::{ReadTool, Tool},
-        listing::Row,
-        wire::{Many, Maybe, Str, compact},
-    },
-};
+use crate::github::{prelude::*, wire::compact};
 
 pub(super) fn tools() -> Vec<Entry> {
     vec![Entry::read::<GetRepository, _>()]

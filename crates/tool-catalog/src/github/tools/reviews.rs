@@ -1,4 +1,4 @@
-//! Reading, giving and asking for reviews.
+//! Reading and giving reviews.
 
 use std::{
     collections::BTreeMap,
@@ -7,42 +7,22 @@ use std::{
 };
 
 use novo_git_boundary::CommitSha;
-use novo_grants::{Login, Permission::PullRequests, Permissions};
-use novo_journal::{Reply, ToolError};
-use novo_primitives::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use novo_grants::Permission::PullRequests;
 
 use super::{
     commits::short,
-    history::{Seen, Step},
-    pulls::{self, Details, GetPullRequest, PullRequest},
+    pulls::{self, PullRequest},
 };
-use crate::{
-    Finding,
-    github::{
-        Method, ReadRequest, Response, WriteFailure,
-        arguments::{FilePath, require_text},
-        catalog::{Entry, Offer},
-        context::Github,
-        declare::{Planned, ReadTool, Tool, WriteTool},
-        listing::Passage,
-        paging::{Paging, items},
-        proof::{Likeness, same_text},
-        wire::{Maybe, Str, User, author, joined},
-    },
+use crate::github::{
+    arguments::{FilePath, require_text},
+    paging::items,
+    prelude::*,
+    proof::{Likeness, same_text},
+    wire::{User, author},
 };
-
-/// GitHub's limit for one pull request.
-const MAX_REVIEWERS: usize = 15;
 
 pub(super) fn tools() -> Vec<Entry> {
-    vec![
-        Entry::read::<ListReviews, _>(),
-        Entry::write::<CreateReview, _>(),
-        Entry::write::<RequestReviewers, _>(),
-    ]
+    vec![Entry::read::<ListReviews, _>(), Entry::write::<CreateReview, _>()]
 }
 
 #[derive(Deserialize, Serialize)]
@@ -77,9 +57,7 @@ impl Passage for Review<'_> {
 impl Review<'_> {
     fn submitted(&self, github: &Github) -> Reply {
         let Self { id, state, url, .. } = self;
-        let mut text = github.text();
-        text.line(format_args!("Reviewed, {state}: {url}"));
-        text.reply(&json!({"id": id, "state": state, "url": url})).at(&**url)
+        github.written(format_args!("Reviewed, {state}"), url, json!({"id": id, "state": state}))
     }
 }
 
@@ -212,11 +190,11 @@ impl WriteTool for CreateReview {
         Ok(planned.verified_by::<ListReviews>(json!({"number": number})))
     }
 
-    fn reply(&self, github: &Github, (): &(), response: &Response) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, (): &(), response: &Response) -> Receipt {
         Ok(response.json::<Review<'_>>()?.submitted(github))
     }
 
-    async fn prove(&self, github: &Github, (): &(), sent: Timestamp) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, (): &(), sent: Timestamp) -> Proof {
         let (pages, marker) = github.marked_pages(list(github, self.number), sent).await?;
         let ours = items::<Review<'_>>(&pages)?.into_iter().filter(|review| {
             [self.event.words().1, "DISMISSED"].contains(&&*review.state)
@@ -227,75 +205,5 @@ impl WriteTool for CreateReview {
             let is_same = same_text(&self.body, &review.body);
             (Likeness::of(is_same, !review.body.is_empty()), review.submitted(github))
         })))
-    }
-}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-struct RequestReviewers {
-    number: NonZeroU64,
-    reviewers: Vec<Login>,
-}
-
-impl Tool for RequestReviewers {
-    const NAME: &str = "github_request_reviewers";
-    const DESCRIPTION: &str = "Ask collaborators, by login, to review a pull request.";
-    const PERMISSIONS: Permissions = Permissions::write(PullRequests);
-    const OFFER: Offer = Offer::Extended;
-}
-
-impl RequestReviewers {
-    fn requested(&self, github: &Github, pull: &PullRequest<'_>) -> Reply {
-        let mut text = github.text();
-        text.line(format_args!("Asked {} to review {}", joined(&self.reviewers), pull.url));
-        let mut output: Value = json!(self);
-        output["url"] = json!(pull.url);
-        text.reply(&output).at(&*pull.url)
-    }
-}
-
-impl WriteTool for RequestReviewers {
-    type Facts = Seen;
-
-    async fn plan(&self, github: &Github) -> Result<Planned<Seen>, ToolError> {
-        let Self { number, reviewers } = self;
-        if !(1..=MAX_REVIEWERS).contains(&reviewers.len()) {
-            return Err(ToolError::invalid_input(
-                "reviewers",
-                format!("name 1 to {MAX_REVIEWERS}"),
-            ));
-        }
-        let route = pulls::route(github, *number).at("requested_reviewers");
-        let request = route.send(Method::Post, &json!({"reviewers": reviewers}));
-        let summary = format!("Ask {} to review {}#{number}", joined(reviewers), github.name());
-        let response = pulls::read(github, *number).await?;
-        let pull: PullRequest<'_> = response.json()?;
-        let seen = Seen { number: *number, updated_at: pull.updated_at.to_string() };
-        Ok(Planned::new(summary, request, seen)
-            .showing("title", &pull.title)
-            .verified_by::<GetPullRequest>(json!({"number": number})))
-    }
-
-    fn reply(&self, github: &Github, _: &Seen, response: &Response) -> Result<Reply, WriteFailure> {
-        Ok(self.requested(github, &response.json()?))
-    }
-
-    async fn prove(
-        &self,
-        github: &Github,
-        seen: &Seen,
-        sent: Timestamp,
-    ) -> Result<Finding, ToolError> {
-        let response = pulls::read(github, self.number).await?;
-        let (pull, details): (PullRequest<'_>, Details<'_>) = (response.json()?, response.json()?);
-        let is_awaited =
-            |login| details.requested_reviewers.iter().any(|user| user.eq_ignore_ascii_case(login));
-        let steps: Vec<_> = (self.reviewers.iter().map(Login::as_str))
-            .map(|login| Step {
-                kind: "review_requested",
-                subject: login,
-                holds: is_awaited(login),
-            })
-            .collect();
-        seen.prove(github, sent, &pull.updated_at, &steps, || self.requested(github, &pull)).await
     }
 }

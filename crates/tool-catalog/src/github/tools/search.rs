@@ -6,30 +6,20 @@ use std::{collections::BTreeSet, fmt::Display};
 
 use novo_grants::{
     Permission::{Contents, Issues, Metadata, PullRequests},
-    Permissions, Refusal, Repository, RepositoryId,
+    Refusal, Repository, RepositoryId,
 };
-use novo_journal::{Reply, ToolError};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, Serializer};
-use serde_json::json;
+use serde::Serializer;
 
 use self::query::Query;
 use super::{issues::Issue, repository::Overview};
-use crate::{
-    Fence,
-    github::{
-        Media, ReadRequest,
-        api::refused,
-        arguments::require_text,
-        catalog::{Entry, Offer},
-        context::{Github, Target},
-        declare::{ReadTool, Tool},
-        listing::Row,
-        paging::{Page, Paging},
-        request::Route,
-        targets::{Searched, Visible},
-        wire::{Many, Maybe, Str, merged},
-    },
+use crate::github::{
+    Media,
+    api::refused,
+    arguments::require_text,
+    paging::Page,
+    prelude::*,
+    targets::{Searched, Target, Visible},
+    wire::merged,
 };
 
 const CODE_QUALIFIERS: [&str; 6] = ["extension", "filename", "in", "language", "path", "size"];

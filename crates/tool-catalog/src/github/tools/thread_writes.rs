@@ -4,30 +4,16 @@ use std::num::NonZeroU64;
 
 use novo_grants::{
     Permission::{Contents, PullRequests},
-    Permissions, RepositoryId,
+    RepositoryId,
 };
-use novo_journal::{ErrorCode, Reply, ToolError};
-use novo_primitives::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, de::IgnoredAny};
-use serde_json::json;
+use serde::de::IgnoredAny;
 
 use super::{
-    comments::Comment,
+    comments::{self, Comment},
     pulls,
-    threads::{GetReviewThreads, query, unreadable},
+    threads::{GetReviewThreads, unreadable},
 };
-use crate::{
-    Finding,
-    github::{
-        Method, Response, WriteFailure, WriteRequest,
-        arguments::require_text,
-        catalog::{Entry, Offer},
-        context::Github,
-        declare::{Planned, Tool, WriteTool},
-        paging::items,
-    },
-};
+use crate::github::{arguments::require_text, paging::items, prelude::*};
 
 const LOCATE: &str = "query($id: ID!) { node(id: $id) { ... on PullRequestReviewThread {
   isResolved path line repository { databaseId } pullRequest { number url }
@@ -94,7 +80,7 @@ impl Located {
             return Err(unknown());
         }
         let thread: Self =
-            query(github, LOCATE, json!({"id": id}), "/node").await?.ok_or_else(unknown)?;
+            github.query(LOCATE, json!({"id": id}), "/node").await?.ok_or_else(unknown)?;
         if thread.repository.database_id != github.target.id {
             let message = format!(
                 "that thread is not in {}. Name its repository, if it is granted",
@@ -130,10 +116,8 @@ impl Tool for ResolveThread {
 
 impl ResolveThread {
     fn resolved(&self, github: &Github, Host { number, url }: &Host) -> Reply {
-        let mut text = github.text();
-        text.line(format_args!("Resolved the thread on #{number}: {url}"));
-        text.reply(&json!({"threadId": self.thread_id, "number": number, "isResolved": true}))
-            .at(url)
+        let output = json!({"threadId": self.thread_id, "number": number, "isResolved": true});
+        github.written(format_args!("Resolved the thread on #{number}"), url, output)
     }
 }
 
@@ -145,21 +129,11 @@ impl WriteTool for ResolveThread {
         Ok(Located::find(github, &self.thread_id).await?.planned(github, "Resolve", request))
     }
 
-    fn reply(
-        &self,
-        github: &Github,
-        host: &Host,
-        response: &Response,
-    ) -> Result<Reply, WriteFailure> {
+    fn reply(&self, github: &Github, host: &Host, response: &Response) -> Receipt {
         response.payload().map(|IgnoredAny| self.resolved(github, host))
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        host: &Host,
-        _: Timestamp,
-    ) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, host: &Host, _: Timestamp) -> Proof {
         let thread = Located::find(github, &self.thread_id).await?;
         Ok(Finding::of_state(thread.is_resolved, || self.resolved(github, host)))
     }
@@ -200,29 +174,15 @@ impl WriteTool for ReplyToReviewComment {
         Ok(planned.map_facts(|Host { number, .. }| Answered { number, comment }))
     }
 
-    fn reply(
-        &self,
-        github: &Github,
-        _: &Answered,
-        response: &Response,
-    ) -> Result<Reply, WriteFailure> {
-        Ok(response.json::<Comment<'_>>()?.posted(github.text()))
+    fn reply(&self, github: &Github, _: &Answered, response: &Response) -> Receipt {
+        Ok(response.json::<Comment<'_>>()?.posted(github))
     }
 
-    async fn prove(
-        &self,
-        github: &Github,
-        answered: &Answered,
-        sent: Timestamp,
-    ) -> Result<Finding, ToolError> {
+    async fn prove(&self, github: &Github, answered: &Answered, sent: Timestamp) -> Proof {
         let list = pulls::route(github, answered.number).at("comments").get();
         let (pages, marker) = github.changed_since(list, sent).await?;
         let mut replies = items::<Comment<'_>>(&pages)?;
         replies.retain(|comment| comment.in_reply_to_id == Some(answered.comment));
-        Ok(marker.found(
-            replies
-                .iter()
-                .map(|each| (each.likeness(&marker, &self.body), each.posted(github.text()))),
-        ))
+        Ok(comments::find_sent(&replies, &marker, &self.body, |each| each.posted(github)))
     }
 }

@@ -2,23 +2,15 @@
 
 use std::{fmt::Display, num::NonZeroU64};
 
-use novo_grants::{Permission::PullRequests, Permissions};
-use novo_journal::{Reply, ToolError};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use futures_util::future::try_join_all;
+use novo_grants::Permission::PullRequests;
+use serde::de::DeserializeOwned;
 
-use crate::{
-    Fence,
-    github::{
-        GithubError, ReadRequest,
-        catalog::Entry,
-        context::Github,
-        declare::{ReadTool, Tool},
-        listing::Passage,
-        paging::{MAX_PAGES, Position, Window, too_many_items},
-        wire::{author, merged, or_blank},
-    },
+use crate::github::{
+    context::MAX_PARALLEL_READS,
+    paging::{MAX_PAGES, Position, Window, too_many_items},
+    prelude::*,
+    wire::{author, merged, or_blank},
 };
 
 macro_rules! with_comments {
@@ -57,17 +49,6 @@ pub(super) fn tools() -> Vec<Entry> {
     vec![Entry::read::<GetReviewThreads, _>()]
 }
 
-/// What a query's data holds at `pointer`, if it is of that type.
-pub(super) async fn query<T: DeserializeOwned>(
-    github: &Github,
-    document: &'static str,
-    variables: Value,
-    pointer: &str,
-) -> Result<Option<T>, GithubError> {
-    let data: Value = github.read(&ReadRequest::graphql(document, &variables)).await?.data()?;
-    Ok(data.pointer(pointer).and_then(|found| T::deserialize(found).ok()))
-}
-
 pub(super) fn unreadable() -> GithubError {
     GithubError::Unavailable("its list of review threads was unreadable".into())
 }
@@ -100,7 +81,7 @@ impl<T: DeserializeOwned> Connection<T> {
                 return Ok(());
             }
             variables["after"] = json!(self.page_info.end_cursor);
-            let page: Option<Self> = query(github, document, variables.clone(), pointer).await?;
+            let page: Option<Self> = github.query(document, variables.clone(), pointer).await?;
             let page = page.ok_or_else(unreadable)?;
             self.nodes.extend(page.nodes);
             self.page_info = page.page_info;
@@ -212,8 +193,13 @@ impl ReadTool for GetReviewThreads {
         threads
             .complete(github, THREADS, variables, "/repository/pullRequest/reviewThreads")
             .await?;
-        for Thread { id, comments, .. } in &mut threads.nodes {
-            comments.complete(github, MORE_COMMENTS, json!({"id": id}), "/node/comments").await?;
+        let mut long: Vec<_> =
+            threads.nodes.iter_mut().filter(|each| each.comments.page_info.has_next_page).collect();
+        for batch in long.chunks_mut(MAX_PARALLEL_READS) {
+            try_join_all(batch.iter_mut().map(|Thread { id, comments, .. }| {
+                comments.complete(github, MORE_COMMENTS, json!({"id": id}), "/node/comments")
+            }))
+            .await?;
         }
 
         let remarks = threads.nodes.iter().flat_map(|thread| {

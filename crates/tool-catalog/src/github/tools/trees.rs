@@ -4,28 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use futures_util::future::try_join_all;
 use novo_git_boundary::CommitSha;
-use novo_grants::{Permission::Contents, Permissions};
-use novo_journal::{ErrorCode, Reply, ToolError};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use novo_grants::Permission::Contents;
 
-use crate::{
-    Fence,
-    github::{
-        ReadRequest,
-        arguments::{FilePath, Ref},
-        catalog::{Entry, Offer},
-        context::Github,
-        declare::{ReadTool, Tool},
-        listing::Row,
-        paging::{Position, Window},
-        wire::{merged, or_blank},
-    },
+use crate::github::{
+    arguments::{FilePath, Ref},
+    context::MAX_PARALLEL_READS,
+    paging::{Position, Window},
+    prelude::*,
+    wire::{merged, or_blank},
 };
-
-/// Well below the 100 concurrent requests that GitHub allows an installation.
-pub(super) const MAX_PARALLEL_READS: usize = 8;
 
 pub(super) fn tools() -> Vec<Entry> {
     vec![Entry::read::<GetTree, _>()]

@@ -2,14 +2,18 @@
 
 use std::fs;
 
-use github_sim::Fault;
+use github_sim::{Fault, LoggedRequest};
 use serde_json::{Value, json};
 use system_tests::{eventually, text};
 
 use super::{openapi::Operation, package};
-use crate::github_tools::scene::{Call, Scene};
+use crate::github_tools::{
+    catalog::least,
+    scene::{Call, Scene},
+};
 
-/// For each read tool: its input, the paths that it reads, and words of each example's result.
+/// A read tool, its input, the paths that it reads, and words of each example's result. A tool
+/// without a row is given examples too, and must only complete.
 fn reads() -> Value {
     json!([
         ["get_repository", {}, ["R"], ["This your first repo!"]],
@@ -44,15 +48,9 @@ fn reads() -> Value {
     ])
 }
 
-/// These read GraphQL, plain text or git, for which GitHub publishes no example.
-const WITHOUT_EXAMPLE: [&str; 6] = [
-    "github_get_blame",
-    "github_get_pull_request_review_threads",
-    "github_get_job_logs",
-    "github_checkout",
-    "github_checkout_pull_request",
-    "github_status",
-];
+/// These read git, for which GitHub publishes no example.
+const WITHOUT_EXAMPLE: [&str; 3] =
+    ["github_checkout", "github_checkout_pull_request", "github_status"];
 
 /// The unabridged examples of what `path` answers, in which `*` stands for any id.
 pub(super) fn examples(path: &str) -> Vec<Value> {
@@ -107,7 +105,31 @@ async fn every_read_tool_reads_githubs_own_examples() {
     }
     unread
         .retain(|tool| tool["effect"] == "read" && !WITHOUT_EXAMPLE.contains(&text(&tool["name"])));
-    assert_eq!(unread, [] as [Value; 0]);
+    for tool in unread {
+        reads_examples(&scene, &tool).await;
+    }
+    let labels = json!({"name": "github_list_labels", "inputSchema": {"type": "object"}});
+    assert!(reads_examples(&scene, &labels).await.unwrap().text.contains("isn't working"));
+}
+
+/// Learns the paths that `tool` reads by calling it, and answers each with its example. None if
+/// one has no example, as for GraphQL and plain text.
+async fn reads_examples(scene: &Scene, tool: &Value) -> Option<Call> {
+    let (name, input) = (text(&tool["name"]), least("", &tool["inputSchema"]));
+    let mut replies: Vec<(String, Value)> = Vec::new();
+    loop {
+        let (call, known) = (answered(scene, name, &input, &replies).await, replies.len());
+        for LoggedRequest { method, path, .. } in &call.requests {
+            if replies.iter().all(|(answered, _)| answered != path) {
+                let example = (method == "GET").then(|| examples(path))?.into_iter().next()?;
+                replies.push((path.clone(), example));
+            }
+        }
+        if replies.len() == known {
+            assert_eq!(call.status, "completed", "{name}: {}", call.text);
+            return Some(call);
+        }
+    }
 }
 
 #[tokio::test]

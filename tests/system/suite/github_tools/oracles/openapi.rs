@@ -37,7 +37,6 @@ enum Fields {
 }
 
 pub(super) struct Operation {
-    template: &'static str,
     spec: &'static Value,
     path_values: HashMap<&'static str, String>,
 }
@@ -122,7 +121,7 @@ impl Operation {
         let matching =
             DESCRIPTION["paths"].as_object().unwrap().iter().filter_map(|(template, item)| {
                 let spec = item.get(method.to_lowercase())?;
-                Some(Self { template, spec, path_values: path_values(template, path)? })
+                Some(Self { spec, path_values: path_values(template, path)? })
             });
         matching.min_by_key(|found| found.path_values.len()).ok_or("no such operation".into())
     }
@@ -130,9 +129,8 @@ impl Operation {
     /// Each JSON example of its answer.
     pub(super) fn examples(&self) -> Vec<Value> {
         let content = &resolved(&self.spec["responses"]["200"])["content"]["application/json"];
-        let examples =
-            content["examples"].as_object().unwrap_or_else(|| panic!("{}", self.template));
-        examples.values().map(unwrapped).cloned().collect()
+        let examples = content["examples"].as_object().into_iter().flat_map(Map::values);
+        examples.map(unwrapped).cloned().collect()
     }
 
     fn check_parameters(&self, query: &str) -> Result<(), String> {

@@ -1,0 +1,80 @@
+//! Takes a declared write through the runtime's steps: plan, get ready, send.
+
+use async_trait::async_trait;
+use novo_grants::Permit;
+use novo_journal::{Claim, Evidence, Outcome, ToolError};
+use serde_json::json;
+
+use super::{
+    GithubWrite, WriteFailure, WriteRequest,
+    context::Github,
+    declare::{Planned, WriteTool},
+    targets::{REPOSITORY, Target},
+};
+use crate::{Dispatch, Plan, ReadyDispatch, WriteSteps};
+
+pub(super) struct Unplanned<W, T> {
+    pub(super) tool: W,
+    pub(super) github: Github<T>,
+}
+
+#[async_trait]
+impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
+    async fn plan(self: Box<Self>) -> Result<Plan, ToolError> {
+        let Self { tool, github } = *self;
+        let Planned {
+            summary,
+            request,
+            facts,
+            mut verify,
+            creates,
+            permissions,
+            preview,
+            pinned,
+            branch,
+        } = tool.plan(&github).await?;
+        if let (Some(read), Some(repository)) = (&mut verify, github.target.repository())
+            && read.input.get(REPOSITORY).is_none()
+        {
+            read.input[REPOSITORY] = json!(repository.name);
+        }
+        let permit = github.permit(permissions.unwrap_or(W::PERMISSIONS))?;
+        let evidence = Evidence { verify, facts: json!(facts), creates };
+        let dispatch = Box::new(Prepared { tool, github, facts, request, permit });
+        Ok(Plan { summary, preview, pinned, branch, evidence, dispatch })
+    }
+}
+
+struct Prepared<W: WriteTool<T>, T: Target> {
+    tool: W,
+    github: Github<T>,
+    facts: W::Facts,
+    request: WriteRequest,
+    permit: Permit,
+}
+
+#[async_trait]
+impl<W: WriteTool<T>, T: Target> Dispatch for Prepared<W, T> {
+    async fn ready(self: Box<Self>) -> Result<Box<dyn ReadyDispatch>, ToolError> {
+        let write = self.github.access.services.api.ready_write(&self.permit).await?;
+        Ok(Box::new(Ready { prepared: self, write }))
+    }
+}
+
+struct Ready<W: WriteTool<T>, T: Target> {
+    prepared: Box<Prepared<W, T>>,
+    write: Box<dyn GithubWrite>,
+}
+
+#[async_trait]
+impl<W: WriteTool<T>, T: Target> ReadyDispatch for Ready<W, T> {
+    async fn send(self: Box<Self>, claim: &Claim) -> Outcome {
+        let Prepared { tool, github, facts, request, .. } = *self.prepared;
+        let sent = self.write.send(claim, &request).await;
+        match sent.and_then(|response| tool.reply(&github, &facts, &response)) {
+            Ok(reply) => Outcome::Completed(reply),
+            Err(WriteFailure::NotApplied(error)) => Outcome::Failed(tool.explain(error)),
+            Err(WriteFailure::Unknown(cause)) => Outcome::Unknown { cause },
+        }
+    }
+}
