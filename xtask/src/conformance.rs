@@ -43,5 +43,5 @@ fn judge(programs: Option<&Path>, part: &str, options: &[&str]) -> anyhow::Resul
     let usual = std::env::var_os("PATH").unwrap_or_default();
     let first = programs.map(Path::to_owned);
     let path = std::env::join_paths(first.into_iter().chain(std::env::split_paths(&usual)))?;
-    run(build_program("dev", "conformance")?.arg(part).args(options).env("PATH", path))
+    run(build_program("conformance")?.arg(part).args(options).env("PATH", path))
 }

@@ -8,6 +8,8 @@ mod packages;
 mod shell;
 mod test;
 
+use std::process::Command;
+
 use anyhow::bail;
 
 const USAGE: &str = "\
@@ -18,7 +20,7 @@ usage: cargo xtask COMMAND
   conformance    judge the API with schemathesis, and /mcp with its suite; or add `api` or `mcp`
   package        install the gateway and the SDK outside the checkout, and try them
   demo [--keep]  narrate the main job against the simulator; --keep leaves it running
-  bench [PART]   measure the release binary: peers, scale, import, git, or all of them
+  bench [PART]   measure the release binary: peers, scale, import, round-trips, survey, git, or all
   bench history  compare a million records with a thousand
   chaos          send 10,000 writes through 200 kills; --help has its options
   fuzz [SECONDS] fuzz each parser of outside input, by default for 180 s
@@ -40,32 +42,35 @@ fn main() -> anyhow::Result<()> {
         }
         ["demo", options @ ..] => {
             packages::ensure(packages::FOR_DEMO)?;
-            shell::run_program("dev", "demo", options)
+            shell::run_program("demo", options)
         }
-        ["bench", "git"] => bench_git(),
         ["chaos", options @ ..] => {
             packages::ensure(packages::FOR_DEMO)?;
             packages::ensure(packages::FOR_TESTS)?;
-            shell::run_program("dev", "chaos", options)
+            shell::run_program("chaos", options)
         }
         ["fuzz", options @ ..] => fuzz::run_targets(options),
-        ["bench", "history"] => shell::run_program("release", "bench-history", &[]),
-        ["bench", part @ ..] => {
-            packages::ensure_npm("tests/system")?;
-            packages::ensure_npm("tests/system/peers")?;
-            let api = shell::run_program("release", "bench", part);
-            if part.is_empty() { api.and(bench_git()) } else { api }
-        }
+        ["bench", part @ ..] => bench(part),
         ["gitea"] => {
             packages::ensure(packages::FOR_DEMO)?;
             let gitea = packages::ensure_conda("gitea=1.25.5", "gitea")?;
-            shell::run(shell::build_program("dev", "gitea")?.arg(gitea))
+            shell::run(shell::build_program("gitea")?.arg(gitea))
         }
         _ => bail!("{USAGE}"),
     }
 }
 
-fn bench_git() -> anyhow::Result<()> {
+fn bench(part: &[&str]) -> anyhow::Result<()> {
     packages::ensure(packages::FOR_DEMO)?;
-    shell::run_program("release", "bench-git", &[])
+    packages::ensure(packages::FOR_TESTS)?;
+    for folder in ["tests/system", "tests/system/peers", "sdk"] {
+        packages::ensure_npm(folder)?;
+    }
+    shell::run(&mut shell::command("npm run --silent --prefix sdk build"))?;
+    // In one command, so that all three share their dependencies' features and are built once.
+    shell::run(&mut shell::command(
+        "cargo build --release --package novo --package system-tests --package embedder \
+         --bin novo --bin bench --bin embedder",
+    ))?;
+    shell::run(Command::new(shell::target().join("release/bench")).args(part))
 }

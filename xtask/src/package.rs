@@ -118,7 +118,7 @@ impl Scratch {
 
     /// Runs a program of `tests/system` on the installed binary.
     fn run_with(&self, binary: &Path, program: &str, arguments: &[&str]) -> anyhow::Result<()> {
-        let mut program = build_program("dev", program)?;
+        let mut program = build_program(program)?;
         run(program.args(arguments).env("CARGO_BIN_EXE_novo", binary).current_dir(&self.0))
     }
 }

@@ -53,13 +53,12 @@ pub(crate) fn target() -> PathBuf {
 }
 
 /// Builds the gateway and a program of `tests/system` together, and returns the program's command.
-pub(crate) fn build_program(profile: &str, name: &str) -> anyhow::Result<Command> {
-    let both = format!("--profile {profile} --package novo --package system-tests");
+pub(crate) fn build_program(name: &str) -> anyhow::Result<Command> {
+    let both = "--package novo --package system-tests";
     run(&mut command(&format!("cargo build {both} --bin novo --bin {name}")))?;
-    let folder = if profile == "dev" { "debug" } else { profile };
-    Ok(Command::new(target().join(folder).join(name)))
+    Ok(Command::new(target().join("debug").join(name)))
 }
 
-pub(crate) fn run_program(profile: &str, name: &str, options: &[&str]) -> anyhow::Result<()> {
-    run(build_program(profile, name)?.args(options))
+pub(crate) fn run_program(name: &str, options: &[&str]) -> anyhow::Result<()> {
+    run(build_program(name)?.args(options))
 }

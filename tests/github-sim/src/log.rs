@@ -1,5 +1,7 @@
 //! The record of what clients sent and what they were told.
 
+use std::time::Instant;
+
 use bytes::Bytes;
 use hyper::HeaderMap;
 use serde_json::Value;
@@ -45,6 +47,7 @@ pub struct TokenScope {
 /// One request. It is logged on arrival, before any fault acts.
 #[derive(Clone, Debug)]
 pub struct LoggedRequest {
+    pub arrived_at: Instant,
     pub host: Host,
     pub method: String,
     /// As sent, still percent-encoded.
@@ -68,6 +71,8 @@ pub struct LoggedRequest {
 /// The answer to a [`LoggedRequest`].
 #[derive(Clone, Debug)]
 pub struct LoggedReply {
+    /// When its head was ready; a stream goes on after that.
+    pub sent_at: Instant,
     pub status: u16,
     pub headers: Vec<(String, String)>,
     /// Empty for git's streams.

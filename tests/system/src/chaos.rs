@@ -85,11 +85,7 @@ pub async fn run(plan: Plan) -> Report {
 }
 
 async fn set_stage(plan: Plan, script: &Script) -> World {
-    let setup = Setup::default()
-        .with("NOVO_LOG_LEVEL", "info")
-        .with("NOVO_GITHUB_TIMEOUT_SECONDS", TIMEOUT_SECONDS)
-        .with("NOVO_GITHUB_WRITES_PER_MINUTE", 0)
-        .with("NOVO_RUN_CALLS_PER_MINUTE", 0);
+    let setup = Setup::unpaced().with("NOVO_GITHUB_TIMEOUT_SECONDS", TIMEOUT_SECONDS);
     let world = if plan.on_postgres { setup.on_postgres() } else { setup }.start().await;
     world.github.set_logging(false);
     world.github.set_rate_limit(Budget::Core, u64::from(u32::MAX));

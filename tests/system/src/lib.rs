@@ -6,6 +6,7 @@ mod database;
 pub mod demo;
 mod local;
 mod run;
+pub mod scripted;
 mod server;
 mod world;
 

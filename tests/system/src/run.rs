@@ -33,6 +33,10 @@ impl Run {
         Self { client: self.client.at(url), ..self.clone() }
     }
 
+    pub fn token(&self) -> &str {
+        text(&self.opened["token"])
+    }
+
     pub fn path(&self, rest: &str) -> String {
         format!("/v1/runs/{}{rest}", self.id)
     }

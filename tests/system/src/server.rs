@@ -55,12 +55,15 @@ impl Settings {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(Self::binary());
+        let mut command = self.command_of(&Self::binary());
+        command.args(arguments);
         command
-            .args(arguments)
-            .env_clear()
-            .env("PATH", std::env::var_os("PATH").unwrap_or_default())
-            .envs(&self.0);
+    }
+
+    /// Another program that takes the gateway's settings.
+    pub fn command_of(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default()).envs(&self.0);
         command.stdin(Stdio::null()).kill_on_drop(true);
         command
     }

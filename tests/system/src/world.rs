@@ -32,6 +32,14 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// For loads: the log is at its default level, and neither writes nor calls are paced.
+    pub fn unpaced() -> Self {
+        Self::default()
+            .with("NOVO_LOG_LEVEL", "info")
+            .with("NOVO_GITHUB_WRITES_PER_MINUTE", 0)
+            .with("NOVO_RUN_CALLS_PER_MINUTE", 0)
+    }
+
     pub fn on_postgres(self) -> Self {
         Self { on_postgres: true, ..self }
     }
@@ -138,9 +146,13 @@ impl World {
         json!({"context": "Fix issues.", "band": "core", "workspace": workspace, "capabilities": {"github": capability}})
     }
 
-    /// Creates an agent and returns its id.
+    /// Creates a resource under `/v1/{kind}` and returns its id.
+    pub async fn create(&self, kind: &str, body: Value) -> String {
+        text(&self.admin.post(&format!("/v1/{kind}"), body).await.ok()["id"]).to_owned()
+    }
+
     pub async fn create_agent(&self, body: Value) -> String {
-        text(&self.admin.post("/v1/agents", body).await.ok()["id"]).to_owned()
+        self.create("agents", body).await
     }
 
     pub async fn open_run(&self, agent: &str) -> Run {

@@ -22,8 +22,7 @@ fn setup() -> Setup {
 
 /// Creates a resource under `/v1/{kind}`, named `acme` unless `fields` names it, and gives its id.
 async fn register(world: &World, kind: &str, fields: Value) -> String {
-    let body = with(json!({"name": "acme"}), fields);
-    text(&world.admin.post(&format!("/v1/{kind}"), body).await.ok()["id"]).to_owned()
+    world.create(kind, with(json!({"name": "acme"}), fields)).await
 }
 
 async fn bearer(world: &World) -> Value {

@@ -4,10 +4,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 use system_tests::{Run, Settings, World, text};
-use tokio::{
-    io::{AsyncBufReadExt, BufReader},
-    process::Command,
-};
+use tokio::io::{AsyncBufReadExt, BufReader};
 
 #[tokio::test]
 async fn a_nested_gateway_does_the_main_job_under_its_prefix() {
@@ -15,12 +12,10 @@ async fn a_nested_gateway_does_the_main_job_under_its_prefix() {
     let agent = world.run(json!({})).await.agent;
     world.server.stop().await;
 
-    let settings = world.server.settings.command(&[]);
-    let variables = settings.as_std().get_envs().filter_map(|(name, value)| Some((name, value?)));
-    let mut example = Command::new(Settings::binary().with_file_name("examples").join("nested"));
-    example.arg("127.0.0.1:0").env_clear().envs(variables).stdout(Stdio::piped());
-    let mut service =
-        example.kill_on_drop(true).spawn().expect("`cargo build --example nested` has been run");
+    let nested = Settings::binary().with_file_name("examples").join("nested");
+    let mut example = world.server.settings.command_of(&nested);
+    example.arg("127.0.0.1:0").stdout(Stdio::piped());
+    let mut service = example.spawn().expect("`cargo build --example nested` has been run");
     let mut lines = BufReader::new(service.stdout.take().unwrap()).lines();
     let url = lines.next_line().await.unwrap().unwrap();
     world.admin = world.admin.at(&format!("{url}/novo"));

@@ -1,6 +1,6 @@
 //! Accepts connections, logs requests and lets faults act on them.
 
-use std::{collections::BTreeMap, fs::File, io, pin::pin, sync::Arc};
+use std::{collections::BTreeMap, fs::File, io, pin::pin, sync::Arc, time::Instant};
 
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -94,7 +94,7 @@ impl Server {
         }
         self.amend(entry, |logged| {
             let Reply { status, headers, body } = reply.clone();
-            logged.reply = Some(LoggedReply { status, headers, body });
+            logged.reply = Some(LoggedReply { sent_at: Instant::now(), status, headers, body });
         });
         let cut = fault.is_some_and(|fault| matches!(fault.effect, Effect::CutBody));
         respond(reply, download, cut).await
@@ -103,6 +103,7 @@ impl Server {
     fn describe(&self, head: hyper::http::request::Parts, body: Bytes) -> LoggedRequest {
         let world = self.world.lock();
         LoggedRequest {
+            arrived_at: Instant::now(),
             host: self.host,
             method: head.method.to_string(),
             path: head.uri.path().into(),

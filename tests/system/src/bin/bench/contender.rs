@@ -1,26 +1,16 @@
 //! Something that answers tool calls, and the process whose cost is counted.
 
-use std::{
-    collections::HashMap,
-    process::Stdio,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
-};
+use std::process::Stdio;
 
-use parking_lot::Mutex;
-use reqwest::Method;
-use serde::Deserialize;
+use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 use system_tests::{Client, package_path};
-use tokio::{
-    io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
-    process::{Child, ChildStdin, Command},
-    sync::oneshot,
-};
+use tokio::process::Command;
 
-use crate::operation::{Dialect, Operation};
+use crate::{
+    operation::{Dialect, Operation},
+    pipe::Pipe,
+};
 
 pub(crate) struct Contender {
     pub(crate) pid: u32,
@@ -56,16 +46,9 @@ impl Contender {
         };
         let mut node = Command::new("node");
         node.current_dir(package_path("peers")).args(["--import", "./loopback.mjs", script]);
-        let pipe = Pipe::open(
-            node.env("UPSTREAM_URL", upstream).env("GITHUB_PERSONAL_ACCESS_TOKEN", "unused"),
-        );
-        let hello = json!({"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}});
-        pipe.request("initialize", hello).await;
-        Self {
-            pid: pipe.child.id().expect("the peer runs"),
-            dialect,
-            link: Link::Stdio(pipe.into()),
-        }
+        node.env("UPSTREAM_URL", upstream).env("GITHUB_PERSONAL_ACCESS_TOKEN", "unused");
+        let pipe = Pipe::open_mcp(node.stderr(Stdio::null())).await;
+        Self { pid: pipe.pid(), dialect, link: Link::Stdio(pipe.into()) }
     }
 
     /// Makes one call, and checks that the answer is a true one.
@@ -77,68 +60,21 @@ impl Contender {
                     .await
             }
             Link::Stdio(pipe) => pipe.request("tools/call", params).await,
-            Link::Http(client) => {
-                let request = client
-                    .request(Method::POST, "/mcp")
-                    .header("mcp-protocol-version", "2025-11-25");
-                let message =
-                    json!({"jsonrpc": "2.0", "id": turn, "method": "tools/call", "params": params});
-                text_of(
-                    request.header("accept", "application/json, text/event-stream").json(&message),
-                )
-                .await
-            }
+            Link::Http(client) => text_of(mcp_request(client, "tools/call", &params)).await,
         };
         assert!(answer.contains(operation.proof()) && !answer.contains("Replayed"), "{answer}");
     }
 }
 
-async fn text_of(request: reqwest::RequestBuilder) -> String {
+/// As a client sends it after the handshake.
+pub(crate) fn mcp_request(client: &Client, method: &str, params: &Value) -> RequestBuilder {
+    client
+        .request(Method::POST, "/mcp")
+        .header("mcp-protocol-version", "2025-11-25")
+        .header("accept", "application/json, text/event-stream")
+        .json(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
+}
+
+pub(crate) async fn text_of(request: RequestBuilder) -> String {
     request.send().await.expect("an answer").text().await.expect("a whole answer")
-}
-
-/// JSON-RPC over a child's standard input and output.
-struct Pipe {
-    child: Child,
-    input: tokio::sync::Mutex<ChildStdin>,
-    waiting: Arc<Mutex<HashMap<u64, oneshot::Sender<String>>>>,
-    count: AtomicU64,
-}
-
-#[derive(Deserialize)]
-struct Answered {
-    id: u64,
-}
-
-impl Pipe {
-    fn open(command: &mut Command) -> Self {
-        let command = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = command.kill_on_drop(true).spawn().expect("node runs");
-        let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-        let waiting = Arc::<Mutex<HashMap<u64, oneshot::Sender<String>>>>::default();
-        let (mut lines, callers) =
-            (BufReader::with_capacity(1 << 16, output).lines(), waiting.clone());
-        tokio::spawn(async move {
-            while let Ok(Some(line)) = lines.next_line().await {
-                let Answered { id } = serde_json::from_str(&line).expect("a JSON-RPC answer");
-                let _ = callers.lock().remove(&id).expect("someone asked").send(line);
-            }
-            callers.lock().clear();
-        });
-        Self { child, input: input.into(), waiting, count: 0.into() }
-    }
-
-    async fn request(&self, method: &str, params: Value) -> String {
-        let (id, (reply, answer)) = (self.count.fetch_add(1, Relaxed), oneshot::channel());
-        self.waiting.lock().insert(id, reply);
-        let mut message = json!({"jsonrpc": "2.0", "id": id, "method": method});
-        message["params"] = params;
-        self.input
-            .lock()
-            .await
-            .write_all(format!("{message}\n").as_bytes())
-            .await
-            .expect("the peer reads");
-        answer.await.expect("the peer answers")
-    }
 }

@@ -7,9 +7,8 @@ use system_tests::{Setup, package_path, text};
 use crate::{
     ROUNDS,
     measure::{millis, peak_megabytes},
+    upstream::DESCRIPTION,
 };
-
-const DESCRIPTION: &str = "node_modules/@octokit/openapi/generated/api.github.com.json";
 
 pub(crate) async fn measure() {
     let spec = std::fs::read_to_string(package_path(DESCRIPTION)).expect("the package is there");
@@ -19,8 +18,7 @@ pub(crate) async fn measure() {
         spec.len()
     );
     for _ in 0..ROUNDS {
-        let setup = Setup::default().with("NOVO_OUTBOUND_ALLOW", "127.0.0.1");
-        let world = setup.with("NOVO_LOG_LEVEL", "info").start().await;
+        let world = Setup::unpaced().with("NOVO_OUTBOUND_ALLOW", "127.0.0.1").start().await;
         let post = async |path: &str, body: String| {
             let request = world.admin.request(Method::POST, path).body(body);
             let (time, reply) = millis(async { request.send().await?.bytes().await }).await;

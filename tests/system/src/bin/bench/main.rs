@@ -1,12 +1,17 @@
-//! `cargo xtask bench`: the release binary beside its peers, in one run, on one upstream. Grants,
-//! fencing, the audit trail and the journal are on; only pacing and rate limits are off.
+//! `cargo xtask bench`: measures the release binary. Grants, fencing, the audit trail and the
+//! journal are on; only pacing and rate limits are off.
 
 mod contender;
+mod git;
+mod history;
 mod import;
 mod measure;
 mod operation;
 mod peers;
+mod pipe;
+mod round_trips;
 mod scale;
+mod survey;
 mod upstream;
 
 use std::sync::Arc;
@@ -16,6 +21,8 @@ use system_tests::{Client, Run, Setup, World};
 
 use crate::{contender::Contender, upstream::Upstream};
 
+/// What runs when no part is named. `history` is left out, since it fills databases for minutes.
+const USUAL_PARTS: [&str; 6] = ["peers", "scale", "import", "round-trips", "survey", "git"];
 const ROUNDS: usize = 5;
 const READS_IN_FLIGHT: usize = 8;
 
@@ -30,12 +37,7 @@ struct Stage {
 impl Stage {
     /// `seed` adds to GitHub before the connection is made.
     async fn start(seed: impl FnOnce(&World)) -> Self {
-        let setup = Setup::default().with("NOVO_LOG_LEVEL", "info");
-        let mut world = setup
-            .with("NOVO_GITHUB_WRITES_PER_MINUTE", 0)
-            .with("NOVO_RUN_CALLS_PER_MINUTE", 0)
-            .start()
-            .await;
+        let mut world = Setup::unpaced().with("NOVO_OUTBOUND_ALLOW", "127.0.0.1").start().await;
         world.github.set_logging(false);
         seed(&world);
         let run = world.run(json!({"approval": "never", "repositories": null})).await;
@@ -47,10 +49,7 @@ impl Stage {
     }
 
     fn contender(&self, run: &Run) -> Contender {
-        Contender::novo(
-            self.world.server.pid(),
-            self.pool.with_key(system_tests::text(&run.opened["token"])),
-        )
+        Contender::novo(self.world.server.pid(), self.pool.with_key(run.token()))
     }
 }
 
@@ -64,16 +63,23 @@ async fn main() -> Result<(), String> {
     )
     .map_err(|error| error.to_string())?;
     let part = std::env::args().nth(1);
-    match part.as_deref() {
-        Some("peers") => peers::compare().await,
-        Some("scale") => scale::measure().await,
-        Some("import") => import::measure().await,
-        None => {
-            peers::compare().await;
-            scale::measure().await;
-            import::measure().await;
-        }
-        Some(other) => return Err(format!("there is no benchmark called {other}")),
+    for part in part.as_deref().map_or(USUAL_PARTS.to_vec(), |part| vec![part]) {
+        run_part(part).await?;
+    }
+    Ok(())
+}
+
+async fn run_part(part: &str) -> Result<(), String> {
+    let require = |is_met: bool| is_met.then_some(()).ok_or(format!("{part} missed a target"));
+    match part {
+        "peers" => peers::compare().await,
+        "scale" => scale::measure().await,
+        "import" => import::measure().await,
+        "round-trips" => round_trips::count().await,
+        "survey" => survey::measure().await,
+        "git" => require(git::measure().await)?,
+        "history" => require(history::measure().await)?,
+        _ => return Err(format!("there is no benchmark called {part}")),
     }
     Ok(())
 }

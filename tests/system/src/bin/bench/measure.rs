@@ -81,6 +81,21 @@ pub(crate) fn percentile(mut values: Vec<f64>, percent: usize) -> f64 {
     values[(values.len() - 1) * percent / 100]
 }
 
+pub(crate) fn median(values: Vec<f64>) -> f64 {
+    percentile(values, 50)
+}
+
+/// For each request, given by its start and end in order of start, the length of the longest chain
+/// of requests, one after another, that ends with it.
+pub(crate) fn chain_lengths<T: PartialOrd>(spans: &[(T, T)]) -> Vec<usize> {
+    let mut lengths = Vec::new();
+    for (start, _) in spans {
+        let earlier = spans.iter().zip(&lengths).filter(|((_, end), _)| end <= start);
+        lengths.push(earlier.map(|(_, length)| length + 1).max().unwrap_or(1));
+    }
+    lengths
+}
+
 /// Each contender's median over `rounds`. They take turns, so that drift hits all alike. A first
 /// round warms them up and is not counted.
 pub(crate) async fn medians<const N: usize>(
@@ -94,5 +109,5 @@ pub(crate) async fn medians<const N: usize>(
             figures.push(measure(contender).await);
         }
     }
-    figures.map(|mut figures| percentile(figures.split_off(1), 50))
+    figures.map(|mut figures| median(figures.split_off(1)))
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::{
     READS_IN_FLIGHT, ROUNDS, Stage,
     contender::Contender,
-    measure::{cpu_per_call, medians, millis, next_turn, peak_megabytes, percentile, read_times},
+    measure::{cpu_per_call, median, medians, millis, next_turn, peak_megabytes, read_times},
     operation::{Dialect, Operation},
     row,
 };
@@ -49,8 +49,7 @@ pub(crate) async fn compare() {
     };
     compare_row("Comment, CPU µs", &medians(ROUNDS, [&novo, &reference], comment).await, 0, 0.5);
 
-    let time =
-        async |each: &Contender| percentile(read_times(each, TIMED_READS).await, 50) * 1000.0;
+    let time = async |each: &Contender| median(read_times(each, TIMED_READS).await) * 1000.0;
     let [floor, times @ ..] =
         medians(ROUNDS, [&Contender::direct(&url), &novo, &reference, &vercel], time).await;
     compare_row(
@@ -100,5 +99,5 @@ async fn start_times(stage: &mut Stage) -> [f64; 3] {
             );
         }
     }
-    times.map(|times| percentile(times, 50))
+    times.map(median)
 }

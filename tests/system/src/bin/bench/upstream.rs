@@ -1,7 +1,9 @@
-//! The one upstream that every contender talks to. It serves GitHub's own examples from memory,
-//! and hands everything else, such as minting tokens, to the simulator.
+//! The one upstream that every contender talks to. For `acme/app` it serves GitHub's own examples
+//! from memory. It hands everything else to the simulator, and repeats its first success for each
+//! of a repository's URLs from then on, so that the simulator's time is not measured.
 
 use std::{
+    collections::HashMap,
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
@@ -18,9 +20,11 @@ use axum::{
     serve::ListenerExt,
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use system_tests::{Client, World, package_path};
 
+pub(crate) const DESCRIPTION: &str = "node_modules/@octokit/openapi/generated/api.github.com.json";
 const LIST_LENGTH: u64 = 30;
 const FILE_BYTES: usize = 7_500;
 const STABLE_TAG: &str = "\"unchanged\"";
@@ -32,6 +36,7 @@ pub(crate) struct Upstream {
     pub(crate) delay_millis: AtomicU64,
     served: AtomicU64,
     simulator: Client,
+    repeated: Mutex<HashMap<(Method, Uri), (StatusCode, Bytes)>>,
     issue: Bytes,
     issues: Bytes,
     pulls: Bytes,
@@ -41,9 +46,7 @@ pub(crate) struct Upstream {
 
 impl Upstream {
     pub(crate) fn start(world: &World) -> Arc<Self> {
-        let description = std::fs::read(package_path(
-            "node_modules/@octokit/openapi/generated/api.github.com.json",
-        ));
+        let description = std::fs::read(package_path(DESCRIPTION));
         let description: Value =
             serde_json::from_slice(&description.expect("the npm packages are installed"))
                 .expect("it is JSON");
@@ -67,6 +70,7 @@ impl Upstream {
             delay_millis: 0.into(),
             served: 0.into(),
             simulator: Client::new(world.github.api_url()),
+            repeated: Mutex::default(),
             issue: as_issue(example("issue")).to_string().into(),
             issues: list_of(&as_issue(example("issue-items")[0].take())),
             pulls: list_of(&pull),
@@ -80,12 +84,48 @@ impl Upstream {
         );
         upstream
     }
+
+    fn known_reply(&self, method: &Method, uri: &Uri) -> Option<(StatusCode, Bytes)> {
+        let below_app = uri.path().strip_prefix("/repos/acme/app/").unwrap_or_default();
+        let resource: Vec<_> = below_app.split('/').collect();
+        let (status, example) = match (method.as_str(), resource.as_slice()) {
+            ("GET", ["issues", _]) => (StatusCode::OK, &self.issue),
+            ("GET", ["issues"]) => (StatusCode::OK, &self.issues),
+            ("GET", ["pulls"]) => (StatusCode::OK, &self.pulls),
+            ("GET", ["contents", "README.md"]) => (StatusCode::OK, &self.file),
+            ("POST", ["issues", _, "comments"]) => (StatusCode::CREATED, &self.comment),
+            _ => return self.repeated.lock().get(&(method.clone(), uri.clone())).cloned(),
+        };
+        Some((status, example.clone()))
+    }
+
+    async fn ask_simulator(
+        &self,
+        method: Method,
+        uri: Uri,
+        headers: HeaderMap,
+        body: Bytes,
+    ) -> Response {
+        let request = self.simulator.request(method.clone(), &uri.to_string());
+        let reply = self.simulator.send(request.headers(headers).body(body)).await;
+        let status = StatusCode::from_u16(reply.status).expect("a status");
+        if status.is_success() && uri.path().starts_with("/repos/") {
+            self.repeated.lock().insert((method, uri), (status, reply.text.clone().into()));
+        }
+        (status, reply.headers, reply.text).into_response()
+    }
+}
+
+/// Real text of any length, which opens with "Apache License".
+pub(crate) fn prose(bytes: usize) -> String {
+    const LICENCE: &str = include_str!("../../../../../LICENSE-APACHE");
+    LICENCE.repeat(bytes.div_ceil(LICENCE.len()))[..bytes].to_owned()
 }
 
 /// The example's content is abridged and is not base64, so real prose takes its place.
 fn with_content(mut file: Value) -> Bytes {
-    let prose = std::fs::read(package_path("../../LICENSE-APACHE")).expect("the licence is there");
-    let lines = prose[..FILE_BYTES].chunks(45).map(|line| BASE64_STANDARD.encode(line) + "\n");
+    let prose = prose(FILE_BYTES);
+    let lines = prose.as_bytes().chunks(45).map(|line| BASE64_STANDARD.encode(line) + "\n");
     (file["size"], file["content"]) = (json!(FILE_BYTES), json!(lines.collect::<String>()));
     file.to_string().into()
 }
@@ -106,25 +146,8 @@ async fn answer(
     headers: HeaderMap,
     body: Bytes,
 ) -> Response {
-    let resource: Vec<_> = uri.path().split('/').skip(4).collect();
-    let (status, example) = match (method.as_str(), resource.as_slice()) {
-        ("GET", ["issues", _]) => (StatusCode::OK, &upstream.issue),
-        ("GET", ["issues"]) => (StatusCode::OK, &upstream.issues),
-        ("GET", ["pulls"]) => (StatusCode::OK, &upstream.pulls),
-        ("GET", ["contents", "README.md"]) => (StatusCode::OK, &upstream.file),
-        ("POST", ["issues", _, "comments"]) => (StatusCode::CREATED, &upstream.comment),
-        _ => {
-            let simulator = &upstream.simulator;
-            let reply = simulator
-                .send(simulator.request(method, &uri.to_string()).headers(headers).body(body))
-                .await;
-            return (
-                StatusCode::from_u16(reply.status).expect("a status"),
-                reply.headers,
-                reply.text,
-            )
-                .into_response();
-        }
+    let Some((status, known)) = upstream.known_reply(&method, &uri) else {
+        return upstream.ask_simulator(method, uri, headers, body).await;
     };
     let count = upstream.served.fetch_add(1, Relaxed);
     match upstream.delay_millis.load(Relaxed) {
@@ -136,13 +159,13 @@ async fn answer(
     } else {
         format!("\"{count}\"")
     };
-    if headers.get(header::IF_NONE_MATCH).is_some_and(|known| *known == tag) {
+    if headers.get(header::IF_NONE_MATCH).is_some_and(|sent| *sent == tag) {
         return StatusCode::NOT_MODIFIED.into_response();
     }
     (
         status,
         [(header::CONTENT_TYPE, "application/json; charset=utf-8"), (header::ETAG, &tag)],
-        example.clone(),
+        known,
     )
         .into_response()
 }

@@ -55,7 +55,7 @@ async fn seed(world: &World, run: &Run) -> Vec<String> {
 
     let create = async |path: &str, mut body: Value| {
         body["name"] = json!("seeded");
-        world.admin.post(&format!("/v1/{path}"), body).await.ok()["id"].take()
+        json!(world.create(path, body).await)
     };
     let secret = create("secrets", json!({"value": "a seeded value"})).await;
     let paths = json!({"/": {"get": {"operationId": "read"}, "trace": {}}});

@@ -1,14 +1,10 @@
-//! `cargo xtask bench history`: lists, replays and start-up with a thousand records of each kind,
-//! and with a million.
-
-use std::{
-    process::ExitCode,
-    time::{Duration, Instant},
-};
+//! Lists, replays and start-up with a thousand records of each kind, and with a million.
 
 use github_sim::Fault;
 use serde_json::{Value, json};
 use system_tests::{Run, Setup, World, text};
+
+use crate::measure::{median, millis};
 
 const SIZES: [u32; 2] = [1_000, 1_000_000];
 const TARGET: f64 = 2.0;
@@ -28,12 +24,12 @@ enum Probe {
     StartUp,
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
+/// Returns whether the target is met.
+pub(crate) async fn measure() -> bool {
     let mut has_passed = true;
     for (database, setup) in [
-        ("SQLite", Setup::default as fn() -> Setup),
-        ("PostgreSQL", || Setup::default().on_postgres()),
+        ("SQLite", Setup::unpaced as fn() -> Setup),
+        ("PostgreSQL", || Setup::unpaced().on_postgres()),
     ] {
         println!("\n| {database}, median ms | A thousand | A million | Ratio |\n|---|--:|--:|--:|");
         let mut stages = [Stage::new(setup(), SIZES[0]).await, Stage::new(setup(), SIZES[1]).await];
@@ -45,8 +41,7 @@ async fn main() -> ExitCode {
                     times.push(stage.time(probe).await);
                 }
             }
-            let [small, large] = times
-                .map(|mut times| times.select_nth_unstable(ROUNDS / 2).1.as_secs_f64() * 1000.0);
+            let [small, large] = times.map(median);
             println!(
                 "| {} | {small:.2} | {large:.2} | {:.2} |",
                 stages[0].probes[probe].0,
@@ -59,7 +54,7 @@ async fn main() -> ExitCode {
         "\nThe target, a ratio of at most {TARGET}, was {}.",
         if has_passed { "met" } else { "MISSED" }
     );
-    ExitCode::from(u8::from(!has_passed))
+    has_passed
 }
 
 fn comment() -> Value {
@@ -68,7 +63,6 @@ fn comment() -> Value {
 
 impl Stage {
     async fn new(setup: Setup, size: u32) -> Self {
-        let setup = setup.with("NOVO_LOG_LEVEL", "info").with("NOVO_RUN_CALLS_PER_MINUTE", 0);
         let world = setup.start().await;
         world.app.open_issue("reporter", "It crashes", "");
         let quiet = world.run(json!({"approval": "never"})).await;
@@ -109,23 +103,24 @@ impl Stage {
         Self { world, busy, probes }
     }
 
-    async fn time(&mut self, probe: usize) -> Duration {
+    async fn time(&mut self, probe: usize) -> f64 {
         let probe = &self.probes[probe].1;
         if matches!(probe, Probe::StartUp) {
             self.world.server.stop().await;
         }
-        let started = Instant::now();
-        match probe {
-            Probe::List(path) => drop(self.world.admin.get(path).await.items()),
-            Probe::Replay(id) => {
-                let request = json!({"id": id, "name": COMMENT, "input": comment()});
-                let call =
-                    self.busy.client.post(&self.busy.path("/tool-calls"), request).await.ok();
-                assert_eq!(call["replayed"], true, "{call:#}");
+        let work = async {
+            match probe {
+                Probe::List(path) => drop(self.world.admin.get(path).await.items()),
+                Probe::Replay(id) => {
+                    let request = json!({"id": id, "name": COMMENT, "input": comment()});
+                    let call =
+                        self.busy.client.post(&self.busy.path("/tool-calls"), request).await.ok();
+                    assert_eq!(call["replayed"], true, "{call:#}");
+                }
+                Probe::StartUp => self.world.server.restart().await,
             }
-            Probe::StartUp => self.world.server.restart().await,
-        }
-        started.elapsed()
+        };
+        millis(work).await.0
     }
 }
 

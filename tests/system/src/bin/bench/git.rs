@@ -1,12 +1,8 @@
-//! `cargo xtask bench git`: managed checkouts and pushes beside direct git, on the same server.
+//! Managed checkouts and pushes beside direct git, on the same server.
 
 mod repository;
 
-use std::{
-    path::Path,
-    process::ExitCode,
-    time::{Duration, Instant},
-};
+use std::path::Path;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use github_sim::{Repository, Visibility};
@@ -14,6 +10,7 @@ use serde_json::json;
 use system_tests::{Run, Setup, World, local_command, local_shell, text};
 
 use self::repository::Shape;
+use crate::measure::{median, millis, peak_megabytes};
 
 const ROUNDS: usize = 11;
 const COMMAND_ROUNDS: usize = 201;
@@ -28,12 +25,12 @@ const CHANGE_THREE_FILES: &str =
 
 const MAX_WARM_RATIO: f64 = 0.3;
 const MAX_RATIO: f64 = 1.5;
-const MAX_COMMAND_OVERHEAD: Duration = Duration::from_millis(3);
+const MAX_COMMAND_ADDED_MILLIS: f64 = 3.0;
 /// How much the gateway's peak memory may grow and still count as flat.
 const MAX_MEMORY_RATIO: f64 = 1.25;
 
-#[tokio::main]
-async fn main() -> ExitCode {
+/// Returns whether every target is met.
+pub(crate) async fn measure() -> bool {
     println!("Load average before: {}", load_average());
     let bench = Bench::start().await;
     println!("\nMedians of {ROUNDS} interleaved runs\n");
@@ -45,7 +42,7 @@ async fn main() -> ExitCode {
     results.push(bench.commands().await);
     results.push(bench.memory().await);
     println!("\nLoad average after: {}", load_average());
-    if results.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    !results.contains(&false)
 }
 
 struct Bench {
@@ -61,8 +58,7 @@ struct Bench {
 
 impl Bench {
     async fn start() -> Self {
-        let setup = Setup::default().with("NOVO_LOG_LEVEL", "info");
-        let world = setup.with("NOVO_GITHUB_WRITES_PER_MINUTE", 0).start().await;
+        let world = Setup::unpaced().start().await;
         world.github.set_logging(false);
         let with_history = publish(&world, "history", WITH_HISTORY, ROUNDS);
         let one_commit = publish(&world, "flat", ONE_COMMIT, ROUNDS);
@@ -77,11 +73,9 @@ impl Bench {
     }
 
     /// Lets the disk finish earlier work first, so that no run pays for another's.
-    async fn time(&self, work: impl Future) -> Duration {
+    async fn time(&self, work: impl Future) -> f64 {
         local_shell(self.world.folder.path(), "sync -f .");
-        let start = Instant::now();
-        work.await;
-        start.elapsed()
+        millis(work).await.0
     }
 
     async fn git(&self, folder: &Path, arguments: &[&str]) {
@@ -90,14 +84,14 @@ impl Bench {
         assert!(status.expect("git runs").success());
     }
 
-    async fn direct_clone(&self, repository: &Repository) -> (tempfile::TempDir, Duration) {
+    async fn direct_clone(&self, repository: &Repository) -> (tempfile::TempDir, f64) {
         let (folder, url) = (tempfile::tempdir().expect("a folder"), repository.clone_url());
         let time = self.time(self.git(folder.path(), &["clone", "-q", &url, "."])).await;
         (folder, time)
     }
 
     /// In a new thread, so the time includes making its workspace and starting a sandbox.
-    async fn checkout(&self, repository: &Repository) -> (Run, Duration) {
+    async fn checkout(&self, repository: &Repository) -> (Run, f64) {
         let run = self.world.open_run(&self.agent).await;
         let input = json!({"repository": repository.full_name()});
         let time = self.time(run.completed("github_checkout", input)).await;
@@ -123,13 +117,14 @@ impl Bench {
                 self.delete_workspaces().await;
             }
         }
+        let [direct, cold, warm] = [direct, cold, warm].map(median);
         [
-            compare(&format!("Cold checkout, {shape}"), &mut direct, &mut cold, MAX_RATIO),
-            compare(&format!("Warm checkout, {shape}"), &mut direct, &mut warm, MAX_WARM_RATIO),
+            compare(&format!("Cold checkout, {shape}"), direct, cold, MAX_RATIO),
+            compare(&format!("Warm checkout, {shape}"), direct, warm, MAX_WARM_RATIO),
         ]
     }
 
-    async fn managed_push(&self, run: &Run, repository: &Repository, change: &str) -> Duration {
+    async fn managed_push(&self, run: &Run, repository: &Repository, change: &str) -> f64 {
         run.shell(&format!("set -e; cd *; {change}")).await;
         let input = json!({"repository": repository.full_name(), "branch": "novo/bench"});
         self.time(run.completed("github_push_branch", input)).await
@@ -145,7 +140,7 @@ impl Bench {
             direct.push(self.time(push).await);
             managed.push(self.managed_push(&run, repository, CHANGE_THREE_FILES).await);
         }
-        compare("Push of three files", &mut direct, &mut managed, MAX_RATIO)
+        compare("Push of three files", median(direct), median(managed), MAX_RATIO)
     }
 
     /// Through MCP and HTTP, as an agent sends it.
@@ -153,23 +148,20 @@ impl Bench {
         let run = self.world.open_run(&self.agent).await;
         let (mut direct, mut managed) = (Vec::new(), Vec::new());
         for _ in 0..COMMAND_ROUNDS {
-            let start = Instant::now();
-            let status =
-                local_command("/bin/bash", self.world.folder.path()).args(["-c", "true"]).status();
-            direct.push(start.elapsed());
-            let start = Instant::now();
-            let result = run.client.mcp_call("shell", json!({"command": "true"})).await;
-            managed.push(start.elapsed());
+            let mut bash = local_command("/bin/bash", self.world.folder.path());
+            let (outside, status) = millis(async { bash.args(["-c", "true"]).status() }).await;
+            let (inside, result) =
+                millis(run.client.mcp_call("shell", json!({"command": "true"}))).await;
             assert!(status.expect("bash runs").success() && !result.is_error, "{result:?}");
+            direct.push(outside);
+            managed.push(inside);
         }
-        let (direct, managed) = (median(&mut direct), median(&mut managed));
-        let added = managed.saturating_sub(direct);
-        print!("\nA command in a warm sandbox takes {managed:.1?}, and {direct:.1?} outside it: ");
-        println!(
-            "{added:.1?} more, target {MAX_COMMAND_OVERHEAD:?}{}",
-            verdict(added <= MAX_COMMAND_OVERHEAD)
-        );
-        added <= MAX_COMMAND_OVERHEAD
+        let (direct, managed) = (median(direct), median(managed));
+        let added = managed - direct;
+        let is_met = added <= MAX_COMMAND_ADDED_MILLIS;
+        print!("\nA command in a warm sandbox takes {managed:.1} ms, and {direct:.1} outside it: ");
+        println!("{added:.1} more, target {MAX_COMMAND_ADDED_MILLIS}{}", verdict(is_met));
+        is_met
     }
 
     async fn memory(&self) -> bool {
@@ -209,34 +201,16 @@ fn publish(world: &World, name: &str, shape: Shape, copies: usize) -> Vec<Reposi
     (0..copies).map(copy).collect()
 }
 
-fn median(times: &mut [Duration]) -> Duration {
-    times.sort();
-    times[times.len() / 2]
-}
-
 /// Prints a row, and returns whether it meets its target.
-fn compare(
-    operation: &str,
-    direct: &mut [Duration],
-    managed: &mut [Duration],
-    target: f64,
-) -> bool {
-    let (direct, managed) = (median(direct), median(managed));
-    let ratio = managed.div_duration_f64(direct);
-    let (direct, managed, verdict) =
-        (direct.as_millis(), managed.as_millis(), verdict(ratio <= target));
-    println!("| {operation} | {direct} ms | {managed} ms | {ratio:.2} | {target}{verdict} |");
+fn compare(operation: &str, direct: f64, managed: f64, target: f64) -> bool {
+    let ratio = managed / direct;
+    let verdict = verdict(ratio <= target);
+    println!("| {operation} | {direct:.0} ms | {managed:.0} ms | {ratio:.2} | {target}{verdict} |");
     ratio <= target
 }
 
 fn verdict(is_met: bool) -> &'static str {
     if is_met { "" } else { ", MISSED" }
-}
-
-fn peak_megabytes(process: u32) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).expect("it runs");
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).expect("a peak");
-    line.trim_end_matches("kB").trim().parse::<f64>().expect("a number") * 1024.0 / 1e6
 }
 
 fn load_average() -> String {

@@ -32,7 +32,7 @@ pub(crate) fn generate(folder: &Path, shape: Shape) {
 }
 
 fn write_history(mut stream: impl Write, shape: Shape) -> io::Result<()> {
-    let (mut noise, mut content) = (Noise(1), vec![0; shape.file_bytes]);
+    let (mut noise, mut content) = (fastrand::Rng::with_seed(1), vec![0; shape.file_bytes]);
     let mut file = 0;
     for commit in 0..=shape.commits {
         let time = 1_700_000_000 + commit;
@@ -43,6 +43,9 @@ fn write_history(mut stream: impl Write, shape: Shape) -> io::Result<()> {
         writeln!(stream, "data 7\nChange")?;
         for _ in 0..if commit == 0 { shape.files } else { shape.files_per_commit } {
             noise.fill(&mut content);
+            for byte in &mut content {
+                *byte = LETTERS[usize::from(*byte) % LETTERS.len()];
+            }
             let path = format!("src/{}/{file}.txt", file / FILES_PER_FOLDER);
             writeln!(stream, "M 100644 inline {path}\ndata {}", content.len())?;
             stream.write_all(&content)?;
@@ -50,20 +53,4 @@ fn write_history(mut stream: impl Write, shape: Shape) -> io::Result<()> {
         }
     }
     stream.flush()
-}
-
-/// An xorshift generator.
-struct Noise(u64);
-
-impl Noise {
-    fn fill(&mut self, text: &mut [u8]) {
-        for chunk in text.chunks_mut(8) {
-            self.0 ^= self.0 << 13;
-            self.0 ^= self.0 >> 7;
-            self.0 ^= self.0 << 17;
-            for (letter, bits) in chunk.iter_mut().zip(self.0.to_le_bytes()) {
-                *letter = LETTERS[usize::from(bits) % LETTERS.len()];
-            }
-        }
-    }
 }
