@@ -11,7 +11,7 @@ use tokio::{
 use url::Url;
 
 use crate::{
-    AppCredentials, Budget, Delivery, Fault, Host, InjectedFault, Lag, Lifetimes, LoggedRequest,
+    AppCredentials, Budget, Delivery, Fault, Host, InjectedFault, Lag, LoggedRequest,
     http::{self, Traffic},
     webhooks::{self, Errand},
     world::{SharedWorld, Urls, World},
@@ -135,11 +135,6 @@ impl GithubSim {
         self.world.lock().clock_offset = seconds;
     }
 
-    /// Sets how long tokens issued from now on live.
-    pub fn set_lifetimes(&self, lifetimes: Lifetimes) {
-        self.world.lock().tokens.lifetimes = lifetimes;
-    }
-
     /// Refuses each installation token minted from now on with `status` (401 or 403) at first.
     pub fn set_fresh_token_lag(&self, lag: Lag, status: u16) {
         self.world.lock().tokens.lag = Some((lag, status));
@@ -209,10 +204,5 @@ impl GithubSim {
     /// Switches the log off or on. Long runs switch it off to keep memory flat.
     pub fn set_logging(&self, on: bool) {
         self.traffic.lock().log_is_off = !on;
-    }
-
-    /// How many requests have ever arrived, logged or not.
-    pub fn request_count(&self) -> u64 {
-        self.traffic.lock().arrived
     }
 }

@@ -122,11 +122,6 @@ impl WorkflowRun {
         self.run().inputs.clone()
     }
 
-    /// Makes it accept a cancellation but carry on, until [`set_state`](Self::set_state) ends it.
-    pub fn delay_cancellation(&self) {
-        self.run().cancels_slowly = true;
-    }
-
     /// Adds a job with its log, and returns the job's id.
     pub fn add_job(&self, name: &str, state: &str, log: impl Into<Bytes>) -> u64 {
         let id = self.repository.world.lock().next_id();

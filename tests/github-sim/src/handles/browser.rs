@@ -106,23 +106,6 @@ impl Browser {
         self.land_from_install(world, "install", Some(installation), &Query::new())
     }
 
-    /// An owner follows the install link and saves another selection for an existing installation.
-    /// The callback has `setup_action=update`.
-    pub fn update_install(
-        &self,
-        link: &str,
-        account: &str,
-        selection: Selection,
-    ) -> Result<Url, BrowserError> {
-        let world = &mut *self.world.lock();
-        let query = open_install_page(world, link)?;
-        let installation =
-            self.owned(world, account).map(|account| world.installation_on(account))?;
-        let installation = installation.ok_or(BrowserError::NotAllowed)?.id;
-        world.select(installation, selection);
-        self.land_from_install(world, "update", Some(installation), &query)
-    }
-
     /// The person follows a plain OAuth link and consents.
     pub fn authorize(&self, link: &str) -> Result<Url, BrowserError> {
         let world = &mut *self.world.lock();

@@ -47,11 +47,6 @@ impl Gist {
         self.world.lock().gists[&self.id].description.clone()
     }
 
-    /// Whether it is public rather than secret.
-    pub fn is_public(&self) -> bool {
-        self.world.lock().gists[&self.id].public
-    }
-
     /// The text of its files, by name.
     pub fn files(&self) -> BTreeMap<String, String> {
         self.world.lock().gists[&self.id].files.clone()

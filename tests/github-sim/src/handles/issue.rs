@@ -121,21 +121,10 @@ impl Issue {
         world.comment(self.repo, self.number, author, body)
     }
 
-    /// Deletes a comment.
-    pub fn delete_comment(&self, id: u64) {
-        self.touch().comments.retain(|comment| comment.id != id);
-    }
-
     /// Replaces the title and the body.
     pub fn edit(&self, title: &str, body: &str) {
         let mut issue = self.touch();
         (issue.title, issue.body) = (title.into(), Some(body.into()));
-    }
-
-    /// Adds an assignee.
-    pub fn assign(&self, login: &str) {
-        let (mut world, user) = self.as_user(login);
-        world.touch_issue(self.repo, self.number).assignees.push(user);
     }
 
     /// Adds a label, creating it in the repository if need be.

@@ -16,6 +16,7 @@ pub struct PullRequest(Issue);
 /// A review, as read back.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Review {
+    pub id: u64,
     pub author: String,
     /// `APPROVED`, `CHANGES_REQUESTED`, `COMMENTED` or `PENDING`.
     pub state: String,
@@ -141,11 +142,6 @@ impl PullRequest {
         self.world.lock().follow_branches(self.repo, self.number);
     }
 
-    /// Makes `mergeable` null, as it is while GitHub works it out.
-    pub fn set_mergeability_pending(&self, pending: bool) {
-        self.touch_pull().mergeability_pending = pending;
-    }
-
     /// Merges it with a merge commit, and returns that commit.
     pub fn merge(&self, actor: &str) -> String {
         let (mut world, actor) = self.as_user(actor);
@@ -203,6 +199,7 @@ impl PullRequest {
     pub fn reviews(&self) -> Vec<Review> {
         let world = self.world.lock();
         let reviews = world.pull_at(self.repo, self.number).reviews.iter().map(|review| Review {
+            id: review.summary.id,
             author: world.login(review.summary.author).into(),
             state: review.state.clone(),
             body: review.summary.body.clone(),
@@ -238,10 +235,5 @@ impl PullRequest {
             .iter()
             .map(|&user| world.login(user).into())
             .collect()
-    }
-
-    /// Makes it a draft, or ready for review.
-    pub fn set_draft(&self, draft: bool) {
-        self.touch_pull().draft = draft;
     }
 }

@@ -90,11 +90,6 @@ impl Repository {
         self.state().archived = true;
     }
 
-    /// Switches its issues off: they answer 410.
-    pub fn disable_issues(&self) {
-        self.state().issues_disabled = true;
-    }
-
     /// Protects a branch: only merging a pull request can move it.
     pub fn protect_branch(&self, branch: &str) {
         self.state().protected_branches.insert(branch.into());
@@ -116,12 +111,6 @@ impl Repository {
     pub fn add_collaborator(&self, login: &str, role: Role) {
         let user = self.world.lock().user(login);
         self.state().collaborators.insert(user, role);
-    }
-
-    /// Takes a collaborator's role away.
-    pub fn remove_collaborator(&self, login: &str) {
-        let user = self.world.lock().user(login);
-        self.state().collaborators.remove(&user);
     }
 
     /// Defines a label. `color` is six hex digits.

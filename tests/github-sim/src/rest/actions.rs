@@ -113,9 +113,7 @@ pub(super) fn cancel(world: &mut World, call: &Call) -> Outcome {
     if run.progress.conclusion().is_some() {
         return Err(Reply::error(409, "Cannot cancel a workflow run that is completed."));
     }
-    if !run.cancels_slowly {
-        run.progress = Progress("cancelled");
-    }
+    run.progress = Progress("cancelled");
     Ok(Reply::json(202, &json!({})))
 }
 

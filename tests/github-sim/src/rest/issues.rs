@@ -42,18 +42,7 @@ pub(super) fn find(world: &World, call: &Call, usage: Use) -> Outcome<u64> {
         (false, Use::Write) => "issues:write",
     };
     world.require(&call.caller, call.repo, permissions)?;
-    if issue.pull.is_none() {
-        require_issues(world, call)?;
-    }
     Ok(number)
-}
-
-fn require_issues(world: &World, call: &Call) -> Outcome<()> {
-    if world.repo(call.repo).issues_disabled {
-        Err(Reply::error(410, "Issues are disabled for this repo"))
-    } else {
-        Ok(())
-    }
 }
 
 /// The issues in the state that the query asks for, in its order.
@@ -198,7 +187,6 @@ impl<'a> Edit<'a> {
 }
 
 pub(super) fn create(world: &mut World, call: &Call) -> Outcome {
-    require_issues(world, call)?;
     let fields = call.json()?;
     let edit = Edit { state: None, ..Edit::read(world, call, &fields)? };
     let number =

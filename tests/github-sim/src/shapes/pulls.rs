@@ -75,9 +75,10 @@ impl World {
             (self.issue_at(repo, number), self.pull_at(repo, number), self.git(repo));
         let changes = self.pull_changes(repo, pull, &pull.head_sha);
         let count = |sign| changes.iter().map(|change| change.count(sign)).sum::<usize>();
-        let is_known = issue.closed.is_none() && !pull.mergeability_pending;
-        let mergeable =
-            is_known.then(|| git.merge_trees(&[&pull.base_sha, &pull.head_sha]).is_some());
+        let mergeable = issue
+            .closed
+            .is_none()
+            .then(|| git.merge_trees(&[&pull.base_sha, &pull.head_sha]).is_some());
         let mergeable_state = match mergeable {
             None => "unknown",
             Some(false) => "dirty",

@@ -54,7 +54,7 @@ impl World {
             "default_branch": repo.default_branch,
             "visibility": if repo.is_private() { "private" } else { "public" },
             "archived": repo.archived,
-            "has_issues": !repo.issues_disabled,
+            "has_issues": true,
             "topics": [],
         });
         let open_issues = repo.issues.values().filter(|issue| issue.closed.is_none()).count();

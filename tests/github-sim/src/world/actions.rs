@@ -73,7 +73,6 @@ pub(crate) struct Run {
     pub(crate) triggering_actor: u64,
     pub(crate) inputs: Value,
     pub(crate) jobs: Vec<Job>,
-    pub(crate) cancels_slowly: bool,
     pub(crate) created_at: i64,
 }
 
@@ -122,7 +121,6 @@ impl World {
             triggering_actor: actor,
             inputs: Value::Null,
             jobs: Vec::new(),
-            cancels_slowly: false,
             created_at,
         };
         Some(runs.entry(id).or_insert(run))

@@ -39,8 +39,8 @@ pub(crate) use repositories::Repository;
 pub use repositories::{Role, Visibility};
 pub(crate) use reviews::{Anchor, Review, Thread};
 pub(crate) use rules::Violation;
+pub use tokens::Lag;
 pub(crate) use tokens::{Code, Holder};
-pub use tokens::{Lag, Lifetimes};
 
 use crate::{
     Delivery, Permissions,

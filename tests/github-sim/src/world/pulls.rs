@@ -15,7 +15,6 @@ pub(crate) struct Pull {
     pub(crate) draft: bool,
     /// The commit that merged it.
     pub(crate) merge: Option<String>,
-    pub(crate) mergeability_pending: bool,
     pub(crate) requested_reviewers: Vec<u64>,
     pub(crate) reviews: Vec<Review>,
     pub(crate) threads: Vec<Thread>,

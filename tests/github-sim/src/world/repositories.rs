@@ -31,7 +31,6 @@ pub(crate) struct Repository {
     pub(crate) default_branch: String,
     pub(crate) parent: Option<u64>,
     pub(crate) archived: bool,
-    pub(crate) issues_disabled: bool,
     pub(crate) created_at: i64,
     pub(crate) collaborators: BTreeMap<u64, Role>,
     pub(crate) git: Git,

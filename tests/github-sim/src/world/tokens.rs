@@ -12,23 +12,11 @@ use crate::{Delivery, TokenScope, crypto::random_text};
 
 const INSTALLATION_TOKEN_LENGTH: usize = 520;
 const CODE_LIFETIME_SECONDS: i64 = 600;
+const INSTALLATION_TOKEN_SECONDS: i64 = 3600;
+const USER_TOKEN_SECONDS: i64 = 28_800;
+const REFRESH_TOKEN_SECONDS: i64 = 15_897_600;
 /// Past this many tokens for one person, GitHub revokes the oldest.
 const MAX_TOKENS_PER_USER: usize = 10;
-
-/// How long tokens live, in seconds. The default is GitHub's.
-#[derive(Clone, Copy, Debug)]
-pub struct Lifetimes {
-    pub installation_token: i64,
-    /// `None` switches expiry off, and with it refresh tokens.
-    pub user_token: Option<i64>,
-    pub refresh_token: i64,
-}
-
-impl Default for Lifetimes {
-    fn default() -> Self {
-        Self { installation_token: 3600, user_token: Some(28_800), refresh_token: 15_897_600 }
-    }
-}
 
 /// How long a new installation token is refused while it "replicates".
 #[derive(Clone, Copy, Debug)]
@@ -91,7 +79,6 @@ pub(crate) struct Tokens {
     pub(crate) codes: HashMap<String, Code>,
     /// Codes of the App manifest flow, with their expiry and manifest.
     pub(crate) manifests: HashMap<String, (i64, Value)>,
-    pub(crate) lifetimes: Lifetimes,
     pub(crate) lag: Option<(Lag, u16)>,
 }
 
@@ -126,7 +113,7 @@ impl World {
         let [header, claims, more] = [36, 200, 100].map(random_text);
         let prefix = format!("ghs_{}_{header}.{claims}-{more}.", self.app.credentials.id);
         let text = self.new_secret(&prefix, INSTALLATION_TOKEN_LENGTH - prefix.len());
-        let expires_at = self.now() + self.tokens.lifetimes.installation_token;
+        let expires_at = self.now() + INSTALLATION_TOKEN_SECONDS;
         self.issue(&text, Holder::Installation(scope), expires_at, self.tokens.lag);
         (text, expires_at)
     }
@@ -145,20 +132,21 @@ impl World {
 
     /// Returns the fields of the OAuth reply.
     pub(crate) fn issue_user_token(&mut self, user: u64) -> Value {
-        let (now, lifetimes) = (self.now(), self.tokens.lifetimes);
-        let access_token = self.new_secret("ghu_", 36);
-        let expires_at = lifetimes.user_token.map_or(i64::MAX, |lifetime| now + lifetime);
-        self.issue(&access_token, Holder::User(user), expires_at, None);
+        let now = self.now();
+        let (access_token, refresh_token) =
+            (self.new_secret("ghu_", 36), self.new_secret("ghr_", 76));
+        self.issue(&access_token, Holder::User(user), now + USER_TOKEN_SECONDS, None);
         self.revoke_surplus_tokens(user);
-        let mut reply = json!({"access_token": access_token, "scope": "", "token_type": "bearer"});
-        if let Some(lifetime) = lifetimes.user_token {
-            let refresh_token = self.new_secret("ghr_", 76);
-            reply["expires_in"] = lifetime.into();
-            reply["refresh_token"] = refresh_token.as_str().into();
-            reply["refresh_token_expires_in"] = lifetimes.refresh_token.into();
-            let refresh = Refresh { user, access_token, expires_at: now + lifetimes.refresh_token };
-            self.tokens.refresh.insert(refresh_token, refresh);
-        }
+        let reply = json!({
+            "access_token": access_token,
+            "scope": "",
+            "token_type": "bearer",
+            "expires_in": USER_TOKEN_SECONDS,
+            "refresh_token": refresh_token,
+            "refresh_token_expires_in": REFRESH_TOKEN_SECONDS,
+        });
+        let refresh = Refresh { user, access_token, expires_at: now + REFRESH_TOKEN_SECONDS };
+        self.tokens.refresh.insert(refresh_token, refresh);
         reply
     }
 
