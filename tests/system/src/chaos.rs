@@ -48,8 +48,8 @@ pub struct Plan {
 
 pub async fn run(plan: Plan) -> Report {
     let started = Instant::now();
-    let script = Script::new(plan);
-    let mut world = set_stage(plan, &script).await;
+    let mut world = set_stage(plan).await;
+    let script = Script::new(plan, &world);
     let agents = [create_agent(&world, "never").await, create_agent(&world, "always").await];
     let mut nodes = Nodes::take_over(&mut world, plan.on_postgres).await;
     let caller = Arc::new(Caller::new(&world, agents, nodes.urls()));
@@ -84,19 +84,17 @@ pub async fn run(plan: Plan) -> Report {
     report
 }
 
-async fn set_stage(plan: Plan, script: &Script) -> World {
+async fn set_stage(plan: Plan) -> World {
     let setup = Setup::unpaced().with("NOVO_GITHUB_TIMEOUT_SECONDS", TIMEOUT_SECONDS);
     let world = if plan.on_postgres { setup.on_postgres() } else { setup }.start().await;
     world.github.set_logging(false);
     world.github.set_rate_limit(Budget::Core, u64::from(u32::MAX));
-    for _ in 0..script.issues {
-        world.app.open_issue("reporter", "It crashes", "");
-    }
     world
 }
 
 async fn create_agent(world: &World, approval: &str) -> String {
-    let github = json!({"approval": approval, "repositories": ["acme/app", "acme/other"]});
+    let repositories = ["acme/app", "acme/other"];
+    let github = json!({"approval": approval, "repositories": repositories, "extendedTools": true});
     world.create_agent(world.agent_body(github).await).await
 }
 

@@ -2,23 +2,34 @@
 
 use std::{collections::HashMap, fmt, time::Duration};
 
+use github_sim::PullRequest;
 use serde_json::Value;
 
-use super::{Plan, caller::Told};
+use super::{Plan, caller::Told, script::REPORTER};
 use crate::{World, text};
 
 const MIN_SETTLED_PERCENT: usize = 99;
 const EXAMPLES: usize = 3;
 
-/// For each body, the ids of the comments or the numbers of the issues that have it.
+/// For each body, the ids of the comments and reviews or the numbers of the issues that have it.
 pub(super) struct Made(HashMap<String, Vec<u64>>);
 
 impl Made {
     pub(super) fn read(world: &World) -> Self {
-        let comments = world.app.issues().into_iter().flat_map(|issue| issue.comments());
+        let pulls = world.app.pull_requests();
+        let threads = pulls.iter().flat_map(PullRequest::threads);
+        let comments = (world.app.issues().into_iter().flat_map(|issue| issue.comments()))
+            .chain(pulls.iter().flat_map(|pull| pull.comments()))
+            .chain(threads.flat_map(|thread| thread.comments))
+            .filter(|comment| comment.author != REPORTER)
+            .map(|comment| (comment.body, comment.id));
+        // GitHub wraps each comment of a thread in an empty review.
+        let reviews = (pulls.iter().flat_map(PullRequest::reviews))
+            .filter(|review| !review.body.is_empty())
+            .map(|review| (review.body, review.id));
         let issues = world.other.issues().into_iter().map(|issue| (issue.body(), issue.number()));
         let mut made = HashMap::<_, Vec<_>>::new();
-        for (body, id) in comments.map(|comment| (comment.body, comment.id)).chain(issues) {
+        for (body, id) in comments.chain(reviews).chain(issues) {
             made.entry(body).or_default().push(id);
         }
         Self(made)
