@@ -16,6 +16,7 @@ mod upstream;
 
 use std::sync::Arc;
 
+use github_sim::Visibility;
 use serde_json::json;
 use system_tests::{Client, Run, Setup, World};
 
@@ -50,6 +51,13 @@ impl Stage {
 
     fn contender(&self, run: &Run) -> Contender {
         Contender::novo(self.world.server.pid(), self.pool.with_key(run.token()))
+    }
+}
+
+/// Until the world has `total`.
+fn add_repositories(world: &World, total: usize) {
+    for number in 2..total {
+        world.github.add_repository(&format!("acme/r{number}"), Visibility::Private);
     }
 }
 

@@ -3,7 +3,11 @@
 
 mod tour;
 
-use std::{cmp::Reverse, time::Duration};
+use std::{
+    cmp::Reverse,
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use github_sim::{Credential, Fault, LoggedRequest};
 use parking_lot::Mutex;
@@ -48,7 +52,7 @@ pub(crate) async fn count() {
     let (single, several): (Vec<_>, Vec<_>) =
         calls.iter().partition(|call| call.waves.concat().len() == 1);
     for Counted { title, waves } in several {
-        let which: Vec<_> = waves.iter().map(|wave| wave.join(" + ")).collect();
+        let which: Vec<_> = waves.iter().map(|wave| describe(wave)).collect();
         println!(
             "| {title} | {} | {} | {} |",
             waves.len(),
@@ -58,18 +62,14 @@ pub(crate) async fn count() {
     }
     let single: Vec<_> = single.iter().map(|call| call.title.as_str()).collect();
     println!("\nOne request: {}.", single.join("; "));
-    tools.retain(|tool| {
-        !calls.iter().any(|call| call.title.split(',').next() == tool.strip_prefix("github_"))
-    });
+    tools.retain(|tool| !calls.iter().any(|call| tool_of(&call.title) == *tool));
     assert!(tools.is_empty(), "the tour leaves out {tools:?}");
 }
 
 impl Counter {
-    /// Makes a call that must complete, and returns its output. `title` is the tool's name without
-    /// `github_`, and after a comma whatever sets this call apart.
+    /// Makes a call that must complete, and returns its output.
     async fn call(&self, title: &str, input: Value) -> Value {
-        let tool = format!("github_{}", title.split(',').next().unwrap_or(title));
-        self.record(title, self.run.completed(&tool, input)).await["output"].take()
+        self.record(title, self.run.completed(&tool_of(title), input)).await["output"].take()
     }
 
     async fn record<T>(&self, title: &str, work: impl Future<Output = T>) -> T {
@@ -79,8 +79,7 @@ impl Counter {
         requests.retain(|request| request.credential != Credential::App);
         let span = |request: &LoggedRequest| {
             // One that the call did not wait for has no answer yet.
-            let end =
-                request.reply.as_ref().map_or_else(std::time::Instant::now, |reply| reply.sent_at);
+            let end = request.reply.as_ref().map_or_else(Instant::now, |reply| reply.sent_at);
             (request.arrived_at, end)
         };
         let lengths = chain_lengths(&requests.iter().map(span).collect::<Vec<_>>());
@@ -91,6 +90,23 @@ impl Counter {
         self.calls.lock().push(Counted { title: title.into(), waves });
         result
     }
+}
+
+/// A title is a tool's name without `github_`, and after a comma whatever sets the call apart.
+fn tool_of(title: &str) -> String {
+    format!("github_{}", title.split(',').next().unwrap_or(title))
+}
+
+/// Such as `pulls + 8 × git/trees`.
+fn describe(wave: &[String]) -> String {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for label in wave {
+        *counts.entry(label).or_default() += 1;
+    }
+    let counted = |(label, count)| {
+        if count == 1 { String::from(label) } else { format!("{count} × {label}") }
+    };
+    counts.into_iter().map(counted).collect::<Vec<_>>().join(" + ")
 }
 
 /// Its path below the repository, without ids, and its method unless that is `GET`.

@@ -3,11 +3,10 @@
 use std::{sync::atomic::Ordering::Relaxed, time::Duration};
 
 use futures_util::{StreamExt, stream};
-use github_sim::Visibility;
 use serde_json::json;
 
 use crate::{
-    READS_IN_FLIGHT, ROUNDS, Stage,
+    READS_IN_FLIGHT, ROUNDS, Stage, add_repositories,
     contender::Contender,
     measure::{cpu_per_call, medians, next_turn, percentile, read_times},
     operation::Operation,
@@ -32,12 +31,7 @@ pub(crate) async fn measure() {
     stream::iter(1..AGENTS)
         .for_each_concurrent(32, async |_| drop(crowded.world.create_agent(body.clone()).await))
         .await;
-    let wide = Stage::start(|world| {
-        (2..REPOSITORIES).for_each(|number| {
-            drop(world.github.add_repository(&format!("acme/r{number}"), Visibility::Private));
-        });
-    })
-    .await;
+    let wide = Stage::start(|world| add_repositories(world, REPOSITORIES)).await;
 
     let [one, agents, repositories] =
         [&small, &crowded, &wide].map(|stage| stage.contender(&stage.run));

@@ -1,6 +1,6 @@
 //! The one upstream that every contender talks to. For `acme/app` it serves GitHub's own examples
 //! from memory. It hands everything else to the simulator, and repeats its first success for each
-//! of a repository's URLs from then on, so that the simulator's time is not measured.
+//! URL from then on, tokens excepted, so that the simulator's time is not measured.
 
 use std::{
     collections::HashMap,
@@ -15,7 +15,7 @@ use axum::{
     Router,
     body::Bytes,
     extract::State,
-    http::{HeaderMap, Method, StatusCode, Uri, header},
+    http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header},
     response::{IntoResponse, Response},
     serve::ListenerExt,
 };
@@ -36,12 +36,20 @@ pub(crate) struct Upstream {
     pub(crate) delay_millis: AtomicU64,
     served: AtomicU64,
     simulator: Client,
-    repeated: Mutex<HashMap<(Method, Uri), (StatusCode, Bytes)>>,
+    repeated: Mutex<HashMap<(Method, Uri), Known>>,
     issue: Bytes,
     issues: Bytes,
     pulls: Bytes,
     file: Bytes,
     comment: Bytes,
+}
+
+#[derive(Clone)]
+struct Known {
+    status: StatusCode,
+    /// It leads to the next page.
+    link: Option<HeaderValue>,
+    body: Bytes,
 }
 
 impl Upstream {
@@ -85,7 +93,7 @@ impl Upstream {
         upstream
     }
 
-    fn known_reply(&self, method: &Method, uri: &Uri) -> Option<(StatusCode, Bytes)> {
+    fn known_reply(&self, method: &Method, uri: &Uri) -> Option<Known> {
         let below_app = uri.path().strip_prefix("/repos/acme/app/").unwrap_or_default();
         let resource: Vec<_> = below_app.split('/').collect();
         let (status, example) = match (method.as_str(), resource.as_slice()) {
@@ -96,7 +104,7 @@ impl Upstream {
             ("POST", ["issues", _, "comments"]) => (StatusCode::CREATED, &self.comment),
             _ => return self.repeated.lock().get(&(method.clone(), uri.clone())).cloned(),
         };
-        Some((status, example.clone()))
+        Some(Known { status, link: None, body: example.clone() })
     }
 
     async fn ask_simulator(
@@ -109,8 +117,10 @@ impl Upstream {
         let request = self.simulator.request(method.clone(), &uri.to_string());
         let reply = self.simulator.send(request.headers(headers).body(body)).await;
         let status = StatusCode::from_u16(reply.status).expect("a status");
-        if status.is_success() && uri.path().starts_with("/repos/") {
-            self.repeated.lock().insert((method, uri), (status, reply.text.clone().into()));
+        if status.is_success() && !uri.path().starts_with("/app/") {
+            let (link, body) =
+                (reply.headers.get(header::LINK).cloned(), reply.text.clone().into());
+            self.repeated.lock().insert((method, uri), Known { status, link, body });
         }
         (status, reply.headers, reply.text).into_response()
     }
@@ -146,7 +156,7 @@ async fn answer(
     headers: HeaderMap,
     body: Bytes,
 ) -> Response {
-    let Some((status, known)) = upstream.known_reply(&method, &uri) else {
+    let Some(known) = upstream.known_reply(&method, &uri) else {
         return upstream.ask_simulator(method, uri, headers, body).await;
     };
     let count = upstream.served.fetch_add(1, Relaxed);
@@ -163,9 +173,10 @@ async fn answer(
         return StatusCode::NOT_MODIFIED.into_response();
     }
     (
-        status,
+        known.status,
+        known.link.map(|link| [(header::LINK, link)]),
         [(header::CONTENT_TYPE, "application/json; charset=utf-8"), (header::ETAG, &tag)],
-        known,
+        known.body,
     )
         .into_response()
 }

@@ -9,13 +9,14 @@ const DEEP_FILE: &str = "src/net/http/client.rs";
 pub(super) async fn make(tour: &Counter) {
     let files = [("AGENTS.md", "Be brief.\n"), ("README.md", "# App\n"), (DEEP_FILE, "one\n")];
     tour.world.app.commit("main", "Start", files);
+    // First, since a public write needs a person once the thread has read something private.
+    account(tour).await;
     tour.record("Opening a run", tour.world.open_run(&tour.run.agent)).await;
     issues(tour).await;
     code(tour).await;
     pull_requests(tour).await;
     git(tour).await;
     workflows(tour).await;
-    account(tour).await;
 }
 
 async fn issues(tour: &Counter) {

@@ -2,15 +2,15 @@
 //! thing and in one with 1,000.
 
 use futures_util::{StreamExt, stream};
-use github_sim::Visibility;
 use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
 use serde_json::json;
-use system_tests::{Client, Run, Setup, World, package_path};
+use system_tests::{Run, World, package_path};
 use tokio::process::Command;
 
 use super::{SIZES, cell, typical};
 use crate::{
+    Stage, add_repositories,
     contender::{mcp_request, text_of},
     measure::{chain_lengths, millis},
     pipe::Pipe,
@@ -35,7 +35,7 @@ const LISTS: [(&str, &str); 18] = [
     ("/v1/github-connections", "acme-github"),
     ("/v1/github-connections/CONNECTION/repositories", "acme/app"),
     ("/v1/agents/AGENT/tools", "github_get_issue"),
-    ("/v1/runs/RUN/events", "It crashes"),
+    ("/v1/runs/RUN/events", "Found a bug"),
     ("/v1/runs/RUN/tools", "github_get_issue"),
     (MCP_TOOLS, "github_get_issue"),
 ];
@@ -52,7 +52,7 @@ const SCREENS: [(&str, &str); 13] = [
     ("/keys", "Client"),
     ("/audit", "github_get_issue"),
     ("/usage", "github_comment_issue"),
-    ("/setup", "acme-github"),
+    ("/setup", "Worker is ready"),
 ];
 
 struct Organization {
@@ -96,14 +96,9 @@ pub(super) async fn measure() {
 impl Organization {
     /// So many repositories and agents, each agent with a key, a run, a write and an approval.
     async fn fill(count: usize) -> Self {
-        let mut world = Setup::unpaced().start().await;
-        world.github.set_logging(false);
-        let key = world.admin.bearer.clone().expect("an admin has a key");
-        world.admin = Client::keeping_connections(&world.server.url).with_key(&key);
-        for number in 2..count {
-            world.github.add_repository(&format!("acme/r{number}"), Visibility::Private);
-        }
-        world.app.open_issue("reporter", "It crashes", &prose(2_000));
+        let Stage { mut world, pool, .. } =
+            Stage::start(|world| add_repositories(world, count)).await;
+        world.admin = pool.with_key(world.admin.bearer.as_deref().unwrap_or_default());
         let github = json!({"repositories": null, "approval": "always", "gatedTools": ["github_create_issue"]});
         let mut agent = world.agent_body(github).await;
         (agent["name"], agent["context"]) = (json!("Worker"), json!(prose(2_000)));
