@@ -115,12 +115,14 @@ pub(crate) fn gateway(
 ) -> anyhow::Result<Gateway> {
     let (ambient, store) = (data.ambient.clone(), Arc::new(data.storage.clone()));
     let (github, connections) = github(settings, data, &public_url)?;
-    let workspaces = workspaces::build(&settings.workspaces, data, connections.clone())?;
+    let outbound = Arc::new(settings.outbound.client(&data.tls)?);
+    let adapters =
+        Arc::new(Adapters::new(store.clone(), outbound.clone(), outbound, ambient.clone()));
+    let workspaces =
+        workspaces::build(&settings.workspaces, data, connections.clone(), adapters.clone())?;
     let git = git::build(settings, data, &connections, workspaces.clone())?;
     let github =
         GithubServices { api: github.api(connections.clone()), journal: store.clone(), git };
-    let outbound = Arc::new(settings.outbound.client(&data.tls)?);
-    let adapters = Adapters::new(store.clone(), outbound.clone(), outbound, ambient.clone()).into();
     let services = Services { ambient, store, connections, github, workspaces, adapters };
     Ok(Gateway::new(
         services,

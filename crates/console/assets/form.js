@@ -126,6 +126,7 @@ function list(name, items, label, addLabel, fieldsOfRow) {
     const remove = () => {
       element.remove();
       add.focus();
+      announce();
     };
     const element = h(
       'div.list-row',
@@ -136,9 +137,11 @@ function list(name, items, label, addLabel, fieldsOfRow) {
     return element;
   };
   const body = h('div.stack', {}, items.map(row));
-  const add = button(addLabel, () =>
-    body.appendChild(row({})).querySelector('input, select').focus(),
-  );
+  const announce = () => body.dispatchEvent(new Event('input', { bubbles: true }));
+  const add = button(addLabel, () => {
+    body.appendChild(row({})).querySelector('input, select').focus();
+    announce();
+  });
   const element = h('fieldset.field', {}, h('legend', {}, label), body, add);
   return field(name, element, () => [...body.children].map(valuesOf));
 }

@@ -27,14 +27,23 @@ function text(content) {
   return h(isShort ? 'span.exact' : 'pre', {}, content);
 }
 
-/** A unified diff. Colour only repeats the sign that each line keeps. */
+const LINE_KINDS = { '+': 'added', '-': 'removed', '@': 'hunk', ' ': 'context', '\\': 'note' };
+
+/** A unified diff, or commits with theirs. Colour only repeats the sign that each line keeps. */
 export function diff(content) {
-  const kinds = { '+': 'added', '-': 'removed', '@': 'hunk', ' ': 'context' };
-  let isInHunk = false;
-  const line = (text, index, lines) => {
-    const startsFile = text.startsWith('--- ') && lines[index + 2]?.startsWith('@@');
-    isInHunk = text.startsWith('@@') || (isInHunk && !startsFile && !text.startsWith('diff '));
-    return h(`div.${(isInHunk && kinds[text[0]]) || 'file'}`, {}, text);
+  // Without git's headings, a file starts at its two names.
+  const isGit = /^(commit|diff) /.test(content);
+  // What the line belongs to: a commit's "message", a file's "header", or a "hunk".
+  let part = 'header';
+  const kindOf = (text, index, lines) => {
+    const startsPlainFile = text.startsWith('--- ') && lines[index + 1]?.startsWith('+++ ');
+    if (text.startsWith('commit ')) part = 'message';
+    else if (text.startsWith('diff ') || (startsPlainFile && !isGit)) part = 'header';
+    else if (text.startsWith('@@')) part = 'hunk';
+    if (/^(commit|diff) /.test(text)) return part === 'message' ? 'commit' : 'file';
+    if (part === 'hunk') return LINE_KINDS[text[0]] ?? 'note';
+    return part === 'header' && !isGit ? 'file' : part;
   };
+  const line = (text, ...place) => h(`div.${kindOf(text, ...place)}`, {}, text);
   return h('pre.diff', {}, content.replace(/\n$/, '').split('\n').map(line));
 }

@@ -17,9 +17,9 @@ const FILES: &[(&str, &str, &str)] = files! {
     "text/javascript; charset=utf-8":
         "api.js" "dom.js" "form.js" "main.js" "router.js" "ui.js" "values.js"
         "pages/actions.js" "pages/adapter-kinds.js" "pages/adapters.js" "pages/agent-form.js"
-        "pages/agents.js" "pages/approvals.js" "pages/audit.js" "pages/connections.js"
-        "pages/github-app.js" "pages/keys.js" "pages/runs.js" "pages/setup.js" "pages/sign-in.js"
-        "pages/usage.js";
+        "pages/agent-tools.js" "pages/agents.js" "pages/approval-preview.js" "pages/approvals.js"
+        "pages/audit.js" "pages/connections.js" "pages/github-app.js" "pages/keys.js" "pages/runs.js"
+        "pages/setup.js" "pages/sign-in.js" "pages/usage.js";
 };
 
 /// Every other path gets the page, which holds no data: it asks for a session, then draws the

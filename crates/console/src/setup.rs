@@ -4,8 +4,7 @@ use axum::{Json, extract::State};
 use novo_connections::{AppChoices, ManifestForm};
 use novo_http::{ApiError, Body};
 use novo_primitives::InvalidField;
-use novo_runtime::{AgentConfig, Gateway};
-use novo_tool_catalog::github::ToolAvailability;
+use novo_runtime::{AgentConfig, Gateway, ToolPreview};
 use serde::{Deserialize, Serialize};
 
 use crate::session::Session;
@@ -75,6 +74,6 @@ pub(crate) async fn preview_tools(
     State(gateway): State<Gateway>,
     Session(session): Session,
     Body(config): Body<AgentConfig>,
-) -> Result<Json<Vec<ToolAvailability>>, ApiError> {
+) -> Result<Json<ToolPreview>, ApiError> {
     Ok(Json(gateway.preview_tools(&session.principal().admin()?, config).await?))
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt::Write as _};
 
-use novo_workspaces::ManagedConfig;
+use novo_workspaces::Cut;
 use serde::Serialize;
 
 use crate::{
@@ -129,13 +129,12 @@ impl WorkspaceGit {
     pub async fn checkout(
         &self,
         site: &Site<'_>,
-        workspace: &ManagedConfig,
         source: &Source,
         branch: Option<&BranchName>,
     ) -> Result<CheckedOut, GitError> {
         let mut steps = self.lock(site).await?;
         let prepare = async {
-            let tree = WorkTree::new(steps.isolated().await?, site.repository);
+            let tree = WorkTree::open(&steps, site).await?;
             let output = tree.run(Step::PREPARE, &[], None).await?;
             Ok((tree, (output != "new\n").then(|| tree::commits(&output))))
         };
@@ -148,14 +147,13 @@ impl WorkspaceGit {
         if !refs.tips.values().all(is_held) {
             let resident = match self.delivery {
                 Delivery::Packs => None,
-                Delivery::Window => Some(steps.resident(workspace).await?),
+                Delivery::Window => Some(steps.workspace().sandbox(site.workspace).await?),
             };
             if let Some(sandbox) = resident
                 && let Some(policy) = sandbox.network_policy()
             {
                 let window = Window { steps, policy, loan: self.remote.lend(&site.permit).await? };
-                let tree = WorkTree::new(sandbox, site.repository);
-                steps = window.fetch(tree, url.clone(), &refs).await?;
+                steps = window.fetch(tree.seen_from(sandbox), url.clone(), &refs).await?;
             } else {
                 let mirror = self.remote.mirror(&site.permit, &refs).await?;
                 deliver(&*mirror, &tree, held.as_deref()).await?;
@@ -204,7 +202,7 @@ async fn place(
     let count = |text: &str| text.parse().map_err(|_| tree::unreadable_output());
     let shorten = |name: String| name.splitn(3, '/').last().map(str::to_owned);
     Ok(CheckedOut {
-        path: path.to_owned(),
+        path: tree.redactor.text(path, Cut::NONE),
         branch,
         sha: head.parse().ok(),
         source: source.and_then(shorten),

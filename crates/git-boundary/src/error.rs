@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use novo_journal::{ErrorCode, ToolError};
-use novo_workspaces::{SandboxError, WorkspaceError};
+use novo_workspaces::{Cut, Redactor, SandboxError, WorkspaceError};
 
 use crate::{CommitSha, Violation, quote};
 
@@ -15,6 +15,9 @@ pub enum GitError {
     /// No token could be had.
     #[error(transparent)]
     Credential(ToolError),
+    /// The workspace's secrets could not be read, so they could not be hidden either.
+    #[error(transparent)]
+    Secrets(ToolError),
 
     #[error("the repository is not checked out in this thread's workspace. Run github_checkout")]
     NoCheckout,
@@ -74,6 +77,25 @@ pub enum GitError {
     Host,
 }
 
+impl GitError {
+    /// Hides secrets in whatever quotes the workspace, before a message escapes or shortens it.
+    pub(crate) fn redacted(mut self, redactor: &Redactor) -> Self {
+        if let Self::LocalWork(quoted)
+        | Self::Step(quoted)
+        | Self::BadExport(quoted)
+        | Self::Rejected(quoted)
+        | Self::FileTooLarge { path: quoted, .. }
+        | Self::Violation(Violation::PathProtected(quoted) | Violation::LfsPointer(quoted))
+        | Self::Workspace(WorkspaceError::Sandbox(
+            SandboxError::Refused(quoted) | SandboxError::Lost(quoted),
+        )) = &mut self
+        {
+            redactor.hide_in(quoted, Cut::END);
+        }
+        self
+    }
+}
+
 impl From<SandboxError> for GitError {
     fn from(error: SandboxError) -> Self {
         Self::Workspace(error.into())
@@ -86,7 +108,7 @@ impl From<GitError> for ToolError {
         match &error {
             GitError::Violation(violation) => violation.clone().into(),
             GitError::Workspace(cause) => cause.clone().into(),
-            GitError::Credential(cause) => cause.clone(),
+            GitError::Credential(cause) | GitError::Secrets(cause) => cause.clone(),
             GitError::NoCheckout
             | GitError::NoCommit
             | GitError::FolderTaken

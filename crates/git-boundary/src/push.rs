@@ -4,11 +4,12 @@ use std::fmt::Write as _;
 
 use novo_grants::{Permissions, Permit};
 use novo_journal::{Claim, OwnedBranch};
+use novo_workspaces::ManagedSteps;
 use tokio::task::JoinHandle;
 
 use crate::{
-    BranchName, CommitSha, GitError, Mirror, Outgoing, PackUpload, PushFailure, Quarantine,
-    RefUpdate, Refs, Site, Violation, WorkspaceGit, check_owner,
+    BranchName, CommitSha, GitError, Mirror, Outgoing, PackUpload, PushFailure, PushPreview,
+    Quarantine, RefUpdate, Refs, Site, Violation, WorkspaceGit, check_owner,
     tree::{self, Step, WorkTree},
 };
 
@@ -22,6 +23,8 @@ pub struct UncheckedPush {
     held: Vec<CommitSha>,
     tree: WorkTree,
     listing: JoinHandle<Result<Refs, GitError>>,
+    /// Held through the export, so that the workspace is not stopped as idle under it.
+    _steps: ManagedSteps,
 }
 
 impl UncheckedPush {
@@ -42,7 +45,7 @@ pub struct CheckedPush {
     reading: Permit,
 }
 
-/// What an approver should know about a push.
+/// What the checks found out about a push.
 #[derive(Debug, Clone)]
 pub struct PushReport {
     pub update: RefUpdate,
@@ -85,11 +88,18 @@ impl WorkspaceGit {
         let steps = self.lock(site).await?;
         // GitHub answers while the sandbox starts. A call that turns out to be a repeat never waits for it.
         let listing = tokio::spawn(self.bases_and(site, [branch.full_ref()]));
-        let tree = WorkTree::new(steps.isolated().await?, site.repository);
+        let tree = WorkTree::open(&steps, site).await?;
         let output = tree.run(Step::HEAD, &[], None).await?;
         let (first, rest) = output.split_once('\n').ok_or_else(tree::unreadable_output)?;
         let commit = first.parse().map_err(|_| GitError::NoCommit)?;
-        Ok(UncheckedPush { branch, commit, held: tree::commits(rest), tree, listing })
+        Ok(UncheckedPush {
+            branch,
+            commit,
+            held: tree::commits(rest),
+            tree,
+            listing,
+            _steps: steps,
+        })
     }
 
     /// Takes the commits out of the workspace and checks them. It changes nothing on GitHub.
@@ -110,7 +120,8 @@ impl WorkspaceGit {
 
         let mirror = self.remote.mirror(&site.permit, &refs).await?;
         let published: Vec<_> = refs.tips.values().cloned().collect();
-        let (outgoing, quarantine) = export(&push, &*mirror, &published).await?;
+        let (outgoing, quarantine) =
+            export(&push, &*mirror, &published).await.map_err(|error| push.tree.redact(error))?;
         let is_rewrite = match &old {
             // The usual push shows its answer without another git process.
             Some(old) if outgoing.commits.iter().any(|new| new.parents.contains(old)) => false,
@@ -130,7 +141,8 @@ impl WorkspaceGit {
         }
         let report = PushReport {
             update: RefUpdate { branch: branch.clone(), old, new: push.commit },
-            permissions: check_content(site, &outgoing)?,
+            permissions: check_content(site, &outgoing)
+                .map_err(|refusal| push.tree.redact(refusal))?,
             outgoing,
             is_rewrite,
             keeps_foreign_commits,
@@ -158,7 +170,7 @@ impl WorkspaceGit {
             }
             Err(PushFailure::NotApplied(refusal @ GitError::Rejected(_))) => {
                 let race = self.lost_race(&reading, update).await;
-                Err(PushFailure::NotApplied(race.map_or(refusal, GitError::from)))
+                Err(PushFailure::NotApplied(race.map_or(tree.redact(refusal), GitError::from)))
             }
             Err(failure) => Err(failure),
         }
@@ -203,6 +215,11 @@ impl WorkspaceGit {
 }
 
 impl CheckedPush {
+    /// What an approver is shown. It costs a git process.
+    pub async fn preview(&self) -> Result<PushPreview, GitError> {
+        Ok(PushPreview::new(&self.report, &self.quarantine.log().await?, &self.tree.redactor))
+    }
+
     /// `permit` is for the report's permissions.
     pub async fn ready(self, permit: &Permit) -> Result<ReadyPush, GitError> {
         let update = self.report.update;

@@ -17,6 +17,13 @@ pub(crate) fn names(names: impl IntoIterator<Item = impl ToString>) -> String {
     }
 }
 
+/// For a name that is shown as data, and so needs no escapes.
+pub(crate) fn shortened(name: &str) -> String {
+    let mut characters = name.chars();
+    let start: String = characters.by_ref().take(MAX_NAME_CHARS).collect();
+    if characters.next().is_some() { start + "…" } else { start }
+}
+
 /// What git or a server said, in double quotes that it cannot close.
 pub(crate) fn message(text: &str) -> String {
     format!("{:?}", text.trim().chars().take(MAX_MESSAGE_CHARS).collect::<String>())

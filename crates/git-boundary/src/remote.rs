@@ -97,6 +97,11 @@ pub struct Commit {
     pub parents: Vec<CommitSha>,
 }
 
+impl Commit {
+    /// Where `author` and `subject` are cut.
+    pub const MAX_LINE_CHARS: usize = 200;
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct ChangedFile {
     pub path: String,
@@ -119,8 +124,19 @@ pub trait Quarantine: Send + Sync {
     /// Whether the checked tip descends from `commit`, which the mirror holds.
     async fn descends_from(&self, commit: &CommitSha) -> Result<bool, GitError>;
 
+    /// The outgoing commits, oldest first, each with its message and its patch.
+    async fn log(&self) -> Result<PatchLog, GitError>;
+
     /// Gets the token, so that the push can go at once.
     async fn ready(self: Box<Self>, permit: &Permit) -> Result<Box<dyn PackUpload>, GitError>;
+}
+
+/// As `git log --patch` prints it: each commit starts with `commit ID`, its message is indented by
+/// four spaces, and each file starts with `diff --git`.
+pub struct PatchLog {
+    pub text: String,
+    /// False if git had more to say than was read.
+    pub is_whole: bool,
 }
 
 #[async_trait]

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use novo_grants::{Permit, Repository};
 use novo_primitives::ThreadId;
-use novo_workspaces::{ManagedSteps, Workspaces};
+use novo_workspaces::{ManagedConfig, ManagedSteps, Workspaces};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::{BranchName, GitError, GitPolicy, GitRemote, Refs};
@@ -35,6 +35,7 @@ pub struct Site<'a> {
     /// For reading that repository alone.
     pub permit: Permit,
     pub policy: &'a GitPolicy,
+    pub workspace: &'a ManagedConfig,
 }
 
 impl WorkspaceGit {

@@ -1,5 +1,6 @@
 //! How a checkout stands, beside what GitHub has.
 
+use novo_workspaces::{Cut, Redactor};
 use serde::Serialize;
 
 use crate::{
@@ -12,7 +13,7 @@ use crate::{
 pub struct Status {
     pub path: String,
     /// None if HEAD is detached.
-    pub branch: Option<BranchName>,
+    pub branch: Option<String>,
     /// None before the first commit.
     pub sha: Option<CommitSha>,
     /// The tip of the branch of the same name on GitHub, if there is one.
@@ -31,16 +32,27 @@ pub struct LocalChange {
     pub status: String,
 }
 
+impl Status {
+    fn redact(&mut self, redactor: &Redactor) {
+        let paths = self.changes.iter_mut().map(|change| &mut change.path);
+        for name in paths.chain([&mut self.path]).chain(&mut self.branch) {
+            redactor.hide_in(name, Cut::NONE);
+        }
+    }
+}
+
 impl WorkspaceGit {
     pub async fn status(&self, site: &Site<'_>) -> Result<Status, GitError> {
         let steps = self.lock(site).await?;
-        let tree = WorkTree::new(steps.isolated().await?, site.repository);
+        let tree = WorkTree::open(&steps, site).await?;
         let output = tree.run(Step::STATUS, &[], None).await?;
-        drop(steps);
+        let redactor = tree.redactor.clone();
+        drop((tree, steps));
         let (mut status, fetched) = parse(&output).ok_or_else(tree::unreadable_output)?;
 
-        let refs = self.bases_and(site, status.branch.as_ref().map(BranchName::full_ref)).await?;
-        status.remote_sha = status.branch.as_ref().and_then(|branch| refs.branch(branch)).cloned();
+        let branch: Option<BranchName> = status.branch.as_ref().and_then(|name| name.parse().ok());
+        let refs = self.bases_and(site, branch.as_ref().map(BranchName::full_ref)).await?;
+        status.remote_sha = branch.and_then(|branch| refs.branch(&branch)).cloned();
         for (name, tip) in &refs.tips {
             let branch = name.strip_prefix("refs/heads/").and_then(|name| name.parse().ok());
             let current = |branch| format!("{tip} {}", tree::tracking_ref(branch));
@@ -50,6 +62,7 @@ impl WorkspaceGit {
                 status.outdated.push(branch.clone());
             }
         }
+        status.redact(&redactor);
         Ok(status)
     }
 }
@@ -79,7 +92,7 @@ fn parse(output: &str) -> Option<(Status, &str)> {
                 match rest.split_once(' ') {
                     Some(("branch.oid", sha)) => status.sha = sha.parse().ok(),
                     Some(("branch.head", name)) if name != "(detached)" => {
-                        status.branch = name.parse().ok();
+                        status.branch = Some(name.to_owned());
                     }
                     _ => {}
                 }

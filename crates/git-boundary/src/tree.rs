@@ -1,15 +1,12 @@
 //! A checkout, as git inside the sandbox shows it. Nothing that comes back is trusted.
 
-mod capture;
-
 use std::{sync::Arc, time::Duration};
 
 use novo_grants::Repository;
-use novo_workspaces::{Command, Exit, Sandbox, Streams};
+use novo_workspaces::{Capture, Command, Exit, ManagedSteps, Redactor, Sandbox, Streams};
 use tokio::io::{AsyncRead, AsyncWrite};
 
-use self::capture::Capture;
-use crate::{BranchName, CommitSha, GitError, Seed};
+use crate::{BranchName, CommitSha, GitError, Seed, Site};
 
 pub(crate) const MAX_OUTPUT_BYTES: usize = 1 << 20;
 const MAX_ERROR_BYTES: usize = 8 << 10;
@@ -55,11 +52,25 @@ steps! {
 pub(crate) struct WorkTree {
     sandbox: Arc<dyn Sandbox>,
     repository: Repository,
+    /// A command may have left a projected secret in any name or content of the tree.
+    pub(crate) redactor: Arc<Redactor>,
 }
 
 impl WorkTree {
-    pub(crate) fn new(sandbox: Arc<dyn Sandbox>, repository: &Repository) -> Self {
-        Self { sandbox, repository: repository.clone() }
+    /// The site's checkout, in a fresh sandbox without network or secrets.
+    pub(crate) async fn open(steps: &ManagedSteps, site: &Site<'_>) -> Result<Self, GitError> {
+        let secrets = steps.workspace().secrets(site.workspace).await;
+        let redactor = secrets.map_err(GitError::Secrets)?.1.into();
+        Ok(Self { sandbox: steps.isolated().await?, repository: site.repository.clone(), redactor })
+    }
+
+    /// The same checkout, through another sandbox.
+    pub(crate) fn seen_from(&self, sandbox: Arc<dyn Sandbox>) -> Self {
+        Self { sandbox, ..self.clone() }
+    }
+
+    pub(crate) fn redact(&self, error: impl Into<GitError>) -> GitError {
+        error.into().redacted(&self.redactor)
     }
 
     /// Runs a step and returns the start of what it printed.
@@ -69,9 +80,9 @@ impl WorkTree {
         arguments: &[&str],
         stdin: Option<&mut (dyn AsyncRead + Send + Unpin)>,
     ) -> Result<String, GitError> {
-        let mut stdout = Capture::up_to(MAX_OUTPUT_BYTES);
+        let mut stdout = Capture::new(MAX_OUTPUT_BYTES, 0);
         self.stream(step, arguments, stdin, &mut stdout).await?;
-        Ok(stdout.text())
+        Ok(String::from_utf8_lossy(stdout.head()).into_owned())
     }
 
     pub(crate) async fn stream(
@@ -84,26 +95,30 @@ impl WorkTree {
         let id = self.repository.id.to_string();
         let shell = ["-c", step.script, "novo-git", &id, self.repository.name.name()];
         let command = Command::new("sh", shell.iter().chain(arguments).copied(), step.timeout);
-        let mut stderr = Capture::up_to(MAX_ERROR_BYTES);
+        let mut stderr = Capture::new(MAX_ERROR_BYTES, 0);
         let stdin = stdin.map(|stdin| stdin as _);
         let streams = Streams { stdin, stdout, stderr: &mut stderr };
-        Err(match self.sandbox.exec(&command, streams).await? {
-            Exit::Code(0) => return Ok(()),
-            Exit::Code(90) => GitError::NoCheckout,
-            Exit::Code(91) => GitError::NoCommit,
-            Exit::Code(92) => GitError::FolderTaken,
-            Exit::Code(93) => GitError::DetachedWork,
-            Exit::Code(94) => GitError::LocalWork(stderr.text()),
-            Exit::Code(_) => GitError::Step(stderr.text()),
-            Exit::TimedOut => GitError::Step(format!("no end after {} s", step.timeout.as_secs())),
-        })
+        Err(
+            match self.sandbox.exec(&command, streams).await.map_err(|error| self.redact(error))? {
+                Exit::Code(0) => return Ok(()),
+                Exit::Code(90) => GitError::NoCheckout,
+                Exit::Code(91) => GitError::NoCommit,
+                Exit::Code(92) => GitError::FolderTaken,
+                Exit::Code(93) => GitError::DetachedWork,
+                Exit::Code(94) => GitError::LocalWork(stderr.into_text(&self.redactor, false)),
+                Exit::Code(_) => GitError::Step(stderr.into_text(&self.redactor, false)),
+                Exit::TimedOut => {
+                    GitError::Step(format!("no end after {} s", step.timeout.as_secs()))
+                }
+            },
+        )
     }
 
     /// Copies a seed into the checkout that [`Step::PREPARE`] started.
     pub(crate) async fn plant(&self, seed: &Seed) -> Result<(), GitError> {
         for (source, extension) in [(&seed.pack, "pack"), (&seed.index, "idx")] {
             let target = format!("{STAGING}/.git/objects/pack/pack-seed.{extension}");
-            self.sandbox.copy_in(source, &target).await?;
+            self.sandbox.copy_in(source, &target).await.map_err(|error| self.redact(error))?;
         }
         Ok(())
     }

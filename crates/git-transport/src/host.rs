@@ -28,6 +28,7 @@ const CONFIG: &str = "\
 \tbare = true
 \tbigFileThreshold = 16m
 \tfsync = none
+\tquotePath = false
 [pack]
 \twriteReverseIndex = false
 ";

@@ -3,10 +3,11 @@
 mod contents;
 mod history;
 mod intake;
+mod patches;
 
 use async_trait::async_trait;
 use novo_git_boundary::{
-    CommitSha, GitError, Outgoing, PackUpload, PushFailure, Quarantine, RefUpdate,
+    CommitSha, GitError, Outgoing, PackUpload, PatchLog, PushFailure, Quarantine, RefUpdate,
 };
 use novo_grants::Permit;
 use novo_journal::Claim;
@@ -25,6 +26,8 @@ const PROBE_ABOVE_BYTES: u64 = 64 << 10;
 pub(crate) struct Checked {
     view: MirrorView,
     tip: CommitSha,
+    /// The outgoing commits.
+    range: String,
     /// Sees the mirror's objects too.
     received: Objects,
     /// Holds only `pack`.
@@ -57,13 +60,17 @@ pub(crate) async fn check(
         }
         Failure::Other(error) => error,
     })?;
-    Ok((outgoing, Checked { view, tip: tip.clone(), received, rebuilt, pack }))
+    Ok((outgoing, Checked { view, tip: tip.clone(), range, received, rebuilt, pack }))
 }
 
 #[async_trait]
 impl Quarantine for Checked {
     async fn descends_from(&self, commit: &CommitSha) -> Result<bool, GitError> {
         self.received.is_ancestor(commit, &self.tip).await
+    }
+
+    async fn log(&self) -> Result<PatchLog, GitError> {
+        patches::read(&self.received, &self.range).await
     }
 
     async fn ready(self: Box<Self>, permit: &Permit) -> Result<Box<dyn PackUpload>, GitError> {

@@ -90,16 +90,7 @@ impl Gateway {
         self.github_tools_of(agent).await
     }
 
-    /// The same, for an agent that is not stored.
-    pub async fn preview_tools(
-        &self,
-        admin: &Admin,
-        config: AgentConfig,
-    ) -> Result<Vec<ToolAvailability>, GatewayError> {
-        self.github_tools_of(self.new_agent(admin.organization(), config).await?).await
-    }
-
-    async fn new_agent(
+    pub(crate) async fn new_agent(
         &self,
         organization: OrganizationId,
         config: AgentConfig,
@@ -118,7 +109,10 @@ impl Gateway {
         })
     }
 
-    async fn github_tools_of(&self, agent: Agent) -> Result<Vec<ToolAvailability>, GatewayError> {
+    pub(crate) async fn github_tools_of(
+        &self,
+        agent: Agent,
+    ) -> Result<Vec<ToolAvailability>, GatewayError> {
         let profile = self.build_profile(agent).await?;
         Ok(profile.github.as_ref().map(|github| github.availability()).unwrap_or_default())
     }

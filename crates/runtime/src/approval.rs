@@ -59,6 +59,8 @@ pub struct Request {
     pub covers_run: bool,
     /// Why a person is asked whatever the agent's settings say.
     pub warning: Option<String>,
+    /// As it was when the agent asked. An approver may not read agents.
+    pub agent_name: Option<Name>,
     pub on_behalf_of: Option<Name>,
 }
 

@@ -6,7 +6,6 @@ mod hook;
 mod locks;
 mod matching;
 mod record;
-mod redaction;
 mod write;
 
 use std::sync::Arc;
@@ -112,11 +111,7 @@ impl Calling {
             return Err(novo_primitives::StoreError::new("it is not taking the audit trail").into());
         }
         let mut trace = self.trace();
-        let (answer, redactor) = match self.redactor().await {
-            Ok(redactor) => (self.answer(input, &mut trace).await, redactor),
-            Err(error) => (Err(error.into()), None),
-        };
-        let mut answer = match answer {
+        let answer = match self.answer(input, &mut trace).await {
             Ok(answer) => answer,
             Err(Stop::Failed(error)) => Answer::failed(error),
             Err(Stop::Refused(error)) => {
@@ -124,9 +119,6 @@ impl Calling {
                 return Err(error);
             }
         };
-        if let Some(redactor) = redactor {
-            answer.redact(&redactor);
-        }
         let failing = answer.fails_run.then(|| (self.gateway.clone(), self.access.clone()));
         let call = self.record(trace, answer).await;
         if let Some((gateway, access)) = failing {

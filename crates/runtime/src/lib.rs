@@ -25,6 +25,7 @@ mod session;
 mod sign_in;
 mod store;
 mod streams;
+mod tool_preview;
 mod trail;
 
 pub use actions::{ActionView, Resolution};
@@ -48,4 +49,5 @@ pub use store::{
     WriteHistory,
 };
 pub use streams::{StreamSlot, TooManyStreams};
+pub use tool_preview::ToolPreview;
 pub use trail::{Refusal, record_operator_change};

@@ -106,13 +106,11 @@ impl Gateway {
         Ok(Profile { agent, connection, github, has_private_instructions, families })
     }
 
-    fn workspace_tools(&self, config: &WorkspaceConfig) -> WorkspaceTools {
+    pub(crate) fn workspace_tools(&self, config: &WorkspaceConfig) -> WorkspaceTools {
         match config {
-            WorkspaceConfig::Managed(managed) => WorkspaceTools::managed(
-                self.workspaces().clone(),
-                self.adapters().clone(),
-                managed.clone(),
-            ),
+            WorkspaceConfig::Managed(managed) => {
+                WorkspaceTools::managed(self.workspaces().clone(), managed.clone())
+            }
             WorkspaceConfig::Remote(remote) => {
                 WorkspaceTools::remote(self.adapters().environment(remote.environment_id))
             }

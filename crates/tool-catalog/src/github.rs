@@ -24,4 +24,3 @@ pub use api::{GithubApi, GithubError, GithubWrite, Response, WriteFailure};
 pub use capability::GithubCapability;
 pub use family::{GithubServices, GithubTools, ToolAvailability};
 pub use request::{Endpoint, Media, Method, ReadRequest, WriteRequest};
-pub use tools::quotes_workspace;

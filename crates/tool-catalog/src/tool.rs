@@ -160,6 +160,11 @@ pub struct Plan {
 
 #[async_trait]
 pub trait Dispatch: Send {
+    /// More of the plan's preview, worked out only when an approval is opened.
+    async fn costly_preview(&mut self) -> Result<Map<String, Value>, ToolError> {
+        Ok(Map::new())
+    }
+
     /// Does whatever can wait or fail before the claim, such as minting and pacing, so that it
     /// costs no approval.
     async fn ready(self: Box<Self>) -> Result<Box<dyn ReadyDispatch>, ToolError>;

@@ -2,7 +2,6 @@
 //! that is either a managed sandbox or a customer's own environment.
 
 mod backend;
-mod capture;
 mod input;
 mod managed;
 mod output;
@@ -12,7 +11,7 @@ use std::sync::{Arc, LazyLock};
 
 use async_trait::async_trait;
 use novo_journal::{CallId, Claim, ErrorCode, Evidence, Outcome, Reply, ToolError};
-use novo_workspaces::{ManagedConfig, ProjectedSecrets, Workspaces};
+use novo_workspaces::{ManagedConfig, Workspaces};
 use serde_json::{Map, Value, json};
 
 pub use backend::{BackendError, WorkspaceBackend};
@@ -36,13 +35,9 @@ pub struct WorkspaceTools {
 }
 
 impl WorkspaceTools {
-    pub fn managed(
-        workspaces: Workspaces,
-        secrets: Arc<dyn ProjectedSecrets>,
-        config: ManagedConfig,
-    ) -> Self {
+    pub fn managed(workspaces: Workspaces, config: ManagedConfig) -> Self {
         let (has_filesystem, has_shell) = (config.filesystem, config.shell);
-        let backend = Arc::new(managed::Managed { workspaces, secrets, config });
+        let backend = Arc::new(managed::Managed { workspaces, config });
         Self { backend, has_filesystem, has_shell }
     }
 

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod capture;
 mod config;
 mod egress;
 mod error;
@@ -15,6 +16,7 @@ mod slot;
 mod steps;
 mod store;
 
+pub use capture::Capture;
 pub use config::{ManagedConfig, Network, RemoteConfig, WorkspaceConfig};
 pub use egress::{Egress, HostPattern, MalformedHost};
 pub use error::{SandboxError, WorkspaceError};

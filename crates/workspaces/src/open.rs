@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use novo_journal::ToolError;
 use novo_primitives::ExposeSecret;
 use tokio::sync::MutexGuard;
 
@@ -41,8 +42,17 @@ impl OpenWorkspace {
         Ok(sandbox)
     }
 
-    /// Hides the values of `variables`, and earlier ones that a file or a process may still hold.
-    pub fn redactor(&self, variables: &[Variable]) -> Redactor {
+    /// The variables that a command receives now, and what hides them. That also hides earlier
+    /// values, which a file or a process may still hold.
+    pub async fn secrets(
+        &self,
+        config: &ManagedConfig,
+    ) -> Result<(Vec<Variable>, Redactor), ToolError> {
+        let source = &self.service.0.settings.secrets;
+        let variables = match config.secret_context_ids.as_slice() {
+            [] => Vec::new(),
+            contexts => source.variables(self.slot.tree.organization, contexts).await?,
+        };
         let mut known = self.slot.secrets.lock();
         known.retain(|past| {
             variables.iter().all(|current| current.value.expose_secret() != past.expose_secret())
@@ -50,7 +60,7 @@ impl OpenWorkspace {
         let forgotten = known.len().saturating_sub(MAX_PAST_SECRETS);
         known.drain(..forgotten);
         known.extend(variables.iter().map(|variable| variable.value.clone()));
-        Redactor::new(known.iter())
+        Ok((variables, Redactor::new(known.iter())))
     }
 
     /// Keeps edits that arrive together from overwriting one another.

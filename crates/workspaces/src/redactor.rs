@@ -32,6 +32,11 @@ pub struct Cut {
     pub end: bool,
 }
 
+impl Cut {
+    pub const NONE: Self = Self { start: false, end: false };
+    pub const END: Self = Self { start: false, end: true };
+}
+
 /// Overwrites secrets in place. Lengths and line breaks stay, so offsets into a file still hold.
 #[derive(Default)]
 pub struct Redactor {
@@ -84,6 +89,10 @@ impl Redactor {
                 }
             }
         }
+    }
+
+    pub fn hide_in(&self, text: &mut String, cut: Cut) {
+        *text = self.text(std::mem::take(text), cut);
     }
 
     /// `bytes` as text, with secrets hidden.

@@ -1,5 +1,5 @@
 use async_trait::async_trait;
-use novo_journal::ToolError;
+use novo_journal::{ErrorCode, ToolError};
 use novo_primitives::{OrganizationId, SecretContextId, SecretString};
 
 /// An environment variable. Its value stays out of logs.
@@ -25,4 +25,19 @@ pub trait ProjectedSecrets: Send + Sync {
         organization: OrganizationId,
         contexts: &[SecretContextId],
     ) -> Result<Vec<Variable>, ToolError>;
+}
+
+/// For a node that keeps no secrets. An agent that names a context there gets no workspace call.
+pub(crate) struct NoSecrets;
+
+#[async_trait]
+impl ProjectedSecrets for NoSecrets {
+    async fn variables(
+        &self,
+        _: OrganizationId,
+        _: &[SecretContextId],
+    ) -> Result<Vec<Variable>, ToolError> {
+        let message = "this gateway projects no secrets. Empty `workspace.secretContextIds`";
+        Err(ToolError::new(ErrorCode::WorkspaceUnavailable, message))
+    }
 }

@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 
 use crate::{
     Change, CommitIdentity, HostPattern, IdentitySource, ManagedSteps, OpenWorkspace,
-    SandboxProvider, Tree, Workspace, WorkspaceError, WorkspaceId, WorkspaceStore, slot::Slot,
-    steps::WINDOW_LEFT_OPEN,
+    ProjectedSecrets, SandboxProvider, Tree, Workspace, WorkspaceError, WorkspaceId,
+    WorkspaceStore, secrets::NoSecrets, slot::Slot, steps::WINDOW_LEFT_OPEN,
 };
 
 /// How stale the stored time of last use may be, so that most calls write nothing.
@@ -27,6 +27,7 @@ pub struct WorkspacesSettings {
     /// What a workspace reaches when its agent sets no `network`.
     pub network: Vec<HostPattern>,
     pub identity: Arc<dyn IdentitySource>,
+    pub secrets: Arc<dyn ProjectedSecrets>,
     /// A sandbox that is unused for this long is stopped. Its files stay.
     pub idle_stop: Duration,
     /// A workspace that is unused for this long is deleted. None keeps them all.
@@ -41,6 +42,7 @@ impl WorkspacesSettings {
             node,
             network: Vec::new(),
             identity: Arc::new(CommitIdentity::default()),
+            secrets: Arc::new(NoSecrets),
             idle_stop: Self::DEFAULT_IDLE_STOP,
             retention: None,
         }

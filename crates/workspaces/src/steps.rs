@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use tokio::sync::OwnedMutexGuard;
 
-use crate::{Change, ManagedConfig, OpenWorkspace, Sandbox, WorkspaceError, WorkspaceId};
+use crate::{Change, OpenWorkspace, Sandbox, WorkspaceError};
 
 pub(crate) const WINDOW_LEFT_OPEN: &str = "a credential window was never proven closed";
 
@@ -17,8 +17,10 @@ pub struct ManagedSteps {
 }
 
 impl ManagedSteps {
-    pub fn workspace_id(&self) -> WorkspaceId {
-        self.workspace.slot.tree.workspace
+    /// For its redactor, and for the agent's own sandbox with its
+    /// [`NetworkPolicy`](crate::NetworkPolicy).
+    pub fn workspace(&self) -> &OpenWorkspace {
+        &self.workspace
     }
 
     /// A fresh sandbox over the tree, without network or secrets. Run a whole series of commands
@@ -28,14 +30,6 @@ impl ManagedSteps {
         let state = slot.state.lock().await;
         state.check_not_shut()?;
         Ok(service.0.provider.isolate(slot.tree).await?)
-    }
-
-    /// The agent's own sandbox, for its [`NetworkPolicy`](crate::NetworkPolicy).
-    pub async fn resident(
-        &self,
-        config: &ManagedConfig,
-    ) -> Result<Arc<dyn Sandbox>, WorkspaceError> {
-        self.workspace.sandbox(config).await
     }
 
     /// Records that a credential is about to be applied. The agent's new calls wait until the

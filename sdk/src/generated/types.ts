@@ -221,6 +221,8 @@ export type Approval = {
     coversRun: boolean;
     /** Why a person is asked whatever the agent's settings say. */
     warning: string | null;
+    /** As it was when the agent asked. An approver may not read agents. */
+    agentName: string | null;
     onBehalfOf: string | null;
     decision: Decision | null;
     /** The write that used it up. */

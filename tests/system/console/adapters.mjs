@@ -151,13 +151,16 @@ await withConsole(
     await fill({ Name: 'triager' });
     await choose('Tools', 'Only some');
     await fill({ 'Allowed tools': 'github_get_issue\ngithub_comment_issue' });
-    await see('Writes (1)');
+    await see('GitHub writes (1)');
+    await see('Workspace (6)');
     await choose('Network', 'Hosts that I name');
     await fill({ Hosts: 'registry.example.com' });
     await field('registry').check();
     await press('Attach an HTTP connection');
     await choose('Who decides approvals', 'policy');
     await choose('Result handler', 'archive');
+    await see('export_artifact');
+    await see(/^api__/);
     await press('Create the agent');
     await see('Add to a client');
     const created = await only('agents');
@@ -177,7 +180,7 @@ await withConsole(
     await page.reload();
     await unfold('Branches, paths and merging');
     await unfold('Skills and limits');
-    await inspect('agent', 'Writes (1)');
+    await inspect('agent', 'GitHub writes (1)');
     await press('Save');
     await see('Saved');
     const after = await only('agents');

@@ -35,6 +35,7 @@ await withConsole(
       await page.locator('main pre').textContent(),
       'Fixed <img src=x onerror=alert(1)> in **one** go.\nSee U+202Egnp.exeU+200B and U+E0041.',
     );
+    await see('bug-fixer');
     assert.equal(await page.locator('main img').count(), 0);
     assert.equal(
       await page.getByRole('navigation', { name: 'Sections' }).getByRole('link').count(),
@@ -55,7 +56,7 @@ await withConsole(
     await follow(/^Close/);
     await fill({ Reason: 'Not yet' });
     await press('Deny');
-    await see('Decided');
+    await see('by on-call');
     assert.match((await call(...close)).text, /Not yet/);
 
     await api('DELETE', `/v1/keys/${approver.id}`);
@@ -85,14 +86,22 @@ await withConsole(
       `/approvals/${(await call('merge', 'github_merge_pull_request', { number: 2, headSha })).approvalId}`,
     );
     await see(headSha);
+    await page.locator('.diff .added').first().waitFor();
     await inspect('approval-merge', /^Fail\w+lint$/);
 
     const checkout = (await call('checkout', 'github_checkout', { ref: branch })).output.path;
     await call('edit', 'shell', {
-      command: `cd ${checkout} && echo 5 > NOTES && git add . && git commit -qm 'Note the limit'`,
+      command: `set -e; cd ${checkout}; sed -i s/100/250/ ${path}
+        git commit -qam 'Wait longer' -m 'The first retry came before the server had recovered.'
+        printf '++ 5\\n' > NOTES; printf '\\0' > chart.png; git add .; git commit -qm 'Note the limit'`,
     });
     await open(`/approvals/${(await call('push', 'github_push_branch', { branch })).approvalId}`);
-    await see('NOTES');
+    await see('chart.png: binary');
+    assert.deepEqual(await page.locator('.diff :is(.removed, .added)').allTextContents(), [
+      '-  return 100 * 2 ** attempt;',
+      '+  return 250 * 2 ** attempt;',
+      '+++ 5',
+    ]);
     await inspect('approval-push', 'Note the limit');
     await follow('Approvals');
     await inspect('approvals', 'github_push_branch');

@@ -7,7 +7,9 @@ mod embedded;
 mod hostile_trees;
 mod mirrors;
 mod ownership;
+mod previews;
 mod push;
+mod secrets;
 mod upstream;
 
 use std::path::{Path, PathBuf};

@@ -17,12 +17,13 @@ use crate::{
 const STATUSES: [&str; 4] = ["pending", "approved", "denied", "expired"];
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// What `show` prints, in this order.
-const SHOWN_FIELDS: [&str; 13] = [
+const SHOWN_FIELDS: [&str; 14] = [
     "id",
     "status",
     "summary",
     "warning",
     "tool",
+    "agentName",
     "agentId",
     "onBehalfOf",
     "expiresAt",

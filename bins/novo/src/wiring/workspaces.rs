@@ -5,7 +5,9 @@ use async_trait::async_trait;
 use novo_connections::Connections;
 use novo_primitives::{Ambient, NodeId};
 use novo_sandbox::Bubblewrap;
-use novo_workspaces::{CommitIdentity, IdentitySource, Workspaces, WorkspacesSettings};
+use novo_workspaces::{
+    CommitIdentity, IdentitySource, ProjectedSecrets, Workspaces, WorkspacesSettings,
+};
 
 use super::Data;
 use crate::settings::WorkspaceSettings;
@@ -17,12 +19,14 @@ pub(super) fn build(
     settings: &WorkspaceSettings,
     data: &Data,
     connections: Arc<Connections>,
+    secrets: Arc<dyn ProjectedSecrets>,
 ) -> anyhow::Result<Workspaces> {
     let folder = data.folder.workspaces();
     let node = node_id(&folder, &data.ambient)
         .with_context(|| format!("cannot use {}", folder.join(NODE_ID).display()))?;
     let service = WorkspacesSettings {
         identity: Arc::new(AppIdentity(connections)),
+        secrets,
         ..settings.service(node)?
     };
     let provider = Arc::new(Bubblewrap::new(settings.sandbox(folder)?));

@@ -1,25 +1,13 @@
-import { api, request } from '../api.js';
-import { fill, h } from '../dom.js';
-import { confirm, form, valuesOf } from '../form.js';
+import { api } from '../api.js';
+import { h } from '../dom.js';
+import { confirm, form } from '../form.js';
 import { go, redraw } from '../router.js';
-import {
-  badge,
-  button,
-  code,
-  count,
-  feed,
-  header,
-  link,
-  muted,
-  nameOf,
-  prose,
-  toast,
-} from '../ui.js';
+import { badge, button, code, count, feed, header, link, nameOf, toast } from '../ui.js';
 import { KINDS } from './adapter-kinds.js';
 import { agentFields } from './agent-form.js';
+import { toolPreview } from './agent-tools.js';
 import { newKey } from './keys.js';
 
-const PREVIEW_DELAY_MS = 200;
 const APPROVALS = { always: 'asks before each write', once: 'asks once', never: 'never asks' };
 
 export async function agentsPage(context) {
@@ -86,7 +74,7 @@ export async function agentPage({ id, session }) {
         button('Delete', remove, 'danger'),
       ],
     }),
-    h('div.split', {}, editor, await toolPreview(editor)),
+    h('div.split', {}, editor, toolPreview(editor)),
   ];
 }
 
@@ -97,57 +85,4 @@ function draft(resources) {
     workspace: { type: 'managed' },
     capabilities: { github: { connectionId: connection?.id } },
   };
-}
-
-/** The tools that the form would give, as the gateway works them out before anything is saved. */
-async function toolPreview(editor) {
-  const panel = h('aside.card.tools', { 'aria-label': 'Resulting tools' });
-  let latest, timer;
-  const update = async () => {
-    const {
-      workspace,
-      capabilities: { github },
-    } = valuesOf(editor);
-    const asked = (latest = request('POST', '/tool-preview', {
-      workspace,
-      capabilities: { github },
-    }));
-    const content = await asked.then(toolGroups, (error) => muted(prose(error.message)));
-    if (asked === latest) fill(panel, h('h2', {}, 'Resulting tools'), content);
-  };
-  editor.addEventListener('input', () => {
-    clearTimeout(timer);
-    timer = setTimeout(update, PREVIEW_DELAY_MS);
-  });
-  await update();
-  return panel;
-}
-
-function toolGroups(tools) {
-  const {
-    read = [],
-    write = [],
-    missing = [],
-  } = Object.groupBy(tools, (tool) => (tool.available ? tool.effect : 'missing'));
-  const item = ({ name, reason }) =>
-    h(
-      'li',
-      {},
-      code(name),
-      reason && h('p.hint', {}, prose(reason.replace(`${name} is not available: `, ''))),
-    );
-  const group = (title, members, open) =>
-    members.length > 0 &&
-    h(
-      'details',
-      { open },
-      h('summary', {}, `${title} (${members.length})`),
-      h('ul', {}, members.map(item)),
-    );
-  return [
-    group('Writes', write, true),
-    group('Reads', read, true),
-    group('Left out', missing, false),
-    muted('Attached adapters add their own. Test one to see them.'),
-  ];
 }

@@ -6,12 +6,9 @@ import {
   badge,
   card,
   code,
-  count,
-  external,
   facts,
   feed,
   header,
-  humanized,
   link,
   live,
   muted,
@@ -22,23 +19,21 @@ import {
   tabs,
   time,
 } from '../ui.js';
-import { diff, value } from '../values.js';
+import { value } from '../values.js';
+import { previewOf } from './approval-preview.js';
 
-const SHORT_SHA = 7;
 const FILTERS = { pending: 'Waiting', approved: 'Approved', denied: 'Denied', expired: 'Expired' };
 
-/** An approver may read neither agents nor keys, and sees their ids. */
-const namesFor = async ({ isAdmin }, path) => namer(isAdmin ? await api.all(path) : []);
+const agentOf = ({ agentName, agentId }) => agentName ?? shortId(agentId);
 
 export async function approvalsPage(context) {
   const query = { status: 'pending', ...context.query };
-  const agentName = await namesFor(context.session, '/agents');
   const describe = (approval) => ({
     title: approval.summary,
     path: `/approvals/${approval.id}`,
     detail: [
       code(approval.tool),
-      agentName(approval.agentId),
+      agentOf(approval),
       approval.onBehalfOf && `for ${approval.onBehalfOf}`,
     ],
     status: approval.warning && badge('pending', 'Take care'),
@@ -56,19 +51,16 @@ export async function approvalsPage(context) {
 }
 
 export async function approvalPage({ id, session, signal }) {
-  const [agentName, keyName] = await Promise.all(
-    ['/agents', '/keys'].map((path) => namesFor(session, path)),
-  );
+  // An approver may read no key but its own.
+  const deciders = session.isAdmin ? ['/keys', '/tool-approval-hooks'].map(api.all) : [session.key];
+  const deciderName = namer((await Promise.all(deciders)).flat());
   const linked = (path, label) => (session.isAdmin ? link(path, label) : label);
   return live(
     signal,
     () => api.get(`/approvals/${id}`),
     (approval) => {
       const { agentId, runId, actionId, decision, pinnedSha, status } = approval;
-      const shown = [
-        previewOf(approval.preview, pinnedSha),
-        card('Exact input', value(approval.input)),
-      ];
+      const shown = [previewOf(approval), card('Exact input', value(approval.input))];
       const hasInvisible = h('div', {}, approval.summary, shown).querySelector('.invisible');
       return [
         header(approval.summary, { parent: ['/approvals', 'Approvals'] }),
@@ -84,7 +76,7 @@ export async function approvalPage({ id, session, signal }) {
             Status: badge(status),
             Tool: code(approval.tool),
             Agent: [
-              linked(`/agents/${agentId}`, agentName(agentId)),
+              linked(`/agents/${agentId}`, agentOf(approval)),
               ' in ',
               linked(`/runs/${runId}`, shortId(runId)),
             ],
@@ -94,7 +86,7 @@ export async function approvalPage({ id, session, signal }) {
               time(approval.createdAt),
               status === 'pending' && [', expires ', time(approval.expiresAt)],
             ],
-            Decided: decision && [time(decision.at), ' by ', keyName(decision.by)],
+            Decided: decision && [time(decision.at), ' by ', deciderName(decision.by)],
             Reason: decision?.reason,
             Sent: actionId && linked(`/actions/${actionId}`, shortId(actionId)),
           }),
@@ -104,49 +96,6 @@ export async function approvalPage({ id, session, signal }) {
       ];
     },
   );
-}
-
-/** What the gateway found out. A field that has no special form here is still shown whole. */
-function previewOf(
-  { diff: changes, checks, url, commits, commitCount, files, fileCount, ...rest },
-  pinnedSha,
-) {
-  const others = Object.entries(rest).filter(([, data]) => data !== null && data !== pinnedSha);
-  const commit = ({ sha, subject, author }) => [
-    code(sha.slice(0, SHORT_SHA)),
-    h('span', {}, subject, h('span.muted', {}, ` · ${author}`)),
-  ];
-  const file = ({ path, status }) => [badge(status), code(path)];
-  const check = ({ name, state }) => [badge(state), h('span', {}, name)];
-  const entries = {
-    ...Object.fromEntries(others.map(([name, data]) => [humanized(name), inWords(data)])),
-    Checks: checks && (checks.length ? lines(checks, check) : 'None were reported'),
-    'On GitHub': url && external(url),
-  };
-  return [
-    Object.values(entries).some(Boolean) && card('What it applies to', facts(entries)),
-    changes && card('Changes', diff(changes)),
-    commits && card(count(commitCount, 'commit'), lines(commits, commit, commitCount)),
-    files && card(count(fileCount, 'file'), lines(files, file, fileCount)),
-  ];
-}
-
-function inWords(data) {
-  if (typeof data === 'boolean') return data ? 'Yes' : 'No';
-  if (typeof data === 'number') return String(data);
-  return Array.isArray(data) && !data.length ? 'None' : value(data);
-}
-
-function lines(items, show, total = items.length) {
-  const cut = total > items.length && notice('warn', `${total - items.length} more are not shown.`);
-  return [
-    h(
-      'ul.lines',
-      {},
-      items.map((item) => h('li', {}, show(item))),
-    ),
-    cut,
-  ];
 }
 
 // It comes last, so that the way to the buttons leads past everything that is being approved.

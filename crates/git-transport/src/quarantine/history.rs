@@ -6,7 +6,6 @@ use novo_git_boundary::{ChangeKind, ChangedFile, Commit, GitError};
 
 use crate::{host::Failure, objects::Objects};
 
-const MAX_LINE_CHARS: usize = 200;
 const NO_FILE: &str = "000000";
 const SUBMODULE: &str = "160000";
 
@@ -86,7 +85,7 @@ fn parse(log: &str) -> Option<(Vec<Commit>, Vec<Change<'_>>)> {
             changes.push(Change { commit: commits.len(), path: fields.next()?, before, after });
         } else if !field.is_empty() {
             let mut ids = field.split_whitespace().map(|id| id.parse().ok());
-            let mut line = || Some(fields.next()?.chars().take(MAX_LINE_CHARS).collect());
+            let mut line = || Some(fields.next()?.chars().take(Commit::MAX_LINE_CHARS).collect());
             let (sha, parents) = (ids.next()??, ids.collect::<Option<_>>()?);
             commits.push(Commit { sha, author: line()?, subject: line()?, parents });
         }

@@ -1,7 +1,7 @@
 //! Whether a planned write may go, must wait, or is denied.
 
 use novo_journal::CallId;
-use novo_tool_catalog::{ApprovalMode, Audience};
+use novo_tool_catalog::{ApprovalMode, Audience, Dispatch};
 
 use super::{Calling, Stop, answer::Answer, write::Described};
 use crate::{
@@ -24,6 +24,7 @@ impl Calling {
         &self,
         id: &CallId,
         write: &Described,
+        dispatch: &mut dyn Dispatch,
         earlier: Option<Box<Approval>>,
     ) -> Result<Consent, Stop> {
         let (store, run) = (self.gateway.store(), &self.access.session.run);
@@ -61,7 +62,8 @@ impl Calling {
         if !must_ask {
             return Ok(Consent::Given(None));
         }
-        let approval = self.new_approval(id, attempt, write, needs_person);
+        let mut approval = self.new_approval(id, attempt, write, needs_person);
+        approval.request.preview.extend(dispatch.costly_preview().await?);
         match self.profile.agent.config.approvals.and_then(|approvals| approvals.hook_id) {
             Some(hook) if !needs_person => self.ask_hook(hook, approval).await,
             _ => self.ask_person(&approval).await,
@@ -122,6 +124,7 @@ impl Calling {
             repository_id: write.repository.as_ref().map(|repository| repository.id.0),
             covers_run: write.approval == ApprovalMode::Once,
             warning: needs_person.then(|| PRIVATE_TO_PUBLIC.to_owned()),
+            agent_name: self.profile.agent.config.name.clone(),
             on_behalf_of: run.on_behalf_of.clone(),
         };
         Approval {

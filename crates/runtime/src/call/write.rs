@@ -140,7 +140,8 @@ impl Calling {
             None => content_of(&mut *steps, fingerprint).await?,
         };
         let shown_input = shown_input(&input, repository.as_ref());
-        let Plan { summary, preview, pinned, branch, evidence, dispatch } = steps.plan().await?;
+        let Plan { summary, preview, pinned, branch, evidence, mut dispatch } =
+            steps.plan().await?;
         let write = Described {
             shown_input,
             repository,
@@ -156,7 +157,7 @@ impl Calling {
             retry_of,
             is_budgeted: is_matched_by_content,
         };
-        match self.consent(&trace.id, &write, earlier).await? {
+        match self.consent(&trace.id, &write, &mut *dispatch, earlier).await? {
             Consent::Given(approval) => {
                 self.send(trace.id.clone(), write, dispatch, approval.as_deref()).await
             }

@@ -47,7 +47,8 @@ impl ProjectedSecrets for Secrets {
 }
 
 pub(crate) fn supervisor() -> PathBuf {
-    env::var_os(SUPERVISOR_VARIABLE).unwrap_or(env!("CARGO_BIN_EXE_novo-supervisor").into()).into()
+    let built = || env::var_os("CARGO_BIN_EXE_novo-supervisor");
+    env::var_os(SUPERVISOR_VARIABLE).or_else(built).expect("cargo names the supervisor").into()
 }
 
 impl Host {
@@ -60,10 +61,12 @@ impl Host {
         let ambient = Ambient::repeatable(clock.clone());
         let mut settings = BubblewrapSettings::new(folder.path().join("workspaces"), supervisor());
         adjust(&mut settings);
+        let secrets = Arc::new(Secrets::default());
+        let node = Node { id: ambient.new_id(), name: "first".into() };
         let workspaces = Workspaces::new(
             Arc::new(MemoryWorkspaceStore::default()),
             Arc::new(Bubblewrap::new(settings)),
-            WorkspacesSettings::new(Node { id: ambient.new_id(), name: "first".into() }),
+            WorkspacesSettings { secrets: secrets.clone(), ..WorkspacesSettings::new(node) },
             ambient.clone(),
         );
         let config =
@@ -77,11 +80,11 @@ impl Host {
             max_text_bytes: Text::DEFAULT_CAP,
             ambient,
         };
-        Self { folder, clock, workspaces, secrets: Arc::default(), config, context }
+        Self { folder, clock, workspaces, secrets, config, context }
     }
 
     pub(crate) fn tools(&self) -> WorkspaceTools {
-        WorkspaceTools::managed(self.workspaces.clone(), self.secrets.clone(), self.config.clone())
+        WorkspaceTools::managed(self.workspaces.clone(), self.config.clone())
     }
 
     pub(crate) async fn reply(&self, name: &str, input: Value) -> Result<Reply, ToolError> {

@@ -35,7 +35,6 @@ mod threads;
 mod trees;
 mod workspace_git;
 
-pub use self::workspace_git::quotes_workspace;
 use super::catalog::Entry;
 
 pub(super) fn all() -> Vec<Entry> {

@@ -8,6 +8,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Map, Value, json};
 
 use crate::Fence;
 
@@ -117,6 +118,12 @@ pub(super) struct Merged<A, B> {
 
 pub(super) fn merged<A, B>(first: A, second: B) -> Merged<A, B> {
     Merged { first, second }
+}
+
+/// A struct's fields, as a preview holds them.
+pub(super) fn fields_of(fields: impl Serialize) -> Map<String, Value> {
+    let Value::Object(fields) = json!(fields) else { unreachable!("it is a struct") };
+    fields
 }
 
 /// Who wrote something, and how they are tied to the repository: `login (MEMBER)`.

@@ -5,24 +5,25 @@ use std::{fmt::Display, sync::Arc};
 use async_trait::async_trait;
 use novo_journal::{CallId, ErrorCode, ToolError};
 use novo_workspaces::{
-    Command, Cut, Exit, Found, ListQuery, ManagedConfig, OpenWorkspace, ProjectedSecrets,
-    ReadQuery, Redactor, Sandbox, SandboxError, SearchQuery, Streams, Variable, Workspaces,
+    Capture, Command, Cut, Exit, Found, ListQuery, ManagedConfig, OpenWorkspace, ReadQuery,
+    Redactor, Sandbox, SandboxError, SearchQuery, Streams, Variable, Workspaces,
 };
 
 use super::{
     BackendError, EditFile, Edited, FileText, Input, ListFiles, Output, ReadFile, Rows, Shell,
-    ShellOutput, WorkspaceBackend, Written, capture::Capture, input::MAX_FILE_BYTES,
+    ShellOutput, WorkspaceBackend, Written, input::MAX_FILE_BYTES,
 };
 use crate::{CallContext, Text, visible};
 
 /// As `timeout(1)` reports it.
 const TIMED_OUT_EXIT_CODE: i32 = 124;
 const MAX_REFUSAL_BYTES: usize = 600;
-const WHOLE: Cut = Cut { start: false, end: false };
+/// What is kept of the start and of the end of each of a command's streams.
+const HEAD_BYTES: usize = 512 << 10;
+const TAIL_BYTES: usize = 64 << 10;
 
 pub(super) struct Managed {
     pub(super) workspaces: Workspaces,
-    pub(super) secrets: Arc<dyn ProjectedSecrets>,
     pub(super) config: ManagedConfig,
 }
 
@@ -39,11 +40,7 @@ impl Managed {
     async fn session<'a>(&self, context: &'a CallContext) -> Result<Session<'a>, ToolError> {
         let workspace = self.workspaces.open(context.organization, context.thread).await?;
         let sandbox = workspace.sandbox(&self.config).await?;
-        let variables = match self.config.secret_context_ids.as_slice() {
-            [] => Vec::new(),
-            contexts => self.secrets.variables(context.organization, contexts).await?,
-        };
-        let redactor = workspace.redactor(&variables);
+        let (variables, redactor) = workspace.secrets(&self.config).await?;
         Ok(Session { context, workspace, sandbox, variables, redactor })
     }
 }
@@ -78,7 +75,7 @@ impl WorkspaceBackend for Managed {
         let session = self.session(context).await?;
         let read = session.whole_file(path, max_bytes).await;
         let mut bytes = read.map_err(|error| session.explain(error))?;
-        session.redactor.hide(&mut bytes, WHOLE);
+        session.redactor.hide(&mut bytes, Cut::NONE);
         Ok(bytes)
     }
 }
@@ -96,14 +93,16 @@ impl Session<'_> {
             Input::EditFile(edit) => Output::Edited(self.edit(edit).await?),
             Input::ListFiles(list) => {
                 let found = self.sandbox.list_files(&list_query(list, list.glob.is_some())).await?;
-                Output::Entries(rows(found, |entry| self.hide(&mut entry.path, WHOLE)))
+                Output::Entries(rows(found, |entry| {
+                    self.redactor.hide_in(&mut entry.path, Cut::NONE);
+                }))
             }
             Input::SearchFiles(search) => {
                 let files = list_query(&search.files, true);
                 let query = SearchQuery { pattern: search.query.clone(), files };
                 Output::Matches(rows(self.sandbox.search_files(&query).await?, |found| {
-                    self.hide(&mut found.path, WHOLE);
-                    self.hide(
+                    self.redactor.hide_in(&mut found.path, Cut::NONE);
+                    self.redactor.hide_in(
                         &mut found.text,
                         Cut { start: found.truncated, end: found.truncated },
                     );
@@ -115,7 +114,7 @@ impl Session<'_> {
     async fn shell(&self, shell: &Shell) -> Result<ShellOutput, SandboxError> {
         let mut command = Command::new("bash", ["-c", "--", &shell.command], shell.timeout());
         command.environment.clone_from(&self.variables);
-        let (mut stdout, mut stderr) = (Capture::default(), Capture::default());
+        let [mut stdout, mut stderr] = [(); 2].map(|()| Capture::new(HEAD_BYTES, TAIL_BYTES));
         let streams = Streams { stdin: None, stdout: &mut stdout, stderr: &mut stderr };
         let (exit_code, timed_out) = match self.sandbox.exec(&command, streams).await? {
             Exit::Code(code) => (code, false),
@@ -185,14 +184,10 @@ impl Session<'_> {
         Ok(slice.bytes)
     }
 
-    fn hide(&self, text: &mut String, cut: Cut) {
-        *text = self.redactor.text(std::mem::take(text), cut);
-    }
-
     /// A sandbox's words can quote what is in it.
     fn explain(&self, error: SandboxError) -> ToolError {
         let mut error = ToolError::from(error);
-        self.hide(&mut error.message, WHOLE);
+        self.redactor.hide_in(&mut error.message, Cut::NONE);
         if error.code == ErrorCode::ToolFailed {
             error.message = visible(&error.message, MAX_REFUSAL_BYTES).into_owned();
         }

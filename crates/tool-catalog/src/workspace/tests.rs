@@ -1,8 +1,6 @@
 use novo_primitives::{Ambient, ManualClock};
-use novo_workspaces::Redactor;
-use tokio::io::AsyncWriteExt;
 
-use super::{capture::Capture, *};
+use super::*;
 use crate::Text;
 
 /// An environment that gives every call the same answer, or loses it.
@@ -159,16 +157,6 @@ async fn an_answer_in_another_shape_is_fenced_and_passed_on() {
     let (text, output) = call(&tools(Some(answer.clone())), "list_files", json!({})).await.unwrap();
     assert_eq!(output, answer);
     assert!(text.starts_with("<untrusted-") && text.contains(r#"{"files":["a"]}"#), "{text}");
-}
-
-#[tokio::test]
-async fn a_secret_is_hidden_where_the_capture_cuts_through_it() {
-    let secret = "QWERTYUIOPASDFGHJKLZXCVBNM";
-    let mut capture = Capture::default();
-    capture.write_all(format!("{secret}.").repeat(40_000).as_bytes()).await.unwrap();
-    let text = capture.into_text(&Redactor::new([&secret.into()]), false);
-    assert!(text.contains("bytes were not kept") && text.len() < 700_000);
-    assert!(text.split(|c: char| !c.is_uppercase()).all(|shown| shown.len() < 4));
 }
 
 #[test]

@@ -186,23 +186,3 @@ async fn a_secret_context_reaches_the_shell_and_is_redacted() {
         .ok();
     assert_eq!(stdout().await, "0\n");
 }
-
-#[tokio::test]
-async fn a_projected_secret_is_redacted_from_the_git_tools_too() {
-    let world = World::start().await;
-    world.app.write("README.md", "# App\n");
-    let secret = super::register(&world, "secrets", json!({"value": "canary-value"})).await;
-    let variables = json!({"secrets": [{"env": "TOKEN", "secretId": secret}]});
-    let mut agent = world.agent_body(json!({})).await;
-    agent["workspace"]["secretContextIds"] =
-        json!([super::register(&world, "secret-contexts", variables).await]);
-    let run = world.open_run(&world.create_agent(agent).await).await;
-    run.completed("github_checkout", json!({})).await;
-    run.completed("shell", json!({"command": "touch app/left-$TOKEN"})).await;
-    let status = run.completed("github_status", json!({})).await;
-    let shown = json!([status, run.events().await]).to_string();
-    assert!(
-        status["text"].to_string().contains("left-") && !shown.contains("canary-value"),
-        "{shown}"
-    );
-}

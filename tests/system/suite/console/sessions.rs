@@ -194,3 +194,14 @@ async fn behind_https_and_a_prefix_the_cookie_is_secure_and_the_page_finds_its_f
     assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"), "{policy}");
     assert_eq!(world.admin.get("/console/assets/unknown.js").await.status, 404);
 }
+
+#[tokio::test]
+async fn the_tool_preview_names_an_adapter_that_gives_no_tools() {
+    let world = Setup::default().with("NOVO_OUTBOUND_ALLOW", "127.0.0.1").start().await;
+    let not_mcp = json!({"name": "notes", "url": world.github.api_url()});
+    let server = world.admin.post("/v1/tool-servers", not_mcp).await.ok();
+    let config = json!({"capabilities": {"toolServers": [{"toolServerId": server["id"]}]}});
+    let preview = Tab::by_key(&world, &world.admin).await.post("/tool-preview", config).await.ok();
+    assert_eq!(preview["tools"], json!([]));
+    assert_eq!(preview["failedAdapters"][0]["name"], "notes");
+}

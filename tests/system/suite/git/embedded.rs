@@ -24,7 +24,7 @@ use novo_grants::{
 use novo_primitives::ThreadId;
 use novo_signing::system_ambient;
 use novo_storage::{Database, Storage};
-use novo_workspaces::{Node, SandboxProvider, Workspaces, WorkspacesSettings};
+use novo_workspaces::{ManagedConfig, Node, SandboxProvider, Workspaces, WorkspacesSettings};
 use tempfile::TempDir;
 
 use super::{FETCHES, PUSHES, sh};
@@ -66,12 +66,18 @@ impl Embedded {
         self.mirror_of(&self.permit, &[]).await.unwrap()
     }
 
-    fn site<'a>(&'a self, thread: ThreadId, policy: &'a GitPolicy) -> Site<'a> {
+    fn site<'a>(
+        &'a self,
+        thread: ThreadId,
+        policy: &'a GitPolicy,
+        workspace: &'a ManagedConfig,
+    ) -> Site<'a> {
         Site {
             thread,
             repository: &self.permit.repositories()[0],
             permit: self.permit.clone(),
             policy,
+            workspace,
         }
     }
 

@@ -143,7 +143,7 @@ async fn a_merge_keeps_to_the_allowed_bases_and_methods() {
 }
 
 #[tokio::test]
-async fn an_approver_sees_the_title_head_and_checks_of_a_merge() {
+async fn an_approver_sees_the_title_head_checks_and_diff_of_a_merge() {
     let (mut scene, pull) = proposed().await;
     scene.configure(json!({"approval": "once"})).await;
     pull.review("stranger", "APPROVED", "");
@@ -151,6 +151,10 @@ async fn an_approver_sees_the_title_head_and_checks_of_a_merge() {
     assert_eq!((&preview["title"], &preview["headSha"]), (&json!("Fix"), &json!(pull.head_sha())));
     assert_eq!(preview["checks"], json!([{"name": "test", "state": "passing"}]));
     assert_eq!(preview["approvedBy"], json!(["stranger (NONE)"]));
+    let path = preview["files"][0]["path"].as_str().unwrap();
+    let diff = preview["diff"].as_str().unwrap();
+    assert!(diff.starts_with(&format!("diff --git a/{path} b/{path}\n@@ ")), "{diff}");
+    assert_eq!((&preview["fileCount"], &preview["notShown"]), (&json!(1), &json!([])));
 }
 
 #[tokio::test]

@@ -2,11 +2,16 @@
 
 use std::fmt::Display;
 
+use novo_git_boundary::ShownDiff;
+
 use crate::github::{
     paging::Window,
     prelude::*,
     wire::{merged, or_blank},
 };
+use crate::visible;
+
+const MAX_PREVIEW_FILES: usize = 500;
 
 #[derive(Deserialize, Serialize)]
 #[serde(bound(deserialize = "'de: 'a"), rename_all(serialize = "camelCase"))]
@@ -54,6 +59,24 @@ impl Passage for ChangedFile<'_> {
     fn text(&self) -> &str {
         self.patch.as_deref().unwrap_or_default()
     }
+}
+
+/// For an approver, in the same fields as a push's.
+pub(super) fn preview(files: &[ChangedFile<'_>]) -> impl Serialize {
+    let mut diff = ShownDiff::default();
+    for file in files {
+        match &file.patch {
+            Some(patch) => {
+                let from = visible(file.previous_path.as_ref().unwrap_or(&file.path), usize::MAX);
+                let to = visible(&file.path, usize::MAX);
+                let patch = patch.strip_suffix('\n').unwrap_or(patch);
+                diff.add(&file.path, &format!("diff --git a/{from} b/{to}\n{patch}\n"));
+            }
+            None => diff.omit(&file.path, "GitHub gives no diff: binary, large or unedited"),
+        }
+    }
+    let listed = &files[..files.len().min(MAX_PREVIEW_FILES)];
+    merged(json!({"fileCount": files.len(), "files": listed}), diff)
 }
 
 /// Ends a result with the files, and with their diffs unless `diff` is false.

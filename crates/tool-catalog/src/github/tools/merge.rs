@@ -5,11 +5,12 @@ use std::num::NonZeroU64;
 use futures_util::try_join;
 use novo_git_boundary::{BranchName, CommitSha, MergeMethod, Violation};
 use novo_grants::Permission::Contents;
+use serde_json::Map;
 
 use super::{
     branches,
     checks::Checks,
-    diffs::ChangedFile,
+    diffs::{self, ChangedFile},
     pulls::{self, GetPullRequest, PullRequest},
     repository::default_branch,
     reviews::{self, Verdicts},
@@ -18,7 +19,7 @@ use crate::github::{
     WriteFailure,
     paging::{MAX_LIMIT, MAX_PAGES, items, too_many_items},
     prelude::*,
-    wire::joined,
+    wire::{fields_of, joined},
 };
 
 pub(super) fn tools() -> Vec<Entry> {
@@ -70,15 +71,20 @@ impl MergePullRequest {
         Ok(base)
     }
 
-    /// Commits that others added have passed no path rule yet.
-    async fn check_files(&self, github: &Github, count: usize) -> Result<Permissions, ToolError> {
+    /// Commits that others added have passed no path rule yet. Returns the files' preview too.
+    async fn check_files(
+        &self,
+        github: &Github,
+        count: usize,
+    ) -> Result<(Permissions, Map<String, Value>), ToolError> {
         let pages = github.all_pages(&pulls::route(github, self.number).at("files").get()).await?;
         let files = items::<ChangedFile<'_>>(&pages)?;
         // GitHub ends the list there without a sign.
         if files.len() >= MAX_PAGES * MAX_LIMIT && files.len() < count {
             return Err(too_many_items());
         }
-        Ok(github.policy().check_paths(files.iter().flat_map(ChangedFile::paths))?)
+        let permissions = github.policy().check_paths(files.iter().flat_map(ChangedFile::paths))?;
+        Ok((permissions, fields_of(diffs::preview(&files))))
     }
 
     /// Where the policy requires none, they only inform the approver, and may be unreadable.
@@ -131,7 +137,7 @@ impl WriteTool for MergePullRequest {
         }
         let base = self.check_branches(github, &pull, &default).await?;
         // Only now: a list of files that was read earlier could be that of an earlier head.
-        let (permissions, checks, verdicts) = try_join!(
+        let ((permissions, preview), checks, verdicts) = try_join!(
             self.check_files(github, details.changed_files),
             self.check_checks(github),
             reviews::verdicts(github, self.number),
@@ -142,11 +148,11 @@ impl WriteTool for MergePullRequest {
         let summary = format!("Merge {}#{number} at {head} into {base} ({method})", github.name());
         let fields = json!({"sha": self.head_sha, "merge_method": method});
         let request = pulls::route(github, number).at("merge").send(Method::Put, &fields);
-        let planned = Planned::new(summary, request, Url(pull.url.to_string()));
+        let planned =
+            Planned { preview, ..Planned::new(summary, request, Url(pull.url.to_string())) };
         Ok(Planned { permissions: Some(permissions), ..pull.pin(planned) }
             .showing("checks", checks.as_ref().map(Checks::preview))
             .showing("approvedBy", &verdicts.approving)
-            .showing("changedFiles", details.changed_files)
             .verified_by::<GetPullRequest>(json!({"number": number})))
     }
 

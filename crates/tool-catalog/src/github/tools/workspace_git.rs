@@ -4,7 +4,7 @@ mod checkout;
 mod push;
 mod status;
 
-use novo_git_boundary::{BranchName, CommitSha, Site, WorkspaceGit};
+use novo_git_boundary::{CommitSha, Site, WorkspaceGit};
 use novo_grants::{Permission::Contents, Permissions};
 use novo_journal::ToolError;
 
@@ -25,12 +25,6 @@ pub(super) fn tools() -> Vec<Entry> {
     ]
 }
 
-/// Whether the tool's results can hold text from the workspace.
-pub fn quotes_workspace(tool: &str) -> bool {
-    static ENTRIES: std::sync::LazyLock<Vec<Entry>> = std::sync::LazyLock::new(tools);
-    ENTRIES.iter().any(|entry| entry.spec.name == tool)
-}
-
 impl Github {
     fn git(&self) -> &WorkspaceGit {
         &self.access.services.git
@@ -42,13 +36,14 @@ impl Github {
             repository: &self.target,
             permit: self.permit(Permissions::read(Contents))?,
             policy: self.policy(),
+            workspace: &self.access.workspace,
         })
     }
 }
 
 /// Where a checkout's HEAD is, in words.
-fn position(branch: Option<&BranchName>, sha: Option<&CommitSha>) -> String {
-    let branch = branch.map(|branch| visible(branch.as_str(), MAX_NAME_BYTES));
+fn position(branch: Option<&str>, sha: Option<&CommitSha>) -> String {
+    let branch = branch.map(|branch| visible(branch, MAX_NAME_BYTES));
     let branch = branch.map_or("on no branch".into(), |branch| format!("on branch `{branch}`"));
     sha.map_or_else(|| format!("{branch}, with no commit yet"), |sha| format!("{branch} at {sha}"))
 }

@@ -4,7 +4,7 @@ use github_sim::{Credential, Fault};
 use novo_git_boundary::{Delivery, Source, WorkspaceGit};
 use novo_outbound::AddressGuard;
 use novo_sandbox::{Bubblewrap, BubblewrapSettings};
-use novo_workspaces::{Command, ManagedConfig, Network, Streams};
+use novo_workspaces::{Command, Network, Streams};
 use system_tests::{PATIENCE, Settings};
 
 use super::*;
@@ -25,8 +25,8 @@ async fn direct_git_reaches_github_anonymously_before_during_and_after_a_checkou
     let workspace = workspaces.open(git.permit.organization(), thread).await.unwrap();
     let sandbox = workspace.sandbox(&config).await.unwrap();
     let service = WorkspaceGit::new(workspaces, Arc::new(git.transport.clone()), Delivery::Packs);
-    let site = git.site(thread, &policy);
-    let checkout = async || service.checkout(&site, &config, &Source::Base, None).await.unwrap();
+    let site = git.site(thread, &policy, &config);
+    let checkout = async || service.checkout(&site, &Source::Base, None).await.unwrap();
     checkout().await;
     git.repository.write("more.txt", "more\n");
     let before = git.repository.refs();

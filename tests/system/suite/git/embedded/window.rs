@@ -3,7 +3,7 @@
 use github_sim::{Fault, InjectedFault, Lag};
 use novo_git_boundary::{CheckedOut, Delivery, Source, WorkspaceGit};
 use novo_journal::{ErrorCode, ToolError};
-use novo_workspaces::{ManagedConfig, WorkspaceError};
+use novo_workspaces::WorkspaceError;
 
 use super::{
     provider::{Defect, Provider},
@@ -17,6 +17,7 @@ struct Embedder {
     node: Node,
     thread: ThreadId,
     policy: GitPolicy,
+    config: ManagedConfig,
     workspaces: Workspaces,
 }
 
@@ -28,7 +29,15 @@ impl Embedder {
         let (ambient, policy) = (system_ambient(), GitPolicy::default());
         let node = Node { id: ambient.new_id(), name: "first".into() };
         let workspaces = git.workspaces(provider.clone(), &node).await;
-        Self { git, provider, node, thread: ambient.new_id(), policy, workspaces }
+        Self {
+            git,
+            provider,
+            node,
+            thread: ambient.new_id(),
+            policy,
+            config: ManagedConfig::default(),
+            workspaces,
+        }
     }
 
     /// The same node after a restart: nothing is shared with it but the database's file.
@@ -42,12 +51,11 @@ impl Embedder {
     }
 
     fn site(&self) -> Site<'_> {
-        self.git.site(self.thread, &self.policy)
+        self.git.site(self.thread, &self.policy, &self.config)
     }
 
     async fn checkout(&self) -> Result<CheckedOut, ToolError> {
-        let (service, config) = (self.service(), ManagedConfig::default());
-        Ok(service.checkout(&self.site(), &config, &Source::Base, None).await?)
+        Ok(self.service().checkout(&self.site(), &Source::Base, None).await?)
     }
 
     /// Holds the sandbox's own fetch, which alone asks for an advertisement.

@@ -82,8 +82,7 @@ async fn check_out(
     source: &Source,
     branch: Option<&BranchName>,
 ) -> Result<Reply, ToolError> {
-    let workspace = &github.access.workspace;
-    let done = github.git().checkout(&github.site()?, workspace, source, branch).await?;
+    let done = github.git().checkout(&github.site()?, source, branch).await?;
     let mut text = github.text();
     text.line(headline(github, &done));
     let from = visible(done.source.as_deref().unwrap_or_default(), MAX_NAME_BYTES);
@@ -116,6 +115,6 @@ async fn check_out(
 
 fn headline(github: &Github, CheckedOut { path, branch, sha, .. }: &CheckedOut) -> String {
     let (name, path) = (github.name(), visible(path, MAX_NAME_BYTES));
-    let position = super::position(branch.as_ref(), sha.as_ref());
+    let position = super::position(branch.as_ref().map(BranchName::as_str), sha.as_ref());
     format!("Checked out {name} in the folder `{path}`, {position}.")
 }

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use async_trait::async_trait;
 use novo_git_boundary::{
-    CheckedPush, GitError, Outgoing, PushEvidence, PushFailure, PushReport, ReadyPush, RefUpdate,
+    CheckedPush, GitError, PushEvidence, PushFailure, PushReport, ReadyPush, RefUpdate,
     UncheckedPush,
 };
 use novo_grants::{Permission::Contents, Permissions, Permit, Repository};
@@ -20,13 +20,10 @@ use crate::{
         context::{Github, Invocation},
         declare::Tool,
         tools::{branches, commits::GetCommit},
+        wire::fields_of,
     },
     input::deserialize,
 };
-
-/// The preview also holds the whole counts.
-const MAX_PREVIEW_COMMITS: usize = 100;
-const MAX_PREVIEW_FILES: usize = 500;
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 struct PushBranch {
@@ -109,7 +106,7 @@ impl WriteSteps for Unplanned {
         let permit = github.permit(report.permissions)?;
         Ok(Plan {
             summary: summary(&github, report, tool.force),
-            preview: preview(report),
+            preview: Map::new(),
             pinned: Some(report.update.new.to_string()),
             branch: Some(tool.branch),
             evidence: Evidence { verify, facts: json!(facts), creates: false },
@@ -148,20 +145,6 @@ fn summary(github: &Github, report: &PushReport, force: bool) -> String {
     line
 }
 
-fn preview(report: &PushReport) -> Map<String, Value> {
-    let Outgoing { commits, files, .. } = &report.outgoing;
-    let fields = [
-        ("sha", json!(report.update.new)),
-        ("previousSha", json!(report.update.old)),
-        ("rewrite", json!(report.is_rewrite)),
-        ("commitCount", json!(commits.len())),
-        ("commits", json!(commits[..commits.len().min(MAX_PREVIEW_COMMITS)])),
-        ("fileCount", json!(files.len())),
-        ("files", json!(files[..files.len().min(MAX_PREVIEW_FILES)])),
-    ];
-    fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
-}
-
 struct Planned {
     github: Github,
     facts: Facts,
@@ -171,6 +154,10 @@ struct Planned {
 
 #[async_trait]
 impl Dispatch for Planned {
+    async fn costly_preview(&mut self) -> Result<Map<String, Value>, ToolError> {
+        Ok(fields_of(self.checked.preview().await?))
+    }
+
     async fn ready(self: Box<Self>) -> Result<Box<dyn ReadyDispatch>, ToolError> {
         let Self { github, facts, permit, checked } = *self;
         github.access.services.api.pace_write(&permit).await?;

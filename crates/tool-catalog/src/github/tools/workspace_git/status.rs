@@ -32,7 +32,7 @@ impl ReadTool for Status {
             "{} is in the folder `{}`, {}.",
             github.name(),
             visible(&status.path, MAX_NAME_BYTES),
-            position(status.branch.as_ref(), status.sha.as_ref())
+            position(status.branch.as_deref(), status.sha.as_ref())
         ));
         match &status.remote_sha {
             None => text.line("GitHub has no such branch."),

@@ -1,0 +1,183 @@
+//! What an approver is shown of a push. All of it comes from the gateway's own copy of the objects.
+
+use novo_workspaces::{Cut, Redactor};
+use serde::Serialize;
+
+use crate::{ChangedFile, Commit, CommitSha, Outgoing, PatchLog, PushReport, ShownDiff};
+
+const MAX_COMMITS: usize = 100;
+const MAX_FILES: usize = 500;
+const COMMIT_START: &str = "commit ";
+const FILE_START: &str = "diff --git ";
+/// What git puts before each line of a message, and of a patch.
+const MESSAGE_MARGIN: usize = 4;
+const PATCH_MARGIN: usize = 1;
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PushPreview {
+    sha: CommitSha,
+    previous_sha: Option<CommitSha>,
+    rewrite: bool,
+    commit_count: usize,
+    commits: Vec<Commit>,
+    file_count: usize,
+    files: Vec<ChangedFile>,
+    #[serde(flatten)]
+    diff: ShownDiff,
+    /// Whether a projected secret was hidden in it. The push itself would publish the value.
+    hides_secret: bool,
+}
+
+impl PushPreview {
+    pub(crate) fn new(report: &PushReport, log: &PatchLog, redactor: &Redactor) -> Self {
+        let Outgoing { commits, files, .. } = &report.outgoing;
+        let mut hider = Hider { redactor, has_hidden: false };
+        let mut shown_commits = commits[..commits.len().min(MAX_COMMITS)].to_vec();
+        for Commit { author, subject, .. } in &mut shown_commits {
+            for line in [author, subject] {
+                *line = hider.text(line, cut_if(line.chars().count() == Commit::MAX_LINE_CHARS));
+            }
+        }
+        let mut shown_files = files[..files.len().min(MAX_FILES)].to_vec();
+        for file in &mut shown_files {
+            file.path = hider.text(&file.path, Cut::NONE);
+        }
+        Self {
+            sha: report.update.new.clone(),
+            previous_sha: report.update.old.clone(),
+            rewrite: report.is_rewrite,
+            commit_count: commits.len(),
+            commits: shown_commits,
+            file_count: files.len(),
+            files: shown_files,
+            diff: diff_of(log, &mut hider),
+            hides_secret: hider.has_hidden,
+        }
+    }
+}
+
+fn cut_if(end: bool) -> Cut {
+    Cut { start: false, end }
+}
+
+fn diff_of(log: &PatchLog, hider: &mut Hider<'_>) -> ShownDiff {
+    let mut diff = ShownDiff::default();
+    if !log.is_whole {
+        diff.omit("The end of the push", "too large to read, so see the list of files");
+    }
+    for part in parts(&log.text) {
+        let (name, margin) = match path_of(part) {
+            Some(path) => (hider.text(path, Cut::NONE), PATCH_MARGIN),
+            None => (part.lines().next().unwrap_or_default().to_owned(), MESSAGE_MARGIN),
+        };
+        if part.lines().any(|line| line.starts_with("Binary files ")) {
+            diff.omit(&name, "binary, or too large to compare");
+        }
+        diff.add_through(&name, part, |kept| {
+            hider.lines(&without_hunk_titles(kept), margin, cut_if(kept.len() < part.len()))
+        });
+    }
+    diff
+}
+
+/// Each commit's heading and each file's patch. Content has a margin, so it cannot start one.
+fn parts(mut log: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let mut lines = log.split_inclusive('\n');
+        let first = lines.next()?;
+        let rest = lines
+            .take_while(|line| !line.starts_with(COMMIT_START) && !line.starts_with(FILE_START));
+        let part;
+        (part, log) = log.split_at(first.len() + rest.map(str::len).sum::<usize>());
+        Some(part)
+    })
+}
+
+/// None for a commit's heading.
+fn path_of(part: &str) -> Option<&str> {
+    let both_sides = part.lines().next()?.strip_prefix(FILE_START)?;
+    let renamed = part.lines().find_map(|line| line.strip_prefix("rename to "));
+    // Without a rename the two sides are equally long, whatever spaces they hold.
+    let second_side = both_sides.get(both_sides.len() / 2 + 1..).unwrap_or(both_sides);
+    let second_side = second_side.trim_matches('"');
+    Some(renamed.or(second_side.strip_prefix("b/")).unwrap_or(second_side))
+}
+
+/// Git titles a hunk with the start of an earlier line, which it may cut through a secret.
+fn without_hunk_titles(patch: &str) -> String {
+    let pieces = patch.split_inclusive('\n').flat_map(|line| match line.split_once(" @@ ") {
+        Some((range, _)) if line.starts_with("@@") => [range, " @@\n"],
+        _ => [line, ""],
+    });
+    pieces.collect()
+}
+
+/// Hides secrets, and remembers whether there were any.
+struct Hider<'a> {
+    redactor: &'a Redactor,
+    has_hidden: bool,
+}
+
+impl Hider<'_> {
+    fn text(&mut self, text: &str, cut: Cut) -> String {
+        let shown = self.redactor.text(text, cut);
+        self.has_hidden |= shown != text;
+        shown
+    }
+
+    /// A secret that spans lines is whole only without their margins.
+    fn lines(&mut self, text: &str, margin: usize, cut: Cut) -> String {
+        let (margins, contents): (Vec<_>, Vec<_>) =
+            text.split('\n').map(|line| line.split_at(line.floor_char_boundary(margin))).unzip();
+        let contents = self.text(&contents.join("\n"), cut);
+        let lines = margins.into_iter().zip(contents.split('\n'));
+        lines.map(|(margin, content)| [margin, content].concat()).collect::<Vec<_>>().join("\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn shown(secret: &str, text: &str, is_whole: bool) -> Value {
+        let redactor = Redactor::new([&secret.into()]);
+        let log = PatchLog { text: text.into(), is_whole };
+        json!(diff_of(&log, &mut Hider { redactor: &redactor, has_hidden: false }))
+    }
+
+    #[test]
+    fn a_secret_is_hidden_across_lines_and_in_a_hunks_title() {
+        let log = "commit a\n\n    SHORT\n    LINES\n\ndiff --git a/k b/k\n\
+                   @@ -9 +9,2 @@ key = SHORTLI\n+SHORT\n+LINES\n";
+        let diff = "commit a\n\n    [reda\n    cted]\n\ndiff --git a/k b/k\n\
+                    @@ -9 +9,2 @@\n+[reda\n+cted]\n";
+        assert_eq!(shown("SHORT\nLINES", log, true)["diff"], diff);
+    }
+
+    #[test]
+    fn content_that_imitates_a_heading_starts_no_part() {
+        let log =
+            "commit a\n    diff --git a/x b/x\ndiff --git a/y b/y\n+commit b\n+Binary files \n";
+        assert_eq!(parts(log).count(), 2);
+        assert_eq!(shown("", log, true)["notShown"], json!([]));
+    }
+
+    #[test]
+    fn a_file_is_named_with_its_spaces_and_after_a_rename() {
+        for (part, path) in [
+            ("diff --git a/a b/c b/a b/c\n", "a b/c"),
+            ("diff --git \"a/x\\ty\" \"b/x\\ty\"\n", "x\\ty"),
+            ("diff --git a/é b/longer\nrename from é\nrename to longer\n", "longer"),
+        ] {
+            assert_eq!(path_of(part), Some(path));
+        }
+    }
+
+    #[test]
+    fn a_log_that_was_not_read_to_its_end_says_so() {
+        assert_eq!(shown("", "commit a\n", false)["notShownCount"], 1);
+    }
+}
