@@ -5,6 +5,7 @@ use std::{
     io,
     path::{Path, PathBuf},
     process::Stdio,
+    sync::Arc,
 };
 
 use novo_git_boundary::GitError;
@@ -38,6 +39,8 @@ pub(crate) struct HostGit {
     /// A bare repository without refs or objects. Each command names the objects that it may see.
     git_dir: PathBuf,
     processes: Semaphore,
+    pub(crate) downloads: Semaphore,
+    pub(crate) quarantines: Arc<Semaphore>,
     pub(crate) limits: Limits,
 }
 
@@ -87,7 +90,14 @@ impl HostGit {
         let found =
             std::env::split_paths(&path).map(|dir| dir.join("git")).find(|git| git.is_file());
         let program = found.unwrap_or_else(|| "git".into());
-        Ok(Self { program, git_dir, processes: Semaphore::new(MAX_PROCESSES), limits })
+        Ok(Self {
+            program,
+            git_dir,
+            processes: Semaphore::new(MAX_PROCESSES),
+            downloads: Semaphore::new(limits.downloads),
+            quarantines: Semaphore::new(limits.pushes).into(),
+            limits,
+        })
     }
 
     /// Runs git on `input` and returns what it printed.

@@ -8,6 +8,10 @@ const GIB: u64 = 1 << 30;
 pub struct Limits {
     /// For all mirrors together. Those that were used longest ago go first.
     pub mirror_bytes: u64,
+    /// How many pushes may be in quarantine at once. Others wait.
+    pub pushes: usize,
+    /// How many mirrors may download at once, so that git processes are left for other work.
+    pub downloads: usize,
     pub push_bytes: u64,
     pub push_objects: u32,
     /// For one file in a push, uncompressed.
@@ -24,6 +28,8 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             mirror_bytes: 20 * GIB,
+            pushes: 16,
+            downloads: 16,
             // GitHub's own limits on a push and on a file.
             push_bytes: 2 * GIB,
             file_bytes: 100 * MIB,

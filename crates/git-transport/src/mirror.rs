@@ -79,7 +79,9 @@ impl Mirror {
 
     /// The pack is indexed beside the mirror and moved in whole, so a broken fetch leaves nothing.
     async fn fetch(&self, session: &mut Session, wanted: &[CommitSha]) -> Result<Pack, GitError> {
-        let (scratch, git) = (self.objects.scratch()?, &self.objects.git);
+        let git = &self.objects.git;
+        let _place = git.downloads.acquire().await.map_err(fault)?;
+        let scratch = self.objects.scratch()?;
         let held = self.state.lock().tips();
         let download = async |stdin: Option<_>, stdout| {
             let stdin = stdin.expect("it is piped");

@@ -11,10 +11,10 @@ use novo_git_boundary::{
 };
 use novo_grants::Permit;
 use novo_journal::Claim;
-use tokio::io::AsyncRead;
+use tokio::{io::AsyncRead, sync::OwnedSemaphorePermit};
 
 use crate::{
-    host::Failure,
+    host::{Failure, fault},
     mirror::MirrorView,
     objects::{Objects, Pack, revisions},
     wire::Session,
@@ -33,6 +33,7 @@ pub(crate) struct Checked {
     /// Holds only `pack`.
     rebuilt: Objects,
     pack: Pack,
+    _place: OwnedSemaphorePermit,
 }
 
 pub(crate) async fn check(
@@ -41,6 +42,7 @@ pub(crate) async fn check(
     tip: &CommitSha,
     published: &[CommitSha],
 ) -> Result<(Outgoing, Checked), GitError> {
+    let place = view.mirror.objects.git.quarantines.clone().acquire_owned().await.map_err(fault)?;
     let (received, rebuilt) = (view.mirror.objects.scratch()?, view.mirror.objects.sibling()?);
     let range = revisions([tip], published);
     let inspect = async {
@@ -60,7 +62,10 @@ pub(crate) async fn check(
         }
         Failure::Other(error) => error,
     })?;
-    Ok((outgoing, Checked { view, tip: tip.clone(), range, received, rebuilt, pack }))
+    Ok((
+        outgoing,
+        Checked { view, tip: tip.clone(), range, received, rebuilt, pack, _place: place },
+    ))
 }
 
 #[async_trait]
@@ -90,7 +95,7 @@ struct Upload {
 #[async_trait]
 impl PackUpload for Upload {
     async fn send(self: Box<Self>, claim: &Claim, update: &RefUpdate) -> Result<(), PushFailure> {
-        let Self { checked: Checked { view, tip, rebuilt, pack, .. }, mut session } = *self;
+        let Self { checked: Checked { view, tip, rebuilt, pack, _place, .. }, mut session } = *self;
         let [file, _] = rebuilt.files_of(&pack);
         session.push(claim, update, &file).await?;
         view.adopt(&rebuilt, pack, &update.branch.full_ref(), &tip);

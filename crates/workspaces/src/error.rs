@@ -28,6 +28,11 @@ pub enum WorkspaceError {
     Elsewhere { holder: String },
     #[error("this workspace is tainted: {reason}. Delete it, or start a new thread")]
     Tainted { reason: String },
+    #[error(
+        "this node is running all of its {limit} sandboxes. Try again in a minute; if it lasts, \
+         the operator can raise the limit"
+    )]
+    NodeFull { limit: usize },
     #[error(transparent)]
     Sandbox(#[from] SandboxError),
     #[error(transparent)]
@@ -39,6 +44,7 @@ impl From<WorkspaceError> for ToolError {
         match &error {
             WorkspaceError::Store(cause) => cause.clone().into(),
             WorkspaceError::Tainted { .. } => Self::new(ErrorCode::WorkspaceTainted, error),
+            WorkspaceError::NodeFull { .. } => Self::new(ErrorCode::LimitReached, error),
             WorkspaceError::Elsewhere { holder } => {
                 Self::new(ErrorCode::WorkspaceUnavailable, &error).with("node", holder)
             }

@@ -28,17 +28,19 @@ impl OpenWorkspace {
         let wanted = config.egress(&service.settings.network);
         let mut state = self.slot.state.lock().await;
         state.check_not_shut()?;
-        if let State::Running { sandbox, egress } = &*state {
+        if let State::Running { sandbox, egress, .. } = &*state {
             if *egress == wanted && sandbox.is_running() {
                 return Ok(sandbox.clone());
             }
             self.service.terminate(self.slot.tree).await?;
             *state = State::Stopped;
         }
+        let place = self.service.place_for_sandbox().await?;
         let identity = service.settings.identity.identity().await;
         let settings = SandboxSettings { egress: wanted, identity };
         let sandbox = service.provider.resume(self.slot.tree, &settings).await?;
-        *state = State::Running { sandbox: sandbox.clone(), egress: settings.egress };
+        *state =
+            State::Running { sandbox: sandbox.clone(), egress: settings.egress, _place: place };
         Ok(sandbox)
     }
 

@@ -4,6 +4,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use novo_primitives::{Ambient, NodeId, OrganizationId, Page, PageRequest, ThreadId};
 use parking_lot::Mutex;
+use tokio::sync::Semaphore;
 
 use crate::{
     Change, CommitIdentity, HostPattern, IdentitySource, ManagedSteps, OpenWorkspace,
@@ -13,6 +14,8 @@ use crate::{
 
 /// How stale the stored time of last use may be, so that most calls write nothing.
 const LAST_USE_PRECISION: Duration = Duration::from_mins(1);
+/// Each has a sandbox of its own, beside the agent's.
+const MAX_MANAGED_STEPS: usize = 64;
 
 /// A gateway that holds workspaces. Its id must outlast restarts, as its files do.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -28,6 +31,8 @@ pub struct WorkspacesSettings {
     pub network: Vec<HostPattern>,
     pub identity: Arc<dyn IdentitySource>,
     pub secrets: Arc<dyn ProjectedSecrets>,
+    /// How many agents' sandboxes may run at once.
+    pub max_sandboxes: usize,
     /// A sandbox that is unused for this long is stopped. Its files stay.
     pub idle_stop: Duration,
     /// A workspace that is unused for this long is deleted. None keeps them all.
@@ -35,6 +40,7 @@ pub struct WorkspacesSettings {
 }
 
 impl WorkspacesSettings {
+    pub const DEFAULT_MAX_SANDBOXES: usize = 256;
     pub const DEFAULT_IDLE_STOP: Duration = Duration::from_mins(15);
 
     pub fn new(node: Node) -> Self {
@@ -43,6 +49,7 @@ impl WorkspacesSettings {
             network: Vec::new(),
             identity: Arc::new(CommitIdentity::default()),
             secrets: Arc::new(NoSecrets),
+            max_sandboxes: Self::DEFAULT_MAX_SANDBOXES,
             idle_stop: Self::DEFAULT_IDLE_STOP,
             retention: None,
         }
@@ -59,6 +66,8 @@ pub(crate) struct Shared {
     pub(crate) ambient: Ambient,
     store: Arc<dyn WorkspaceStore>,
     slots: Mutex<HashMap<Tree, Arc<Slot>>>,
+    sandbox_places: Arc<Semaphore>,
+    step_places: Arc<Semaphore>,
 }
 
 impl Workspaces {
@@ -68,7 +77,15 @@ impl Workspaces {
         settings: WorkspacesSettings,
         ambient: Ambient,
     ) -> Self {
-        Self(Arc::new(Shared { provider, settings, ambient, store, slots: Mutex::default() }))
+        Self(Arc::new(Shared {
+            sandbox_places: Semaphore::new(settings.max_sandboxes).into(),
+            step_places: Semaphore::new(MAX_MANAGED_STEPS).into(),
+            slots: Mutex::default(),
+            provider,
+            settings,
+            ambient,
+            store,
+        }))
     }
 
     /// The thread's workspace, which is created on first use.
@@ -104,8 +121,9 @@ impl Workspaces {
     ) -> Result<ManagedSteps, WorkspaceError> {
         let workspace = self.open(organization, thread).await?;
         let lock = workspace.slot.steps.clone().lock_owned().await;
+        let place = self.0.step_places.clone().acquire_owned().await.expect("it is never closed");
         self.check_clean(&workspace.slot).await?;
-        Ok(ManagedSteps { workspace, is_window_open: false, _lock: lock })
+        Ok(ManagedSteps { workspace, is_window_open: false, _lock: lock, _place: place })
     }
 
     pub async fn of_thread(

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use novo_primitives::{SecretString, Timestamp};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OwnedSemaphorePermit};
 
 use crate::{Egress, Sandbox, Tree, WorkspaceError};
 
@@ -25,6 +25,8 @@ pub(crate) enum State {
     Running {
         sandbox: Arc<dyn Sandbox>,
         egress: Egress,
+        /// Among the sandboxes that the node may run.
+        _place: OwnedSemaphorePermit,
     },
     /// Tainted or deleted: a caller that opened it earlier may start nothing more.
     Shut(WorkspaceError),

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use tokio::sync::OwnedMutexGuard;
+use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit};
 
 use crate::{Change, OpenWorkspace, Sandbox, WorkspaceError};
 
@@ -14,6 +14,7 @@ pub struct ManagedSteps {
     pub(crate) workspace: OpenWorkspace,
     pub(crate) is_window_open: bool,
     pub(crate) _lock: OwnedMutexGuard<()>,
+    pub(crate) _place: OwnedSemaphorePermit,
 }
 
 impl ManagedSteps {

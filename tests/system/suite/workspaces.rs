@@ -223,3 +223,24 @@ async fn another_node_names_the_holder_and_can_delete() {
     assert_eq!(sh(&run.at(&second.url), "ls").await, "");
     eventually("the holder has removed the files", async || (!tree.exists()).then_some(())).await;
 }
+
+#[tokio::test]
+async fn a_full_node_refuses_another_sandbox_until_one_has_gone() {
+    let world = Setup::default().with("NOVO_WORKSPACE_SANDBOXES", 1).start().await;
+    let (first, second) = (managed(&world).await, managed(&world).await);
+    let mut sleeping = Box::pin(first.call("shell", json!({"command": "touch busy; sleep 1000"})));
+    let crowded = async {
+        let is_busy = async || {
+            let listing = first.call("list_files", json!({})).await;
+            text(&listing["text"]).contains("busy").then_some(())
+        };
+        eventually("the first sandbox is in use", is_busy).await;
+        second.failed("shell", json!({"command": "true"}), "limit_reached").await;
+    };
+    tokio::select! {
+        call = &mut sleeping => panic!("the command ended: {call:#}"),
+        () = crowded => {}
+    }
+    world.admin.delete(&url_of(&workspace_of(&world, &first).await)).await.ok();
+    sh(&second, "true").await;
+}

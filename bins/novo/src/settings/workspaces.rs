@@ -1,7 +1,7 @@
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, ensure};
-use clap::Args;
+use clap::{Args, builder::RangedU64ValueParser};
 use novo_primitives::{Name, NodeId};
 use novo_sandbox::{BubblewrapSettings, Limits};
 use novo_workspaces::{Node, WorkspacesSettings};
@@ -27,6 +27,12 @@ pub(crate) struct WorkspaceSettings {
     #[arg(long = "workspace-retention-days", env = "NOVO_WORKSPACE_RETENTION_DAYS")]
     #[arg(default_value_t = 30, value_name = "DAYS")]
     retention_days: u16,
+
+    /// How many agents' sandboxes this node runs at once
+    #[arg(long = "workspace-sandboxes", env = "NOVO_WORKSPACE_SANDBOXES", value_name = "COUNT")]
+    #[arg(default_value_t = WorkspacesSettings::DEFAULT_MAX_SANDBOXES)]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..1 << 20))]
+    sandboxes: usize,
 
     /// Memory for each sandbox
     #[arg(long = "workspace-memory-mib", env = "NOVO_WORKSPACE_MEMORY_MIB", value_name = "MIB")]
@@ -77,6 +83,7 @@ impl WorkspaceSettings {
         let retention_hours = 24 * u64::from(self.retention_days);
         Ok(WorkspacesSettings {
             network: hosts.collect::<Result<_, _>>()?,
+            max_sandboxes: self.sandboxes,
             idle_stop: Duration::from_secs(self.idle_seconds),
             retention: (retention_hours > 0).then(|| Duration::from_hours(retention_hours)),
             ..WorkspacesSettings::new(Node { id, name })

@@ -110,7 +110,9 @@ impl From<WorkspaceError> for ApiError {
         match error {
             WorkspaceError::NotFound => Self::not_found(error),
             WorkspaceError::Tainted { .. } => Self::conflict("workspace_tainted", error),
-            WorkspaceError::Elsewhere { .. } | WorkspaceError::Sandbox(_) => {
+            WorkspaceError::Elsewhere { .. }
+            | WorkspaceError::NodeFull { .. }
+            | WorkspaceError::Sandbox(_) => {
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "workspace_unavailable", error)
             }
             WorkspaceError::Store(fault) => fault.into(),

@@ -66,7 +66,11 @@ impl Host {
         let workspaces = Workspaces::new(
             Arc::new(MemoryWorkspaceStore::default()),
             Arc::new(Bubblewrap::new(settings)),
-            WorkspacesSettings { secrets: secrets.clone(), ..WorkspacesSettings::new(node) },
+            WorkspacesSettings {
+                secrets: secrets.clone(),
+                max_sandboxes: 2,
+                ..WorkspacesSettings::new(node)
+            },
             ambient.clone(),
         );
         let config =

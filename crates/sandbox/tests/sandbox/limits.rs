@@ -1,7 +1,7 @@
 use novo_sandbox::Limits;
 use serde_json::json;
 
-use crate::host::{Host, eventually};
+use crate::host::{Host, Job, eventually};
 
 const MIB: u64 = 1 << 20;
 
@@ -88,4 +88,16 @@ async fn the_file_tools_alone_cannot_grow_past_the_disk_limit() {
         tokio::time::sleep(std::time::Duration::from_millis(100)).await;
     }
     host.call("write_file", file("large", 0)).await;
+}
+
+#[tokio::test]
+async fn on_a_full_node_only_the_sandbox_unused_longest_gives_way() {
+    let mut host = Host::new();
+    let mut jobs = Vec::new();
+    for _ in 0..3 {
+        host.context.thread = host.context.ambient.new_id();
+        jobs.push(host.start_job().await);
+        host.clock.advance(std::time::Duration::from_mins(2));
+    }
+    assert_eq!(jobs.iter().map(Job::is_alive).collect::<Vec<_>>(), [false, true, true]);
 }

@@ -2,6 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
+use tokio::sync::OwnedSemaphorePermit;
+
 use crate::{
     Change, SandboxError, Tree, Workspace, WorkspaceError, Workspaces,
     slot::{Slot, State},
@@ -10,6 +12,8 @@ use crate::{
 
 /// A provider that hangs must not hold up the upkeep of other workspaces.
 const TERMINATION_TIMEOUT: Duration = Duration::from_secs(30);
+/// On a full node, a sandbox that has been unused for this long gives way to another.
+const IDLE_STOP_WHEN_FULL: Duration = Duration::from_mins(1);
 /// The references to a slot that no call is using: the map's and the upkeep's own.
 const UNUSED_SLOT_REFERENCES: usize = 2;
 
@@ -20,9 +24,8 @@ impl Workspaces {
         for record in self.0.store.unsettled(self.0.settings.node.id).await? {
             log_failure(record.tree(), self.settle(&record).await);
         }
-        let slots: Vec<_> = self.0.slots.lock().values().cloned().collect();
-        for slot in &slots {
-            log_failure(slot.tree, self.stop_if_idle(slot).await);
+        for tree in self.trees_by_last_use() {
+            log_failure(tree, self.stop_if_idle(tree, self.0.settings.idle_stop).await);
         }
         Ok(())
     }
@@ -76,10 +79,33 @@ impl Workspaces {
         Ok(self.0.store.remove(tree).await?)
     }
 
-    async fn stop_if_idle(&self, slot: &Arc<Slot>) -> Result<(), WorkspaceError> {
+    /// Room for one more sandbox, made if need be by stopping the one that was used longest ago.
+    pub(crate) async fn place_for_sandbox(&self) -> Result<OwnedSemaphorePermit, WorkspaceError> {
+        let take = || self.0.sandbox_places.clone().try_acquire_owned();
+        if let Ok(place) = take() {
+            return Ok(place);
+        }
+        for tree in self.trees_by_last_use() {
+            log_failure(tree, self.stop_if_idle(tree, IDLE_STOP_WHEN_FULL).await);
+            if let Ok(place) = take() {
+                return Ok(place);
+            }
+        }
+        Err(WorkspaceError::NodeFull { limit: self.0.settings.max_sandboxes })
+    }
+
+    fn trees_by_last_use(&self) -> Vec<Tree> {
+        let slots = self.0.slots.lock();
+        let mut trees: Vec<_> = slots.keys().copied().collect();
+        trees.sort_by_cached_key(|tree| *slots[tree].last_used.lock());
+        trees
+    }
+
+    async fn stop_if_idle(&self, tree: Tree, idle: Duration) -> Result<(), WorkspaceError> {
+        let Some(slot) = self.0.slots.lock().get(&tree).cloned() else { return Ok(()) };
         let is_idle = || {
-            Arc::strong_count(slot) == UNUSED_SLOT_REFERENCES
-                && self.0.ambient.now().since(*slot.last_used.lock()) >= self.0.settings.idle_stop
+            Arc::strong_count(&slot) == UNUSED_SLOT_REFERENCES
+                && self.0.ambient.now().since(*slot.last_used.lock()) >= idle
         };
         let Ok(mut state) = slot.state.try_lock() else { return Ok(()) };
         if !is_idle() {

@@ -156,3 +156,17 @@ async fn an_object_of_another_tenants_mirror_is_not_found() {
     let refusal = git.check(&export.tip, export.pack.as_slice()).await.unwrap_err();
     assert!(refusal.to_string().contains("did not receive expected object"), "{refusal}");
 }
+
+#[tokio::test]
+async fn a_push_past_the_limit_waits_for_a_quarantine_to_end() {
+    let git = Embedded::start(Limits { pushes: 1, ..Limits::default() }).await;
+    let (Export { tip, pack }, mirror) = (git.export_head(COMMIT), git.mirror().await);
+    let first = mirror.quarantine(&mut pack.as_slice(), &tip, &[]).await.unwrap();
+    let folders = git.object_folders().len();
+    let mut pack = pack.as_slice();
+    let mut second = mirror.quarantine(&mut pack, &tip, &[]);
+    assert!(futures_util::FutureExt::now_or_never(&mut second).is_none());
+    assert!(git.object_folders().len() <= folders, "the second push has taken disk");
+    drop(first);
+    second.await.unwrap();
+}

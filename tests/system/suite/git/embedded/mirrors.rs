@@ -120,3 +120,22 @@ async fn a_damaged_mirror_is_dropped_and_fetched_again() {
     assert!(matches!(mirror.packs(Some(&[])).await, Err(GitError::Host)));
     assert!(git.mirror().await.packs(Some(&[])).await.is_ok());
 }
+
+#[tokio::test]
+async fn a_download_past_the_limit_waits_and_other_git_work_does_not() {
+    let git = Embedded::start(Limits { downloads: 1, ..Limits::default() }).await;
+    let (warm, main) = (git.mirror().await, sha(&git.repository.branch("main").unwrap()));
+    let cold = [(); 2].map(|()| permit(&git.github, &git.repository, Permissions::read(Contents)));
+    let refs = git.transport.list_refs(&git.permit, &[]).await.unwrap();
+    git.github.take_requests();
+    let held = git.github.inject(Fault::on("POST", FETCHES).hold());
+    let meanwhile = async {
+        held.reached().await;
+        assert!(warm.is_ancestor(&main, &main).await.unwrap());
+        assert!(git.github.requests_to("POST", FETCHES).len() <= 1);
+        held.release();
+    };
+    let download = |permit| git.transport.mirror(permit, &refs);
+    let (first, second, ()) = tokio::join!(download(&cold[0]), download(&cold[1]), meanwhile);
+    assert!(first.is_ok() && second.is_ok());
+}
