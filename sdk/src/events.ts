@@ -30,9 +30,10 @@ export async function* streamEvents(
   const once = { ...options, maxRetries: 0 };
   let lastId = options.after ?? 0;
   let failures = 0;
-  let hasClosed = false;
   let hasEnded = false;
   for (;;) {
+    // Whether the gateway has just sent all that it had, and closed the stream.
+    let hasClosed = false;
     try {
       const headers = { accept: 'text/event-stream', 'last-event-id': String(lastId) };
       const request = { method: 'GET', path: path`/v1/runs/${runId}/events`, headers };
@@ -52,8 +53,8 @@ export async function* streamEvents(
       if (!hasEnded) await pause(backoffMs(0), options.signal);
     } catch (error) {
       options.signal?.throwIfAborted();
-      // A run's token ends with its run.
-      if (hasClosed && error instanceof AuthenticationError) return;
+      // A run's token ends with its run. At any other moment, events may have been missed.
+      if (hasClosed && transport.hasRunToken && error instanceof AuthenticationError) return;
       const mayRetry =
         isPassing(error) && failures < (options.maxRetries ?? DEFAULT_MAX_RECONNECTS);
       if (!mayRetry) throw error;

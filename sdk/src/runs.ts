@@ -36,6 +36,7 @@ export class Runs extends RunsResource {
       path: path`/v1/runs/${id}/tool-calls`,
       body: { ...call, id: call.id === undefined ? crypto.randomUUID() : call.id },
       isRepeatable: call.id !== null,
+      needsPatience: call.id === null,
       timeoutMs: TOOL_CALL_TIMEOUT_MS,
     };
     return this.transport.json(request, options);

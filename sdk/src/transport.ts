@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { ConnectionError, NovoError, RequestError, refusalOf, unexpected } from './errors.js';
+import { patientFetch } from './patient-fetch.js';
 
 const DEFAULT_BASE_URL = 'http://127.0.0.1:8787';
+const RUN_TOKEN_PREFIX = 'novo_run_';
 const DEFAULT_MAX_RETRIES = 3;
 const DEFAULT_TIMEOUT_MS = 60_000;
 const FIRST_PAUSE_MS = 250;
@@ -40,15 +42,18 @@ export interface Request {
   isRepeatable?: boolean;
   /** Used unless the caller gives a timeout for this very request. */
   timeoutMs?: number;
+  /** Its answer may take longer than `fetch` waits, and cannot be asked for again. */
+  needsPatience?: boolean;
 }
 
 /** Sends requests to one gateway with one credential. */
 export class Transport {
   readonly #authorization: string;
   readonly #baseUrl: string;
-  readonly #fetch: typeof fetch;
+  readonly #ownFetch: typeof fetch | undefined;
   readonly #timeoutMs: number;
-  readonly maxRetries: number;
+  readonly #maxRetries: number;
+  readonly hasRunToken: boolean;
 
   constructor(options: NovoOptions) {
     const apiKey = (options.apiKey ?? process.env.NOVO_API_KEY ?? '').trim();
@@ -62,9 +67,10 @@ export class Transport {
     }
     this.#authorization = `Bearer ${apiKey}`;
     this.#baseUrl = baseUrl.endsWith('/') ? baseUrl.slice(0, -1) : baseUrl;
-    this.#fetch = options.fetch ?? fetch;
+    this.#ownFetch = options.fetch;
     this.#timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
-    this.maxRetries = options.maxRetries ?? DEFAULT_MAX_RETRIES;
+    this.#maxRetries = options.maxRetries ?? DEFAULT_MAX_RETRIES;
+    this.hasRunToken = apiKey.startsWith(RUN_TOKEN_PREFIX);
   }
 
   json<T>(request: Request, options: RequestOptions = {}): Promise<T> {
@@ -97,7 +103,7 @@ export class Transport {
           Object.assign(error, { mayHaveArrived });
         }
         const pauseMs = pauseAfter(error, mayRepeat(request), retries);
-        if (pauseMs === undefined || retries >= (options.maxRetries ?? this.maxRetries))
+        if (pauseMs === undefined || retries >= (options.maxRetries ?? this.#maxRetries))
           throw error;
         mayHaveArrived ||= error instanceof RequestError;
         await pause(pauseMs, options.signal);
@@ -131,7 +137,7 @@ export class Transport {
       timeout.abort(new Error(`nothing came in ${timeoutMs} ms`));
     }, timeoutMs);
     try {
-      const response = await this.#awaitAnswer(url, init, mayRepeat(request));
+      const response = await this.#awaitAnswer(url, init, request);
       if (!response.ok) throw await refusalOf(response);
       return await read(response);
     } catch (error) {
@@ -143,13 +149,13 @@ export class Transport {
   }
 
   /** Node's `fetch` stops waiting after five minutes, whatever time the request was given. */
-  async #awaitAnswer(url: string, init: RequestInit, isRepeatable: boolean): Promise<Response> {
-    const send = this.#fetch;
+  async #awaitAnswer(url: string, init: RequestInit, request: Request): Promise<Response> {
+    const send = this.#ownFetch ?? (request.needsPatience ? patientFetch : fetch);
     for (;;) {
       try {
         return await send(url, init);
       } catch (error) {
-        if (!isRepeatable || codeOf(error) !== 'UND_ERR_HEADERS_TIMEOUT') throw error;
+        if (!mayRepeat(request) || codeOf(error) !== 'UND_ERR_HEADERS_TIMEOUT') throw error;
       }
     }
   }

@@ -132,3 +132,37 @@ test("a run token's stream is live, and ends with the run", async () => {
   await admin.runs.complete(run.id);
   assert.equal((await collect(events))[0]?.type, 'tool-output-available');
 });
+
+test('a stream whose key is revoked fails, and does not pass for a run that ended', async () => {
+  const { run } = await openRun();
+  const key = await admin.keys.create({ role: 'admin' });
+  const events = new Novo({ apiKey: key.key }).runs.streamEvents(run.id);
+  await Promise.all([events.next(), admin.runs.callTool(run.id, LIST_ISSUES)]);
+  await admin.keys.revoke(key.id);
+  await assert.rejects(collect(events), AuthenticationError);
+});
+
+test("a run token's stream fails if the run ended while its gateway was away", async () => {
+  const answers = [new Response(''), new Response('', { status: 503 })];
+  const { run, agent } = await openRun(
+    {},
+    async (...request) => answers.shift() ?? fetch(...request),
+  );
+  await admin.runs.complete(run.id);
+  await assert.rejects(collect(agent.runs.streamEvents(run.id)), AuthenticationError);
+});
+
+test('a call without an id does not depend on the patience of `fetch`', async (context) => {
+  const { run } = await openRun();
+  const agent = new Novo({ apiKey: run.token });
+  const impatient = context.mock.method(globalThis, 'fetch');
+  const call = { id: null, name: 'shell', input: { command: 'echo é' } };
+  assert.match((await agent.runs.callTool(run.id, call)).text, /é/);
+  await assert.rejects(agent.runs.callTool('run_unknown', call), { status: 404 });
+  const endless = { ...call, input: { command: 'sleep 1000' } };
+  await assert.rejects(agent.runs.callTool(run.id, endless, { timeoutMs: 1 }), {
+    name: 'ConnectionError',
+    mayHaveArrived: true,
+  });
+  assert.equal(impatient.mock.callCount(), 0);
+});

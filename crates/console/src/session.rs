@@ -11,15 +11,17 @@ use axum::{
         request::Parts,
     },
     middleware::Next,
-    response::{IntoResponse, Response},
+    response::{AppendHeaders, IntoResponse, Response},
 };
 use novo_http::{ApiError, Body};
 use novo_primitives::{ExposeSecret, Name, SecretString};
 use novo_runtime::{Gateway, GatewayError, SignedIn};
+use novo_signing::Digest;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 const PROOF_HEADER: &str = "novo-console";
+const NAME_DIGITS: usize = 8;
 
 /// The proof header, empty before signing in. Having it shows that our own page is asking.
 pub(crate) struct Proof(String);
@@ -41,23 +43,26 @@ impl FromRequestParts<Gateway> for Session {
 
     async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
         let Proof(proof) = Proof::from_request_parts(parts, gateway).await?;
-        let half = Cookie::of(gateway).read(&parts.headers).unwrap_or_default();
+        let half = Cookie::of(gateway, &proof).read(&parts.headers).unwrap_or_default();
         Ok(Self(gateway.signed_in(&format!("{half}{proof}")).await?))
     }
 }
 
 struct Cookie {
-    name: &'static str,
+    name: String,
     scope: String,
 }
 
 impl Cookie {
-    fn of(gateway: &Gateway) -> Self {
+    /// Cookies ignore ports, so each is named after its proof, or gateways on one host would
+    /// overwrite one another's.
+    fn of(gateway: &Gateway, proof: &str) -> Self {
+        let name = format!("novo_session_{}", &Digest::of(proof).to_string()[..NAME_DIGITS]);
         if gateway.settings().public_url.starts_with("https:") {
             // The prefix keeps other hosts of the domain from planting one.
-            Self { name: "__Host-novo_session", scope: "Path=/; Secure".into() }
+            Self { name: format!("__Host-{name}"), scope: "Path=/; Secure".into() }
         } else {
-            Self { name: "novo_session", scope: format!("Path={}", crate::root_path(gateway)) }
+            Self { name, scope: format!("Path={}", crate::root_path(gateway)) }
         }
     }
 
@@ -65,12 +70,16 @@ impl Cookie {
     fn read<'a>(&self, headers: &'a HeaderMap) -> Option<&'a str> {
         let lines = headers.get_all(COOKIE).iter();
         lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b';')).find_map(|pair| {
-            str::from_utf8(pair).ok()?.trim().strip_prefix(self.name)?.strip_prefix('=')
+            str::from_utf8(pair).ok()?.trim().strip_prefix(&self.name)?.strip_prefix('=')
         })
     }
 
     fn set(&self, value: &str) -> String {
         format!("{}={value}; {}; HttpOnly; SameSite=Strict", self.name, self.scope)
+    }
+
+    fn removal(&self) -> String {
+        self.set("; Max-Age=0")
     }
 }
 
@@ -82,10 +91,10 @@ pub(crate) struct ByKey {
 
 pub(crate) async fn sign_in(
     State(gateway): State<Gateway>,
-    _: Proof,
+    earlier: Proof,
     Body(request): Body<ByKey>,
 ) -> Result<Response, ApiError> {
-    Ok(hand_over(&gateway, &gateway.sign_in(request.key.trim()).await?))
+    Ok(hand_over(&gateway, &earlier, &gateway.sign_in(request.key.trim()).await?))
 }
 
 #[derive(Deserialize)]
@@ -97,16 +106,19 @@ pub(crate) struct ByLink {
 
 pub(crate) async fn sign_in_by_link(
     State(gateway): State<Gateway>,
-    _: Proof,
+    earlier: Proof,
     Body(request): Body<ByLink>,
 ) -> Result<Response, ApiError> {
-    Ok(hand_over(&gateway, &gateway.sign_in_by_link(&request.link, request.organization).await?))
+    let token = gateway.sign_in_by_link(&request.link, request.organization).await?;
+    Ok(hand_over(&gateway, &earlier, &token))
 }
 
-fn hand_over(gateway: &Gateway, token: &SecretString) -> Response {
+fn hand_over(gateway: &Gateway, Proof(earlier): &Proof, token: &SecretString) -> Response {
     let token = token.expose_secret();
     let (half, proof) = token.split_at(token.len() / 2);
-    ([(SET_COOKIE, Cookie::of(gateway).set(half))], Json(json!({"proof": proof}))).into_response()
+    let cookies = [Cookie::of(gateway, proof).set(half), Cookie::of(gateway, earlier).removal()];
+    (AppendHeaders(cookies.map(|cookie| (SET_COOKIE, cookie))), Json(json!({"proof": proof})))
+        .into_response()
 }
 
 pub(crate) async fn get(
@@ -123,10 +135,11 @@ pub(crate) async fn get(
 
 pub(crate) async fn end(
     State(gateway): State<Gateway>,
+    Proof(proof): Proof,
     Session(session): Session,
 ) -> Result<Response, ApiError> {
     gateway.sign_out(&session).await?;
-    let removal = Cookie::of(&gateway).set("; Max-Age=0");
+    let removal = Cookie::of(&gateway, &proof).removal();
     Ok(([(SET_COOKIE, removal)], Json(json!({}))).into_response())
 }
 

@@ -95,6 +95,26 @@ async fn neither_the_cookie_nor_the_proof_works_alone() {
 }
 
 #[tokio::test]
+async fn gateways_on_one_host_keep_their_cookies_apart() {
+    let (first, second) = tokio::join!(World::start(), World::start());
+    let tabs = [Tab::by_key(&first, &first.admin).await, Tab::by_key(&second, &second.admin).await];
+    let jar = format!("{}; {}", tabs[0].cookie, tabs[1].cookie);
+    for tab in tabs {
+        Tab { cookie: jar.clone(), ..tab }.get("/session").await.ok();
+    }
+}
+
+#[tokio::test]
+async fn signing_in_again_removes_the_earlier_cookie() {
+    let world = World::start().await;
+    let tab = Tab::by_key(&world, &world.admin).await;
+    let reply = tab.post("/session", json!({"key": world.admin.bearer})).await;
+    let removal = format!("{}=; Max-Age=0", tab.cookie.split_once('=').unwrap().0);
+    let mut cookies = reply.headers.get_all("set-cookie").iter();
+    assert!(cookies.any(|cookie| cookie.as_bytes().starts_with(removal.as_bytes())));
+}
+
+#[tokio::test]
 async fn a_restore_revives_no_session_or_link() {
     let mut world = World::start().await;
     let (settings, tab) = (world.server.settings.clone(), Tab::by_key(&world, &world.admin).await);
