@@ -2,6 +2,7 @@
 
 import { api, request, signOut } from './api.js';
 import { fill, h } from './dom.js';
+import { poll } from './live.js';
 import { actionPage, actionsPage } from './pages/actions.js';
 import { adaptersPage } from './pages/adapters.js';
 import { agentPage, agentsPage } from './pages/agents.js';
@@ -14,7 +15,7 @@ import { setupPage } from './pages/setup.js';
 import { brand, signInPage } from './pages/sign-in.js';
 import { usagePage } from './pages/usage.js';
 import { here, redraw, rename } from './router.js';
-import { button, header, link, notice, poll, prose } from './ui.js';
+import { button, header, link, notice, prose } from './ui.js';
 
 // `list` draws /NAME and `item` draws /NAME/ID. Items in the state `waiting` are counted.
 const SECTIONS = {

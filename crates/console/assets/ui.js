@@ -1,10 +1,9 @@
 // The components that screens are made of.
 
-import { ROOT, api, queryString } from './api.js';
+import { ROOT } from './api.js';
 import { fill, h } from './dom.js';
 import { here } from './router.js';
 
-const POLL_MS = 1500;
 const TOAST_MS = 6000;
 
 const TONES = {
@@ -31,6 +30,8 @@ export function prose(message) {
   const sentence = capitalized(message).replace(/[^.?]$/, '$&.');
   return sentence.split('`').map((piece, index) => (index % 2 ? code(piece) : piece));
 }
+
+export const toolError = (error) => error && [code(error.code), ' ', prose(error.message)];
 
 export const link = (path, ...label) => h('a', { href: ROOT + path }, label);
 
@@ -150,55 +151,6 @@ export function rows(items, describe, emptyText) {
   return h('ul.rows', {}, items.map(describe).map(row));
 }
 
-/** Calls `step` until the screen is left, resting while nobody looks. */
-export async function poll(signal, step) {
-  for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    if (signal.aborted) return;
-    if (document.hidden) continue;
-    const isStale = await step().then(
-      () => false,
-      () => true,
-    );
-    document.body.classList.toggle('stale', isStale);
-  }
-}
-
-/** A region that is drawn again whenever what `load` returns has changed. */
-export async function live(signal, load, draw) {
-  const region = h('div.stack');
-  let shown;
-  const update = async () => {
-    const data = await load();
-    if (shown === JSON.stringify(data)) return;
-    shown = JSON.stringify(data);
-    const focused = region.contains(document.activeElement) && document.activeElement.href;
-    fill(region, draw(data));
-    [...region.querySelectorAll('a')].find((each) => each.href === focused)?.focus();
-  };
-  await update();
-  poll(signal, update);
-  return region;
-}
-
-/** One page of an API list that keeps itself current. `query` holds its filters and cursor. */
-export function feed({ signal, query }, path, describe, emptyText) {
-  const from = (cursor, label) => link(`${here()}?${queryString({ ...query, cursor })}`, label);
-  return live(
-    signal,
-    () => api.get(path, query),
-    (page) => [
-      rows(page.data, describe, emptyText),
-      h(
-        'nav.actions',
-        { 'aria-label': 'Pages' },
-        query.cursor && from(null, 'Newest'),
-        page.hasMore && from(page.nextCursor, 'Older'),
-      ),
-    ],
-  );
-}
-
 /** Links that set one parameter of the query. */
 export function tabs(name, current, labels) {
   const tab = ([value, label]) =>
@@ -208,14 +160,4 @@ export function tabs(name, current, labels) {
       label,
     );
   return h('nav.tabs', { 'aria-label': 'Filter' }, Object.entries(labels).map(tab));
-}
-
-export const shortId = (id) => id.replace(/_.+(.{6})$/, '_…$1');
-
-export const nameOf = (resource) => resource.name ?? shortId(resource.id);
-
-/** Returns a function from the id of one of these resources to its name. */
-export function namer(resources) {
-  const names = new Map(resources.map((resource) => [resource.id, resource.name]));
-  return (id) => id && (names.get(id) ?? shortId(id));
 }

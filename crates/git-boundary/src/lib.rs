@@ -3,6 +3,7 @@
 mod checkout;
 mod diff;
 mod error;
+mod evidence;
 mod merge;
 mod names;
 mod ownership;
@@ -21,12 +22,13 @@ mod window;
 pub use checkout::{CheckedOut, Source};
 pub use diff::ShownDiff;
 pub use error::GitError;
-pub use merge::{Check, CheckState, MergeMethod, MergePolicy, RequiredChecks};
+pub use evidence::PushEvidence;
+pub use merge::{Check, CheckState, MergeMethod, MergePolicy};
 pub use names::{BranchName, CommitSha, MalformedBranch, MalformedSha};
 pub use ownership::{check_owner, check_ownership};
 pub use policy::GitPolicy;
 pub use preview::PushPreview;
-pub use push::{CheckedPush, PushEvidence, PushReport, ReadyPush, UncheckedPush};
+pub use push::{CheckedPush, PushReport, ReadyPush, UncheckedPush};
 pub use remote::{
     ChangeKind, ChangedFile, Commit, GitRemote, Loan, Mirror, Outgoing, PackUpload, Packs,
     PatchLog, PushFailure, Quarantine, RefUpdate, Refs, Seed,

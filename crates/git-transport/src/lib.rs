@@ -1,6 +1,6 @@
 #![doc = include_str!("../README.md")]
 
-mod credentials;
+mod credential;
 mod host;
 mod limits;
 mod mirror;
@@ -10,6 +10,5 @@ mod revocation;
 mod transport;
 mod wire;
 
-pub use credentials::{Credential, Credentials};
 pub use limits::Limits;
 pub use transport::{GitTransport, SetupError, TransportSettings};

@@ -1,8 +1,6 @@
 //! A mirror lasts no longer than the grant that filled it.
 
-use std::{sync::Arc, time::Duration};
-
-use novo_connections::Connections;
+use std::time::Duration;
 
 use crate::GitTransport;
 
@@ -12,7 +10,8 @@ const SWEEP_INTERVAL: Duration = Duration::from_mins(1);
 impl GitTransport {
     /// Drops each mirror once its connection no longer reaches its repository. It never returns,
     /// so run it in a task of its own.
-    pub async fn follow_grants(self, connections: Arc<Connections>) {
+    pub async fn follow_grants(self) {
+        let connections = &self.http.connections;
         let mut withdrawals = connections.withdrawals();
         loop {
             for key in self.mirrors.keys() {

@@ -1,6 +1,7 @@
 use std::{io, path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
+use novo_connections::Connections;
 use novo_git_boundary::{GitError, GitRemote, Loan, Mirror, Refs};
 use novo_grants::{Permit, Repository, Scope};
 use novo_primitives::Ambient;
@@ -8,7 +9,8 @@ use novo_workspaces::HeaderRule;
 use url::Url;
 
 use crate::{
-    Credentials, Limits,
+    Limits,
+    credential::Credential,
     host::fault,
     mirror::{Key, MirrorView, Mirrors},
     wire::{Http, Session},
@@ -32,7 +34,7 @@ pub struct SetupError {
 /// One node's git client and mirrors. Clones share them.
 #[derive(Clone)]
 pub struct GitTransport {
-    http: Arc<Http>,
+    pub(crate) http: Arc<Http>,
     pub(crate) mirrors: Arc<Mirrors>,
 }
 
@@ -40,12 +42,12 @@ impl GitTransport {
     pub fn new(
         TransportSettings { web_url, folder, limits }: TransportSettings,
         tls: &Arc<rustls::ClientConfig>,
-        credentials: Arc<dyn Credentials>,
+        connections: Arc<Connections>,
         ambient: Ambient,
     ) -> Result<Self, SetupError> {
         let mirrors =
             Mirrors::open(&folder, limits).map_err(|source| SetupError { folder, source })?;
-        let http = Http::new(web_url, tls, credentials, ambient, limits.stall);
+        let http = Http::new(web_url, tls, connections, ambient, limits.stall);
         Ok(Self { http: http.into(), mirrors: mirrors.into() })
     }
 }
@@ -82,7 +84,7 @@ impl GitRemote for GitTransport {
         {
             return Err(fault("a token that can write is never lent"));
         }
-        let credential = self.http.credentials.single_use(permit).await?;
+        let credential = Credential::single_use(&self.http.connections, permit).await?;
         let mut session = Session::with(&self.http, permit, credential)?;
         // Waits until GitHub accepts the new token, since git in the sandbox would not try twice.
         session.list_refs(&[]).await?;
@@ -99,7 +101,7 @@ impl Loan for Session {
     }
 
     fn redact(&self, text: &str) -> String {
-        self.credential.redact(text)
+        self.credential.token().redact(text)
     }
 
     async fn revoke(self: Box<Self>) -> Result<(), GitError> {

@@ -1,8 +1,10 @@
 //! Git's smart HTTP, as much of it as the gateway needs.
 
+mod client;
 mod fetch;
 mod packets;
 mod push;
 mod session;
 
-pub(crate) use session::{Http, Session};
+pub(crate) use client::Http;
+pub(crate) use session::Session;

@@ -2,6 +2,7 @@
 //! that is either a managed sandbox or a customer's own environment.
 
 mod backend;
+mod declare;
 mod input;
 mod managed;
 mod output;
@@ -18,13 +19,13 @@ pub use backend::{BackendError, WorkspaceBackend};
 pub use input::{EditFile, Input, ListFiles, ReadFile, SearchFiles, Shell, WriteFile};
 pub use output::{Edited, FileText, Output, Rows, ShellOutput, Written};
 
-use self::input::{Declaration, Switch};
+use self::declare::{Declaration, Switch};
 use crate::{
     ApprovalMode, Audience, Call, CallContext, Dispatch, Effect, Plan, Read, ReadyDispatch,
     ToolFamily, ToolSpec, Write, WriteSteps,
 };
 
-static TOOLS: LazyLock<[Declaration; 6]> = LazyLock::new(input::declarations);
+static TOOLS: LazyLock<[Declaration; 6]> = LazyLock::new(declare::declarations);
 
 /// One agent's workspace tools.
 #[derive(Clone)]

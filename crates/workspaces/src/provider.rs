@@ -138,9 +138,3 @@ pub enum Exit {
     Code(i32),
     TimedOut,
 }
-
-impl Exit {
-    pub fn is_success(self) -> bool {
-        self == Self::Code(0)
-    }
-}

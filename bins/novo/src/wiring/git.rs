@@ -21,12 +21,8 @@ pub(super) fn build(
         folder: data.folder.path().join(FOLDER),
         limits: Limits { mirror_bytes: settings.git_mirror_mib << 20, ..Limits::default() },
     };
-    let transport = GitTransport::new(
-        settings,
-        &data.tls,
-        Arc::new(connections.clone()),
-        data.ambient.clone(),
-    )?;
-    tokio::spawn(transport.clone().follow_grants(connections.clone()));
+    let transport =
+        GitTransport::new(settings, &data.tls, connections.clone(), data.ambient.clone())?;
+    tokio::spawn(transport.clone().follow_grants());
     Ok(WorkspaceGit::new(workspaces, Arc::new(transport), Delivery::Packs))
 }

@@ -2,6 +2,8 @@
 
 import { api } from '../api.js';
 import { fieldsOf, formDialog } from '../form.js';
+import { feed, live } from '../live.js';
+import { agentInRun, agentNamer, idLink } from '../names.js';
 import { redraw } from '../router.js';
 import {
   badge,
@@ -10,17 +12,13 @@ import {
   code,
   external,
   facts,
-  feed,
   header,
-  link,
-  live,
-  namer,
   notice,
   prose,
-  shortId,
   tabs,
   time,
   toast,
+  toolError,
 } from '../ui.js';
 import { value } from '../values.js';
 
@@ -36,7 +34,7 @@ function reconcileButton({ id, status }, style) {
 }
 
 export async function actionsPage(context) {
-  const agentName = namer(await api.all('/agents'));
+  const agentName = await agentNamer();
   const describe = (action) => ({
     title: code(action.tool),
     path: `/actions/${action.id}`,
@@ -54,7 +52,7 @@ export async function actionsPage(context) {
 }
 
 export async function actionPage({ id, signal }) {
-  const agentName = namer(await api.all('/agents'));
+  const agentName = await agentNamer();
   return live(
     signal,
     () => api.get(`/actions/${id}`),
@@ -79,15 +77,11 @@ export async function actionPage({ id, signal }) {
           facts({
             Status: badge(status),
             Review: review && [badge(review.verdict), ' ', prose(review.reason)],
-            Error: error && [code(error.code), ' ', prose(error.message)],
+            Error: toolError(error),
             Result: url && external(url),
-            Agent: [
-              link(`/agents/${action.agentId}`, agentName(action.agentId)),
-              ' in ',
-              link(`/runs/${action.runId}`, shortId(action.runId)),
-            ],
-            Approval: approvalId && link(`/approvals/${approvalId}`, shortId(approvalId)),
-            'Retried by': retriedBy && link(`/actions/${retriedBy}`, shortId(retriedBy)),
+            Agent: agentInRun(agentName(action.agentId), action),
+            Approval: idLink('approvals', approvalId),
+            'Retried by': idLink('actions', retriedBy),
             Sent: time(action.createdAt),
             ID: code(id),
           }),

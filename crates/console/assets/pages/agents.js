@@ -1,8 +1,10 @@
 import { api } from '../api.js';
 import { h } from '../dom.js';
 import { confirm, form } from '../form.js';
+import { feed } from '../live.js';
+import { nameOf } from '../names.js';
 import { go, redraw } from '../router.js';
-import { badge, button, code, count, feed, header, link, nameOf, toast } from '../ui.js';
+import { badge, button, code, count, header, link, toast } from '../ui.js';
 import { KINDS } from './adapter-kinds.js';
 import { agentFields } from './agent-form.js';
 import { toolPreview } from './agent-tools.js';

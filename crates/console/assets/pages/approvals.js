@@ -1,24 +1,10 @@
 import { api } from '../api.js';
 import { h } from '../dom.js';
 import { fieldsOf, form } from '../form.js';
+import { feed, live } from '../live.js';
+import { agentInRun, idLink, namer, shortId } from '../names.js';
 import { redraw } from '../router.js';
-import {
-  badge,
-  card,
-  code,
-  facts,
-  feed,
-  header,
-  link,
-  live,
-  muted,
-  namer,
-  notice,
-  prose,
-  shortId,
-  tabs,
-  time,
-} from '../ui.js';
+import { badge, card, code, facts, header, muted, notice, prose, tabs, time } from '../ui.js';
 import { value } from '../values.js';
 import { previewOf } from './approval-preview.js';
 
@@ -54,12 +40,11 @@ export async function approvalPage({ id, session, signal }) {
   // An approver may read no key but its own.
   const deciders = session.isAdmin ? ['/keys', '/tool-approval-hooks'].map(api.all) : [session.key];
   const deciderName = namer((await Promise.all(deciders)).flat());
-  const linked = (path, label) => (session.isAdmin ? link(path, label) : label);
   return live(
     signal,
     () => api.get(`/approvals/${id}`),
     (approval) => {
-      const { agentId, runId, actionId, decision, pinnedSha, status } = approval;
+      const { actionId, decision, pinnedSha, status } = approval;
       const shown = [previewOf(approval), card('Exact input', value(approval.input))];
       const hasInvisible = h('div', {}, approval.summary, shown).querySelector('.invisible');
       return [
@@ -75,11 +60,7 @@ export async function approvalPage({ id, session, signal }) {
           facts({
             Status: badge(status),
             Tool: code(approval.tool),
-            Agent: [
-              linked(`/agents/${agentId}`, agentOf(approval)),
-              ' in ',
-              linked(`/runs/${runId}`, shortId(runId)),
-            ],
+            Agent: session.isAdmin ? agentInRun(agentOf(approval), approval) : agentOf(approval),
             'On behalf of': approval.onBehalfOf,
             'Only for commit': pinnedSha && code(pinnedSha),
             Asked: [
@@ -88,7 +69,7 @@ export async function approvalPage({ id, session, signal }) {
             ],
             Decided: decision && [time(decision.at), ' by ', deciderName(decision.by)],
             Reason: decision?.reason,
-            Sent: actionId && linked(`/actions/${actionId}`, shortId(actionId)),
+            Sent: session.isAdmin ? idLink('actions', actionId) : actionId && 'Yes',
           }),
         ),
         shown,

@@ -1,7 +1,9 @@
 import { api, queryString } from '../api.js';
 import { choices, fieldsOf, form } from '../form.js';
+import { feed } from '../live.js';
+import { namer } from '../names.js';
 import { go } from '../router.js';
-import { badge, code, feed, header, namer } from '../ui.js';
+import { badge, code, header } from '../ui.js';
 
 const KINDS = {
   '': 'Everything',

@@ -1,6 +1,7 @@
 import { ROOT, api } from '../api.js';
 import { h } from '../dom.js';
 import { confirm, fieldsOf, form, formDialog } from '../form.js';
+import { feed } from '../live.js';
 import { go, redraw } from '../router.js';
 import {
   badge,
@@ -10,7 +11,6 @@ import {
   count,
   dialog,
   facts,
-  feed,
   header,
   muted,
   notice,

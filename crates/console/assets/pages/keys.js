@@ -1,19 +1,9 @@
 import { api } from '../api.js';
 import { choices, confirm, fieldsOf, formDialog, when } from '../form.js';
+import { feed } from '../live.js';
+import { namer, shortId } from '../names.js';
 import { redraw } from '../router.js';
-import {
-  badge,
-  button,
-  capitalized,
-  code,
-  feed,
-  header,
-  namer,
-  notice,
-  shortId,
-  snippet,
-  toast,
-} from '../ui.js';
+import { badge, button, capitalized, code, header, notice, snippet, toast } from '../ui.js';
 
 const ROLES = {
   agent: "Agent: calls one agent's tools",

@@ -1,6 +1,8 @@
 import { api } from '../api.js';
 import { fill, h } from '../dom.js';
 import { confirm } from '../form.js';
+import { feed, live, poll } from '../live.js';
+import { agentNamer, idLink, shortId } from '../names.js';
 import { redraw } from '../router.js';
 import {
   badge,
@@ -8,21 +10,16 @@ import {
   card,
   code,
   facts,
-  feed,
   header,
   humanized,
   link,
-  live,
-  namer,
-  poll,
-  prose,
-  shortId,
   time,
+  toolError,
 } from '../ui.js';
 import { value } from '../values.js';
 
 export async function runsPage(context) {
-  const agentName = namer(await api.all('/agents'));
+  const agentName = await agentNamer();
   const describe = (run) => ({
     title: agentName(run.agentId),
     path: `/runs/${run.id}`,
@@ -42,7 +39,7 @@ export async function runsPage(context) {
 }
 
 export async function runPage({ id, signal }) {
-  const agentName = namer(await api.all('/agents'));
+  const agentName = await agentNamer();
   const cancel = () =>
     confirm('Cancel this run?', 'Its token stops working at once', 'Cancel the run', () =>
       api.post(`/runs/${id}/cancel`).then(redraw),
@@ -124,9 +121,9 @@ function detailsOf({ input, output, data, error, approvalId, actionId, replayed 
     Input: input && value(input),
     Output: output && value(output),
     Details: data && value(data),
-    Error: error && [code(error.code), ' ', prose(error.message)],
+    Error: toolError(error),
     Replayed: replayed && 'Yes: nothing was sent again',
-    Approval: approvalId && link(`/approvals/${approvalId}`, shortId(approvalId)),
-    Journal: actionId && link(`/actions/${actionId}`, shortId(actionId)),
+    Approval: idLink('approvals', approvalId),
+    Journal: idLink('actions', actionId),
   });
 }

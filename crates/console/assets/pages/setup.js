@@ -3,8 +3,9 @@
 import { api, request } from '../api.js';
 import { fill, h } from '../dom.js';
 import { choices, fieldsOf, form } from '../form.js';
+import { nameOf } from '../names.js';
 import { redraw, rename } from '../router.js';
-import { count, header, link, muted, nameOf, notice, prose } from '../ui.js';
+import { count, header, link, muted, notice, prose } from '../ui.js';
 import { repositoryFields } from './agent-form.js';
 import { authorize } from './connections.js';
 import { appCreation, appSummary } from './github-app.js';

@@ -1,6 +1,7 @@
 import { api } from '../api.js';
 import { h } from '../dom.js';
-import { card, code, count, header, namer, tabs } from '../ui.js';
+import { namer } from '../names.js';
+import { card, code, count, header, tabs } from '../ui.js';
 
 const PERIODS = { 7: '7 days', 30: '30 days', 90: '90 days' };
 const DAY_MS = 24 * 60 * 60 * 1000;

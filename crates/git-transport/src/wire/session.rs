@@ -1,79 +1,37 @@
 //! Requests to one repository on one token.
 
-use std::{error::Error, io, pin::Pin, sync::Arc, time::Duration};
+use std::{io, pin::Pin, sync::Arc, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use http::{HeaderValue, Request, Response, StatusCode, header};
-use http_body_util::{BodyExt, Full, combinators::BoxBody};
+use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
-use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
-use hyper_util::{
-    client::legacy::{Client, connect::HttpConnector},
-    rt::{TokioExecutor, TokioTimer},
-};
 use novo_git_boundary::{GitError, PushFailure};
-use novo_grants::{Permit, Repository};
-use novo_primitives::{Ambient, SecretString};
+use novo_grants::Permit;
+use novo_primitives::{ExposeSecret, SecretString};
 use tokio::{
     io::{AsyncRead, AsyncReadExt},
     time::{sleep, timeout},
 };
 use tokio_util::io::StreamReader;
-use url::Url;
 
-use super::packets::Packets;
-use crate::{Credential, Credentials, host::fault};
+use super::{
+    client::{Body, Http},
+    packets::Packets,
+};
+use crate::{credential::Credential, host::fault};
 
 /// Servers tell git's requests from a browser's by this prefix.
 const AGENT: &str = concat!("git/novo-", env!("CARGO_PKG_VERSION"));
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// Short, since a push that meets a connection as the server closes it has an unknown outcome.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 const SETTLING_PAUSE: Duration = Duration::from_millis(400);
 /// Enough pauses to outlast a new token's settling.
 const MAX_ATTEMPTS: usize = 16;
 const MAX_REFUSAL_BYTES: u64 = 8 << 10;
 const DEFAULT_RETRY_AFTER_SECONDS: u64 = 60;
 
-pub(super) type Body = BoxBody<Bytes, io::Error>;
 pub(super) type Reply = Packets<Pin<Box<dyn AsyncRead + Send + Sync>>>;
-
-pub(crate) struct Http {
-    client: Client<HttpsConnector<HttpConnector>, Body>,
-    web_url: Url,
-    pub(crate) credentials: Arc<dyn Credentials>,
-    ambient: Ambient,
-    pub(super) stall: Duration,
-}
-
-impl Http {
-    pub(crate) fn new(
-        web_url: Url,
-        tls: &rustls::ClientConfig,
-        credentials: Arc<dyn Credentials>,
-        ambient: Ambient,
-        stall: Duration,
-    ) -> Self {
-        let mut tcp = HttpConnector::new();
-        tcp.enforce_http(false);
-        tcp.set_nodelay(true);
-        tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
-        let mut tls = tls.clone();
-        tls.alpn_protocols.clear();
-        let https = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
-        let client = Client::builder(TokioExecutor::new())
-            .pool_timer(TokioTimer::new())
-            .pool_idle_timeout(IDLE_TIMEOUT)
-            .build(https.enable_http1().wrap_connector(tcp));
-        Self { client, web_url, credentials, ambient, stall }
-    }
-
-    pub(crate) fn url(&self, repository: &Repository) -> String {
-        format!("{}/{}.git", self.web_url.as_str().trim_end_matches('/'), repository.name)
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(super) enum Service {
@@ -95,31 +53,31 @@ pub(crate) struct Session {
     pub(super) http: Arc<Http>,
     permit: Permit,
     pub(crate) url: String,
-    pub(crate) credential: Box<dyn Credential>,
+    pub(crate) credential: Credential,
 }
 
 impl Session {
     pub(crate) async fn open(http: &Arc<Http>, permit: &Permit) -> Result<Self, GitError> {
-        Self::with(http, permit, http.credentials.shared(permit).await?)
+        Self::with(http, permit, Credential::shared(&http.connections, permit).await?)
     }
 
     pub(crate) fn with(
         http: &Arc<Http>,
         permit: &Permit,
-        credential: Box<dyn Credential>,
+        credential: Credential,
     ) -> Result<Self, GitError> {
         let url = http.url(crate::transport::repository_of(permit)?);
         Ok(Self { http: http.clone(), permit: permit.clone(), url, credential })
     }
 
     pub(crate) fn authorization(&self) -> SecretString {
-        let pair = format!("x-access-token:{}", self.credential.expose_secret());
+        let pair = format!("x-access-token:{}", self.credential.token().expose_secret());
         format!("Basic {}", BASE64_STANDARD.encode(pair)).into()
     }
 
     /// What the server said, fit to be shown.
     pub(super) fn said(&self, bytes: &[u8]) -> String {
-        self.credential.redact(&String::from_utf8_lossy(bytes))
+        self.credential.token().redact(&String::from_utf8_lossy(bytes))
     }
 
     /// Posts a request that changes nothing.
@@ -143,7 +101,7 @@ impl Session {
             let request =
                 (call.body)().and_then(|body| self.request(call.service, call.length, body));
             let response =
-                self.send(request.map_err(PushFailure::NotApplied)?, call.patience).await?;
+                self.http.send(request.map_err(PushFailure::NotApplied)?, call.patience).await?;
             let status = response.status();
             attempts += 1;
             if status == StatusCode::OK {
@@ -162,7 +120,7 @@ impl Session {
                     && std::mem::take(&mut may_replace)
                     && self
                         .credential
-                        .replace(&self.permit)
+                        .replace(&self.http.connections, &self.permit)
                         .await
                         .map_err(PushFailure::NotApplied)?
                 {
@@ -179,7 +137,6 @@ impl Session {
         length: u64,
         body: Body,
     ) -> Result<Request<Body>, GitError> {
-        use novo_primitives::ExposeSecret;
         let (name, protocol) = match service {
             Service::UploadPack => ("git-upload-pack", "version=2"),
             Service::ReceivePack => ("git-receive-pack", "version=0"),
@@ -198,33 +155,14 @@ impl Session {
             .map_err(fault)
     }
 
-    async fn send(
-        &self,
-        request: Request<Body>,
-        patience: Duration,
-    ) -> Result<Response<Incoming>, PushFailure> {
-        match timeout(patience, self.http.client.request(request)).await {
-            Ok(Ok(response)) => Ok(response),
-            Ok(Err(error)) if error.is_connect() => {
-                let causes = std::iter::successors(error.source(), |&cause| cause.source());
-                let cause = causes.last().map(ToString::to_string).unwrap_or_default();
-                let message = format!("no connection could be made ({cause})");
-                Err(PushFailure::NotApplied(GitError::Unavailable(message)))
-            }
-            Ok(Err(_)) => Err(PushFailure::Unknown("the connection was lost".into())),
-            Err(_) => {
-                Err(PushFailure::Unknown(format!("no reply came within {} s", patience.as_secs())))
-            }
-        }
-    }
-
     async fn refusal(&self, response: Response<Incoming>) -> PushFailure {
         let status = response.status();
         let retry_after = response.headers().get(header::RETRY_AFTER);
         let retry_after = retry_after.and_then(|value| value.to_str().ok()?.parse().ok());
         PushFailure::NotApplied(match (status.as_u16(), retry_after) {
             (300..400, _) => {
-                self.http.credentials.note_redirect(&self.permit);
+                // The repository's name is out of date.
+                self.http.connections.cue_sync(&self.permit);
                 GitError::Redirected
             }
             (429, _) | (403, Some(_)) => GitError::RateLimited {

@@ -127,7 +127,7 @@ fn transport(github: &GithubSim, folder: &Path, limits: Limits) -> GitTransport 
     let connections = Connections::new(store, system_ambient(), Duration::from_mins(5));
     connections.set_app(client.app(credentials, github.web_url().parse().unwrap()).unwrap());
     let settings = TransportSettings { web_url, folder: folder.join("mirrors"), limits };
-    GitTransport::new(settings, &tls, Arc::new(connections), system_ambient()).unwrap()
+    GitTransport::new(settings, &tls, connections, system_ambient()).unwrap()
 }
 
 /// Each is of an organization and a connection of its own.

@@ -1,0 +1,57 @@
+// Parts of a screen that keep themselves current.
+
+import { api, queryString } from './api.js';
+import { fill, h } from './dom.js';
+import { here } from './router.js';
+import { link, rows } from './ui.js';
+
+const POLL_MS = 1500;
+
+/** Calls `step` until the screen is left, resting while nobody looks. */
+export async function poll(signal, step) {
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    if (signal.aborted) return;
+    if (document.hidden) continue;
+    const isStale = await step().then(
+      () => false,
+      () => true,
+    );
+    document.body.classList.toggle('stale', isStale);
+  }
+}
+
+/** A region that is drawn again whenever what `load` returns has changed. */
+export async function live(signal, load, draw) {
+  const region = h('div.stack');
+  let shown;
+  const update = async () => {
+    const data = await load();
+    if (shown === JSON.stringify(data)) return;
+    shown = JSON.stringify(data);
+    const focused = region.contains(document.activeElement) && document.activeElement.href;
+    fill(region, draw(data));
+    [...region.querySelectorAll('a')].find((each) => each.href === focused)?.focus();
+  };
+  await update();
+  poll(signal, update);
+  return region;
+}
+
+/** One page of an API list that keeps itself current. `query` holds its filters and cursor. */
+export function feed({ signal, query }, path, describe, emptyText) {
+  const from = (cursor, label) => link(`${here()}?${queryString({ ...query, cursor })}`, label);
+  return live(
+    signal,
+    () => api.get(path, query),
+    (page) => [
+      rows(page.data, describe, emptyText),
+      h(
+        'nav.actions',
+        { 'aria-label': 'Pages' },
+        query.cursor && from(null, 'Newest'),
+        page.hasMore && from(page.nextCursor, 'Older'),
+      ),
+    ],
+  );
+}

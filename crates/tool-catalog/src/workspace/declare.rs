@@ -1,0 +1,70 @@
+//! What a model is told of each tool, and how its arguments are read.
+
+use std::sync::Arc;
+
+use novo_journal::ToolError;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::Input;
+use crate::{Effect, InputSchema, RETRY_OF, ToolSpec};
+
+#[derive(Clone, Copy)]
+pub(super) enum Switch {
+    Filesystem,
+    Shell,
+}
+
+type Reader = dyn Fn(Map<String, Value>) -> Result<Input, ToolError> + Send + Sync;
+
+pub(super) struct Declaration {
+    pub(super) spec: Arc<ToolSpec>,
+    pub(super) switch: Switch,
+    reader: Box<Reader>,
+}
+
+pub(super) fn declarations() -> [Declaration; 6] {
+    use Effect::{Read, Write};
+    let shell = "Run a bash command in the workspace. Each call starts in the workspace's folder. \
+        Files last; `cd` and variables do not.";
+    let edit = "Replace exact text in a workspace file. oldText must occur once, unless replaceAll is set.";
+    let list = "List a workspace folder, or find files by glob. Skips what git ignores.";
+    let search = "Find lines in the workspace's text files. Skips what git ignores.";
+    [
+        Declaration { switch: Switch::Shell, ..declare("shell", Write, shell, Input::Shell) },
+        declare("read_file", Read, "Read a text file in the workspace.", Input::ReadFile),
+        declare("write_file", Write, "Create or overwrite a workspace file.", Input::WriteFile),
+        declare("edit_file", Write, edit, Input::EditFile),
+        declare("list_files", Read, list, Input::ListFiles),
+        declare("search_files", Read, search, Input::SearchFiles),
+    ]
+}
+
+fn declare<T: DeserializeOwned + JsonSchema + 'static>(
+    name: &str,
+    effect: Effect,
+    description: &str,
+    wrap: fn(T) -> Input,
+) -> Declaration {
+    let schema = InputSchema::of::<T>();
+    let listed = match effect {
+        Effect::Read => schema.clone(),
+        Effect::Write => schema.clone().with_argument(RETRY_OF, None),
+    };
+    let input_schema = listed.as_map().clone();
+    Declaration {
+        spec: ToolSpec { name: name.into(), description: description.into(), input_schema, effect }
+            .into(),
+        switch: Switch::Filesystem,
+        reader: Box::new(move |input| schema.read(input).map(wrap)),
+    }
+}
+
+impl Declaration {
+    pub(super) fn read(&self, input: Map<String, Value>) -> Result<Input, ToolError> {
+        let input = (self.reader)(input)?;
+        input.check()?;
+        Ok(input)
+    }
+}
