@@ -14,8 +14,8 @@ use super::{
 };
 use crate::{CallContext, Text};
 
-/// Well below the 100 concurrent requests that GitHub allows an installation.
-pub(super) const MAX_PARALLEL_READS: usize = 8;
+/// For one call: a third of the 100 concurrent requests that GitHub allows an installation.
+pub(super) const MAX_PARALLEL_READS: usize = 32;
 
 pub(super) struct Access {
     pub(super) services: GithubServices,

@@ -12,7 +12,6 @@ use super::{
     checks::Checks,
     diffs::{self, ChangedFile},
     pulls::{self, GetPullRequest, PullRequest},
-    repository::default_branch,
     reviews::{self, Verdicts},
 };
 use crate::github::{
@@ -126,8 +125,7 @@ impl WriteTool for MergePullRequest {
 
     async fn plan(&self, github: &Github) -> Result<Planned<Url>, ToolError> {
         let method = github.policy().merge().method(self.method)?;
-        let (response, default) =
-            try_join!(pulls::read(github, self.number), default_branch(github))?;
+        let response = pulls::read(github, self.number).await?;
         let (pull, details) = pulls::with_details(&response)?;
         pull.check_head(&self.head_sha)?;
         if pull.standing() != "open" {
@@ -135,7 +133,7 @@ impl WriteTool for MergePullRequest {
                 format!("#{} cannot be merged: its state is {}", self.number, pull.standing());
             return Err(ToolError::new(ErrorCode::GithubRejected, message));
         }
-        let base = self.check_branches(github, &pull, &default).await?;
+        let base = self.check_branches(github, &pull, &pulls::default_branch(&response)?).await?;
         // Only now: a list of files that was read earlier could be that of an earlier head.
         let ((permissions, preview), checks, verdicts) = try_join!(
             self.check_files(github, details.changed_files),

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU64;
 
-use futures_util::{join, try_join};
+use futures_util::try_join;
 use novo_git_boundary::{BranchName, Violation};
 use novo_grants::Permission::{Contents, PullRequests};
 
@@ -230,12 +230,10 @@ impl WriteTool for UpdatePullRequest {
 
     async fn plan(&self, github: &Github) -> Result<Planned<Revision>, ToolError> {
         let fields = changes(self)?;
-        let check_base = async {
-            let Some(base) = &self.base else { return Ok(()) };
-            Ok::<_, ToolError>(github.policy().check_base(base, &default_branch(github).await?)?)
-        };
-        let (checked, response) = join!(check_base, pulls::read(github, self.number));
-        let response = checked.and(response)?;
+        let response = pulls::read(github, self.number).await?;
+        if let Some(base) = &self.base {
+            github.policy().check_base(base, &pulls::default_branch(&response)?)?;
+        }
         let (pull, details) = pulls::with_details(&response)?;
         Ok(self.plan_edit(github, &pull, &details, &fields))
     }

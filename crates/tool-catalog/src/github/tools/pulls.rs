@@ -10,6 +10,7 @@ use super::{
     diffs::{self, ChangedFile},
     discussion::Discussion,
     issues::name_urls,
+    repository::Defaults,
 };
 use crate::github::{
     arguments::StateFilter,
@@ -193,6 +194,19 @@ pub(super) fn with_details(
     response: &Response,
 ) -> Result<(PullRequest<'_>, Details<'_>), GithubError> {
     Ok((response.json()?, response.json()?))
+}
+
+/// The repository's default branch, as the reply for one pull request gives it.
+pub(super) fn default_branch(response: &Response) -> Result<BranchName, GithubError> {
+    #[derive(Deserialize)]
+    struct Pull {
+        base: Base,
+    }
+    #[derive(Deserialize)]
+    struct Base {
+        repo: Defaults,
+    }
+    Ok(response.json::<Pull>()?.base.repo.default_branch)
 }
 
 /// The pull requests from a branch of this repository. GitHub ignores the filter without an owner.

@@ -46,11 +46,12 @@ impl Row for Overview<'_> {
     }
 }
 
+#[derive(Deserialize)]
+pub(super) struct Defaults {
+    pub(super) default_branch: BranchName,
+}
+
 pub(super) async fn default_branch(github: &Github) -> Result<BranchName, ToolError> {
-    #[derive(Deserialize)]
-    struct Defaults {
-        default_branch: BranchName,
-    }
     Ok(github.read(&github.route().get()).await?.json::<Defaults>()?.default_branch)
 }
 

@@ -1,8 +1,11 @@
 //! Git's trees, which alone tell a file from a link for certain.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use futures_util::future::try_join_all;
+use futures_util::{
+    future::{join_all, try_join_all},
+    join,
+};
 use novo_git_boundary::CommitSha;
 use novo_grants::Permission::Contents;
 
@@ -34,7 +37,7 @@ pub(super) enum Kind {
     File,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub(super) struct Node {
     path: String,
     #[serde(rename(deserialize = "mode", serialize = "type"))]
@@ -44,7 +47,8 @@ pub(super) struct Node {
 }
 
 #[derive(Deserialize)]
-struct Tree {
+struct Listing {
+    sha: String,
     tree: Vec<Node>,
     #[serde(default)]
     truncated: bool,
@@ -67,26 +71,35 @@ pub(super) fn steps(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(slash, _)| &path[..slash]).chain([path])
 }
 
-/// What `commit` has at each of the [`steps`] of `paths`. It reads each directory on the way once.
+/// What `commit` has at each of the [`steps`] of `paths`.
 pub(super) async fn look_up<'a>(
     github: &Github,
     commit: &CommitSha,
     paths: impl IntoIterator<Item = &'a str>,
 ) -> Result<HashMap<String, Node>, ToolError> {
     let wanted: HashSet<_> = paths.into_iter().flat_map(steps).collect();
+    let directories: BTreeSet<_> =
+        wanted.iter().filter_map(|path| Some(path.rsplit_once('/')?.0)).collect();
+    let (root, mut trees) =
+        join!(children(github, commit.as_str()), read_ahead(github, commit, &directories));
+    trees.insert(commit.to_string(), root?);
+
     let mut found = HashMap::new();
-    let mut unread = vec![(String::new(), commit.to_string())];
-    while !unread.is_empty() {
-        let batch = unread.split_off(unread.len().saturating_sub(MAX_PARALLEL_READS));
-        let trees = try_join_all(batch.iter().map(|(_, sha)| children(github, sha))).await?;
-        for ((prefix, _), nodes) in batch.iter().zip(trees) {
-            for node in nodes {
+    let mut level = vec![(String::new(), commit.to_string())];
+    while !level.is_empty() {
+        let unread = level.iter().map(|(_, sha)| sha).filter(|sha| !trees.contains_key(*sha));
+        for batch in unread.cloned().collect::<Vec<_>>().chunks(MAX_PARALLEL_READS) {
+            let read = try_join_all(batch.iter().map(|sha| children(github, sha))).await?;
+            trees.extend(batch.iter().cloned().zip(read));
+        }
+        for (prefix, sha) in std::mem::take(&mut level) {
+            for node in &trees[&sha] {
                 let path = format!("{prefix}{}", node.path);
+                if node.kind == Kind::Dir && directories.contains(&*path) {
+                    level.push((format!("{path}/"), node.sha.clone()));
+                }
                 if wanted.contains(&*path) {
-                    if node.kind == Kind::Dir {
-                        unread.push((format!("{path}/"), node.sha.clone()));
-                    }
-                    found.insert(path, node);
+                    found.insert(path, node.clone());
                 }
             }
         }
@@ -94,13 +107,31 @@ pub(super) async fn look_up<'a>(
     Ok(found)
 }
 
+/// Asks for directories by path, which saves a round trip for each level. GitHub does not document
+/// that form, so the listings are keyed by their own ids, and count only where a parent names one.
+async fn read_ahead(
+    github: &Github,
+    commit: &CommitSha,
+    directories: &BTreeSet<&str>,
+) -> HashMap<String, Vec<Node>> {
+    let reads = directories.iter().take(MAX_PARALLEL_READS - 1).map(|path| async move {
+        let tree = read(github, &format!("{commit}:{path}")).await.ok()?;
+        (!tree.truncated).then_some((tree.sha, tree.tree))
+    });
+    join_all(reads).await.into_iter().flatten().collect()
+}
+
 async fn children(github: &Github, sha: &str) -> Result<Vec<Node>, ToolError> {
-    let Tree { tree, truncated } = github.read(&request(github, sha)?).await?.json()?;
+    let Listing { tree, truncated, .. } = read(github, sha).await?;
     if truncated {
         let message = "a directory on the path is too large to check. Use github_checkout";
         return Err(ToolError::new(ErrorCode::LimitReached, message));
     }
     Ok(tree)
+}
+
+async fn read(github: &Github, name: &str) -> Result<Listing, ToolError> {
+    Ok(github.read(&request(github, name)?).await?.json()?)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -121,7 +152,8 @@ impl Tool for GetTree {
 impl ReadTool for GetTree {
     async fn read(self, github: &Github) -> Result<Reply, ToolError> {
         let request = request(github, &self.r#ref.unwrap_or_else(Ref::head))?;
-        let Tree { tree, truncated } = github.read(&request.query("recursive", 1)).await?.json()?;
+        let Listing { tree, truncated, .. } =
+            github.read(&request.query("recursive", 1)).await?.json()?;
         let mut text = github.text();
         if truncated {
             text.line("GitHub lists only part of so large a tree; a checkout has all of it.");
