@@ -35,7 +35,7 @@ const WRITES_PER_FAULT_LIST: usize = 400;
 /// Room for the send deadline, the minute in which GitHub may finish, and a second look.
 const SETTLING_TIME: Duration = Duration::from_mins(3);
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Plan {
     pub seed: u64,
     pub writes: usize,

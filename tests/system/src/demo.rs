@@ -37,10 +37,8 @@ pub async fn narrate() -> (World, Run) {
     show(&run.completed("github_get_issue", json!({"number": 1})).await);
 
     step("Try another repository");
-    let refusal = run
-        .failed("github_list_issues", json!({"repository": "acme/other"}), "repository_not_granted")
-        .await;
-    println!("{}: {}", text(&refusal["code"]), text(&refusal["message"]));
+    let other = json!({"repository": "acme/other"});
+    show_refusal(&run, "github_list_issues", other, "repository_not_granted").await;
 
     comment_once(&world, &run).await;
     fix::narrate(&world, &run).await;
@@ -105,4 +103,9 @@ fn step(title: &str) {
 
 fn show(call: &Value) {
     println!("{}", text(&call["text"]));
+}
+
+/// Makes a call that must fail with `code`.
+async fn show_refusal(run: &Run, tool: &str, input: Value, code: &str) {
+    println!("{code}: {}", text(&run.failed(tool, input, code).await["message"]));
 }

@@ -40,6 +40,7 @@ impl Made {
     }
 }
 
+#[derive(Default)]
 pub struct Report {
     plan: Plan,
     pub kills: usize,
@@ -63,22 +64,7 @@ pub struct Report {
 
 impl Report {
     pub(super) fn new(plan: Plan) -> Self {
-        Self {
-            plan,
-            kills: 0,
-            outages: 0,
-            storage_refusals: 0,
-            github_faults: 0,
-            acknowledged: 0,
-            unknown: 0,
-            recovered: 0,
-            ruled_out: 0,
-            retried: 0,
-            repeated: Vec::new(),
-            lost: Vec::new(),
-            misjudged: Vec::new(),
-            duration: Duration::ZERO,
-        }
+        Self { plan, ..Self::default() }
     }
 
     pub fn has_passed(&self) -> bool {

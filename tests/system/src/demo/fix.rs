@@ -3,7 +3,7 @@
 use github_sim::File;
 use serde_json::{Value, json};
 
-use super::{show, step};
+use super::{show, show_refusal, step};
 use crate::{Run, World, text};
 
 const BRANCH: &str = "novo/fix-greeting";
@@ -33,9 +33,7 @@ pub(super) async fn narrate(world: &World, run: &Run) {
 
     step("Push to main. The gateway refuses, and the shell has no way to GitHub");
     let before = world.app.refs();
-    let refusal =
-        run.failed("github_push_branch", json!({"branch": "main"}), "branch_not_allowed").await;
-    println!("{}: {}", text(&refusal["code"]), text(&refusal["message"]));
+    show_refusal(run, "github_push_branch", json!({"branch": "main"}), "branch_not_allowed").await;
     assert!(!shell(run, "git push origin HEAD:main").await);
     assert_eq!(world.app.refs(), before);
 
@@ -48,9 +46,7 @@ pub(super) async fn narrate(world: &World, run: &Run) {
 
     step("Merge. It is refused until a check has passed on the pinned commit");
     let merge = json!({"number": opened["number"], "headSha": pushed["sha"]});
-    let refusal =
-        run.failed("github_merge_pull_request", merge.clone(), "checks_not_passing").await;
-    println!("{}: {}", text(&refusal["code"]), text(&refusal["message"]));
+    show_refusal(run, "github_merge_pull_request", merge.clone(), "checks_not_passing").await;
     world.app.set_check_run(text(&pushed["sha"]), "test", "success");
     println!("CI reports success.");
     approved(world, run, "github_merge_pull_request", merge).await;
