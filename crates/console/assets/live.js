@@ -6,18 +6,24 @@ import { here } from './router.js';
 import { link, rows } from './ui.js';
 
 const POLL_MS = 1500;
+/** After a slow answer, such as a list of large diffs, the rest is this many times as long. */
+const REST_FACTOR = 10;
+const LONGEST_REST_MS = 15_000;
 
 /** Calls `step` until the screen is left, resting while nobody looks. */
 export async function poll(signal, step) {
-  for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  for (let restMs = POLL_MS; ;) {
+    await new Promise((resolve) => setTimeout(resolve, restMs));
     if (signal.aborted) return;
     if (document.hidden) continue;
+    const started = performance.now();
     const isStale = await step().then(
       () => false,
       () => true,
     );
     document.body.classList.toggle('stale', isStale);
+    const earnedMs = REST_FACTOR * (performance.now() - started);
+    restMs = Math.min(Math.max(earnedMs, POLL_MS), LONGEST_REST_MS);
   }
 }
 

@@ -124,6 +124,7 @@ export function dialog(title, ...content) {
   const close = h('button.quiet', { type: 'button', onclick: () => element.close() }, 'Close');
   const onclose = () => element.remove();
   const element = h('dialog', { 'aria-label': title, onclose }, h('h2', {}, title), content, close);
+  document.querySelector('.toast')?.remove();
   document.body.append(element);
   element.showModal();
   return element;

@@ -29,21 +29,38 @@ function text(content) {
 
 const LINE_KINDS = { '+': 'added', '-': 'removed', '@': 'hunk', ' ': 'context', '\\': 'note' };
 
+/** Header lines that tell a reader nothing beyond `diff --git`. An unusual mode is not among them. */
+const REDUNDANT = /^(--- |\+\+\+ |index \S+( 100644)?$)/;
+
 /** A unified diff, or commits with theirs. Colour only repeats the sign that each line keeps. */
 export function diff(content) {
-  // Without git's headings, a file starts at its two names.
-  const isGit = /^(commit|diff) /.test(content);
-  // What the line belongs to: a commit's "message", a file's "header", or a "hunk".
-  let part = 'header';
-  const kindOf = (text, index, lines) => {
-    const startsPlainFile = text.startsWith('--- ') && lines[index + 1]?.startsWith('+++ ');
-    if (text.startsWith('commit ')) part = 'message';
-    else if (text.startsWith('diff ') || (startsPlainFile && !isGit)) part = 'header';
-    else if (text.startsWith('@@')) part = 'hunk';
-    if (/^(commit|diff) /.test(text)) return part === 'message' ? 'commit' : 'file';
-    if (part === 'hunk') return LINE_KINDS[text[0]] ?? 'note';
-    return part === 'header' && !isGit ? 'file' : part;
-  };
-  const line = (text, ...place) => h(`div.${kindOf(text, ...place)}`, {}, text);
-  return h('pre.diff', {}, content.replace(/\n$/, '').split('\n').map(line));
+  const lines = content.replace(/\n$/, '').split('\n');
+  const kinds = /^(commit|diff) /.test(content) ? kindsInGit(lines) : kindsInPlain(lines);
+  const line = (text, index) => kinds[index] && h(`div.${kinds[index]}`, {}, text);
+  return h('pre.diff', {}, lines.map(line));
+}
+
+/** Content always has a sign or a margin, so only git's own lines can start a part. */
+function kindsInGit(lines) {
+  let part;
+  return lines.map((text, index) => {
+    if (/^(commit|diff) /.test(text)) {
+      part = text.startsWith('commit') ? 'message' : 'header';
+      return part === 'message' ? 'commit' : 'file';
+    }
+    if (text.startsWith('@@')) part = 'hunk';
+    if (part === 'hunk' || text.startsWith('\\')) return LINE_KINDS[text[0]] ?? 'note';
+    if (part === 'header') return !REDUNDANT.test(text) && part;
+    return Boolean(text || lines[index - 1]) && part;
+  });
+}
+
+/** Here a file starts at its two names. */
+function kindsInPlain(lines) {
+  let isInHunk = false;
+  return lines.map((text, index) => {
+    const startsFile = text.startsWith('--- ') && lines[index + 2]?.startsWith('@@');
+    isInHunk = text.startsWith('@@') || (isInHunk && !startsFile);
+    return (isInHunk && LINE_KINDS[text[0]]) || 'file';
+  });
 }

@@ -4,9 +4,12 @@ import assert from 'node:assert/strict';
 import { ADMIN_KEY, api, withConsole } from './browser.mjs';
 
 const github = { connectionId: process.argv[2], repositories: ['acme/app'] };
+const secret = await api('POST', '/v1/secrets', { name: 'token', value: 'canary-value' });
+const secrets = [{ env: 'TOKEN', secretId: secret.id }];
+const context = await api('POST', '/v1/secret-contexts', { name: 'build', secrets });
 const agent = await api('POST', '/v1/agents', {
   name: 'bug-fixer',
-  workspace: { type: 'managed' },
+  workspace: { type: 'managed', secretContextIds: [context.id] },
   capabilities: { github },
 });
 const run = await api('POST', '/v1/runs', { agentId: agent.id, onBehalfOf: 'maintainer' });
@@ -93,24 +96,28 @@ await withConsole(
     await call('edit', 'shell', {
       command: `set -e; cd ${checkout}; sed -i s/100/250/ ${path}
         git commit -qam 'Wait longer' -m 'The first retry came before the server had recovered.'
-        printf '++ 5\\n' > NOTES; printf '\\0' > chart.png; git add .; git commit -qm 'Note the limit'`,
+        echo "++ $TOKEN" > NOTES; printf '\\0' > chart.png; git add .; git commit -qm 'Note the limit'`,
     });
     await open(`/approvals/${(await call('push', 'github_push_branch', { branch })).approvalId}`);
     await see('chart.png: binary');
+    await see('the push would publish it');
     assert.deepEqual(await page.locator('.diff :is(.removed, .added)').allTextContents(), [
       '-  return 100 * 2 ** attempt;',
       '+  return 250 * 2 ** attempt;',
-      '+++ 5',
+      '+++ [redacted]**',
     ]);
     await inspect('approval-push', 'Note the limit');
     await follow('Approvals');
+    await see('Writes that agents may not send');
     await inspect('approvals', 'github_push_branch');
 
     await follow('Runs');
+    await see("Each stretch of an agent's work");
     await inspect('runs', 'for maintainer');
     await follow('bug-fixer');
     await unfold('github_get_file_content');
     await approved('issue', 'github_create_issue', { title: 'Add jitter' });
+    await see('Add jitter');
     await inspect('run', 'Outcome unknown');
 
     await follow('Journal');

@@ -29,7 +29,7 @@ export function previewOf({ preview, pinnedSha }) {
         "These commits hold one of the workspace's secrets. It is hidden here, but the push would publish it.",
       ),
     Object.values(entries).some(Boolean) && card('What it applies to', facts(entries)),
-    commits && card(count(commitCount, 'commit'), lines(commits, commit, commitCount)),
+    commits && card(count(commitCount, 'commit'), lines(commits.toReversed(), commit, commitCount)),
     files && card(count(fileCount, 'file'), lines(files, file, fileCount)),
     (changes || omissions) && card('Changes', omissions, changes && diff(changes)),
   ];

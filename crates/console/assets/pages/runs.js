@@ -18,6 +18,8 @@ import {
 } from '../ui.js';
 import { value } from '../values.js';
 
+const LONGEST_SUBJECT = 120;
+
 export async function runsPage(context) {
   const agentName = await agentNamer();
   const describe = (run) => ({
@@ -98,7 +100,7 @@ function newEntry(list, first) {
   // Results can be large, so they are drawn only for a reader who asks.
   const drawBody = () => details.open && fill(body, detailsOf(known));
   const title = first.toolName
-    ? code(first.toolName)
+    ? [code(first.toolName), h('span.muted', {}, subjectOf(first.input))]
     : humanized(first.type.replace('data-novo-', '').replaceAll('-', '_'));
   const details = h(
     'details',
@@ -114,6 +116,21 @@ function newEntry(list, first) {
       drawBody();
     },
   };
+}
+
+/** The argument that best tells one call of a tool from another. */
+function subjectOf(input) {
+  const { number, command, path, query, title, branch, ref } = input ?? {};
+  const subjects = [
+    Number.isInteger(number) && `#${number}`,
+    command,
+    path,
+    query,
+    title,
+    branch,
+    ref,
+  ];
+  return subjects.find((each) => typeof each === 'string')?.slice(0, LONGEST_SUBJECT);
 }
 
 function detailsOf({ input, output, data, error, approvalId, actionId, replayed }) {

@@ -122,7 +122,7 @@ fn counted(count: usize, noun: &str) -> String {
 fn summary(github: &Github, report: &PushReport, force: bool) -> String {
     let RefUpdate { branch, old, new } = &report.update;
     let mut line = format!(
-        "Push {} changing {} to {}`{branch}` in {}, at {}",
+        "Push {} changing {} to {}{branch} in {}, at {}",
         counted(report.outgoing.commits.len(), "commit"),
         counted(report.outgoing.files.len(), "file"),
         if old.is_none() { "the new branch " } else { "" },
