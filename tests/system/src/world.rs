@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::sync::OnceCell;
 
-use crate::{Client, Run, Server, Settings, text};
+use crate::{Client, Run, Server, Settings, eventually, text};
 
 /// Not a secret: it seals throwaway databases.
 const MASTER_KEY: &str = "dGhpcnR5LXR3byBieXRlcywgZm9yIHRlc3RzIG9ubHk=";
@@ -80,6 +80,9 @@ impl Setup {
 
         let server = Server::start(settings).await;
         github.set_callback_url(&format!("{}/v1/github/callback", server.url));
+        // A start logs a sign-in link only if it finds no organization, so it must look first.
+        let has_looked = async || server.log().contains("/console").then_some(());
+        eventually("the console is announced", has_looked).await;
         let key =
             server.settings.stdout(&["keys", "create", "--org", "acme", "--role", "admin"]).await;
         let admin = Client::new(&server.url).watching(github.clone()).with_key(&key);
