@@ -3,7 +3,11 @@
 use std::{error::Error, str::FromStr};
 
 use diesel::{
-    SqliteConnection, connection::TransactionManager, dsl::sql as raw_sql, sql_types::BigInt,
+    SqliteConnection,
+    connection::TransactionManager,
+    dsl::sql as raw_sql,
+    expression::SqlLiteral,
+    sql_types::{BigInt, Bool},
 };
 use novo_primitives::{Ambient, Page, PageRequest, Timestamp};
 use novo_signing::Sealer;
@@ -32,6 +36,9 @@ pub(crate) struct Context {
 /// Runs a diesel query on whichever database this is: `sql!(db.load::<Row>(query))`. The query is
 /// expanded once for each, so both type-check it.
 macro_rules! sql {
+    ($db:ident.first $(::<$row:ty>)? ($query:expr $(,)?)) => {
+        $crate::db::sql!($db.get_result $(::<$row>)? ($crate::statements::first($query)))
+    };
     ($db:ident.$method:ident $(::<$row:ty>)? ($query:expr $(,)?)) => {
         match &mut $db.connection {
             $crate::db::Connection::Sqlite(connection) => diesel::RunQueryDsl::$method $(::<$row>)? ($query, &mut **connection),
@@ -99,6 +106,11 @@ impl Db<'_> {
         };
         result.and_then(|result| ended.map(|()| result).map_err(Fault::from))
     }
+}
+
+/// A partial index is only used by a query that spells out its condition.
+pub(crate) fn index_condition(condition: &'static str) -> SqlLiteral<Bool> {
+    raw_sql(condition)
 }
 
 pub(crate) fn time(micros: i64) -> Timestamp {

@@ -6,6 +6,7 @@ mod restore;
 mod schema;
 mod secrets;
 mod sqlite;
+mod statements;
 mod storage;
 mod stores;
 

@@ -10,15 +10,9 @@ use novo_signing::{MasterKey, Sealer};
 use crate::{
     OpenError, Storage,
     db::{Connection, Context, Db, Fault, sql},
-    schema::{approvals, threads},
+    schema::{approvals, restores, threads},
     sqlite::{self, Connector},
 };
-
-diesel::table! {
-    restores (held_at) {
-        held_at -> BigInt,
-    }
-}
 
 /// Copies a SQLite database, which may be in use, as it was at one moment. The copy holds all
 /// writes, so it is safe however it is put back. Given a `master_key`, it must open the copy.
@@ -88,6 +82,7 @@ impl Db<'_> {
 }
 
 /// For use inside other queries, where it saves a round trip.
-pub(crate) fn is_held() -> diesel::expression::SqlLiteral<diesel::sql_types::Bool> {
-    diesel::dsl::sql("EXISTS (SELECT 1 FROM restores)")
+#[diesel::dsl::auto_type]
+pub(crate) fn is_held() -> _ {
+    diesel::dsl::exists(restores::table.select(restores::held_at))
 }

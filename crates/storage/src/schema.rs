@@ -187,3 +187,12 @@ diesel::table! {
         failures -> BigInt,
     }
 }
+
+diesel::table! {
+    restores (held_at) {
+        held_at -> BigInt,
+    }
+}
+
+diesel::allow_tables_to_appear_in_same_query!(agents, keys, runs, threads);
+diesel::allow_tables_to_appear_in_same_query!(organizations, restores);

@@ -53,7 +53,8 @@ impl Sqlite {
         Ok(Self { readers: readers.build_unchecked(connector), jobs })
     }
 
-    pub(crate) async fn write<T: Send + 'static>(
+    /// Answers once the group that `work` ran in is committed.
+    pub(crate) async fn run_in_group<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Db<'_>) -> Result<T, Fault> + Send + 'static,
     ) -> Result<T, Fault> {

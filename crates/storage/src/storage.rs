@@ -88,6 +88,19 @@ impl Storage {
         self.on_pooled_connection(work).await.map_err(report)
     }
 
+    /// Runs queries where changes are made. That suits those that lead up to a change: SQLite's
+    /// writer has their pages at hand, while a reader would load them again after each commit.
+    pub(crate) async fn on_writer<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Db<'_>) -> Result<T, Fault> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        match &self.0.backend {
+            Backend::Sqlite(sqlite) => sqlite.run_in_group(work).await,
+            Backend::Postgres(_) => self.on_pooled_connection(work).await,
+        }
+        .map_err(report)
+    }
+
     /// Runs a transaction, and returns once it is durable.
     pub(crate) async fn write<T: Send + 'static>(
         &self,
@@ -102,12 +115,7 @@ impl Storage {
         &self,
         work: impl FnOnce(&mut Db<'_>) -> Result<Result<T, R>, Fault> + Send + 'static,
     ) -> Result<Result<T, R>, StoreError> {
-        let transaction = |db: &mut Db<'_>| db.atomically(work);
-        match &self.0.backend {
-            Backend::Sqlite(sqlite) => sqlite.write(transaction).await,
-            Backend::Postgres(_) => self.on_pooled_connection(transaction).await,
-        }
-        .map_err(report)
+        self.on_writer(|db| db.atomically(work)).await
     }
 
     pub(crate) fn context(&self) -> &Context {

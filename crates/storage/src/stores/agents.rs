@@ -7,7 +7,7 @@ use serde_json::json;
 use super::Stored;
 use crate::{
     Storage,
-    db::{Db, Fault, from_json, one, page, page_of, sql, time},
+    db::{Fault, from_json, one, page, page_of, sql, time},
     schema::{agents, keys, runs},
 };
 
@@ -60,19 +60,6 @@ fn agent_row(
     id: AgentId,
 ) -> diesel::dsl::Find<agents::table, (String, String)> {
     agents::table.find((organization.to_string(), id.to_string()))
-}
-
-impl Db<'_> {
-    pub(super) fn agent_version(
-        &mut self,
-        organization: OrganizationId,
-        id: AgentId,
-    ) -> Result<Option<u32>, Fault> {
-        let version =
-            sql!(self.first::<i64>(agent_row(organization, id).select(agents::config_version)))
-                .optional()?;
-        Ok(version.map(u32::try_from).transpose()?)
-    }
 }
 
 #[async_trait]

@@ -224,7 +224,7 @@ impl ApprovalStore for Storage {
         key: &WriteKey,
     ) -> Stored<WriteHistory> {
         let key = key.clone();
-        self.read(move |db| {
+        self.on_writer(move |db| {
             // In this order: an approval that is seen as used then always comes with its action.
             let latest_approval = db.latest_approval(organization, thread, &key)?;
             let (latest_action, open_action) = db.matching_actions(organization, thread, &key)?;

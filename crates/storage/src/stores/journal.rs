@@ -13,8 +13,9 @@ use novo_signing::Digest;
 use super::Stored;
 use crate::{
     Storage,
-    db::{Db, Fault, from_json, page, parse, sql, time},
+    db::{Db, Fault, from_json, index_condition, page, parse, sql, time},
     schema::actions,
+    statements::{first, update},
 };
 
 #[derive(Queryable, Selectable)]
@@ -115,9 +116,8 @@ impl Db<'_> {
             of_thread(organization, thread)
                 .filter(actions::content.eq(content.to_string()))
                 .order(actions::id.desc())
-                .limit(1)
         };
-        let rows = sql!(self.load(equal().select(ActionRow::as_select())))?;
+        let rows = sql!(self.load(first(equal().select(ActionRow::as_select()))))?;
         let Some(latest) = self.actions(rows)?.pop() else { return Ok((None, None)) };
         // One snapshot must serve for both, or an action that settles in between would be neither.
         if latest.retried_by.is_none()
@@ -126,7 +126,7 @@ impl Db<'_> {
             return Ok((Some(latest.clone()), Some(latest)));
         }
         let open = equal().filter(actions::is_open).filter(actions::retried_by.is_null());
-        let rows = sql!(self.load(open.select(ActionRow::as_select())))?;
+        let rows = sql!(self.load(first(open.select(ActionRow::as_select()))))?;
         Ok((Some(latest), self.actions(rows)?.pop()))
     }
 
@@ -164,7 +164,7 @@ impl Db<'_> {
             actions::outcome.eq(serde_json::to_string(outcome)?),
         );
         let open = action_row(intent.organization, intent.id).filter(actions::is_open);
-        if sql!(self.execute(diesel::update(open).set(change)))? == 1 {
+        if sql!(self.execute(update(open, change)))? == 1 {
             self.settle_branch(intent, outcome)?;
         }
         Ok(())
@@ -263,15 +263,16 @@ impl JournalStore for Storage {
         self.read(move |db| {
             let now = db.now()?.unix_micros();
             let in_flight = || actions::status.eq(word(ActionStatus::InFlight)).and(actions::send_deadline.ge(now));
-            let wants = |statuses: &[ActionStatus]| filter.status.filter(|status| statuses.contains(status));
+            let wants = |wanted| filter.status.filter(|&status| status == wanted);
             let rows = page!(db, actions, ActionRow, organization, page,
                 filter.agent => |agent: AgentId| actions::agent_id.eq(agent.to_string()),
                 filter.thread => |thread: ThreadId| actions::thread_id.eq(thread.to_string()),
                 filter.url.as_deref() => |url| actions::url.eq(url),
                 filter.content => |content: Digest| actions::content.eq(content.to_string()),
-                wants(&[ActionStatus::Completed, ActionStatus::Failed]) => |status| actions::status.eq(word(status)),
-                wants(&[ActionStatus::InFlight]) => |_| actions::is_open.and(in_flight()),
-                wants(&[ActionStatus::OutcomeUnknown]) => |_| actions::is_open.and(diesel::dsl::not(in_flight())),
+                wants(ActionStatus::Completed) => |status| actions::status.eq(word(status)),
+                wants(ActionStatus::Failed) => |_| index_condition("status = 'failed'"),
+                wants(ActionStatus::InFlight) => |_| actions::is_open.and(in_flight()),
+                wants(ActionStatus::OutcomeUnknown) => |_| actions::is_open.and(diesel::dsl::not(in_flight())),
             )?;
             Ok(page.page_of(db.actions(rows)?))
         })

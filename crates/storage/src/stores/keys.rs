@@ -35,7 +35,7 @@ impl TryFrom<OrganizationRow> for Organization {
 
 #[derive(Queryable, Selectable, Insertable)]
 #[diesel(table_name = keys, treat_none_as_default_value = false)]
-struct KeyRow {
+pub(super) struct KeyRow {
     organization_id: String,
     id: String,
     name: Option<String>,

@@ -2,20 +2,21 @@
 
 #![expect(clippy::ref_option_ref, reason = "diesel's derive takes a reference to each field")]
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use async_trait::async_trait;
-use diesel::{prelude::*, upsert::excluded};
+use diesel::prelude::*;
 use novo_primitives::{AgentId, AuditId, OrganizationId, Page, PageRequest, RunId};
 use novo_runtime::{
     AuditEntry, AuditFilter, AuditKind, Batch, Event, EventFilter, NewEvent, RecordStore, Usage,
 };
 
-use super::{Stored, runs::run_row};
+use super::Stored;
 use crate::{
     Storage,
-    db::{Connection, Db, Fault, page, sql, text, time},
+    db::{Connection, Db, Fault, index_condition, page, sql, text, time},
     schema::{audit, events, runs, usage},
+    statements::update,
 };
 
 /// Keeps a statement under PostgreSQL's limit of 65,535 parameters.
@@ -70,10 +71,9 @@ struct AuditRow {
     entry: String,
 }
 
-#[derive(Queryable, Insertable)]
+#[derive(Queryable, Selectable)]
 #[diesel(table_name = usage)]
 struct UsageRow {
-    organization_id: String,
     day: String,
     agent_id: String,
     tool: String,
@@ -83,25 +83,21 @@ struct UsageRow {
 }
 
 impl Db<'_> {
-    /// Counting on the run's row also locks it, so numbers become visible in order on every node.
-    fn append_events(
-        &mut self,
-        organization: OrganizationId,
-        run: RunId,
-        new: &[&NewEvent],
-    ) -> Result<(), Fault> {
-        let added = i64::try_from(new.len())?;
-        let active_at = new.iter().map(|event| event.at.unix_micros()).max().unwrap_or_default();
-        let change =
-            (runs::event_count.eq(runs::event_count + added), runs::last_active_at.eq(active_at));
-        let count = sql!(self.get_result::<i64>(
-            diesel::update(run_row(organization, run)).set(change).returning(runs::event_count)
-        ));
-        let Some(count) = count.optional()? else { return Ok(()) };
-        let (organization_id, run_id) = (&organization.to_string(), &run.to_string());
-        let rows: Vec<_> = (count - added + 1..)
-            .zip(new)
-            .map(|(id, event)| NewEventRow {
+    fn append_events(&mut self, events: &[NewEvent]) -> Result<(), Fault> {
+        // Sorted, so that nodes lock the runs in one order.
+        let mut by_run = BTreeMap::<_, Vec<_>>::new();
+        for event in events {
+            let run = (event.organization, event.run);
+            by_run.entry(run).or_default().push(event);
+        }
+        let by_run: Vec<_> = by_run
+            .into_iter()
+            .map(|((organization, run), new)| (organization.to_string(), run.to_string(), new))
+            .collect();
+        let mut rows = Vec::with_capacity(events.len());
+        for (organization_id, run_id, new) in &by_run {
+            let ids = self.take_event_ids(organization_id, run_id, new)?;
+            rows.extend(ids.zip(new).map(|(id, event)| NewEventRow {
                 organization_id,
                 run_id,
                 id,
@@ -109,9 +105,27 @@ impl Db<'_> {
                 answers: event.answers.as_ref().map(novo_journal::CallId::as_str),
                 created_at: event.at.unix_micros(),
                 fields: &event.fields,
-            })
-            .collect();
+            }));
+        }
         Ok(insert_all!(self, events::table, rows)?)
+    }
+
+    /// Empty for a run that is gone. Counting on the run's row also locks it, so numbers become
+    /// visible in order on every node.
+    fn take_event_ids(
+        &mut self,
+        organization: &str,
+        run: &str,
+        new: &[&NewEvent],
+    ) -> Result<Range<i64>, Fault> {
+        let (run, added) = (runs::table.find((organization, run)), i64::try_from(new.len())?);
+        let active_at = new.iter().map(|event| event.at.unix_micros()).max().unwrap_or_default();
+        let change =
+            (runs::event_count.eq(runs::event_count + added), runs::last_active_at.eq(active_at));
+        sql!(self.execute(update(run, change)))?;
+        // Not `RETURNING`, whose cost on SQLite grows with all that the transaction has changed.
+        let count = sql!(self.first::<i64>(run.select(runs::event_count))).optional()?;
+        Ok(count.map_or(0..0, |count| count - added + 1..count + 1))
     }
 
     fn append_audit(&mut self, entries: &[AuditEntry]) -> Result<(), Fault> {
@@ -133,25 +147,28 @@ impl Db<'_> {
     }
 
     fn add_usage(&mut self, counts: &Usage) -> Result<(), Fault> {
-        let row = UsageRow {
-            organization_id: counts.organization.to_string(),
-            day: counts.day.clone(),
-            agent_id: counts.agent_id.to_string(),
-            tool: counts.tool.clone(),
-            calls: counts.calls,
-            writes: counts.writes,
-            failures: counts.failures,
-        };
-        let sums = (
-            usage::calls.eq(usage::calls + excluded(usage::calls)),
-            usage::writes.eq(usage::writes + excluded(usage::writes)),
-            usage::failures.eq(usage::failures + excluded(usage::failures)),
+        let (organization, agent) = (counts.organization.to_string(), counts.agent_id.to_string());
+        let key = (
+            usage::organization_id.eq(&organization),
+            usage::day.eq(&counts.day),
+            usage::agent_id.eq(&agent),
+            usage::tool.eq(&counts.tool),
         );
-        let key = (usage::organization_id, usage::day, usage::agent_id, usage::tool);
-        Ok(sql!(self.execute(
-            diesel::insert_into(usage::table).values(row).on_conflict(key).do_update().set(sums)
-        ))
-        .map(drop)?)
+        let row = usage::table.find((&organization, &counts.day, &agent, &counts.tool));
+        let sums = (
+            usage::calls.eq(usage::calls + counts.calls),
+            usage::writes.eq(usage::writes + counts.writes),
+            usage::failures.eq(usage::failures + counts.failures),
+        );
+        // Not an upsert, which would be parsed at every use.
+        while sql!(self.execute(update(row, sums)))? == 0 {
+            sql!(
+                self.execute(
+                    diesel::insert_into(usage::table).values(key).on_conflict_do_nothing()
+                )
+            )?;
+        }
+        Ok(())
     }
 
     /// Whether an attempt that was reported as failed had in fact been committed.
@@ -169,14 +186,7 @@ impl RecordStore for Storage {
             if db.has_batch(&batch)? {
                 return Ok(());
             }
-            // Sorted, so that nodes lock the runs in one order.
-            let mut by_run = BTreeMap::<_, Vec<_>>::new();
-            for event in &batch.events {
-                by_run.entry((event.organization, event.run)).or_default().push(event);
-            }
-            by_run.iter().try_for_each(|(&(organization, run), events)| {
-                db.append_events(organization, run, events)
-            })?;
+            db.append_events(&batch.events)?;
             db.append_audit(&batch.audit)?;
             batch.usage.iter().try_for_each(|counts| db.add_usage(counts))
         })
@@ -230,12 +240,10 @@ impl RecordStore for Storage {
         page: PageRequest<AuditId>,
     ) -> Stored<Page<AuditEntry>> {
         self.read(move |db| {
-            let literal = diesel::dsl::sql::<diesel::sql_types::Bool>;
-let rows = page!(db, audit, AuditRow, organization, page,
+            let rows = page!(db, audit, AuditRow, organization, page,
                 filter.kind => |kind: AuditKind| audit::kind.eq(<&str>::from(kind)),
-                // These two repeat the conditions of partial indexes, which only then are used.
-                filter.kind.filter(|&kind| kind != AuditKind::ToolCall) => |_| literal("kind <> 'tool_call'"),
-                filter.status.as_deref().filter(|&status| status != "completed") => |_| literal("status <> 'completed'"),
+                filter.kind.filter(|&kind| kind != AuditKind::ToolCall) => |_| index_condition("kind <> 'tool_call'"),
+                filter.status.as_deref().filter(|&status| status != "completed") => |_| index_condition("status <> 'completed'"),
                 filter.name.as_deref() => |name| audit::name.eq(name),
                 filter.status.as_deref() => |status| audit::status.eq(status),
                 filter.agent => |agent: AgentId| audit::agent_id.eq(agent.to_string()),
@@ -263,9 +271,9 @@ let rows = page!(db, audit, AuditRow, organization, page,
             let days = usage::table
                 .filter(usage::organization_id.eq(organization.to_string()))
                 .filter(usage::day.between(first_day, last_day));
-            let rows =
-                sql!(db.load::<UsageRow>(days.order((usage::day, usage::agent_id, usage::tool))))?;
-            let read = |UsageRow { day, agent_id, tool, calls, writes, failures, .. }| {
+            let in_order = days.order((usage::day, usage::agent_id, usage::tool));
+            let rows = sql!(db.load(in_order.select(UsageRow::as_select())))?;
+            let read = |UsageRow { day, agent_id, tool, calls, writes, failures }| {
                 Ok(Usage {
                     organization,
                     day,

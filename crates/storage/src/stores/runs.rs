@@ -5,11 +5,14 @@ use novo_primitives::{AgentId, OrganizationId, Page, PageRequest, RunId, ThreadI
 use novo_runtime::{Key, Run, RunFilter, RunStanding, RunStatus, RunStore, Thread};
 use novo_signing::Digest;
 
-use super::{Stored, keys::key_row};
+use super::{
+    Stored,
+    keys::{KeyRow, key_row},
+};
 use crate::{
     Storage,
     db::{Db, Fault, one, page, page_of, parse, sql, text, time},
-    schema::{budgets, keys, run_marks, runs, threads},
+    schema::{agents, budgets, keys, run_marks, runs, threads},
 };
 
 #[derive(Queryable, Insertable)]
@@ -91,6 +94,31 @@ impl TryFrom<RunRow> for Run {
     }
 }
 
+#[derive(Queryable)]
+struct StandingRow {
+    run: RunRow,
+    has_read_private: bool,
+    key: Option<KeyRow>,
+    agent_version: Option<i64>,
+}
+
+impl TryFrom<StandingRow> for RunStanding {
+    type Error = Fault;
+
+    fn try_from(row: StandingRow) -> Result<Self, Fault> {
+        Ok(Self {
+            run: row.run.try_into()?,
+            is_key_usable: row
+                .key
+                .map(Key::try_from)
+                .transpose()?
+                .is_some_and(|key| key.is_usable()),
+            agent_version: row.agent_version.map(u32::try_from).transpose()?,
+            has_read_private: row.has_read_private,
+        })
+    }
+}
+
 pub(super) fn run_row(
     organization: OrganizationId,
     id: RunId,
@@ -111,19 +139,22 @@ impl Db<'_> {
         organization: OrganizationId,
         id: RunId,
     ) -> Result<Option<RunStanding>, Fault> {
-        let Some(run) = one::<_, Run>(sql!(self.first::<RunRow>(run_row(organization, id))))?
-        else {
-            return Ok(None);
-        };
-        let thread = thread_row(organization, run.thread_id).select(threads::has_read_private);
-        // Retention ends a thread before it deletes the thread's runs.
-        let Some(has_read_private) = sql!(self.first(thread)).optional()? else { return Ok(None) };
-        Ok(Some(RunStanding {
-            is_key_usable: self.is_key_usable(organization, run.key_id)?,
-            agent_version: self.agent_version(organization, run.agent_id)?,
-            has_read_private,
-            run,
-        }))
+        let own = runs::organization_id;
+        // Retention ends a thread before it deletes the thread's runs, which then have no standing.
+        let its_thread = threads::organization_id.eq(own).and(threads::id.eq(runs::thread_id));
+        let its_key = keys::organization_id.eq(own).and(keys::id.eq(runs::key_id));
+        let its_agent = agents::organization_id.eq(own).and(agents::id.eq(runs::agent_id));
+        let standing = run_row(organization, id)
+            .inner_join(threads::table.on(its_thread))
+            .left_join(keys::table.on(its_key))
+            .left_join(agents::table.on(its_agent))
+            .select((
+                runs::all_columns,
+                threads::has_read_private,
+                keys::all_columns.nullable(),
+                agents::config_version.nullable(),
+            ));
+        one(sql!(self.first::<StandingRow>(standing)))
     }
 
     pub(super) fn end_run(

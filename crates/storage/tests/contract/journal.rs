@@ -100,6 +100,9 @@ on_both! {
             working.claim(intent).await.unwrap();
             store.settle(intent, &outcome).await.unwrap();
         }
+        let filter = ActionFilter { status: Some(ActionStatus::Failed), ..ActionFilter::default() };
+        let listed = store.actions(fixture.acme, filter, PageRequest::default()).await.unwrap().items;
+        assert_eq!(listed.iter().map(|action| action.intent.id).collect::<Vec<_>>(), [later.id]);
         let history = store.write_history(fixture.acme, unknown.thread, &WriteKey::Content(unknown.content)).await.unwrap();
         assert_eq!([history.open_action, history.latest_action].map(|action| action.unwrap().intent.id), [unknown.id, later.id]);
     }

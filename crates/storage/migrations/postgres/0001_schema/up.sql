@@ -139,7 +139,7 @@ CREATE TABLE actions (
 CREATE INDEX actions_by_thread ON actions (organization_id, thread_id, id);
 CREATE INDEX actions_by_content ON actions (organization_id, thread_id, content, id);
 CREATE INDEX actions_by_agent ON actions (organization_id, agent_id, id);
-CREATE INDEX actions_by_status ON actions (organization_id, status, id);
+CREATE INDEX actions_failed ON actions (organization_id, id) WHERE status = 'failed';
 CREATE INDEX actions_open ON actions (organization_id, id) WHERE is_open;
 CREATE INDEX actions_by_url ON actions (organization_id, url, id) WHERE url IS NOT NULL;
 
@@ -192,9 +192,9 @@ CREATE TABLE usage (
     day TEXT COLLATE "C" NOT NULL,
     agent_id TEXT COLLATE "C" NOT NULL,
     tool TEXT COLLATE "C" NOT NULL,
-    calls BIGINT NOT NULL,
-    writes BIGINT NOT NULL,
-    failures BIGINT NOT NULL,
+    calls BIGINT NOT NULL DEFAULT 0,
+    writes BIGINT NOT NULL DEFAULT 0,
+    failures BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (organization_id, day, agent_id, tool)
 );
 
