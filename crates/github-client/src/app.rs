@@ -1,9 +1,11 @@
 //! The GitHub App: its installations, its tokens and the people who authorize it.
 
+mod requests;
+
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use http::{Method, StatusCode};
+use http::Method;
 use novo_connections::{
     Account, AppError, AppRegistration, GithubApp, Installation, Minted, Token, TokenScope,
     UserTokens,
@@ -11,29 +13,22 @@ use novo_connections::{
 use novo_grants::{InstallationId, Repository};
 use novo_primitives::{ExposeSecret, SecretString};
 use novo_signing::verify_github_webhook;
-use novo_tool_catalog::visible;
-use serde::de::DeserializeOwned;
 use serde_json::json;
 use tokio::sync::OnceCell;
 use url::Url;
 
+pub(crate) use self::requests::parse;
+use self::requests::refused;
 use crate::{
     AppCredentials, SettingError,
     client::Shared,
     jwt::Signer,
     oauth::OauthClient,
     rate_limits::{Budget, Limit, Payer},
-    reply::{Refusal, Reply},
-    retry::{LagRetries, OutageRetries},
-    transport::{Outgoing, SendError},
+    reply::Refusal,
+    transport::Outgoing,
     wire,
 };
-
-const PAGE_SIZE: usize = 100;
-const MAX_PAGES: usize = 500;
-/// How often a list is started again because it changed between two pages.
-const MAX_LISTINGS: usize = 3;
-const MAX_QUOTED_BYTES: usize = 300;
 
 pub(crate) struct App {
     shared: Arc<Shared>,
@@ -41,12 +36,6 @@ pub(crate) struct App {
     oauth: OauthClient,
     webhook_secret: Option<SecretString>,
     page: OnceCell<wire::AppPage>,
-}
-
-impl From<SendError> for AppError {
-    fn from(error: SendError) -> Self {
-        Self::Unavailable(error.to_string())
-    }
 }
 
 impl App {
@@ -80,160 +69,6 @@ impl App {
         let fetch = || async { parse(&self.as_app(&self.get("/app")).await?) };
         self.page.get_or_try_init(fetch).await
     }
-
-    fn get<'a>(&'a self, target: &'a str) -> Outgoing<'a> {
-        Outgoing::new(Method::GET, &self.shared.api, target)
-    }
-
-    /// For requests that are safe to repeat. A mint is one: at worst a token goes unused.
-    async fn send(&self, request: &Outgoing<'_>, bearer: &str) -> Result<Reply, AppError> {
-        let mut retries = OutageRetries::new();
-        loop {
-            let error = match self.shared.transport.send(request, Some(bearer)).await {
-                Ok(reply) if !reply.status.is_server_error() => return Ok(reply),
-                Ok(reply) => {
-                    AppError::Unavailable(format!("it answered {}", reply.status.as_u16()))
-                }
-                Err(error) => error.into(),
-            };
-            if !retries.pause().await {
-                return Err(error);
-            }
-        }
-    }
-
-    async fn as_app(&self, request: &Outgoing<'_>) -> Result<Reply, AppError> {
-        let now = || self.shared.ambient.now();
-        let mut bearer = self.signer.bearer(now())?;
-        let mut reply = self.send(request, bearer.expose_secret()).await?;
-        if reply.status == StatusCode::UNAUTHORIZED
-            && let Some(githubs_now) = reply.date()
-        {
-            self.signer.set_clock(githubs_now, now());
-            bearer = self.signer.bearer(now())?;
-            reply = self.send(request, bearer.expose_secret()).await?;
-        }
-        if reply.status.is_success() {
-            return Ok(reply);
-        }
-        let is_about_installation = request.target.starts_with("/app/installations/");
-        Err(match (reply.status.as_u16(), reply.refusal(bearer.expose_secret(), now())) {
-            (_, Refusal::BadCredential) => AppError::Refused(format!(
-                "GitHub refused the App's credentials ({}). The operator should check \
-                NOVO_GITHUB_APP_ID, NOVO_GITHUB_PRIVATE_KEY_FILE and this server's clock",
-                visible(&reply.message(bearer.expose_secret()), MAX_QUOTED_BYTES)
-            )),
-            (404, _) if is_about_installation => AppError::Uninstalled,
-            (422, Refusal::Other(text)) if text.contains("at least one repository") => {
-                AppError::RepositoryGone
-            }
-            (422, Refusal::Other(text)) if text.contains("permissions requested") => {
-                AppError::PermissionMissing
-            }
-            (_, refusal) => refused(reply.status, refusal),
-        })
-    }
-
-    fn check_budget(&self, payer: Payer, budget: Budget) -> Result<(), AppError> {
-        let wait = self.shared.rate_limits.wait(payer, budget, self.shared.ambient.now());
-        wait.map_or(Ok(()), |retry_after| Err(AppError::RateLimited { retry_after }))
-    }
-
-    async fn read(&self, token: &Token, target: &str) -> Result<Reply, AppError> {
-        let Shared { rate_limits, ambient, .. } = &*self.shared;
-        let payer = token.installation().map(Payer::Installation);
-        if let Some(payer) = payer {
-            self.check_budget(payer, Budget::Core)?;
-        }
-        let outcome = self.with_token(token, &self.get(target)).await?;
-        outcome.map_err(|(status, refusal)| match (payer, refusal) {
-            (Some(_), Refusal::BadCredential) => {
-                AppError::Unavailable("it refused a token that it had just issued".into())
-            }
-            (Some(payer), refusal @ Refusal::RateLimited(limit)) => {
-                rate_limits.note(payer, Budget::Core, limit, ambient.now());
-                refused(status, refusal)
-            }
-            (_, refusal) => refused(status, refusal),
-        })
-    }
-
-    async fn with_token(
-        &self,
-        token: &Token,
-        request: &Outgoing<'_>,
-    ) -> Result<Result<Reply, (StatusCode, Refusal)>, AppError> {
-        let mut lag = LagRetries::new();
-        loop {
-            let reply = self.send(request, token.expose_bearer()).await?;
-            if reply.status.is_success() {
-                return Ok(Ok(reply));
-            }
-            let now = self.shared.ambient.now();
-            let refusal = reply.refusal(token.expose_secret(), now);
-            if !lag.pause(&refusal, token, now).await {
-                return Ok(Err((reply.status, refusal)));
-            }
-        }
-    }
-
-    async fn list<T: DeserializeOwned>(
-        &self,
-        token: &Token,
-        path: &str,
-    ) -> Result<Vec<T>, AppError> {
-        for _ in 0..MAX_LISTINGS {
-            if let Some(items) = self.list_if_steady(token, path).await? {
-                return Ok(items);
-            }
-        }
-        Err(AppError::Unavailable("a list kept changing while it was read".into()))
-    }
-
-    /// None if the count changed between pages: items have then shifted, and one may be missed.
-    async fn list_if_steady<T: DeserializeOwned>(
-        &self,
-        token: &Token,
-        path: &str,
-    ) -> Result<Option<Vec<T>>, AppError> {
-        let mut items = Vec::new();
-        let mut count = None;
-        for number in 1..=MAX_PAGES {
-            let reply =
-                self.read(token, &format!("{path}?per_page={PAGE_SIZE}&page={number}")).await?;
-            let page: wire::CountedPage<T> = parse(&reply)?;
-            if *count.get_or_insert(page.total_count) != page.total_count {
-                return Ok(None);
-            }
-            items.extend(page.items);
-            if !reply.has_next_page() {
-                return Ok(Some(items));
-            }
-        }
-        Err(AppError::Refused(format!(
-            "the list is longer than {} entries. Select fewer repositories for the App on GitHub",
-            MAX_PAGES * PAGE_SIZE
-        )))
-    }
-}
-
-fn refused(status: StatusCode, refusal: Refusal) -> AppError {
-    match refusal {
-        Refusal::RateLimited(limit) => AppError::RateLimited { retry_after: limit.wait },
-        Refusal::BadCredential => AppError::Unauthorized,
-        Refusal::Suspended => AppError::Suspended,
-        Refusal::NotAccessible(message) | Refusal::Other(message) => AppError::Refused(format!(
-            "GitHub answered {}: {}",
-            status.as_u16(),
-            visible(&message, MAX_QUOTED_BYTES)
-        )),
-    }
-}
-
-pub(crate) fn parse<T: DeserializeOwned>(reply: &Reply) -> Result<T, AppError> {
-    // The parser's own message can quote the body, which may hold a token.
-    serde_json::from_slice(&reply.body)
-        .map_err(|_| AppError::Unavailable("its reply was unreadable".into()))
 }
 
 #[async_trait]

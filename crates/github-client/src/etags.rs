@@ -105,7 +105,7 @@ impl EtagCache {
             // Copied, since a slice would keep the connection's whole read buffer alive.
             && let Ok(etag) = HeaderValue::from_bytes(etag.as_bytes())
         {
-            let body = Bytes::copy_from_slice(&reply.body);
+            let body = reply.body.clone();
             self.0.insert(
                 key,
                 Arc::new(Known { etag, body, has_next_page, is_full_last_page: OnceLock::new() }),

@@ -1,6 +1,6 @@
 //! Sends one request, once, and says whether it can have arrived.
 
-use std::{collections::VecDeque, error::Error, iter, sync::Arc, time::Duration};
+use std::{error::Error, iter, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use http::{
@@ -8,7 +8,8 @@ use http::{
     header::{ACCEPT, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HOST, USER_AGENT},
     uri::{Authority, Scheme},
 };
-use http_body_util::BodyExt;
+use http_body_util::{BodyExt, combinators::BoxBody};
+use hyper::body::Body;
 use hyper_rustls::HttpsConnectorBuilder;
 use hyper_util::{
     client::legacy::{self, Client, connect::HttpConnector},
@@ -27,6 +28,8 @@ pub(crate) const MAX_BODY_BYTES: usize = 24 << 20;
 const LOG_TAIL_BYTES: usize = 4 << 20;
 /// Short, since a write that meets a connection as the server closes it has an unknown outcome.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
+/// Each pooled connection holds a buffer, which would grow to six times this. It bounds headers too.
+const READ_BUFFER_BYTES: usize = 64 << 10;
 /// Enough for the headers of any request, so that the map never grows.
 const HEADER_CAPACITY: usize = 8;
 
@@ -190,6 +193,7 @@ impl Transport {
         let client = Client::builder(TokioExecutor::new())
             .pool_timer(TokioTimer::new())
             .pool_idle_timeout(IDLE_TIMEOUT)
+            .http1_max_buf_size(READ_BUFFER_BYTES)
             .build::<_, OctoBody>(connector);
         let Ok(octocrab) =
             OctocrabBuilder::new_empty().with_service(client).with_auth(AuthState::None).build();
@@ -219,54 +223,41 @@ impl Transport {
         let exchange = async {
             let response =
                 self.octocrab.send(request).await.map_err(|error| SendError::of(&error))?;
-            let (head, mut body) = response.into_parts();
-            let mut chunks = Chunks::default();
-            while let Some(frame) = body.frame().await {
-                if let Ok(chunk) = frame.map_err(|_| SendError::Dropped)?.into_data() {
-                    chunks.push(chunk, overflow)?;
-                }
-            }
-            Ok(Reply { status: head.status, headers: head.headers, body: chunks.join() })
+            let (head, body) = response.into_parts();
+            Ok(Reply {
+                status: head.status,
+                headers: head.headers,
+                body: collect(body, overflow).await?,
+            })
         };
         timeout(self.timeout, exchange).await.unwrap_or(Err(SendError::TimedOut(self.timeout)))
     }
 }
 
-#[derive(Default)]
-struct Chunks {
-    kept: VecDeque<Bytes>,
-    length: usize,
-}
-
-impl Chunks {
-    fn push(&mut self, chunk: Bytes, overflow: Overflow) -> Result<(), SendError> {
-        self.length += chunk.len();
-        self.kept.push_back(chunk);
+/// Copies a body out of the connection's buffer, so that keeping it keeps no more than itself.
+async fn collect(
+    mut body: BoxBody<Bytes, octocrab::Error>,
+    overflow: Overflow,
+) -> Result<Bytes, SendError> {
+    let announced = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
+    let mut kept = Vec::with_capacity(announced.min(LOG_TAIL_BYTES));
+    let keep_tail =
+        |kept: &mut Vec<u8>| drop(kept.drain(..kept.len().saturating_sub(LOG_TAIL_BYTES)));
+    while let Some(frame) = body.frame().await {
+        if let Ok(chunk) = frame.map_err(|_| SendError::Dropped)?.into_data() {
+            kept.extend_from_slice(&chunk);
+        }
         match overflow {
-            Overflow::Refuse if self.length > MAX_BODY_BYTES => return Err(SendError::TooLarge),
-            Overflow::Refuse => {}
-            Overflow::KeepTail => self.keep_last(LOG_TAIL_BYTES),
-        }
-        Ok(())
-    }
-
-    fn keep_last(&mut self, bytes: usize) {
-        while self.length > bytes
-            && let Some(oldest) = self.kept.front_mut()
-        {
-            self.length -= oldest.split_to(oldest.len().min(self.length - bytes)).len();
-            if oldest.is_empty() {
-                self.kept.pop_front();
-            }
+            Overflow::Refuse if kept.len() > MAX_BODY_BYTES => return Err(SendError::TooLarge),
+            // At twice the size, so that each byte is moved once.
+            Overflow::KeepTail if kept.len() > 2 * LOG_TAIL_BYTES => keep_tail(&mut kept),
+            _ => {}
         }
     }
-
-    fn join(mut self) -> Bytes {
-        match self.kept.make_contiguous() {
-            [only] => std::mem::take(only),
-            several => several.concat().into(),
-        }
+    if matches!(overflow, Overflow::KeepTail) {
+        keep_tail(&mut kept);
     }
+    Ok(kept.into_boxed_slice().into())
 }
 
 #[cfg(test)]

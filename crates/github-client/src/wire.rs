@@ -70,7 +70,7 @@ impl From<Repository> for novo_grants::Repository {
 
 #[derive(Deserialize)]
 pub(crate) struct CountedPage<T> {
-    pub total_count: Option<u64>,
+    pub total_count: Option<usize>,
     #[serde(alias = "repositories", alias = "installations")]
     pub items: Vec<T>,
 }

@@ -136,6 +136,17 @@ async fn sync_waits_out_a_new_tokens_lag_and_reads_only_metadata() {
 }
 
 #[tokio::test]
+async fn a_list_of_many_pages_is_read_whole() {
+    let app = Connected::with(|github, _| {
+        for number in 0..1_000 {
+            github.add_repository(&format!("acme/service-{number}"), Visibility::Private);
+        }
+    })
+    .await;
+    assert_eq!(app.sync().await.unwrap().access.repositories.len(), 1_001);
+}
+
+#[tokio::test]
 async fn a_list_that_shifts_between_pages_is_read_again() {
     let app = Connected::with(|github, _| {
         for number in 0..100 {

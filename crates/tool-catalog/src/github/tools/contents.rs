@@ -76,7 +76,8 @@ impl Item<'_> {
         if &*self.encoding != "base64" {
             return Ok(Some(raw(github, &self.path, at).await?));
         }
-        let unwrapped: String = self.content.split('\n').collect();
+        let mut unwrapped = String::with_capacity(self.content.len());
+        unwrapped.extend(self.content.split('\n'));
         let unreadable = |_| GithubError::Unavailable("it sent a file that is not base64".into());
         Ok(Some(BASE64_STANDARD.decode(unwrapped).map_err(unreadable)?.into()))
     }
@@ -283,7 +284,8 @@ impl GetFileContent {
 }
 
 fn line_count(text: &str) -> usize {
-    text.split_inclusive('\n').count()
+    let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).count();
+    breaks + usize::from(!text.is_empty() && !text.ends_with('\n'))
 }
 
 /// How many bytes the first `lines` take.
