@@ -101,13 +101,12 @@ async fn around(State(observer): State<Arc<Observer>>, request: Request, next: N
     response
 }
 
-/// Whatever a credential may not do, and each change that was turned down. Tool calls have entries
-/// of their own.
+/// Whatever a credential may not do, and each change that was turned down.
 fn is_for_the_trail(method: &str, route: &str, status: StatusCode) -> bool {
     match status {
         StatusCode::FORBIDDEN => true,
         StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND | StatusCode::CONFLICT => {
-            Method::GET != method && route.contains("/v1/") && !route.ends_with("/tool-calls")
+            Method::GET != method && route.contains("/v1/")
         }
         _ => false,
     }

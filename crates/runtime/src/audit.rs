@@ -64,7 +64,7 @@ pub enum AuditKind {
     Review,
     Run,
     Configuration,
-    /// Of a request other than a tool call.
+    /// Of a request, by its HTTP status.
     Refusal,
 }
 

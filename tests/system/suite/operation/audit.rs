@@ -119,3 +119,17 @@ async fn refused_management_requests_are_on_the_callers_trail() {
     assert!(invalid["status"] == "400" && !invalid.to_string().contains("pasted"));
     assert_eq!(rival.get("/v1/audit?kind=refusal").await.items()[0]["status"], "404");
 }
+
+#[tokio::test]
+async fn a_call_that_is_malformed_or_comes_after_its_run_is_on_the_trail() {
+    let (world, run) = start(Setup::default(), "always").await;
+    let calls = run.path("/tool-calls");
+    world.admin.post(&calls, json!({"tool": COMMENT})).await.refused(400, "invalid_request");
+    world.admin.post(&run.path("/cancel"), json!({})).await.ok();
+    world.admin.post(&calls, json!({"name": COMMENT})).await.refused(409, "run_ended");
+    let refusals = trail(&world, "kind=refusal").await;
+    assert_eq!(
+        refusals.iter().map(|entry| text(&entry["status"])).collect::<Vec<_>>(),
+        ["409", "400"]
+    );
+}
