@@ -13,11 +13,12 @@ use novo_workspaces::Workspaces;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
-    Keys, NotReady, Principal, Readiness, RuntimeStore,
+    Key, Keys, NotReady, Readiness, RuntimeStore,
     call::WriteLocks,
     fresh::{Fresh, Stamp},
     limits::CallRates,
     metrics::Metrics,
+    principal::RunTokens,
     profile::Profiles,
     recorder::Recorder,
     session::Session,
@@ -51,7 +52,8 @@ pub(crate) struct Shared {
     pub(crate) services: Services,
     pub(crate) journal: Journal,
     pub(crate) recorder: Recorder,
-    pub(crate) principals: Fresh<Digest, Principal>,
+    pub(crate) keys: Fresh<Digest, Arc<Key>>,
+    pub(crate) tokens: RunTokens,
     pub(crate) sessions: Fresh<(OrganizationId, RunId), Arc<Session>>,
     pub(crate) profiles: Profiles,
     pub(crate) rates: CallRates,
@@ -71,7 +73,8 @@ impl Gateway {
         let gateway = Self(Arc::new(Shared {
             journal: Journal::new(services.store.clone(), services.ambient.clone()),
             recorder: Recorder::start(services.store.clone()),
-            principals: Fresh::new(),
+            keys: Fresh::new(),
+            tokens: RunTokens::new(),
             sessions: Fresh::new(),
             profiles: Profiles::new(),
             rates: CallRates::new(),

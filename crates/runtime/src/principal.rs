@@ -1,12 +1,14 @@
 //! Who is calling, and the proofs of what they may do.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
+use moka::sync::Cache;
 use novo_primitives::{KeyId, OrganizationId, RunId};
 use novo_signing::Digest;
 
 use crate::{Gateway, GatewayError, Key, Role, run::TOKEN_PREFIX};
 
+const TOKEN_IDLE_LIFE: Duration = Duration::from_mins(10);
 pub(crate) const UNKNOWN_CREDENTIAL: GatewayError = GatewayError::Unauthenticated(
     "the key or token is unknown, disabled or revoked. Create a key with `novo keys create`",
 );
@@ -70,30 +72,46 @@ impl Principal {
     }
 }
 
+/// Which run each token belongs to. That never changes; whether the run is still going is asked
+/// each time.
+pub(crate) struct RunTokens(Cache<Digest, (OrganizationId, RunId)>);
+
+impl RunTokens {
+    pub(crate) fn new() -> Self {
+        Self(Cache::builder().time_to_idle(TOKEN_IDLE_LIFE).build())
+    }
+}
+
 impl Gateway {
     /// Accepts a key, or the token of a run that is still going.
     pub async fn authenticate(&self, bearer: &str) -> Result<Principal, GatewayError> {
         let digest = Digest::of(bearer);
-        let is_run_token = bearer.starts_with(TOKEN_PREFIX);
-        let load = || async {
-            let credential = if is_run_token {
-                let run = self.store().run_by_token(digest).await?;
-                run.map(|(organization, run)| Credential::RunToken { organization, run })
-            } else {
-                let key = self.store().key_by_digest(digest).await?;
-                key.filter(Key::is_usable).map(|key| Credential::Key(key.into()))
-            };
-            credential.map(Principal).ok_or(UNKNOWN_CREDENTIAL)
-        };
-        let principal = self.0.principals.get(digest, self.stamp(), load).await?;
-        if let Credential::RunToken { organization, run } = principal.0 {
-            let session = self.session(organization, run).await?;
-            if session.live(self.ambient().now()).is_err() {
-                return Err(GatewayError::Unauthenticated(
-                    "the token's run has ended or expired. Open a new run",
-                ));
-            }
+        if bearer.starts_with(TOKEN_PREFIX) {
+            return self.authenticate_run(digest).await;
         }
-        Ok(principal)
+        let load = || async {
+            let key = self.store().key_by_digest(digest).await?;
+            key.filter(Key::is_usable).map(Arc::new).ok_or(UNKNOWN_CREDENTIAL)
+        };
+        Ok(Principal(Credential::Key(self.0.keys.get(digest, self.stamp(), load).await?)))
+    }
+
+    async fn authenticate_run(&self, token: Digest) -> Result<Principal, GatewayError> {
+        let (organization, run) = if let Some(known) = self.0.tokens.0.get(&token) {
+            known
+        } else {
+            let found = self.store().run_by_token(token).await?.ok_or(UNKNOWN_CREDENTIAL)?;
+            self.0.tokens.0.insert(token, found);
+            found
+        };
+        match self.session(organization, run).await {
+            Ok(session) if session.live(self.ambient().now()).is_ok() => {
+                Ok(Principal(Credential::RunToken { organization, run }))
+            }
+            Ok(_) | Err(GatewayError::NotFound(_)) => Err(GatewayError::Unauthenticated(
+                "the token's run has ended or expired. Open a new run",
+            )),
+            Err(error) => Err(error),
+        }
     }
 }
