@@ -6,6 +6,7 @@ mod hook;
 mod locks;
 mod matching;
 mod record;
+mod repeats;
 mod write;
 
 use std::sync::Arc;

@@ -17,6 +17,7 @@ mod metrics;
 mod principal;
 mod profile;
 mod readiness;
+mod reconciliation;
 mod recorder;
 mod run;
 mod run_log;
@@ -28,7 +29,7 @@ mod streams;
 mod tool_preview;
 mod trail;
 
-pub use actions::{ActionView, Resolution};
+pub use actions::ActionView;
 pub use agent::{Agent, AgentConfig, AgentPatch, Capabilities};
 pub use approval::{Approval, ApprovalStatus, Decider, Decision, Request as ApprovalRequest};
 pub use approvals::ApprovalFilter;
@@ -41,6 +42,7 @@ pub use keys::{IssuedKey, Key, KeyPatch, Keys, NewKey, Organization, Organizatio
 pub use limits::Limits;
 pub use principal::{Admin, Approver, Principal};
 pub use readiness::{HealthStore, NotReady, Readiness};
+pub use reconciliation::Resolution;
 pub use run::{NewRun, OpenedRun, Run, RunFilter, RunStatus, Thread};
 pub use session::RunAccess;
 pub use sign_in::{OperatorLink, SignInRecord, SignInStore, SignedIn};
