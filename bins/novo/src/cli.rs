@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use tokio::runtime::{Builder, Runtime};
 
 use crate::{commands, settings, tls};
 
@@ -54,7 +55,7 @@ pub fn run_command() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<()> {
     tls::install_provider();
-    let runtime = tokio::runtime::Runtime::new()?;
+    let runtime = runtime()?;
     let result = runtime.block_on(async {
         match command {
             Command::Serve(settings) => commands::serve::run(*settings).await,
@@ -72,4 +73,11 @@ fn run(command: Command) -> anyhow::Result<()> {
     // A blocked read of standard input would otherwise hold the process open.
     runtime.shutdown_background();
     result
+}
+
+/// The database works on threads of its own, so it is left a core. With a worker on every core,
+/// they would spend much of their time waking each other.
+fn runtime() -> std::io::Result<Runtime> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    Builder::new_multi_thread().worker_threads((cores - 1).max(1)).enable_all().build()
 }
