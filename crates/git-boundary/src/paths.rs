@@ -1,5 +1,7 @@
 //! Patterns of the files that an agent leaves alone.
 
+use std::sync::{Arc, LazyLock};
+
 use globset::{Glob, GlobBuilder, GlobSet};
 use serde::{Deserialize, Serialize};
 
@@ -7,14 +9,28 @@ const MAX_PATTERNS: usize = 100;
 const MAX_PATTERN_BYTES: usize = 256;
 const WORKFLOWS: &str = ".github/workflows/";
 
+/// Compiled once: reading any policy starts from the default, and most policies keep it.
+static DEFAULT: LazyLock<ProtectedPaths> = LazyLock::new(|| {
+    ProtectedPaths::compile(vec![format!("{WORKFLOWS}**")]).expect("the default pattern is a glob")
+});
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
 pub(crate) struct ProtectedPaths {
     patterns: Vec<String>,
-    globs: GlobSet,
+    globs: Arc<GlobSet>,
 }
 
 impl ProtectedPaths {
+    fn compile(patterns: Vec<String>) -> Result<Self, String> {
+        if patterns.len() > MAX_PATTERNS {
+            return Err(format!("use at most {MAX_PATTERNS} patterns"));
+        }
+        let pairs: Vec<_> = patterns.iter().map(|each| globs(each)).collect::<Result<_, _>>()?;
+        let globs = GlobSet::new(pairs.as_flattened()).map_err(|error| error.to_string())?;
+        Ok(Self { patterns, globs: Arc::new(globs) })
+    }
+
     pub(crate) fn covers(&self, path: &str) -> bool {
         self.globs.is_match(normalized(path))
     }
@@ -59,12 +75,7 @@ impl TryFrom<Vec<String>> for ProtectedPaths {
     type Error = String;
 
     fn try_from(patterns: Vec<String>) -> Result<Self, String> {
-        if patterns.len() > MAX_PATTERNS {
-            return Err(format!("use at most {MAX_PATTERNS} patterns"));
-        }
-        let pairs: Vec<_> = patterns.iter().map(|each| globs(each)).collect::<Result<_, _>>()?;
-        let globs = GlobSet::new(pairs.as_flattened()).map_err(|error| error.to_string())?;
-        Ok(Self { patterns, globs })
+        if patterns == DEFAULT.patterns { Ok(Self::default()) } else { Self::compile(patterns) }
     }
 }
 
@@ -76,7 +87,7 @@ impl From<ProtectedPaths> for Vec<String> {
 
 impl Default for ProtectedPaths {
     fn default() -> Self {
-        Self::try_from(vec![format!("{WORKFLOWS}**")]).expect("the default pattern is a glob")
+        DEFAULT.clone()
     }
 }
 
