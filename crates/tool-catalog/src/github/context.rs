@@ -32,6 +32,7 @@ pub(super) struct Invocation {
 }
 
 /// GitHub, as one call of one tool may use it.
+#[derive(Clone)]
 pub(super) struct Github<T = Repository> {
     pub(super) target: T,
     pub(super) access: Arc<Access>,

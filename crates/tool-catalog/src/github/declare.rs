@@ -18,14 +18,17 @@ use super::{
     write_steps::Unplanned,
 };
 use crate::{
-    Audience, Call, Effect, Finding, InputSchema, RETRY_OF, Read, ToolSpec, Write, WriteSteps,
-    input::deserialize,
+    Audience, BoxFuture, Call, Effect, Finding, InputSchema, RETRY_OF, Read, ToolSpec, Write,
+    WriteSteps, input::deserialize,
 };
 
 /// What GitHub's 2xx answer to a write says.
 pub(super) type Receipt = Result<Reply, WriteFailure>;
 /// What a look for a write showed.
 pub(super) type Proof = Result<Finding, ToolError>;
+
+/// Fields of a preview that no check depends on. It runs only if an approval is opened.
+pub(super) type CostlyPreview = BoxFuture<Result<Map<String, Value>, ToolError>>;
 
 /// A tool's input, and what is said about the tool.
 pub(super) trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
@@ -93,6 +96,7 @@ pub(super) struct Planned<F> {
     /// In place of the tool's own.
     pub(super) permissions: Option<Permissions>,
     pub(super) preview: Map<String, Value>,
+    pub(super) costly_preview: Option<CostlyPreview>,
     pub(super) pinned: Option<String>,
     pub(super) branch: Option<String>,
 }
@@ -107,6 +111,7 @@ impl<F> Planned<F> {
             creates: false,
             permissions: None,
             preview: Map::new(),
+            costly_preview: None,
             pinned: None,
             branch: None,
         }
@@ -123,10 +128,18 @@ impl<F> Planned<F> {
     }
 
     pub(super) fn map_facts<G>(self, change: impl FnOnce(F) -> G) -> Planned<G> {
-        let Self { summary, request, facts, verify, creates, permissions, preview, pinned, branch } =
-            self;
-        let facts = change(facts);
-        Planned { summary, request, facts, verify, creates, permissions, preview, pinned, branch }
+        Planned {
+            summary: self.summary,
+            request: self.request,
+            facts: change(self.facts),
+            verify: self.verify,
+            creates: self.creates,
+            permissions: self.permissions,
+            preview: self.preview,
+            costly_preview: self.costly_preview,
+            pinned: self.pinned,
+            branch: self.branch,
+        }
     }
 
     pub(super) fn showing(mut self, name: &str, value: impl Serialize) -> Self {

@@ -3,12 +3,12 @@
 use async_trait::async_trait;
 use novo_grants::Permit;
 use novo_journal::{Claim, Evidence, Outcome, ToolError};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::{
     GithubWrite, WriteFailure, WriteRequest,
     context::Github,
-    declare::{Planned, WriteTool},
+    declare::{CostlyPreview, Planned, WriteTool},
     targets::{REPOSITORY, Target},
 };
 use crate::{Dispatch, Plan, ReadyDispatch, WriteSteps};
@@ -30,6 +30,7 @@ impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
             creates,
             permissions,
             preview,
+            costly_preview,
             pinned,
             branch,
         } = tool.plan(&github).await?;
@@ -40,7 +41,7 @@ impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
         }
         let permit = github.permit(permissions.unwrap_or(W::PERMISSIONS))?;
         let evidence = Evidence { verify, facts: json!(facts), creates };
-        let dispatch = Box::new(Prepared { tool, github, facts, request, permit });
+        let dispatch = Box::new(Prepared { tool, github, facts, request, permit, costly_preview });
         Ok(Plan { summary, preview, pinned, branch, evidence, dispatch })
     }
 }
@@ -51,10 +52,18 @@ struct Prepared<W: WriteTool<T>, T: Target> {
     facts: W::Facts,
     request: WriteRequest,
     permit: Permit,
+    costly_preview: Option<CostlyPreview>,
 }
 
 #[async_trait]
 impl<W: WriteTool<T>, T: Target> Dispatch for Prepared<W, T> {
+    async fn costly_preview(&mut self) -> Result<Map<String, Value>, ToolError> {
+        match self.costly_preview.take() {
+            Some(preview) => preview.await,
+            None => Ok(Map::new()),
+        }
+    }
+
     async fn ready(self: Box<Self>) -> Result<Box<dyn ReadyDispatch>, ToolError> {
         let write = self.github.access.services.api.ready_write(&self.permit).await?;
         Ok(Box::new(Ready { prepared: self, write }))

@@ -231,6 +231,18 @@ async fn an_approver_sees_the_diff_of_a_file_write() {
 }
 
 #[tokio::test]
+async fn old_contents_are_not_read_when_nobody_is_asked() {
+    let scene = on_own_branch().await;
+    let read = scene.done("github_get_file_content", json!({"path": "README.md"})).await;
+    let [(_, write), commit] = both(BRANCH, "README.md");
+    for (tool, input) in [(WRITE, with(write, "sha", read.output["sha"].clone())), commit] {
+        let requests = scene.done(tool, input).await.requests;
+        let mut reads = requests.iter().filter(|request| request.method == "GET");
+        assert!(!reads.any(|request| request.path.contains("/contents/")), "{tool}");
+    }
+}
+
+#[tokio::test]
 async fn lost_branch_and_file_writes_are_recovered_and_the_thread_carries_on() {
     let scene = Scene::start().await;
     scene

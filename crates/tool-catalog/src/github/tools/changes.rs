@@ -10,6 +10,7 @@ use base64::prelude::*;
 use bytes::Bytes;
 use futures_util::future::try_join_all;
 use novo_git_boundary::{BranchName, CommitSha};
+use serde_json::Map;
 use similar::TextDiff;
 
 use super::{
@@ -36,15 +37,15 @@ const MAX_PREVIEW_BYTES: usize = 64 * 1024;
 const DIFF_TIME: Duration = Duration::from_millis(20);
 const MAX_QUOTED_BYTES: usize = 200;
 
-pub(super) struct Change<'a> {
-    pub(super) path: &'a FilePath,
+pub(super) struct Change {
+    pub(super) path: FilePath,
     /// None deletes the file.
     pub(super) bytes: Option<Vec<u8>>,
 }
 
-impl<'a> Change<'a> {
+impl Change {
     pub(super) fn write(
-        path: &'a FilePath,
+        path: &FilePath,
         content: &str,
         encoding: Encoding,
     ) -> Result<Self, ToolError> {
@@ -56,7 +57,7 @@ impl<'a> Change<'a> {
                     ToolError::invalid_input("content", format!("not base64: {fault}"))
                 })?,
         };
-        Ok(Self { path, bytes: Some(bytes) })
+        Ok(Self { path: path.clone(), bytes: Some(bytes) })
     }
 
     pub(super) fn base64(&self) -> Option<String> {
@@ -69,15 +70,15 @@ pub(super) fn path_fault(path: &str, fault: &str) -> ToolError {
 }
 
 /// Changes that the rules allow, with what they replace.
-pub(super) struct Checked<'a> {
+pub(super) struct Checked {
     pub(super) branch: BranchName,
     pub(super) tip: CommitSha,
-    changes: &'a [Change<'a>],
+    pub(super) changes: Vec<Change>,
     before: HashMap<String, Node>,
     permissions: Permissions,
 }
 
-fn check_paths(changes: &[Change<'_>]) -> Result<(), ToolError> {
+fn check_paths(changes: &[Change]) -> Result<(), ToolError> {
     if !(1..=MAX_FILES).contains(&changes.len()) {
         let message = format!("change 1 to {MAX_FILES} files; for more, use github_checkout");
         return Err(ToolError::invalid_input("files", message));
@@ -87,27 +88,27 @@ fn check_paths(changes: &[Change<'_>]) -> Result<(), ToolError> {
         if path.is_empty() || path.split('/').any(|part| part.eq_ignore_ascii_case(".git")) {
             return Err(path_fault(path, "is not a path that a file can have"));
         }
-        if !seen.insert(&***path) {
+        if !seen.insert(&**path) {
             return Err(path_fault(path, "is named twice"));
         }
     }
     Ok(())
 }
 
-impl<'a> Checked<'a> {
+impl Checked {
     pub(super) async fn new(
         github: &Github,
         branch: &str,
-        changes: &'a [Change<'a>],
+        changes: Vec<Change>,
     ) -> Result<Self, ToolError> {
-        check_paths(changes)?;
-        let paths: Vec<&str> = changes.iter().map(|change| &**change.path).collect();
+        check_paths(&changes)?;
+        let paths: Vec<&str> = changes.iter().map(|change| &*change.path).collect();
         let branch = github.policy().writable_branch(branch)?;
         let permissions = github.policy().check_paths(paths.iter().copied())?;
         let tip = branches::writable_tip(github, &branch).await?;
         let before = trees::look_up(github, &tip, paths).await?;
         let checked = Self { branch, tip, changes, before, permissions };
-        for change in changes {
+        for change in &checked.changes {
             checked.check_place(github, change).await?;
         }
         Ok(checked)
@@ -118,9 +119,9 @@ impl<'a> Checked<'a> {
     }
 
     /// GitHub reads through a link, but a write would replace the link's own text.
-    async fn check_place(&self, github: &Github, change: &Change<'_>) -> Result<(), ToolError> {
+    async fn check_place(&self, github: &Github, change: &Change) -> Result<(), ToolError> {
         let is_deletion = change.bytes.is_none();
-        for step in trees::steps(change.path) {
+        for step in trees::steps(&change.path) {
             let is_last = step.len() == change.path.len();
             let fault = match self.before(step) {
                 None if is_deletion => "does not exist, so it cannot be deleted".into(),
@@ -144,39 +145,39 @@ impl<'a> Checked<'a> {
         Ok(())
     }
 
-    pub(super) async fn planned(
-        self,
-        github: &Github,
-        request: WriteRequest,
-    ) -> Result<Planned<Expected>, ToolError> {
-        let diff = self.diff(github).await?;
-        let Self { branch, tip, changes, permissions, .. } = self;
-        let what = match changes {
-            [only] => visible(only.path, MAX_QUOTED_BYTES).into_owned(),
+    pub(super) fn planned(self, github: &Github, request: WriteRequest) -> Planned<Expected> {
+        let Self { branch, tip, changes, .. } = &self;
+        let what = match changes.as_slice() {
+            [only] => visible(&only.path, MAX_QUOTED_BYTES).into_owned(),
             _ => format!("{} files", changes.len()),
         };
         let summary = format!("Commit {what} to {branch} in {}", github.name());
         let read = json!({"ref": branch, "limit": 5});
-        let planned = Planned {
-            permissions: Some(permissions),
+        let expected = Expected::new(branch.clone(), tip.clone(), changes);
+        Planned {
+            permissions: Some(self.permissions),
             branch: Some(branch.to_string()),
-            ..Planned::new(summary, request, Expected::new(branch, tip, changes))
-        };
-        Ok(planned.showing("diff", diff).verified_by::<ListCommits>(read))
+            costly_preview: Some(Box::pin(self.preview(github.clone()))),
+            ..Planned::new(summary, request, expected).verified_by::<ListCommits>(read)
+        }
+    }
+
+    async fn preview(self, github: Github) -> Result<Map<String, Value>, ToolError> {
+        Ok(Map::from_iter([("diff".into(), self.diff(&github).await?.into())]))
     }
 
     async fn diff(&self, github: &Github) -> Result<String, ToolError> {
         let mut diff = String::new();
         for batch in self.changes.chunks(MAX_PARALLEL_READS) {
-            let old = batch.iter().map(|change| self.old_bytes(github, change.path));
+            let old = batch.iter().map(|change| self.old_bytes(github, &change.path));
             for (change, old) in batch.iter().zip(try_join_all(old).await?) {
                 let new = change.bytes.as_deref().unwrap_or_default();
                 let new = as_text(new).filter(|new| new.len() <= MAX_COMPARED_BYTES);
                 let name = |side: &str, exists: bool| {
-                    let path = visible(change.path, usize::MAX);
+                    let path = visible(&change.path, usize::MAX);
                     if exists { format!("{side}/{path}") } else { "/dev/null".into() }
                 };
-                let from = name("a", self.before(change.path).is_some());
+                let from = name("a", self.before(&change.path).is_some());
                 let _ = writeln!(diff, "--- {from}\n+++ {}", name("b", change.bytes.is_some()));
                 let _ = match old.as_deref().and_then(as_text).zip(new) {
                     Some((old, new)) => {

@@ -27,8 +27,8 @@ struct WrittenFile {
 }
 
 impl Expected {
-    pub(super) fn new(branch: BranchName, parent: CommitSha, changes: &[Change<'_>]) -> Self {
-        let written = |change: &Change<'_>| WrittenFile {
+    pub(super) fn new(branch: BranchName, parent: CommitSha, changes: &[Change]) -> Self {
+        let written = |change: &Change| WrittenFile {
             path: change.path.to_string(),
             sha: change.bytes.as_deref().map(blob_sha),
         };

@@ -84,18 +84,18 @@ impl WriteTool for CreateOrUpdateFile {
 
     async fn plan(&self, github: &Github) -> Result<Planned<Expected>, ToolError> {
         require_text("message", &self.message)?;
-        let changes = [Change::write(&self.path, &self.content, self.encoding)?];
-        let checked = Checked::new(github, &self.branch, &changes).await?;
+        let changes = vec![Change::write(&self.path, &self.content, self.encoding)?];
+        let checked = Checked::new(github, &self.branch, changes).await?;
         let current = checked.before(&self.path).map(|node| node.sha.as_str());
         self.check_sha(current)?;
-        let content = changes[0].base64();
+        let content = checked.changes[0].base64();
         let mut fields =
             json!({"branch": checked.branch, "message": self.message, "content": content});
         if let Some(sha) = current {
             fields["sha"] = sha.into();
         }
         let route = github.route().at("contents").nested("path", &self.path)?;
-        checked.planned(github, route.send(Method::Put, &fields)).await
+        Ok(checked.planned(github, route.send(Method::Put, &fields)))
     }
 
     fn reply(&self, github: &Github, expected: &Expected, response: &Response) -> Receipt {
@@ -142,9 +142,9 @@ impl WriteTool for CommitFiles {
         require_text("message", &self.message)?;
         let writes =
             self.files.iter().map(|file| Change::write(&file.path, &file.content, file.encoding));
-        let deletions = self.deletions.iter().map(|path| Ok(Change { path, bytes: None }));
+        let deletions = self.deletions.iter().cloned().map(|path| Ok(Change { path, bytes: None }));
         let changes = writes.chain(deletions).collect::<Result<Vec<_>, _>>()?;
-        let checked = Checked::new(github, &self.branch, &changes).await?;
+        let checked = Checked::new(github, &self.branch, changes).await?;
         // This route takes no file mode.
         let is_executable =
             |path| checked.before(path).is_some_and(|old| old.kind == Kind::Executable);
@@ -153,7 +153,7 @@ impl WriteTool for CommitFiles {
             return Err(path_fault(&file.path, &fault));
         }
 
-        let (additions, deletions) = changes.split_at(self.files.len());
+        let (additions, deletions) = checked.changes.split_at(self.files.len());
         let additions =
             additions.iter().map(|file| json!({"path": file.path, "contents": file.base64()}));
         let deletions = deletions.iter().map(|file| json!({"path": file.path}));
@@ -170,7 +170,7 @@ impl WriteTool for CommitFiles {
         let request = WriteRequest::graphql(CREATE_COMMIT, &json!({"input": input}));
         // No file's `sha` ties the approved diff to what it replaces, so the tip does.
         let pinned = Some(checked.tip.to_string());
-        Ok(Planned { pinned, ..checked.planned(github, request).await? })
+        Ok(Planned { pinned, ..checked.planned(github, request) })
     }
 
     fn reply(&self, github: &Github, expected: &Expected, response: &Response) -> Receipt {
