@@ -75,6 +75,22 @@ async fn listing_and_searching_page_in_order_and_skip_what_git_ignores() {
 }
 
 #[tokio::test]
+async fn a_search_matches_line_by_line_in_small_and_large_files() {
+    let host = Host::new();
+    host.sh(r"printf 'miss\nhit\r\nmiss\n' >small; seq 30000 >large").await;
+    let lines = async |query: &str| {
+        let found = host.call("search_files", json!({"query": query})).await;
+        found["data"].as_array().unwrap().iter().map(|hit| hit["line"].clone()).collect::<Vec<_>>()
+    };
+    for query in ["hit", "^hit", "hit$", r"\Ahit", r"hit\z", r"\bhit\b"] {
+        assert_eq!(lines(query).await, [2], "{query}");
+    }
+    assert!(lines(r"hit\s+miss").await.is_empty());
+    // The first of these lies across the end of the part that is read at once.
+    assert_eq!(lines("12774|30000").await, [12774, 30000]);
+}
+
+#[tokio::test]
 async fn no_path_or_link_leads_to_a_file_of_the_gateway() {
     let host = Host::new();
     let private = host.private_file();

@@ -1,7 +1,7 @@
 //! Listing and searching.
 
 use std::{
-    io::{self, BufReader},
+    io::{self, BufReader, Read},
     path::Path,
 };
 
@@ -20,6 +20,10 @@ use super::{
 const MAX_SHOWN_LINE_BYTES: usize = 400;
 /// How much of a long line is shown before the match.
 const LEAD_BYTES: usize = 100;
+/// A smaller file is tested whole before its lines are, since most files hold no match.
+const SMALL_FILE_BYTES: usize = 64 * 1024;
+/// With one of these, a pattern can match a line and yet not the file that holds it.
+const ANCHORS: [&str; 4] = ["^", "$", r"\A", r"\z"];
 
 /// Gathers one page of what a walk finds.
 struct Pager<T> {
@@ -70,12 +74,20 @@ pub(super) fn search(query: &SearchQuery) -> io::Result<Found<Match>> {
     let pattern = Regex::new(&query.pattern).map_err(|error| invalid("query", error))?;
     let (mut pager, deadline, mut piece) =
         (Pager::new(&query.files), Deadline::start(), Vec::new());
+    let may_be_anchored = ANCHORS.iter().any(|anchor| query.pattern.contains(anchor));
+    let mut head = Vec::with_capacity(SMALL_FILE_BYTES);
     walk(&query.files, &deadline, |found| {
         if found.path_is_symlink() && found.depth() > 0 {
             return Ok(true);
         }
         let Ok(file) = open_regular(found.path(), OFlags::RDONLY) else { return Ok(true) };
-        let (mut reader, mut line) = (BufReader::new(file), 1);
+        head.clear();
+        let read = (&file).take(SMALL_FILE_BYTES as u64).read_to_end(&mut head);
+        let is_whole = read.is_ok_and(|bytes| bytes < SMALL_FILE_BYTES);
+        if is_whole && !may_be_anchored && !pattern.is_match(&head) {
+            return Ok(true);
+        }
+        let (mut reader, mut line) = (head.as_slice().chain(BufReader::new(file)), 1);
         // A NUL marks a file as binary, as it does for git.
         while next_piece(&mut reader, &mut piece).unwrap_or(false) && !piece.contains(&0) {
             deadline.check()?;
