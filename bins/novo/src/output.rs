@@ -9,7 +9,7 @@ use serde_json::Value;
 pub(crate) struct Output {
     /// Print one JSON value, and nothing else, on standard output
     #[arg(long, global = true, help_heading = "Output")]
-    json: bool,
+    pub(crate) json: bool,
 }
 
 impl Output {

@@ -64,6 +64,11 @@ export class ApprovalsResource extends Resource {
     return this.pages({ method: 'GET', path: '/v1/approvals', query }, options);
   }
 
+  /** List approvals without their inputs and previews, which can be large. */
+  listSummaries(query?: Api.ApprovalsListSummariesQuery, options?: RequestOptions): Pages<Api.ApprovalSummary> {
+    return this.pages({ method: 'GET', path: '/v1/approvals/summaries', query }, options);
+  }
+
   /** Read an approval. */
   get(id: string, options?: RequestOptions): Promise<Api.Approval> {
     return this.transport.json({ method: 'GET', path: path`/v1/approvals/${id}` }, options);

@@ -312,6 +312,24 @@ export type ApprovalMode = ("always" | "never") | "once";
 
 export type ApprovalStatus = ("pending" | "approved" | "denied") | "expired";
 
+/** An approval's row in an inbox. Read the approval itself before deciding. */
+export type ApprovalSummary = {
+    id: string;
+    status: ApprovalStatus;
+    tool: string;
+    summary: string;
+    warning: string | null;
+    agentId: string;
+    agentName: string | null;
+    onBehalfOf: string | null;
+    runId: string;
+    /** Format: date-time */
+    expiresAt: string;
+    /** Format: date-time */
+    createdAt: string;
+    object: "approval_summary";
+};
+
 /** Who decides the agent's approvals. */
 export type Approvals = {
     /** The hook that is asked in a person's place. */
@@ -1840,6 +1858,16 @@ export type WorkspacesListQuery = {
 };
 
 export type ApprovalsListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+    status?: ApprovalStatus;
+    agentId?: string;
+    runId?: string;
+};
+
+export type ApprovalsListSummariesQuery = {
     /** How many items a page holds at most. */
     limit?: number;
     /** The `nextCursor` of the page before. */

@@ -28,6 +28,24 @@ fn comments(world: &World) -> usize {
 }
 
 #[tokio::test]
+async fn summaries_are_filtered_and_paged_and_hold_no_input_or_preview() {
+    let (world, run) = start(json!({})).await;
+    let older = waiting(&run, "a", COMMENT, comment("One.")).await;
+    let newer = waiting(&run, "b", COMMENT, comment("Two.")).await;
+    let list = async |query: &str| {
+        world.admin.get(&format!("/v1/approvals/summaries?{query}")).await.items()
+    };
+    let whole = world.admin.get(&format!("/v1/approvals/{newer}")).await.ok();
+    let summary = list("status=pending").await.remove(0);
+    for field in ["id", "status", "summary", "tool", "agentId", "runId", "createdAt"] {
+        assert_eq!(summary[field], whole[field], "{field}");
+    }
+    assert_eq!((summary.get("input"), summary.get("preview")), (None, None));
+    assert_eq!(list(&format!("cursor={newer}")).await[0]["id"], older);
+    assert!(list("status=denied").await.is_empty());
+}
+
+#[tokio::test]
 async fn a_write_is_sent_only_when_it_is_repeated_after_approval() {
     for setup in [Setup::default(), Setup::default().on_postgres()] {
         let world = setup.start().await;

@@ -73,7 +73,8 @@ struct Decision {
 pub(crate) async fn run(Arguments { action, remote, output }: Arguments) -> anyhow::Result<()> {
     let remote = remote.connect()?;
     let (json, lines) = match action.unwrap_or(Action::List { status: STATUSES[0].into() }) {
-        Action::List { status } => list(&remote, &status).await?,
+        Action::List { status } if output.json => list(&remote, "/v1/approvals", &status).await?,
+        Action::List { status } => list(&remote, "/v1/approvals/summaries", &status).await?,
         Action::Show { id } => show(&remote, id).await?,
         Action::Approve(decision) => decide(&remote, "approve", decision).await?,
         Action::Deny(decision) => decide(&remote, "deny", decision).await?,
@@ -81,12 +82,12 @@ pub(crate) async fn run(Arguments { action, remote, output }: Arguments) -> anyh
     Ok(output.print(&json, lines)?)
 }
 
-async fn list(remote: &Remote, status: &str) -> anyhow::Result<(Value, Vec<String>)> {
+async fn list(remote: &Remote, path: &str, status: &str) -> anyhow::Result<(Value, Vec<String>)> {
     let (mut approvals, mut cursor) = (Vec::new(), String::new());
     let limit = PageRequest::<()>::MAX_LIMIT.to_string();
     loop {
         let query = [("status", status), ("limit", limit.as_str()), ("cursor", cursor.as_str())];
-        let page = ask(remote, remote.request(Method::GET, "/v1/approvals").query(&query)).await?;
+        let page = ask(remote, remote.request(Method::GET, path).query(&query)).await?;
         approvals.extend(page["data"].as_array().into_iter().flatten().cloned());
         let Some(next) = page["nextCursor"].as_str() else { break };
         next.clone_into(&mut cursor);

@@ -1,8 +1,8 @@
 use axum::{Json, extract::State};
-use novo_primitives::{AgentId, ApprovalId, RunId};
+use novo_primitives::{AgentId, ApprovalId, Name, ObjectTag, RunId, Timestamp};
 use novo_runtime::{Approval, ApprovalFilter, ApprovalStatus, Gateway};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     extract::{AsApprover, Body, Id, Listing},
@@ -13,6 +13,12 @@ use crate::{
 pub(super) fn routes() -> Routes {
     Routes::default()
         .add("GET /v1/approvals", "approvals.list", "List approvals", list)
+        .add(
+            "GET /v1/approvals/summaries",
+            "approvals.listSummaries",
+            "List approvals without their inputs and previews, which can be large",
+            list_summaries,
+        )
         .add("GET /v1/approvals/{id}", "approvals.get", "Read an approval", get)
         .add(
             "POST /v1/approvals/{id}/approve",
@@ -36,14 +42,64 @@ struct Filter {
     run_id: Option<RunId>,
 }
 
+impl From<Filter> for ApprovalFilter {
+    fn from(filter: Filter) -> Self {
+        Self { status: filter.status, agent: filter.agent_id, run: filter.run_id }
+    }
+}
+
 async fn list(
     State(gateway): State<Gateway>,
     AsApprover(approver): AsApprover,
     Listing(page, filter): Listing<ApprovalId, Filter>,
 ) -> Reply<List<Approval>> {
-    let filter =
-        ApprovalFilter { status: filter.status, agent: filter.agent_id, run: filter.run_id };
-    Ok(List::of(gateway.approvals(&approver, filter, page).await?, |approval| approval.id))
+    Ok(List::of(gateway.approvals(&approver, filter.into(), page).await?, |approval| approval.id))
+}
+
+/// An approval's row in an inbox. Read the approval itself before deciding.
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "object", rename = "approval_summary", rename_all = "camelCase")]
+#[schemars(rename = "ApprovalSummary", transform = ObjectTag("approval_summary"))]
+struct Summary {
+    id: ApprovalId,
+    status: ApprovalStatus,
+    tool: String,
+    #[serde(rename = "summary")]
+    line: String,
+    warning: Option<String>,
+    agent_id: AgentId,
+    agent_name: Option<Name>,
+    on_behalf_of: Option<Name>,
+    run_id: RunId,
+    expires_at: Timestamp,
+    created_at: Timestamp,
+}
+
+impl From<Approval> for Summary {
+    fn from(approval: Approval) -> Self {
+        Self {
+            id: approval.id,
+            status: approval.status,
+            tool: approval.request.tool,
+            line: approval.request.summary,
+            warning: approval.request.warning,
+            agent_id: approval.agent_id,
+            agent_name: approval.request.agent_name,
+            on_behalf_of: approval.request.on_behalf_of,
+            run_id: approval.run_id,
+            expires_at: approval.expires_at,
+            created_at: approval.created_at,
+        }
+    }
+}
+
+async fn list_summaries(
+    State(gateway): State<Gateway>,
+    AsApprover(approver): AsApprover,
+    Listing(page, filter): Listing<ApprovalId, Filter>,
+) -> Reply<List<Summary>> {
+    let approvals = gateway.approvals(&approver, filter.into(), page).await?;
+    Ok(List::of(approvals.map(Summary::from), |summary| summary.id))
 }
 
 async fn get(

@@ -14,7 +14,7 @@ const ROLES: [&str; 4] = ["admin", "approver", "agent", "run"];
 /// Who may use which routes. It is written out, so that a new route needs a decision here.
 const ACCESS: &[(&str, &str)] = &[
     (ANYONE, "GET /healthz, GET /readyz"),
-    ("admin approver", "GET /v1/approvals, GET /v1/approvals/{id}"),
+    ("admin approver", "GET /v1/approvals, GET /v1/approvals/summaries, GET /v1/approvals/{id}"),
     ("admin approver", "POST /v1/approvals/{id}/approve, POST /v1/approvals/{id}/deny"),
     ("admin agent", "GET POST /v1/runs, POST /v1/runs/{id}/complete, POST /v1/runs/{id}/cancel"),
     ("admin agent run", "GET /v1/runs/{id}, GET /v1/runs/{id}/tools, GET /v1/runs/{id}/events"),
