@@ -3,7 +3,8 @@
 export const ROOT = new URL('..', import.meta.url).pathname.slice(0, -1);
 
 const PROOF = `novo-proof:${ROOT}`;
-const LONGEST_PAGE = 1000;
+const SHORT_PAGE = 10;
+export const LONGEST_PAGE = 1000;
 
 export class ApiError extends Error {
   constructor(status, { message, details }) {
@@ -50,6 +51,15 @@ export const api = {
       page = await api.get(path, { limit: LONGEST_PAGE, cursor: page.nextCursor });
     }
     return items;
+  },
+
+  /** The first item of a list that is wanted. It is usually near the start. */
+  async find(path, isWanted) {
+    let page = await api.get(path, { limit: SHORT_PAGE });
+    while (page.hasMore && !page.data.some(isWanted)) {
+      page = await api.get(path, { limit: LONGEST_PAGE, cursor: page.nextCursor });
+    }
+    return page.data.find(isWanted);
   },
 };
 

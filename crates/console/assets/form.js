@@ -2,7 +2,7 @@
 // Names under `ui.` only steer the form, and are not sent.
 
 import { fill, h } from './dom.js';
-import { button, dialog, notice, prose, whileBusy } from './ui.js';
+import { button, dialog, notice, prose, toast, whileBusy } from './ui.js';
 
 /** As a field's `empty`: send nothing, where the default is to send null. */
 export const OMIT = Symbol();
@@ -70,10 +70,15 @@ function labelled(name, label, hint, control, read, selector = 'div.field') {
   return field(name, h(selector, {}, h('label', { for: control.id }, label), control, help), read);
 }
 
-function select(name, first, label, options, { hint, required } = {}) {
+/** `more` is a promise of further options, which the screen does not wait for. */
+function select(name, first, label, options, { hint, required, more } = {}) {
   const all = first && !(first in options) ? { ...options, [first]: first } : options;
   const option = ([value, text]) => h('option', { value, selected: value === first }, text);
   const control = h('select', { required }, Object.entries(all).map(option));
+  const add = (further) => {
+    for (const entry of Object.entries(further)) if (!(entry[0] in all)) control.add(option(entry));
+  };
+  more?.then(add, (error) => toast(error.message, 'bad'));
   return labelled(name, label, hint, control, () => control.value || OMIT);
 }
 

@@ -2,11 +2,12 @@
 
 import { api, queryString } from './api.js';
 import { fill, h } from './dom.js';
+import { namer } from './names.js';
 import { here } from './router.js';
 import { link, rows } from './ui.js';
 
 const POLL_MS = 1500;
-/** After a slow answer, such as a list of large diffs, the rest is this many times as long. */
+/** After a slow answer, such as a large diff, the rest is this many times as long. */
 const REST_FACTOR = 10;
 const LONGEST_REST_MS = 15_000;
 
@@ -34,9 +35,10 @@ export async function live(signal, load, draw) {
   const update = async () => {
     const data = await load();
     if (shown === JSON.stringify(data)) return;
+    const content = await draw(data);
     shown = JSON.stringify(data);
     const focused = region.contains(document.activeElement) && document.activeElement.href;
-    fill(region, draw(data));
+    fill(region, content);
     [...region.querySelectorAll('a')].find((each) => each.href === focused)?.focus();
   };
   await update();
@@ -44,20 +46,23 @@ export async function live(signal, load, draw) {
   return region;
 }
 
-/** One page of an API list that keeps itself current. `query` holds its filters and cursor. */
-export function feed({ signal, query }, path, describe, emptyText) {
+/**
+ * One page of an API list that keeps itself current. `query` holds its filters and cursor.
+ * `describe` gets an item, and a function that names the ids which `idsOf` finds in it.
+ */
+export function feed({ signal, query }, path, describe, emptyText, idsOf = () => []) {
   const from = (cursor, label) => link(`${here()}?${queryString({ ...query, cursor })}`, label);
-  return live(
-    signal,
-    () => api.get(path, query),
-    (page) => [
-      rows(page.data, describe, emptyText),
+  const draw = async (page) => {
+    const name = await namer(page.data.flatMap(idsOf));
+    return [
+      rows(page.data, (item) => describe(item, name), emptyText),
       h(
         'nav.actions',
         { 'aria-label': 'Pages' },
         query.cursor && from(null, 'Newest'),
         page.hasMore && from(page.nextCursor, 'Older'),
       ),
-    ],
-  );
+    ];
+  };
+  return live(signal, () => api.get(path, query), draw);
 }

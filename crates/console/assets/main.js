@@ -17,14 +17,14 @@ import { usagePage } from './pages/usage.js';
 import { here, redraw, rename } from './router.js';
 import { button, header, link, notice, prose } from './ui.js';
 
-// `list` draws /NAME and `item` draws /NAME/ID. Items in the state `waiting` are counted.
+// `list` draws /NAME and `item` draws /NAME/ID. `waiting` is the API list and status to count.
 const SECTIONS = {
   approvals: {
     group: 'Work',
     label: 'Approvals',
     list: approvalsPage,
     item: approvalPage,
-    waiting: 'pending',
+    waiting: ['/approvals/summaries', 'pending'],
   },
   runs: { group: 'Work', label: 'Runs', list: runsPage, item: runPage },
   actions: {
@@ -32,7 +32,7 @@ const SECTIONS = {
     label: 'Journal',
     list: actionsPage,
     item: actionPage,
-    waiting: 'outcome_unknown',
+    waiting: ['/actions', 'outcome_unknown'],
   },
   agents: { group: 'Access', label: 'Agents', list: agentsPage, item: agentPage },
   connections: {
@@ -138,7 +138,7 @@ async function menuOf(sections, current, signal) {
   const groups = Object.groupBy(Object.keys(sections), (name) => sections[name].group);
   const entry = async (name) => {
     const { label, waiting } = sections[name];
-    const element = link(`/${name}`, label, waiting && (await counter(name, waiting, signal)));
+    const element = link(`/${name}`, label, waiting && (await counter(...waiting, signal)));
     if (name === current) element.ariaCurrent = 'page';
     return element;
   };
@@ -151,10 +151,10 @@ async function menuOf(sections, current, signal) {
   );
 }
 
-async function counter(name, status, signal) {
+async function counter(path, status, signal) {
   const element = h('span.count');
   const update = async () => {
-    const { data, hasMore } = await api.get(`/${name}`, { status, limit: MOST_COUNTED });
+    const { data, hasMore } = await api.get(path, { status, limit: MOST_COUNTED });
     fill(element, data.length > 0 && data.length, hasMore && '+');
   };
   await update();

@@ -22,10 +22,19 @@ const FILES: &[(&str, &str, &str)] = files! {
         "pages/setup.js" "pages/sign-in.js" "pages/usage.js";
 };
 
+/// Without them, a browser learns of each module only from the one that imports it.
+fn preloads() -> String {
+    let modules = FILES.iter().filter(|(_, content_type, _)| content_type.contains("javascript"));
+    let links = modules
+        .map(|(name, ..)| format!(r#"<link rel="modulepreload" href="{{root}}/assets/{name}" />"#));
+    links.collect::<Vec<_>>().join("\n    ")
+}
+
 /// Every other path gets the page, which holds no data: it asks for a session, then draws the
 /// screen that the path names.
 pub(crate) fn router(root: &str) -> Router<Gateway> {
-    let page = Html(Bytes::from(include_str!("../assets/index.html").replace("{root}", root)));
+    let page = include_str!("../assets/index.html").replace("{preloads}", &preloads());
+    let page = Html(Bytes::from(page.replace("{root}", root)));
     let router = ["/console", "/console/", "/console/{*screen}"]
         .into_iter()
         .fold(Router::new(), |router, path| router.route(path, get(page.clone())))

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod assets;
+mod names;
 mod session;
 mod setup;
 
@@ -24,6 +25,8 @@ pub fn router(gateway: Gateway, api: Router) -> Router {
         .route("/console/session/link", post(session::sign_in_by_link))
         .route("/console/app", get(setup::app).post(setup::create_app))
         .route("/console/app/manifest", post(setup::manifest_form))
+        .route("/console/names", post(names::look_up))
+        .route("/console/names/agents", get(names::of_all_agents))
         .route("/console/tool-preview", post(setup::preview_tools))
         .merge(assets::router(&root_path(&gateway)))
         .nest_service("/console/api", api)

@@ -3,7 +3,7 @@
 import { api } from '../api.js';
 import { fieldsOf, formDialog } from '../form.js';
 import { feed, live } from '../live.js';
-import { agentInRun, agentNamer, idLink } from '../names.js';
+import { agentInRun, idLink, nameOfId } from '../names.js';
 import { redraw } from '../router.js';
 import {
   badge,
@@ -34,11 +34,10 @@ function reconcileButton({ id, status }, style) {
 }
 
 export async function actionsPage(context) {
-  const agentName = await agentNamer();
-  const describe = (action) => ({
+  const describe = (action, name) => ({
     title: code(action.tool),
     path: `/actions/${action.id}`,
-    detail: [action.repository, agentName(action.agentId), action.review?.reason],
+    detail: [action.repository, name(action.agentId), action.review?.reason],
     status: [reconcileButton(action), badge(action.status)],
     at: action.createdAt,
   });
@@ -47,16 +46,15 @@ export async function actionsPage(context) {
       lead: 'Every write is recorded before it is sent, and is never sent twice.',
     }),
     tabs('status', context.query.status ?? '', FILTERS),
-    await feed(context, '/actions', describe, 'There are no such writes.'),
+    await feed(context, '/actions', describe, 'There are no such writes.', (each) => each.agentId),
   ];
 }
 
 export async function actionPage({ id, signal }) {
-  const agentName = await agentNamer();
   return live(
     signal,
     () => api.get(`/actions/${id}`),
-    (action) => {
+    async (action) => {
       const { status, review, approvalId, retriedBy, url, error } = action;
       const isUnknown = status === 'outcome_unknown';
       return [
@@ -79,7 +77,7 @@ export async function actionPage({ id, signal }) {
             Review: review && [badge(review.verdict), ' ', prose(review.reason)],
             Error: toolError(error),
             Result: url && external(url),
-            Agent: agentInRun(agentName(action.agentId), action),
+            Agent: agentInRun(await nameOfId(action.agentId), action),
             Approval: idLink('approvals', approvalId),
             'Retried by': idLink('actions', retriedBy),
             Sent: time(action.createdAt),

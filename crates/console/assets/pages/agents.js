@@ -2,7 +2,7 @@ import { api } from '../api.js';
 import { h } from '../dom.js';
 import { confirm, form } from '../form.js';
 import { feed } from '../live.js';
-import { nameOf } from '../names.js';
+import { forgetNames, nameOf } from '../names.js';
 import { go, redraw } from '../router.js';
 import { badge, button, code, count, header, link, toast } from '../ui.js';
 import { KINDS } from './adapter-kinds.js';
@@ -43,16 +43,19 @@ export async function agentsPage(context) {
 
 export async function agentPage({ id, session }) {
   const paths = ['github-connections', ...KINDS.map(({ path }) => path)];
-  const resources = Object.fromEntries(
-    await Promise.all(paths.map(async (path) => [path, await api.all(`/${path}`)])),
-  );
   const isNew = id === 'new';
-  const agent = isNew ? draft(resources) : await api.get(`/agents/${id}`);
+  const [saved, ...lists] = await Promise.all([
+    !isNew && api.get(`/agents/${id}`),
+    ...paths.map(async (path) => [path, await api.all(`/${path}`)]),
+  ]);
+  const resources = Object.fromEntries(lists);
+  const agent = saved || draft(resources);
   const submit = async (body) => {
     if (isNew) go(`/agents/${(await api.post('/agents', body)).id}`);
     else
       await api
         .patch(`/agents/${id}`, { ...body, configVersion: agent.configVersion })
+        .then(forgetNames)
         .then(redraw);
     toast('Saved');
   };

@@ -2,7 +2,7 @@ import { api } from '../api.js';
 import { h } from '../dom.js';
 import { fieldsOf, form } from '../form.js';
 import { feed, live } from '../live.js';
-import { agentInRun, idLink, namer, shortId } from '../names.js';
+import { agentInRun, idLink, nameOf, nameOfId, shortId } from '../names.js';
 import { redraw } from '../router.js';
 import { badge, card, code, facts, header, muted, notice, prose, tabs, time } from '../ui.js';
 import { value } from '../values.js';
@@ -32,19 +32,25 @@ export async function approvalsPage(context) {
   return [
     header('Approvals', { lead: 'Writes that agents may not send until someone agrees.' }),
     tabs('status', query.status, FILTERS),
-    await feed({ ...context, query }, '/approvals', describe, emptyText),
+    await feed({ ...context, query }, '/approvals/summaries', describe, emptyText),
   ];
 }
 
-export async function approvalPage({ id, session, signal }) {
+async function deciderName(id, { key, isAdmin }) {
+  if (id === key.id) return nameOf(key);
   // An approver may read no key but its own.
-  const deciders = session.isAdmin ? ['/keys', '/tool-approval-hooks'].map(api.all) : [session.key];
-  const deciderName = namer((await Promise.all(deciders)).flat());
+  if (!isAdmin) return shortId(id);
+  if (id.startsWith('key_')) return nameOfId(id);
+  return nameOf((await api.find('/tool-approval-hooks', (hook) => hook.id === id)) ?? { id });
+}
+
+export async function approvalPage({ id, session, signal }) {
   return live(
     signal,
     () => api.get(`/approvals/${id}`),
-    (approval) => {
+    async (approval) => {
       const { actionId, decision, pinnedSha, status } = approval;
+      const decider = decision && (await deciderName(decision.by, session));
       const shown = [previewOf(approval), card('Exact input', value(approval.input))];
       const hasInvisible = h('div', {}, approval.summary, shown).querySelector('.invisible');
       return [
@@ -67,7 +73,7 @@ export async function approvalPage({ id, session, signal }) {
               time(approval.createdAt),
               status === 'pending' && [', expires ', time(approval.expiresAt)],
             ],
-            Decided: decision && [time(decision.at), ' by ', deciderName(decision.by)],
+            Decided: decision && [time(decision.at), ' by ', decider],
             Reason: decision?.reason,
             Sent: session.isAdmin ? idLink('actions', actionId) : actionId && 'Yes',
           }),

@@ -1,7 +1,7 @@
-import { api, queryString } from '../api.js';
+import { queryString } from '../api.js';
 import { choices, fieldsOf, form } from '../form.js';
 import { feed } from '../live.js';
-import { namer } from '../names.js';
+import { agentDirectory, nameOfId } from '../names.js';
 import { go } from '../router.js';
 import { badge, code, header } from '../ui.js';
 
@@ -16,9 +16,7 @@ const KINDS = {
 };
 
 export async function auditPage(context) {
-  const [agents, keys] = await Promise.all([api.all('/agents'), api.all('/keys')]);
-  const name = namer([...agents, ...keys]);
-  const describe = (entry) => ({
+  const describe = (entry, name) => ({
     title: code(entry.name),
     path: pathOf(entry),
     detail: [
@@ -32,11 +30,22 @@ export async function auditPage(context) {
     status: entry.status && badge(entry.status),
     at: entry.createdAt,
   });
+  const idsOf = (entry) => [entry.agentId ?? entry.resourceId, entry.keyId, entry.decidedBy];
+  const { agentId } = context.query;
+  const [entries, chosen] = await Promise.all([
+    feed(context, '/audit', describe, 'Nothing matches.', idsOf),
+    agentId && nameOfId(agentId).then((name) => ({ [agentId]: name })),
+  ]);
   const f = fieldsOf(context.query);
   const filters = form(
     [
       f.select('kind', 'Kind', KINDS),
-      f.select('agentId', 'Agent', { '': 'All', ...choices(agents) }),
+      f.select(
+        'agentId',
+        'Agent',
+        { '': 'All', ...chosen },
+        { more: agentDirectory().then(choices) },
+      ),
       f.text('name', 'Tool or change'),
     ],
     { label: 'Filter', style: 'plain', submit: (body) => go(`/audit?${queryString(body)}`) },
@@ -45,7 +54,7 @@ export async function auditPage(context) {
   return [
     header('Audit', { lead: 'Every call, refusal, decision and change of configuration.' }),
     filters,
-    await feed(context, '/audit', describe, 'Nothing matches.'),
+    entries,
   ];
 }
 

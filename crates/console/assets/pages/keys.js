@@ -1,7 +1,7 @@
 import { api } from '../api.js';
 import { choices, confirm, fieldsOf, formDialog, when } from '../form.js';
 import { feed } from '../live.js';
-import { namer, shortId } from '../names.js';
+import { agentDirectory, shortId } from '../names.js';
 import { redraw } from '../router.js';
 import { badge, button, capitalized, code, header, notice, snippet, toast } from '../ui.js';
 
@@ -12,13 +12,12 @@ const ROLES = {
 };
 
 export async function keysPage(context) {
-  const agents = await api.all('/agents');
-  const agentName = namer(agents);
-  const describe = (key) => ({
+  const create = async () => newKey(await agentDirectory(), context.session);
+  const describe = (key, name) => ({
     title: key.name ?? 'Unnamed',
     detail: [
       capitalized(key.role),
-      agentName(key.agentId),
+      name(key.agentId),
       code(shortId(key.id)),
       key.id === context.session.key.id && 'This session',
     ],
@@ -28,9 +27,9 @@ export async function keysPage(context) {
   return [
     header('Keys', {
       lead: 'Each key is shown once. Whatever an agent holds can never approve or configure.',
-      actions: button('New key', () => newKey(agents, context.session), 'primary'),
+      actions: button('New key', create, 'primary'),
     }),
-    await feed(context, '/keys', describe, 'There are no keys.'),
+    await feed(context, '/keys', describe, 'There are no keys.', (key) => key.agentId),
   ];
 }
 

@@ -1,8 +1,8 @@
-import { api } from '../api.js';
+import { api, LONGEST_PAGE } from '../api.js';
 import { fill, h } from '../dom.js';
 import { confirm } from '../form.js';
 import { feed, live, poll } from '../live.js';
-import { agentNamer, idLink, shortId } from '../names.js';
+import { idLink, nameOfId, shortId } from '../names.js';
 import { redraw } from '../router.js';
 import {
   badge,
@@ -21,9 +21,8 @@ import { value } from '../values.js';
 const LONGEST_SUBJECT = 120;
 
 export async function runsPage(context) {
-  const agentName = await agentNamer();
-  const describe = (run) => ({
-    title: agentName(run.agentId),
+  const describe = (run, name) => ({
+    title: name(run.agentId),
     path: `/runs/${run.id}`,
     detail: [code(shortId(run.id)), run.onBehalfOf && `for ${run.onBehalfOf}`],
     status: badge(run.status),
@@ -36,18 +35,18 @@ export async function runsPage(context) {
       '/runs',
       describe,
       'There are no runs yet. One starts when a client connects.',
+      (run) => run.agentId,
     ),
   ];
 }
 
 export async function runPage({ id, signal }) {
-  const agentName = await agentNamer();
   const cancel = () =>
     confirm('Cancel this run?', 'Its token stops working at once', 'Cancel the run', () =>
       api.post(`/runs/${id}/cancel`).then(redraw),
     );
-  const summary = (run) => [
-    header(`Run of ${agentName(run.agentId)}`, {
+  const summary = (run, agentName) => [
+    header(`Run of ${agentName}`, {
       parent: ['/runs', 'Runs'],
       actions: run.status === 'running' && button('Cancel the run', cancel, 'danger'),
     }),
@@ -55,7 +54,7 @@ export async function runPage({ id, signal }) {
       null,
       facts({
         Status: badge(run.status),
-        Agent: link(`/agents/${run.agentId}`, agentName(run.agentId)),
+        Agent: link(`/agents/${run.agentId}`, agentName),
         'On behalf of': run.onBehalfOf,
         Started: time(run.createdAt),
         Thread: link(`/runs?threadId=${run.threadId}`, shortId(run.threadId)),
@@ -63,7 +62,8 @@ export async function runPage({ id, signal }) {
       }),
     ),
   ];
-  return Promise.all([live(signal, () => api.get(`/runs/${id}`), summary), timeline(id, signal)]);
+  const draw = async (run) => summary(run, await nameOfId(run.agentId));
+  return Promise.all([live(signal, () => api.get(`/runs/${id}`), draw), timeline(id, signal)]);
 }
 
 /** Entries are added and completed in place, so what the reader has opened stays open. */
@@ -86,7 +86,7 @@ async function timeline(id, signal) {
   };
   const catchUp = async () => {
     for (let page = { hasMore: true }; page.hasMore && !signal.aborted; page.data.forEach(add)) {
-      page = await api.get(`/runs/${id}/events`, { cursor });
+      page = await api.get(`/runs/${id}/events`, { cursor, limit: LONGEST_PAGE });
     }
   };
   await catchUp();

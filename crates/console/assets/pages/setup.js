@@ -3,7 +3,7 @@
 import { api, request } from '../api.js';
 import { fill, h } from '../dom.js';
 import { choices, fieldsOf, form } from '../form.js';
-import { nameOf } from '../names.js';
+import { agentDirectory, nameOf } from '../names.js';
 import { redraw, rename } from '../router.js';
 import { count, header, link, muted, notice, prose } from '../ui.js';
 import { repositoryFields } from './agent-form.js';
@@ -13,13 +13,12 @@ import { issuedKey } from './keys.js';
 
 export async function setupPage({ id, query, session }) {
   const refusal = id === 'app' && (await finishApp(query));
-  const [app, connections, agents] = await Promise.all([
+  const [app, connections, agent] = await Promise.all([
     request('GET', '/app'),
     api.all('/github-connections'),
-    api.all('/agents'),
+    api.find('/agents', ({ capabilities }) => capabilities.github),
   ]);
   const connection = connections.find(({ status }) => status === 'ready');
-  const agent = agents.find(({ capabilities }) => capabilities.github);
   const steps = [
     {
       title: 'Create the GitHub App',
@@ -36,7 +35,7 @@ export async function setupPage({ id, query, session }) {
       done: agent && muted(link(`/agents/${agent.id}`, nameOf(agent)), ' is ready.'),
       open: () => agentForm(connection),
     },
-    { title: 'Add it to your client', open: () => clientForm(agents, agent, session) },
+    { title: 'Add it to your client', open: () => clientForm(agent, session) },
   ];
   const current = steps.findIndex(({ done }) => !done);
   const step = ({ title, done, open }, index) =>
@@ -107,7 +106,7 @@ function agentForm(connection) {
   return form(content, { label: 'Create the agent', submit });
 }
 
-function clientForm(agents, suggested, session) {
+function clientForm(suggested, session) {
   const region = h('div.stack');
   const submit = async ({ agentId }) => {
     const key = await api.post('/keys', { role: 'agent', agentId, name: 'MCP client' });
@@ -120,7 +119,9 @@ function clientForm(agents, suggested, session) {
   };
   const content = [
     muted("Claude Code, Cursor and Codex each need the gateway's address and a key of the agent."),
-    fieldsOf({ agentId: suggested.id }).select('agentId', 'Agent', choices(agents)),
+    fieldsOf({ agentId: suggested.id }).select('agentId', 'Agent', choices([suggested]), {
+      more: agentDirectory().then(choices),
+    }),
   ];
   return fill(region, form(content, { label: 'Create a key', submit }));
 }

@@ -15,10 +15,8 @@ export async function usagePage({ query }) {
     { length: period },
     (_, index) => new Date(Date.now() - (period - 1 - index) * DAY_MS),
   );
-  const [{ data }, agents] = await Promise.all([
-    api.get('/usage', { since: days[0].toISOString() }),
-    api.all('/agents'),
-  ]);
+  const { data } = await api.get('/usage', { since: days[0].toISOString() });
+  const name = await namer(data.map(({ agentId }) => agentId));
   const total = sum(data);
   const figure = ([measure, label]) =>
     h('div', {}, h('dt', {}, label), h('dd', {}, formatted(total[measure])));
@@ -26,10 +24,7 @@ export async function usagePage({ query }) {
     header('Usage', { lead: 'Tool calls for each day, in UTC.' }),
     tabs('days', period, PERIODS),
     card(null, h('dl.figures', {}, Object.entries(MEASURES).map(figure)), chart(days, data)),
-    data.length > 0 && [
-      table('Agent', data, 'agentId', namer(agents)),
-      table('Tool', data, 'tool', code),
-    ],
+    data.length > 0 && [table('Agent', data, 'agentId', name), table('Tool', data, 'tool', code)],
   ];
 }
 

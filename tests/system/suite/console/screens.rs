@@ -67,3 +67,12 @@ async fn each_adapter_is_registered_and_attached() {
     drive(&world, "adapters", world.connection().await).await;
     assert_eq!(world.admin.get("/v1/tool-servers").await.items().len(), 1);
 }
+
+#[tokio::test]
+async fn a_thousand_agents_are_named_and_offered_without_being_listed() {
+    let world = World::start().await;
+    drive(&world, "many-agents", world.connection().await).await;
+    let keys = world.admin.get("/v1/keys").await.items();
+    let agent = world.admin.get(&format!("/v1/agents/{}", text(&keys[0]["agentId"]))).await;
+    assert_eq!(agent.ok()["name"], "worker 500");
+}

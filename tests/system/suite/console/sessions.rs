@@ -70,12 +70,34 @@ async fn what_an_agent_holds_cannot_sign_in_and_an_approver_only_approves() {
 
     let approver = Tab::by_key(&world, &world.key(json!({"role": "approver"})).await.0).await;
     approver.get("/api/v1/approvals").await.ok();
-    for path in ["/api/v1/agents", "/api/v1/runs", "/api/v1/secrets", "/app"] {
+    for path in ["/api/v1/agents", "/api/v1/runs", "/api/v1/secrets", "/app", "/names/agents"] {
         approver.get(path).await.refused(403, "forbidden");
     }
+    approver.post("/names", json!({"ids": []})).await.refused(403, "forbidden");
     approver.post("/tool-preview", json!({})).await.refused(403, "forbidden");
     let trail = world.admin.get("/v1/audit?kind=refusal").await.text;
     assert!(trail.contains("/v1/secrets"), "{trail}");
+}
+
+#[tokio::test]
+async fn names_are_given_only_for_what_the_organization_still_has() {
+    let world = World::start().await;
+    let agent = world.create_agent(json!({"name": "fixer"})).await;
+    let (_, key) = world.key(json!({"role": "approver", "name": "on-call"})).await;
+    let deleted = world.create_agent(json!({"name": "gone"})).await;
+    world.admin.delete(&format!("/v1/agents/{deleted}")).await.ok();
+    let wanted = json!({"ids": [agent, key, deleted, "nonsense"]});
+
+    let tab = Tab::by_key(&world, &world.admin).await;
+    let names = tab.post("/names", wanted.clone()).await.ok();
+    assert_eq!(names, json!({&agent: "fixer", &key: "on-call", &deleted: null, "nonsense": null}));
+    assert_eq!(tab.get("/names/agents").await.ok(), json!([{"id": agent, "name": "fixer"}]));
+    tab.post("/names", json!({"ids": vec![&agent; 1001]})).await.refused(400, "invalid_request");
+
+    let rival = Tab::by_key(&world, &world.admin_of("rival").await).await;
+    let names = rival.post("/names", wanted).await.ok();
+    assert_eq!(names, json!({agent: null, key: null, deleted: null, "nonsense": null}));
+    assert_eq!(rival.get("/names/agents").await.ok(), json!([]));
 }
 
 #[tokio::test]
@@ -210,6 +232,7 @@ async fn behind_https_and_a_prefix_the_cookie_is_secure_and_the_page_finds_its_f
 
     let page = world.admin.anonymous().get("/console/approvals/any").await;
     assert!(page.text.contains(r#"src="/gate/console/assets/main.js""#));
+    assert!(page.text.contains(r#""modulepreload" href="/gate/console/assets/pages/runs.js""#));
     let policy = page.headers["content-security-policy"].to_str().unwrap();
     assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"), "{policy}");
     assert_eq!(world.admin.get("/console/assets/unknown.js").await.status, 404);
