@@ -9,6 +9,7 @@ mod measure;
 mod operation;
 mod peers;
 mod pipe;
+mod relay;
 mod round_trips;
 mod scale;
 mod survey;

@@ -7,7 +7,7 @@ use crate::{
     contender::Contender,
     measure::{cpu_per_call, median, medians, millis, next_turn, peak_megabytes, read_times},
     operation::{Dialect, Operation},
-    row,
+    relay, row,
 };
 
 const WRITES_IN_FLIGHT: usize = 32;
@@ -50,10 +50,14 @@ pub(crate) async fn compare() {
     compare_row("Comment, CPU µs", &medians(ROUNDS, [&novo, &reference], comment).await, 0, 0.5);
 
     let time = async |each: &Contender| median(read_times(each, TIMED_READS).await) * 1000.0;
-    let [floor, times @ ..] =
-        medians(ROUNDS, [&Contender::direct(&url), &novo, &reference, &vercel], time).await;
+    let relay = Contender::direct(&relay::start(&url).expect("a free port"));
+    let [floor, relayed, times @ ..] =
+        medians(ROUNDS, [&Contender::direct(&url), &relay, &novo, &reference, &vercel], time).await;
     compare_row(
-        &format!("Time added to one read, µs (the upstream alone: {floor:.0})"),
+        &format!(
+            "Time added to one read, µs (the upstream alone takes {floor:.0}; a bare relay adds {:.0})",
+            relayed - floor
+        ),
         &times.map(|time| time - floor),
         0,
         1.0 / 3.0,
