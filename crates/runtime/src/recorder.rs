@@ -18,6 +18,9 @@ const BATCH_DELAY: Duration = Duration::from_millis(100);
 const RETRY_DELAY: Duration = Duration::from_millis(500);
 /// A batch of this size is written without waiting, which keeps memory flat under load.
 const FULL_BATCH_BYTES: usize = 1024 * 1024;
+/// So is one of this many events. Each run touches its own pages, and a larger batch of many runs
+/// would overflow SQLite's cache and keep a core from calls for long.
+const FULL_BATCH_EVENTS: usize = 512;
 /// Past this, calls wait for the store.
 const MAX_BACKLOG_BYTES: usize = 16 * FULL_BATCH_BYTES;
 const AUDIT_ENTRY_BYTES: usize = 512;
@@ -87,7 +90,7 @@ impl Recorder {
         push(&mut waiting);
         waiting.count += 1;
         waiting.bytes += bytes;
-        if waiting.bytes >= FULL_BATCH_BYTES {
+        if waiting.bytes >= FULL_BATCH_BYTES || waiting.events.len() >= FULL_BATCH_EVENTS {
             self.queue.hurry.notify_one();
         }
     }
