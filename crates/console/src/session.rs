@@ -5,15 +5,11 @@
 use axum::{
     Json,
     extract::{FromRequestParts, MatchedPath, Request, State},
-    http::{
-        HeaderMap,
-        header::{COOKIE, SET_COOKIE},
-        request::Parts,
-    },
+    http::{header::SET_COOKIE, request::Parts},
     middleware::Next,
     response::{AppendHeaders, IntoResponse, Response},
 };
-use novo_http::{ApiError, Body};
+use novo_http::{ApiError, Body, cookie};
 use novo_primitives::{ExposeSecret, Name, SecretString};
 use novo_runtime::{Gateway, GatewayError, SignedIn};
 use novo_signing::Digest;
@@ -43,7 +39,7 @@ impl FromRequestParts<Gateway> for Session {
 
     async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
         let Proof(proof) = Proof::from_request_parts(parts, gateway).await?;
-        let half = Cookie::of(gateway, &proof).read(&parts.headers).unwrap_or_default();
+        let half = cookie(&parts.headers, &Cookie::of(gateway, &proof).name).unwrap_or_default();
         Ok(Self(gateway.signed_in(&format!("{half}{proof}")).await?))
     }
 }
@@ -64,14 +60,6 @@ impl Cookie {
         } else {
             Self { name, scope: format!("Path={}", crate::root_path(gateway)) }
         }
-    }
-
-    /// Other programs on the host may have left cookies that are not text.
-    fn read<'a>(&self, headers: &'a HeaderMap) -> Option<&'a str> {
-        let lines = headers.get_all(COOKIE).iter();
-        lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b';')).find_map(|pair| {
-            str::from_utf8(pair).ok()?.trim().strip_prefix(&self.name)?.strip_prefix('=')
-        })
     }
 
     fn set(&self, value: &str) -> String {

@@ -5,7 +5,11 @@ use std::{fmt::Display, str::FromStr, time::Duration};
 use axum::{
     body::Bytes,
     extract::{FromRequest, FromRequestParts, RawPathParams, Request},
-    http::{HeaderMap, StatusCode, header::AUTHORIZATION, request::Parts},
+    http::{
+        HeaderMap, StatusCode,
+        header::{AUTHORIZATION, COOKIE},
+        request::Parts,
+    },
 };
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use novo_primitives::{InvalidField, PageRequest};
@@ -58,6 +62,13 @@ pub(crate) async fn authenticate(
             "send a key or a run token as `Authorization: Bearer`",
         ))?;
     Ok(gateway.authenticate(bearer.1.trim()).await?)
+}
+
+/// A cookie's value. Other programs on the host may have left cookies that are not text.
+pub fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    let lines = headers.get_all(COOKIE).iter();
+    let mut pairs = lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
+    pairs.find_map(|pair| str::from_utf8(pair).ok()?.trim().strip_prefix(name)?.strip_prefix('='))
 }
 
 async fn principal_of(gateway: &Gateway, parts: &Parts) -> Result<Principal, ApiError> {

@@ -10,7 +10,7 @@ use axum::{
     },
     http::{
         HeaderMap, StatusCode,
-        header::{AsHeaderName, CONTENT_TYPE, COOKIE, ORIGIN, SET_COOKIE},
+        header::{AsHeaderName, CONTENT_TYPE, ORIGIN, SET_COOKIE},
     },
     middleware::map_response,
     response::{IntoResponse, Redirect, Response},
@@ -24,7 +24,10 @@ use serde::Deserialize;
 use url::Url;
 
 use self::pages::Notice;
-use crate::{ApiError, extract::read_body};
+use crate::{
+    ApiError,
+    extract::{cookie, read_body},
+};
 
 const MAX_FORM_BYTES: usize = 4096;
 /// As long as a link lives.
@@ -120,12 +123,6 @@ fn confirm_url(gateway: &Gateway) -> Option<Url> {
 /// One for each connection, so that two offers can be open in one browser.
 fn cookie_name(connection: ConnectionId) -> String {
     format!("novo_confirm_{connection}")
-}
-
-fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    let lines = headers.get_all(COOKIE).into_iter().filter_map(|line| line.to_str().ok());
-    let mut pairs = lines.flat_map(|line| line.split(';'));
-    pairs.find_map(|pair| pair.trim().strip_prefix(name)?.strip_prefix('='))
 }
 
 /// Empty if the header is absent.

@@ -15,8 +15,10 @@ use axum::Router;
 use novo_runtime::Gateway;
 
 pub use crate::{
-    error::ApiError, extract::Body, metrics::metrics_router, observe::observe,
-    openapi::api_description,
+    error::ApiError,
+    extract::{Body, cookie},
+    metrics::metrics_router,
+    observe::observe,
 };
 
 /// Room for the largest public API descriptions, sent as text inside JSON.

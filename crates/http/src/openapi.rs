@@ -16,7 +16,7 @@ use crate::{error::ErrorReply, routes::Entry};
 const SECURITY_SCHEME: &str = "bearer";
 
 /// The description that is served at `/openapi.json`.
-pub fn api_description() -> &'static str {
+fn api_description() -> &'static str {
     static DESCRIPTION: LazyLock<String> =
         LazyLock::new(|| describe(&crate::rest::routes().entries));
     &DESCRIPTION

@@ -140,7 +140,7 @@ impl Offer {
     async fn send(&self, world: &World, origin: &str, answer: (&str, String)) -> Reply {
         let browser = world.admin.anonymous();
         let request = browser.request("POST".parse().unwrap(), &self.action);
-        let request = request.header("origin", origin).header("cookie", &self.cookie);
+        let request = request.header("origin", origin).header("cookie", self.cookie.as_bytes());
         browser.send(request.form(&[("token", self.token.clone()), answer])).await
     }
 

@@ -92,6 +92,15 @@ async fn a_confirmation_from_another_site_or_browser_is_refused() {
 }
 
 #[tokio::test]
+async fn another_programs_cookie_does_not_spoil_a_confirmation() {
+    let world = World::start().await;
+    let (connection, mut offer) = offered_to(&world, "owner").await;
+    offer.cookie = format!("city=Zürich; {}", offer.cookie);
+    assert_returned(&offer.choose(&world, &installation(&world)).await);
+    assert_eq!(connection.status().await, "ready");
+}
+
+#[tokio::test]
 async fn an_installation_that_was_not_offered_is_refused() {
     let world = World::start().await;
     let theirs = world.github.install("stranger", Selection::All);
