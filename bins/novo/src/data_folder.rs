@@ -151,11 +151,16 @@ impl DataFolder {
     }
 
     fn key_file(&self, key: &MasterKey) -> std::io::Result<NamedTempFile> {
-        let mut file = NamedTempFile::new_in(&self.0)?;
-        writeln!(file, "{}", key.to_base64().expose_secret())?;
-        file.as_file().sync_all()?;
-        Ok(file)
+        synced_line(&self.0, key.to_base64().expose_secret())
     }
+}
+
+/// A file of one line, whole on the disk before it is given its name.
+pub(crate) fn synced_line(folder: &Path, line: &str) -> std::io::Result<NamedTempFile> {
+    let mut file = NamedTempFile::new_in(folder)?;
+    writeln!(file, "{line}")?;
+    file.as_file().sync_all()?;
+    Ok(file)
 }
 
 /// Makes the folder's new names durable.

@@ -83,7 +83,6 @@ pub enum ActionStatus {
     InFlight,
     Completed,
     Failed,
-    #[serde(alias = "unknown")]
     OutcomeUnknown,
 }
 

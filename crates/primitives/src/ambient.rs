@@ -62,10 +62,6 @@ impl Clock for SystemClock {
 pub struct ManualClock(AtomicI64);
 
 impl ManualClock {
-    pub fn starting_at(time: Timestamp) -> Self {
-        Self(AtomicI64::new(time.unix_micros()))
-    }
-
     pub fn advance(&self, by: Duration) {
         self.0.fetch_add((Timestamp::from_unix_micros(0) + by).unix_micros(), Ordering::SeqCst);
     }
@@ -73,7 +69,7 @@ impl ManualClock {
 
 impl Default for ManualClock {
     fn default() -> Self {
-        Self::starting_at(Timestamp::from_unix_seconds(1_800_000_000))
+        Self(AtomicI64::new(Timestamp::from_unix_seconds(1_800_000_000).unix_micros()))
     }
 }
 

@@ -54,12 +54,6 @@ crate::string_schema!(Name, {"type": "string", "minLength": 1, "maxLength": MAX_
 #[serde(try_from = "BTreeMap<String, String>")]
 pub struct Metadata(BTreeMap<String, String>);
 
-impl Metadata {
-    pub fn entries(&self) -> &BTreeMap<String, String> {
-        &self.0
-    }
-}
-
 impl TryFrom<BTreeMap<String, String>> for Metadata {
     type Error = String;
 

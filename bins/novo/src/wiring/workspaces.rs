@@ -1,4 +1,4 @@
-use std::{fs, io::Write, path::Path, sync::Arc};
+use std::{fs, path::Path, sync::Arc};
 
 use anyhow::Context;
 use async_trait::async_trait;
@@ -10,7 +10,7 @@ use novo_workspaces::{
 };
 
 use super::Data;
-use crate::settings::WorkspaceSettings;
+use crate::{data_folder::synced_line, settings::WorkspaceSettings};
 
 /// Kept among the trees, so that whichever gateway has them is their holder.
 const NODE_ID: &str = "node.id";
@@ -43,10 +43,8 @@ fn node_id(folder: &Path, ambient: &Ambient) -> anyhow::Result<NodeId> {
     let path = folder.join(NODE_ID);
     if !path.try_exists()? {
         fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        writeln!(file, "{}", ambient.new_id() as NodeId)?;
-        file.as_file().sync_all()?;
-        file.persist(&path)?;
+        let id: NodeId = ambient.new_id();
+        synced_line(folder, &id.to_string())?.persist(&path)?;
     }
     Ok(fs::read_to_string(path)?.trim().parse()?)
 }
