@@ -51,11 +51,11 @@ impl GithubUrls {
         &self.web
     }
 
-    pub fn api(&self) -> &Url {
+    pub(crate) fn api(&self) -> &Url {
         &self.api
     }
 
-    pub fn graphql(&self) -> &Url {
+    pub(crate) fn graphql(&self) -> &Url {
         &self.graphql
     }
 }

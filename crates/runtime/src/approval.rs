@@ -103,7 +103,7 @@ pub enum Decider {
 
 impl Approval {
     /// Nothing stores an expiry when it comes: it is read off the clock.
-    pub fn status_at(&self, now: Timestamp) -> ApprovalStatus {
+    pub(crate) fn status_at(&self, now: Timestamp) -> ApprovalStatus {
         let is_unused = self.status != ApprovalStatus::Denied && self.action_id.is_none();
         if is_unused && now >= self.expires_at { ApprovalStatus::Expired } else { self.status }
     }
