@@ -33,6 +33,8 @@ pub enum WorkspaceError {
          the operator can raise the limit"
     )]
     NodeFull { limit: usize },
+    #[error("this node is busy with other checkouts and pushes. Try again in a minute")]
+    NodeBusy,
     #[error(transparent)]
     Sandbox(#[from] SandboxError),
     #[error(transparent)]
@@ -44,7 +46,9 @@ impl From<WorkspaceError> for ToolError {
         match &error {
             WorkspaceError::Store(cause) => cause.clone().into(),
             WorkspaceError::Tainted { .. } => Self::new(ErrorCode::WorkspaceTainted, error),
-            WorkspaceError::NodeFull { .. } => Self::new(ErrorCode::LimitReached, error),
+            WorkspaceError::NodeFull { .. } | WorkspaceError::NodeBusy => {
+                Self::new(ErrorCode::LimitReached, error)
+            }
             WorkspaceError::Elsewhere { holder } => {
                 Self::new(ErrorCode::WorkspaceUnavailable, &error).with("node", holder)
             }

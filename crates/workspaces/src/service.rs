@@ -16,6 +16,8 @@ use crate::{
 const LAST_USE_PRECISION: Duration = Duration::from_mins(1);
 /// Each has a sandbox of its own, beside the agent's.
 const MAX_MANAGED_STEPS: usize = 64;
+/// They can all be waiting for one slow download, and a caller is better served by a refusal.
+const STEP_PATIENCE: Duration = Duration::from_secs(30);
 
 /// A gateway that holds workspaces. Its id must outlast restarts, as its files do.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -121,7 +123,8 @@ impl Workspaces {
     ) -> Result<ManagedSteps, WorkspaceError> {
         let workspace = self.open(organization, thread).await?;
         let lock = workspace.slot.steps.clone().lock_owned().await;
-        let place = self.0.step_places.clone().acquire_owned().await.expect("it is never closed");
+        let place = tokio::time::timeout(STEP_PATIENCE, self.0.step_places.clone().acquire_owned());
+        let place = place.await.map_err(|_| WorkspaceError::NodeBusy)?.expect("it is never closed");
         self.check_clean(&workspace.slot).await?;
         Ok(ManagedSteps { workspace, is_window_open: false, _lock: lock, _place: place })
     }

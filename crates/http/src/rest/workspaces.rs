@@ -112,6 +112,7 @@ impl From<WorkspaceError> for ApiError {
             WorkspaceError::Tainted { .. } => Self::conflict("workspace_tainted", error),
             WorkspaceError::Elsewhere { .. }
             | WorkspaceError::NodeFull { .. }
+            | WorkspaceError::NodeBusy
             | WorkspaceError::Sandbox(_) => {
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "workspace_unavailable", error)
             }

@@ -211,3 +211,17 @@ async fn only_a_workspace_unused_for_the_whole_retention_is_swept() {
         assert_eq!(world.provider.trees.lock().len(), trees_left);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_step_is_refused_while_every_place_stays_taken() {
+    let world = World::new();
+    let node = world.start(0);
+    let lock = async || node.lock(world.organization, world.ambient.new_id()).await;
+    let mut steps = Vec::new();
+    for _ in 0..MAX_MANAGED_STEPS {
+        steps.push(lock().await.unwrap());
+    }
+    assert!(matches!(lock().await, Err(WorkspaceError::NodeBusy)));
+    steps.pop();
+    assert!(lock().await.is_ok());
+}
