@@ -42,6 +42,7 @@ impl Gateway {
         let workspace = agent.config.workspace.as_ref().map(|config| self.workspace_tools(config));
         let others = self.adapters().tools(agent.config.attachments(), workspace, failures.clone());
         let listed = others.list(&context).await;
+        self.adapters().end_run(context.run).await;
         let available = listed.iter().map(|spec| ToolAvailability {
             name: spec.name.clone(),
             effect: spec.effect,
