@@ -25,23 +25,22 @@ pub struct PushPreview {
     files: Vec<ChangedFile>,
     #[serde(flatten)]
     diff: ShownDiff,
-    /// Whether a projected secret was hidden in it. The push itself would publish the value.
-    hides_secret: bool,
+    /// Whether the commits add a projected secret, shown or not.
+    publishes_secret: bool,
 }
 
 impl PushPreview {
     pub(crate) fn new(report: &PushReport, log: &PatchLog, redactor: &Redactor) -> Self {
         let Outgoing { commits, files, .. } = &report.outgoing;
-        let mut hider = Hider { redactor, has_hidden: false };
         let mut shown_commits = commits[..commits.len().min(MAX_COMMITS)].to_vec();
         for Commit { author, subject, .. } in &mut shown_commits {
             for line in [author, subject] {
-                *line = hider.text(line, cut_if(line.chars().count() == Commit::MAX_LINE_CHARS));
+                redactor.hide_in(line, cut_if(line.chars().count() == Commit::MAX_LINE_CHARS));
             }
         }
         let mut shown_files = files[..files.len().min(MAX_FILES)].to_vec();
         for file in &mut shown_files {
-            file.path = hider.text(&file.path, Cut::NONE);
+            redactor.hide_in(&mut file.path, Cut::NONE);
         }
         Self {
             sha: report.update.new.clone(),
@@ -51,8 +50,8 @@ impl PushPreview {
             commits: shown_commits,
             file_count: files.len(),
             files: shown_files,
-            diff: diff_of(log, &mut hider),
-            hides_secret: hider.has_hidden,
+            diff: diff_of(log, redactor),
+            publishes_secret: parts(&log.text).any(|part| adds_secret(part, redactor)),
         }
     }
 }
@@ -61,21 +60,29 @@ fn cut_if(end: bool) -> Cut {
     Cut { start: false, end }
 }
 
-fn diff_of(log: &PatchLog, hider: &mut Hider<'_>) -> ShownDiff {
+fn diff_of(log: &PatchLog, redactor: &Redactor) -> ShownDiff {
     let mut diff = ShownDiff::default();
     if !log.is_whole {
         diff.omit("The end of the push", "too large to read, so see the list of files");
     }
+    for commit in &log.with_more_headers {
+        diff.omit(commit, "its further headers, such as a signature");
+    }
     for part in parts(&log.text) {
         let (name, margin) = match path_of(part) {
-            Some(path) => (hider.text(path, Cut::NONE), PATCH_MARGIN),
+            Some(path) => (redactor.text(path, Cut::NONE), PATCH_MARGIN),
             None => (part.lines().next().unwrap_or_default().to_owned(), MESSAGE_MARGIN),
         };
         if part.lines().any(|line| line.starts_with("Binary files ")) {
             diff.omit(&name, "binary, or too large to compare");
         }
         diff.add_through(&name, part, |kept| {
-            hider.lines(&without_hunk_titles(kept), margin, cut_if(kept.len() < part.len()))
+            redact_lines(
+                redactor,
+                &without_hunk_titles(kept),
+                margin,
+                cut_if(kept.len() < part.len()),
+            )
         });
     }
     diff
@@ -113,27 +120,23 @@ fn without_hunk_titles(patch: &str) -> String {
     pieces.collect()
 }
 
-/// Hides secrets, and remembers whether there were any.
-struct Hider<'a> {
-    redactor: &'a Redactor,
-    has_hidden: bool,
+/// A secret that spans lines is whole only without their margins.
+fn redact_lines(redactor: &Redactor, text: &str, margin: usize, cut: Cut) -> String {
+    let (margins, contents): (Vec<_>, Vec<_>) =
+        text.split('\n').map(|line| line.split_at(line.floor_char_boundary(margin))).unzip();
+    let contents = redactor.text(contents.join("\n"), cut);
+    let lines = margins.into_iter().zip(contents.split('\n'));
+    lines.map(|(margin, content)| [margin, content].concat()).collect::<Vec<_>>().join("\n")
 }
 
-impl Hider<'_> {
-    fn text(&mut self, text: &str, cut: Cut) -> String {
-        let shown = self.redactor.text(text, cut);
-        self.has_hidden |= shown != text;
-        shown
-    }
-
-    /// A secret that spans lines is whole only without their margins.
-    fn lines(&mut self, text: &str, margin: usize, cut: Cut) -> String {
-        let (margins, contents): (Vec<_>, Vec<_>) =
-            text.split('\n').map(|line| line.split_at(line.floor_char_boundary(margin))).unzip();
-        let contents = self.text(&contents.join("\n"), cut);
-        let lines = margins.into_iter().zip(contents.split('\n'));
-        lines.map(|(margin, content)| [margin, content].concat()).collect::<Vec<_>>().join("\n")
-    }
+/// All of a commit's heading is new, and of a patch the added lines and the file's name.
+fn adds_secret(part: &str, redactor: &Redactor) -> bool {
+    let lines = part.split_inclusive('\n');
+    let added: String = match path_of(part) {
+        Some(path) => lines.filter_map(|line| line.strip_prefix('+')).chain([path]).collect(),
+        None => lines.map(|line| line.strip_prefix("    ").unwrap_or(line)).collect(),
+    };
+    redactor.text(added.as_str(), Cut::NONE) != added
 }
 
 #[cfg(test)]
@@ -144,8 +147,16 @@ mod tests {
 
     fn shown(secret: &str, text: &str, is_whole: bool) -> Value {
         let redactor = Redactor::new([&secret.into()]);
-        let log = PatchLog { text: text.into(), is_whole };
-        json!(diff_of(&log, &mut Hider { redactor: &redactor, has_hidden: false }))
+        let log = PatchLog { text: text.into(), is_whole, with_more_headers: Vec::new() };
+        json!(diff_of(&log, &redactor))
+    }
+
+    #[test]
+    fn a_secret_is_published_by_adding_it_and_not_by_removing_it() {
+        let redactor = Redactor::new([&"canary-value".into()]);
+        let adds =
+            |line| adds_secret(&format!("diff --git a/k b/k\n{line}canary-value\n"), &redactor);
+        assert_eq!(["+", "-", " "].map(adds), [true, false, false]);
     }
 
     #[test]

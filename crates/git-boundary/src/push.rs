@@ -183,9 +183,13 @@ impl WorkspaceGit {
 }
 
 impl CheckedPush {
-    /// What an approver is shown. It costs a git process.
+    /// What an approver is shown. It costs two git processes, and a pass over megabytes of text.
     pub async fn preview(&self) -> Result<PushPreview, GitError> {
-        Ok(PushPreview::new(&self.report, &self.quarantine.log().await?, &self.tree.redactor))
+        let (report, redactor) = (self.report.clone(), self.tree.redactor.clone());
+        let log = self.quarantine.log().await?;
+        let preview =
+            tokio::task::spawn_blocking(move || PushPreview::new(&report, &log, &redactor));
+        Ok(preview.await.expect("making a preview does not panic"))
     }
 
     /// `permit` is for the report's permissions.

@@ -137,6 +137,8 @@ pub struct PatchLog {
     pub text: String,
     /// False if git had more to say than was read.
     pub is_whole: bool,
+    /// `commit ID` for each commit with a header that `text` lacks, such as a signature.
+    pub with_more_headers: Vec<String>,
 }
 
 #[async_trait]

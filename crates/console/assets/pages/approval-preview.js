@@ -8,7 +8,7 @@ const SHORT_SHA = 7;
 
 export function previewOf({ preview, pinnedSha }) {
   const { checks, url, commits, commitCount, files, fileCount, ...others } = preview;
-  const { diff: changes, notShown, notShownCount, hidesSecret, ...rest } = others;
+  const { diff: changes, notShown, notShownCount, publishesSecret, ...rest } = others;
   const plain = Object.entries(rest).filter(([, data]) => data !== null && data !== pinnedSha);
   const entries = {
     ...Object.fromEntries(plain.map(([name, data]) => [humanized(name), inWords(data)])),
@@ -23,7 +23,7 @@ export function previewOf({ preview, pinnedSha }) {
       lines(notShown, (each) => h('span', {}, each), notShownCount),
     );
   return [
-    hidesSecret &&
+    publishesSecret &&
       notice(
         'bad',
         "These commits hold one of the workspace's secrets. It is hidden here, but the push would publish it.",

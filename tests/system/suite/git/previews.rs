@@ -21,7 +21,7 @@ async fn the_diff_shows_each_commits_message_and_changes_in_the_cli_too() {
     let expected = ["    The reason", "+hunter2", "    Second", "rename to café.md", "-hunter2"];
     assert_eq!(diff.lines().filter(|line| expected.contains(line)).collect::<Vec<_>>(), expected);
     assert_eq!(approval["preview"]["notShown"], json!([]));
-    assert_eq!(approval["preview"]["hidesSecret"], false);
+    assert_eq!(approval["preview"]["publishesSecret"], false);
 
     let settings = world.server.settings.clone().with("NOVO_URL", &world.server.url);
     let admin = settings.with("NOVO_API_KEY", world.admin.bearer.as_ref().unwrap());
@@ -80,4 +80,19 @@ async fn a_diff_too_large_to_read_says_so_and_still_lists_its_files() {
     let preview = thread.approval_after(script).await["preview"].take();
     assert_has(text(&preview["notShown"][0]), "too large to read");
     assert_eq!(preview["files"][2]["path"], "c");
+}
+
+#[tokio::test]
+async fn a_committer_is_shown_and_further_headers_are_named() {
+    let world = world().await;
+    let thread = Thread::with(&world, json!({})).await;
+    let script = r"GIT_COMMITTER_NAME=Aside git commit -q --allow-empty -m Plain
+         git commit -q --allow-empty -m Marked
+         git reset -q $(git cat-file commit HEAD | sed '/^committer/a committer again' |
+             git hash-object -t commit -w --stdin)";
+    let preview = thread.approval_after(script).await["preview"].take();
+    assert_has(text(&preview["diff"]), "\nCommitter: Aside <");
+    let named =
+        format!("commit {}: its further headers, such as a signature", text(&preview["sha"]));
+    assert_eq!(preview["notShown"], json!([named]));
 }

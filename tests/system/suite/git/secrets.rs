@@ -48,7 +48,15 @@ async fn an_approval_hides_a_current_and_a_rotated_secret_and_says_that_it_does(
     let approval = thread.approval_after(commit).await;
     assert_hidden(&approval);
     assert_eq!(approval["preview"]["fileCount"], 4);
-    assert_eq!(approval["preview"]["hidesSecret"], true);
+    assert_eq!(approval["preview"]["publishesSecret"], true);
+}
+
+#[tokio::test]
+async fn a_secret_in_the_part_of_a_diff_that_is_cut_is_still_reported() {
+    let world = world().await;
+    let (thread, _) = with_secret(&world).await;
+    let commit = r#"(seq 100000; echo "$TOKEN") >long.txt; git add .; git commit -qm Long"#;
+    assert_eq!(thread.approval_after(commit).await["preview"]["publishesSecret"], true);
 }
 
 #[tokio::test]
