@@ -32,16 +32,16 @@ const LINE_KINDS = { '+': 'added', '-': 'removed', '@': 'hunk', ' ': 'context', 
 /** Header lines that tell a reader nothing beyond `diff --git`. An unusual mode is not among them. */
 const REDUNDANT = /^(--- |\+\+\+ |index \S+( 100644)?$)/;
 
-/** A unified diff, or commits with theirs. Colour only repeats the sign that each line keeps. */
+/** Files' patches as git prints them, or commits with theirs. Colour only repeats the sign that each line keeps. */
 export function diff(content) {
   const lines = content.replace(/\n$/, '').split('\n');
-  const kinds = /^(commit|diff) /.test(content) ? kindsInGit(lines) : kindsInPlain(lines);
+  const kinds = kindsOf(lines);
   const line = (text, index) => kinds[index] && h(`div.${kinds[index]}`, {}, text);
   return h('pre.diff', {}, lines.map(line));
 }
 
 /** Content always has a sign or a margin, so only git's own lines can start a part. */
-function kindsInGit(lines) {
+function kindsOf(lines) {
   let part;
   return lines.map((text, index) => {
     if (/^(commit|diff) /.test(text)) {
@@ -52,15 +52,5 @@ function kindsInGit(lines) {
     if (part === 'hunk' || text.startsWith('\\')) return LINE_KINDS[text[0]] ?? 'note';
     if (part === 'header') return !REDUNDANT.test(text) && part;
     return Boolean(text || lines[index - 1]) && part;
-  });
-}
-
-/** Here a file starts at its two names. */
-function kindsInPlain(lines) {
-  let isInHunk = false;
-  return lines.map((text, index) => {
-    const startsFile = text.startsWith('--- ') && lines[index + 2]?.startsWith('@@');
-    isInHunk = text.startsWith('@@') || (isInHunk && !startsFile);
-    return (isInHunk && LINE_KINDS[text[0]]) || 'file';
   });
 }

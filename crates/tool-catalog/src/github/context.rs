@@ -14,8 +14,8 @@ use super::{
 };
 use crate::{CallContext, Text};
 
-/// For one call: a third of the 100 concurrent requests that GitHub allows an installation.
-pub(super) const MAX_PARALLEL_READS: usize = 32;
+/// For one call. An installation's calls share 100 concurrent requests, past which GitHub refuses all.
+pub(super) const MAX_PARALLEL_READS: usize = 8;
 
 pub(super) struct Access {
     pub(super) services: GithubServices,

@@ -2,6 +2,7 @@
 
 use github_sim::{Fault, File};
 use serde_json::{Value, json};
+use system_tests::text;
 
 use super::scene::{BRANCH, Scene};
 
@@ -223,11 +224,17 @@ async fn several_files_change_in_one_commit_that_github_signs() {
 async fn an_approver_sees_the_diff_of_a_file_write() {
     let mut scene = on_own_branch().await;
     scene.configure(json!({"approval": "always"})).await;
-    let files = [json!({"path": "README.md", "content": "# Widgets\nMore\n"})];
+    let files = [
+        json!({"path": "README.md", "content": "# Widgets\nMore\n"}),
+        json!({"path": "long.txt", "content": "line\n".repeat(20_000)}),
+        json!({"path": "short.txt", "content": "Short\n"}),
+    ];
     let approval =
         scene.asked(COMMIT, json!({"branch": BRANCH, "message": "Edit", "files": files})).await;
-    let diff = "--- a/README.md\n+++ b/README.md\n@@ -1 +1,2 @@\n # Widgets\n+More\n";
-    assert_eq!(approval["preview"]["diff"], diff);
+    let diff = text(&approval["preview"]["diff"]);
+    let first = "diff --git a/README.md b/README.md\n@@ -1 +1,2 @@\n # Widgets\n+More\n";
+    assert!(diff.starts_with(first) && diff.ends_with("new file\n@@ -0,0 +1 @@\n+Short\n"));
+    assert!(text(&approval["preview"]["notShown"][0]).starts_with("long.txt: cut for size"));
 }
 
 #[tokio::test]

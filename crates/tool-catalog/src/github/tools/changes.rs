@@ -2,14 +2,13 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    fmt::Write as _,
     time::Duration,
 };
 
 use base64::prelude::*;
 use bytes::Bytes;
 use futures_util::future::try_join_all;
-use novo_git_boundary::{BranchName, CommitSha};
+use novo_git_boundary::{BranchName, CommitSha, ShownDiff};
 use serde_json::Map;
 use similar::TextDiff;
 
@@ -32,7 +31,6 @@ use crate::{
 const MAX_FILES: usize = 100;
 /// Larger files are named in the preview, but not compared.
 const MAX_COMPARED_BYTES: usize = 256 * 1024;
-const MAX_PREVIEW_BYTES: usize = 64 * 1024;
 /// After this the diff is still right, but may be longer than it need be.
 const DIFF_TIME: Duration = Duration::from_millis(20);
 const MAX_QUOTED_BYTES: usize = 200;
@@ -163,36 +161,32 @@ impl Checked {
     }
 
     async fn preview(self, github: Github) -> Result<Map<String, Value>, ToolError> {
-        Ok(Map::from_iter([("diff".into(), self.diff(&github).await?.into())]))
-    }
-
-    async fn diff(&self, github: &Github) -> Result<String, ToolError> {
-        let mut diff = String::new();
+        let mut diff = ShownDiff::default();
         for batch in self.changes.chunks(MAX_PARALLEL_READS) {
-            let old = batch.iter().map(|change| self.old_bytes(github, &change.path));
+            let old = batch.iter().map(|change| self.old_bytes(&github, &change.path));
             for (change, old) in batch.iter().zip(try_join_all(old).await?) {
-                let new = change.bytes.as_deref().unwrap_or_default();
-                let new = as_text(new).filter(|new| new.len() <= MAX_COMPARED_BYTES);
-                let name = |side: &str, exists: bool| {
-                    let path = visible(&change.path, usize::MAX);
-                    if exists { format!("{side}/{path}") } else { "/dev/null".into() }
-                };
-                let from = name("a", self.before(&change.path).is_some());
-                let _ = writeln!(diff, "--- {from}\n+++ {}", name("b", change.bytes.is_some()));
-                let _ = match old.as_deref().and_then(as_text).zip(new) {
-                    Some((old, new)) => {
-                        let lines = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old, new);
-                        write!(diff, "{}", lines.unified_diff())
-                    }
-                    None => writeln!(diff, "Binary, or too large to compare."),
-                };
-                if diff.len() > MAX_PREVIEW_BYTES {
-                    diff.truncate(diff.floor_char_boundary(MAX_PREVIEW_BYTES));
-                    return Ok(diff + "\nThe diff is cut here. The input holds every change.\n");
+                match self.patch(change, old.as_deref()) {
+                    Some(patch) => diff.add(&change.path, &patch),
+                    None => diff.omit(&change.path, "binary, or too large to compare"),
                 }
             }
         }
-        Ok(diff)
+        let Value::Object(preview) = json!(diff) else { unreachable!("a diff is a struct") };
+        Ok(preview)
+    }
+
+    /// None unless both sides are text that can be compared.
+    fn patch(&self, change: &Change, old: Option<&[u8]>) -> Option<String> {
+        let new = change.bytes.as_deref().unwrap_or_default();
+        let new = as_text(new).filter(|new| new.len() <= MAX_COMPARED_BYTES)?;
+        let lines = TextDiff::configure().timeout(DIFF_TIME).diff_lines(as_text(old?)?, new);
+        let fate = match (self.before(&change.path), &change.bytes) {
+            (None, _) => "new file\n",
+            (_, None) => "deleted file\n",
+            _ => "",
+        };
+        let path = visible(&change.path, usize::MAX);
+        Some(format!("diff --git a/{path} b/{path}\n{fate}{}", lines.unified_diff()))
     }
 
     /// None if there are too many to compare.
