@@ -8,6 +8,7 @@ use axum::Router;
 use clap::{Args, Command, FromArgMatches};
 use novo_runtime::{Gateway, HealthStore};
 use parking_lot::Mutex;
+use prometheus_client::registry::Registry;
 use tokio::task::JoinSet;
 
 use crate::{
@@ -76,8 +77,14 @@ impl Node {
 
     /// The REST API, `/mcp`, GitHub's callbacks and the console.
     pub fn router(&self) -> Router {
+        self.router_with_metrics(&mut Registry::default())
+    }
+
+    /// The same, with the duration of its requests counted in `registry`.
+    pub fn router_with_metrics(&self, registry: &mut Registry) -> Router {
         let api = novo_http::router(self.gateway.clone());
-        novo_console::router(self.gateway.clone(), api.clone()).merge(api)
+        let routes = novo_console::router(self.gateway.clone(), api.clone()).merge(api);
+        novo_http::observe(routes, self.gateway.clone(), &self.data().ambient, registry)
     }
 
     /// Stops the jobs and ends event streams, so that a server can drain.

@@ -36,4 +36,8 @@ async fn a_nested_gateway_does_the_main_job_under_its_prefix() {
     assert_eq!(text(&approval["status"]), "approved");
     assert!(!write().await.is_error);
     assert_eq!(world.app.issues()[0].title(), "Nested");
+
+    run.client.get("/v1/keys").await.refused(403, "forbidden");
+    let refusals = world.admin.get("/v1/audit?kind=refusal").await.items();
+    assert_eq!(refusals[0]["name"], "GET /novo/v1/keys");
 }

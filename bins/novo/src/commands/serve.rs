@@ -46,7 +46,7 @@ pub(crate) async fn run(settings: ServeSettings) -> anyhow::Result<()> {
 
     let mut jobs = JoinSet::new();
     let mut registry = Registry::with_prefix("novo");
-    let router = novo_http::observe(node.router(), gateway.clone(), &data.ambient, &mut registry);
+    let router = node.router_with_metrics(&mut registry);
     if let Some(listener) = metrics {
         tracing::info!("metrics are at http://{}/metrics", listener.local_addr()?);
         let router = novo_http::metrics_router(gateway.clone(), registry);
