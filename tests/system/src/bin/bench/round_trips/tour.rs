@@ -68,8 +68,10 @@ async fn code(tour: &Counter) {
     let several = [DEEP_FILE, "README.md", "src/new.rs"]
         .map(|path| json!({"path": path, "content": "three\n"}));
     let many: Vec<_> = (0..30).map(|index| format!("{index}/a.txt")).collect();
+    // Folders with equal contents would be one tree, which is read once.
     let each = |content| {
-        many.iter().map(|path| json!({"path": path, "content": content})).collect::<Vec<_>>()
+        let file = |path| json!({"path": path, "content": format!("{content} {path}")});
+        many.iter().map(file).collect::<Vec<_>>()
     };
     for (title, mut input) in [
         ("create_or_update_file, new at the root", file("NEWS.md")),
