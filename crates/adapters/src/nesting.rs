@@ -1,18 +1,10 @@
 //! How deep a server's JSON may be. Events and lists wrap it, and a parser reads 127 levels.
 
+use novo_primitives::nests_within;
 use serde_json::Value;
 
 const PARSER_LEVELS: usize = 127;
 const MAX_OUTPUT_LEVELS: usize = 100;
-
-pub(crate) fn nests_within(value: &Value, levels: usize) -> bool {
-    let fits = |item| levels > 0 && nests_within(item, levels - 1);
-    match value {
-        Value::Array(items) => items.iter().all(fits),
-        Value::Object(fields) => fields.values().all(fits),
-        _ => true,
-    }
-}
 
 /// Whether `value` can be a call's output.
 pub(crate) fn is_shallow(value: &Value) -> bool {

@@ -4,10 +4,9 @@ pub(crate) mod arguments;
 
 use std::sync::LazyLock;
 
+use novo_primitives::nests_within;
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
-
-use crate::nesting::nests_within;
 
 /// Roughly how large one tool's schema may be.
 const BUDGET_BYTES: usize = 24_000;

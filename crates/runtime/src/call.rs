@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use novo_adapters::AdapterTools;
 use novo_journal::{CallId, ErrorCode, ToolError};
-use novo_primitives::{ActionId, Timestamp};
+use novo_primitives::{ActionId, Timestamp, nests_within};
 use novo_tool_catalog::{Audience, Call, RETRY_OF, Read};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -158,7 +158,7 @@ impl Calling {
         mut input: Map<String, Value>,
     ) -> Result<(Call, Option<ActionId>), ToolError> {
         self.profile.check_enabled()?;
-        if !input.values().all(|value| has_at_most(MAX_INPUT_LEVELS - 1, value)) {
+        if !input.values().all(|value| nests_within(value, MAX_INPUT_LEVELS - 1)) {
             let message = format!("nest lists and objects at most {MAX_INPUT_LEVELS} levels deep");
             return Err(ToolError::invalid_input("input", message));
         }
@@ -182,15 +182,6 @@ impl Calling {
             self.gateway.note_private_read(&self.access.session).await?;
         }
         Ok(Answer::completed(read.reply.await?))
-    }
-}
-
-fn has_at_most(levels: usize, value: &Value) -> bool {
-    let fits = |inner| has_at_most(levels - 1, inner);
-    match value {
-        Value::Array(items) => levels > 0 && items.iter().all(fits),
-        Value::Object(fields) => levels > 0 && fields.values().all(fits),
-        _ => true,
     }
 }
 
