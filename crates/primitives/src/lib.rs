@@ -2,6 +2,7 @@
 
 mod ambient;
 mod error;
+mod fair_slots;
 mod id;
 mod labels;
 mod nesting;
@@ -11,6 +12,7 @@ mod time;
 
 pub use ambient::{Ambient, Clock, ManualClock, Random, SystemClock};
 pub use error::{InvalidField, StoreError};
+pub use fair_slots::{FairSlot, FairSlots};
 pub use id::*;
 pub use labels::{Metadata, Name};
 pub use nesting::nests_within;
