@@ -73,6 +73,7 @@ pub(crate) async fn accept_until(
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
         .header_read_timeout(HEADER_TIMEOUT)
+        .max_header_size(MAX_HEADER_BYTES)
         .max_buf_size(MAX_HEADER_BYTES);
     let room = Arc::new(Semaphore::new(connection_limit()));
     let accept = async {
