@@ -30,6 +30,7 @@ mod approvals;
 mod connections;
 mod console;
 mod journal;
+mod migrations;
 mod records;
 mod runs;
 mod secrets;

@@ -1,0 +1,1 @@
+-- What has changed since version 0.1.0. Rows that it wrote must stay readable.
