@@ -5,7 +5,7 @@ use std::{collections::HashSet, hash::Hash};
 use novo_primitives::{
     ApprovalHookId, HttpConnectionId, InvalidField, Name, ResultHandlerId, ToolServerId,
 };
-use novo_tool_catalog::{ApprovalMode, Text};
+use novo_tools::{ApprovalMode, Text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

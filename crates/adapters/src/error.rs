@@ -1,6 +1,6 @@
 use novo_primitives::{InvalidField, StoreError};
 
-use novo_tool_catalog::{ErrorCode, ToolError};
+use novo_tools::{ErrorCode, ToolError};
 
 use crate::{AdapterId, Users};
 

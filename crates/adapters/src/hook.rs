@@ -1,7 +1,7 @@
 //! Approval hooks.
 
 use novo_primitives::{AgentId, ApprovalHookId, OrganizationId, RunId, ThreadId};
-use novo_tool_catalog::visible;
+use novo_tools::visible;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 

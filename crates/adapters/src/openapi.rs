@@ -150,7 +150,7 @@ fn resolve<'a>(document: &'a Value, mut value: &'a Value) -> Result<&'a Value, S
     for _ in 0..MAX_HOPS {
         let Some(reference) = value["$ref"].as_str() else { return Ok(value) };
         value = document.find(reference).ok_or_else(|| {
-            let reference = novo_tool_catalog::visible(reference, MAX_QUOTED_BYTES);
+            let reference = novo_tools::visible(reference, MAX_QUOTED_BYTES);
             format!("`{reference}` is not in the description; bundle its files into one")
         })?;
     }

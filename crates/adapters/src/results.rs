@@ -5,7 +5,7 @@ use std::sync::Arc;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use novo_primitives::ResultHandlerId;
 use novo_signing::Digest;
-use novo_tool_catalog::{CallContext, ErrorCode, Reply, ToolError, visible};
+use novo_tools::{CallContext, ErrorCode, Reply, ToolError, visible};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use novo_primitives::StoreError;
-use novo_tool_catalog::CallContext;
+use novo_tools::CallContext;
 use serde_json::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]

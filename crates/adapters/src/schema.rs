@@ -340,7 +340,7 @@ pub(crate) fn list(value: &Value) -> &[Value] {
 pub(crate) fn shortened(text: &str, max_bytes: usize) -> String {
     let start = &text[..text.floor_char_boundary(2 * max_bytes)];
     let words: Vec<_> = start.split_whitespace().collect();
-    novo_tool_catalog::visible(&words.join(" "), max_bytes).into_owned()
+    novo_tools::visible(&words.join(" "), max_bytes).into_owned()
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use futures_util::future::try_join_all;
 use http::HeaderMap;
 use novo_primitives::{ExposeSecret, OrganizationId, SecretContextId, SecretId, SecretString};
-use novo_tool_catalog::ToolError;
+use novo_tools::ToolError;
 use novo_workspaces::{Cut, ProjectedSecrets, Redactor, Variable};
 use serde_json::Value;
 

@@ -20,10 +20,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use futures_util::future::join_all;
 use novo_primitives::{InvalidField, OrganizationId};
-use novo_tool_catalog::{
-    Call, CallContext, ErrorCode, ToolError, ToolFamily, ToolSpec, no_such_tool,
-    workspace::WorkspaceTools,
-};
+use novo_tool_catalog::workspace::WorkspaceTools;
+use novo_tools::{Call, CallContext, ErrorCode, ToolError, ToolFamily, ToolSpec, no_such_tool};
 use serde_json::{Map, Value, json};
 
 pub(crate) use cache::Catalogs;

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, Method, StatusCode};
-use novo_tool_catalog::ToolError;
+use novo_tools::ToolError;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use url::Url;

@@ -1,6 +1,6 @@
 use novo_grants::RepositoryName;
-use novo_journal::{ErrorCode, ToolError};
 use novo_primitives::{AgentId, InvalidField, StoreError};
+use novo_replies::{ErrorCode, ToolError};
 
 use crate::AppError;
 

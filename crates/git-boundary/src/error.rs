@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use novo_journal::{ErrorCode, ToolError};
+use novo_replies::{ErrorCode, ToolError};
 use novo_workspaces::{Cut, Redactor, SandboxError, WorkspaceError};
 
 use crate::{CommitSha, Violation, quote};

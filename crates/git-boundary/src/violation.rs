@@ -1,6 +1,6 @@
 //! The ways in which a write can break the rules.
 
-use novo_journal::{ErrorCode, ToolError};
+use novo_replies::{ErrorCode, ToolError};
 
 use crate::{BranchName, CommitSha, MalformedBranch, MergeMethod, quote};
 

@@ -13,7 +13,7 @@ use axum::{
     routing::any,
 };
 use novo_runtime::{CallRequest, CallStatus, Gateway, GatewayError, RunAccess, ToolCall};
-use novo_tool_catalog::{Effect, ToolSpec};
+use novo_tools::{Effect, ToolSpec};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{

@@ -9,7 +9,7 @@ mod store;
 pub use action::{Action, ActionStatus, Evidence, Intent, Review, ToolUse, Verdict};
 pub use call_id::CallId;
 pub use journal::{Claim, Journal};
-pub use outcome::{ErrorCode, Outcome, Reply, ToolError};
+pub use outcome::Outcome;
 pub use store::{
     ActionFilter, Authority, Budget, ClaimRefusal, JournalStore, OwnedBranch, Terms, WriteKey,
 };

@@ -14,15 +14,15 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
     Key, Keys, NotReady, Readiness, RuntimeStore,
-    call::WriteLocks,
-    fresh::{Fresh, Stamp},
-    limits::CallRates,
-    metrics::Metrics,
-    principal::RunTokens,
-    profile::Profiles,
-    recorder::Recorder,
-    session::Session,
-    streams::Streams,
+    calls::WriteLocks,
+    calls::limits::CallRates,
+    calls::profile::Profiles,
+    calls::session::Session,
+    identity::fresh::{Fresh, Stamp},
+    identity::principal::RunTokens,
+    records::metrics::Metrics,
+    records::recorder::Recorder,
+    records::streams::Streams,
 };
 
 #[derive(Debug, Clone)]

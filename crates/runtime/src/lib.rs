@@ -1,55 +1,39 @@
 #![doc = include_str!("../README.md")]
 
-mod actions;
-mod agent;
-mod agents;
-mod approval;
-mod approvals;
-mod audit;
-mod call;
+mod administration;
+mod calls;
 mod error;
-mod events;
-mod fresh;
 mod gateway;
-mod keys;
-mod limits;
-mod metrics;
-mod principal;
-mod profile;
+mod identity;
 mod readiness;
-mod reconciliation;
-mod recorder;
-mod run;
-mod run_log;
-mod runs;
-mod session;
-mod sign_in;
+mod records;
 mod store;
-mod streams;
-mod tool_preview;
-mod trail;
 
-pub use actions::ActionView;
-pub use agent::{Agent, AgentConfig, AgentPatch, Capabilities};
-pub use approval::{Approval, ApprovalStatus, Decider, Decision, Request as ApprovalRequest};
-pub use approvals::ApprovalFilter;
-pub use audit::{AuditEntry, AuditFilter, AuditKind, Usage};
-pub use call::{CallRequest, CallStatus, ToolCall};
+pub use administration::agents::config::{Agent, AgentConfig, AgentPatch, Capabilities};
+pub use administration::tool_preview::ToolPreview;
+pub use administration::trail::{Refusal, record_operator_change};
+pub use calls::actions::ActionView;
+pub use calls::approvals::ApprovalFilter;
+pub use calls::approvals::record::{
+    Approval, ApprovalStatus, Decider, Decision, Request as ApprovalRequest,
+};
+pub use calls::limits::Limits;
+pub use calls::reconciliation::Resolution;
+pub use calls::session::RunAccess;
+pub use calls::{CallRequest, CallStatus, ToolCall};
 pub use error::GatewayError;
-pub use events::{CallSummary, Event, EventFilter, NewEvent};
 pub use gateway::{Gateway, GatewaySettings, Services};
-pub use keys::{IssuedKey, Key, KeyPatch, Keys, NewKey, Organization, OrganizationPatch, Role};
-pub use limits::Limits;
-pub use principal::{Admin, Approver, Principal};
+pub use identity::keys::{
+    IssuedKey, Key, KeyPatch, Keys, NewKey, Organization, OrganizationPatch, Role,
+};
+pub use identity::principal::{Admin, Approver, Principal};
+pub use identity::runs::record::{NewRun, OpenedRun, Run, RunFilter, RunStatus, Thread};
+pub use identity::sign_in::{OperatorLink, SignInRecord, SignInStore, SignedIn};
 pub use readiness::{HealthStore, NotReady, Readiness};
-pub use reconciliation::Resolution;
-pub use run::{NewRun, OpenedRun, Run, RunFilter, RunStatus, Thread};
-pub use session::RunAccess;
-pub use sign_in::{OperatorLink, SignInRecord, SignInStore, SignedIn};
+pub use records::audit::{AuditEntry, AuditFilter, AuditKind, Usage};
+pub use records::events::{CallSummary, Event, EventFilter, NewEvent};
+pub use records::streams::{StreamSlot, TooManyStreams};
 pub use store::{
     AgentStore, ApprovalStore, Batch, KeyStore, RecordStore, RunStanding, RunStore, RuntimeStore,
     WriteHistory,
 };
-pub use streams::{StreamSlot, TooManyStreams};
-pub use tool_preview::ToolPreview;
-pub use trail::{Refusal, record_operator_change};

@@ -11,7 +11,11 @@ mod render;
 use std::sync::{Arc, LazyLock};
 
 use async_trait::async_trait;
-use novo_journal::{CallId, Claim, ErrorCode, Evidence, Outcome, Reply, ToolError};
+use novo_journal::{CallId, Claim, Evidence, Outcome};
+use novo_tools::{
+    ApprovalMode, Audience, Call, CallContext, Dispatch, Effect, ErrorCode, Plan, Read,
+    ReadyDispatch, Reply, ToolError, ToolFamily, ToolSpec, Write, WriteSteps,
+};
 use novo_workspaces::{ManagedConfig, Workspaces};
 use serde_json::{Map, Value, json};
 
@@ -20,10 +24,6 @@ pub use input::{EditFile, Input, ListFiles, ReadFile, SearchFiles, Shell, WriteF
 pub use output::{Edited, FileText, Output, Rows, ShellOutput, Written};
 
 use self::declare::{Declaration, Switch};
-use crate::{
-    ApprovalMode, Audience, Call, CallContext, Dispatch, Effect, Plan, Read, ReadyDispatch,
-    ToolFamily, ToolSpec, Write, WriteSteps,
-};
 
 static TOOLS: LazyLock<[Declaration; 6]> = LazyLock::new(declare::declarations);
 
@@ -92,7 +92,7 @@ impl ToolFamily for WorkspaceTools {
         name: &str,
         input: Map<String, Value>,
     ) -> Result<Call, ToolError> {
-        let tool = declaration(name).ok_or_else(|| crate::no_such_tool(name))?;
+        let tool = declaration(name).ok_or_else(|| novo_tools::no_such_tool(name))?;
         self.require(tool.switch)?;
         let input = tool.read(input)?;
         let call = Bound { backend: self.backend.clone(), context: context.clone(), input };

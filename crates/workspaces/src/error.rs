@@ -1,5 +1,5 @@
-use novo_journal::{ErrorCode, ToolError};
 use novo_primitives::StoreError;
+use novo_replies::{ErrorCode, ToolError};
 
 /// Why a provider or one of its sandboxes failed.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
-use novo_journal::ToolError;
 use novo_primitives::ExposeSecret;
+use novo_replies::ToolError;
 use tokio::sync::MutexGuard;
 
 use crate::{

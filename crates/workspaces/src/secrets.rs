@@ -1,6 +1,6 @@
 use async_trait::async_trait;
-use novo_journal::{ErrorCode, ToolError};
 use novo_primitives::{OrganizationId, SecretContextId, SecretString};
+use novo_replies::{ErrorCode, ToolError};
 
 /// An environment variable. Its value stays out of logs.
 #[derive(Debug, Clone)]

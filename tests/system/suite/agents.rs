@@ -1,5 +1,7 @@
 //! Agents, and the conventions of the API as they show there.
 
+mod switches;
+
 use reqwest::Method;
 use serde_json::{Value, json};
 use system_tests::{World, text};

@@ -1,5 +1,7 @@
 //! Writes wait for someone whom the agent cannot be.
 
+mod data_flow;
+
 use serde_json::{Value, json};
 use system_tests::{Run, Setup, World, text};
 

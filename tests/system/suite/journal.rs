@@ -1,5 +1,8 @@
 //! A write is sent once, whatever happens to its reply.
 
+mod chaos;
+mod reconciliation;
+
 use futures_util::future::join_all;
 use github_sim::Fault;
 use reqwest::Method;

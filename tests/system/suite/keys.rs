@@ -1,5 +1,7 @@
 //! Keys, from the command line and over the API, and what each kind may do.
 
+mod routes;
+
 use serde_json::json;
 use system_tests::{Client, Run, Server, Settings, World, text};
 

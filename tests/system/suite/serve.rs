@@ -1,5 +1,9 @@
 //! Starting, refusing to start, and stopping.
 
+mod clients;
+pub(crate) mod monitoring;
+mod nodes;
+
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;

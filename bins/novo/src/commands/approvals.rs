@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use clap::{Args, Subcommand, builder::PossibleValuesParser};
 use novo_primitives::{ApprovalId, PageRequest};
-use novo_tool_catalog::visible;
+use novo_replies::visible;
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 

@@ -173,7 +173,7 @@ async fn registration(
     let registration = app.registration().await?;
     let message = format!(
         "GitHub accepts the key of {}. Its callback URL must be {public_url}/v1/github/callback",
-        novo_tool_catalog::visible(&registration.slug, usize::MAX)
+        novo_replies::visible(&registration.slug, usize::MAX)
     );
     Ok(Some((registration, message)))
 }

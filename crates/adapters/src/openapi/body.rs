@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use http::HeaderValue;
 use novo_signing::Digest;
-use novo_tool_catalog::ToolError;
+use novo_tools::ToolError;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use http::{HeaderName, Method};
-use novo_tool_catalog::{Effect, visible};
+use novo_tools::{Effect, visible};
 use serde_json::{Map, Value, json};
 
 use super::{

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
-use novo_tool_catalog::ToolError;
+use novo_tools::ToolError;
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 use url::Url;

@@ -1,4 +1,4 @@
-use novo_tool_catalog::ToolError;
+use novo_tools::ToolError;
 use serde_json::json;
 
 use super::*;

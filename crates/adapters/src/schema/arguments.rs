@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::LazyLock};
 
-use novo_tool_catalog::{InputSchema, RETRY_OF, ToolError, visible};
+use novo_tools::{InputSchema, RETRY_OF, ToolError, visible};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};

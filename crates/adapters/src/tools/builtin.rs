@@ -4,9 +4,10 @@ use std::sync::{Arc, LazyLock};
 
 use novo_journal::Outcome;
 use novo_primitives::Name;
-use novo_tool_catalog::{
+use novo_tool_catalog::workspace::WorkspaceTools;
+use novo_tools::{
     ApprovalMode, BoxFuture, Call, CallContext, Effect, ErrorCode, InputSchema, Text, ToolError,
-    ToolSpec, Write, no_such_tool, visible, workspace::WorkspaceTools,
+    ToolSpec, Write, no_such_tool, visible,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use novo_journal::Outcome;
-use novo_tool_catalog::{
+use novo_tools::{
     BoxFuture, Call, CallContext, Effect, ErrorCode, Reply, ToolError, no_such_tool, visible,
 };
 use serde_json::{Map, Value};

@@ -6,7 +6,7 @@ use std::{
 };
 
 use novo_journal::ToolUse;
-use novo_tool_catalog::{Effect, RETRY_OF, ToolSpec, visible};
+use novo_tools::{Effect, RETRY_OF, ToolSpec, visible};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-use novo_tool_catalog::{
+use novo_tools::{
     Call, CallContext, Effect, InputSchema, RETRY_OF, Reply, ToolError, ToolSpec, no_such_tool,
 };
 use schemars::JsonSchema;

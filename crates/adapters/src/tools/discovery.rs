@@ -6,7 +6,7 @@ use std::{
 };
 
 use novo_primitives::{OrganizationId, RunId};
-use novo_tool_catalog::CallContext;
+use novo_tools::CallContext;
 use tokio::time::{Instant, sleep};
 
 use super::{cache::Discovered, catalog::Catalog, source::Source};

@@ -2,9 +2,10 @@
 
 use async_trait::async_trait;
 use novo_journal::{Claim, Outcome};
-use novo_tool_catalog::{
+use novo_tool_catalog::workspace::WorkspaceTools;
+use novo_tools::{
     Call, CallContext, Dispatch, Plan, Read, ReadyDispatch, Reply, ToolError, ToolFamily, Write,
-    WriteSteps, workspace::WorkspaceTools,
+    WriteSteps,
 };
 use serde_json::{Map, Value};
 

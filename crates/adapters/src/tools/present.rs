@@ -1,6 +1,6 @@
 //! A result as a model reads it: fenced unless trusted, within its cap, and archived if it is cut.
 
-use novo_tool_catalog::{CallContext, Text};
+use novo_tools::{CallContext, Text};
 
 use super::builtin::READ_TOOL_RESULT;
 use crate::results::Results;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use http::header;
-use novo_tool_catalog::{ErrorCode, Reply, ToolError};
+use novo_tools::{ErrorCode, Reply, ToolError};
 use serde::Serialize;
 use serde_json::{
     Map, Value, json,

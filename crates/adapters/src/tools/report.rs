@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use novo_primitives::OrganizationId;
-use novo_tool_catalog::ToolSpec;
+use novo_tools::ToolSpec;
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use novo_journal::{Claim, Evidence, Outcome, ToolUse};
-use novo_tool_catalog::{
+use novo_tools::{
     ApprovalMode, Audience, BoxFuture, Call, Dispatch, ErrorCode, Plan, Read, ReadyDispatch, Reply,
     ToolError, Write, WriteSteps,
 };

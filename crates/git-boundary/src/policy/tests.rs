@@ -1,4 +1,4 @@
-use novo_journal::{ErrorCode, ToolError};
+use novo_replies::{ErrorCode, ToolError};
 use serde_json::{Value, json};
 
 use super::*;

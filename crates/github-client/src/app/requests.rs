@@ -4,7 +4,7 @@ use futures_util::future::try_join_all;
 use http::{Method, StatusCode};
 use novo_connections::{AppError, Token};
 use novo_primitives::ExposeSecret;
-use novo_tool_catalog::visible;
+use novo_replies::visible;
 use serde::de::DeserializeOwned;
 
 use super::App;

@@ -6,7 +6,7 @@ use novo_primitives::{AgentId, ExposeSecret, InvalidField, Name, Page, RunId, Th
 use novo_runtime::{
     CallRequest, CallSummary, Gateway, NewRun, OpenedRun, Run, RunFilter, ToolCall,
 };
-use novo_tool_catalog::ToolSpec;
+use novo_tools::ToolSpec;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -2,10 +2,11 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use novo_journal::{
-    ActionFilter, ActionStatus, Budget, ClaimRefusal, ErrorCode, Intent, JournalStore, Outcome,
-    Review, Terms, ToolError, Verdict, WriteKey,
+    ActionFilter, ActionStatus, Budget, ClaimRefusal, Intent, JournalStore, Outcome, Review, Terms,
+    Verdict, WriteKey,
 };
 use novo_primitives::PageRequest;
+use novo_replies::{ErrorCode, ToolError};
 use novo_runtime::{Agent, AgentStore, ApprovalStore, KeyStore, RunStatus, RunStore};
 
 use crate::{

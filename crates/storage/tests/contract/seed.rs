@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use novo_grants::{Repository, RepositoryId};
 use novo_journal::{
-    Action, Authority, ClaimRefusal, Evidence, Intent, JournalStore, Outcome, Reply, Terms, ToolUse,
+    Action, Authority, ClaimRefusal, Evidence, Intent, JournalStore, Outcome, Terms, ToolUse,
 };
+use novo_replies::Reply;
 use novo_runtime::{
     Agent, AgentConfig, AgentStore, Approval, ApprovalStatus, Decider, Decision, Key, KeyStore,
     Role, Run, RunStatus, RunStore, Thread,

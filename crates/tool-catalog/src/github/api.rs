@@ -3,12 +3,12 @@ use std::time::Duration;
 use async_trait::async_trait;
 use bytes::Bytes;
 use novo_grants::{Permit, Refusal};
-use novo_journal::{Claim, ErrorCode, ToolError};
+use novo_journal::Claim;
 use novo_primitives::Timestamp;
+use novo_tools::{ErrorCode, ToolError, visible};
 use serde::Deserialize;
 
 use super::{ReadRequest, WriteRequest};
-use crate::visible;
 
 const MAX_QUOTED_BYTES: usize = 600;
 

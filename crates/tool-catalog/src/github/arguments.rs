@@ -6,7 +6,7 @@ use std::{
     ops::RangeInclusive,
 };
 
-use novo_journal::ToolError;
+use novo_tools::ToolError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

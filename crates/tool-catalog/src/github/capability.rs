@@ -1,11 +1,11 @@
 use novo_git_boundary::GitPolicy;
 use novo_grants::RepositoryName;
 use novo_primitives::{ConnectionId, InvalidField};
+use novo_tools::{ApprovalMode, Effect, likely_meant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::catalog::{self, Entry, Offer};
-use crate::{ApprovalMode, Effect, input::likely_meant};
 
 /// An agent's use of a GitHub connection.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -101,7 +101,7 @@ fn entries_named(
     let unknown = |name: &str| {
         let known: Vec<_> = catalog::entries().map(|entry| entry.spec.name.as_str()).collect();
         let hint = likely_meant(name, &known).map(|meant| format!("; did you mean {meant}?"));
-        let name = crate::visible(name, 64);
+        let name = novo_tools::visible(name, 64);
         InvalidField::new(field, format!("{name} is not a GitHub tool{}", hint.unwrap_or_default()))
     };
     names

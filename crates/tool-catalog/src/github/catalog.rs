@@ -6,11 +6,11 @@ use std::{
 };
 
 use novo_grants::{Grant, Permissions, Refusal};
-use novo_journal::{Action, ToolError};
+use novo_journal::Action;
+use novo_tools::{BoxFuture, Call, Finding, InputSchema, ToolError, ToolSpec};
 use serde_json::{Map, Value};
 
 use super::{context::Invocation, tools};
-use crate::{BoxFuture, Call, Finding, InputSchema, ToolSpec};
 
 pub(super) type Bind = fn(Invocation, Map<String, Value>) -> Result<Call, ToolError>;
 pub(super) type Prove = fn(Invocation, Action) -> BoxFuture<Result<Finding, ToolError>>;

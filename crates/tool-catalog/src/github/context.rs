@@ -4,7 +4,7 @@ use std::{fmt::Display, sync::Arc};
 
 use novo_git_boundary::GitPolicy;
 use novo_grants::{Grant, Permissions, Permit, Repository, RepositoryName, Scope};
-use novo_journal::{Reply, ToolError};
+use novo_tools::{CallContext, Reply, Text, ToolError};
 use novo_workspaces::ManagedConfig;
 use serde_json::{Map, Value};
 
@@ -12,7 +12,6 @@ use super::{
     GithubCapability, GithubError, GithubServices, ReadRequest, Response, api::refused,
     catalog::Entry, request::Route, targets::Target,
 };
-use crate::{CallContext, Text};
 
 /// For one call. An installation's calls share 100 concurrent requests, past which GitHub refuses all.
 pub(super) const MAX_PARALLEL_READS: usize = 8;

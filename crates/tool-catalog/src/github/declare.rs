@@ -3,8 +3,12 @@
 use std::sync::Arc;
 
 use novo_grants::{Permissions, Refusal, Repository};
-use novo_journal::{Action, Reply, ToolError, ToolUse};
+use novo_journal::{Action, ToolUse};
 use novo_primitives::Timestamp;
+use novo_tools::{
+    Audience, BoxFuture, Call, Effect, Finding, InputSchema, RETRY_OF, Read, Reply, ToolError,
+    ToolSpec, Write, WriteSteps, deserialize,
+};
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
@@ -16,10 +20,6 @@ use super::{
     context::{Github, Invocation},
     targets::{REPOSITORY, Target},
     write_steps::Unplanned,
-};
-use crate::{
-    Audience, BoxFuture, Call, Effect, Finding, InputSchema, RETRY_OF, Read, ToolSpec, Write,
-    WriteSteps, input::deserialize,
 };
 
 /// What GitHub's 2xx answer to a write says.

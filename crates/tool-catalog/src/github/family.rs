@@ -3,7 +3,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use novo_git_boundary::WorkspaceGit;
 use novo_grants::Grant;
-use novo_journal::{Action, ErrorCode, JournalStore, ToolError};
+use novo_journal::{Action, JournalStore};
+use novo_tools::{Call, CallContext, ErrorCode, Finding, ToolError, ToolFamily, ToolSpec};
 use novo_workspaces::ManagedConfig;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -15,7 +16,6 @@ use super::{
     context::{Access, Invocation},
     tools::instructions,
 };
-use crate::{Call, CallContext, Finding, ToolFamily, ToolSpec};
 
 /// What the GitHub tools work with, whichever agent calls them.
 #[derive(Clone)]
@@ -36,7 +36,7 @@ pub struct GithubTools {
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct ToolAvailability {
     pub name: String,
-    pub effect: crate::Effect,
+    pub effect: novo_tools::Effect,
     pub available: bool,
     pub reason: Option<String>,
 }
@@ -91,7 +91,7 @@ impl GithubTools {
 }
 
 fn entry(name: &str) -> Result<&'static Entry, ToolError> {
-    catalog::entry(name).ok_or_else(|| crate::no_such_tool(name))
+    catalog::entry(name).ok_or_else(|| novo_tools::no_such_tool(name))
 }
 
 #[async_trait]

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use novo_journal::{Reply, ToolError};
+use novo_tools::{Fence, Reply, Text, ToolError};
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
 use super::{
@@ -11,7 +11,6 @@ use super::{
     targets::Target,
     wire::{Merged, merged},
 };
-use crate::{Fence, Text};
 
 /// What a passage's opening marker and heading commonly take.
 const HEADING_BYTES: usize = 400;

@@ -2,12 +2,11 @@
 
 use std::fmt::{self, Display};
 
-use novo_journal::{ErrorCode, ToolError};
+use novo_tools::{ErrorCode, Text, ToolError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{GithubError, ReadRequest, Response, context::Github, targets::Target};
-use crate::Text;
 
 const DEFAULT_LIMIT: usize = 30;
 /// GitHub's longest page.

@@ -1,8 +1,8 @@
 //! What every tool's declaration is written with.
 
 pub(super) use novo_grants::Permissions;
-pub(super) use novo_journal::{ErrorCode, Reply, ToolError};
 pub(super) use novo_primitives::Timestamp;
+pub(super) use novo_tools::{ErrorCode, Reply, ToolError};
 pub(super) use schemars::JsonSchema;
 pub(super) use serde::{Deserialize, Serialize};
 pub(super) use serde_json::{Value, json};
@@ -17,4 +17,4 @@ pub(super) use super::{
     request::Route,
     wire::{Many, Maybe, Str},
 };
-pub(super) use crate::{Fence, Finding, Text};
+pub(super) use novo_tools::{Fence, Finding, Text};

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use novo_journal::{Reply, ToolError};
 use novo_primitives::Timestamp;
+use novo_tools::{Finding, Reply, ToolError};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha1::{Digest, Sha1};
 
 use super::{ReadRequest, Response, context::Github, targets::Target};
-use crate::Finding;
 
 /// Covers GitHub's whole-second times and the travel of its `Date` header.
 const SLACK: Duration = Duration::from_secs(5);
@@ -91,21 +90,6 @@ pub(super) fn same_text(sent: &str, found: &str) -> bool {
 /// [`same_text`], for a field that a write may leave as it is.
 pub(super) fn same_if_sent(sent: Option<&str>, found: &str) -> bool {
     sent.is_none_or(|sent| same_text(sent, found))
-}
-
-impl Finding {
-    /// For a write that asks for a state.
-    pub(super) fn of_state(holds: bool, reply: impl FnOnce() -> Reply) -> Self {
-        if holds { Self::InEffect(reply()) } else { Self::Absent }
-    }
-
-    /// For an edit, which a later one can undo without a trace.
-    pub(super) fn of_edit(holds: bool, is_untouched: bool, reply: impl FnOnce() -> Reply) -> Self {
-        if holds || is_untouched {
-            return Self::of_state(holds, reply);
-        }
-        Self::Inconclusive("it has changed since, and that may have undone this write")
-    }
 }
 
 impl<T: Target> Github<T> {

@@ -4,7 +4,7 @@ use std::fmt::{Display, Write as _};
 
 use bytes::Bytes;
 use novo_grants::RepositoryName;
-use novo_journal::ToolError;
+use novo_tools::ToolError;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::json;

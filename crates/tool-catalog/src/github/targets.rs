@@ -1,11 +1,10 @@
 //! What a tool can work on.
 
 use novo_grants::{Grant, Permissions, Permit, Refusal, Repository, RepositoryName};
-use novo_journal::ToolError;
+use novo_tools::{Audience, InputSchema, ToolError};
 use serde_json::{Map, Value};
 
 use super::api::refused;
-use crate::{Audience, InputSchema};
 
 pub(super) const REPOSITORY: &str = "repository";
 

@@ -10,8 +10,6 @@ use std::{
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use crate::Fence;
-
 /// A string that borrows where it can, also inside an `Option` or a `Vec`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Str<'a>(#[serde(borrow)] pub(super) Cow<'a, str>);
@@ -153,15 +151,4 @@ pub(super) fn compact(time: &str) -> impl Display {
     fmt::from_fn(move |f| {
         local.split(['-', ':']).chain([zone]).try_for_each(|part| f.write_str(part))
     })
-}
-
-impl Fence<'_> {
-    /// Adds `name` and `value` as a row, unless the value is empty.
-    pub(super) fn field(&mut self, name: &str, value: impl Display) -> &mut Self {
-        let value = value.to_string();
-        if !value.is_empty() {
-            self.row(&[&name, &value]);
-        }
-        self
-    }
 }

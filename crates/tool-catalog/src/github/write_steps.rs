@@ -2,7 +2,8 @@
 
 use async_trait::async_trait;
 use novo_grants::Permit;
-use novo_journal::{Claim, Evidence, Outcome, ToolError};
+use novo_journal::{Claim, Evidence, Outcome};
+use novo_tools::{Dispatch, Plan, ReadyDispatch, ToolError, WriteSteps};
 use serde_json::{Map, Value, json};
 
 use super::{
@@ -11,7 +12,6 @@ use super::{
     declare::{CostlyPreview, Planned, WriteTool},
     targets::{REPOSITORY, Target},
 };
-use crate::{Dispatch, Plan, ReadyDispatch, WriteSteps};
 
 pub(super) struct Unplanned<W, T> {
     pub(super) tool: W,

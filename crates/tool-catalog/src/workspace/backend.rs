@@ -1,8 +1,8 @@
 use async_trait::async_trait;
-use novo_journal::{CallId, ErrorCode, ToolError};
+use novo_journal::CallId;
+use novo_tools::{CallContext, ErrorCode, ToolError};
 
 use super::{Input, Output};
-use crate::CallContext;
 
 /// Where workspace tools run.
 #[async_trait]

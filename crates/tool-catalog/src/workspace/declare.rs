@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use novo_journal::ToolError;
+use novo_tools::{Effect, InputSchema, RETRY_OF, ToolError, ToolSpec};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::Input;
-use crate::{Effect, InputSchema, RETRY_OF, ToolSpec};
 
 #[derive(Clone, Copy)]
 pub(super) enum Switch {

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use novo_journal::{ToolError, ToolUse};
+use novo_journal::ToolUse;
+use novo_tools::ToolError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;

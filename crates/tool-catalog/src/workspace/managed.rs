@@ -3,7 +3,8 @@
 use std::{fmt::Display, sync::Arc};
 
 use async_trait::async_trait;
-use novo_journal::{CallId, ErrorCode, ToolError};
+use novo_journal::CallId;
+use novo_tools::{CallContext, ErrorCode, Text, ToolError, visible};
 use novo_workspaces::{
     Capture, Command, Cut, Exit, Found, ListQuery, ManagedConfig, OpenWorkspace, ReadQuery,
     Redactor, Sandbox, SandboxError, SearchQuery, Streams, Variable, Workspaces,
@@ -13,7 +14,6 @@ use super::{
     BackendError, EditFile, Edited, FileText, Input, ListFiles, Output, ReadFile, Rows, Shell,
     ShellOutput, WorkspaceBackend, Written, input::MAX_FILE_BYTES,
 };
-use crate::{CallContext, Text, visible};
 
 /// As `timeout(1)` reports it.
 const TIMED_OUT_EXIT_CODE: i32 = 124;

@@ -2,13 +2,12 @@
 
 use std::fmt::Display;
 
-use novo_journal::Reply;
+use novo_tools::{Fence, Reply, Text, visible};
 use novo_workspaces::{Entry, EntryKind, Match};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{FileText, Input, ListFiles, Output, ReadFile, Rows, ShellOutput};
-use crate::{Fence, Text, visible};
 
 /// Room for two fences' markers and the lines that stand for what was left out.
 const SHELL_OVERHEAD_BYTES: usize = 400;

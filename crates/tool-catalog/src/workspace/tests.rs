@@ -1,7 +1,7 @@
 use novo_primitives::{Ambient, ManualClock};
+use novo_tools::Text;
 
 use super::*;
-use crate::Text;
 
 /// An environment that gives every call the same answer, or loses it.
 struct Answering(Option<Value>);

@@ -9,6 +9,7 @@ use base64::prelude::*;
 use bytes::Bytes;
 use futures_util::future::try_join_all;
 use novo_git_boundary::{BranchName, CommitSha, ShownDiff};
+use novo_tools::visible;
 use serde_json::Map;
 use similar::TextDiff;
 
@@ -19,13 +20,10 @@ use super::{
     expected::Expected,
     trees::{self, Kind, Node},
 };
-use crate::{
-    github::{
-        arguments::{Encoding, FilePath},
-        context::MAX_PARALLEL_READS,
-        prelude::*,
-    },
-    visible,
+use crate::github::{
+    arguments::{Encoding, FilePath},
+    context::MAX_PARALLEL_READS,
+    prelude::*,
 };
 
 const MAX_FILES: usize = 100;

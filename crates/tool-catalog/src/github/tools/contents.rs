@@ -6,24 +6,21 @@ use base64::prelude::*;
 use bytes::Bytes;
 use novo_git_boundary::CommitSha;
 use novo_grants::{Permission::Contents, Permissions};
-use novo_journal::{Reply, ToolError};
+use novo_tools::{Fence, Reply, Text, ToolError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha1::{Digest, Sha1};
 
-use crate::{
-    Fence, Text,
-    github::{
-        GithubError, Media, ReadRequest, Response,
-        arguments::{Encoding, FilePath, Lines, Ref},
-        catalog::Entry,
-        context::Github,
-        declare::{ReadTool, Tool},
-        listing::Row,
-        paging::{Cursor, Position, Window},
-        wire::{Maybe, Str, merged},
-    },
+use crate::github::{
+    GithubError, Media, ReadRequest, Response,
+    arguments::{Encoding, FilePath, Lines, Ref},
+    catalog::Entry,
+    context::Github,
+    declare::{ReadTool, Tool},
+    listing::Row,
+    paging::{Cursor, Position, Window},
+    wire::{Maybe, Str, merged},
 };
 
 /// Each call fetches the whole file, so a larger one is better read in a checkout.

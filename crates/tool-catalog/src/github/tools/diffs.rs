@@ -3,13 +3,13 @@
 use std::fmt::Display;
 
 use novo_git_boundary::ShownDiff;
+use novo_tools::visible;
 
 use crate::github::{
     paging::Window,
     prelude::*,
     wire::{merged, or_blank},
 };
-use crate::visible;
 
 const MAX_PREVIEW_FILES: usize = 500;
 

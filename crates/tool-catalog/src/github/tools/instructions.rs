@@ -2,18 +2,14 @@
 
 use std::sync::Arc;
 
-use novo_journal::ToolError;
+use novo_tools::{CallContext, ToolError, visible};
 use serde_json::Map;
 
 use super::contents::{self, GetFileContent, Item, MAX_DIRECTORY_ENTRIES};
-use crate::{
-    CallContext,
-    github::{
-        catalog,
-        context::{Access, Github, Invocation},
-        declare::Tool,
-    },
-    visible,
+use crate::github::{
+    catalog,
+    context::{Access, Github, Invocation},
+    declare::Tool,
 };
 
 /// The first that exists is used.

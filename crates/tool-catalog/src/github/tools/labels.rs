@@ -3,19 +3,17 @@
 use std::num::NonZeroU64;
 
 use novo_grants::Permission::{Issues, PullRequests};
+use novo_tools::visible;
 
 use super::{
     events::{Seen, Step},
     issues::{self, GetIssue, Issue, read_for_either_kind},
     pulls::GetPullRequest,
 };
-use crate::{
-    github::{
-        arguments::require_text,
-        prelude::*,
-        wire::{Label, joined},
-    },
-    visible,
+use crate::github::{
+    arguments::require_text,
+    prelude::*,
+    wire::{Label, joined},
 };
 
 const MAX_SUMMARY_BYTES: usize = 200;

@@ -3,12 +3,10 @@
 use std::{num::NonZeroU64, sync::LazyLock};
 
 use novo_grants::Permission::Actions;
+use novo_tools::visible;
 use regex::Regex;
 
-use crate::{
-    github::{Media, paging::Cursor, prelude::*},
-    visible,
-};
+use crate::github::{Media, paging::Cursor, prelude::*};
 
 const DEFAULT_LINES: usize = 150;
 const LINES_AFTER_ERROR: usize = 10;

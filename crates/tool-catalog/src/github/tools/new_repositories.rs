@@ -5,17 +5,15 @@ use novo_grants::{
     Permission::{Administration, Contents},
     RepositoryId, RepositoryName,
 };
+use novo_tools::Audience;
 
 use super::repository::{GetRepository, Overview};
-use crate::{
-    Audience,
-    github::{
-        api::refused,
-        paging::items,
-        prelude::*,
-        proof::{Likeness, same_text},
-        targets::{Account, AsPerson, Target},
-    },
+use crate::github::{
+    api::refused,
+    paging::items,
+    prelude::*,
+    proof::{Likeness, same_text},
+    targets::{Account, AsPerson, Target},
 };
 
 pub(super) fn tools() -> Vec<Entry> {

@@ -6,12 +6,9 @@ mod status;
 
 use novo_git_boundary::{CommitSha, Site, WorkspaceGit};
 use novo_grants::{Permission::Contents, Permissions};
-use novo_journal::ToolError;
+use novo_tools::{ToolError, visible};
 
-use crate::{
-    github::{catalog::Entry, context::Github},
-    visible,
-};
+use crate::github::{catalog::Entry, context::Github};
 
 /// For a name that the workspace chose, such as its checkout's folder.
 const MAX_NAME_BYTES: usize = 255;

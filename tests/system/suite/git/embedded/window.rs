@@ -2,7 +2,7 @@
 
 use github_sim::{Fault, InjectedFault, Lag};
 use novo_git_boundary::{CheckedOut, Delivery, Source, WorkspaceGit};
-use novo_journal::{ErrorCode, ToolError};
+use novo_replies::{ErrorCode, ToolError};
 use novo_workspaces::WorkspaceError;
 
 use super::{

@@ -4,7 +4,7 @@
 use std::{fmt, mem};
 
 use novo_grants::RepositoryName;
-use novo_journal::{ErrorCode, ToolError};
+use novo_tools::{ErrorCode, ToolError};
 
 const MAX_QUERY_BYTES: usize = 1000;
 /// The qualifiers that say where to search.

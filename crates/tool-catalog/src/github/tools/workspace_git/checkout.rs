@@ -7,18 +7,15 @@ use novo_grants::{
     Permission::{Contents, PullRequests},
     Permissions,
 };
-use novo_journal::{Reply, ToolError};
+use novo_tools::{Reply, ToolError, visible};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::MAX_NAME_BYTES;
-use crate::{
-    github::{
-        context::Github,
-        declare::{ReadTool, Tool},
-        tools::pulls::{self, PullRequest},
-    },
-    visible,
+use crate::github::{
+    context::Github,
+    declare::{ReadTool, Tool},
+    tools::pulls::{self, PullRequest},
 };
 
 #[derive(Deserialize, JsonSchema)]

@@ -8,21 +8,20 @@ use novo_git_boundary::{
     UncheckedPush,
 };
 use novo_grants::{Permission::Contents, Permissions, Permit, Repository};
-use novo_journal::{Action, Claim, Evidence, Outcome, Reply, ToolError, ToolUse};
+use novo_journal::{Action, Claim, Evidence, Outcome, ToolUse};
+use novo_tools::{
+    Dispatch, Effect, Finding, Plan, ReadyDispatch, Reply, ToolError, WriteSteps, deserialize,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{
-    Dispatch, Effect, Finding, Plan, ReadyDispatch, WriteSteps,
-    github::{
-        catalog::{Bind, Entry},
-        context::{Github, Invocation},
-        declare::Tool,
-        tools::{branches, commits::GetCommit},
-        wire::fields_of,
-    },
-    input::deserialize,
+use crate::github::{
+    catalog::{Bind, Entry},
+    context::{Github, Invocation},
+    declare::Tool,
+    tools::{branches, commits::GetCommit},
+    wire::fields_of,
 };
 
 #[derive(Deserialize, Serialize, JsonSchema)]

@@ -1,17 +1,14 @@
 //! How the checkout stands.
 
 use novo_grants::{Permission::Contents, Permissions};
-use novo_journal::{Reply, ToolError};
+use novo_tools::{Reply, ToolError, visible};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{MAX_NAME_BYTES, position};
-use crate::{
-    github::{
-        context::Github,
-        declare::{ReadTool, Tool},
-    },
-    visible,
+use crate::github::{
+    context::Github,
+    declare::{ReadTool, Tool},
 };
 
 #[derive(Deserialize, JsonSchema)]

@@ -1,0 +1,26 @@
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+/// The result of a tool that succeeded.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Reply {
+    /// Data for programs.
+    pub output: Box<RawValue>,
+    /// What a model reads: bounded, fenced, and complete on its own.
+    pub text: String,
+    /// The page of what a write made or changed. The audit trail is searchable by it.
+    pub url: Option<String>,
+    /// The commit that a write left at the tip of its branch.
+    pub head: Option<String>,
+}
+
+impl Reply {
+    pub fn at(self, url: impl Into<String>) -> Self {
+        Self { url: Some(url.into()), ..self }
+    }
+
+    pub fn with_head(self, sha: impl Into<String>) -> Self {
+        Self { head: Some(sha.into()), ..self }
+    }
+}

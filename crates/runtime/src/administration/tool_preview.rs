@@ -1,0 +1,75 @@
+//! The tools that an agent would have, worked out before it is stored.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use novo_adapters::{AdapterEvent, RunLog};
+use novo_primitives::StoreError;
+use novo_tool_catalog::github::ToolAvailability;
+use novo_tools::{CallContext, Text, ToolFamily};
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{Admin, AgentConfig, Gateway, GatewayError};
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolPreview {
+    /// With the reason for each GitHub tool that the agent lacks.
+    pub tools: Vec<ToolAvailability>,
+    /// The `name` and `reason` of each adapter that gave no tools.
+    pub failed_adapters: Vec<Value>,
+}
+
+impl Gateway {
+    /// It asks attached adapters for their tools, as the start of a run would.
+    pub async fn preview_tools(
+        &self,
+        admin: &Admin,
+        config: AgentConfig,
+    ) -> Result<ToolPreview, GatewayError> {
+        let agent = self.new_agent(admin.organization(), config).await?;
+        let context = CallContext {
+            organization: agent.organization,
+            agent: agent.id,
+            thread: self.ambient().new_id(),
+            run: self.ambient().new_id(),
+            call_id: None,
+            max_text_bytes: Text::DEFAULT_CAP,
+            ambient: self.ambient().clone(),
+        };
+        let failures = Arc::new(Failures::default());
+        let workspace = agent.config.workspace.as_ref().map(|config| self.workspace_tools(config));
+        let others = self.adapters().tools(agent.config.attachments(), workspace, failures.clone());
+        let listed = others.list(&context).await;
+        self.adapters().end_run(context.run).await;
+        let available = listed.iter().map(|spec| ToolAvailability {
+            name: spec.name.clone(),
+            effect: spec.effect,
+            available: true,
+            reason: None,
+        });
+        let tools = available.chain(self.github_tools_of(agent).await?).collect();
+        Ok(ToolPreview { tools, failed_adapters: failures.0.lock().clone() })
+    }
+}
+
+/// Stands in for the log of a run, to which listing tools reports only the adapters that failed.
+#[derive(Default)]
+struct Failures(Mutex<Vec<Value>>);
+
+#[async_trait]
+impl RunLog for Failures {
+    fn emit(&self, _: &CallContext, _: AdapterEvent, data: &Value) {
+        self.0.lock().push(data.clone());
+    }
+
+    async fn mark(&self, _: &CallContext, _: &str) -> Result<bool, StoreError> {
+        Ok(true)
+    }
+
+    async fn has_mark(&self, _: &CallContext, _: &str) -> Result<bool, StoreError> {
+        Ok(false)
+    }
+}

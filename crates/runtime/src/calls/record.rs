@@ -1,0 +1,175 @@
+//! The events and the audit entry of a call.
+
+use novo_grants::RepositoryName;
+use novo_journal::CallId;
+use novo_primitives::{ActionId, ApprovalId};
+use novo_tools::{ErrorCode, ToolError, visible};
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::{CallStatus, Calling, ToolCall, answer::Answer};
+use crate::{AuditEntry, AuditKind, GatewayError, NewEvent};
+
+/// A caller can name any tool; the records keep this much of the name.
+const MAX_NAME_BYTES: usize = 128;
+/// Even a refused call leaves an event, so a caller could otherwise fill the database with input.
+const MAX_EVENT_INPUT_BYTES: usize = 64 * 1024;
+
+/// What is learned about a call on its way.
+pub(super) struct Trace {
+    pub(super) id: CallId,
+    pub(super) repository: Option<RepositoryName>,
+    is_announced: bool,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct InputEvent<'a> {
+    tool_call_id: &'a CallId,
+    tool_name: &'a str,
+    input: Option<&'a RawValue>,
+    /// In place of an input that is too long to keep.
+    input_bytes: Option<usize>,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct AnswerEvent<'a> {
+    tool_call_id: &'a CallId,
+    tool_name: &'a str,
+    status: CallStatus,
+    output: Option<&'a RawValue>,
+    error: Option<&'a ToolError>,
+    error_text: Option<&'a str>,
+    approval_id: Option<ApprovalId>,
+    action_id: Option<ActionId>,
+    replayed: bool,
+}
+
+impl Calling {
+    pub(super) fn trace(&self) -> Trace {
+        let id = self
+            .given_id
+            .clone()
+            .unwrap_or_else(|| CallId::derived(self.gateway.ambient().random_bytes()));
+        Trace { id, repository: None, is_announced: false }
+    }
+
+    /// Emits the call's first event. A write without an id does so once it knows which call it is.
+    pub(super) fn announce(&self, trace: &mut Trace) {
+        if !std::mem::replace(&mut trace.is_announced, true) {
+            let bytes = self.input.get().len();
+            let is_kept = bytes <= MAX_EVENT_INPUT_BYTES;
+            let event = InputEvent {
+                tool_call_id: &trace.id,
+                tool_name: &self.shown_name(),
+                input: is_kept.then_some(&self.input),
+                input_bytes: (!is_kept).then_some(bytes),
+            };
+            self.emit("tool-input-available", None, &event);
+        }
+    }
+
+    pub(super) async fn record(self, mut trace: Trace, answer: Answer) -> ToolCall {
+        self.announce(&mut trace);
+        let Answer {
+            status,
+            output,
+            text,
+            error,
+            approval_id,
+            decided_by,
+            action_id,
+            replayed,
+            url,
+            ..
+        } = answer;
+        let kind = match status {
+            CallStatus::Completed => "tool-output-available",
+            CallStatus::AwaitingApproval => "tool-approval-request",
+            CallStatus::Denied => "tool-output-denied",
+            CallStatus::Failed | CallStatus::OutcomeUnknown => "tool-output-error",
+        };
+        let event = AnswerEvent {
+            tool_call_id: &trace.id,
+            tool_name: &self.shown_name(),
+            status,
+            output: output.as_deref(),
+            error: error.as_ref(),
+            error_text: error.as_ref().map(|error| error.message.as_str()),
+            approval_id,
+            action_id,
+            replayed,
+        };
+        self.emit(kind, Some(trace.id.clone()), &event);
+        let error_code = error.as_ref().map(|error| error.code);
+        self.gateway.0.metrics.count_call(&self.name, status, error_code, replayed);
+        let id = trace.id.clone();
+        self.gateway.0.recorder.audit(AuditEntry {
+            error_code,
+            approval_id,
+            decided_by,
+            action_id,
+            replayed: replayed.then_some(true),
+            url,
+            ..self.audit_entry(trace, status)
+        });
+        if action_id.is_some() || approval_id.is_some() {
+            self.gateway.0.recorder.flush().await;
+        }
+        ToolCall {
+            id,
+            name: self.name,
+            status,
+            output,
+            text,
+            error,
+            approval_id,
+            action_id,
+            replayed,
+        }
+    }
+
+    pub(super) fn record_refusal(&self, trace: Trace, error: &GatewayError) {
+        let is_conflict = matches!(error, GatewayError::IdempotencyConflict(_));
+        let error_code =
+            Some(if is_conflict { ErrorCode::InvalidInput } else { ErrorCode::ToolNotAvailable });
+        self.gateway
+            .0
+            .recorder
+            .audit(AuditEntry { error_code, ..self.audit_entry(trace, CallStatus::Failed) });
+    }
+
+    fn shown_name(&self) -> std::borrow::Cow<'_, str> {
+        visible(&self.name, MAX_NAME_BYTES)
+    }
+
+    fn emit(&self, kind: &'static str, answers: Option<CallId>, fields: &impl Serialize) {
+        let run = &self.access.session.run;
+        self.gateway.0.recorder.event(NewEvent {
+            organization: run.organization,
+            run: run.id,
+            kind,
+            answers,
+            fields: serde_json::to_string(fields).expect("events are plain JSON data"),
+            at: self.gateway.ambient().now(),
+        });
+    }
+
+    fn audit_entry(&self, trace: Trace, status: CallStatus) -> AuditEntry {
+        let run = &self.access.session.run;
+        AuditEntry {
+            status: Some(<&str>::from(status).to_owned()),
+            key_id: Some(self.access.key),
+            config_version: Some(self.profile.agent.config_version),
+            tool_call_id: Some(trace.id),
+            repository: trace.repository,
+            ..self
+                .gateway
+                .audit_entry(run.organization, AuditKind::ToolCall, &self.shown_name())
+                .of_run(run)
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Who is calling, and the proofs of what they may do.
+
+use std::{sync::Arc, time::Duration};
+
+use moka::sync::Cache;
+use novo_primitives::{KeyId, OrganizationId, RunId};
+use novo_signing::Digest;
+
+use crate::{Gateway, GatewayError, Key, Role, identity::runs::record::TOKEN_PREFIX};
+
+const TOKEN_IDLE_LIFE: Duration = Duration::from_mins(10);
+pub(crate) const UNKNOWN_CREDENTIAL: GatewayError = GatewayError::Unauthenticated(
+    "the key or token is unknown, disabled or revoked. Create a key with `novo keys create`",
+);
+
+/// A caller whose credential was accepted.
+#[derive(Debug, Clone)]
+pub struct Principal(pub(crate) Credential);
+
+#[derive(Debug, Clone)]
+pub(crate) enum Credential {
+    Key(Arc<Key>),
+    RunToken { organization: OrganizationId, run: RunId },
+}
+
+/// Proof of an admin key.
+#[derive(Debug, Clone, Copy)]
+pub struct Admin(pub(crate) Approver);
+
+/// Proof of an approver or admin key.
+#[derive(Debug, Clone, Copy)]
+pub struct Approver {
+    pub(crate) organization: OrganizationId,
+    pub(crate) key: KeyId,
+}
+
+impl Admin {
+    pub fn organization(&self) -> OrganizationId {
+        self.0.organization
+    }
+
+    pub fn key(&self) -> KeyId {
+        self.0.key
+    }
+}
+
+impl Principal {
+    pub fn organization(&self) -> OrganizationId {
+        match &self.0 {
+            Credential::Key(key) => key.organization_id,
+            Credential::RunToken { organization, .. } => *organization,
+        }
+    }
+
+    /// None for a run token.
+    pub fn key(&self) -> Option<&Key> {
+        if let Credential::Key(key) = &self.0 { Some(key) } else { None }
+    }
+
+    pub fn admin(&self) -> Result<Admin, GatewayError> {
+        self.holding(&[Role::Admin]).map(Admin).ok_or(GatewayError::Forbidden("an admin key"))
+    }
+
+    pub fn approver(&self) -> Result<Approver, GatewayError> {
+        let approver = self.holding(&[Role::Admin, Role::Approver]);
+        approver.ok_or(GatewayError::Forbidden("an approver or admin key"))
+    }
+
+    fn holding(&self, roles: &[Role]) -> Option<Approver> {
+        let key = self.key().filter(|key| roles.contains(&key.role))?;
+        Some(Approver { organization: key.organization_id, key: key.id })
+    }
+}
+
+/// Which run each token belongs to. That never changes; whether the run is still going is asked
+/// each time.
+pub(crate) struct RunTokens(Cache<Digest, (OrganizationId, RunId)>);
+
+impl RunTokens {
+    pub(crate) fn new() -> Self {
+        Self(Cache::builder().time_to_idle(TOKEN_IDLE_LIFE).build())
+    }
+}
+
+impl Gateway {
+    /// Accepts a key, or the token of a run that is still going.
+    pub async fn authenticate(&self, bearer: &str) -> Result<Principal, GatewayError> {
+        let digest = Digest::of(bearer);
+        if bearer.starts_with(TOKEN_PREFIX) {
+            return self.authenticate_run(digest).await;
+        }
+        let load = || async {
+            let key = self.store().key_by_digest(digest).await?;
+            key.filter(Key::is_usable).map(Arc::new).ok_or(UNKNOWN_CREDENTIAL)
+        };
+        Ok(Principal(Credential::Key(self.0.keys.get(digest, self.stamp(), load).await?)))
+    }
+
+    async fn authenticate_run(&self, token: Digest) -> Result<Principal, GatewayError> {
+        let (organization, run) = if let Some(known) = self.0.tokens.0.get(&token) {
+            known
+        } else {
+            let found = self.store().run_by_token(token).await?.ok_or(UNKNOWN_CREDENTIAL)?;
+            self.0.tokens.0.insert(token, found);
+            found
+        };
+        match self.session(organization, run).await {
+            Ok(session) if session.live(self.ambient().now()).is_ok() => {
+                Ok(Principal(Credential::RunToken { organization, run }))
+            }
+            Ok(_) | Err(GatewayError::NotFound(_)) => Err(GatewayError::Unauthenticated(
+                "the token's run has ended or expired. Open a new run",
+            )),
+            Err(error) => Err(error),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Opening, finding and ending runs.
+
+pub(crate) mod record;
+
+use novo_primitives::{
+    AgentId, ExposeSecret, InvalidField, KeyId, OrganizationId, Page, PageRequest, RunId, ThreadId,
+};
+use novo_signing::{Digest, new_token};
+
+use crate::{
+    Admin, AuditEntry, AuditKind, Gateway, GatewayError, Key, NewRun, OpenedRun, Principal, Role,
+    Run, RunAccess, RunFilter, RunStatus, Thread,
+    identity::principal::{Credential, UNKNOWN_CREDENTIAL},
+    identity::runs::record::TOKEN_PREFIX,
+};
+
+const NEEDS_RUN_KEY: GatewayError = GatewayError::Forbidden("an admin key or the agent's key");
+
+impl Gateway {
+    pub async fn open_run(
+        &self,
+        principal: &Principal,
+        new: NewRun,
+    ) -> Result<OpenedRun, GatewayError> {
+        let key = run_key(principal)?;
+        let ttl = new.ttl()?;
+        let agent = new
+            .agent_id
+            .or(key.agent_id)
+            .ok_or_else(|| InvalidField::new("agentId", "is required"))?;
+        if key.agent_id.is_some_and(|own| own != agent) {
+            return Err(GatewayError::Forbidden("that agent's key or an admin key"));
+        }
+        let mut run = self.new_run(key, agent, new.thread_id).await?;
+        (run.on_behalf_of, run.expires_at) = (new.on_behalf_of, Some(run.created_at + ttl));
+        let token = new_token(TOKEN_PREFIX, self.ambient());
+        self.store().insert_run(&run, Digest::of(token.expose_secret())).await?;
+        self.record_run(&run, key.id, "run.open");
+
+        let access = self.run_access(principal, run.id).await?;
+        let band = access.session.live(run.created_at)?.agent.config.band.clone();
+        Ok(OpenedRun { run, token, instructions: self.instructions(&access).await?, band })
+    }
+
+    /// The run of a run token, or the current run of an agent key, which starts if need be.
+    pub async fn own_run(&self, principal: &Principal) -> Result<RunAccess, GatewayError> {
+        let mut key = match &principal.0 {
+            Credential::RunToken { run, .. } => return self.run_access(principal, *run).await,
+            Credential::Key(key) => key.clone(),
+        };
+        let agent = key.agent_id.ok_or(GatewayError::Forbidden("a run token or an agent key"))?;
+        // A lost race means that another client started the run, which the next turn finds.
+        loop {
+            if let Some(current) = key.run_id {
+                let access = self.run_access(principal, current).await?;
+                if access.session.run.status_at(self.ambient().now()) == RunStatus::Running {
+                    return Ok(access);
+                }
+            }
+            let run = Box::pin(self.new_run(&key, agent, key.thread_id)).await?;
+            if self.store().start_key_run(&key, &run).await? {
+                self.record_run(&run, key.id, "run.open");
+            }
+            self.note_change();
+            let reloaded = self.store().key(key.organization_id, key.id).await?;
+            key = reloaded.filter(Key::is_usable).ok_or(UNKNOWN_CREDENTIAL)?.into();
+        }
+    }
+
+    /// Gives an agent key a fresh thread for `/mcp`, or hands it one of its agent's.
+    pub async fn set_key_thread(
+        &self,
+        admin: &Admin,
+        id: KeyId,
+        thread: Option<ThreadId>,
+    ) -> Result<Key, GatewayError> {
+        let key = self.key(admin, id).await?;
+        let agent = key
+            .agent_id
+            .ok_or_else(|| InvalidField::new("id", "only an agent key has a thread"))?;
+        let thread = self.thread_for(key.organization_id, agent, thread).await?;
+        self.store().set_key_thread(key.organization_id, id, thread).await?;
+        self.record_change(admin, "key.thread", id).await;
+        self.key(admin, id).await
+    }
+
+    pub async fn run(&self, access: &RunAccess) -> Result<Run, GatewayError> {
+        let Run { organization, id, .. } = access.session.run;
+        let standing = self.store().run_standing(organization, id).await?;
+        Ok(standing.ok_or(GatewayError::NotFound("run"))?.run.seen_at(self.ambient().now()))
+    }
+
+    pub async fn runs(
+        &self,
+        principal: &Principal,
+        filter: RunFilter,
+        page: PageRequest<RunId>,
+    ) -> Result<Page<Run>, GatewayError> {
+        let key = run_key(principal)?;
+        let filter = RunFilter { agent: key.agent_id.or(filter.agent), ..filter };
+        let now = self.ambient().now();
+        Ok(self.store().runs(key.organization_id, filter, page).await?.map(|run| run.seen_at(now)))
+    }
+
+    pub async fn complete_run(
+        &self,
+        principal: &Principal,
+        id: RunId,
+    ) -> Result<Run, GatewayError> {
+        self.end_run_as(principal, id, RunStatus::Completed).await
+    }
+
+    pub async fn cancel_run(&self, principal: &Principal, id: RunId) -> Result<Run, GatewayError> {
+        self.end_run_as(principal, id, RunStatus::Cancelled).await
+    }
+
+    async fn end_run_as(
+        &self,
+        principal: &Principal,
+        id: RunId,
+        status: RunStatus,
+    ) -> Result<Run, GatewayError> {
+        run_key(principal)?;
+        let access = self.run_access(principal, id).await?;
+        self.end_run(&access, status).await?;
+        self.run(&access).await
+    }
+
+    /// A run that has already ended stays as it is.
+    pub(crate) async fn end_run(
+        &self,
+        access: &RunAccess,
+        status: RunStatus,
+    ) -> Result<(), GatewayError> {
+        let run = &access.session.run;
+        // Streams close when they see the end, so everything before it is stored first.
+        self.0.recorder.flush().await;
+        if self.store().end_run(run.organization, run.id, status).await? {
+            self.note_change();
+            self.record_run(run, access.key, &format!("run.{status}"));
+            self.0.recorder.wake_streams_of(run.id);
+            self.adapters().end_run(run.id).await;
+        }
+        Ok(())
+    }
+
+    async fn new_run(
+        &self,
+        key: &Key,
+        agent: AgentId,
+        thread: Option<ThreadId>,
+    ) -> Result<Run, GatewayError> {
+        let organization = key.organization_id;
+        let is_enabled = self.store().agent_is_enabled(organization, agent).await?;
+        if !is_enabled.ok_or(GatewayError::NotFound("agent"))? {
+            return Err(GatewayError::AgentDisabled);
+        }
+        let now = self.ambient().now();
+        Ok(Run {
+            id: self.ambient().new_id(),
+            organization,
+            agent_id: agent,
+            thread_id: self.thread_for(organization, agent, thread).await?,
+            key_id: key.id,
+            status: RunStatus::Running,
+            on_behalf_of: None,
+            expires_at: None,
+            last_active_at: now,
+            created_at: now,
+        })
+    }
+
+    /// Checks that `thread` is the agent's, or starts one.
+    async fn thread_for(
+        &self,
+        organization: OrganizationId,
+        agent: AgentId,
+        thread: Option<ThreadId>,
+    ) -> Result<ThreadId, GatewayError> {
+        if let Some(id) = thread {
+            let thread = self
+                .store()
+                .thread(organization, id)
+                .await?
+                .filter(|thread| thread.agent_id == agent);
+            return thread
+                .map(|thread| thread.id)
+                .ok_or(GatewayError::NotFound("thread of this agent"));
+        }
+        let (id, created_at) = (self.ambient().new_id(), self.ambient().now());
+        self.store()
+            .insert_thread(&Thread {
+                id,
+                organization,
+                agent_id: agent,
+                has_read_private: false,
+                created_at,
+            })
+            .await?;
+        Ok(id)
+    }
+
+    fn record_run(&self, run: &Run, key: KeyId, name: &str) {
+        let entry = AuditEntry {
+            key_id: Some(key),
+            ..self.audit_entry(run.organization, AuditKind::Run, name).of_run(run)
+        };
+        self.0.recorder.audit(entry);
+    }
+}
+
+fn run_key(principal: &Principal) -> Result<&Key, GatewayError> {
+    principal.key().filter(|key| key.role != Role::Approver).ok_or(NEEDS_RUN_KEY)
+}

@@ -1,0 +1,158 @@
+//! People's sessions in the console, and the operator's one-time links.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use novo_primitives::{
+    Ambient, ExposeSecret, KeyId, Name, OrganizationId, SecretString, StoreError,
+};
+use novo_signing::{Digest, new_token};
+
+use crate::{
+    Admin, AuditEntry, AuditKind, Gateway, GatewayError, Key, NewKey, Organization, Principal,
+    Role, identity::principal::Credential,
+};
+
+const SESSION_LIFE: Duration = Duration::from_hours(12);
+const OPERATOR_KEY_NAME: &str = "Operator's link";
+const SIGNED_OUT: GatewayError = GatewayError::Unauthenticated("the session has ended. Sign in");
+const DEAD_LINK: GatewayError = GatewayError::Unauthenticated(
+    "this link was used or has expired. Run `novo console` on the gateway's host for a new one",
+);
+
+/// Sessions and links are found by their digests, and expire on the store's clock.
+#[async_trait]
+pub trait SignInStore: Send + Sync {
+    async fn insert_link(&self, digest: Digest, life: Duration) -> Result<(), StoreError>;
+
+    /// True at most once for a live link. That also ends every other link.
+    async fn spend_link(&self, digest: Digest) -> Result<bool, StoreError>;
+
+    async fn insert_sign_in(
+        &self,
+        digest: Digest,
+        record: SignInRecord,
+        life: Duration,
+    ) -> Result<(), StoreError>;
+
+    /// None once it has expired, or its key has been disabled, if only for a while.
+    async fn sign_in(&self, digest: Digest) -> Result<Option<SignInRecord>, StoreError>;
+
+    async fn delete_sign_in(&self, digest: Digest) -> Result<(), StoreError>;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct SignInRecord {
+    pub organization: OrganizationId,
+    pub key: KeyId,
+    pub is_operator: bool,
+}
+
+/// A person's session. It may do what its key may.
+#[derive(Debug, Clone)]
+pub struct SignedIn {
+    key: Arc<Key>,
+    digest: Digest,
+    is_operator: bool,
+}
+
+impl SignedIn {
+    pub fn key(&self) -> &Key {
+        &self.key
+    }
+
+    pub fn principal(&self) -> Principal {
+        Principal(Credential::Key(self.key.clone()))
+    }
+
+    /// The admin behind a session that came from the operator's link.
+    pub fn operator(&self) -> Result<Admin, GatewayError> {
+        if !self.is_operator {
+            return Err(GatewayError::Forbidden(
+                "the operator's link, which `novo console` prints",
+            ));
+        }
+        self.principal().admin()
+    }
+
+    /// A `state` that ties a round trip through another site to this session.
+    pub fn state(&self) -> Digest {
+        Digest::of_parts(&[b"state", self.digest.as_bytes()])
+    }
+}
+
+/// Signs in whoever runs the gateway, to any organization. Making one needs only the store.
+#[derive(Debug)]
+pub struct OperatorLink(SecretString);
+
+impl OperatorLink {
+    pub const LIFE: Duration = Duration::from_mins(15);
+
+    pub async fn issue(store: &dyn SignInStore, ambient: &Ambient) -> Result<Self, StoreError> {
+        let token = new_token("novo_link_", ambient);
+        store.insert_link(Digest::of(token.expose_secret()), Self::LIFE).await?;
+        Ok(Self(token))
+    }
+
+    pub fn token(&self) -> &SecretString {
+        &self.0
+    }
+}
+
+impl Gateway {
+    /// Trades an admin or approver key for the token of a session.
+    pub async fn sign_in(&self, key: &str) -> Result<SecretString, GatewayError> {
+        let approver = self.authenticate(key).await?.approver()?;
+        let (organization, key) = (approver.organization, approver.key);
+        self.start_session(SignInRecord { organization, key, is_operator: false }).await
+    }
+
+    /// Spends a link. The session acts as an admin key of its own, whose secret nobody learns, in
+    /// an organization that is created if need be.
+    pub async fn sign_in_by_link(
+        &self,
+        token: &str,
+        organization: Name,
+    ) -> Result<SecretString, GatewayError> {
+        if !self.store().spend_link(Digest::of(token)).await? {
+            return Err(DEAD_LINK);
+        }
+        let organization = self.keyring().organization(organization).await?.id;
+        let new =
+            NewKey { role: Role::Admin, agent_id: None, name: OPERATOR_KEY_NAME.parse().ok() };
+        let key = self.keyring().issue(organization, new).await?.key.id;
+        self.start_session(SignInRecord { organization, key, is_operator: true }).await
+    }
+
+    /// Asks the store each time, so a session ends on every node at once.
+    pub async fn signed_in(&self, token: &str) -> Result<SignedIn, GatewayError> {
+        let digest = Digest::of(token);
+        let record = self.store().sign_in(digest).await?.ok_or(SIGNED_OUT)?;
+        let key = self.store().key(record.organization, record.key).await?;
+        let key = key.filter(Key::is_usable).ok_or(SIGNED_OUT)?.into();
+        Ok(SignedIn { key, digest, is_operator: record.is_operator })
+    }
+
+    pub async fn sign_out(&self, session: &SignedIn) -> Result<(), GatewayError> {
+        if let Ok(operator) = session.operator() {
+            self.revoke_key(&operator, operator.key()).await?;
+        }
+        Ok(self.store().delete_sign_in(session.digest).await?)
+    }
+
+    pub async fn organization_of(&self, session: &SignedIn) -> Result<Organization, GatewayError> {
+        self.store().organization(session.key.organization_id).await?.ok_or(SIGNED_OUT)
+    }
+
+    async fn start_session(&self, record: SignInRecord) -> Result<SecretString, GatewayError> {
+        let token = new_token("", self.ambient());
+        self.store()
+            .insert_sign_in(Digest::of(token.expose_secret()), record, SESSION_LIFE)
+            .await?;
+        let name = if record.is_operator { "console.operator_sign_in" } else { "console.sign_in" };
+        let entry = self.audit_entry(record.organization, AuditKind::Configuration, name);
+        self.0.recorder.audit(AuditEntry { key_id: Some(record.key), ..entry });
+        self.0.recorder.flush().await;
+        Ok(token)
+    }
+}

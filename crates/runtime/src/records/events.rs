@@ -1,0 +1,206 @@
+//! A run's durable events, listed or streamed.
+
+use std::time::Duration;
+
+use futures_util::{Stream, TryStreamExt, stream};
+use novo_journal::CallId;
+use novo_primitives::{
+    ActionId, ApprovalId, ObjectTag, OrganizationId, Page, PageRequest, RunId, StoreError,
+    Timestamp,
+};
+use novo_tools::ToolError;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::{
+    CallStatus, Gateway, GatewayError, Run, RunAccess, RunStatus, records::recorder::News,
+};
+
+/// How often a stream looks for events that other nodes wrote.
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+/// Events can be as large as results, so a stream holds few at a time.
+const STREAM_PAGE: u16 = 100;
+
+/// An event before the store has numbered it.
+#[derive(Debug, Clone)]
+pub struct NewEvent {
+    pub organization: OrganizationId,
+    pub run: RunId,
+    pub kind: &'static str,
+    /// Set on the event that says what became of a call.
+    pub answers: Option<CallId>,
+    /// A JSON object.
+    pub fields: String,
+    pub at: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[serde(tag = "object", rename = "event", rename_all = "camelCase")]
+#[schemars(rename = "RunEvent", transform = ObjectTag("event"))]
+pub struct Event {
+    /// Counts from 1 within the run, without gaps.
+    pub id: u32,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub run_id: RunId,
+    #[serde(flatten)]
+    pub fields: Map<String, Value>,
+    pub created_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Default)]
+pub enum EventFilter {
+    #[default]
+    All,
+    /// What became of each call.
+    Answers,
+    /// The latest answer to one call.
+    LatestAnswerTo(CallId),
+}
+
+/// A past call, as its event recorded it. The text is not kept; a write's is in the journal.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "object", rename = "tool_call", rename_all = "camelCase")]
+#[schemars(rename = "ToolCallSummary", transform = ObjectTag("tool_call"))]
+pub struct CallSummary {
+    #[serde(alias = "toolCallId")]
+    pub id: CallId,
+    #[serde(alias = "toolName")]
+    pub name: String,
+    pub status: CallStatus,
+    pub output: Option<Value>,
+    pub error: Option<ToolError>,
+    pub approval_id: Option<ApprovalId>,
+    pub action_id: Option<ActionId>,
+    pub replayed: bool,
+}
+
+impl Event {
+    fn into_call(self) -> Result<CallSummary, StoreError> {
+        serde_json::from_value(self.fields.into()).map_err(StoreError::new)
+    }
+}
+
+impl Gateway {
+    /// Oldest first. The cursor is an event's id.
+    pub async fn events(
+        &self,
+        access: &RunAccess,
+        page: PageRequest<u32>,
+    ) -> Result<Page<Event>, GatewayError> {
+        self.stored_events(access, EventFilter::All, page).await
+    }
+
+    /// Oldest first, each with the id of its event as the cursor.
+    pub async fn past_calls(
+        &self,
+        access: &RunAccess,
+        page: PageRequest<u32>,
+    ) -> Result<Page<(u32, CallSummary)>, GatewayError> {
+        let Page { items, has_more } =
+            self.stored_events(access, EventFilter::Answers, page).await?;
+        let calls = items.into_iter().map(|event| Ok((event.id, event.into_call()?)));
+        Ok(Page { items: calls.collect::<Result<_, StoreError>>()?, has_more })
+    }
+
+    pub async fn past_call(
+        &self,
+        access: &RunAccess,
+        id: CallId,
+    ) -> Result<CallSummary, GatewayError> {
+        let mut page = self
+            .stored_events(access, EventFilter::LatestAnswerTo(id), PageRequest::default())
+            .await?;
+        Ok(page.items.pop().ok_or(GatewayError::NotFound("tool call"))?.into_call()?)
+    }
+
+    /// Every event after `last_seen`, then each new one, until the run ends or the caller's key
+    /// is turned off.
+    pub fn follow_events(
+        &self,
+        access: RunAccess,
+        last_seen: u32,
+    ) -> impl Stream<Item = Result<Event, GatewayError>> + Send + use<> {
+        let follower = Follower {
+            gateway: self.clone(),
+            news: self.0.recorder.subscribe(),
+            access,
+            last_seen,
+        };
+        let pages = stream::try_unfold(follower, async |mut follower| {
+            let events = follower.next_events().await?;
+            Ok::<_, GatewayError>(
+                events.map(|events| (stream::iter(events.into_iter().map(Ok)), follower)),
+            )
+        });
+        pages.try_flatten()
+    }
+
+    async fn stored_events(
+        &self,
+        access: &RunAccess,
+        filter: EventFilter,
+        page: PageRequest<u32>,
+    ) -> Result<Page<Event>, GatewayError> {
+        let Run { organization, id, .. } = access.session.run;
+        self.0.recorder.flush().await;
+        Ok(self.store().events(organization, id, filter, page).await?)
+    }
+
+    /// Adds a `data-novo-*` event to a run.
+    pub(crate) fn emit(
+        &self,
+        organization: OrganizationId,
+        run: RunId,
+        kind: &'static str,
+        data: &Value,
+    ) {
+        let fields = json!({"data": data}).to_string();
+        self.0.recorder.event(NewEvent {
+            organization,
+            run,
+            kind,
+            answers: None,
+            fields,
+            at: self.ambient().now(),
+        });
+    }
+}
+
+struct Follower {
+    gateway: Gateway,
+    news: News,
+    access: RunAccess,
+    last_seen: u32,
+}
+
+impl Follower {
+    async fn next_events(&mut self) -> Result<Option<Vec<Event>>, GatewayError> {
+        let Self { gateway, news, access, last_seen } = self;
+        let Run { organization, id, .. } = access.session.run;
+        loop {
+            if !gateway
+                .store()
+                .key(organization, access.key)
+                .await?
+                .is_some_and(|key| key.is_usable())
+            {
+                return Ok(None);
+            }
+            // Read before the events, so that nothing written before the end is missed.
+            let has_ended = gateway.run(access).await?.status != RunStatus::Running;
+            let page = PageRequest::new(Some(STREAM_PAGE), Some(*last_seen))?;
+            let events =
+                gateway.store().events(organization, id, EventFilter::All, page).await?.items;
+            if let Some(last) = events.last() {
+                *last_seen = last.id;
+                return Ok(Some(events));
+            }
+            let wait = tokio::time::timeout(POLL_INTERVAL, news.of(id));
+            if has_ended || gateway.0.closing.run_until_cancelled(wait).await.is_none() {
+                return Ok(None);
+            }
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The gateway's data: keeping it, sealing it and deleting it.
+
+mod backup;
+mod master_key;
+mod retention;
