@@ -14,6 +14,7 @@ const CACHED_KEY_FILE: &str = "github-sim-app-key.pem";
 
 pub(crate) static APP_KEY: LazyLock<AppKey> = LazyLock::new(AppKey::load);
 
+#[derive(Clone)]
 pub(crate) struct AppKey {
     pub(crate) pem: String,
     public_key: Vec<u8>,
@@ -24,6 +25,10 @@ impl AppKey {
     fn load() -> Self {
         let pem = fs::read_to_string(std::env::temp_dir().join(CACHED_KEY_FILE))
             .unwrap_or_else(|_| generate_and_cache());
+        Self::from_pem(pem)
+    }
+
+    pub(crate) fn from_pem(pem: String) -> Self {
         let der = PrivatePkcs1KeyDer::from_pem_slice(pem.as_bytes()).expect("a PKCS#1 PEM key");
         let pair = RsaKeyPair::from_der(der.secret_pkcs1_der()).expect("an RSA key");
         Self { public_key: pair.public().as_ref().to_vec(), pem }

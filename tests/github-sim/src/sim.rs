@@ -83,6 +83,11 @@ impl GithubSim {
         self.world.lock().app.credentials.clone()
     }
 
+    /// Gives the App the name and secrets that it had in an earlier simulator.
+    pub fn adopt_app(&self, app: AppCredentials) {
+        self.world.lock().adopt_app(app);
+    }
+
     /// Sets the App's callback URL, where every browser flow lands.
     pub fn set_callback_url(&self, url: &str) {
         self.world.lock().app.callback_urls = vec![url.into()];

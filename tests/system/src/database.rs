@@ -13,21 +13,27 @@ use crate::{Settings, World};
 
 const DATABASE_URL: &str = "NOVO_DATABASE_URL";
 
-impl World {
-    /// Runs statements behind the gateway's back, such as to make rows older than they are.
+impl Settings {
+    /// Runs statements on the database that these settings name, which need not have a schema.
     pub async fn sql(&self, statements: &str) {
-        let settings = &self.server.settings;
-        if let Some(url) = settings.get(DATABASE_URL) {
+        if let Some(url) = self.get(DATABASE_URL) {
             let client = test_postgres::connect(url).await;
             client.batch_execute(statements).await.expect("the statements run");
         } else {
-            let file = settings.data_folder().join("novo.db");
+            let file = self.data_folder().join("novo.db");
             let mut connection =
                 SqliteConnection::establish(&file.to_string_lossy()).expect("the database opens");
             connection
                 .batch_execute(&format!("PRAGMA busy_timeout = 30000; {statements}"))
                 .expect("the statements run");
         }
+    }
+}
+
+impl World {
+    /// Runs statements behind the gateway's back, such as to make rows older than they are.
+    pub async fn sql(&self, statements: &str) {
+        self.server.settings.sql(statements).await;
     }
 
     /// Makes each undecided write two minutes older, which is when its absence starts to count.

@@ -17,7 +17,11 @@ pub struct Run {
 
 impl Run {
     pub async fn open(client: &Client, request: Value) -> Self {
-        let opened = client.post("/v1/runs", request).await.ok();
+        Self::of(client, client.post("/v1/runs", request).await.ok())
+    }
+
+    /// The run that `opened`, a reply to `POST /v1/runs`, describes.
+    pub fn of(client: &Client, opened: Value) -> Self {
         let field = |name: &str| text(&opened[name]).to_owned();
         Self {
             id: field("id"),

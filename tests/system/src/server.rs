@@ -20,6 +20,9 @@ use crate::PATIENCE;
 pub struct Settings(BTreeMap<String, String>);
 
 impl Settings {
+    /// The setting that names another `novo` to run than the one that was built with the tests.
+    pub const PROGRAM: &str = "PROGRAM_UNDER_TEST";
+
     /// A free port, and GitHub's URLs on a loopback port that nothing serves.
     pub fn new(data_folder: &Path) -> Self {
         Self(BTreeMap::new())
@@ -55,7 +58,8 @@ impl Settings {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.command_of(&Self::binary());
+        let program = self.get(Self::PROGRAM).map_or_else(Self::binary, PathBuf::from);
+        let mut command = self.command_of(&program);
         command.args(arguments);
         command
     }

@@ -44,6 +44,13 @@ impl Setup {
         Self { on_postgres: true, ..self }
     }
 
+    /// The settings name no App, so the gateway has the one that its console created, or none.
+    pub fn without_app(self) -> Self {
+        ["APP_ID", "APP_SLUG", "CLIENT_ID", "CLIENT_SECRET", "PRIVATE_KEY_FILE", "WEBHOOK_SECRET"]
+            .iter()
+            .fold(self, |setup, name| setup.with(&format!("NOVO_GITHUB_{name}"), ""))
+    }
+
     pub fn with(mut self, name: &str, value: impl Display) -> Self {
         self.settings.push((name.to_owned(), value.to_string()));
         self

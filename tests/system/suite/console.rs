@@ -7,9 +7,7 @@ use system_tests::{Server, Setup, eventually};
 
 /// A gateway whose settings name no App.
 fn without_app() -> Setup {
-    ["APP_ID", "APP_SLUG", "CLIENT_ID", "CLIENT_SECRET", "PRIVATE_KEY_FILE", "WEBHOOK_SECRET"]
-        .iter()
-        .fold(Setup::default(), |setup, name| setup.with(&format!("NOVO_GITHUB_{name}"), ""))
+    Setup::default().without_app()
 }
 
 /// The link of the first start.

@@ -24,4 +24,5 @@ mod sdk;
 mod secrets;
 mod serve;
 mod storage;
+mod upgrade;
 mod workspaces;

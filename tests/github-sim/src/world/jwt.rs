@@ -4,7 +4,7 @@ use base64::prelude::*;
 use serde_json::Value;
 
 use super::World;
-use crate::crypto::APP_KEY;
+use crate::crypto::AppKey;
 
 const MAX_LIFETIME_SECONDS: i64 = 600;
 const UNDECODABLE: &str = "A JSON web token could not be decoded";
@@ -17,7 +17,7 @@ const EXPIRES_TOO_LATE: &str = "'Expiration time' claim ('exp') is too far in th
 impl World {
     /// The error is the message of the 401.
     pub(super) fn verify_jwt(&self, jwt: &str) -> Result<(), &'static str> {
-        let claims = signed_claims(jwt).ok_or(UNDECODABLE)?;
+        let claims = signed_claims(jwt, &self.app.key).ok_or(UNDECODABLE)?;
         let app = &self.app.credentials;
         let issuer = &claims["iss"];
         if *issuer != app.id && *issuer != app.id.to_string().as_str() && *issuer != app.client_id {
@@ -30,12 +30,12 @@ impl World {
     }
 }
 
-fn signed_claims(jwt: &str) -> Option<Value> {
+fn signed_claims(jwt: &str, key: &AppKey) -> Option<Value> {
     let decode = |part| BASE64_URL_SAFE_NO_PAD.decode(part).ok();
     let parse = |part| serde_json::from_slice::<Value>(&decode(part)?).ok();
     let (message, signature) = jwt.rsplit_once('.')?;
     let (header, claims) = message.split_once('.')?;
     let valid =
-        parse(header)?["alg"] == "RS256" && APP_KEY.signed(message.as_bytes(), &decode(signature)?);
+        parse(header)?["alg"] == "RS256" && key.signed(message.as_bytes(), &decode(signature)?);
     parse(claims).filter(|_| valid)
 }

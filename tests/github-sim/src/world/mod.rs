@@ -44,7 +44,7 @@ pub(crate) use tokens::{Code, Holder};
 
 use crate::{
     Delivery, Permissions,
-    crypto::{APP_KEY, random_text},
+    crypto::{APP_KEY, AppKey, random_text},
     webhooks::Errand,
 };
 
@@ -80,6 +80,7 @@ pub struct AppCredentials {
 
 pub(crate) struct App {
     pub(crate) credentials: AppCredentials,
+    key: AppKey,
     /// The account `SLUG[bot]`, which authors what installation tokens write.
     pub(crate) bot: u64,
     pub(crate) owner: u64,
@@ -134,6 +135,7 @@ impl World {
             secrets: secrets.into_iter().cloned().collect(),
             app: App {
                 credentials,
+                key: APP_KEY.clone(),
                 bot: 0,
                 owner: 0,
                 permissions: APP_PERMISSIONS.into(),
@@ -154,6 +156,14 @@ impl World {
         world.app.bot = world.add_account(&format!("{APP_SLUG}[bot]"), AccountKind::Bot);
         world.app.owner = world.add_account("app-owner", AccountKind::User);
         world
+    }
+
+    pub(crate) fn adopt_app(&mut self, app: AppCredentials) {
+        let secrets = [&app.client_secret, &app.private_key_pem, &app.webhook_secret];
+        self.secrets.extend(secrets.into_iter().cloned());
+        self.account_mut(self.app.bot).login = format!("{}[bot]", app.slug);
+        self.app.key = AppKey::from_pem(app.private_key_pem.clone());
+        self.app.credentials = app;
     }
 
     /// Unix seconds: GitHub's times have no finer grain.
