@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use novo_grants::{InstallationId, Login};
 use novo_primitives::{ConnectionId, Name, SecretString, StoreError};
-use novo_signing::new_token;
+use novo_signing::{Digest, new_token};
 use serde::Deserialize;
 use url::Url;
 
@@ -39,6 +39,7 @@ pub struct Confirmation {
 #[derive(Debug)]
 pub enum Landing {
     Connected {
+        organization_name: String,
         connection: Box<GithubConnection>,
         return_url: Option<Url>,
     },
@@ -55,8 +56,9 @@ pub enum Landing {
     Unsolicited,
 }
 
-/// What a person is asked to confirm after plain OAuth. GitHub shows no consent page to someone
-/// who has authorized the App before, so their click on a link proves no intent.
+/// What a person is asked to confirm. After plain OAuth they always are: GitHub shows no consent
+/// page to someone who has authorized the App before, so their click on a link proves no intent.
+/// After an install they are if there are several organizations, since GitHub's page names none.
 #[derive(Debug)]
 pub struct Offer {
     pub organization_name: String,
@@ -109,8 +111,10 @@ impl Connections {
         let Some(state) = callback.state.clone().filter(|state| !state.is_empty()) else {
             return Ok(Landing::Unsolicited);
         };
+        let code = callback.code.as_deref().unwrap_or_default();
+        let presented = Digest::of_parts(&[state.as_bytes(), code.as_bytes()]);
         let connections = self.clone();
-        self.uninterrupted(async move {
+        self.land_once(presented, async move {
             let fingerprint = Some(Fingerprint::of(&state));
             let spend = |record: &mut ConnectionRecord| {
                 let authorization = &mut record.authorization;
@@ -130,8 +134,11 @@ impl Connections {
     }
 
     pub async fn confirm(self: &Arc<Self>, answer: Confirmation) -> Result<Landing, CallbackError> {
+        let choice = answer.installation.map(|id| id.to_string()).unwrap_or_default();
+        let presented = [&answer.form_token, &answer.browser_token, &choice].map(String::as_bytes);
+        let presented = Digest::of_parts(&presented);
         let connections = self.clone();
-        self.uninterrupted(async move {
+        self.land_once(presented, async move {
             let presented =
                 (&Fingerprint::of(&answer.form_token), &Fingerprint::of(&answer.browser_token));
             let spend = |record: &mut ConnectionRecord| match &record.authorization.step {
@@ -188,12 +195,15 @@ impl Attempt<'_> {
             // GitHub adds no installation id to plain OAuth, so one that is there was typed in.
             Route::Oauth { verifier } => (None, verifier),
         };
-        match (self.sign_in(callback.code, verifier).await, installation) {
-            (Ok((person, grant)), Some(installation)) => {
+        let (person, grant) = match self.sign_in(callback.code, verifier).await {
+            Ok(signed_in) => signed_in,
+            Err(rejection) => return self.fail(rejection).await,
+        };
+        match installation {
+            Some(installation) if !self.connections.store.has_several_organizations().await? => {
                 self.bind(installation, person, grant).await
             }
-            (Ok((person, grant)), None) => self.offer(person, grant).await,
-            (Err(rejection), _) => self.fail(rejection).await,
+            _ => self.offer(installation, person, grant).await,
         }
     }
 
@@ -218,25 +228,38 @@ impl Attempt<'_> {
             Ok(candidate) => candidate,
             Err(rejection) => return self.fail(rejection).await,
         };
+        let organization_name = self.organization_name().await?;
         let now = self.connections.ambient.now();
         let bound = self
             .advance(|record| record.bind(candidate.clone(), person.clone(), grant.clone(), now))
             .await?;
         Ok(Landing::Connected {
+            organization_name,
             connection: Box::new(bound.resource(now)),
             return_url: self.return_url(),
         })
     }
 
-    async fn offer(&self, person: Account, grant: UserGrant) -> Result<Landing, CallbackError> {
-        let candidates = match self.prover(&person, &grant).candidates().await {
+    /// Offers the installation that was just made, or else all that the person may connect.
+    async fn offer(
+        &self,
+        installed: Option<InstallationId>,
+        person: Account,
+        grant: UserGrant,
+    ) -> Result<Landing, CallbackError> {
+        let prover = self.prover(&person, &grant);
+        let candidates = match installed {
+            Some(installation) => prover.prove(installation).await.map(|only| vec![only]),
+            None => prover.candidates().await,
+        };
+        let candidates = match candidates {
             Ok(candidates) => candidates,
             Err(rejection) => return self.fail(rejection).await,
         };
-        let Connections { store, ambient, .. } = self.connections;
+        let ambient = &self.connections.ambient;
         let reference = self.record.reference;
         let offer = Offer {
-            organization_name: store.organization_name(reference.organization).await?,
+            organization_name: self.organization_name().await?,
             connection: reference.id,
             connection_name: self.record.name.clone(),
             person: person.login.clone(),
@@ -292,6 +315,10 @@ impl Attempt<'_> {
     fn prover<'a>(&'a self, person: &'a Account, grant: &UserGrant) -> Prover<'a> {
         let earlier = self.record.binding.as_ref();
         Prover { app: &*self.app, token: grant.token(), person, earlier }
+    }
+
+    async fn organization_name(&self) -> Result<String, StoreError> {
+        self.connections.store.organization_name(self.record.reference.organization).await
     }
 
     fn return_url(&self) -> Option<Url> {

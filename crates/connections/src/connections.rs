@@ -2,7 +2,6 @@
 
 use std::{
     collections::HashMap,
-    panic::resume_unwind,
     sync::{
         Arc, OnceLock,
         atomic::{AtomicU64, Ordering},
@@ -10,15 +9,16 @@ use std::{
     time::Duration,
 };
 
+use novo_grants::InstallationId;
 use novo_primitives::{Ambient, ConnectionId, OrganizationId, Page, PageRequest, StoreError};
 use parking_lot::{Mutex, RwLock};
-use tokio::{sync::broadcast, task::JoinError};
+use tokio::sync::broadcast;
 use tokio_util::task::TaskTracker;
 
 use crate::{
     Change, ConnectionError, ConnectionRecord, ConnectionRef, ConnectionStore, Deletion, GithubApp,
-    GithubConnection, Standing, TokenError, Withdrawal, change::Observer, created_app::CreatedApp,
-    sync::SyncQueue, token_cache::TokenCache,
+    GithubConnection, Lookup, Standing, TokenError, Withdrawal, change::Observer,
+    created_app::CreatedApp, spending::UnseenLandings, sync::SyncQueue, token_cache::TokenCache,
 };
 
 /// How many withdrawals a slow listener may fall behind by.
@@ -35,7 +35,8 @@ pub struct Connections {
     pub(crate) observers: RwLock<Vec<Observer>>,
     pub(crate) created_app: OnceLock<CreatedApp>,
     /// The steps that spend a single-use value, and must store what they got for it.
-    spending: TaskTracker,
+    pub(crate) spending: TaskTracker,
+    pub(crate) unseen_landings: UnseenLandings,
     app: RwLock<Option<Arc<dyn GithubApp>>>,
     local_changes: AtomicU64,
 }
@@ -58,6 +59,7 @@ impl Connections {
             observers: RwLock::default(),
             created_app: OnceLock::new(),
             spending: TaskTracker::new(),
+            unseen_landings: UnseenLandings::new(),
             app: RwLock::default(),
             local_changes: AtomicU64::default(),
         })
@@ -114,31 +116,10 @@ impl Connections {
         }
     }
 
-    /// Waits for each refresh and callback that is under way, and starts no further refresh.
-    /// Stopping in the middle of one would lose the person's authorization.
-    pub async fn shutdown(&self) {
-        self.spending.close();
-        if !self.spending.is_empty() {
-            tracing::info!("waiting for GitHub to finish a person's authorization");
-        }
-        self.spending.wait().await;
-    }
-
-    pub(crate) fn is_shutting_down(&self) -> bool {
-        self.spending.is_closed()
-    }
-
-    /// Runs `work` to its end even if the caller leaves, for steps that spend a single-use value.
-    pub(crate) async fn uninterrupted<T: Send + 'static>(
-        &self,
-        work: impl Future<Output = T> + Send + 'static,
-    ) -> T {
-        match self.spending.spawn(work).await.map_err(JoinError::try_into_panic) {
-            Ok(outcome) => outcome,
-            Err(Ok(panic)) => resume_unwind(panic),
-            // The runtime is shutting down, and drops the caller next.
-            Err(Err(_)) => std::future::pending().await,
-        }
+    /// Whether more than one organization has a connection to the installation.
+    pub async fn is_shared(&self, installation: InstallationId) -> Result<bool, StoreError> {
+        let found = self.store.find_connections(Lookup::Installation(installation)).await?;
+        Ok(found.iter().any(|each| each.organization != found[0].organization))
     }
 
     pub(crate) async fn find(

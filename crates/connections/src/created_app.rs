@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use novo_grants::{Permission, Permissions};
-use novo_primitives::{ExposeSecret, SecretString, StoreError};
+use novo_primitives::{ExposeSecret, InvalidField, SecretString, StoreError};
 use novo_signing::Digest;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use url::Url;
 
-use crate::{AppError, ConnectionError, Connections, GithubApp};
+use crate::{AppError, ConnectionError, Connections, GithubApp, spending::save_persistently};
 
 /// What the tools need, apart from those for workflow files, gists and new repositories.
 pub const STANDARD_PERMISSIONS: Permissions = Permissions::read(Permission::Metadata)
@@ -31,6 +31,9 @@ pub trait AppHost: Send + Sync {
 
     /// Trades the code that GitHub gave for a manifest, which works once, for the credentials.
     async fn convert_manifest(&self, code: &str) -> Result<SecretString, AppError>;
+
+    /// The App's slug, if `credentials` are what `code` was traded for. It sends nothing.
+    fn slug_if_from(&self, code: &str, credentials: &SecretString) -> Option<String>;
 
     fn open(&self, credentials: &SecretString) -> Result<Arc<dyn GithubApp>, AppError>;
 }
@@ -72,12 +75,15 @@ pub(crate) struct CreatedApp {
     store: Arc<dyn AppStore>,
     /// Of the credentials in use. Held across a load, so that an older one cannot finish last.
     loaded: Mutex<Option<Digest>>,
+    /// Credentials that the store has yet to take. Held across a creation, so that a repeat waits.
+    unsaved: Mutex<Option<SecretString>>,
 }
 
 impl Connections {
     /// Takes the App from `store` from now on, in place of [`set_app`](Self::set_app).
     pub fn use_created_app(&self, host: Arc<dyn AppHost>, store: Arc<dyn AppStore>) {
-        self.created_app.get_or_init(|| CreatedApp { host, store, loaded: Mutex::default() });
+        let (loaded, unsaved) = Default::default();
+        self.created_app.get_or_init(|| CreatedApp { host, store, loaded, unsaved });
     }
 
     /// Where an App would be created. None if the App is not the store's to say.
@@ -87,7 +93,7 @@ impl Connections {
 
     /// Picks up an App that any node has created. Call it at the start, and then on a timer.
     pub async fn load_created_app(&self) -> Result<(), ConnectionError> {
-        let Some(CreatedApp { host, store, loaded }) = self.created_app.get() else {
+        let Some(CreatedApp { host, store, loaded, .. }) = self.created_app.get() else {
             return Ok(());
         };
         let mut loaded = loaded.lock().await;
@@ -120,18 +126,56 @@ impl Connections {
         Ok(ManifestForm { action, manifest })
     }
 
-    /// Replaces the App for every organization, and returns its slug.
-    pub async fn create_app(&self, code: &str) -> Result<String, ConnectionError> {
-        let CreatedApp { host, store, .. } = self.created()?;
-        let credentials = host.convert_manifest(code).await?;
-        let slug = host.open(&credentials)?.slug().await?;
-        store.put_created_app(host.web_url(), credentials).await?;
-        self.load_created_app().await?;
-        Ok(slug)
+    /// Replaces the App for every organization, and returns its slug. GitHub hands out an App's
+    /// keys once, so this runs to its end even if the caller leaves, and a repeat with the same
+    /// code gets the same answer. `on_created` runs once, with the slug.
+    pub async fn create_app<F: Future<Output = ()> + Send>(
+        self: &Arc<Self>,
+        code: String,
+        on_created: impl FnOnce(String) -> F + Send + 'static,
+    ) -> Result<String, ConnectionError> {
+        let connections = self.clone();
+        self.uninterrupted(async move {
+            let slug = connections.created()?.trade(&code, on_created).await?;
+            connections.load_created_app().await?;
+            Ok(slug)
+        })
+        .await
     }
 
     fn created(&self) -> Result<&CreatedApp, ConnectionError> {
         self.created_app.get().ok_or_else(|| ConnectionError::NotReady(SET_BY_SETTINGS.into()))
+    }
+}
+
+impl CreatedApp {
+    async fn trade<F: Future<Output = ()>>(
+        &self,
+        code: &str,
+        on_created: impl FnOnce(String) -> F,
+    ) -> Result<String, ConnectionError> {
+        let Self { host, store, .. } = self;
+        let mut unsaved = self.unsaved.lock().await;
+        let stored = store.created_app(host.web_url()).await?;
+        if let Some(slug) = stored.and_then(|stored| host.slug_if_from(code, &stored)) {
+            return Ok(slug);
+        }
+        let kept = unsaved.clone().filter(|kept| host.slug_if_from(code, kept).is_some());
+        let credentials = match kept {
+            Some(kept) => kept,
+            None => match host.convert_manifest(code).await {
+                Err(AppError::Refused(why)) => return Err(InvalidField::new("code", why).into()),
+                converted => converted?,
+            },
+        };
+        // Credentials that cannot be used must not replace ones that can.
+        host.open(&credentials)?;
+        *unsaved = Some(credentials.clone());
+        save_persistently(|| store.put_created_app(host.web_url(), credentials.clone())).await?;
+        *unsaved = None;
+        let slug = host.slug_if_from(code, &credentials).unwrap_or_default();
+        on_created(slug.clone()).await;
+        Ok(slug)
     }
 }
 

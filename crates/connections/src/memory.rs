@@ -6,7 +6,8 @@ use parking_lot::Mutex;
 
 use crate::{ConnectionRecord, ConnectionRef, ConnectionStore, Deletion, Lookup};
 
-/// A store for tests that need no database. It knows of no agents, and names organizations by id.
+/// A store for tests that need no database. It knows of no agents, and of organizations only by
+/// the ids in its connections.
 #[derive(Default)]
 pub struct MemoryConnectionStore(Mutex<BTreeMap<(OrganizationId, ConnectionId), ConnectionRecord>>);
 
@@ -82,5 +83,12 @@ impl ConnectionStore for MemoryConnectionStore {
 
     async fn organization_name(&self, organization: OrganizationId) -> Result<String, StoreError> {
         Ok(organization.to_string())
+    }
+
+    async fn has_several_organizations(&self) -> Result<bool, StoreError> {
+        let records = self.0.lock();
+        let mut organizations = records.keys().map(|(organization, _)| organization);
+        let first = organizations.next();
+        Ok(organizations.any(|other| Some(other) != first))
     }
 }

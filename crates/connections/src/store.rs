@@ -45,6 +45,9 @@ pub trait ConnectionStore: Send + Sync {
 
     /// What the confirmation page calls the organization.
     async fn organization_name(&self, organization: OrganizationId) -> Result<String, StoreError>;
+
+    /// Counts the organizations that have no connection too.
+    async fn has_several_organizations(&self) -> Result<bool, StoreError>;
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -2,17 +2,13 @@
 
 use std::{fmt, mem, sync::Arc, time::Duration};
 
-use futures_util::future::join_all;
 use novo_grants::{
     InstallationId, Permission, Permissions, Permit, Repository, RepositoryId, Scope,
 };
 use novo_primitives::{ConnectionId, ExposeSecret, SecretString, Timestamp};
 use tokio::runtime::Handle;
 
-use crate::{
-    AppError, ConnectionRef, Connections, GithubApp, Minted, TokenError, probe::PARALLEL_READS,
-    scrub,
-};
+use crate::{AppError, ConnectionRef, Connections, GithubApp, Minted, TokenError, scrub};
 
 const BEARER: &str = "Bearer ";
 const METADATA: Permissions = Permissions::read(Permission::Metadata);
@@ -223,24 +219,10 @@ impl Connections {
         let app = self.app()?;
         let minted = async {
             let (token, covered) = self.mint(app.clone(), scope, reuse).await?;
-            if covered.iter().any(|current| !permit.repositories().contains(current)) {
-                self.cue_sync(permit);
-                check_old_names(&*app, &token, permit, &covered).await?;
-            }
+            self.compare(&*app, &token, permit, &covered.into_iter().collect()).await?;
             Ok(token)
         };
-        let minted = minted.await;
-        if let Err(
-            AppError::Suspended
-            | AppError::Uninstalled
-            | AppError::RepositoryGone
-            | AppError::NameTaken(_)
-            | AppError::PermissionMissing,
-        ) = minted
-        {
-            self.sync_soon(&[permit.into()]).await;
-        }
-        Ok(minted?)
+        self.sync_if_outdated(permit, minted.await).await
     }
 
     /// A token that is revoked after use, and whose refusal changes nothing.
@@ -283,27 +265,4 @@ impl Connections {
         }
         Ok((token, minted.repositories.unwrap_or_default()))
     }
-}
-
-/// Requests go by the permit's names, and any token reads a public repository. So if one of the
-/// `covered` repositories was renamed, its old name must not have passed to another.
-async fn check_old_names(
-    app: &dyn GithubApp,
-    token: &Token,
-    permit: &Permit,
-    covered: &[Repository],
-) -> Result<(), AppError> {
-    let is_renamed = |old: &&Repository| {
-        covered.iter().any(|current| current.id == old.id && current.name != old.name)
-    };
-    let renamed: Vec<_> = permit.repositories().iter().filter(is_renamed).collect();
-    for batch in renamed.chunks(PARALLEL_READS) {
-        for outcome in join_all(batch.iter().map(|old| app.probe(token, old))).await {
-            // A name that is still free redirects, which a probe reports as a refusal.
-            if !matches!(outcome, Err(AppError::Refused(_))) {
-                outcome?;
-            }
-        }
-    }
-    Ok(())
 }

@@ -10,6 +10,7 @@ use tokio::time::sleep;
 use crate::{
     Account, AppError, ConnectionRef, Connections, Token, TokenError,
     secrets::{Secret, UserGrant},
+    spending::save_persistently,
     token::TokenKey,
 };
 
@@ -17,9 +18,6 @@ use crate::{
 const LEASE: Duration = Duration::from_mins(1);
 const LEASE_POLL: Duration = Duration::from_millis(100);
 const LEASE_POLLS: u32 = 150;
-/// The new pair exists nowhere else, so a failing store gets more than one chance.
-const SAVE_ATTEMPTS: u32 = 5;
-const SAVE_PAUSE: Duration = Duration::from_secs(1);
 
 enum Turn {
     Use(Token),
@@ -129,26 +127,21 @@ impl Connections {
         outcome: &Result<UserGrant, AppError>,
     ) -> Result<bool, StoreError> {
         let spent = Some(Secret(spent.clone()));
-        let mut attempts = 1;
-        loop {
-            let saved = self.modify(reference, |record| {
-                let slot = &mut record.secrets.0.user_grant;
-                let Some(grant) = slot.as_mut().filter(|grant| grant.refresh == spent) else {
+        let save = || {
+            self.modify(reference, |record| {
+                let stored = &mut record.secrets.0.user_grant;
+                let Some(grant) = stored.as_mut().filter(|grant| grant.refresh == spent) else {
                     return Ok::<_, StoreError>(false);
                 };
                 match outcome {
                     Ok(renewed) => *grant = renewed.clone(),
-                    Err(AppError::Unauthorized) => *slot = None,
+                    Err(AppError::Unauthorized) => *stored = None,
                     // An outage says nothing about the grant.
                     Err(_) => grant.leased_until = None,
                 }
                 Ok(true)
-            });
-            match saved.await {
-                Err(_) if attempts < SAVE_ATTEMPTS => sleep(SAVE_PAUSE).await,
-                saved => return Ok(saved?.is_some_and(|(_, is_current)| is_current)),
-            }
-            attempts += 1;
-        }
+            })
+        };
+        Ok(save_persistently(save).await?.is_some_and(|(_, is_current)| is_current))
     }
 }

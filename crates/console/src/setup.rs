@@ -65,8 +65,11 @@ pub(crate) async fn create_app(
         let advice = "this App was not started in this session. Create it again";
         return Err(InvalidField::new("state", advice).into());
     }
-    let slug = gateway.connections().create_app(&landing.code).await?;
-    gateway.record_change(&operator, "github_app.create", &slug).await;
+    let connections = gateway.connections().clone();
+    let audit = move |slug| async move {
+        gateway.record_change(&operator, "github_app.create", slug).await;
+    };
+    let slug = connections.create_app(landing.code, audit).await?;
     Ok(Json(AppStatus { exists: true, slug: Some(slug), is_from_settings: false }))
 }
 

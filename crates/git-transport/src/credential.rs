@@ -44,6 +44,16 @@ impl Credential {
         self.token().minted_at().is_some_and(|minted| now.since(minted) < SETTLING_TIME)
     }
 
+    /// Git goes by name, so this comes before each download: a public repository may have taken
+    /// the name since the token was minted.
+    pub(crate) async fn check_name(
+        &self,
+        source: &Arc<Connections>,
+        permit: &Permit,
+    ) -> Result<(), GitError> {
+        source.check_names(permit, self.token()).await.map_err(unobtainable)
+    }
+
     /// Takes another token after a 401. Returns false if there is none to take.
     pub(crate) async fn replace(
         &mut self,

@@ -4,9 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use http::{HeaderValue, Method, StatusCode};
-use novo_connections::{Connections, Token};
+use novo_connections::{Connections, Token, TokenError};
 use novo_grants::Permit;
 use novo_journal::Claim;
+use novo_primitives::AgentId;
 use novo_tool_catalog::github::{
     self, Endpoint, GithubApi, GithubError, GithubWrite, Media, ReadRequest, Response,
     WriteFailure, WriteRequest,
@@ -18,7 +19,7 @@ use crate::{
     client::Shared,
     etags::{EtagCache, Key},
     exchange::{Exchange, Failure, without_token},
-    pacing::Slot,
+    pacing::{Slot, Writer},
     rate_limits::{Budget, Payer},
     reply::Reply,
     retry::OutageRetries,
@@ -93,6 +94,19 @@ impl Api {
         }
     }
 
+    async fn check_names(&self, permit: &Permit) -> Result<(), TokenError> {
+        self.connections.check_names(permit, &*self.connections.token(permit).await?).await
+    }
+
+    async fn pace(&self, permit: &Permit, agent: AgentId) -> Result<Slot, GithubError> {
+        let writer = Writer { organization: permit.organization(), agent };
+        // If the store cannot say, the room for other organizations is kept.
+        let is_shared =
+            async { self.connections.is_shared(permit.installation()).await.unwrap_or(true) };
+        let slot = self.shared.pacer.wait_for_slot(Payer::of(permit), writer, is_shared).await;
+        slot.map_err(|retry_after| GithubError::RateLimited { retry_after })
+    }
+
     async fn download(&self, url: &Url) -> Result<Reply, Failure> {
         let api = &self.shared.api.url;
         // Only an API that is itself on loopback may point at plain http.
@@ -162,18 +176,24 @@ impl GithubApi for Api {
             outgoing.if_none_match = None;
             reply = Box::pin(self.fetch(permit, request, &outgoing)).await?;
         }
+        // A hit names its repository and gives no id. After a 304, these hits were checked before.
+        if outgoing.target.starts_with("/search/issues") {
+            Box::pin(self.check_names(permit)).await.map_err(without_token)?;
+        }
         if let Some(key) = key {
             self.etags.keep(key, &reply);
         }
         Ok(reply.into())
     }
 
-    async fn ready_write(&self, permit: &Permit) -> Result<Box<dyn GithubWrite>, GithubError> {
-        let payer = Payer::of(permit);
-        self.wait_for_budget(payer, Budget::Core).await?;
-        let slot = self.shared.pacer.take_turn(payer).await;
+    async fn ready_write(
+        &self,
+        permit: &Permit,
+        agent: AgentId,
+    ) -> Result<Box<dyn GithubWrite>, GithubError> {
+        self.wait_for_budget(Payer::of(permit), Budget::Core).await?;
         Ok(Box::new(ReadyWrite {
-            slot: slot.map_err(|retry_after| GithubError::RateLimited { retry_after })?,
+            slot: self.pace(permit, agent).await?,
             token: self.connections.token(permit).await.map_err(without_token)?,
             shared: self.shared.clone(),
             connections: self.connections.clone(),
@@ -181,10 +201,13 @@ impl GithubApi for Api {
         }))
     }
 
-    async fn pace_write(&self, permit: &Permit) -> Result<(), GithubError> {
-        let slot = self.shared.pacer.take_turn(Payer::of(permit)).await;
-        slot.map_err(|retry_after| GithubError::RateLimited { retry_after })?.spend();
+    async fn pace_write(&self, permit: &Permit, agent: AgentId) -> Result<(), GithubError> {
+        self.pace(permit, agent).await?.spend();
         Ok(())
+    }
+
+    fn has_turned_private(&self, permit: &Permit) -> bool {
+        self.connections.has_turned_private(permit)
     }
 
     async fn bot_login(&self) -> Result<String, GithubError> {

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use http::{StatusCode, header::LOCATION};
-use novo_connections::{Connections, Token, TokenError};
+use novo_connections::{AppError, Connections, Token, TokenError, scrub};
 use novo_grants::Permit;
 use novo_journal::Claim;
 use novo_tool_catalog::github::{Endpoint, GithubError};
@@ -12,7 +12,7 @@ use url::Url;
 use crate::{
     client::Shared,
     rate_limits::{Budget, Limit, Payer},
-    redirect::{self, Redirect},
+    redirect,
     reply::{Refusal, Reply},
     retry::LagRetries,
     transport::{MAX_BODY_BYTES, Outgoing, SendError},
@@ -86,7 +86,10 @@ impl Exchange<'_> {
                 self.shared.transport.send(&request, Some(self.token.expose_bearer())).await?;
             let status = reply.status;
             if status.is_success() {
-                return self.screen(reply);
+                return match self.endpoint {
+                    Endpoint::Rest(_) => Ok(reply),
+                    Endpoint::Graphql => Box::pin(self.screen_graphql(reply)).await,
+                };
             } else if status == StatusCode::NOT_MODIFIED && request.if_none_match.is_some() {
                 return Ok(reply);
             } else if self.is_redirect(status) && redirects.len() < MAX_REDIRECTS {
@@ -99,12 +102,22 @@ impl Exchange<'_> {
         }
     }
 
-    fn screen(&self, mut reply: Reply) -> Result<Reply, Failure> {
-        if *self.endpoint == Endpoint::Graphql
-            && let Some(limit) =
-                reply.screen_graphql(self.token.expose_secret(), self.shared.ambient.now())
+    /// GraphQL finds a repository by name, so the one that answered must show its id.
+    async fn screen_graphql(&self, mut reply: Reply) -> Result<Reply, Failure> {
+        let Some(envelope) = reply.graphql_envelope() else { return Ok(reply) };
+        if let Some(id) = envelope.repository().map(|found| found.database_id)
+            && self.permit.repositories().iter().all(|granted| Some(granted.id) != id)
         {
-            return Err(self.limited(limit));
+            let unproved = || AppError::Unavailable("it did not say which repository".into());
+            let refusal = Err(id.map_or_else(unproved, AppError::NameTaken).into());
+            let refusal = self.connections.sync_if_outdated(self.permit, refusal).await;
+            return refusal.map_err(|error| Failure::Refused(without_token(error)));
+        }
+        if envelope.is_rate_limit() {
+            return Err(self.limited(reply.limit(self.shared.ambient.now())));
+        }
+        if envelope.has_errors() {
+            reply.body = scrub(&reply.body, &[self.token.expose_secret()]).into();
         }
         Ok(reply)
     }
@@ -126,15 +139,10 @@ impl Exchange<'_> {
             Endpoint::Rest(_) => self.permit.repositories(),
             Endpoint::Graphql => &[],
         };
-        match redirect::check(api, repositories, target, &destination) {
-            Some(Redirect::Renamed(next)) => {
-                self.connections.cue_sync(self.permit);
-                Ok(next)
-            }
+        redirect::next_target(api, repositories, &destination)
             // A write goes only to what was checked and approved.
-            Some(Redirect::Within(next)) if self.claim.is_none() => Ok(next),
-            _ => Err(Failure::Elsewhere(Box::new(destination))),
-        }
+            .filter(|next| self.claim.is_none() || redirect::is_same_resource(target, next))
+            .ok_or_else(|| Failure::Elsewhere(Box::new(destination)))
     }
 
     /// Returns if a 4xx has been dealt with, so that the request can go again.

@@ -6,7 +6,9 @@ use async_trait::async_trait;
 use http::Method;
 use novo_connections::{AppError, AppHost, GithubApp};
 use novo_primitives::{ExposeSecret, SecretString};
+use novo_signing::Digest;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use url::Url;
 
 use crate::{
@@ -17,7 +19,7 @@ use crate::{
 };
 
 const BAD_CODE: &str = "GitHub does not accept the code, which works once and for an hour. \
-    Create the App again";
+    Create the App again. If GitHub still lists the one that you just made, delete it there";
 
 pub(crate) struct Host {
     pub shared: Arc<Shared>,
@@ -33,6 +35,8 @@ struct Conversion {
     client_secret: String,
     pem: String,
     webhook_secret: Option<String>,
+    /// Of the code that was traded for it. GitHub's reply has none, nor has an App of 0.1.0.
+    code_digest: Option<String>,
 }
 
 #[async_trait]
@@ -48,12 +52,21 @@ impl AppHost for Host {
         }
         let target = format!("/app-manifests/{code}/conversions");
         let request = Outgoing::new(Method::POST, &self.shared.api, &target);
-        let reply = self.shared.transport.send(&request, None).await?;
+        // A repeat can do no harm: at worst GitHub says that the code is spent.
+        let reply = self.shared.send_with_retries(&request, None).await?;
         match reply.status.as_u16() {
-            200..300 => Ok(serde_json::json!(parse::<Conversion>(&reply)?).to_string().into()),
+            200..300 => {
+                let code_digest = Some(Digest::of(code).to_string());
+                Ok(json!(Conversion { code_digest, ..parse(&reply)? }).to_string().into())
+            }
             404 | 422 => Err(AppError::Refused(BAD_CODE.into())),
             status => Err(AppError::Unavailable(format!("it answered {status}"))),
         }
+    }
+
+    fn slug_if_from(&self, code: &str, credentials: &SecretString) -> Option<String> {
+        let kept: Conversion = serde_json::from_str(credentials.expose_secret()).ok()?;
+        (kept.code_digest? == Digest::of(code).to_string()).then_some(kept.slug)
     }
 
     fn open(&self, credentials: &SecretString) -> Result<Arc<dyn GithubApp>, AppError> {

@@ -9,8 +9,9 @@ use http::{
 };
 use jiff::fmt::rfc2822::DateTimeParser;
 use novo_connections::scrub;
+use novo_grants::RepositoryId;
 use novo_primitives::Timestamp;
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::rate_limits::Limit;
@@ -40,10 +41,42 @@ pub(crate) enum Refusal {
     Other(String),
 }
 
+/// What is looked at in a GraphQL reply, which reports failures with status 200.
 #[derive(Deserialize)]
-struct GraphqlEnvelope {
-    data: Option<IgnoredAny>,
+pub(crate) struct GraphqlEnvelope {
+    data: Option<GraphqlData>,
     errors: Option<Vec<Value>>,
+}
+
+#[derive(Deserialize)]
+struct GraphqlData {
+    repository: Option<GraphqlRepository>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct GraphqlRepository {
+    pub database_id: Option<RepositoryId>,
+}
+
+impl GraphqlEnvelope {
+    /// What the query's `repository` field found, if it has one.
+    pub(crate) fn repository(&self) -> Option<&GraphqlRepository> {
+        self.data.as_ref()?.repository.as_ref()
+    }
+
+    pub(crate) fn has_errors(&self) -> bool {
+        self.errors.is_some()
+    }
+
+    pub(crate) fn is_rate_limit(&self) -> bool {
+        let is_limit = |error: &Value| {
+            error["type"] == "RATE_LIMITED"
+                || error["message"].as_str().is_some_and(|text| text.contains("rate limit"))
+        };
+        // With data beside it, part of a mutation may have run.
+        self.data.is_none() && self.errors.iter().flatten().any(is_limit)
+    }
 }
 
 impl Reply {
@@ -82,17 +115,8 @@ impl Reply {
         }
     }
 
-    /// GraphQL reports failures in a 200. Scrubs them, and finds a rate limit among them.
-    pub(crate) fn screen_graphql(&mut self, secret: &str, now: Timestamp) -> Option<Limit> {
-        let envelope: GraphqlEnvelope = serde_json::from_slice(&self.body).ok()?;
-        let errors = envelope.errors?;
-        self.body = scrub(&self.body, &[secret]).into();
-        let is_limit = |error: &Value| {
-            error["type"] == "RATE_LIMITED"
-                || error["message"].as_str().is_some_and(|text| text.contains("rate limit"))
-        };
-        // With data beside it, part of a mutation may have run.
-        (envelope.data.is_none() && errors.iter().any(is_limit)).then(|| self.limit(now))
+    pub(crate) fn graphql_envelope(&self) -> Option<GraphqlEnvelope> {
+        serde_json::from_slice(&self.body).ok()
     }
 
     /// GitHub's `message` and those of its `errors`, without the credential.
@@ -111,7 +135,7 @@ impl Reply {
         self.header("x-ratelimit-remaining") == Some("0")
     }
 
-    fn limit(&self, now: Timestamp) -> Limit {
+    pub(crate) fn limit(&self, now: Timestamp) -> Limit {
         let asked = self.header(RETRY_AFTER).and_then(|seconds| seconds.parse().ok());
         let reset = self.header("x-ratelimit-reset").and_then(|seconds| seconds.parse().ok());
         // The reset is on GitHub's clock, so the wait is measured on that one too.

@@ -90,8 +90,8 @@ fn land(gateway: &Gateway, outcome: Result<Landing, CallbackError>) -> Response 
         None => notice.into_response(),
     };
     match outcome {
-        Ok(Landing::Connected { connection, return_url }) => {
-            onward(return_url, Notice::connected(&connection))
+        Ok(Landing::Connected { organization_name, connection, return_url }) => {
+            onward(return_url, Notice::connected(&organization_name, &connection))
         }
         Ok(Landing::AwaitingOwner { return_url }) => onward(return_url, Notice::awaiting_owner()),
         Ok(Landing::SignIn(url)) => Redirect::to(url.as_str()).into_response(),

@@ -186,12 +186,18 @@ impl Calling {
     }
 
     async fn read(&self, read: Read, trace: &mut record::Trace) -> Result<Answer, Stop> {
-        trace.repository = read.repository.map(|repository| repository.name);
+        trace.repository = read.repository.as_ref().map(|repository| repository.name.clone());
         self.announce(trace);
         if read.source == Audience::Private {
             self.gateway.note_private_read(&self.access.session).await?;
         }
-        Ok(Answer::completed(read.reply.await?))
+        let reply = read.reply.await;
+        if read.source == Audience::Public
+            && self.profile.family_of(&self.name)?.has_turned_private(read.repository.as_ref())
+        {
+            self.gateway.note_private_read(&self.access.session).await?;
+        }
+        Ok(Answer::completed(reply?))
     }
 }
 

@@ -87,6 +87,11 @@ pub trait ToolFamily: Send + Sync {
         input: Map<String, Value>,
     ) -> Result<Call, ToolError>;
 
+    /// Whether a read that was bound as public has since turned out to be of something private.
+    fn has_turned_private(&self, _repository: Option<&Repository>) -> bool {
+        false
+    }
+
     /// Looks for evidence of a write whose outcome is unknown. It only reads.
     async fn prove(&self, _context: &CallContext, _action: &Action) -> Result<Finding, ToolError> {
         Ok(Finding::NO_EVIDENCE)

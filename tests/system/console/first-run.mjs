@@ -21,6 +21,8 @@ await withConsole(async ({ page, fill, press, see, follow, choose, field, inspec
   const manifest = JSON.parse((await posted).postDataJSON().manifest);
   assert.equal(manifest.hook_attributes, undefined, 'GitHub refuses a hook on a laptop');
   await confirmOnGithub();
+  await see('GitHub is unavailable');
+  await page.reload();
 
   await inspect('setup-connect', 'Install on GitHub');
   await press('Install on GitHub');

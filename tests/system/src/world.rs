@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::sync::OnceCell;
 
-use crate::{Client, Run, Server, Settings, eventually, text};
+use crate::{Client, Offer, Run, Server, Settings, eventually, text};
 
 /// Not a secret: it seals throwaway databases.
 const MASTER_KEY: &str = "dGhpcnR5LXR3byBieXRlcywgZm9yIHRlc3RzIG9ubHk=";
@@ -137,8 +137,13 @@ impl World {
             let links = self.admin.post("/v1/github-connections/authorize", request).await.ok();
             let callback =
                 self.github.browser("owner").install(text(&links["url"]), "acme", Selection::All);
-            let landing =
+            let mut landing =
                 self.admin.anonymous().get(callback.expect("an owner may install").as_str()).await;
+            // With several organizations, the owner is asked first.
+            if landing.status == 200 {
+                let installation = self.github.installation("acme").expect("it is installed");
+                landing = Offer::on(landing).choose(self, &installation).await;
+            }
             assert!((300..400).contains(&landing.status), "{landing:?}");
             text(&links["id"]).to_owned()
         };

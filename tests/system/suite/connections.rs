@@ -4,6 +4,7 @@ mod access;
 mod client;
 mod confirmation;
 mod credentials;
+mod drift;
 mod install;
 mod lifecycle;
 mod webhooks;
@@ -12,7 +13,7 @@ use std::fmt::Display;
 
 use github_sim::{Installation, Selection};
 use serde_json::{Value, json};
-use system_tests::{Client, Reply, Run, World, text};
+use system_tests::{Client, Offer, Reply, Run, World, text};
 
 const RETURN_URL: &str = "http://127.0.0.1:1/done";
 const MINT: &str = "/app/installations/*/access_tokens";
@@ -112,41 +113,6 @@ fn assert_returned(reply: &Reply) {
 #[track_caller]
 fn assert_says(text: impl Display, words: &str) {
     assert!(text.to_string().contains(words), "no {words:?} in {text}");
-}
-
-/// The confirmation page, as a browser holds it.
-struct Offer {
-    page: Reply,
-    action: String,
-    token: String,
-    cookie: String,
-}
-
-impl Offer {
-    async fn open(world: &World, person: &str, link: &str) -> Self {
-        let page = visit(world, world.github.browser(person).authorize(link).unwrap()).await;
-        assert_eq!(page.status, 200, "{}", page.text);
-        let quoted_after =
-            |start| page.text.split(start).nth(1).unwrap().split('"').next().unwrap();
-        let cookie = page.headers["set-cookie"].to_str().unwrap().split(';').next().unwrap();
-        Self {
-            action: quoted_after(r#"action=""#).to_owned(),
-            token: quoted_after(r#"name="token" value=""#).to_owned(),
-            cookie: cookie.to_owned(),
-            page,
-        }
-    }
-
-    async fn send(&self, world: &World, origin: &str, answer: (&str, String)) -> Reply {
-        let browser = world.admin.anonymous();
-        let request = browser.request("POST".parse().unwrap(), &self.action);
-        let request = request.header("origin", origin).header("cookie", self.cookie.as_bytes());
-        browser.send(request.form(&[("token", self.token.clone()), answer])).await
-    }
-
-    async fn choose(&self, world: &World, installation: &Installation) -> Reply {
-        self.send(world, &world.server.url, ("installation", installation.id().to_string())).await
-    }
 }
 
 /// `person` opens a plain OAuth link and confirms the installation on `acme`.

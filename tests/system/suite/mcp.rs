@@ -51,7 +51,8 @@ async fn a_warm_read_makes_one_upstream_request() {
     world.github.take_requests();
     let issue = client.mcp_call("github_get_issue", json!({"number": 1})).await;
     assert!(!issue.is_error && issue.text.contains("Vec<Option<T>>"), "{issue:?}");
-    let paths: Vec<_> = world.github.requests().into_iter().map(|request| request.path).collect();
+    let paths: Vec<_> =
+        world.github.requests().into_iter().map(|request| request.named_path).collect();
     assert_eq!(paths, ["/repos/acme/app/issues/1"]);
 }
 

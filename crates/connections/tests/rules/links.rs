@@ -1,12 +1,13 @@
 use std::time::Duration;
 
-use futures_util::future::join_all;
+use futures_util::{FutureExt, future::join_all};
 use novo_connections::{
-    AuthorizationStatus, Authorize, CallbackError, Confirmation, ConnectionStore, Landing, Status,
+    AuthorizationStatus, Authorize, Callback, CallbackError, Confirmation, ConnectionStore,
+    Landing, Status,
 };
 use novo_grants::InstallationId;
 use novo_primitives::ExposeSecret;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use crate::fake::{LATENCY, World, installed, signed_in};
 
@@ -86,4 +87,25 @@ async fn an_expired_offer_is_refused_and_its_tokens_are_forgotten() {
     assert!(matches!(world.node.confirm(answer).await, Err(CallbackError::Expired)));
     world.node.sync_due().await.unwrap();
     assert!(!holds_token().await);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_browser_that_reloads_during_a_step_gets_its_outcome_once() {
+    let world = World::pending().await;
+    let callback = || world.node.callback(signed_in(&world.links.oauth_url));
+    assert!(timeout(LATENCY / 2, callback()).await.is_err());
+    let other_code = Callback { code: Some("other".into()), ..signed_in(&world.links.oauth_url) };
+    assert!(matches!(world.node.callback(other_code).await, Err(CallbackError::UnknownLink)));
+    let Ok(Landing::Confirm(offer)) = callback().await else { panic!("the offer was lost") };
+    assert!(matches!(callback().await, Err(CallbackError::UnknownLink)));
+
+    let confirm = || {
+        world.node.confirm(Confirmation {
+            form_token: offer.form_token.expose_secret().into(),
+            browser_token: offer.browser_token.expose_secret().into(),
+            installation: Some(InstallationId(1)),
+        })
+    };
+    assert!(confirm().now_or_never().is_none());
+    assert!(matches!(confirm().await, Ok(Landing::Connected { .. })));
 }

@@ -126,3 +126,20 @@ async fn a_mint_that_shows_a_suspension_revokes_the_connection() {
     assert!(world.node.token(&world.permit().await).await.is_err());
     assert_eq!(world.connection().await.status, Status::Revoked);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_mint_that_shows_a_private_repository_is_believed_on_each_node_before_any_sync() {
+    let world = World::ready().await;
+    world.github.lock().selection[0].private = false;
+    world.sync().await;
+    let (permit, nodes) = (world.permit().await, [world.node.clone(), world.start_node(REUSE)]);
+    nodes[1].standing(world.organization, world.id).await.unwrap();
+    world.github.lock().selection[0].private = true;
+    for node in &nodes {
+        world.github.lock().listing_latency = Duration::from_hours(1);
+        assert!(!node.has_turned_private(&permit));
+        node.token(&permit).await.unwrap();
+        assert!(node.has_turned_private(&permit));
+    }
+    assert!(world.permit().await.repositories()[0].private);
+}

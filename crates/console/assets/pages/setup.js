@@ -53,12 +53,19 @@ export async function setupPage({ id, query, session }) {
   ];
 }
 
-/** GitHub has sent the browser back. Returns what went wrong, if anything. */
+/**
+ * GitHub has sent the browser back. Returns what went wrong, if anything.
+ * The code stays in the address while it may still work, so that a reload can finish the job.
+ */
 async function finishApp({ code = '', state = '' }) {
-  rename('/setup');
   try {
     await request('POST', '/app', { code, state });
+    rename('/setup');
   } catch (error) {
+    const isFinal = error.status === 400;
+    // The frame offers to try again.
+    if (!isFinal) throw error;
+    rename('/setup');
     return notice('bad', prose(error.message));
   }
 }

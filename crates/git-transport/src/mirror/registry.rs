@@ -77,6 +77,7 @@ impl Mirrors {
         }
         let (mirrors, refs) = (self.clone(), refs.clone());
         let mut session = Session::open(http, permit).await?;
+        session.credential.check_name(&http.connections, permit).await?;
         // A download that outlasts its caller's patience goes on, so that the next call finds it done.
         let filling = tokio::spawn(async move {
             let filled = mirror.fill(&mut session, &refs).await;

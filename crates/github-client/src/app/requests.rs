@@ -31,16 +31,16 @@ impl From<SendError> for AppError {
     }
 }
 
-impl App {
-    pub(super) fn get<'a>(&'a self, target: &'a str) -> Outgoing<'a> {
-        Outgoing::new(Method::GET, &self.shared.api, target)
-    }
-
+impl Shared {
     /// For requests that are safe to repeat. A mint is one: at worst a token goes unused.
-    async fn send(&self, request: &Outgoing<'_>, bearer: &str) -> Result<Reply, AppError> {
+    pub(crate) async fn send_with_retries(
+        &self,
+        request: &Outgoing<'_>,
+        bearer: Option<&str>,
+    ) -> Result<Reply, AppError> {
         let mut retries = OutageRetries::new();
         loop {
-            let error = match self.shared.transport.send(request, Some(bearer)).await {
+            let error = match self.transport.send(request, bearer).await {
                 Ok(reply) if !reply.status.is_server_error() => return Ok(reply),
                 Ok(reply) => {
                     AppError::Unavailable(format!("it answered {}", reply.status.as_u16()))
@@ -52,17 +52,24 @@ impl App {
             }
         }
     }
+}
+
+impl App {
+    pub(super) fn get<'a>(&'a self, target: &'a str) -> Outgoing<'a> {
+        Outgoing::new(Method::GET, &self.shared.api, target)
+    }
 
     pub(super) async fn as_app(&self, request: &Outgoing<'_>) -> Result<Reply, AppError> {
         let now = || self.shared.ambient.now();
         let mut bearer = self.signer.bearer(now())?;
-        let mut reply = self.send(request, bearer.expose_secret()).await?;
+        let mut reply =
+            self.shared.send_with_retries(request, Some(bearer.expose_secret())).await?;
         if reply.status == StatusCode::UNAUTHORIZED
             && let Some(githubs_now) = reply.date()
         {
             self.signer.set_clock(githubs_now, now());
             bearer = self.signer.bearer(now())?;
-            reply = self.send(request, bearer.expose_secret()).await?;
+            reply = self.shared.send_with_retries(request, Some(bearer.expose_secret())).await?;
         }
         if reply.status.is_success() {
             return Ok(reply);
@@ -116,7 +123,7 @@ impl App {
     ) -> Result<Result<Reply, (StatusCode, Refusal)>, AppError> {
         let mut lag = LagRetries::new();
         loop {
-            let reply = self.send(request, token.expose_bearer()).await?;
+            let reply = self.shared.send_with_retries(request, Some(token.expose_bearer())).await?;
             if reply.status.is_success() {
                 return Ok(Ok(reply));
             }

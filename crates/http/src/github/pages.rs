@@ -82,13 +82,16 @@ impl Notice {
         Self { status, title, what_happened: what_happened.to_owned(), next_step, return_url: None }
     }
 
-    pub(super) fn connected(connection: &GithubConnection) -> Self {
+    pub(super) fn connected(organization_name: &str, connection: &GithubConnection) -> Self {
         let reach = match &connection.access.repositories[..] {
             [] => "no repository yet".to_owned(),
             [only] => only.to_string(),
             several => format!("{} repositories", several.len()),
         };
-        let what_happened = format!("The connection “{}” grants {reach}.", connection.name);
+        let what_happened = format!(
+            "The connection “{}” grants {reach} to the Novo organization “{organization_name}”.",
+            connection.name
+        );
         Self::new(StatusCode::OK, "GitHub is connected", &what_happened, "You can close this page.")
     }
 

@@ -7,7 +7,7 @@ use std::sync::{
 
 use novo_journal::CallId;
 use novo_primitives::{KeyId, OrganizationId, RunId, StoreError, Timestamp};
-use novo_tools::{CallContext, Text, ToolSpec};
+use novo_tools::{CallContext, Text, ToolFamily, ToolSpec};
 use serde_json::json;
 
 use crate::{
@@ -95,7 +95,7 @@ impl Gateway {
         };
         match github.repository_instructions(&self.call_context(&session.run, None)).await {
             Ok(Some(file)) => {
-                if profile.has_private_instructions {
+                if profile.has_private_instructions || github.has_turned_private(None) {
                     self.note_private_read(session).await?;
                 }
                 Ok(format!("{context}\n\n{file}").trim_start().to_owned())

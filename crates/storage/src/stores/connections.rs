@@ -197,4 +197,9 @@ impl ConnectionStore for Storage {
         let name = organizations::table.find(organization.to_string()).select(organizations::name);
         self.read(|db| Ok(sql!(db.first(name))?)).await
     }
+
+    async fn has_several_organizations(&self) -> Stored<bool> {
+        let two = organizations::table.select(organizations::id).limit(2);
+        self.read(move |db| Ok(sql!(db.load::<String>(two))?.len() > 1)).await
+    }
 }

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use novo_grants::{Permit, Refusal};
 use novo_journal::Claim;
-use novo_primitives::Timestamp;
+use novo_primitives::{AgentId, Timestamp};
 use novo_tools::{ErrorCode, ToolError, visible};
 use serde::Deserialize;
 
@@ -15,14 +15,24 @@ const MAX_QUOTED_BYTES: usize = 600;
 /// Sends a request on a token that is narrowed to a permit.
 #[async_trait]
 pub trait GithubApi: Send + Sync {
-    /// May retry, since a read changes nothing. Any status but 2xx is an error.
+    /// May retry, since a read changes nothing. Any status but 2xx is an error. A GraphQL query
+    /// that has a `repository` field must select its `databaseId`, which is held to the permit.
     async fn read(&self, permit: &Permit, request: &ReadRequest) -> Result<Response, GithubError>;
 
-    /// Gets the token and waits for the installation's pace, so that the write can go at once.
-    async fn ready_write(&self, permit: &Permit) -> Result<Box<dyn GithubWrite>, GithubError>;
+    /// Gets the token and waits for the agent's share of the installation's pace, so that the
+    /// write can go at once.
+    async fn ready_write(
+        &self,
+        permit: &Permit,
+        agent: AgentId,
+    ) -> Result<Box<dyn GithubWrite>, GithubError>;
 
     /// Waits for the same pace on behalf of a write that goes another way, such as a push.
-    async fn pace_write(&self, permit: &Permit) -> Result<(), GithubError>;
+    async fn pace_write(&self, permit: &Permit, agent: AgentId) -> Result<(), GithubError>;
+
+    /// Whether GitHub has lately shown one of the permit's public repositories to be private.
+    /// It sends nothing.
+    fn has_turned_private(&self, permit: &Permit) -> bool;
 
     /// The author that GitHub shows on the App's writes: `SLUG[bot]`.
     async fn bot_login(&self) -> Result<String, GithubError>;

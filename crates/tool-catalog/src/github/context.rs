@@ -123,6 +123,6 @@ impl Github {
     }
 
     pub(super) fn route(&self) -> Route {
-        Route::repository(self.name())
+        Route::repository(&self.target)
     }
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use novo_git_boundary::WorkspaceGit;
-use novo_grants::Grant;
+use novo_grants::{Grant, Permissions, Repository};
 use novo_journal::{Action, JournalStore};
 use novo_tools::{Call, CallContext, ErrorCode, Finding, ToolError, ToolFamily, ToolSpec};
 use novo_workspaces::ManagedConfig;
@@ -119,6 +119,15 @@ impl ToolFamily for GithubTools {
         let access = self.offer(entry)?.clone();
         entry.schema.normalize(&mut input)?;
         (entry.bind)(Invocation { access, entry, call: context.clone() }, input)
+    }
+
+    fn has_turned_private(&self, repository: Option<&Repository>) -> bool {
+        let Ok(access) = &self.access else { return false };
+        let permit = match repository {
+            Some(repository) => access.grant.permit(repository, Permissions::NONE),
+            None => access.grant.permit_several(access.grant.repositories(), Permissions::NONE),
+        };
+        permit.is_ok_and(|permit| access.services.api.has_turned_private(&permit))
     }
 
     async fn prove(&self, context: &CallContext, action: &Action) -> Result<Finding, ToolError> {

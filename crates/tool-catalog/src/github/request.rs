@@ -3,7 +3,7 @@
 use std::fmt::{Display, Write as _};
 
 use bytes::Bytes;
-use novo_grants::RepositoryName;
+use novo_grants::{Repository, RepositoryName};
 use novo_tools::ToolError;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
@@ -80,7 +80,14 @@ impl Route {
         Self(String::new())
     }
 
-    pub(crate) fn repository(name: &RepositoryName) -> Self {
+    /// Goes by id, as GitHub's own redirects and paging links do: after a rename, the name can
+    /// pass to a public repository, which any token reads.
+    pub(crate) fn repository(repository: &Repository) -> Self {
+        Self(format!("/repositories/{}", repository.id))
+    }
+
+    /// Whichever repository has the name. Only for one that is being created, and has no id yet.
+    pub(crate) fn new_repository(name: &RepositoryName) -> Self {
         Self(format!("/repos/{name}"))
     }
 

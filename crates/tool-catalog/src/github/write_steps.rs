@@ -65,7 +65,8 @@ impl<W: WriteTool<T>, T: Target> Dispatch for Prepared<W, T> {
     }
 
     async fn ready(self: Box<Self>) -> Result<Box<dyn ReadyDispatch>, ToolError> {
-        let write = self.github.access.services.api.ready_write(&self.permit).await?;
+        let Github { access, call, .. } = &self.github;
+        let write = access.services.api.ready_write(&self.permit, call.agent).await?;
         Ok(Box::new(Ready { prepared: self, write }))
     }
 }

@@ -100,11 +100,16 @@ async fn check_refusals(world: &World, gitea: &Gitea, run: &Run) {
 
 /// Answers each mint whose request holds `wanted` with `token`.
 fn hand_out(world: &World, wanted: &str, token: &str) {
+    let repositories = json!([{"id": world.app.id(), "full_name": "acme/app", "private": true}]);
+    let listed = json!({"repositories": repositories}).to_string();
+    world
+        .github
+        .inject(Fault::on("GET", "/installation/repositories").always().answer(200, listed));
     let minted = json!({
         "token": token,
         "expires_at": "2999-01-01T00:00:00Z",
         "permissions": {"contents": "read"},
-        "repositories": [{"id": world.app.id(), "full_name": "acme/app", "private": true}],
+        "repositories": repositories,
     });
     let fault = Fault::on("POST", MINT).body_containing(wanted).always();
     world.github.inject(fault.answer(201, minted.to_string()));

@@ -130,6 +130,33 @@ async fn a_write_past_the_pace_is_refused_unsent() {
 }
 
 #[tokio::test]
+async fn one_agents_writes_leave_room_for_other_agents_and_organizations() {
+    let world = Setup::default().with("NOVO_GITHUB_WRITES_PER_MINUTE", 16).start().await;
+    let greedy = run_with_issue(&world).await;
+    let tenant = world.admin_of("initech").await;
+    let request = json!({"name": "github", "returnUrl": RETURN_URL});
+    let (connection, links) = Connection::authorize(&tenant, request).await;
+    sign_in(&world, "owner", &links.oauth_url).await;
+    let body = world.agent_body(json!({"approval": "never", "connectionId": connection.id})).await;
+    let agent = tenant.post("/v1/agents", body).await.ok();
+    let tenants_run = Run::open(&tenant, json!({"agentId": agent["id"]})).await;
+
+    let burst = async |run: &Run| {
+        let mut count = 0;
+        while comment(run).await["status"] == "completed" {
+            count += 1;
+        }
+        count
+    };
+    let colleague = world.run(json!({"approval": "never"})).await;
+    assert_eq!(
+        [burst(&greedy).await, burst(&colleague).await, burst(&tenants_run).await],
+        [12, 2, 2]
+    );
+    assert_eq!(statuses(&world, "POST", COMMENTS).len(), 16);
+}
+
+#[tokio::test]
 async fn a_redirect_to_another_repository_is_refused() {
     let (world, run) = start().await;
     world.app.issue(1).transfer(&world.github.add_repository("acme/public", Visibility::Public));

@@ -1,4 +1,5 @@
 use github_sim::{Role, Visibility};
+use system_tests::Setup;
 
 use super::*;
 
@@ -116,4 +117,27 @@ async fn declining_ends_the_authorization() {
     assert_returned(&offer.send(&world, &world.server.url, ("decline", "yes".into())).await);
     assert_eq!(offer.choose(&world, &installation(&world)).await.status, 400);
     assert_eq!(connection.progress().await["status"], "failed");
+}
+
+#[tokio::test]
+async fn a_forwarded_install_link_asks_first_where_there_are_several_organizations() {
+    for setup in [Setup::default(), Setup::default().on_postgres()] {
+        let world = setup.start().await;
+        world.github.add_repository("owner/notes", Visibility::Private);
+        world.github.install("owner", Selection::All);
+        let tenant = world.admin_of("initech").await;
+        let request = json!({"name": "github", "returnUrl": RETURN_URL});
+        let (connection, links) = Connection::authorize(&tenant, request).await;
+
+        let offer = Offer::on(visit(&world, install(&world, &links.url)).await);
+        assert_says(&offer.page.text, "initech");
+        assert!(offer.page.text.contains("acme/app") && !offer.page.text.contains("owner/notes"));
+        assert_eq!(
+            (connection.status().await, connection.granted().await),
+            ("pending".into(), json!([]))
+        );
+
+        assert_returned(&offer.choose(&world, &installation(&world)).await);
+        assert_eq!(connection.granted().await, json!(["acme/app", "acme/other"]));
+    }
 }

@@ -53,7 +53,7 @@ async fn without_a_return_url_a_page_says_what_was_connected() {
     let world = World::start().await;
     let (_, links) = Connection::authorize(&world.admin, json!({"name": "<b>acme</b>"})).await;
     let page = visit(&world, install(&world, &links.url)).await;
-    assert_says(&page.text, "grants 2 repositories");
+    assert_says(&page.text, "grants 2 repositories to the Novo organization “acme”");
     assert!(page.status == 200 && !page.text.contains("<b>"));
 }
 

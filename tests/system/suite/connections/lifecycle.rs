@@ -87,12 +87,13 @@ async fn a_mint_for_a_deselected_repository_takes_it_out_of_the_grant_for_good()
 }
 
 #[tokio::test]
-async fn a_redirect_that_shows_a_rename_is_followed_and_cues_a_sync() {
+async fn reads_go_on_after_a_rename_and_the_next_token_cues_a_sync() {
     let world = World::start().await;
     let (connection, run) = (Connection::ready(&world).await, run_with_issue(&world).await);
     read_issue(&run).await;
     world.app.rename("service");
     read_issue(&run).await;
+    run.completed("github_list_pull_requests", json!({})).await;
     let renamed = json!(["acme/other", "acme/service"]);
     eventually("the grant follows", async || (connection.granted().await == renamed).then_some(()))
         .await;

@@ -18,6 +18,8 @@ async fn the_first_run_leads_to_a_governed_write_and_its_app_reaches_every_node(
     let mut world = without_app().on_postgres().start().await;
     let other_node = world.add_node("second").await;
     let issue = world.app.open_issue("reporter", "It crashes", "On every start.");
+    // The outage outlasts the gateway's own three tries, so the script has to reload.
+    world.github.inject(Fault::on("POST", "/app-manifests/*/conversions").status(502).times(3));
     drive(&world, "first-run", &logged_link(&world.server).await).await;
     assert_eq!(issue.comments().len(), 1);
 

@@ -1,8 +1,11 @@
+use github_sim::Fault;
 use reqwest::Method;
 use serde_json::{Value, json};
 use system_tests::{Client, Reply, Setup, World, eventually, text};
 
 use super::{logged_link, without_app};
+
+const CONVERSIONS: &str = "/app-manifests/*/conversions";
 
 /// What a page and its browser hold between them.
 #[derive(Clone)]
@@ -205,13 +208,56 @@ async fn only_the_operators_own_round_trip_creates_the_app() {
     Tab::by_link(&world).await.post("/app", landing.clone()).await.refused(400, "invalid_request");
     assert_eq!(admin.get("/app").await.ok()["exists"], false);
 
-    operator.post("/app", landing.clone()).await.ok();
-    assert!(operator.post("/app", landing).await.text.contains("works once"));
+    let created = operator.post("/app", landing.clone()).await.ok();
+    assert_eq!(operator.post("/app", landing.clone()).await.ok(), created);
+    let unknown = json!({"code": "unknown", "state": landing["state"]});
+    assert!(operator.post("/app", unknown).await.text.contains("works once"));
     assert_eq!(world.admin.get("/v1/audit?name=github_app.create").await.items().len(), 1);
     for file in ["novo.db", "novo.db-wal"] {
         let bytes = std::fs::read(world.server.settings.data_folder().join(file)).unwrap();
         assert_eq!(world.github.find_secret(&*String::from_utf8_lossy(&bytes)), None);
     }
+}
+
+/// The operator's tab, and what GitHub has sent it back with for a new App.
+async fn back_from_github(world: &World) -> (Tab, Value) {
+    let operator = Tab::by_link(world).await;
+    let form = operator.post("/app/manifest", json!({})).await.ok();
+    let back =
+        world.github.browser("owner").create_app(text(&form["action"]), text(&form["manifest"]));
+    (operator, back.unwrap().query_pairs().collect())
+}
+
+#[tokio::test]
+async fn a_new_apps_keys_are_kept_when_the_page_is_closed_during_the_exchange() {
+    let world = without_app().start().await;
+    let (operator, landing) = back_from_github(&world).await;
+    let exchange = world.github.inject(Fault::on("POST", CONVERSIONS).after_applying().hold());
+    tokio::select! {
+        reply = operator.post("/app", landing.clone()) => panic!("{reply:?}"),
+        () = exchange.reached() => {}
+    }
+    assert_eq!(operator.get("/app").await.ok()["exists"], false);
+    exchange.release();
+
+    let trail = async || world.admin.get("/v1/audit?name=github_app.create").await.items().pop();
+    eventually("the App is on record", trail).await;
+    assert_eq!(operator.post("/app", landing).await.ok()["exists"], true);
+    assert_eq!(world.github.requests_to("POST", CONVERSIONS).len(), 1);
+    world.connection().await;
+}
+
+#[tokio::test]
+async fn a_new_apps_code_outlasts_an_outage() {
+    let world = without_app().start().await;
+    let (operator, landing) = back_from_github(&world).await;
+    world.github.inject(Fault::on("POST", CONVERSIONS).status(502).times(4));
+    assert_eq!(
+        operator.post("/app", landing.clone()).await.json["error"]["code"],
+        "github_unavailable"
+    );
+    operator.post("/app", landing).await.ok();
+    world.connection().await;
 }
 
 #[tokio::test]

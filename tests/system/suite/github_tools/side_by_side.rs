@@ -20,7 +20,7 @@ impl Scene {
         // A request that had timed out would have been sent again.
         for path in paths {
             let reads =
-                call.requests.iter().filter(|sent| sent.method == "GET" && sent.path == path);
+                call.requests.iter().filter(|sent| sent.method == "GET" && sent.named_path == path);
             assert_eq!(reads.count(), 1, "{path}");
         }
         call

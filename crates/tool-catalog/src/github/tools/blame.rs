@@ -13,6 +13,7 @@ use crate::github::{
 /// An annotated tag is an object of its own, which leads to its commit.
 const BLAME: &str = "query($owner: String!, $name: String!, $ref: String!, $path: String!) {
   repository(owner: $owner, name: $name) {
+    databaseId
     object(expression: $ref) { ...Blamed ... on Tag { target { ...Blamed } } }
   }
 }

@@ -115,7 +115,7 @@ impl WriteTool<Account> for CreateRepository {
     }
 
     async fn prove(&self, github: &Github<Account>, new: &Destination, sent: Timestamp) -> Proof {
-        let Some(response) = github.find(&Route::repository(&new.name).get()).await? else {
+        let Some(response) = github.find(&Route::new_repository(&new.name).get()).await? else {
             return Ok(Finding::Inconclusive(
                 "no such repository is visible, but the App may lack access to it",
             ));
@@ -154,7 +154,7 @@ impl WriteTool<AsPerson> for ForkRepository {
             fields["organization"] = new.name.owner().into();
         }
         let summary = format!("Fork {source} to {} as {}", new.name, github.author().await?);
-        let request = Route::repository(source).at("forks").send(Method::Post, &fields);
+        let request = Route::repository(&github.target.0).at("forks").send(Method::Post, &fields);
         Ok(new.planned(summary, request))
     }
 
@@ -173,12 +173,12 @@ impl WriteTool<AsPerson> for ForkRepository {
             id: RepositoryId,
         }
         // A much-forked repository's list is too long to read.
-        if let Some(found) = github.find(&Route::repository(&new.name).get()).await?
+        if let Some(found) = github.find(&Route::new_repository(&new.name).get()).await?
             && found.json::<Lineage>()?.parent.is_some_and(|parent| parent.id == github.target.0.id)
         {
             return Ok(Finding::InEffect(created(github, "Forked to", &found.json()?)));
         }
-        let list = Route::repository(&github.target.0.name).at("forks").get();
+        let list = Route::repository(&github.target.0).at("forks").get();
         let pages = github.all_pages(&list).await?;
         let fork = items::<Overview<'_>>(&pages)?.into_iter().find(|fork| {
             fork.repository

@@ -27,7 +27,7 @@ macro_rules! with_comments {
 
 const THREADS: &str = with_comments!(
     "query($owner: String!, $name: String!, $number: Int!, $after: String) {
-      repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+      repository(owner: $owner, name: $name) { databaseId pullRequest(number: $number) {
         reviewThreads(first: 100, after: $after) {
           pageInfo { hasNextPage endCursor }
           nodes {

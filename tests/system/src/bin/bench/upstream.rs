@@ -35,6 +35,8 @@ pub(crate) struct Upstream {
     pub(crate) is_unchanged: AtomicBool,
     pub(crate) delay_millis: AtomicU64,
     served: AtomicU64,
+    /// The paths of `acme/app`, by name and by id.
+    roots: [String; 2],
     simulator: Client,
     repeated: Mutex<HashMap<(Method, Uri), Known>>,
     issue: Bytes,
@@ -74,6 +76,7 @@ impl Upstream {
         let listener = socket.listen(4096).expect("a listener");
         let upstream = Arc::new(Self {
             url: format!("http://{}", listener.local_addr().expect("an address")),
+            roots: ["/repos/acme/app/".into(), format!("/repositories/{}/", world.app.id())],
             is_unchanged: false.into(),
             delay_millis: 0.into(),
             served: 0.into(),
@@ -94,7 +97,8 @@ impl Upstream {
     }
 
     fn known_reply(&self, method: &Method, uri: &Uri) -> Option<Known> {
-        let below_app = uri.path().strip_prefix("/repos/acme/app/").unwrap_or_default();
+        let below_app = self.roots.iter().find_map(|root| uri.path().strip_prefix(root));
+        let below_app = below_app.unwrap_or_default();
         let resource: Vec<_> = below_app.split('/').collect();
         let (status, example) = match (method.as_str(), resource.as_slice()) {
             ("GET", ["issues", _]) => (StatusCode::OK, &self.issue),

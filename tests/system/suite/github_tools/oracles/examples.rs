@@ -119,7 +119,7 @@ async fn reads_examples(scene: &Scene, tool: &Value) -> Option<Call> {
     let mut replies: Vec<(String, Value)> = Vec::new();
     loop {
         let (call, known) = (answered(scene, name, &input, &replies).await, replies.len());
-        for LoggedRequest { method, path, .. } in &call.requests {
+        for LoggedRequest { method, named_path: path, .. } in &call.requests {
             if replies.iter().all(|(answered, _)| answered != path) {
                 let example = (method == "GET").then(|| examples(path))?.into_iter().next()?;
                 replies.push((path.clone(), example));

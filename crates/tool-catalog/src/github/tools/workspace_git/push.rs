@@ -159,7 +159,7 @@ impl Dispatch for Planned {
 
     async fn ready(self: Box<Self>) -> Result<Box<dyn ReadyDispatch>, ToolError> {
         let Self { github, facts, permit, checked } = *self;
-        github.access.services.api.pace_write(&permit).await?;
+        github.access.services.api.pace_write(&permit, github.call.agent).await?;
         Ok(Box::new(Ready { push: checked.ready(&permit).await?, github, facts }))
     }
 }
