@@ -5,17 +5,16 @@ use std::{
     io,
     path::{Path, PathBuf},
     process::Stdio,
-    sync::Arc,
 };
 
 use novo_git_boundary::GitError;
+use novo_primitives::{FairSlots, OrganizationId};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
     process::{Child, ChildStdin, ChildStdout, Command},
-    sync::Semaphore,
 };
 
-use crate::Limits;
+use crate::{Limits, objects::Objects};
 
 const MAX_PROCESSES: usize = 32;
 const MAX_ERROR_BYTES: u64 = 4 << 10;
@@ -38,9 +37,9 @@ pub(crate) struct HostGit {
     program: PathBuf,
     /// A bare repository without refs or objects. Each command names the objects that it may see.
     git_dir: PathBuf,
-    processes: Semaphore,
-    pub(crate) downloads: Semaphore,
-    pub(crate) quarantines: Arc<Semaphore>,
+    processes: FairSlots<OrganizationId>,
+    pub(crate) downloads: FairSlots<OrganizationId>,
+    pub(crate) quarantines: FairSlots<OrganizationId>,
     pub(crate) limits: Limits,
 }
 
@@ -93,9 +92,9 @@ impl HostGit {
         Ok(Self {
             program,
             git_dir,
-            processes: Semaphore::new(MAX_PROCESSES),
-            downloads: Semaphore::new(limits.downloads),
-            quarantines: Semaphore::new(limits.pushes).into(),
+            processes: FairSlots::new(MAX_PROCESSES),
+            downloads: FairSlots::new(limits.downloads),
+            quarantines: FairSlots::new(limits.pushes),
             limits,
         })
     }
@@ -103,7 +102,7 @@ impl HostGit {
     /// Runs git on `input` and returns what it printed.
     pub(crate) async fn run(
         &self,
-        objects: &Path,
+        objects: &Objects,
         arguments: &[&str],
         input: &str,
     ) -> Result<Vec<u8>, Failure> {
@@ -115,13 +114,13 @@ impl HostGit {
     /// Runs git while `talk` writes to it and reads from it. An error of `talk` kills it.
     pub(crate) async fn converse<T, F: Future<Output = Result<T, GitError>>>(
         &self,
-        objects: &Path,
+        objects: &Objects,
         arguments: &[&str],
         stdin: Stdio,
         talk: impl FnOnce(Option<ChildStdin>, BufReader<ChildStdout>) -> F,
     ) -> Result<T, Failure> {
-        let _place = self.processes.acquire().await.map_err(fault)?;
-        let mut child = self.spawn(objects, arguments, stdin)?;
+        let _slot = self.processes.take(objects.organization).await;
+        let mut child = self.spawn(&objects.path, arguments, stdin)?;
         let (stdout, stderr) =
             child.stdout.take().zip(child.stderr.take()).expect("both are piped");
         let talking = talk(child.stdin.take(), BufReader::new(stdout));

@@ -3,7 +3,7 @@ use std::time::Duration;
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
 
-/// What git may cost this node.
+/// What git may cost this node. Organizations get fair shares of the first three.
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
     /// For all mirrors together. Those that were used longest ago go first.

@@ -3,11 +3,12 @@
 //! A mirror has no refs. It grows by whole packs, each complete given those before it, so any
 //! commit that it holds comes with its whole history.
 
+mod eviction;
 mod registry;
 mod state;
 mod view;
 
-use std::{fs, io, process::Stdio, sync::Arc};
+use std::{fs, io, path::Path, process::Stdio, sync::Arc};
 
 use novo_git_boundary::{CommitSha, GitError, Refs};
 use parking_lot::Mutex;
@@ -18,7 +19,7 @@ pub(crate) use self::{
     view::MirrorView,
 };
 use crate::{
-    host::{Failure, fault, read_output},
+    host::{Failure, HostGit, fault, read_output},
     objects::{Objects, Pack, revisions},
     wire::Session,
 };
@@ -80,7 +81,7 @@ impl Mirror {
     /// The pack is indexed beside the mirror and moved in whole, so a broken fetch leaves nothing.
     async fn fetch(&self, session: &mut Session, wanted: &[CommitSha]) -> Result<Pack, GitError> {
         let git = &self.objects.git;
-        let _place = git.downloads.acquire().await.map_err(fault)?;
+        let _slot = git.downloads.take(self.objects.organization).await;
         let scratch = self.objects.scratch()?;
         let held = self.state.lock().tips();
         let download = async |stdin: Option<_>, stdout| {
@@ -89,7 +90,7 @@ impl Mirror {
             Ok(tokio::try_join!(sending, read_output(stdout))?.1)
         };
         let arguments = ["index-pack", "--stdin", "--fix-thin"];
-        let output = match git.converse(&scratch.path, &arguments, Stdio::piped(), download).await {
+        let output = match git.converse(&scratch, &arguments, Stdio::piped(), download).await {
             Err(Failure::Exited { said, .. }) => {
                 tracing::warn!(said, "a pack from GitHub could not be stored");
                 return Err(GitError::Unavailable("its pack could not be stored".into()));
@@ -132,8 +133,10 @@ impl Mirror {
     }
 
     /// Reads a saved mirror, and removes the packs that came after its last save.
-    fn load(objects: Objects) -> io::Result<Arc<Self>> {
-        let state: State = serde_json::from_slice(&fs::read(objects.path.join(STATE_FILE))?)?;
+    fn load(git: Arc<HostGit>, path: &Path) -> io::Result<Arc<Self>> {
+        let state: State = serde_json::from_slice(&fs::read(path.join(STATE_FILE))?)?;
+        let organization = state.key.organization;
+        let objects = Objects { git, organization, path: path.into(), is_kept: true.into() };
         let files: Vec<_> = state.packs().flat_map(|pack| objects.files_of(pack)).collect();
         for file in &files {
             fs::metadata(file)?;

@@ -9,6 +9,7 @@ use std::{
 };
 
 use novo_git_boundary::{CommitSha, GitError};
+use novo_primitives::OrganizationId;
 use serde::{Deserialize, Serialize};
 
 use crate::host::{Failure, HostGit, fault};
@@ -16,6 +17,8 @@ use crate::host::{Failure, HostGit, fault};
 /// An object folder. Unless it is kept, it is deleted when dropped.
 pub(crate) struct Objects {
     pub(crate) git: Arc<HostGit>,
+    /// Whose share of the node's git processes the work on them takes.
+    pub(crate) organization: OrganizationId,
     pub(crate) path: PathBuf,
     pub(crate) is_kept: parking_lot::Mutex<bool>,
 }
@@ -29,10 +32,14 @@ pub(crate) struct Pack {
 
 impl Objects {
     /// A new, empty folder beside the others in `parent`.
-    pub(crate) fn create(git: Arc<HostGit>, parent: &Path) -> Result<Self, GitError> {
+    pub(crate) fn create(
+        git: Arc<HostGit>,
+        organization: OrganizationId,
+        parent: &Path,
+    ) -> Result<Self, GitError> {
         let path =
             tempfile::Builder::new().prefix("objects-").tempdir_in(parent).map_err(fault)?.keep();
-        let objects = Self { git, path, is_kept: false.into() };
+        let objects = Self { git, organization, path, is_kept: false.into() };
         fs::create_dir(objects.path.join("pack")).map_err(fault)?;
         Ok(objects)
     }
@@ -49,11 +56,11 @@ impl Objects {
     }
 
     pub(crate) fn sibling(&self) -> Result<Self, GitError> {
-        Self::create(self.git.clone(), self.path.parent().unwrap_or(&self.path))
+        Self::create(self.git.clone(), self.organization, self.path.parent().unwrap_or(&self.path))
     }
 
     pub(crate) async fn run(&self, arguments: &[&str], input: &str) -> Result<String, Failure> {
-        let output = self.git.run(&self.path, arguments, input).await?;
+        let output = self.git.run(self, arguments, input).await?;
         Ok(String::from_utf8_lossy(&output).into_owned())
     }
 
@@ -101,16 +108,18 @@ impl Objects {
 
 impl Drop for Objects {
     fn drop(&mut self) {
-        if *self.is_kept.get_mut() {
-            return;
+        if !*self.is_kept.get_mut() {
+            remove_in_background(std::mem::take(&mut self.path));
         }
-        let path = std::mem::take(&mut self.path);
-        // What is left behind is removed at the next start.
-        let remove = move || drop(fs::remove_dir_all(path));
-        match tokio::runtime::Handle::try_current() {
-            Ok(runtime) => drop(runtime.spawn_blocking(remove)),
-            Err(_) => remove(),
-        }
+    }
+}
+
+/// What is left behind is removed at the next start.
+pub(crate) fn remove_in_background(folder: PathBuf) {
+    let remove = move || drop(fs::remove_dir_all(folder));
+    match tokio::runtime::Handle::try_current() {
+        Ok(runtime) => drop(runtime.spawn_blocking(remove)),
+        Err(_) => remove(),
     }
 }
 

@@ -11,10 +11,11 @@ use novo_git_boundary::{
 };
 use novo_grants::Permit;
 use novo_journal::Claim;
-use tokio::{io::AsyncRead, sync::OwnedSemaphorePermit};
+use novo_primitives::{FairSlot, OrganizationId};
+use tokio::io::AsyncRead;
 
 use crate::{
-    host::{Failure, fault},
+    host::Failure,
     mirror::MirrorView,
     objects::{Objects, Pack, revisions},
     wire::Session,
@@ -33,7 +34,7 @@ pub(crate) struct Checked {
     /// Holds only `pack`.
     rebuilt: Objects,
     pack: Pack,
-    _place: OwnedSemaphorePermit,
+    _slot: FairSlot<OrganizationId>,
 }
 
 pub(crate) async fn check(
@@ -42,8 +43,9 @@ pub(crate) async fn check(
     tip: &CommitSha,
     published: &[CommitSha],
 ) -> Result<(Outgoing, Checked), GitError> {
-    let place = view.mirror.objects.git.quarantines.clone().acquire_owned().await.map_err(fault)?;
-    let (received, rebuilt) = (view.mirror.objects.scratch()?, view.mirror.objects.sibling()?);
+    let mirror = &view.mirror.objects;
+    let slot = mirror.git.quarantines.take(mirror.organization).await;
+    let (received, rebuilt) = (mirror.scratch()?, mirror.sibling()?);
     let range = revisions([tip], published);
     let inspect = async {
         let history = history::read(&received, &range).await?;
@@ -62,10 +64,7 @@ pub(crate) async fn check(
         }
         Failure::Other(error) => error,
     })?;
-    Ok((
-        outgoing,
-        Checked { view, tip: tip.clone(), range, received, rebuilt, pack, _place: place },
-    ))
+    Ok((outgoing, Checked { view, tip: tip.clone(), range, received, rebuilt, pack, _slot: slot }))
 }
 
 #[async_trait]
@@ -95,7 +94,7 @@ struct Upload {
 #[async_trait]
 impl PackUpload for Upload {
     async fn send(self: Box<Self>, claim: &Claim, update: &RefUpdate) -> Result<(), PushFailure> {
-        let Self { checked: Checked { view, tip, rebuilt, pack, _place, .. }, mut session } = *self;
+        let Self { checked: Checked { view, tip, rebuilt, pack, _slot, .. }, mut session } = *self;
         let [file, _] = rebuilt.files_of(&pack);
         session.push(claim, update, &file).await?;
         view.adopt(&rebuilt, pack, &update.branch.full_ref(), &tip);

@@ -12,11 +12,14 @@ use novo_git_boundary::{GitError, Refs};
 use novo_grants::Permit;
 use parking_lot::Mutex;
 
-use super::{Key, Mirror, State};
+use super::{
+    Key, Mirror, State,
+    eviction::{self, Usage},
+};
 use crate::{
     Limits,
     host::{HostGit, fault},
-    objects::Objects,
+    objects::{Objects, remove_in_background},
     wire::{Http, Session},
 };
 
@@ -52,10 +55,13 @@ impl Mirrors {
         fs::create_dir_all(&folder)?;
         let mut entries = HashMap::new();
         for found in fs::read_dir(&folder)? {
-            let objects = Objects { git: git.clone(), path: found?.path(), is_kept: false.into() };
-            if let Ok(mirror) = Mirror::load(objects) {
-                let key = mirror.state.lock().key;
-                entries.entry(key).or_insert_with(|| Entry::new(mirror));
+            let path = found?.path();
+            match Mirror::load(git.clone(), &path) {
+                Ok(mirror) => {
+                    let key = mirror.state.lock().key;
+                    entries.insert(key, Entry::new(mirror)).into_iter().for_each(Entry::retire);
+                }
+                Err(_) => remove_in_background(path),
             }
         }
         let mirrors = Self { git, folder, entries: entries.into() };
@@ -94,7 +100,8 @@ impl Mirrors {
             entry.used_at = Instant::now();
             return Ok(entry.mirror.clone());
         }
-        let mirror = Mirror::new(Objects::create(self.git.clone(), &self.folder)?, State::new(key));
+        let objects = Objects::create(self.git.clone(), key.organization, &self.folder)?;
+        let mirror = Mirror::new(objects, State::new(key));
         entries.insert(key, Entry::new(mirror.clone()));
         Ok(mirror)
     }
@@ -149,16 +156,14 @@ impl Mirrors {
 
     fn evict(&self) {
         let mut entries = self.entries.lock();
-        let describe =
-            |(key, entry): (&Key, &Entry)| (entry.used_at, *key, entry.mirror.state.lock().bytes());
-        let mut by_use: Vec<_> = entries.iter().map(describe).collect();
-        by_use.sort_by_key(|&(used_at, ..)| std::cmp::Reverse(used_at));
-        let mut total = 0;
-        for (_, key, bytes) in by_use {
-            total += bytes;
-            if total > self.git.limits.mirror_bytes {
-                entries.remove(&key).into_iter().for_each(Entry::retire);
-            }
+        let now = Instant::now();
+        let usage = entries.iter().map(|(&key, entry)| Usage {
+            key,
+            bytes: entry.mirror.state.lock().bytes(),
+            idle: now - entry.used_at,
+        });
+        for key in eviction::choose(usage.collect(), self.git.limits.mirror_bytes) {
+            entries.remove(&key).into_iter().for_each(Entry::retire);
         }
     }
 }

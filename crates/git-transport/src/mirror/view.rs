@@ -67,7 +67,7 @@ impl MirrorView {
 
     /// Goes through a file, so that a slow workspace holds up no git process of the host's.
     async fn spool_thin_pack(&self, revisions: &str) -> Result<tokio::fs::File, GitError> {
-        let Objects { git, path, .. } = &self.mirror.objects;
+        let objects @ Objects { git, path, .. } = &self.mirror.objects;
         let mut spool = tokio::fs::File::from_std(tempfile::tempfile_in(path).map_err(fault)?);
         let talk = async |stdin, mut stdout| {
             let copy = async { tokio::io::copy(&mut stdout, &mut spool).await.map_err(fault) };
@@ -75,7 +75,7 @@ impl MirrorView {
         };
         let arguments =
             ["pack-objects", "--quiet", "--revs", "--thin", "--delta-base-offset", "--stdout"];
-        git.converse(path, &arguments, Stdio::piped(), talk).await?;
+        git.converse(objects, &arguments, Stdio::piped(), talk).await?;
         spool.flush().await.map_err(fault)?;
         let mut spool = spool.into_std().await;
         spool.rewind().map_err(fault)?;

@@ -37,7 +37,7 @@ pub(super) async fn check(
     };
     let talk = async |stdin, stdout| Ok(tokio::try_join!(feed(stdin, &ids), read(stdout))?.1);
     let arguments = ["cat-file", "--buffer", "--batch=%(objecttype) %(objectsize)"];
-    objects.git.converse(&objects.path, &arguments, Stdio::piped(), talk).await
+    objects.git.converse(objects, &arguments, Stdio::piped(), talk).await
 }
 
 struct Object {

@@ -28,7 +28,7 @@ pub(super) async fn index(
     }
     // Given a file rather than a pipe, git also refuses bytes after the pack's end.
     let arguments = ["index-pack", "--stdin", "--strict", "--fix-thin"];
-    objects.git.converse(&objects.path, &arguments, file.into(), |_, out| read_output(out)).await?;
+    objects.git.converse(objects, &arguments, file.into(), |_, out| read_output(out)).await?;
     Ok(())
 }
 

@@ -54,7 +54,7 @@ async fn start_of(
         stdout.take(MAX_LOG_BYTES as u64).read_to_end(&mut text).await.map_err(fault)
     };
     let talk = async |stdin, stdout| tokio::try_join!(feed(stdin, range), read(stdout));
-    let ended = objects.git.converse(&objects.path, log, Stdio::piped(), talk).await;
+    let ended = objects.git.converse(objects, log, Stdio::piped(), talk).await;
     // Past the limit, git dies of its closed pipe.
     let is_whole = text.len() < MAX_LOG_BYTES;
     if is_whole {

@@ -21,7 +21,7 @@ use novo_github_client::{AppCredentials, ClientSettings, GithubClient, GithubUrl
 use novo_grants::{
     ConnectionGrant, Grant, InstallationId, Permission::Contents, Permissions, Permit, RepositoryId,
 };
-use novo_primitives::ThreadId;
+use novo_primitives::{OrganizationId, ThreadId};
 use novo_signing::system_ambient;
 use novo_storage::{Database, Storage};
 use novo_workspaces::{ManagedConfig, Node, SandboxProvider, Workspaces, WorkspacesSettings};
@@ -132,10 +132,20 @@ fn transport(github: &GithubSim, folder: &Path, limits: Limits) -> GitTransport 
 
 /// Each is of an organization and a connection of its own.
 fn permit(github: &GithubSim, repository: &Repository, permissions: Permissions) -> Permit {
+    permit_of(system_ambient().new_id(), github, repository, permissions)
+}
+
+/// Each is of a connection of its own.
+fn permit_of(
+    organization: OrganizationId,
+    github: &GithubSim,
+    repository: &Repository,
+    permissions: Permissions,
+) -> Permit {
     let (id, name) = (RepositoryId(repository.id()), repository.full_name().parse().unwrap());
     let repository = novo_grants::Repository { id, name, private: true };
     let grant = ConnectionGrant {
-        organization: system_ambient().new_id(),
+        organization,
         connection: system_ambient().new_id(),
         installation: InstallationId(github.installation("acme").unwrap().id()),
         permissions,

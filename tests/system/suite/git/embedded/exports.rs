@@ -170,3 +170,24 @@ async fn a_push_past_the_limit_waits_for_a_quarantine_to_end() {
     drop(first);
     second.await.unwrap();
 }
+
+#[tokio::test]
+async fn one_organizations_pushes_leave_room_for_anothers() {
+    use futures_util::FutureExt;
+
+    let git = Embedded::start(Limits { pushes: 4, ..Limits::default() }).await;
+    let (Export { tip, pack }, busy) = (git.export_head(COMMIT), git.mirror().await);
+    let check =
+        async |mirror: &dyn Mirror| mirror.quarantine(&mut pack.as_slice(), &tip, &[]).await;
+    let mut held = Vec::new();
+    for _ in 0..3 {
+        held.push(check(&*busy).await.unwrap());
+    }
+    let mut fourth = Box::pin(check(&*busy));
+    assert!((&mut fourth).now_or_never().is_none());
+    let other = permit(&git.github, &git.repository, Permissions::read(Contents));
+    let other = git.mirror_of(&other, &[]).await.unwrap();
+    tokio::time::timeout(system_tests::PATIENCE, check(&*other)).await.unwrap().unwrap();
+    drop(held);
+    fourth.await.unwrap();
+}

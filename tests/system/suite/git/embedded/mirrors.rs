@@ -139,3 +139,24 @@ async fn a_download_past_the_limit_waits_and_other_git_work_does_not() {
     let (first, second, ()) = tokio::join!(download(&cold[0]), download(&cold[1]), meanwhile);
     assert!(first.is_ok() && second.is_ok());
 }
+
+#[tokio::test]
+async fn one_organizations_downloads_leave_room_for_anothers() {
+    let git = Embedded::start(Limits { downloads: 4, ..Limits::default() }).await;
+    let refs = git.transport.list_refs(&git.permit, &[]).await.unwrap();
+    let (organization, reading) = (system_ambient().new_id(), Permissions::read(Contents));
+    let busy = [(); 4].map(|()| permit_of(organization, &git.github, &git.repository, reading));
+    git.github.take_requests();
+    let held = git.github.inject(Fault::on("POST", FETCHES).times(3).hold());
+    let meanwhile = async {
+        held.reached_times(3).await;
+        git.transport.mirror(&git.permit, &refs).await.unwrap();
+        // The busy organization's fourth download would have been answered as well.
+        let answered = git.github.requests_to("POST", FETCHES);
+        assert_eq!(answered.iter().filter(|request| request.status().is_some()).count(), 1);
+        held.release();
+    };
+    let downloads = busy.iter().map(|permit| git.transport.mirror(permit, &refs));
+    let (downloads, ()) = tokio::join!(futures_util::future::join_all(downloads), meanwhile);
+    assert!(downloads.iter().all(Result::is_ok));
+}
