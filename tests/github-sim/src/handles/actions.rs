@@ -107,6 +107,11 @@ impl WorkflowRun {
         self.run().progress = Progress::named(state);
     }
 
+    /// Sets the event that started it, such as `pull_request`.
+    pub fn set_event(&self, event: &'static str) {
+        self.run().event = event;
+    }
+
     /// Its `run_attempt`, from 1.
     pub fn attempt(&self) -> u64 {
         self.run().attempt
@@ -122,7 +127,7 @@ impl WorkflowRun {
         self.run().inputs.clone()
     }
 
-    /// Adds a job with its log, and returns the job's id.
+    /// Adds a job with its log, and returns its id. The job is a check run of the commit too.
     pub fn add_job(&self, name: &str, state: &str, log: impl Into<Bytes>) -> u64 {
         let id = self.repository.world.lock().next_id();
         self.run().jobs.push(Job {

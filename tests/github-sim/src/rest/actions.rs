@@ -127,8 +127,8 @@ pub(super) fn rerun(world: &mut World, call: &Call) -> Outcome {
     if now > run.created_at + RERUN_WINDOW_SECONDS || (failed_only && run.progress.has_passed()) {
         return Err(Reply::error(403, "This workflow run cannot be retried"));
     }
-    (run.attempt, run.progress, run.triggering_actor) =
-        (run.attempt + 1, Progress("queued"), actor);
+    (run.attempt, run.progress, run.triggering_actor, run.started_at) =
+        (run.attempt + 1, Progress("queued"), actor, now);
     for job in run.jobs.iter_mut().filter(|job| !(failed_only && job.progress.has_passed())) {
         job.progress = Progress("queued");
     }

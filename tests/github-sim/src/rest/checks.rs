@@ -6,34 +6,74 @@ use super::commits::resolve;
 use crate::{
     http::{Call, Outcome, Page},
     shapes::{merge, node_id, time, with_all},
-    world::World,
+    world::{Progress, Run, World},
 };
 
+/// The App that GitHub Actions reports its jobs as.
+const ACTIONS_APP_ID: u64 = 15368;
+
+/// A check run, and the workflow run whose job it is.
+struct Listed<'a> {
+    id: u64,
+    name: &'a str,
+    progress: Progress,
+    started_at: i64,
+    run: Option<&'a Run>,
+}
+
+/// Each workflow run has a check suite of its own, and `filter=latest` compares only within one.
+/// So the jobs of every run are listed, and a run that has no job yet does not show.
 pub(super) fn list_runs(world: &mut World, call: &Call) -> Outcome {
     let sha = resolve(world, call.repo, &call.params[0])?;
-    let wanted = call.query("check_name");
-    let runs = world.repo(call.repo).ci.check_runs.get(&sha).into_iter().flatten();
-    let runs = runs.filter(|(name, _)| wanted.as_ref().is_none_or(|wanted| wanted == *name));
-    let page = Page::of(world, call, runs, |(name, check)| {
-        let url = format!("{}/check-runs/{}", world.api_url(call.repo), check.id);
-        let output =
-            json!({"annotations_count": 0, "annotations_url": format!("{url}/annotations")});
-        let json = json!({
-            "id": check.id,
-            "node_id": node_id("CR", check.id),
-            "name": name,
-            "head_sha": sha,
-            "url": url,
-            "external_id": "",
-            "check_suite": {"id": check.id},
-            "output": with_all(output, "title summary text", Value::Null),
-            "app": null,
-            "pull_requests": [],
-        });
-        let html_url = format!("{}/runs/{}", world.html_url(call.repo), check.id);
-        with_all(merge(json, check.state.to_json(check.at)), "html_url details_url", html_url)
+    let (ci, wanted) = (&world.repo(call.repo).ci, call.query("check_name"));
+    let of_apps = ci.check_runs.get(&sha).into_iter().flatten().map(|(name, check)| Listed {
+        id: check.id,
+        name,
+        progress: check.state,
+        started_at: check.at,
+        run: None,
     });
+    let jobs = ci.runs.values().rev().filter(|run| run.sha == sha).flat_map(|run| {
+        run.jobs.iter().map(move |job| Listed {
+            id: job.id,
+            name: &job.name,
+            progress: job.progress,
+            started_at: run.started_at,
+            run: Some(run),
+        })
+    });
+    let is_wanted = |check: &Listed<'_>| wanted.as_ref().is_none_or(|name| name == check.name);
+    let checks = of_apps.chain(jobs).filter(is_wanted);
+    let page = Page::of(world, call, checks, |check| check_json(world, call.repo, &sha, &check));
     Ok(page.counted("check_runs", json!({})))
+}
+
+fn check_json(world: &World, repo: u64, sha: &str, check: &Listed<'_>) -> Value {
+    let (id, web) = (check.id, world.html_url(repo));
+    let url = format!("{}/check-runs/{id}", world.api_url(repo));
+    let output = json!({"annotations_count": 0, "annotations_url": format!("{url}/annotations")});
+    let actions = json!({"id": ACTIONS_APP_ID, "slug": "github-actions", "name": "GitHub Actions"});
+    let json = json!({
+        "id": id,
+        "node_id": node_id("CR", id),
+        "name": check.name,
+        "head_sha": sha,
+        "url": url,
+        "external_id": "",
+        "check_suite": {"id": check.run.map_or(id, |run| run.check_suite)},
+        "output": with_all(output, "title summary text", Value::Null),
+        "app": check.run.map(|_| merge(world.app_json(), actions)),
+        "pull_requests": [],
+    });
+    let html_url = match check.run {
+        Some(run) => format!("{web}/actions/runs/{}/job/{id}", run.id),
+        None => format!("{web}/runs/{id}"),
+    };
+    with_all(
+        merge(json, check.progress.to_json(check.started_at)),
+        "html_url details_url",
+        html_url,
+    )
 }
 
 pub(super) fn combined_status(world: &mut World, call: &Call) -> Outcome {

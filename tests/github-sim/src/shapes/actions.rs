@@ -68,11 +68,13 @@ impl World {
             "url": url,
             "html_url": html_url,
             "workflow_url": format!("{api}/actions/workflows/{}", workflow.id),
-            "check_suite_url": format!("{api}/check-suites/{}", run.id),
+            "check_suite_id": run.check_suite,
+            "check_suite_url": format!("{api}/check-suites/{}", run.check_suite),
+            "run_started_at": time(run.started_at),
         });
         let json = with_urls(json, &url, "jobs logs cancel rerun artifacts");
         let json = with_all(json, "repository head_repository", self.repository_json(repo));
-        with_all(json, "created_at updated_at run_started_at", time(run.created_at))
+        with_all(json, "created_at updated_at", time(run.created_at))
     }
 
     pub(crate) fn job_json(&self, repo: u64, run: &Run, job: &Job) -> Value {

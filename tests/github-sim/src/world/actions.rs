@@ -63,6 +63,7 @@ pub(crate) struct Job {
 pub(crate) struct Run {
     pub(crate) id: u64,
     pub(crate) workflow: u64,
+    pub(crate) check_suite: u64,
     pub(crate) number: usize,
     pub(crate) attempt: u64,
     pub(crate) branch: String,
@@ -74,6 +75,8 @@ pub(crate) struct Run {
     pub(crate) inputs: Value,
     pub(crate) jobs: Vec<Job>,
     pub(crate) created_at: i64,
+    /// When its latest attempt began.
+    pub(crate) started_at: i64,
 }
 
 /// A repository's continuous integration.
@@ -106,11 +109,12 @@ impl World {
         let git = self.git(repo);
         let branch = branch.trim_start_matches("refs/heads/").trim_start_matches("refs/tags/");
         let sha = git.branch(branch).or_else(|| git.resolve(&format!("refs/tags/{branch}")))?;
-        let (id, created_at) = (self.next_id(), self.now());
+        let (id, check_suite, created_at) = (self.next_id(), self.next_id(), self.now());
         let runs = &mut self.repo_mut(repo).ci.runs;
         let run = Run {
             id,
             workflow,
+            check_suite,
             number: runs.values().filter(|run| run.workflow == workflow).count() + 1,
             attempt: 1,
             branch: branch.into(),
@@ -122,6 +126,7 @@ impl World {
             inputs: Value::Null,
             jobs: Vec::new(),
             created_at,
+            started_at: created_at,
         };
         Some(runs.entry(id).or_insert(run))
     }

@@ -21,6 +21,24 @@ async fn no_statuses_combine_to_pending() {
 }
 
 #[tokio::test]
+async fn a_run_shows_among_check_runs_only_by_its_jobs_and_no_run_hides_another() {
+    let acme = Acme::start().await;
+    let sha = acme.widgets.write("file", "");
+    let workflow = acme.widgets.add_workflow("CI", "ci.yml");
+    for state in ["failure", "success"] {
+        workflow.add_run("owner", "main", state).add_job("test", state, "");
+    }
+    workflow.add_run("owner", "main", "queued");
+    let token = acme.token("actions:read checks:read");
+    let checks = acme.read(&token, "/commits/main/check-runs?filter=latest").await;
+    let runs = acme.read(&token, &format!("/actions/runs?head_sha={sha}")).await;
+    assert_eq!((&checks["total_count"], &runs["total_count"]), (&json!(2), &json!(3)));
+    let (failure, its_run) = (&checks["check_runs"][1], &runs["workflow_runs"][2]);
+    assert_eq!(failure["conclusion"], "failure");
+    assert_eq!(failure["check_suite"]["id"], its_run["check_suite_id"]);
+}
+
+#[tokio::test]
 async fn a_run_is_dispatched_cancelled_and_rerun() {
     let acme = Acme::start().await;
     acme.widgets.write("file", "");

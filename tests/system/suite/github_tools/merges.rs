@@ -1,6 +1,6 @@
 //! Checks and merging.
 
-use github_sim::{Fault, PullRequest};
+use github_sim::{Fault, PullRequest, Workflow};
 use serde_json::{Value, json};
 
 use super::scene::{BRANCH, Scene, column};
@@ -39,7 +39,7 @@ async fn checks_and_statuses_are_read_together_with_failures_first() {
     scene.repo.set_check_run(&pull.head_sha(), "build", "success");
     scene.repo.set_check_run(&pull.head_sha(), "lint", "in_progress");
     scene.repo.set_status(&pull.head_sha(), "coverage", "error");
-    let needed = "checks:read pull_requests:read statuses:read";
+    let needed = "actions:read checks:read pull_requests:read statuses:read";
     let checks = scene.read("github_get_pull_request_checks", json!({"number": 1}), needed).await;
     assert_eq!(column(&checks, "name"), ["coverage", "lint", "build"]);
     assert!(checks.text.contains("1 failing, 1 pending, 1 passing"));
@@ -67,6 +67,62 @@ async fn unreadable_checks_stop_a_merge_unless_none_are_required() {
     let input = passing(&scene, &pull);
     scene.github().inject(Fault::on("GET", "/repos/**/status").status(404).always());
     scene.refused(MERGE, input.clone(), "github_not_found").await;
+    scene.configure(json!({"git": {"merge": {"requiredChecks": []}}})).await;
+    scene.done(MERGE, input).await;
+}
+
+#[tokio::test]
+async fn a_queued_workflow_run_holds_a_merge_although_every_check_run_is_green() {
+    let (scene, pull) = proposed().await;
+    let input = passing(&scene, &pull);
+    let workflow = scene.repo.add_workflow("Build", "build.yml");
+    workflow.add_run("owner", "main", "queued");
+    let run = workflow.add_run("owner", BRANCH, "queued");
+    let refusal = scene.refused(MERGE, input.clone(), "checks_not_passing").await;
+    assert!(refusal.contains("Not finished: `Build`"), "{refusal}");
+    let checks = scene.done("github_get_pull_request_checks", json!({"number": 1})).await;
+    assert_eq!(checks.output["state"], "pending");
+    assert_eq!(column(&checks, "runId"), [json!(run.id()), Value::Null]);
+
+    run.add_job("compile", "success", "");
+    run.set_state("success");
+    scene.done(MERGE, input).await;
+}
+
+#[tokio::test]
+async fn a_failure_stops_a_merge_until_the_same_workflow_passes_for_the_same_event() {
+    let (scene, pull) = proposed().await;
+    let input = json!({"number": 1, "headSha": pull.head_sha()});
+    let [ci, docs] =
+        ["ci", "docs"].map(|name| scene.repo.add_workflow(name, &format!("{name}.yml")));
+    let finish = |workflow: &Workflow, event, state| {
+        let run = workflow.add_run("owner", BRANCH, state);
+        run.set_event(event);
+        run.add_job("test", state, "");
+    };
+    finish(&ci, "pull_request", "failure");
+    finish(&ci, "workflow_dispatch", "success");
+    finish(&docs, "pull_request", "success");
+    let refusal = scene.refused(MERGE, input.clone(), "checks_not_passing").await;
+    assert!(refusal.contains("Failing: `test`."), "{refusal}");
+    finish(&ci, "pull_request", "success");
+    scene.done(MERGE, input).await;
+}
+
+#[tokio::test]
+async fn unreadable_workflow_runs_stop_a_merge_unless_no_check_is_required() {
+    let (mut scene, pull) = proposed().await;
+    let input = passing(&scene, &pull);
+    scene.github().inject(Fault::on("GET", "/repos/**/actions/runs").status(404));
+    scene.refused(MERGE, input.clone(), "github_not_found").await;
+
+    let without_actions = "checks:read contents:write pull_requests:write statuses:read";
+    scene.github().installation("acme").unwrap().accept_permissions(without_actions);
+    scene.world.admin.post(&scene.connection_path("/sync").await, json!({})).await.ok();
+    let refusal = scene.refused(MERGE, input.clone(), "tool_not_available").await;
+    assert!(refusal.contains("actions:read"), "{refusal}");
+    let checks = scene.done("github_get_pull_request_checks", json!({"number": 1})).await;
+    assert!(checks.text.contains("1 passing") && checks.text.contains("actions:read"));
     scene.configure(json!({"git": {"merge": {"requiredChecks": []}}})).await;
     scene.done(MERGE, input).await;
 }

@@ -1,4 +1,6 @@
-//! A commit's check runs and statuses, which GitHub keeps apart.
+//! What CI says of a commit. GitHub keeps check runs, statuses and workflow runs apart.
+
+mod reported;
 
 use std::num::NonZeroU64;
 
@@ -6,6 +8,7 @@ use futures_util::try_join;
 use novo_git_boundary::{Check, CheckState};
 use novo_grants::Permission;
 
+use self::reported::{CheckRun, Reported, Status, WorkflowRun};
 use super::pulls::{self, PullRequest};
 use crate::github::{
     paging::{Position, Window},
@@ -13,34 +16,16 @@ use crate::github::{
     wire::{merged, or_blank},
 };
 
+/// GitHub ends a filtered list of workflow runs there.
+const MAX_WORKFLOW_RUNS: usize = 1000;
+
 pub(super) fn tools() -> Vec<Entry> {
     vec![Entry::read::<GetPullRequestChecks, _>()]
 }
 
 #[derive(Deserialize)]
-struct Runs {
-    check_runs: Vec<Run>,
-}
-
-#[derive(Deserialize)]
-struct Run {
-    id: u64,
-    name: String,
-    status: String,
-    conclusion: Option<String>,
-    details_url: Option<String>,
-    app: Option<App>,
-    output: Option<Output>,
-}
-
-#[derive(Deserialize)]
-struct App {
-    slug: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Output {
-    title: Option<String>,
+struct CheckRuns {
+    check_runs: Vec<CheckRun>,
 }
 
 #[derive(Deserialize)]
@@ -49,56 +34,23 @@ struct Statuses {
 }
 
 #[derive(Deserialize)]
-struct Status {
-    context: String,
-    state: String,
-    description: Option<String>,
-    target_url: Option<String>,
+struct WorkflowRuns {
+    workflow_runs: Vec<WorkflowRun>,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Reported {
-    name: String,
-    state: CheckState,
-    /// In GitHub's own word, such as `timed_out`.
-    result: String,
-    run_id: Option<u64>,
-    job_id: Option<u64>,
-    summary: Option<String>,
-    url: Option<String>,
-}
-
-impl From<Run> for Reported {
-    fn from(run: Run) -> Self {
-        // An Actions job has the id of its check run, and a page below its workflow run's.
-        let is_job = run.app.and_then(|app| app.slug).is_some_and(|slug| slug == "github-actions");
-        let page = run.details_url.as_deref().filter(|_| is_job);
-        let below_runs = page.and_then(|url| url.split_once("/actions/runs/"));
-        Self {
-            name: run.name,
-            state: CheckState::of_run(&run.status, run.conclusion.as_deref()),
-            result: run.conclusion.unwrap_or(run.status),
-            run_id: below_runs.and_then(|(_, rest)| rest.split('/').next()?.parse().ok()),
-            job_id: is_job.then_some(run.id),
-            summary: run.output.and_then(|output| output.title),
-            url: run.details_url,
-        }
+async fn workflow_runs(github: &Github, sha: &str) -> Result<Vec<WorkflowRun>, ToolError> {
+    let list = github.route().at("actions/runs").get().query("head_sha", sha);
+    let mut runs = Vec::new();
+    for page in github.all_pages(&list).await? {
+        runs.extend(page.json::<WorkflowRuns>()?.workflow_runs);
     }
-}
-
-impl From<Status> for Reported {
-    fn from(status: Status) -> Self {
-        Self {
-            name: status.context,
-            state: CheckState::of_status(&status.state),
-            result: status.state,
-            run_id: None,
-            job_id: None,
-            summary: status.description,
-            url: status.target_url,
-        }
+    if runs.len() >= MAX_WORKFLOW_RUNS {
+        let message = format!(
+            "the commit has {MAX_WORKFLOW_RUNS} workflow runs, and GitHub lists no more. Add a commit"
+        );
+        return Err(ToolError::new(ErrorCode::LimitReached, message));
     }
+    Ok(runs)
 }
 
 impl Row for Reported {
@@ -118,14 +70,29 @@ impl Checks {
         .and_read(Permission::Checks)
         .and_read(Permission::Statuses);
 
+    /// The tools do not declare `actions:read`, since they are of use to an installation without it.
+    const WITH_WORKFLOW_RUNS: Permissions = Self::PERMISSIONS.and_read(Permission::Actions);
+
+    /// Fails unless workflow runs can be read too: a queued one has no check run yet.
     pub(super) async fn of(github: &Github, sha: &str) -> Result<Self, ToolError> {
+        let github = github.reading_with(Self::WITH_WORKFLOW_RUNS)?;
+        Self::read(&github, sha, workflow_runs(&github, sha)).await
+    }
+
+    async fn read(
+        github: &Github,
+        sha: &str,
+        workflow_runs: impl Future<Output = Result<Vec<WorkflowRun>, ToolError>>,
+    ) -> Result<Self, ToolError> {
         let commit = github.route().at("commits").named("headSha", sha)?;
         let (runs, statuses) = (commit.clone().at("check-runs").get(), commit.at("status").get());
-        let (runs, statuses) = try_join!(github.all_pages(&runs), github.all_pages(&statuses))?;
-        let mut checks = Vec::new();
+        let (runs, statuses, workflow_runs) =
+            try_join!(github.all_pages(&runs), github.all_pages(&statuses), workflow_runs)?;
+        let mut check_runs = Vec::new();
         for page in runs {
-            checks.extend(page.json::<Runs>()?.check_runs.into_iter().map(Reported::from));
+            check_runs.extend(page.json::<CheckRuns>()?.check_runs);
         }
+        let mut checks = reported::current(check_runs, &workflow_runs);
         for page in statuses {
             checks.extend(page.json::<Statuses>()?.statuses.into_iter().map(Reported::from));
         }
@@ -164,9 +131,14 @@ impl Tool for GetPullRequestChecks {
 
 impl ReadTool for GetPullRequestChecks {
     async fn read(self, github: &Github) -> Result<Reply, ToolError> {
+        let wider = github.reading_with(Checks::WITH_WORKFLOW_RUNS);
+        let github = wider.as_ref().unwrap_or(github);
         let response = pulls::read(github, self.number).await?;
         let sha = response.json::<PullRequest<'_>>()?.head.sha;
-        let checks = Checks::of(github, &sha).await?;
+        let checks = match wider {
+            Ok(_) => Checks::of(github, &sha).await?,
+            Err(_) => Checks::read(github, &sha, async { Ok(Vec::new()) }).await?,
+        };
         let [failing, pending, passing] =
             [CheckState::Failing, CheckState::Pending, CheckState::Passing]
                 .map(|state| checks.count(state));
@@ -177,6 +149,9 @@ impl ReadTool for GetPullRequestChecks {
         if checks.0.is_empty() {
             text.line("No check has reported. CI may not have started yet.");
         }
+        if let Err(refusal) = &wider {
+            text.line(format_args!("Queued workflow runs are not shown: {}.", refusal.message));
+        }
         let listed = Window::whole(self.cursor).rows(&mut text, "checks", &checks.0);
         let about = json!({
             "headSha": sha,
@@ -186,24 +161,5 @@ impl ReadTool for GetPullRequestChecks {
             "passing": passing,
         });
         Ok(text.reply(&merged(about, listed)))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_check_of_github_actions_leads_to_a_run_and_a_job() {
-        let ids = |slug: &str| {
-            let url = "https://github.com/acme/app/actions/runs/31000000007/job/8";
-            let run = json!({
-                "id": 8, "name": "test", "status": "queued", "details_url": url, "app": {"slug": slug},
-            });
-            let check = Reported::from(Run::deserialize(run).unwrap());
-            (check.run_id, check.job_id)
-        };
-        assert_eq!(ids("github-actions"), (Some(31_000_000_007), Some(8)));
-        assert_eq!(ids("another-app"), (None, None));
     }
 }
