@@ -33,7 +33,10 @@ pub struct CheckedOut {
     /// Relative to the shell's starting folder.
     pub path: String,
     /// None if HEAD is detached.
-    pub branch: Option<BranchName>,
+    pub branch: Option<String>,
+    /// The branch that the checkout was on before, if it has left one.
+    #[serde(skip)]
+    pub left_branch: Option<String>,
     /// None before the first commit.
     pub sha: Option<CommitSha>,
     /// The name in the checkout of what was fetched. None for an empty repository.
@@ -67,6 +70,14 @@ impl Source {
             Self::PullRequest { number, .. } => vec![format!("refs/pull/{number}/head")],
         }
     }
+}
+
+/// What happens to HEAD and the files once the commits are fetched.
+#[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+enum Mode {
+    Move,
+    Stay,
 }
 
 /// Where a checkout should end up.
@@ -132,13 +143,39 @@ impl WorkspaceGit {
         source: &Source,
         branch: Option<&BranchName>,
     ) -> Result<CheckedOut, GitError> {
+        self.update(site, source, branch, Mode::Move).await
+    }
+
+    /// Fetches what [`checkout`](Self::checkout) would, and the branch that the checkout is on.
+    /// HEAD and the files stay as they are.
+    pub async fn fetch(
+        &self,
+        site: &Site<'_>,
+        source: &Source,
+        branch: Option<&BranchName>,
+    ) -> Result<CheckedOut, GitError> {
+        self.update(site, source, branch, Mode::Stay).await
+    }
+
+    async fn update(
+        &self,
+        site: &Site<'_>,
+        source: &Source,
+        branch: Option<&BranchName>,
+        mode: Mode,
+    ) -> Result<CheckedOut, GitError> {
         let mut steps = self.lock(site).await?;
+        let mut names = source.candidates();
+        names.extend(branch.map(BranchName::full_ref));
+        if mode == Mode::Stay {
+            let current = WorkTree::open(&steps, site).await?.run(Step::BRANCH, &[], None).await?;
+            names.extend(current.trim_end().parse().ok().as_ref().map(BranchName::full_ref));
+        }
         let prepare = async {
             let tree = WorkTree::open(&steps, site).await?;
             let output = tree.run(Step::PREPARE, &[], None).await?;
             Ok((tree, (output != "new\n").then(|| tree::commits(&output))))
         };
-        let names = source.candidates().into_iter().chain(branch.map(BranchName::full_ref));
         let ((tree, held), mut refs) = tokio::try_join!(prepare, self.bases_and(site, names))?;
         let placement = Placement::choose(site, &mut refs, source, branch)?;
         let url = self.remote.url(site.repository);
@@ -159,7 +196,7 @@ impl WorkspaceGit {
                 deliver(&*mirror, &tree, held.as_deref()).await?;
             }
         }
-        let checked_out = place(&tree, &url, &refs.tips, placement).await;
+        let checked_out = place(&tree, &url, &refs.tips, placement, mode).await;
         drop(steps);
         checked_out
     }
@@ -186,24 +223,27 @@ async fn place(
     url: &str,
     tips: &BTreeMap<String, CommitSha>,
     Placement { branch, source }: Placement,
+    mode: Mode,
 ) -> Result<CheckedOut, GitError> {
     let mut updates = String::new();
     for (name, tip) in tips {
         let _ = writeln!(updates, "update {} {tip}", local_ref(name));
     }
     let source = source.as_deref().map(local_ref);
-    let arguments =
-        [url, branch.as_ref().map_or("", BranchName::as_str), source.as_deref().unwrap_or("")];
+    let branch = branch.as_ref().map_or("", BranchName::as_str);
+    let arguments = [url, mode.into(), branch, source.as_deref().unwrap_or("")];
     let output = tree.run(Step::PLACE, &arguments, Some(&mut updates.as_bytes())).await?;
     let fields: Vec<_> = output.split_terminator('\0').collect();
-    let [path, head, ahead, behind, submodules, lfs] = fields[..] else {
+    let [path, branch, previous, head, ahead, behind, submodules, lfs] = fields[..] else {
         return Err(tree::unreadable_output());
     };
     let count = |text: &str| text.parse().map_err(|_| tree::unreadable_output());
     let shorten = |name: String| name.splitn(3, '/').last().map(str::to_owned);
+    let shown = |name: &str| (!name.is_empty()).then(|| tree.redactor.text(name, Cut::NONE));
     Ok(CheckedOut {
         path: tree.redactor.text(path, Cut::NONE),
-        branch,
+        branch: shown(branch),
+        left_branch: shown(previous).filter(|_| previous != branch),
         sha: head.parse().ok(),
         source: source.and_then(shorten),
         ahead: count(ahead)?,

@@ -39,6 +39,11 @@ pub enum GitError {
         quote::message(.0)
     )]
     LocalWork(String),
+    #[error(
+        "the checkout has no local branch of that name, and HEAD has left the branch that was last \
+         pushed under it. Say which commit to publish with `git branch NAME COMMIT`, then push again"
+    )]
+    OtherWork,
     #[error("git failed in the workspace: {}. Repair the checkout or remove it", quote::message(.0))]
     Step(String),
     #[error(
@@ -114,6 +119,7 @@ impl From<GitError> for ToolError {
             | GitError::FolderTaken
             | GitError::DetachedWork
             | GitError::LocalWork(_)
+            | GitError::OtherWork
             | GitError::Step(_)
             | GitError::BadExport(_) => coded(ErrorCode::ToolFailed),
             GitError::FileTooLarge { .. } | GitError::Limit(_) => coded(ErrorCode::LimitReached),

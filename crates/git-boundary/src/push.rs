@@ -15,10 +15,13 @@ use crate::{
 
 const PIPE_BYTES: usize = 256 << 10;
 
-/// A push of the commit that a checkout named as its HEAD, wherever HEAD goes later.
+/// A push of the commit that a checkout named, whatever the checkout does later.
 pub struct UncheckedPush {
     branch: BranchName,
     commit: CommitSha,
+    is_head: bool,
+    /// The ref of the checkout that named the commit.
+    local_ref: String,
     /// What the checkout claims to have got from GitHub, and so need not export.
     held: Vec<CommitSha>,
     tree: WorkTree,
@@ -35,6 +38,11 @@ impl UncheckedPush {
     pub fn commit(&self) -> &CommitSha {
         &self.commit
     }
+
+    /// False if the checkout's HEAD is at another commit than the local branch that is pushed.
+    pub fn is_head(&self) -> bool {
+        self.is_head
+    }
 }
 
 /// A push that has passed every check.
@@ -42,6 +50,7 @@ pub struct CheckedPush {
     pub report: PushReport,
     quarantine: Box<dyn Quarantine>,
     tree: WorkTree,
+    local_ref: String,
     reading: Permit,
 }
 
@@ -66,11 +75,12 @@ pub struct ReadyPush {
     /// None if the branch is already there.
     upload: Option<Box<dyn PackUpload>>,
     tree: WorkTree,
+    local_ref: String,
     reading: Permit,
 }
 
 impl WorkspaceGit {
-    /// Checks the branch's name and reads the checkout's HEAD.
+    /// Checks the branch's name and reads the local branch of that name, or else HEAD.
     pub async fn begin_push(
         &self,
         site: &Site<'_>,
@@ -81,12 +91,15 @@ impl WorkspaceGit {
         // GitHub answers while the sandbox starts. A call that turns out to be a repeat never waits for it.
         let listing = tokio::spawn(self.bases_and(site, [branch.full_ref()]));
         let tree = WorkTree::open(&steps, site).await?;
-        let output = tree.run(Step::HEAD, &[], None).await?;
-        let (first, rest) = output.split_once('\n').ok_or_else(tree::unreadable_output)?;
-        let commit = first.parse().map_err(|_| GitError::NoCommit)?;
+        let output = tree.run(Step::TIP, &[branch.as_str()], None).await?;
+        let [commit, head, local_ref, rest] = output.splitn(4, '\n').collect::<Vec<_>>()[..] else {
+            return Err(tree::unreadable_output());
+        };
         Ok(UncheckedPush {
             branch,
-            commit,
+            commit: commit.parse().map_err(|_| GitError::NoCommit)?,
+            is_head: commit == head,
+            local_ref: local_ref.to_owned(),
             held: tree::commits(rest),
             tree,
             listing,
@@ -128,6 +141,9 @@ impl WorkspaceGit {
         {
             return Err(Violation::BranchMoved { branch: branch.clone(), expected, actual }.into());
         }
+        if outgoing.commits.is_empty() && old.as_ref() != Some(&push.commit) {
+            check_beyond_bases(site, &*mirror, &refs, &push).await?;
+        }
         if is_rewrite && !force {
             return Err(Violation::UnrequestedRewrite(branch.clone()).into());
         }
@@ -140,13 +156,14 @@ impl WorkspaceGit {
             keeps_foreign_commits,
             is_first_branch: published.is_empty(),
         };
-        Ok(CheckedPush { report, quarantine, tree: push.tree, reading: site.permit.clone() })
+        let UncheckedPush { tree, local_ref, .. } = push;
+        Ok(CheckedPush { report, quarantine, tree, local_ref, reading: site.permit.clone() })
     }
 
     /// Sends a push. A refusal that comes of a race is reported as the branch having moved.
     pub async fn push(
         &self,
-        ReadyPush { update, upload, tree, reading }: ReadyPush,
+        ReadyPush { update, upload, tree, local_ref, reading }: ReadyPush,
         claim: &Claim,
     ) -> Result<(), PushFailure> {
         let sent = match upload {
@@ -155,7 +172,7 @@ impl WorkspaceGit {
         };
         match sent {
             Ok(()) => {
-                let arguments = [&*tree::tracking_ref(&update.branch), update.new.as_str()];
+                let arguments = [update.branch.as_str(), update.new.as_str(), &local_ref];
                 // The push stands even if the checkout cannot note it.
                 let _ = tree.run(Step::TRACK, &arguments, None).await;
                 Ok(())
@@ -197,7 +214,13 @@ impl CheckedPush {
         let update = self.report.update;
         let is_there = update.old.as_ref() == Some(&update.new);
         let upload = if is_there { None } else { Some(self.quarantine.ready(permit).await?) };
-        Ok(ReadyPush { update, upload, tree: self.tree, reading: self.reading })
+        Ok(ReadyPush {
+            update,
+            upload,
+            tree: self.tree,
+            local_ref: self.local_ref,
+            reading: self.reading,
+        })
     }
 }
 
@@ -221,6 +244,24 @@ async fn export(
         })
     };
     Ok(tokio::try_join!(write, mirror.quarantine(&mut reader, &push.commit, published))?.1)
+}
+
+/// A branch that a base contains has nothing to merge, and GitHub closes its pull request.
+async fn check_beyond_bases(
+    site: &Site<'_>,
+    mirror: &dyn Mirror,
+    refs: &Refs,
+    push: &UncheckedPush,
+) -> Result<(), GitError> {
+    for base in site.policy.base_branches().iter().chain([&refs.default_branch]) {
+        if let Some(tip) = refs.branch(base)
+            && mirror.is_ancestor(&push.commit, tip).await?
+        {
+            let (branch, base) = (push.branch.clone(), base.clone());
+            return Err(Violation::NothingBeyondBase { branch, base }.into());
+        }
+    }
+    Ok(())
 }
 
 fn check_content(site: &Site<'_>, outgoing: &Outgoing) -> Result<Permissions, Violation> {

@@ -27,10 +27,10 @@ pub(crate) struct Step {
 }
 
 macro_rules! steps {
-    ($($name:ident = $file:literal, $timeout:expr;)*) => {
+    ($($name:ident = $($file:literal)+, $timeout:expr;)*) => {
         impl Step {$(
             pub(crate) const $name: Self = Self {
-                script: concat!(include_str!("tree/prelude.sh"), include_str!($file)),
+                script: concat!(include_str!("tree/prelude.sh"), $(include_str!($file)),+),
                 timeout: $timeout,
             };
         )*}
@@ -41,9 +41,10 @@ steps! {
     PREPARE = "tree/prepare.sh", BULK;
     RECEIVE = "tree/receive.sh", BULK;
     FETCH = "tree/fetch.sh", BULK;
-    PLACE = "tree/place.sh", BULK;
-    STATUS = "tree/status.sh", QUICK;
-    HEAD = "tree/head.sh", QUICK;
+    PLACE = "tree/switching.sh" "tree/place.sh", BULK;
+    STATUS = "tree/switching.sh" "tree/status.sh", QUICK;
+    BRANCH = "tree/branch.sh", QUICK;
+    TIP = "tree/tip.sh", QUICK;
     EXPORT = "tree/export.sh", BULK;
     TRACK = "tree/track.sh", MOMENT;
 }
@@ -106,6 +107,7 @@ impl WorkTree {
                 Exit::Code(92) => GitError::FolderTaken,
                 Exit::Code(93) => GitError::DetachedWork,
                 Exit::Code(94) => GitError::LocalWork(stderr.into_text(&self.redactor, false)),
+                Exit::Code(95) => GitError::OtherWork,
                 Exit::Code(_) => GitError::Step(stderr.into_text(&self.redactor, false)),
                 Exit::TimedOut => {
                     GitError::Step(format!("no end after {} s", step.timeout.as_secs()))

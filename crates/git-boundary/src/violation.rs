@@ -56,6 +56,12 @@ pub enum Violation {
     )]
     UnrequestedRewrite(BranchName),
     #[error(
+        "the push would leave `{branch}` with no commit that `{base}` lacks. Only commits are \
+         pushed: if you have changes, commit them, and if a reset or a rebase dropped yours, find \
+         them with `git reflog`. To withdraw the work, close its pull request"
+    )]
+    NothingBeyondBase { branch: BranchName, base: BranchName },
+    #[error(
         "{} is a Git LFS pointer, and the gateway cannot upload the content that it stands for. \
          Take it out of the commits",
         quote::names([.0])
@@ -109,7 +115,9 @@ impl From<Violation> for ToolError {
             Violation::BranchDeleted(_) => coded(ErrorCode::HeadMoved),
             Violation::MethodNotAllowed { .. } => Self::invalid_input("method", &violation),
             Violation::UnrequestedRewrite(_) => Self::invalid_input("force", &violation),
-            Violation::LfsPointer(_) | Violation::OctopusMerge(_) => coded(ErrorCode::ToolFailed),
+            Violation::NothingBeyondBase { .. }
+            | Violation::LfsPointer(_)
+            | Violation::OctopusMerge(_) => coded(ErrorCode::ToolFailed),
             Violation::NoChecks => coded(ErrorCode::ChecksNotPassing),
             Violation::ChecksNotPassing { failing, pending } => {
                 coded(ErrorCode::ChecksNotPassing).with("failing", failing).with("pending", pending)

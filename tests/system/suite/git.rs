@@ -1,10 +1,12 @@
 //! The git boundary, with real git on both sides of it. Modules name their guard cases.
 
+mod branches;
 mod checkout;
 mod content;
 mod credentials;
 mod embedded;
 mod hostile_trees;
+mod interrupted;
 mod mirrors;
 mod ownership;
 mod previews;

@@ -4,7 +4,7 @@ repository_id=$1 repository_name=$2
 shift 2
 
 # The gateway knows these exit codes.
-no_checkout=90 no_commit=91 folder_taken=92 detached_work=93 local_work=94
+no_checkout=90 no_commit=91 folder_taken=92 detached_work=93 local_work=94 other_work=95
 
 # A new checkout is built here and moved into place whole. No repository can have this name.
 staging=.checkout~
@@ -31,18 +31,40 @@ find_checkout() {
     [ -e "./$folder/.git" ] && [ ! -e "./$folder/$marker" ]
 }
 
+# Sets `git_dir`.
+enter() {
+    cd "./$1"
+    git_dir=$PWD/.git
+    [ -d .git ] || git_dir=$(git rev-parse --absolute-git-dir)
+}
+
 enter_checkout() {
     find_checkout || exit $no_checkout
-    cd "./$folder"
+    enter "$folder"
 }
 
 # Sets `is_new`.
 enter_checkout_or_staging() {
     if find_checkout; then
         is_new=false
-        cd "./$folder"
+        enter "$folder"
     else
         is_new=true
-        cd "./$staging"
+        enter "$staging"
     fi
 }
+
+# A git that is killed leaves its lock files behind. So a step lists the locks that it may take, and
+# a later step removes them if the list is still there. The first argument names this step's list,
+# and the others name further lists to clear.
+list_locks_in() {
+    for list; do
+        [ -f "$git_dir/$list" ] || continue
+        while read -r name; do rm -f "$git_dir/$name.lock"; done <"$git_dir/$list"
+        rm -f "$git_dir/$list"
+    done
+    locks=$git_dir/$1
+    trap '[ $? -gt 128 ] || [ ! -f "$locks" ] || rm -f "$locks"' EXIT
+}
+
+will_lock() { printf '%s\n' "$@" >>"$locks"; }

@@ -1,4 +1,6 @@
-# Prints the folder, the refs that came from GitHub, and git's own status.
+# Prints the folder, the refs that came from GitHub, and git's own status. What an interrupted
+# checkout left is undone first, so that it does not show as the agent's changes.
 enter_checkout
+recover
 printf '%s\0' "$folder" "$(git for-each-ref --format='%(objectname) %(refname)' refs/remotes/origin)"
-exec git status --porcelain=v2 --branch --no-renames --untracked-files=normal -z
+git status --porcelain=v2 --branch --no-renames --untracked-files=normal -z

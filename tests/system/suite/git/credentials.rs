@@ -25,6 +25,7 @@ fn children_of(world: &World) -> Vec<u8> {
 async fn no_token_is_in_any_process_file_or_record_during_or_after_an_operation() {
     let world = world().await;
     let thread = Thread::start(&world).await;
+    thread.commit("notes.txt").await;
     world.app.write("more.txt", "more\n");
     let mut seen = Vec::new();
     for (fault, tool, input) in [

@@ -190,9 +190,11 @@ async fn over_mcp_the_same_commit_replays_and_a_new_one_is_pushed() {
 async fn a_push_of_nothing_new_sends_nothing_and_says_to_commit() {
     let world = world().await;
     let thread = Thread::start(&world).await;
-    thread.push("novo/fix").await;
+    let commit = thread.publish("novo/fix").await;
+    // It is no different once the branch has been merged.
+    world.app.set_branch("main", &commit);
     let again = thread.run.completed(PUSH, json!({"branch": "novo/fix"})).await;
     assert_has(text(&again["text"]), "commit them");
     assert_eq!(world.github.requests_to("POST", PUSHES).len(), 1);
-    assert_eq!(world.app.branch("novo/fix"), world.app.branch("main"));
+    assert_eq!(world.app.branch("novo/fix"), Some(commit));
 }

@@ -18,13 +18,19 @@ use crate::github::{
     tools::pulls::{self, PullRequest},
 };
 
+const CHECKED_OUT: &str = "Checked out";
+
 #[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Checkout {
     /// Branch, tag or full SHA; default: the base branch
     #[serde(rename = "ref")]
     source: Option<String>,
     /// Local branch to start or continue
     branch: Option<BranchName>,
+    /// Fetch, and stay on the current branch
+    #[serde(default)]
+    fetch_only: bool,
 }
 
 impl Tool for Checkout {
@@ -39,7 +45,17 @@ impl ReadTool for Checkout {
     async fn read(self, github: &Github) -> Result<Reply, ToolError> {
         let source = self.source.as_deref().map_or(Ok(Source::Base), Source::parse);
         let source = source.map_err(|fault| ToolError::invalid_input("ref", fault))?;
-        check_out(github, &source, self.branch.as_ref()).await
+        let (site, branch) = (github.site()?, self.branch.as_ref());
+        Ok(if self.fetch_only {
+            reply(github, "Fetched", &source, &github.git().fetch(&site, &source, branch).await?)
+        } else {
+            reply(
+                github,
+                CHECKED_OUT,
+                &source,
+                &github.git().checkout(&site, &source, branch).await?,
+            )
+        })
     }
 }
 
@@ -70,18 +86,20 @@ impl ReadTool for CheckoutPullRequest {
         let unreadable = |_| GitError::Unavailable("it named no head commit".into());
         let head = pull.head.sha.parse().map_err(unreadable)?;
         let source = Source::PullRequest { number: self.number.get(), head };
-        check_out(github, &source, self.branch.as_ref()).await
+        let done = github.git().checkout(&github.site()?, &source, self.branch.as_ref()).await?;
+        Ok(reply(github, CHECKED_OUT, &source, &done))
     }
 }
 
-async fn check_out(
-    github: &Github,
-    source: &Source,
-    branch: Option<&BranchName>,
-) -> Result<Reply, ToolError> {
-    let done = github.git().checkout(&github.site()?, source, branch).await?;
+fn reply(github: &Github, verb: &str, source: &Source, done: &CheckedOut) -> Reply {
     let mut text = github.text();
-    text.line(headline(github, &done));
+    let (name, path) = (github.name(), visible(&done.path, MAX_NAME_BYTES));
+    let position = super::position(done.branch.as_deref(), done.sha.as_ref());
+    text.line(format_args!("{verb} {name} in the folder `{path}`, {position}."));
+    if let Some(left) = &done.left_branch {
+        let left = visible(left, MAX_NAME_BYTES);
+        text.line(format_args!("It has left the branch `{left}`, which keeps its commits."));
+    }
     let from = visible(done.source.as_deref().unwrap_or_default(), MAX_NAME_BYTES);
     match (&done.source, done.ahead, done.behind) {
         (None, ..) => text.line("The repository is empty on GitHub."),
@@ -107,11 +125,5 @@ async fn check_out(
         "To publish: commit, then github_push_branch to a branch that starts with `{}`.",
         github.policy().branch_prefix()
     ));
-    Ok(text.reply(&done))
-}
-
-fn headline(github: &Github, CheckedOut { path, branch, sha, .. }: &CheckedOut) -> String {
-    let (name, path) = (github.name(), visible(path, MAX_NAME_BYTES));
-    let position = super::position(branch.as_ref().map(BranchName::as_str), sha.as_ref());
-    format!("Checked out {name} in the folder `{path}`, {position}.")
+    text.reply(done)
 }

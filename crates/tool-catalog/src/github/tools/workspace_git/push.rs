@@ -1,4 +1,4 @@
-//! Publishing the checkout's HEAD.
+//! Publishing one branch of the checkout.
 
 use std::fmt::Write as _;
 
@@ -34,8 +34,9 @@ struct PushBranch {
 
 impl Tool for PushBranch {
     const NAME: &'static str = "github_push_branch";
-    const DESCRIPTION: &'static str = "Publish the checkout's HEAD as a new branch, or to one that \
-        this thread created. Commit first. Use it for git push, which has no credential in the shell.";
+    const DESCRIPTION: &'static str = "Publish the local branch of this name, or else HEAD, as a \
+        new branch or to one that this thread created. Commit first. Use it for git push, which has \
+        no credential in the shell.";
     const PERMISSIONS: Permissions = Permissions::write(Contents);
 }
 
@@ -59,6 +60,8 @@ struct Facts {
     commits: usize,
     changed_files: usize,
     is_rewrite: bool,
+    #[serde(default)]
+    is_head_elsewhere: bool,
 }
 
 struct Unplanned {
@@ -68,7 +71,7 @@ struct Unplanned {
 }
 
 impl Unplanned {
-    /// HEAD is read once, so the commit that is matched, shown and sent is the same one.
+    /// The checkout is read once, so the commit that is matched, shown and sent is the same one.
     async fn take_push(&mut self) -> Result<UncheckedPush, ToolError> {
         match self.push.take() {
             Some(push) => Ok(push),
@@ -89,6 +92,7 @@ impl WriteSteps for Unplanned {
     async fn plan(mut self: Box<Self>) -> Result<Plan, ToolError> {
         let push = self.take_push().await?;
         let Self { tool, github, .. } = *self;
+        let is_head_elsewhere = !push.is_head();
         let owned = branches::owned(&github, push.branch()).await?;
         let checked =
             github.git().check_push(&github.site()?, push, owned.as_ref(), tool.force).await?;
@@ -99,6 +103,7 @@ impl WriteSteps for Unplanned {
             commits: report.outgoing.commits.len(),
             changed_files: report.outgoing.files.len(),
             is_rewrite: report.is_rewrite,
+            is_head_elsewhere,
         };
         let input = json!({"repository": github.name(), "ref": tool.branch});
         let verify = Some(ToolUse { name: GetCommit::NAME.into(), input });
@@ -203,6 +208,9 @@ fn reply(github: &Github, facts: &Facts) -> Reply {
         let verb = if facts.is_rewrite { "Rewrote" } else { "Pushed" };
         let commits = counted(facts.commits, "new commit");
         text.line(format_args!("{verb} `{branch}` at {new}, with {commits}: {url}"));
+    }
+    if facts.is_head_elsewhere {
+        text.line("That is the local branch of this name. HEAD is elsewhere, and was not pushed.");
     }
     text.line(if facts.commits == 0 {
         "Only commits are pushed. If you have changes, commit them and push again."

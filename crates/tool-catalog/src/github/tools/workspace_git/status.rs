@@ -38,7 +38,10 @@ impl ReadTool for Status {
         };
         for branch in &status.outdated {
             let branch = visible(branch.as_str(), MAX_NAME_BYTES);
-            text.line(format_args!("`{branch}` has moved on GitHub. github_checkout fetches it."));
+            text.line(format_args!(
+                "`{branch}` has moved on GitHub. github_checkout {{\"fetchOnly\": true}} fetches \
+                 it as origin/{branch}, and stays on this branch."
+            ));
         }
         if status.changes.is_empty() {
             text.line("Nothing is uncommitted.");
