@@ -47,7 +47,7 @@ impl Claimed {
         if !data.is_shared {
             data.storage.abandon_writes_in_flight().await?;
         }
-        gateway.connections().load_created_app().await?;
+        gateway.operations().load_github_app().await?;
         let retention_days = NonZeroU16::new(settings.record_retention_days);
         let jobs = jobs::start(&gateway, data.storage.clone(), retention_days).into();
         Ok(Node { gateway, claimed: self, jobs })
@@ -104,7 +104,7 @@ impl Node {
     }
 
     pub(crate) async fn log_warnings(&self) -> anyhow::Result<()> {
-        if let Err(advice) = self.gateway.connections().app() {
+        if let Err(advice) = self.gateway.operations().check_github_app() {
             tracing::warn!("{advice}");
         }
         if self.data().storage.are_writes_held().await? {

@@ -1,14 +1,7 @@
-use std::{
-    any::Any,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
-    time::Duration,
-};
+use std::{any::Any, sync::Arc, time::Duration};
 
 use moka::sync::Cache;
-use novo_primitives::{Ambient, OrganizationId, Timestamp};
+use novo_primitives::{Ambient, ChangeLog, OrganizationId, Timestamp};
 
 use crate::{
     AdapterError, AdapterId, AdapterStore, Config, HttpSender, ToolServerClient, resource::Loaded,
@@ -27,8 +20,7 @@ pub struct Adapters {
     pub(crate) ambient: Ambient,
     pub(crate) catalogs: Catalogs,
     recent: Cache<(OrganizationId, AdapterId), Recent>,
-    /// Counts this node's changes. Unlike removing an entry, it also outdates a read in flight.
-    changes: AtomicU64,
+    changes: ChangeLog,
 }
 
 #[derive(Clone)]
@@ -55,7 +47,7 @@ impl Adapters {
         ambient: Ambient,
     ) -> Self {
         let (catalogs, recent) = (Catalogs::default(), Cache::new(MAX_RECENT_RESOURCES));
-        Self { store, http, tool_servers, ambient, catalogs, recent, changes: AtomicU64::new(0) }
+        Self { store, http, tool_servers, ambient, catalogs, recent, changes: ChangeLog::default() }
     }
 
     pub(crate) async fn load<K: Config>(
@@ -65,10 +57,10 @@ impl Adapters {
         freshness: Freshness,
     ) -> Result<Arc<Loaded<K>>, AdapterError> {
         let key = (organization, id.into());
-        let (now, changes) = (self.ambient.now(), self.changes.load(Ordering::SeqCst));
+        let (now, changes) = (self.ambient.now(), self.changes.count());
         if freshness == Freshness::Recent
             && let Some(recent) = self.recent.get(&key)
-            && recent.changes == changes
+            && !self.changes.has_changed(key.1, recent.changes)
             && (recent.read_at..recent.read_at + REUSE_TIME).contains(&now)
             && let Ok(resource) = recent.resource.downcast()
         {
@@ -89,7 +81,7 @@ impl Adapters {
     }
 
     pub(crate) async fn note_change(&self, organization: OrganizationId, id: AdapterId) {
-        self.changes.fetch_add(1, Ordering::SeqCst);
+        self.changes.note(id);
         self.recent.invalidate(&(organization, id));
         self.catalogs.forget(id).await;
     }

@@ -2,15 +2,14 @@
 
 use std::{
     collections::HashMap,
-    sync::{
-        Arc, OnceLock,
-        atomic::{AtomicU64, Ordering},
-    },
+    sync::{Arc, OnceLock},
     time::Duration,
 };
 
 use novo_grants::InstallationId;
-use novo_primitives::{Ambient, ConnectionId, OrganizationId, Page, PageRequest, StoreError};
+use novo_primitives::{
+    Ambient, ChangeLog, ConnectionId, OrganizationId, Page, PageRequest, StoreError,
+};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::broadcast;
 use tokio_util::task::TaskTracker;
@@ -38,7 +37,7 @@ pub struct Connections {
     pub(crate) spending: TaskTracker,
     pub(crate) unseen_landings: UnseenLandings,
     app: RwLock<Option<Arc<dyn GithubApp>>>,
-    local_changes: AtomicU64,
+    local_changes: ChangeLog,
 }
 
 impl Connections {
@@ -61,7 +60,7 @@ impl Connections {
             spending: TaskTracker::new(),
             unseen_landings: UnseenLandings::new(),
             app: RwLock::default(),
-            local_changes: AtomicU64::default(),
+            local_changes: ChangeLog::default(),
         })
     }
 
@@ -75,9 +74,9 @@ impl Connections {
         self.app.read().clone().ok_or(TokenError::NoApp)
     }
 
-    /// Rises after each change, made on this node, of what any connection lets agents do.
-    pub fn local_changes(&self) -> u64 {
-        self.local_changes.load(Ordering::Acquire)
+    /// Notes an organization's id when this node changes what one of its connections lets agents do.
+    pub fn local_changes(&self) -> &ChangeLog {
+        &self.local_changes
     }
 
     pub async fn get(
@@ -168,6 +167,6 @@ impl Connections {
         let known = self.standings.lock().get(&before.reference.id).cloned();
         let known = known.unwrap_or_else(|| Arc::new(Standing::of(before)));
         self.move_on(before.reference, Some(&known), after.map(Standing::of).map(Arc::new));
-        self.local_changes.fetch_add(1, Ordering::Release);
+        self.local_changes.note(before.reference.organization);
     }
 }

@@ -45,10 +45,10 @@ export const api = {
   delete: (path) => request('DELETE', `/api/v1${path}`),
 
   /** Every item of a list. */
-  async all(path) {
+  async all(path, query = { limit: LONGEST_PAGE }) {
     const items = [];
     for (let page = { hasMore: true }; page.hasMore; items.push(...page.data)) {
-      page = await api.get(path, { limit: LONGEST_PAGE, cursor: page.nextCursor });
+      page = await api.get(path, { ...query, cursor: page.nextCursor });
     }
     return items;
   },

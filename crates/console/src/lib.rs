@@ -55,7 +55,7 @@ fn root_path(gateway: &Gateway) -> String {
 
 fn protective_headers(gateway: &Gateway) -> HeaderMap {
     // The one form that leaves the page is the App's manifest.
-    let github = gateway.connections().app_host().map(|url| url.origin().ascii_serialization());
+    let github = gateway.github_callbacks().app_creation_origin();
     let policy = format!(
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
          connect-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action {}; \

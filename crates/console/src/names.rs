@@ -9,9 +9,10 @@ use novo_primitives::{AgentId, InvalidField, KeyId, Name, PageRequest};
 use novo_runtime::{Admin, Gateway, GatewayError};
 use serde::{Deserialize, Serialize};
 
-use crate::session::Session;
+use crate::session::ConsoleSession;
 
 const MAX_IDS: usize = 1000;
+const AGENTS_AT_ONCE: u16 = 1000;
 /// Few, so that tool calls do not queue for the database behind a screen.
 const MAX_PARALLEL_READS: usize = 8;
 
@@ -23,8 +24,8 @@ pub(crate) struct Wanted {
 
 pub(crate) async fn look_up(
     State(gateway): State<Gateway>,
-    Session(session): Session,
-    Body(Wanted { ids }): Body<Wanted>,
+    ConsoleSession(session): ConsoleSession,
+    Body(Wanted { ids }, _room): Body<Wanted>,
 ) -> Result<Json<HashMap<String, Option<Name>>>, ApiError> {
     let admin = session.principal().admin()?;
     if ids.len() > MAX_IDS {
@@ -40,9 +41,9 @@ pub(crate) async fn look_up(
 /// None also for an id that is unknown, since runs and the audit trail outlive their agents.
 async fn name_of(gateway: &Gateway, admin: &Admin, id: &str) -> Result<Option<Name>, GatewayError> {
     let name = if let Ok(id) = id.parse::<AgentId>() {
-        gateway.agent(admin, id).await.map(|agent| agent.config.name)
+        gateway.administration(*admin).agent(id).await.map(|agent| agent.config.name)
     } else if let Ok(id) = id.parse::<KeyId>() {
-        gateway.key(admin, id).await.map(|key| key.name)
+        gateway.identity().key(admin, id).await.map(|key| key.name)
     } else {
         Ok(None)
     };
@@ -60,13 +61,13 @@ pub(crate) struct NamedAgent {
 
 pub(crate) async fn of_all_agents(
     State(gateway): State<Gateway>,
-    Session(session): Session,
+    ConsoleSession(session): ConsoleSession,
 ) -> Result<Json<Vec<NamedAgent>>, ApiError> {
     let admin = session.principal().admin()?;
     let mut agents: Vec<NamedAgent> = Vec::new();
     loop {
-        let next = PageRequest::longest(agents.last().map(|agent| agent.id));
-        let page = gateway.agents(&admin, next).await?;
+        let next = PageRequest::new(Some(AGENTS_AT_ONCE), agents.last().map(|agent| agent.id))?;
+        let page = gateway.administration(admin).agents(next).await?;
         let page = page.map(|agent| NamedAgent { id: agent.id, name: agent.config.name });
         agents.extend(page.items);
         if !page.has_more {

@@ -22,7 +22,7 @@ const NAME_DIGITS: usize = 8;
 /// The proof header, empty before signing in. Having it shows that our own page is asking.
 pub(crate) struct Proof(String);
 
-pub(crate) struct Session(pub(crate) SignedIn);
+pub(crate) struct ConsoleSession(pub(crate) SignedIn);
 
 impl FromRequestParts<Gateway> for Proof {
     type Rejection = ApiError;
@@ -34,13 +34,16 @@ impl FromRequestParts<Gateway> for Proof {
     }
 }
 
-impl FromRequestParts<Gateway> for Session {
+impl FromRequestParts<Gateway> for ConsoleSession {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
         let Proof(proof) = Proof::from_request_parts(parts, gateway).await?;
         let half = cookie(&parts.headers, &Cookie::of(gateway, &proof).name).unwrap_or_default();
-        Ok(Self(gateway.signed_in(&format!("{half}{proof}")).await?))
+        let session = gateway.identity().signed_in(&format!("{half}{proof}")).await?;
+        // The API and `Body` look for the caller here.
+        parts.extensions.insert(session.principal());
+        Ok(Self(session))
     }
 }
 
@@ -80,9 +83,9 @@ pub(crate) struct ByKey {
 pub(crate) async fn sign_in(
     State(gateway): State<Gateway>,
     earlier: Proof,
-    Body(request): Body<ByKey>,
+    Body(request, _room): Body<ByKey>,
 ) -> Result<Response, ApiError> {
-    Ok(hand_over(&gateway, &earlier, &gateway.sign_in(request.key.trim()).await?))
+    Ok(hand_over(&gateway, &earlier, &gateway.identity().sign_in(request.key.trim()).await?))
 }
 
 #[derive(Deserialize)]
@@ -95,9 +98,9 @@ pub(crate) struct ByLink {
 pub(crate) async fn sign_in_by_link(
     State(gateway): State<Gateway>,
     earlier: Proof,
-    Body(request): Body<ByLink>,
+    Body(request, _room): Body<ByLink>,
 ) -> Result<Response, ApiError> {
-    let token = gateway.sign_in_by_link(&request.link, request.organization).await?;
+    let token = gateway.identity().sign_in_by_link(&request.link, request.organization).await?;
     Ok(hand_over(&gateway, &earlier, &token))
 }
 
@@ -111,11 +114,11 @@ fn hand_over(gateway: &Gateway, Proof(earlier): &Proof, token: &SecretString) ->
 
 pub(crate) async fn get(
     State(gateway): State<Gateway>,
-    Session(session): Session,
+    ConsoleSession(session): ConsoleSession,
 ) -> Result<Json<Value>, ApiError> {
     Ok(Json(json!({
         "key": session.key(),
-        "organization": gateway.organization_of(&session).await?,
+        "organization": gateway.identity().organization_of(&session).await?,
         "isOperator": session.operator().is_ok(),
         "publicUrl": gateway.settings().public_url,
     })))
@@ -124,20 +127,19 @@ pub(crate) async fn get(
 pub(crate) async fn end(
     State(gateway): State<Gateway>,
     Proof(proof): Proof,
-    Session(session): Session,
+    ConsoleSession(session): ConsoleSession,
 ) -> Result<Response, ApiError> {
-    gateway.sign_out(&session).await?;
+    gateway.identity().sign_out(&session).await?;
     let removal = Cookie::of(&gateway, &proof).removal();
     Ok(([(SET_COOKIE, removal)], Json(json!({}))).into_response())
 }
 
 /// Lets a request into the API with the rights of its session's key.
 pub(crate) async fn stand_in_for_key(
-    Session(session): Session,
-    mut request: Request,
+    ConsoleSession(session): ConsoleSession,
+    request: Request,
     api: Next,
 ) -> Response {
-    request.extensions_mut().insert(session.principal());
     let route = request.extensions().get::<MatchedPath>().cloned();
     let mut response = api.run(request).await;
     // For `novo_http::observe`, which puts refusals on the audit trail.

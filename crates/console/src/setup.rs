@@ -3,47 +3,27 @@
 use axum::{Json, extract::State};
 use novo_connections::{AppChoices, ManifestForm};
 use novo_http::{ApiError, Body};
-use novo_primitives::InvalidField;
-use novo_runtime::{AgentConfig, Gateway, ToolPreview};
-use serde::{Deserialize, Serialize};
+use novo_runtime::{AgentConfig, AppStatus, Gateway, ToolPreview};
+use serde::Deserialize;
 
-use crate::session::Session;
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct AppStatus {
-    exists: bool,
-    /// Also None while GitHub cannot be asked.
-    slug: Option<String>,
-    is_from_settings: bool,
-}
+use crate::session::ConsoleSession;
 
 pub(crate) async fn app(
     State(gateway): State<Gateway>,
-    Session(session): Session,
+    ConsoleSession(session): ConsoleSession,
 ) -> Result<Json<AppStatus>, ApiError> {
-    session.principal().admin()?;
-    let connections = gateway.connections();
-    connections.load_created_app().await?;
-    let app = connections.app().ok();
-    let slug = match &app {
-        Some(app) => app.slug().await.ok(),
-        None => None,
-    };
-    let is_from_settings = connections.app_host().is_none();
-    Ok(Json(AppStatus { exists: app.is_some(), slug, is_from_settings }))
+    Ok(Json(gateway.administration(session.principal().admin()?).github_app().await?))
 }
 
 pub(crate) async fn manifest_form(
     State(gateway): State<Gateway>,
-    Session(session): Session,
-    Body(choices): Body<AppChoices>,
+    ConsoleSession(session): ConsoleSession,
+    Body(choices, _room): Body<AppChoices>,
 ) -> Result<Json<ManifestForm>, ApiError> {
-    session.operator()?;
-    let public_url = &gateway.settings().public_url;
-    let (return_url, state) = (format!("{public_url}/console/setup/app"), session.state());
-    let connections = gateway.connections();
-    Ok(Json(connections.manifest_form(&choices, public_url, &return_url, &state.to_string())?))
+    let operator = session.operator()?;
+    let return_url = format!("{}/console/setup/app", gateway.settings().public_url);
+    let administration = gateway.administration(operator.admin());
+    Ok(Json(administration.github_app_form(&operator, &choices, &return_url)?))
 }
 
 /// What GitHub sent the browser back with.
@@ -56,27 +36,18 @@ pub(crate) struct Landing {
 
 pub(crate) async fn create_app(
     State(gateway): State<Gateway>,
-    Session(session): Session,
-    Body(landing): Body<Landing>,
+    ConsoleSession(session): ConsoleSession,
+    Body(landing, _room): Body<Landing>,
 ) -> Result<Json<AppStatus>, ApiError> {
     let operator = session.operator()?;
-    // Or a link with a stranger's code would make their App everyone's.
-    if landing.state.parse() != Ok(session.state()) {
-        let advice = "this App was not started in this session. Create it again";
-        return Err(InvalidField::new("state", advice).into());
-    }
-    let connections = gateway.connections().clone();
-    let audit = move |slug| async move {
-        gateway.record_change(&operator, "github_app.create", slug).await;
-    };
-    let slug = connections.create_app(landing.code, audit).await?;
-    Ok(Json(AppStatus { exists: true, slug: Some(slug), is_from_settings: false }))
+    let administration = gateway.administration(operator.admin());
+    Ok(Json(administration.create_github_app(&operator, landing.code, &landing.state).await?))
 }
 
 pub(crate) async fn preview_tools(
     State(gateway): State<Gateway>,
-    Session(session): Session,
-    Body(config): Body<AgentConfig>,
+    ConsoleSession(session): ConsoleSession,
+    Body(config, _room): Body<AgentConfig>,
 ) -> Result<Json<ToolPreview>, ApiError> {
-    Ok(Json(gateway.preview_tools(&session.principal().admin()?, config).await?))
+    Ok(Json(gateway.administration(session.principal().admin()?).preview_tools(config).await?))
 }

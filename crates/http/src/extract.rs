@@ -1,27 +1,26 @@
 //! What handlers take from a request. Each refusal is an [`ApiError`] that names the cause.
 
-use std::{fmt::Display, str::FromStr, time::Duration};
+use std::{fmt::Display, str::FromStr};
 
 use axum::{
-    body::Bytes,
     extract::{FromRequest, FromRequestParts, RawPathParams, Request},
     http::{
-        HeaderMap, StatusCode,
+        HeaderMap,
         header::{AUTHORIZATION, COOKIE},
         request::Parts,
     },
 };
-use http_body_util::{BodyExt, LengthLimitError, Limited};
 use novo_primitives::{InvalidField, PageRequest};
-use novo_runtime::{Admin, Approver, Gateway, GatewayError, Principal, RunAccess};
+use novo_runtime::{Admin, Approver, BodyRoom, Gateway, GatewayError, Principal, RunAccess};
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use crate::{ApiError, MAX_BODY_BYTES};
+use crate::{
+    ApiError,
+    body::{self, Received},
+};
 
-/// How long a client may take to send its body.
-pub(crate) const BODY_TIMEOUT: Duration = Duration::from_mins(1);
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// Any accepted credential.
@@ -37,8 +36,10 @@ pub(crate) struct OfRun(pub(crate) RunAccess);
 /// The route's last parameter. One that does not parse names nothing, so it is 404.
 pub(crate) struct Id<T>(pub(crate) T);
 
-/// A JSON body. An empty one counts as `{}`.
-pub struct Body<T>(pub T);
+/// A JSON body, and the room that it takes until the handler ends. An empty one counts as `{}`.
+///
+/// The room is that of the caller whom an earlier extractor has accepted.
+pub struct Body<T>(pub T, pub BodyRoom);
 
 /// Query parameters. `T`'s fields are read from strings.
 pub(crate) struct Query<T>(pub(crate) T);
@@ -71,11 +72,14 @@ pub fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     pairs.find_map(|pair| str::from_utf8(pair).ok()?.trim().strip_prefix(name)?.strip_prefix('='))
 }
 
-async fn principal_of(gateway: &Gateway, parts: &Parts) -> Result<Principal, ApiError> {
-    match parts.extensions.get::<Principal>() {
-        Some(signed_in) => Ok(signed_in.clone()),
-        None => authenticate(gateway, &parts.headers).await,
+/// Leaves the principal in the request, where [`Body`] finds it.
+async fn principal_of(gateway: &Gateway, parts: &mut Parts) -> Result<Principal, ApiError> {
+    if let Some(signed_in) = parts.extensions.get::<Principal>() {
+        return Ok(signed_in.clone());
     }
+    let principal = authenticate(gateway, &parts.headers).await?;
+    parts.extensions.insert(principal.clone());
+    Ok(principal)
 }
 
 impl FromRequestParts<Gateway> for Caller {
@@ -130,29 +134,13 @@ async fn path_parameter<T: FromStr>(parts: &mut Parts, name: Option<&str>) -> Re
         .ok_or_else(|| ApiError::not_found("nothing has that id. Check the URL"))
 }
 
-/// Reads a whole body, within the limits of size and time.
-pub(crate) async fn read_body(body: axum::body::Body) -> Result<Bytes, ApiError> {
-    match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, MAX_BODY_BYTES).collect()).await {
-        Ok(Ok(whole)) => Ok(whole.to_bytes()),
-        Ok(Err(fault)) if fault.is::<LengthLimitError>() => Err(ApiError::new(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            "body_too_large",
-            format!("a body may have {MAX_BODY_BYTES} bytes at most"),
-        )),
-        Ok(Err(fault)) => Err(ApiError::invalid_request(format!("the body broke off: {fault}"))),
-        Err(_) => Err(ApiError::new(
-            StatusCode::REQUEST_TIMEOUT,
-            "request_timeout",
-            "the body took over a minute to arrive",
-        )),
-    }
-}
-
 impl<T: DeserializeOwned> FromRequest<Gateway> for Body<T> {
     type Rejection = ApiError;
 
-    async fn from_request(request: Request, _: &Gateway) -> Result<Self, ApiError> {
-        let bytes = read_body(request.into_body()).await?;
+    async fn from_request(request: Request, gateway: &Gateway) -> Result<Self, ApiError> {
+        let (parts, body) = request.into_parts();
+        let Received { bytes, room } =
+            body::read_json(gateway, parts.extensions.get(), body).await?;
         let json = match bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes).trim_ascii() {
             [] => b"{}",
             json @ [b'{', ..] => json,
@@ -163,7 +151,7 @@ impl<T: DeserializeOwned> FromRequest<Gateway> for Body<T> {
         reader
             .end()
             .map_err(|error| ApiError::invalid_request(format!("the body is not JSON: {error}")))?;
-        Ok(Self(value))
+        Ok(Self(value, room))
     }
 }
 

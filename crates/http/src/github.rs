@@ -24,10 +24,7 @@ use serde::Deserialize;
 use url::Url;
 
 use self::pages::Notice;
-use crate::{
-    ApiError,
-    extract::{cookie, read_body},
-};
+use crate::{ApiError, body, extract::cookie};
 
 const MAX_FORM_BYTES: usize = 4096;
 /// As long as a link lives.
@@ -55,7 +52,7 @@ async fn callback(
     query: Result<Query<Callback>, QueryRejection>,
 ) -> Response {
     let Ok(Query(callback)) = query else { return Notice::unreadable().into_response() };
-    land(&gateway, gateway.connections().callback(callback).await)
+    land(&gateway, gateway.github_callbacks().callback(callback).await)
 }
 
 async fn confirm(
@@ -81,7 +78,7 @@ async fn confirm(
         browser_token: browser_token.to_owned(),
         installation: answer.installation,
     };
-    land(&gateway, gateway.connections().confirm(confirmation).await)
+    land(&gateway, gateway.github_callbacks().confirm(confirmation).await)
 }
 
 fn land(gateway: &Gateway, outcome: Result<Landing, CallbackError>) -> Response {
@@ -134,9 +131,7 @@ fn header(headers: &HeaderMap, name: impl AsHeaderName) -> String {
 async fn webhook(State(gateway): State<Gateway>, request: Request) -> Result<StatusCode, ApiError> {
     let [event, signature] =
         ["x-github-event", "x-hub-signature-256"].map(|name| header(request.headers(), name));
-    gateway
-        .connections()
-        .webhook(&event, &signature, &read_body(request.into_body()).await?)
-        .await?;
+    let received = body::read(&gateway, None, request.into_body()).await?;
+    gateway.github_callbacks().webhook(&event, &signature, &received.bytes).await?;
     Ok(StatusCode::NO_CONTENT)
 }

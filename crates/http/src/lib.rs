@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod body;
 mod error;
 mod extract;
 mod github;
@@ -20,9 +21,6 @@ pub use crate::{
     metrics::metrics_router,
     observe::observe,
 };
-
-/// Room for the largest public API descriptions, sent as text inside JSON.
-const MAX_BODY_BYTES: usize = 32 * 1024 * 1024;
 
 /// Every route of the gateway. Its links assume that it is served at the gateway's public URL.
 ///

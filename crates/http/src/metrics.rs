@@ -11,10 +11,10 @@ const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset
 /// Serves `registry` and the gateway's own metrics at `/metrics`. It asks for no credential, so
 /// serve it apart from [`router`](crate::router), where only the operator can reach it.
 pub fn metrics_router(gateway: Gateway, mut registry: Registry) -> Router {
-    gateway.register_metrics(&mut registry);
+    gateway.operations().register_metrics(&mut registry);
     let registry = Arc::new(registry);
     let scrape = move || async move {
-        gateway.measure().await;
+        gateway.operations().measure().await;
         let mut page = String::new();
         encode(&mut page, &registry).expect("a string takes any text");
         ([(CONTENT_TYPE, OPEN_METRICS)], page)

@@ -16,7 +16,7 @@ use axum::{
     response::Response,
 };
 use novo_primitives::Ambient;
-use novo_runtime::{Gateway, Principal, Refusal};
+use novo_runtime::{Gateway, Principal, RefusedRequest};
 use prometheus_client::{
     encoding::EncodeLabelSet,
     metrics::{family::Family, histogram::Histogram},
@@ -94,7 +94,7 @@ async fn around(State(observer): State<Arc<Observer>>, request: Request, next: N
     }
     if is_for_the_trail(method, &route, status) {
         let route = format!("{method} {route}");
-        let refusal = Refusal { route, status: code, request_id: shown_id.to_owned() };
+        let refusal = RefusedRequest { route, status: code, request_id: shown_id.to_owned() };
         Box::pin(observer.record(signed_in, credential, refusal)).await;
     }
     response.headers_mut().insert(REQUEST_ID, id);
@@ -133,7 +133,7 @@ impl Observer {
         &self,
         signed_in: Option<Principal>,
         credential: Option<HeaderValue>,
-        refusal: Refusal,
+        refusal: RefusedRequest,
     ) {
         let headers = credential.into_iter().map(|value| (AUTHORIZATION, value)).collect();
         let caller = match signed_in {
@@ -141,7 +141,7 @@ impl Observer {
             known => known,
         };
         if let Some(caller) = caller {
-            self.gateway.record_refusal(&caller, refusal).await;
+            self.gateway.records().note_refusal(&caller, refusal).await;
         }
     }
 }

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod ambient;
+mod change_log;
 mod error;
 mod fair_slots;
 mod id;
@@ -11,6 +12,7 @@ mod schema;
 mod time;
 
 pub use ambient::{Ambient, Clock, ManualClock, Random, SystemClock};
+pub use change_log::ChangeLog;
 pub use error::{InvalidField, StoreError};
 pub use fair_slots::{FairSlot, FairSlots};
 pub use id::*;

@@ -1,5 +1,9 @@
 use crate::InvalidField;
 
+/// A page ends before the item that would take it past this size as stored, unless that item is
+/// its first.
+const MAX_PAGE_BYTES: i64 = 4 << 20;
+
 /// Which part of a list to return. Lists run from newest to oldest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct PageRequest<C> {
@@ -7,6 +11,7 @@ pub struct PageRequest<C> {
     limit: Option<u16>,
     /// The last item of the previous page.
     pub cursor: Option<C>,
+    is_bounded_in_bytes: bool,
 }
 
 impl<C> PageRequest<C> {
@@ -17,12 +22,42 @@ impl<C> PageRequest<C> {
         if limit.is_some_and(|limit| !(1..=Self::MAX_LIMIT).contains(&limit)) {
             return Err(InvalidField::new("limit", format!("use 1 to {}", Self::MAX_LIMIT)));
         }
-        Ok(Self { limit, cursor })
+        Ok(Self { limit, cursor, ..Self::default() })
     }
 
-    /// The longest page that follows `cursor`.
+    /// The most items that a page can hold after `cursor`, whatever their size. It is for the
+    /// gateway's own checks, which large items must not cut short.
     pub fn longest(cursor: Option<C>) -> Self {
-        Self { limit: Some(Self::MAX_LIMIT), cursor }
+        Self { limit: Some(Self::MAX_LIMIT), cursor, is_bounded_in_bytes: false }
+    }
+
+    /// Of rows in the list's order, each with its bytes, the first that no longer fits the page.
+    pub fn first_left_out<Row>(&self, sized: Vec<(Row, i64)>) -> Option<Row> {
+        let mut total = 0;
+        let mut beyond = sized.into_iter().enumerate().filter(|(place, (_, bytes))| {
+            total += bytes;
+            self.is_bounded_in_bytes && *place > 0 && total > MAX_PAGE_BYTES
+        });
+        beyond.next().map(|(_, (row, _))| row)
+    }
+
+    /// Fills a page from as many shorter ones as it takes. It suits a `fetch` that keeps only a
+    /// small part of each large item.
+    pub async fn gather<T, E, F: Future<Output = Result<Page<T>, E>>>(
+        self,
+        cursor_of: impl Fn(&T) -> C,
+        fetch: impl Fn(Self) -> F,
+    ) -> Result<Page<T>, E> {
+        let (wanted, mut page) = (self.limit(), fetch(self).await?);
+        while page.has_more
+            && let Ok(missing @ 1..) = u16::try_from(usize::from(wanted) - page.items.len())
+        {
+            let cursor = page.items.last().map(&cursor_of);
+            let next = fetch(Self { limit: Some(missing), cursor, ..Self::default() }).await?;
+            page.items.extend(next.items);
+            page.has_more = next.has_more;
+        }
+        Ok(page)
     }
 
     /// How many rows a store fetches: one more than asked for shows whether more follow.
@@ -49,7 +84,7 @@ impl<C> PageRequest<C> {
 
 impl<C> Default for PageRequest<C> {
     fn default() -> Self {
-        Self { limit: None, cursor: None }
+        Self { limit: None, cursor: None, is_bounded_in_bytes: true }
     }
 }
 
@@ -63,6 +98,11 @@ impl<T> Page<T> {
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
         Page { items: self.items.into_iter().map(convert).collect(), has_more: self.has_more }
     }
+
+    pub fn try_map<U, E>(self, convert: impl FnMut(T) -> Result<U, E>) -> Result<Page<U>, E> {
+        let items = self.items.into_iter().map(convert).collect::<Result<_, _>>()?;
+        Ok(Page { items, has_more: self.has_more })
+    }
 }
 
 #[cfg(test)]
@@ -74,6 +114,19 @@ mod tests {
         let request = PageRequest::<()>::new(Some(2), None).unwrap();
         assert_eq!(request.page_of(vec![1, 2, 3]), Page { items: vec![1, 2], has_more: true });
         assert!(!request.page_of(vec![1, 2]).has_more);
+    }
+
+    #[test]
+    fn a_page_ends_at_its_bytes_but_always_holds_one_item() {
+        let left_out = |sizes: &[i64]| {
+            PageRequest::<()>::default().first_left_out(sizes.iter().copied().enumerate().collect())
+        };
+        assert_eq!(left_out(&[MAX_PAGE_BYTES - 1, 1]), None);
+        assert_eq!(left_out(&[MAX_PAGE_BYTES - 1, 1, 1, 1]), Some(2));
+        assert_eq!(left_out(&[2 * MAX_PAGE_BYTES]), None);
+        assert_eq!(left_out(&[2 * MAX_PAGE_BYTES, 0]), Some(1));
+        let large = vec![((), MAX_PAGE_BYTES); 3];
+        assert_eq!(PageRequest::<()>::longest(None).first_left_out(large), None);
     }
 
     #[test]

@@ -133,7 +133,7 @@ impl Calling {
         let failing = answer.fails_run.then(|| (self.gateway.clone(), self.access.clone()));
         let call = self.record(trace, answer).await;
         if let Some((gateway, access)) = failing {
-            gateway.end_run(&access, RunStatus::Failed).await?;
+            gateway.identity().end_run(&access, RunStatus::Failed).await?;
         }
         Ok(call)
     }

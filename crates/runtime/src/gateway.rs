@@ -1,28 +1,25 @@
-use std::sync::{
-    Arc,
-    atomic::{AtomicU64, Ordering},
-};
+use std::sync::Arc;
 
 use novo_adapters::Adapters;
 use novo_connections::Connections;
 use novo_journal::Journal;
-use novo_primitives::{Ambient, ApprovalId, OrganizationId, RunId};
+use novo_primitives::{Ambient, ApprovalId, ChangeLog, OrganizationId, RunId};
 use novo_signing::Digest;
 use novo_tool_catalog::github::GithubServices;
 use novo_workspaces::Workspaces;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
-    Key, Keys, NotReady, Readiness, RuntimeStore,
+    Key, NotReady, Readiness, RuntimeStore,
+    admission::{bodies::Bodies, streams::Streams},
     calls::WriteLocks,
     calls::limits::CallRates,
     calls::profile::Profiles,
     calls::session::Session,
-    identity::fresh::{Fresh, Stamp},
+    identity::fresh::{Fresh, Stamp, Subject},
     identity::principal::RunTokens,
-    records::metrics::Metrics,
+    operations::metrics::Metrics,
     records::recorder::Recorder,
-    records::streams::Streams,
 };
 
 #[derive(Debug, Clone)]
@@ -44,6 +41,11 @@ pub struct Services {
 }
 
 /// The gateway. A clone is another handle to the same one.
+///
+/// Tools are called here. All else is done through one of its services:
+/// [`identity`](Self::identity), [`administration`](Self::administration),
+/// [`records`](Self::records), [`operations`](Self::operations) and
+/// [`github_callbacks`](Self::github_callbacks).
 #[derive(Clone)]
 pub struct Gateway(pub(crate) Arc<Shared>);
 
@@ -59,32 +61,43 @@ pub(crate) struct Shared {
     pub(crate) rates: CallRates,
     pub(crate) write_locks: WriteLocks,
     pub(crate) streams: Streams,
+    pub(crate) bodies: Bodies,
     pub(crate) metrics: Metrics,
     pub(crate) readiness: Fresh<(), Result<Readiness, NotReady>>,
     /// Calls, which outlive their callers.
     pub(crate) calls: TaskTracker,
+    /// Changes of configuration, which outlive their callers too.
+    pub(crate) changes_under_way: TaskTracker,
     pub(crate) closing: CancellationToken,
-    changes: AtomicU64,
+    changes: ChangeLog,
 }
 
 impl Gateway {
     /// Call this inside a Tokio runtime: it starts the task that writes events.
     pub fn new(services: Services, settings: GatewaySettings) -> Self {
+        // With one log, a connection's change outdates its organization's runs like any other.
+        let changes = services.connections.local_changes().clone();
         let gateway = Self(Arc::new(Shared {
             journal: Journal::new(services.store.clone(), services.ambient.clone()),
             recorder: Recorder::start(services.store.clone()),
-            keys: Fresh::new(),
+            keys: Fresh::new(&changes, |key| {
+                vec![Subject::Organization(key.organization_id), Subject::Key(key.id)]
+            }),
             tokens: RunTokens::new(),
-            sessions: Fresh::new(),
+            sessions: Fresh::new(&changes, |state| {
+                vec![Subject::Organization(state.run.organization), Subject::Run(state.run.id)]
+            }),
             profiles: Profiles::new(),
             rates: CallRates::new(),
             write_locks: WriteLocks::default(),
             streams: Streams::default(),
+            bodies: Bodies::default(),
             metrics: Metrics::default(),
-            readiness: Fresh::new(),
+            readiness: Fresh::new(&changes, |_| Vec::new()),
             calls: TaskTracker::new(),
+            changes_under_way: TaskTracker::new(),
             closing: CancellationToken::new(),
-            changes: AtomicU64::new(0),
+            changes,
             settings,
             services,
         }));
@@ -96,15 +109,15 @@ impl Gateway {
         &self.0.settings
     }
 
-    pub fn connections(&self) -> &Arc<Connections> {
+    pub(crate) fn connections(&self) -> &Arc<Connections> {
         &self.0.services.connections
     }
 
-    pub fn workspaces(&self) -> &Workspaces {
+    pub(crate) fn workspaces(&self) -> &Workspaces {
         &self.0.services.workspaces
     }
 
-    pub fn adapters(&self) -> &Arc<Adapters> {
+    pub(crate) fn adapters(&self) -> &Arc<Adapters> {
         &self.0.services.adapters
     }
 
@@ -118,6 +131,8 @@ impl Gateway {
         self.begin_shutdown();
         self.0.calls.close();
         self.0.calls.wait().await;
+        self.0.changes_under_way.close();
+        self.0.changes_under_way.wait().await;
         self.connections().shutdown().await;
         self.0.recorder.flush().await;
     }
@@ -130,18 +145,13 @@ impl Gateway {
         &self.0.services.ambient
     }
 
-    pub(crate) fn keyring(&self) -> Keys {
-        Keys::new(self.0.services.store.clone(), self.ambient().clone())
-    }
-
-    /// Outdates everything that this node has cached about who may do what.
-    pub(crate) fn note_change(&self) {
-        self.0.changes.fetch_add(1, Ordering::SeqCst);
+    /// Has this node load again whatever it has cached about `subject`.
+    pub(crate) fn outdate(&self, subject: Subject) {
+        self.0.changes.note(subject);
     }
 
     pub(crate) fn stamp(&self) -> Stamp {
-        let changes = self.0.changes.load(Ordering::SeqCst) + self.connections().local_changes();
-        Stamp { time: self.ambient().now(), changes }
+        Stamp { time: self.ambient().now(), changes: self.0.changes.count() }
     }
 
     pub(crate) fn approval_url(&self, id: ApprovalId) -> String {

@@ -1,21 +1,27 @@
 #![doc = include_str!("../README.md")]
 
 mod administration;
+mod admission;
 mod calls;
 mod error;
 mod gateway;
+mod github_callbacks;
 mod identity;
-mod readiness;
+mod operations;
 mod records;
 mod store;
 
 pub use administration::agents::config::{Agent, AgentConfig, AgentPatch, Capabilities};
 pub use administration::tool_preview::ToolPreview;
-pub use administration::trail::{Refusal, record_operator_change};
+pub use administration::{Administration, github_app::AppStatus};
+pub use admission::{
+    bodies::{BodyRoom, NoRoom},
+    streams::TooManyStreams,
+};
 pub use calls::actions::ActionView;
 pub use calls::approvals::ApprovalFilter;
 pub use calls::approvals::record::{
-    Approval, ApprovalStatus, Decider, Decision, Request as ApprovalRequest,
+    Approval, ApprovalStatus, Decision, Request as ApprovalRequest,
 };
 pub use calls::limits::Limits;
 pub use calls::reconciliation::Resolution;
@@ -23,16 +29,18 @@ pub use calls::session::RunAccess;
 pub use calls::{CallRequest, CallStatus, ToolCall};
 pub use error::GatewayError;
 pub use gateway::{Gateway, GatewaySettings, Services};
-pub use identity::keys::{
-    IssuedKey, Key, KeyPatch, Keys, NewKey, Organization, OrganizationPatch, Role,
-};
+pub use github_callbacks::GithubCallbacks;
+pub use identity::keys::{IssuedKey, Key, KeyPatch, NewKey, Organization, OrganizationPatch, Role};
 pub use identity::principal::{Admin, Approver, Principal};
 pub use identity::runs::record::{NewRun, OpenedRun, Run, RunFilter, RunStatus, Thread};
-pub use identity::sign_in::{OperatorLink, SignInRecord, SignInStore, SignedIn};
-pub use readiness::{HealthStore, NotReady, Readiness};
-pub use records::audit::{AuditEntry, AuditFilter, AuditKind, Usage};
+pub use identity::sign_in::{OperatorLink, OperatorSession, SignInRecord, SignInStore, SignedIn};
+pub use identity::{Identity, actor::Actor, operator_keys::Keys};
+pub use operations::Operations;
+pub use operations::readiness::{HealthStore, NotReady, Readiness};
+pub use records::audit::{AuditEntry, AuditFilter, AuditKind};
 pub use records::events::{CallSummary, Event, EventFilter, NewEvent};
-pub use records::streams::{StreamSlot, TooManyStreams};
+pub use records::usage::{Usage, UsageCursor};
+pub use records::{Records, changes::record_operator_change, trail::RefusedRequest};
 pub use store::{
     AgentStore, ApprovalStore, Batch, KeyStore, RecordStore, RunStanding, RunStore, RuntimeStore,
     WriteHistory,

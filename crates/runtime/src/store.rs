@@ -13,7 +13,7 @@ use novo_signing::Digest;
 use crate::{
     Agent, Approval, ApprovalFilter, ApprovalStatus, AuditEntry, AuditFilter, Decision, Event,
     EventFilter, HealthStore, Key, KeyPatch, NewEvent, Organization, Run, RunFilter, RunStatus,
-    SignInStore, Thread, Usage,
+    SignInStore, Thread, Usage, UsageCursor,
 };
 
 type Stored<T> = Result<T, StoreError>;
@@ -272,5 +272,6 @@ pub trait RecordStore: Send + Sync {
         organization: OrganizationId,
         first_day: String,
         last_day: String,
-    ) -> Stored<Vec<Usage>>;
+        after: Option<UsageCursor>,
+    ) -> Stored<Page<Usage>>;
 }

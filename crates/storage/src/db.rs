@@ -9,7 +9,7 @@ use diesel::{
     expression::SqlLiteral,
     sql_types::{BigInt, Bool},
 };
-use novo_primitives::{Ambient, Page, PageRequest, Timestamp};
+use novo_primitives::{Ambient, Page, Timestamp};
 use novo_signing::Sealer;
 use serde::de::DeserializeOwned;
 
@@ -47,26 +47,50 @@ macro_rules! sql {
     };
 }
 
-/// Loads a page of `$table`, newest first, for one organization. Each `filter` applies if its
-/// value is `Some`.
+/// Loads a page of `$table`'s rows, newest first, for one organization. Each `filter` applies if
+/// its value is `Some`.
+///
+/// Columns that can be large follow the table in brackets: `agents[config]`. Their sizes are read
+/// first, so that rows beyond the page's bytes are never loaded.
 macro_rules! page {
-    ($db:ident, $table:ident, $row:ty, $organization:expr, $page:expr $(, $value:expr => $filter:expr)* $(,)?) => {
-        $crate::db::sql!($db.load::<$row>({
-            let mut query = $table::table
-                .filter($table::organization_id.eq($organization.to_string()))
-                .select(<$row as diesel::SelectableHelper<_>>::as_select())
-                .order($table::id.desc())
-                .limit($page.rows_to_fetch())
-                .into_boxed();
-            if let Some(cursor) = $page.cursor {
-                query = query.filter($table::id.lt(cursor.to_string()));
+    ($db:ident, $table:ident $([$($large:ident),+])?, $row:ty, $organization:expr, $page:expr $(, $value:expr => $filter:expr)* $(,)?) => {{
+        macro_rules! matching {
+            ($selection:expr) => {{
+                let mut query = $table::table
+                    .filter($table::organization_id.eq($organization.to_string()))
+                    .select($selection)
+                    .order($table::id.desc())
+                    .limit($page.rows_to_fetch())
+                    .into_boxed();
+                if let Some(cursor) = $page.cursor {
+                    query = query.filter($table::id.lt(cursor.to_string()));
+                }
+                $(if let Some(value) = $value {
+                    query = query.filter($filter(value));
+                })*
+                query
+            }};
+        }
+        loop {
+            let left_out: Option<String> = None $(.or({
+                let bytes = || $crate::db::bytes_of(&[$(<$table::$large as diesel::Column>::NAME),+]);
+                $page.first_left_out($crate::db::sql!($db.load(matching!(($table::id, bytes()))))?)
+            }))?;
+            let rows = $crate::db::sql!($db.load::<$row>({
+                let query = matching!(<$row as diesel::SelectableHelper<_>>::as_select());
+                match &left_out {
+                    Some(id) => query.filter($table::id.gt(id)),
+                    None => query,
+                }
+            }))?;
+            // An empty page has no cursor, so start again if the rows that fitted have since gone.
+            if left_out.is_none() || !rows.is_empty() {
+                let mut page = $page.page_of(rows);
+                page.has_more |= left_out.is_some();
+                break page;
             }
-            $(if let Some(value) = $value {
-                query = query.filter($filter(value));
-            })*
-            query
-        }))
-    };
+        }
+    }};
 }
 
 pub(crate) use {page, sql};
@@ -113,6 +137,12 @@ pub(crate) fn index_condition(condition: &'static str) -> SqlLiteral<Bool> {
     raw_sql(condition)
 }
 
+/// The bytes that a row holds in `columns`. Neither database reads a value to measure it.
+pub(crate) fn bytes_of(columns: &[&str]) -> SqlLiteral<BigInt> {
+    let sizes = columns.iter().map(|column| format!("coalesce(octet_length({column}), 0)"));
+    raw_sql(&format!("CAST({} AS BIGINT)", sizes.collect::<Vec<_>>().join(" + ")))
+}
+
 pub(crate) fn time(micros: i64) -> Timestamp {
     Timestamp::from_unix_micros(micros)
 }
@@ -138,9 +168,7 @@ pub(crate) fn one<R, T: TryFrom<R, Error = Fault>>(
     diesel::OptionalExtension::optional(row)?.map(T::try_from).transpose()
 }
 
-pub(crate) fn page_of<C: Copy, R, T: TryFrom<R, Error = Fault>>(
-    page: PageRequest<C>,
-    rows: Vec<R>,
-) -> Result<Page<T>, Fault> {
-    Ok(page.page_of(rows.into_iter().map(T::try_from).collect::<Result<_, _>>()?))
+/// Turns a page of rows into their domain type.
+pub(crate) fn page_of<R, T: TryFrom<R, Error = Fault>>(rows: Page<R>) -> Result<Page<T>, Fault> {
+    rows.try_map(T::try_from)
 }

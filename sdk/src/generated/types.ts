@@ -1917,6 +1917,7 @@ export type UsageListQuery = {
      * Left out, now.
      */
     until?: string;
+    cursor?: string;
 };
 
 export type AuditExportQuery = {

@@ -19,7 +19,7 @@ pub struct Reply {
     pub status: u16,
     pub headers: HeaderMap,
     pub text: String,
-    /// Null unless the body is JSON.
+    /// The body, or the last event of a stream. Null unless that is JSON.
     pub json: Value,
 }
 
@@ -118,7 +118,9 @@ impl Client {
                 "a reply holds a secret"
             );
         }
-        Ok(Reply { status, headers, json: serde_json::from_str(&text).unwrap_or_default(), text })
+        let last_event = text.lines().rev().find_map(|line| line.strip_prefix("data: "));
+        let json = serde_json::from_str(last_event.unwrap_or(&text)).unwrap_or_default();
+        Ok(Reply { status, headers, text, json })
     }
 
     pub async fn send(&self, request: RequestBuilder) -> Reply {

@@ -137,6 +137,15 @@ impl Server {
         self.child.id().expect("the gateway is running")
     }
 
+    /// The most memory that the process has had resident, in megabytes.
+    pub fn peak_megabytes(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid()));
+        let status = status.expect("a running process has a status");
+        let peak =
+            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
+        peak.and_then(|peak| peak.parse::<u64>().ok()).expect("Linux reports it") * 1024 / 1_000_000
+    }
+
     /// Everything that it has logged, across restarts.
     pub fn log(&self) -> String {
         self.log.lock().clone()

@@ -1,5 +1,7 @@
 //! `/mcp` and `novo mcp`, where callers have no ids.
 
+mod calls;
+
 use futures_util::future::join_all;
 use github_sim::Fault;
 use reqwest::Method;
@@ -182,40 +184,4 @@ async fn the_bridge_turns_a_refusal_into_an_answer() {
         serde_json::from_slice(&bridge.wait_with_output().await.unwrap().stdout).unwrap();
     assert_eq!(answer["id"], 7);
     assert!(text(&answer["error"]["message"]).contains("novo keys create"), "{answer}");
-}
-
-/// A request with an `Origin` always goes through rmcp, and one without may take the short way.
-#[tokio::test]
-async fn the_short_way_for_plain_calls_answers_exactly_as_the_protocol_library_does() {
-    let (_world, client, _) = start("always").await;
-    let stateless = json!({
-        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-        "io.modelcontextprotocol/clientCapabilities": {},
-    });
-    for (revision, named, meta) in [
-        ("2025-06-18", "no_tool", json!({"progressToken": 1})),
-        ("2025-11-25", "no_tool", json!({"novo/toolCallId": 5})),
-        ("2025-11-25", "no_tool", stateless.clone()),
-        ("2026-07-28", "no_tool", stateless.clone()),
-        ("2026-07-28", "another_tool", stateless),
-        ("2026-07-28", "no_tool", json!({})),
-        ("2030-01-01", "no_tool", json!({})),
-    ] {
-        let message = json!({"jsonrpc": "2.0", "id": "a", "method": "tools/call", "params": {"name": "no_tool", "_meta": meta}});
-        let request = || {
-            let request = client
-                .request(Method::POST, "/mcp")
-                .header("accept", "application/json, text/event-stream");
-            request
-                .header("mcp-protocol-version", revision)
-                .header("mcp-method", "tools/call")
-                .header("mcp-name", named)
-                .json(&message)
-        };
-        let (short, long) = (
-            client.send(request()).await,
-            client.send(request().header("origin", &client.url)).await,
-        );
-        assert_eq!((short.status, short.json), (long.status, long.json), "{revision} {message}");
-    }
 }

@@ -1,6 +1,7 @@
 //! Starting, refusing to start, and stopping.
 
 mod clients;
+mod memory;
 pub(crate) mod monitoring;
 mod nodes;
 

@@ -31,17 +31,21 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
     Ok(writeln!(std::io::stdout(), "{link}")?)
 }
 
-/// A link opens every organization, and logs are often collected. So unless a person is watching,
-/// one is logged only while there is no organization to open.
+/// A link opens every organization, and logs are often collected. So the first start's link ends
+/// when there is an organization to open, and later starts show one only to a person who is watching.
 pub(crate) async fn announce(data: &Data, public_url: &str) -> anyhow::Result<()> {
-    if std::io::stderr().is_terminal() || data.storage.organizations().await?.is_empty() {
-        let link = new_link(data, public_url).await?;
-        tracing::info!("sign in to the console, once and within {LINK_MINUTES} minutes: {link}");
+    let link = if data.storage.organizations().await?.is_empty() {
+        let link = OperatorLink::issue_for_first_start(&data.storage, &data.ambient).await?;
+        novo_console::operator_url(public_url, &link, FIRST_ORGANIZATION)
+    } else if std::io::stderr().is_terminal() {
+        new_link(data, public_url).await?
     } else {
         tracing::info!(
             "the console is at {public_url}/console; `novo console` prints the operator's sign-in link"
         );
-    }
+        return Ok(());
+    };
+    tracing::info!("sign in to the console, once and within {LINK_MINUTES} minutes: {link}");
     Ok(())
 }
 

@@ -71,7 +71,6 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
             let organization = keys.organization(org).await?;
             let issued =
                 keys.issue(organization.id, NewKey { role, agent_id: agent, name }).await?;
-            data.record(organization.id, "key.create", issued.key.id).await?;
             let (secret, mut record) =
                 (issued.secret.expose_secret(), record(&organization, &issued.key));
             record["key"] = secret.into();
@@ -94,7 +93,6 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
                 .find(|(_, key)| key.id == id)
                 .context("there is no such key. See `novo keys list`")?;
             let revoked = keys.revoke(organization.id, id).await?;
-            data.record(organization.id, "key.revoke", id).await?;
             // So that the key is dead on every node by the time that this command returns.
             tokio::time::sleep(Keys::REVOCATION_DELAY).await;
             eprintln!("Revoked {id}.");

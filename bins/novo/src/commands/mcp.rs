@@ -1,15 +1,17 @@
-//! `novo mcp`: relays each line of standard input to `/mcp`, and each answer back. It resends
-//! nothing and keeps nothing but the protocol revision that was agreed.
+//! `novo mcp`: relays each line of standard input to `/mcp`, and each message back. It resends
+//! nothing, and keeps only the protocol revision that was agreed.
 
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Context;
 use clap::Args;
+use futures_util::TryStreamExt;
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use serde_json::{Value, json};
+use sse_stream::SseStream;
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
-    sync::Mutex,
+    sync::{Mutex, broadcast},
 };
 use tokio_util::task::TaskTracker;
 
@@ -17,6 +19,8 @@ use crate::remote::{Remote, RemoteSettings};
 
 const PARSE_ERROR: i32 = -32700;
 const GATEWAY_ERROR: i32 = -32000;
+/// How many cancellations a busy relay may fall behind by.
+const CANCELLATION_BACKLOG: usize = 256;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -27,6 +31,8 @@ pub(crate) struct Arguments {
 struct Bridge {
     remote: Remote,
     revision: OnceLock<String>,
+    /// The ids of the requests that the client gives up on.
+    cancellations: broadcast::Sender<Value>,
     output: Mutex<tokio::io::Stdout>,
 }
 
@@ -34,6 +40,7 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
     let bridge = Arc::new(Bridge {
         remote: arguments.remote.connect()?,
         revision: OnceLock::new(),
+        cancellations: broadcast::Sender::new(CANCELLATION_BACKLOG),
         output: tokio::io::stdout().into(),
     });
     let (mut lines, relays) = (BufReader::new(tokio::io::stdin()).lines(), TaskTracker::new());
@@ -49,16 +56,36 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
 
 impl Bridge {
     async fn relay(self: Arc<Self>, line: String) -> std::io::Result<()> {
-        let answer = match serde_json::from_str::<Value>(&line) {
-            Err(error) => failure(&Value::Null, PARSE_ERROR, &error.to_string()),
-            Ok(message) => match (self.send(&message, line).await, message.get("id")) {
-                (_, None) => return Ok(()),
-                (Ok(answer), _) => answer,
-                (Err(error), Some(id)) => failure(id, GATEWAY_ERROR, &format!("{error:#}")),
-            },
+        let message = match serde_json::from_str::<Value>(&line) {
+            Ok(message) => message,
+            Err(error) => {
+                return self.print(&failure(&Value::Null, PARSE_ERROR, &error.to_string())).await;
+            }
         };
+        let Some(id) = message.get("id") else {
+            if message["method"] == "notifications/cancelled" {
+                let _ = self.cancellations.send(message["params"]["requestId"].clone());
+            }
+            let _ = self.send(&message, line).await;
+            return Ok(());
+        };
+        let answer = tokio::select! {
+            answer = self.send(&message, line) => answer,
+            // Hanging up tells the gateway that the client never got this result.
+            () = self.cancellation_of(id) => return Ok(()),
+        };
+        let refusal = |error| failure(id, GATEWAY_ERROR, &format!("{error:#}"));
+        self.print(&answer.unwrap_or_else(refusal)).await
+    }
+
+    async fn cancellation_of(&self, id: &Value) {
+        let mut cancellations = self.cancellations.subscribe();
+        while cancellations.recv().await.as_ref() != Ok(id) {}
+    }
+
+    async fn print(&self, message: &str) -> std::io::Result<()> {
         let mut output = self.output.lock().await;
-        output.write_all(&[answer.as_bytes(), b"\n"].concat()).await?;
+        output.write_all(&[message.as_bytes(), b"\n"].concat()).await?;
         output.flush().await
     }
 
@@ -80,6 +107,9 @@ impl Bridge {
         }
         let response =
             request.body(line).send().await.with_context(|| self.remote.unreachable())?;
+        if response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind == "text/event-stream") {
+            return self.follow(response).await;
+        }
         let (status, answer) = (response.status(), response.text().await?);
         if status.is_success() && message["method"] != "initialize" {
             return Ok(answer);
@@ -91,6 +121,20 @@ impl Bridge {
         let reason = parsed["error"]["message"].as_str().unwrap_or(&answer);
         anyhow::ensure!(parsed["id"] == message["id"], "the gateway answered {status}: {reason}");
         Ok(answer)
+    }
+
+    /// Prints the notifications of a slow call as they come, and returns its answer.
+    async fn follow(&self, response: reqwest::Response) -> anyhow::Result<String> {
+        let broke_off = "the gateway's reply broke off. The call may still be running";
+        let mut events = SseStream::from_bytes_stream(response.bytes_stream());
+        loop {
+            let event = events.try_next().await.context(broke_off)?.context(broke_off)?;
+            let Some(message) = event.data else { continue };
+            if serde_json::from_str::<Value>(&message)?.get("id").is_some() {
+                return Ok(message);
+            }
+            self.print(&message).await?;
+        }
     }
 }
 

@@ -20,10 +20,10 @@ pub(super) fn start(
 ) -> JoinSet<()> {
     let mut jobs = JoinSet::new();
     jobs.spawn(every(APP_INTERVAL, "loading the GitHub App", gateway.clone(), async |gateway| {
-        gateway.connections().load_created_app().await
+        gateway.operations().load_github_app().await
     }));
     jobs.spawn(every(SYNC_INTERVAL, "syncing connections", gateway.clone(), async |gateway| {
-        gateway.connections().sync_due().await
+        gateway.operations().sync_connections().await
     }));
     jobs.spawn(every(
         SWEEP_INTERVAL,
@@ -35,13 +35,13 @@ pub(super) fn start(
         WORKSPACE_UPKEEP_INTERVAL,
         "workspace upkeep",
         gateway.clone(),
-        async |gateway| gateway.workspaces().maintain().await,
+        async |gateway| gateway.operations().maintain_workspaces().await,
     ));
     jobs.spawn(every(
         RETENTION_INTERVAL,
         "sweeping old workspaces",
         gateway.clone(),
-        async |gateway| gateway.workspaces().sweep().await,
+        async |gateway| gateway.operations().sweep_workspaces().await,
     ));
     jobs.spawn(every(
         RETENTION_INTERVAL,

@@ -11,11 +11,11 @@ use crate::fake::{LATENCY, REUSE, World, repository};
 #[tokio::test(start_paused = true)]
 async fn a_sync_that_changes_nothing_keeps_the_standing() {
     let world = World::ready().await;
-    let (before, changes) = (world.standing().await, world.node.local_changes());
+    let (before, changes) = (world.standing().await, world.node.local_changes().count());
     let earlier = world.connection().await;
     let synced = world.sync().await;
     assert!(Arc::ptr_eq(&before, &world.standing().await));
-    assert_eq!(world.node.local_changes(), changes);
+    assert_eq!(world.node.local_changes().count(), changes);
     assert_eq!(synced.config_version, earlier.config_version);
     assert!(synced.last_synced_at > earlier.last_synced_at);
 }
@@ -23,13 +23,13 @@ async fn a_sync_that_changes_nothing_keeps_the_standing() {
 #[tokio::test(start_paused = true)]
 async fn a_change_of_name_case_or_visibility_raises_the_revision() {
     let world = World::ready().await;
-    let (revision, changes) = (world.standing().await.revision, world.node.local_changes());
+    let (revision, changes) = (world.standing().await.revision, world.node.local_changes().count());
     world.github.lock().selection[0] = repository(1, "acme/App");
     world.sync().await;
     world.github.lock().selection[0].private = false;
     world.sync().await;
     assert_eq!(world.standing().await.revision, revision + 2);
-    assert_eq!(world.node.local_changes(), changes + 2);
+    assert_eq!(world.node.local_changes().count(), changes + 2);
 }
 
 #[tokio::test(start_paused = true)]

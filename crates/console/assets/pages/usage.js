@@ -15,7 +15,7 @@ export async function usagePage({ query }) {
     { length: period },
     (_, index) => new Date(Date.now() - (period - 1 - index) * DAY_MS),
   );
-  const { data } = await api.get('/usage', { since: days[0].toISOString() });
+  const data = await api.all('/usage', { since: days[0].toISOString() });
   const name = await namer(data.map(({ agentId }) => agentId));
   const total = sum(data);
   const figure = ([measure, label]) =>

@@ -74,7 +74,7 @@ async fn resolve(
     State(gateway): State<Gateway>,
     AsAdmin(admin): AsAdmin,
     Id(id): Id<ActionId>,
-    Body(resolution): Body<Resolution>,
+    Body(resolution, _room): Body<Resolution>,
 ) -> Reply<ActionView> {
     Ok(Json(gateway.resolve(&admin, id, resolution).await?))
 }

@@ -9,7 +9,7 @@ use novo_adapters::{
     ToolServer,
 };
 use novo_primitives::{SecretId, patch_schema};
-use novo_runtime::{Admin, Gateway};
+use novo_runtime::Gateway;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -114,11 +114,9 @@ impl<K: JsonSchema> JsonSchema for Patch<K> {
 async fn create<K: Config>(
     State(gateway): State<Gateway>,
     AsAdmin(admin): AsAdmin,
-    Body(config): Body<K>,
+    Body(config, _room): Body<K>,
 ) -> Result<Created<Resource<K>>, ApiError> {
-    let resource = gateway.adapters().create(admin.organization(), config).await?;
-    record::<K>(&gateway, &admin, "create", resource.id).await;
-    Ok(Created(resource))
+    Ok(Created(gateway.administration(admin).create_adapter(config).await?))
 }
 
 async fn list<K: Config>(
@@ -126,7 +124,7 @@ async fn list<K: Config>(
     AsAdmin(admin): AsAdmin,
     Listing(page, _): Listing<AdapterId>,
 ) -> Reply<List<Resource<K>>> {
-    Ok(List::of(gateway.adapters().list(admin.organization(), page).await?, |each| each.id))
+    Ok(List::of(gateway.administration(admin).adapters(page).await?, |each| each.id))
 }
 
 async fn get<K: Config>(
@@ -134,18 +132,16 @@ async fn get<K: Config>(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<K::Id>,
 ) -> Reply<Resource<K>> {
-    Ok(Json(gateway.adapters().get(admin.organization(), id).await?))
+    Ok(Json(gateway.administration(admin).adapter(id).await?))
 }
 
 async fn update<K: Config>(
     State(gateway): State<Gateway>,
     AsAdmin(admin): AsAdmin,
     Id(id): Id<K::Id>,
-    Body(Patch(patch, _)): Body<Patch<K>>,
+    Body(Patch(patch, _), _room): Body<Patch<K>>,
 ) -> Reply<Resource<K>> {
-    let resource = gateway.adapters().update(admin.organization(), id, patch).await?;
-    record::<K>(&gateway, &admin, "update", resource.id).await;
-    Ok(Json(resource))
+    Ok(Json(gateway.administration(admin).update_adapter(id, patch).await?))
 }
 
 async fn delete<K: Config>(
@@ -153,8 +149,7 @@ async fn delete<K: Config>(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<K::Id>,
 ) -> Reply<Deleted> {
-    gateway.adapters().delete::<K>(admin.organization(), id).await?;
-    record::<K>(&gateway, &admin, "delete", id.into()).await;
+    gateway.administration(admin).delete_adapter::<K>(id).await?;
     Ok(Deleted::reply(K::OBJECT, id))
 }
 
@@ -162,23 +157,18 @@ async fn rotate_value(
     State(gateway): State<Gateway>,
     AsAdmin(admin): AsAdmin,
     Id(id): Id<SecretId>,
-    Body(request): Body<RotateValue>,
+    Body(request, _room): Body<RotateValue>,
 ) -> Reply<Resource<Secret>> {
-    let secret = gateway.adapters().rotate_value(admin.organization(), id, request).await?;
-    record::<Secret>(&gateway, &admin, "rotate", secret.id).await;
-    Ok(Json(secret))
+    Ok(Json(gateway.administration(admin).rotate_secret_value(id, request).await?))
 }
 
 async fn rotate_secret<K: Signing>(
     State(gateway): State<Gateway>,
     AsAdmin(admin): AsAdmin,
     Id(id): Id<K::Id>,
-    Body(request): Body<RotateSigningSecret>,
+    Body(request, _room): Body<RotateSigningSecret>,
 ) -> Reply<Resource<K>> {
-    let resource =
-        gateway.adapters().rotate_signing_secret(admin.organization(), id, request).await?;
-    record::<K>(&gateway, &admin, "rotate_secret", resource.id).await;
-    Ok(Json(resource))
+    Ok(Json(gateway.administration(admin).rotate_signing_secret(id, request).await?))
 }
 
 async fn test<K: Config>(
@@ -186,11 +176,7 @@ async fn test<K: Config>(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<K::Id>,
 ) -> Reply<TestReport> {
-    Ok(Json(gateway.adapters().test(admin.organization(), id.into()).await?))
-}
-
-async fn record<K: Config>(gateway: &Gateway, admin: &Admin, change: &str, id: AdapterId) {
-    gateway.record_change(admin, &format!("{}.{change}", K::OBJECT), id).await;
+    Ok(Json(gateway.administration(admin).test_adapter(id.into()).await?))
 }
 
 impl From<AdapterError> for ApiError {

@@ -33,9 +33,9 @@ pub(super) fn routes() -> Routes {
 async fn create(
     State(gateway): State<Gateway>,
     AsAdmin(admin): AsAdmin,
-    Body(config): Body<AgentConfig>,
+    Body(config, _room): Body<AgentConfig>,
 ) -> Result<Created<Agent>, ApiError> {
-    Ok(Created(gateway.create_agent(&admin, config).await?))
+    Ok(Created(gateway.administration(admin).create_agent(config).await?))
 }
 
 async fn list(
@@ -43,7 +43,7 @@ async fn list(
     AsAdmin(admin): AsAdmin,
     Listing(page, _): Listing<AgentId>,
 ) -> Reply<List<Agent>> {
-    Ok(List::of(gateway.agents(&admin, page).await?, |agent| agent.id))
+    Ok(List::of(gateway.administration(admin).agents(page).await?, |agent| agent.id))
 }
 
 async fn get(
@@ -51,16 +51,16 @@ async fn get(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<AgentId>,
 ) -> Reply<Agent> {
-    Ok(Json(gateway.agent(&admin, id).await?))
+    Ok(Json(gateway.administration(admin).agent(id).await?))
 }
 
 async fn update(
     State(gateway): State<Gateway>,
     AsAdmin(admin): AsAdmin,
     Id(id): Id<AgentId>,
-    Body(patch): Body<AgentPatch>,
+    Body(patch, _room): Body<AgentPatch>,
 ) -> Reply<Agent> {
-    Ok(Json(gateway.update_agent(&admin, id, patch).await?))
+    Ok(Json(gateway.administration(admin).update_agent(id, patch).await?))
 }
 
 async fn delete(
@@ -68,7 +68,7 @@ async fn delete(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<AgentId>,
 ) -> Reply<Deleted> {
-    gateway.delete_agent(&admin, id).await?;
+    gateway.administration(admin).delete_agent(id).await?;
     Ok(Deleted::reply("agent", id))
 }
 
@@ -77,5 +77,5 @@ async fn tools(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<AgentId>,
 ) -> Reply<List<ToolAvailability>> {
-    Ok(List::whole(gateway.agent_tools(&admin, id).await?))
+    Ok(List::whole(gateway.administration(admin).agent_tools(id).await?))
 }

@@ -98,8 +98,12 @@ async fn list_summaries(
     AsApprover(approver): AsApprover,
     Listing(page, filter): Listing<ApprovalId, Filter>,
 ) -> Reply<List<Summary>> {
-    let approvals = gateway.approvals(&approver, filter.into(), page).await?;
-    Ok(List::of(approvals.map(Summary::from), |summary| summary.id))
+    let (gateway, approver, filter) = (&gateway, &approver, ApprovalFilter::from(filter));
+    let summaries = |page| async move {
+        gateway.approvals(approver, filter, page).await.map(|page| page.map(Summary::from))
+    };
+    let id = |summary: &Summary| summary.id;
+    Ok(List::of(page.gather(id, summaries).await?, id))
 }
 
 async fn get(
@@ -122,7 +126,7 @@ async fn approve(
     State(gateway): State<Gateway>,
     AsApprover(approver): AsApprover,
     Id(id): Id<ApprovalId>,
-    Body(body): Body<Reason>,
+    Body(body, _room): Body<Reason>,
 ) -> Reply<Approval> {
     Ok(Json(gateway.approve(&approver, id, body.reason).await?))
 }
@@ -131,7 +135,7 @@ async fn deny(
     State(gateway): State<Gateway>,
     AsApprover(approver): AsApprover,
     Id(id): Id<ApprovalId>,
-    Body(body): Body<Reason>,
+    Body(body, _room): Body<Reason>,
 ) -> Reply<Approval> {
     Ok(Json(gateway.deny(&approver, id, body.reason).await?))
 }

@@ -1,6 +1,6 @@
 use axum::extract::State;
 use novo_primitives::{AuditId, Timestamp};
-use novo_runtime::{AuditEntry, AuditFilter, Gateway, Usage};
+use novo_runtime::{AuditEntry, AuditFilter, Gateway, Usage, UsageCursor};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -21,7 +21,7 @@ async fn list(
     AsAdmin(admin): AsAdmin,
     Listing(page, filter): Listing<AuditId, AuditFilter>,
 ) -> Reply<List<AuditEntry>> {
-    Ok(List::of(gateway.audit(&admin, filter, page).await?, |entry| entry.id))
+    Ok(List::of(gateway.records().audit(&admin, filter, page).await?, |entry| entry.id))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -31,6 +31,8 @@ struct Period {
     since: Option<Timestamp>,
     /// Left out, now.
     until: Option<Timestamp>,
+    #[schemars(with = "Option<String>")]
+    cursor: Option<UsageCursor>,
 }
 
 async fn usage(
@@ -38,5 +40,6 @@ async fn usage(
     AsAdmin(admin): AsAdmin,
     Query(period): Query<Period>,
 ) -> Reply<List<Usage>> {
-    Ok(List::whole(gateway.usage(&admin, period.since, period.until).await?))
+    let usage = gateway.records().usage(&admin, period.since, period.until, period.cursor).await?;
+    Ok(List::of(usage, UsageCursor::at))
 }

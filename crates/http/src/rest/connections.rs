@@ -103,11 +103,9 @@ impl From<ConnectionError> for ApiError {
 async fn authorize(
     State(gateway): State<Gateway>,
     AsAdmin(admin): AsAdmin,
-    Body(request): Body<Authorize>,
+    Body(request, _room): Body<Authorize>,
 ) -> Reply<AuthorizationLinks> {
-    let links = gateway.connections().authorize(admin.organization(), request).await?;
-    gateway.record_change(&admin, "github_connection.authorize", links.id).await;
-    Ok(Json(links))
+    Ok(Json(gateway.administration(admin).authorize_connection(request).await?))
 }
 
 async fn authorization(
@@ -115,7 +113,7 @@ async fn authorization(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<ConnectionId>,
 ) -> Reply<AuthorizationProgress> {
-    Ok(Json(gateway.connections().authorization(admin.organization(), id).await?))
+    Ok(Json(gateway.administration(admin).connection_authorization(id).await?))
 }
 
 async fn list(
@@ -123,7 +121,7 @@ async fn list(
     AsAdmin(admin): AsAdmin,
     Listing(page, _): Listing<ConnectionId>,
 ) -> Reply<List<GithubConnection>> {
-    let page = gateway.connections().list(admin.organization(), page).await?;
+    let page = gateway.administration(admin).connections(page).await?;
     Ok(List::of(page, |connection| connection.id))
 }
 
@@ -132,18 +130,16 @@ async fn get(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<ConnectionId>,
 ) -> Reply<GithubConnection> {
-    Ok(Json(gateway.connections().get(admin.organization(), id).await?))
+    Ok(Json(gateway.administration(admin).connection(id).await?))
 }
 
 async fn update(
     State(gateway): State<Gateway>,
     AsAdmin(admin): AsAdmin,
     Id(id): Id<ConnectionId>,
-    Body(request): Body<UpdateConnection>,
+    Body(request, _room): Body<UpdateConnection>,
 ) -> Reply<GithubConnection> {
-    let connection = gateway.connections().update(admin.organization(), id, request).await?;
-    gateway.record_change(&admin, "github_connection.update", id).await;
-    Ok(Json(connection))
+    Ok(Json(gateway.administration(admin).update_connection(id, request).await?))
 }
 
 async fn delete(
@@ -151,8 +147,7 @@ async fn delete(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<ConnectionId>,
 ) -> Reply<Deleted> {
-    gateway.connections().delete(admin.organization(), id).await?;
-    gateway.record_change(&admin, "github_connection.delete", id).await;
+    gateway.administration(admin).delete_connection(id).await?;
     Ok(Deleted::reply("github_connection", id))
 }
 
@@ -162,7 +157,7 @@ async fn repositories(
     Id(id): Id<ConnectionId>,
     Listing(page, _): Listing<RepositoryName>,
 ) -> Reply<List<SelectedRepository>> {
-    let page = gateway.connections().repositories(admin.organization(), id, page).await?;
+    let page = gateway.administration(admin).connection_repositories(id, page).await?;
     Ok(List::of(page, |item| item.repository.clone()))
 }
 
@@ -171,9 +166,7 @@ async fn sync(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<ConnectionId>,
 ) -> Reply<GithubConnection> {
-    let connection = gateway.connections().sync(admin.organization(), id).await?;
-    gateway.record_change(&admin, "github_connection.sync", id).await;
-    Ok(Json(connection))
+    Ok(Json(gateway.administration(admin).sync_connection(id).await?))
 }
 
 async fn test(
@@ -181,5 +174,5 @@ async fn test(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<ConnectionId>,
 ) -> Reply<Probe> {
-    Ok(Json(gateway.connections().test(admin.organization(), id).await?))
+    Ok(Json(gateway.administration(admin).test_connection(id).await?))
 }

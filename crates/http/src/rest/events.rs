@@ -74,16 +74,8 @@ async fn events(
     }
     let accepted = header(ACCEPT.as_str());
     Ok(if accepted.contains("application/json") && !accepted.contains("text/event-stream") {
-        Events::Listed(List::of(gateway.events(&access, page).await?, |event| event.id))
+        Events::Listed(List::of(gateway.records().events(&access, page).await?, |event| event.id))
     } else {
-        let slot = gateway.event_stream_slot(&access)?;
-        let events = gateway.follow_events(access, page.cursor.unwrap_or(0));
-        Events::Streamed(
-            events
-                .inspect(move |_| {
-                    let _held = &slot;
-                })
-                .boxed(),
-        )
+        Events::Streamed(gateway.records().follow_events(access, page.cursor.unwrap_or(0))?.boxed())
     })
 }

@@ -47,13 +47,9 @@ async fn export(
     AsAdmin(admin): AsAdmin,
     Query(filter): Query<AuditFilter>,
 ) -> Result<Lines, ApiError> {
-    let slot = gateway.export_slot(&admin)?;
-    let mut pages = gateway.export_audit(admin, filter).boxed();
+    let mut pages = gateway.records().export_audit(admin, filter)?.boxed();
     let first = pages.try_next().await?;
-    let chunks = stream::iter(first.map(Ok)).chain(pages).map_ok(move |page| {
-        let _held = &slot;
-        lines(&page)
-    });
+    let chunks = stream::iter(first.map(Ok)).chain(pages).map_ok(|page| lines(&page));
     Ok(Lines(Body::from_stream(chunks)))
 }
 

@@ -25,5 +25,5 @@ async fn live() -> Json<Health> {
 
 async fn ready(State(gateway): State<Gateway>) -> Reply<Readiness> {
     let not_ready = |cause| ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "not_ready", cause);
-    gateway.readiness().await.map(Json).map_err(not_ready)
+    gateway.operations().readiness().await.map(Json).map_err(not_ready)
 }

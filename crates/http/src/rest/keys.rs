@@ -37,15 +37,15 @@ async fn organization(
     State(gateway): State<Gateway>,
     AsAdmin(admin): AsAdmin,
 ) -> Reply<Organization> {
-    Ok(Json(gateway.organization(&admin).await?))
+    Ok(Json(gateway.administration(admin).organization().await?))
 }
 
 async fn update_organization(
     State(gateway): State<Gateway>,
     AsAdmin(admin): AsAdmin,
-    Body(patch): Body<OrganizationPatch>,
+    Body(patch, _room): Body<OrganizationPatch>,
 ) -> Reply<Organization> {
-    Ok(Json(gateway.update_organization(&admin, patch).await?))
+    Ok(Json(gateway.administration(admin).update_organization(patch).await?))
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -59,9 +59,9 @@ struct CreatedKey {
 async fn create(
     State(gateway): State<Gateway>,
     AsAdmin(admin): AsAdmin,
-    Body(new): Body<NewKey>,
+    Body(new, _room): Body<NewKey>,
 ) -> Result<Created<CreatedKey>, ApiError> {
-    let IssuedKey { key, secret } = gateway.create_key(&admin, new).await?;
+    let IssuedKey { key, secret } = gateway.identity().create_key(&admin, new).await?;
     Ok(Created(CreatedKey { settings: key, key: secret.expose_secret().to_owned() }))
 }
 
@@ -70,7 +70,7 @@ async fn list(
     AsAdmin(admin): AsAdmin,
     Listing(page, _): Listing<KeyId>,
 ) -> Reply<List<Key>> {
-    Ok(List::of(gateway.keys(&admin, page).await?, |key| key.id))
+    Ok(List::of(gateway.identity().keys(&admin, page).await?, |key| key.id))
 }
 
 async fn get(
@@ -78,16 +78,16 @@ async fn get(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<KeyId>,
 ) -> Reply<Key> {
-    Ok(Json(gateway.key(&admin, id).await?))
+    Ok(Json(gateway.identity().key(&admin, id).await?))
 }
 
 async fn update(
     State(gateway): State<Gateway>,
     AsAdmin(admin): AsAdmin,
     Id(id): Id<KeyId>,
-    Body(patch): Body<KeyPatch>,
+    Body(patch, _room): Body<KeyPatch>,
 ) -> Reply<Key> {
-    Ok(Json(gateway.update_key(&admin, id, patch).await?))
+    Ok(Json(gateway.identity().update_key(&admin, id, patch).await?))
 }
 
 async fn revoke(
@@ -95,7 +95,7 @@ async fn revoke(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<KeyId>,
 ) -> Reply<Key> {
-    Ok(Json(gateway.revoke_key(&admin, id).await?))
+    Ok(Json(gateway.identity().revoke_key(&admin, id).await?))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -109,7 +109,7 @@ async fn set_thread(
     State(gateway): State<Gateway>,
     AsAdmin(admin): AsAdmin,
     Id(id): Id<KeyId>,
-    Body(body): Body<KeyThread>,
+    Body(body, _room): Body<KeyThread>,
 ) -> Reply<Key> {
-    Ok(Json(gateway.set_key_thread(&admin, id, body.thread_id).await?))
+    Ok(Json(gateway.identity().set_key_thread(&admin, id, body.thread_id).await?))
 }

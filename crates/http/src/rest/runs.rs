@@ -56,9 +56,10 @@ struct CreatedRun {
 async fn create(
     State(gateway): State<Gateway>,
     Caller(caller): Caller,
-    Body(new): Body<NewRun>,
+    Body(new, _room): Body<NewRun>,
 ) -> Result<Created<CreatedRun>, ApiError> {
-    let OpenedRun { run, token, instructions, band } = gateway.open_run(&caller, new).await?;
+    let OpenedRun { run, token, instructions, band } =
+        gateway.identity().open_run(&caller, new).await?;
     let mcp_url = format!("{}/mcp", gateway.settings().public_url);
     Ok(Created(CreatedRun {
         run,
@@ -82,11 +83,11 @@ async fn list(
     Listing(page, filter): Listing<RunId, Filter>,
 ) -> Reply<List<Run>> {
     let filter = RunFilter { agent: filter.agent_id, thread: filter.thread_id };
-    Ok(List::of(gateway.runs(&caller, filter, page).await?, |run| run.id))
+    Ok(List::of(gateway.identity().runs(&caller, filter, page).await?, |run| run.id))
 }
 
 async fn get(State(gateway): State<Gateway>, OfRun(access): OfRun) -> Reply<Run> {
-    Ok(Json(gateway.run(&access).await?))
+    Ok(Json(gateway.identity().run(&access).await?))
 }
 
 async fn complete(
@@ -94,7 +95,7 @@ async fn complete(
     Caller(caller): Caller,
     Id(id): Id<RunId>,
 ) -> Reply<Run> {
-    Ok(Json(gateway.complete_run(&caller, id).await?))
+    Ok(Json(gateway.identity().complete_run(&caller, id).await?))
 }
 
 async fn cancel(
@@ -102,7 +103,7 @@ async fn cancel(
     Caller(caller): Caller,
     Id(id): Id<RunId>,
 ) -> Reply<Run> {
-    Ok(Json(gateway.cancel_run(&caller, id).await?))
+    Ok(Json(gateway.identity().cancel_run(&caller, id).await?))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -137,9 +138,9 @@ async fn tools(
 async fn call_tool(
     State(gateway): State<Gateway>,
     OfRun(access): OfRun,
-    Body(request): Body<CallRequest>,
+    Body(request, room): Body<CallRequest>,
 ) -> Reply<ToolCall> {
-    Ok(Json(gateway.call_tool(access, request).await?))
+    Ok(Json(gateway.call_tool(access.holding(room), request).await?))
 }
 
 async fn past_calls(
@@ -147,7 +148,7 @@ async fn past_calls(
     OfRun(access): OfRun,
     Listing(page, _): Listing<u32>,
 ) -> Reply<List<CallSummary>> {
-    Ok(List::keyed(gateway.past_calls(&access, page).await?))
+    Ok(List::keyed(gateway.records().past_calls(&access, page).await?))
 }
 
 async fn past_call(
@@ -155,5 +156,5 @@ async fn past_call(
     OfRun(access): OfRun,
     Id(call): Id<CallId>,
 ) -> Reply<CallSummary> {
-    Ok(Json(gateway.past_call(&access, call).await?))
+    Ok(Json(gateway.records().past_call(&access, call).await?))
 }

@@ -77,13 +77,7 @@ async fn list(
     AsAdmin(admin): AsAdmin,
     Listing(page, filter): Listing<WorkspaceId, Filter>,
 ) -> Reply<List<View>> {
-    let (workspaces, organization) = (gateway.workspaces(), admin.organization());
-    let found = match filter.thread_id {
-        Some(thread) => {
-            page.page_of(Vec::from_iter(workspaces.of_thread(organization, thread).await?))
-        }
-        None => workspaces.list(organization, page).await?,
-    };
+    let found = gateway.administration(admin).workspaces(filter.thread_id, page).await?;
     Ok(List::of(found.map(View::from), |view| view.id))
 }
 
@@ -92,7 +86,7 @@ async fn get(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<WorkspaceId>,
 ) -> Reply<View> {
-    Ok(Json(gateway.workspaces().get(admin.organization(), id).await?.into()))
+    Ok(Json(gateway.administration(admin).workspace(id).await?.into()))
 }
 
 async fn delete(
@@ -100,8 +94,7 @@ async fn delete(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<WorkspaceId>,
 ) -> Reply<Deleted> {
-    gateway.workspaces().delete(admin.organization(), id).await?;
-    gateway.record_change(&admin, "workspace.delete", id).await;
+    gateway.administration(admin).delete_workspace(id).await?;
     Ok(Deleted::reply("workspace", id))
 }
 

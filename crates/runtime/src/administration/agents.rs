@@ -6,34 +6,30 @@ use novo_grants::RepositoryId;
 use novo_primitives::{AgentId, OrganizationId, Page, PageRequest};
 use novo_tool_catalog::github::ToolAvailability;
 
-use crate::{Admin, Agent, AgentConfig, AgentPatch, Gateway, GatewayError};
+use crate::{Administration, Agent, AgentConfig, AgentPatch, AuditEntry, Gateway, GatewayError};
 
 const NO_SUCH_AGENT: GatewayError = GatewayError::NotFound("agent");
 
-impl Gateway {
-    pub async fn create_agent(
-        &self,
-        admin: &Admin,
-        config: AgentConfig,
-    ) -> Result<Agent, GatewayError> {
-        let agent = self.new_agent(admin.organization(), config).await?;
-        self.store().insert_agent(&agent).await?;
-        self.record_agent_change(admin, "agent.create", &agent).await;
+impl Administration<'_> {
+    pub async fn create_agent(self, config: AgentConfig) -> Result<Agent, GatewayError> {
+        let agent = self.new_agent(self.organization_id(), config).await?;
+        let insert = |gateway: Gateway| async move {
+            gateway.store().insert_agent(&agent).await.map(|()| agent)
+        };
+        let agent =
+            self.gateway.change_described(&self.admin, "agent.create", insert, describe).await?;
         self.with_current_names(agent).await
     }
 
-    pub async fn agent(&self, admin: &Admin, id: AgentId) -> Result<Agent, GatewayError> {
-        let agent = self.store().agent(admin.organization(), id).await?.ok_or(NO_SUCH_AGENT)?;
+    pub async fn agent(self, id: AgentId) -> Result<Agent, GatewayError> {
+        let agent =
+            self.gateway.store().agent(self.organization_id(), id).await?.ok_or(NO_SUCH_AGENT)?;
         self.with_current_names(agent).await
     }
 
-    pub async fn agents(
-        &self,
-        admin: &Admin,
-        page: PageRequest<AgentId>,
-    ) -> Result<Page<Agent>, GatewayError> {
+    pub async fn agents(self, page: PageRequest<AgentId>) -> Result<Page<Agent>, GatewayError> {
         let Page { items: stored, has_more } =
-            self.store().agents(admin.organization(), page).await?;
+            self.gateway.store().agents(self.organization_id(), page).await?;
         let items = futures_util::future::try_join_all(
             stored.into_iter().map(|agent| self.with_current_names(agent)),
         )
@@ -41,22 +37,20 @@ impl Gateway {
         Ok(Page { items, has_more })
     }
 
-    pub async fn update_agent(
-        &self,
-        admin: &Admin,
-        id: AgentId,
-        patch: AgentPatch,
-    ) -> Result<Agent, GatewayError> {
+    pub async fn update_agent(self, id: AgentId, patch: AgentPatch) -> Result<Agent, GatewayError> {
         // A lost race means that another change went through, so the loop always makes progress.
         loop {
-            let current = self.agent(admin, id).await?;
+            let current = self.agent(id).await?;
             if patch.config_version.is_some_and(|version| version != current.config_version) {
                 return Err(GatewayError::StaleVersion(current.config_version));
             }
             let config = patch.apply(&current.config)?;
             config.validate()?;
             if config.adapters() != current.config.adapters() {
-                self.adapters().check_references(current.organization, &config.adapters()).await?;
+                self.gateway
+                    .adapters()
+                    .check_references(current.organization, &config.adapters())
+                    .await?;
             }
             // Otherwise an agent could not be disabled once one of its repositories was gone.
             let repository_ids = if patch.touches_github() {
@@ -64,44 +58,55 @@ impl Gateway {
             } else {
                 current.repository_ids.clone()
             };
-            let (config_version, updated_at) = (current.config_version + 1, self.ambient().now());
+            let (config_version, updated_at) =
+                (current.config_version + 1, self.gateway.ambient().now());
             let agent = Agent { config, repository_ids, config_version, updated_at, ..current };
-            if self.store().replace_agent(&agent).await? {
-                self.record_agent_change(admin, "agent.update", &agent).await;
-                return self.with_current_names(agent).await;
+            let replace = |gateway: Gateway| async move {
+                let is_replaced = gateway.store().replace_agent(&agent).await?;
+                is_replaced.then_some(agent).ok_or(GatewayError::StaleVersion(config_version))
+            };
+            match self
+                .gateway
+                .change_described(&self.admin, "agent.update", replace, describe)
+                .await
+            {
+                Err(GatewayError::StaleVersion(_)) => {}
+                replaced => return self.with_current_names(replaced?).await,
             }
         }
     }
 
     /// Its keys are revoked. Its runs, journal and audit trail stay readable.
-    pub async fn delete_agent(&self, admin: &Admin, id: AgentId) -> Result<(), GatewayError> {
-        if !self.store().delete_agent(admin.organization(), id, self.ambient().now()).await? {
-            return Err(NO_SUCH_AGENT);
-        }
-        self.record_change(admin, "agent.delete", id).await;
-        Ok(())
+    pub async fn delete_agent(self, id: AgentId) -> Result<(), GatewayError> {
+        let (organization, now) = (self.organization_id(), self.gateway.ambient().now());
+        let delete = |gateway: Gateway| async move {
+            gateway
+                .store()
+                .delete_agent(organization, id, now)
+                .await?
+                .then_some(())
+                .ok_or(NO_SUCH_AGENT)
+        };
+        self.gateway.change(&self.admin, "agent.delete", delete, move |()| id).await
     }
 
     /// Every GitHub tool, with the reason for each that the agent lacks.
-    pub async fn agent_tools(
-        &self,
-        admin: &Admin,
-        id: AgentId,
-    ) -> Result<Vec<ToolAvailability>, GatewayError> {
-        let agent = self.store().agent(admin.organization(), id).await?.ok_or(NO_SUCH_AGENT)?;
+    pub async fn agent_tools(self, id: AgentId) -> Result<Vec<ToolAvailability>, GatewayError> {
+        let agent =
+            self.gateway.store().agent(self.organization_id(), id).await?.ok_or(NO_SUCH_AGENT)?;
         self.github_tools_of(agent).await
     }
 
-    pub(crate) async fn new_agent(
-        &self,
+    pub(super) async fn new_agent(
+        self,
         organization: OrganizationId,
         config: AgentConfig,
     ) -> Result<Agent, GatewayError> {
         config.validate()?;
-        self.adapters().check_references(organization, &config.adapters()).await?;
-        let now = self.ambient().now();
+        self.gateway.adapters().check_references(organization, &config.adapters()).await?;
+        let now = self.gateway.ambient().now();
         Ok(Agent {
-            id: self.ambient().new_id(),
+            id: self.gateway.ambient().new_id(),
             organization,
             repository_ids: self.resolve_repositories(organization, &config).await?,
             config,
@@ -111,21 +116,22 @@ impl Gateway {
         })
     }
 
-    pub(crate) async fn github_tools_of(
-        &self,
+    pub(super) async fn github_tools_of(
+        self,
         agent: Agent,
     ) -> Result<Vec<ToolAvailability>, GatewayError> {
-        let profile = self.build_profile(agent).await?;
+        let profile = self.gateway.build_profile(agent).await?;
         Ok(profile.github.as_ref().map(|github| github.availability()).unwrap_or_default())
     }
 
     async fn resolve_repositories(
-        &self,
+        self,
         organization: OrganizationId,
         config: &AgentConfig,
     ) -> Result<Option<Vec<RepositoryId>>, GatewayError> {
         let Some(github) = &config.capabilities.github else { return Ok(None) };
-        let connection = self.connections().standing(organization, github.connection_id).await?;
+        let connection =
+            self.gateway.connections().standing(organization, github.connection_id).await?;
         let connection = connection.ok_or(GatewayError::NotFound("GitHub connection"))?;
         let Some(names) = &github.repositories else { return Ok(None) };
         let granted = connection.repositories();
@@ -143,13 +149,26 @@ impl Gateway {
         ))
     }
 
-    async fn with_current_names(&self, mut agent: Agent) -> Result<Agent, GatewayError> {
+    async fn with_current_names(self, mut agent: Agent) -> Result<Agent, GatewayError> {
         if let (Some(github), Some(_)) = (&agent.config.capabilities.github, &agent.repository_ids)
-            && let Some(connection) =
-                self.connections().standing(agent.organization, github.connection_id).await?
+            && let Some(connection) = self
+                .gateway
+                .connections()
+                .standing(agent.organization, github.connection_id)
+                .await?
         {
             agent.follow_renames(connection.repositories());
         }
         Ok(agent)
+    }
+}
+
+/// The entry of an agent's change holds its whole configuration.
+fn describe(agent: &Agent, entry: AuditEntry) -> AuditEntry {
+    AuditEntry {
+        agent_id: Some(agent.id),
+        config_version: Some(agent.config_version),
+        config: Some(agent.config.clone().into()),
+        ..entry.of_resource(agent.id)
     }
 }

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Admin, AgentConfig, Gateway, GatewayError};
+use crate::{Administration, AgentConfig, GatewayError};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -22,28 +22,26 @@ pub struct ToolPreview {
     pub failed_adapters: Vec<Value>,
 }
 
-impl Gateway {
+impl Administration<'_> {
     /// It asks attached adapters for their tools, as the start of a run would.
-    pub async fn preview_tools(
-        &self,
-        admin: &Admin,
-        config: AgentConfig,
-    ) -> Result<ToolPreview, GatewayError> {
-        let agent = self.new_agent(admin.organization(), config).await?;
+    pub async fn preview_tools(self, config: AgentConfig) -> Result<ToolPreview, GatewayError> {
+        let agent = self.new_agent(self.organization_id(), config).await?;
         let context = CallContext {
             organization: agent.organization,
             agent: agent.id,
-            thread: self.ambient().new_id(),
-            run: self.ambient().new_id(),
+            thread: self.gateway.ambient().new_id(),
+            run: self.gateway.ambient().new_id(),
             call_id: None,
             max_text_bytes: Text::DEFAULT_CAP,
-            ambient: self.ambient().clone(),
+            ambient: self.gateway.ambient().clone(),
         };
         let failures = Arc::new(Failures::default());
-        let workspace = agent.config.workspace.as_ref().map(|config| self.workspace_tools(config));
-        let others = self.adapters().tools(agent.config.attachments(), workspace, failures.clone());
+        let workspace =
+            agent.config.workspace.as_ref().map(|config| self.gateway.workspace_tools(config));
+        let others =
+            self.gateway.adapters().tools(agent.config.attachments(), workspace, failures.clone());
         let listed = others.list(&context).await;
-        self.adapters().end_run(context.run).await;
+        self.gateway.adapters().end_run(context.run).await;
         let available = listed.iter().map(|spec| ToolAvailability {
             name: spec.name.clone(),
             effect: spec.effect,

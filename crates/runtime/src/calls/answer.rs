@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{Approval, Decider};
+use crate::{Actor, Approval};
 
 const MAX_REASON_BYTES: usize = 1000;
 
@@ -50,7 +50,7 @@ pub(super) struct Answer {
     pub(super) text: String,
     pub(super) error: Option<ToolError>,
     pub(super) approval_id: Option<ApprovalId>,
-    pub(super) decided_by: Option<Decider>,
+    pub(super) decided_by: Option<Actor>,
     pub(super) action_id: Option<ActionId>,
     pub(super) replayed: bool,
     pub(super) url: Option<String>,

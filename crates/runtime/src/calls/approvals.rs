@@ -6,7 +6,7 @@ use novo_primitives::{AgentId, ApprovalId, InvalidField, Page, PageRequest, RunI
 use serde_json::json;
 
 use crate::{
-    Approval, ApprovalStatus, Approver, AuditEntry, AuditKind, Decider, Decision, Gateway,
+    Actor, Approval, ApprovalStatus, Approver, AuditEntry, AuditKind, Decision, Gateway,
     GatewayError, RunStatus,
 };
 
@@ -70,8 +70,7 @@ impl Gateway {
         reason: Option<String>,
     ) -> Result<Approval, GatewayError> {
         check_reason(reason.as_deref())?;
-        let decision =
-            Decision { by: Decider::Person(approver.key), reason, at: self.ambient().now() };
+        let decision = Decision { by: approver.actor, reason, at: self.ambient().now() };
         let was_decided =
             self.store().decide_approval(approver.organization, id, status, &decision).await?;
         let approval = self.approval(approver, id).await?;
@@ -95,14 +94,19 @@ impl Gateway {
         }
         // An agent may not read approvals, so this is how it learns when to repeat its call.
         // An event counts as activity, so it would bring back a run that has ended by going idle.
-        if let Some(Decider::Person(_)) = approval.decider()
+        if approval.decider().is_some_and(Actor::is_human)
             && let Some(standing) =
                 self.store().run_standing(approval.organization, approval.run_id).await?
             && standing.run.status_at(self.ambient().now()) == RunStatus::Running
         {
             let Approval { id, tool_call_id, status, .. } = approval;
             let data = json!({"approvalId": id, "toolCallId": tool_call_id, "status": status});
-            self.emit(approval.organization, approval.run_id, "data-novo-approval-decided", &data);
+            self.records().emit(
+                approval.organization,
+                approval.run_id,
+                "data-novo-approval-decided",
+                &data,
+            );
         }
         self.0.recorder.audit(AuditEntry {
             status: Some(approval.status.to_string()),
@@ -111,7 +115,11 @@ impl Gateway {
             tool_call_id: Some(approval.tool_call_id.clone()),
             approval_id: Some(approval.id),
             decided_by: approval.decider(),
-            ..self.audit_entry(approval.organization, AuditKind::Decision, &approval.request.tool)
+            ..self.records().entry(
+                approval.organization,
+                AuditKind::Decision,
+                &approval.request.tool,
+            )
         });
         self.0.recorder.flush().await;
         Ok(())

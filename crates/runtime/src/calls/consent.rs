@@ -5,7 +5,7 @@ use novo_tools::{ApprovalMode, Audience, Dispatch};
 
 use super::{Calling, Stop, answer::Answer, write::Described};
 use crate::{
-    Approval, ApprovalRequest, ApprovalStatus, Decider,
+    Actor, Approval, ApprovalRequest, ApprovalStatus,
     calls::approvals::record::{LIFE, once_prefix},
 };
 
@@ -33,7 +33,7 @@ impl Calling {
         let attempt = earlier.as_ref().map_or(0, |approval| approval.attempt + 1);
         let open = earlier.filter(|approval| approval.is_open(self.gateway.ambient().now()));
         let is_current = |approval: &Approval| {
-            let is_hooks = matches!(approval.decider(), Some(Decider::Hook(_)));
+            let is_hooks = matches!(approval.decider(), Some(Actor::Hook(_)));
             approval.content == write.content
                 && approval.request.pinned_sha == write.pinned
                 && !(needs_person && is_hooks)

@@ -5,7 +5,7 @@ use novo_primitives::ApprovalHookId;
 use novo_tools::ToolError;
 
 use super::{Calling, Stop, answer::Answer, consent::Consent};
-use crate::{Approval, ApprovalStatus, Decider, Decision};
+use crate::{Actor, Approval, ApprovalStatus, Decision};
 
 impl Calling {
     /// Opens `approval` with the hook's decision on it.
@@ -38,7 +38,7 @@ impl Calling {
         };
         approval.status = status;
         approval.decision =
-            Some(Decision { by: Decider::Hook(hook), reason, at: self.gateway.ambient().now() });
+            Some(Decision { by: Actor::Hook(hook), reason, at: self.gateway.ambient().now() });
         if !self.gateway.store().insert_approval(&approval).await? {
             return Ok(Consent::Outdated);
         }

@@ -65,7 +65,7 @@ impl Gateway {
         };
         let reason = resolution.reason.unwrap_or_else(|| "an operator resolved it".to_owned());
         Ok(self
-            .record_review(&action, (resolution.verdict, reason), Some(admin.key()), recovered)
+            .record_review(&action, (resolution.verdict, reason), admin.actor().key(), recovered)
             .await?
             .into())
     }
@@ -251,7 +251,7 @@ impl Gateway {
             decided_by: approval.and_then(|approval| approval.decider()),
             action_id: Some(intent.id),
             url,
-            ..self.audit_entry(intent.organization, AuditKind::Review, &intent.call.name)
+            ..self.records().entry(intent.organization, AuditKind::Review, &intent.call.name)
         });
         self.0.recorder.flush().await;
         Ok(())

@@ -168,7 +168,8 @@ impl Calling {
             repository: trace.repository,
             ..self
                 .gateway
-                .audit_entry(run.organization, AuditKind::ToolCall, &self.shown_name())
+                .records()
+                .entry(run.organization, AuditKind::ToolCall, &self.shown_name())
                 .of_run(run)
         }
     }

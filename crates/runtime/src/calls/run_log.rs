@@ -29,7 +29,7 @@ impl Gateway {
 impl RunLog for GatewayLog {
     fn emit(&self, context: &CallContext, event: AdapterEvent, data: &Value) {
         if let Some(shared) = self.gateway.upgrade() {
-            Gateway(shared).emit(context.organization, context.run, event.into(), data);
+            Gateway(shared).records().emit(context.organization, context.run, event.into(), data);
         }
     }
 

@@ -11,7 +11,7 @@ use novo_tools::{CallContext, Text, ToolFamily, ToolSpec};
 use serde_json::json;
 
 use crate::{
-    Gateway, GatewayError, Principal, Role, Run, RunStatus, calls::limits::CallRate,
+    BodyRoom, Gateway, GatewayError, Principal, Role, Run, RunStatus, calls::limits::CallRate,
     calls::profile::Profile, identity::principal::Credential,
 };
 
@@ -47,6 +47,16 @@ pub struct RunAccess {
     pub(crate) session: Arc<Session>,
     /// The caller's key or, for a run token, the one that opened the run.
     pub(crate) key: KeyId,
+    room: Option<Arc<BodyRoom>>,
+}
+
+impl RunAccess {
+    /// Keeps the room of the request's body for as long as its call runs, which can be longer than
+    /// its client waits.
+    pub fn holding(mut self, room: BodyRoom) -> Self {
+        self.room = (!room.is_empty()).then(|| room.into());
+        self
+    }
 }
 
 impl Gateway {
@@ -70,7 +80,7 @@ impl Gateway {
             }
             _ => return Err(NO_SUCH_RUN),
         };
-        Ok(RunAccess { session, key })
+        Ok(RunAccess { session, key, room: None })
     }
 
     pub async fn tools(&self, access: &RunAccess) -> Result<Vec<Arc<ToolSpec>>, GatewayError> {
@@ -103,7 +113,7 @@ impl Gateway {
             Ok(None) => Ok(context.clone()),
             Err(error) => {
                 let Run { organization, id, .. } = session.run;
-                self.emit(
+                self.records().emit(
                     organization,
                     id,
                     "data-novo-instructions-unavailable",

@@ -23,7 +23,7 @@ use super::{
     record::Trace,
 };
 use crate::{
-    Approval, Decider, calls::approvals::record::shown_input, calls::limits::over_budget,
+    Actor, Approval, calls::approvals::record::shown_input, calls::limits::over_budget,
     identity::principal::UNKNOWN_CREDENTIAL,
 };
 
@@ -164,7 +164,7 @@ impl Calling {
     /// Checks the caller and the grant again, past every cache.
     async fn bind_afresh(&mut self, fingerprint: Digest) -> Result<Write, Stop> {
         let (gateway, run) = (&self.gateway, &self.access.session.run);
-        gateway.note_change();
+        gateway.outdate(crate::identity::fresh::Subject::Run(run.id));
         let key = gateway.store().key(run.organization, self.access.key).await?;
         key.filter(crate::Key::is_usable).ok_or(UNKNOWN_CREDENTIAL)?;
         self.access.session = gateway.session(run.organization, run.id).await?;
@@ -196,7 +196,7 @@ impl Calling {
             key: self.access.key,
             connection: self.profile.connection,
             nothing_private_read: write.destination == Audience::Public
-                && !matches!(decided_by, Some(Decider::Person(_))),
+                && !decided_by.is_some_and(Actor::is_human),
         };
         let limits = &self.profile.agent.config.limits;
         let budgets = if write.is_budgeted { limits.on_writes(run, now) } else { Vec::new() };

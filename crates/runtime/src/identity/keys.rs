@@ -1,7 +1,5 @@
 //! Organizations and their keys.
 
-use std::{sync::Arc, time::Duration};
-
 use novo_primitives::{
     AgentId, Ambient, ExposeSecret, InvalidField, KeyId, Name, ObjectTag, OrganizationId, Page,
     PageRequest, RunId, SecretString, ThreadId, Timestamp,
@@ -10,7 +8,7 @@ use novo_signing::{Digest, new_token};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Admin, Gateway, GatewayError, RuntimeStore, identity::fresh};
+use crate::{Admin, Gateway, GatewayError, Identity, RuntimeStore};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "organization", rename_all = "camelCase")]
@@ -91,6 +89,10 @@ pub struct KeyPatch {
     pub enabled: Option<bool>,
 }
 
+pub(super) const KEY_CREATED: &str = "key.create";
+pub(super) const KEY_REVOKED: &str = "key.revoke";
+const NO_SUCH_KEY: GatewayError = GatewayError::NotFound("key");
+
 /// A new key, at the one moment when it can be shown.
 #[derive(Debug)]
 pub struct IssuedKey {
@@ -98,114 +100,21 @@ pub struct IssuedKey {
     pub secret: SecretString,
 }
 
-/// The operator's way to keys. It needs a store and no running gateway.
-pub struct Keys {
-    store: Arc<dyn RuntimeStore>,
-    ambient: Ambient,
-}
-
-impl Keys {
-    /// How long running gateways may still accept a key that was revoked from outside them.
-    pub const REVOCATION_DELAY: Duration = fresh::MAX_AGE;
-
-    pub fn new(store: Arc<dyn RuntimeStore>, ambient: Ambient) -> Self {
-        Self { store, ambient }
-    }
-
-    /// Finds the organization of this name, or creates it.
-    pub async fn organization(&self, name: Name) -> Result<Organization, GatewayError> {
-        let (id, created_at) = (self.ambient.new_id(), self.ambient.now());
-        Ok(self
-            .store
-            .ensure_organization(Organization { id, name, writes_paused: false, created_at })
-            .await?)
-    }
-
-    pub async fn issue(
-        &self,
-        organization: OrganizationId,
-        new: NewKey,
-    ) -> Result<IssuedKey, GatewayError> {
-        match (new.role, new.agent_id) {
-            (Role::Agent, Some(agent)) => {
-                self.store
-                    .agent(organization, agent)
-                    .await?
-                    .ok_or(GatewayError::NotFound("agent"))?;
-            }
-            (Role::Agent, None) => {
-                return Err(InvalidField::new("agentId", "an agent key needs its agent").into());
-            }
-            (_, Some(_)) => {
-                return Err(InvalidField::new("agentId", "only an agent key has an agent").into());
-            }
-            (_, None) => {}
-        }
-        let key = Key {
-            id: self.ambient.new_id(),
-            organization_id: organization,
-            name: new.name,
-            role: new.role,
-            agent_id: new.agent_id,
-            thread_id: None,
-            run_id: None,
-            enabled: true,
-            revoked_at: None,
-            created_at: self.ambient.now(),
+impl Identity<'_> {
+    pub async fn create_key(self, admin: &Admin, new: NewKey) -> Result<IssuedKey, GatewayError> {
+        let organization = admin.organization();
+        let create = |gateway: Gateway| async move {
+            issue(gateway.store(), gateway.ambient(), organization, new).await
         };
-        let secret = new_token(&format!("novo_{}_", key.role), &self.ambient);
-        self.store.insert_key(&key, Digest::of(secret.expose_secret())).await?;
-        Ok(IssuedKey { key, secret })
+        self.gateway.change(admin, KEY_CREATED, create, |issued| issued.key.id).await
     }
 
-    /// Revoking a key also ends the use of the runs that it opened.
-    pub async fn revoke(
-        &self,
-        organization: OrganizationId,
-        id: KeyId,
-    ) -> Result<Key, GatewayError> {
-        self.store
-            .revoke_key(organization, id, self.ambient.now())
-            .await?
-            .ok_or(GatewayError::NotFound("key"))
-    }
-}
-
-impl Gateway {
-    pub async fn organization(&self, admin: &Admin) -> Result<Organization, GatewayError> {
-        self.store()
-            .organization(admin.organization())
-            .await?
-            .ok_or(GatewayError::NotFound("organization"))
-    }
-
-    pub async fn update_organization(
-        &self,
-        admin: &Admin,
-        patch: OrganizationPatch,
-    ) -> Result<Organization, GatewayError> {
-        self.store().pause_writes(admin.organization(), patch.writes_paused).await?;
-        let change = if patch.writes_paused {
-            "organization.pause_writes"
-        } else {
-            "organization.resume_writes"
-        };
-        self.record_change(admin, change, admin.organization()).await;
-        self.organization(admin).await
-    }
-
-    pub async fn create_key(&self, admin: &Admin, new: NewKey) -> Result<IssuedKey, GatewayError> {
-        let issued = self.keyring().issue(admin.organization(), new).await?;
-        self.record_change(admin, "key.create", issued.key.id).await;
-        Ok(issued)
-    }
-
-    pub async fn key(&self, admin: &Admin, id: KeyId) -> Result<Key, GatewayError> {
-        self.store().key(admin.organization(), id).await?.ok_or(GatewayError::NotFound("key"))
+    pub async fn key(self, admin: &Admin, id: KeyId) -> Result<Key, GatewayError> {
+        self.store().key(admin.organization(), id).await?.ok_or(NO_SUCH_KEY)
     }
 
     pub async fn keys(
-        &self,
+        self,
         admin: &Admin,
         page: PageRequest<KeyId>,
     ) -> Result<Page<Key>, GatewayError> {
@@ -213,20 +122,98 @@ impl Gateway {
     }
 
     pub async fn update_key(
-        &self,
+        self,
         admin: &Admin,
         id: KeyId,
         patch: KeyPatch,
     ) -> Result<Key, GatewayError> {
-        let key = self.store().update_key(admin.organization(), id, patch).await?;
-        let key = key.ok_or(GatewayError::NotFound("key"))?;
-        self.record_change(admin, "key.update", id).await;
-        Ok(key)
+        let organization = admin.organization();
+        let update = |gateway: Gateway| async move {
+            gateway.store().update_key(organization, id, patch).await?.ok_or(NO_SUCH_KEY)
+        };
+        self.gateway.change(admin, "key.update", update, |key| key.id).await
     }
 
-    pub async fn revoke_key(&self, admin: &Admin, id: KeyId) -> Result<Key, GatewayError> {
-        let key = self.keyring().revoke(admin.organization(), id).await?;
-        self.record_change(admin, "key.revoke", id).await;
-        Ok(key)
+    /// Revoking a key also ends the use of the runs that it opened.
+    pub async fn revoke_key(self, admin: &Admin, id: KeyId) -> Result<Key, GatewayError> {
+        let organization = admin.organization();
+        let revocation = |gateway: Gateway| async move {
+            revoke(gateway.store(), gateway.ambient(), organization, id).await
+        };
+        self.gateway.change(admin, KEY_REVOKED, revocation, |key| key.id).await
     }
+
+    /// Gives an agent key a fresh thread for `/mcp`, or hands it one of its agent's.
+    pub async fn set_key_thread(
+        self,
+        admin: &Admin,
+        id: KeyId,
+        thread: Option<ThreadId>,
+    ) -> Result<Key, GatewayError> {
+        let Key { organization_id: organization, agent_id, .. } = self.key(admin, id).await?;
+        let agent =
+            agent_id.ok_or_else(|| InvalidField::new("id", "only an agent key has a thread"))?;
+        let thread = self.thread_for(organization, agent, thread).await?;
+        let update = |gateway: Gateway| async move {
+            gateway.store().set_key_thread(organization, id, thread).await
+        };
+        self.gateway.change(admin, "key.thread", update, move |()| id).await?;
+        self.key(admin, id).await
+    }
+}
+
+/// Finds the organization of this name, or creates it.
+pub(super) async fn organization_named(
+    store: &dyn RuntimeStore,
+    ambient: &Ambient,
+    name: Name,
+) -> Result<Organization, GatewayError> {
+    let (id, created_at) = (ambient.new_id(), ambient.now());
+    Ok(store
+        .ensure_organization(Organization { id, name, writes_paused: false, created_at })
+        .await?)
+}
+
+pub(super) async fn issue(
+    store: &dyn RuntimeStore,
+    ambient: &Ambient,
+    organization: OrganizationId,
+    new: NewKey,
+) -> Result<IssuedKey, GatewayError> {
+    match (new.role, new.agent_id) {
+        (Role::Agent, Some(agent)) => {
+            store.agent(organization, agent).await?.ok_or(GatewayError::NotFound("agent"))?;
+        }
+        (Role::Agent, None) => {
+            return Err(InvalidField::new("agentId", "an agent key needs its agent").into());
+        }
+        (_, Some(_)) => {
+            return Err(InvalidField::new("agentId", "only an agent key has an agent").into());
+        }
+        (_, None) => {}
+    }
+    let key = Key {
+        id: ambient.new_id(),
+        organization_id: organization,
+        name: new.name,
+        role: new.role,
+        agent_id: new.agent_id,
+        thread_id: None,
+        run_id: None,
+        enabled: true,
+        revoked_at: None,
+        created_at: ambient.now(),
+    };
+    let secret = new_token(&format!("novo_{}_", key.role), ambient);
+    store.insert_key(&key, Digest::of(secret.expose_secret())).await?;
+    Ok(IssuedKey { key, secret })
+}
+
+pub(super) async fn revoke(
+    store: &dyn RuntimeStore,
+    ambient: &Ambient,
+    organization: OrganizationId,
+    id: KeyId,
+) -> Result<Key, GatewayError> {
+    store.revoke_key(organization, id, ambient.now()).await?.ok_or(NO_SUCH_KEY)
 }

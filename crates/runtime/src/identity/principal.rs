@@ -3,10 +3,10 @@
 use std::{sync::Arc, time::Duration};
 
 use moka::sync::Cache;
-use novo_primitives::{KeyId, OrganizationId, RunId};
+use novo_primitives::{AgentId, KeyId, OrganizationId, RunId};
 use novo_signing::Digest;
 
-use crate::{Gateway, GatewayError, Key, Role, identity::runs::record::TOKEN_PREFIX};
+use crate::{Actor, Gateway, GatewayError, Key, Role, identity::runs::record::TOKEN_PREFIX};
 
 const TOKEN_IDLE_LIFE: Duration = Duration::from_mins(10);
 pub(crate) const UNKNOWN_CREDENTIAL: GatewayError = GatewayError::Unauthenticated(
@@ -17,21 +17,28 @@ pub(crate) const UNKNOWN_CREDENTIAL: GatewayError = GatewayError::Unauthenticate
 #[derive(Debug, Clone)]
 pub struct Principal(pub(crate) Credential);
 
+/// What the caller showed. A console session stands in for its key.
 #[derive(Debug, Clone)]
 pub(crate) enum Credential {
     Key(Arc<Key>),
-    RunToken { organization: OrganizationId, run: RunId },
+    /// `opened_by` is the key that opened the run.
+    RunToken {
+        organization: OrganizationId,
+        run: RunId,
+        agent: AgentId,
+        opened_by: KeyId,
+    },
 }
 
-/// Proof of an admin key.
+/// Proof that an actor may do everything in an organization.
 #[derive(Debug, Clone, Copy)]
 pub struct Admin(pub(crate) Approver);
 
-/// Proof of an approver or admin key.
+/// Proof that an actor may read and decide an organization's approvals.
 #[derive(Debug, Clone, Copy)]
 pub struct Approver {
     pub(crate) organization: OrganizationId,
-    pub(crate) key: KeyId,
+    pub(crate) actor: Actor,
 }
 
 impl Admin {
@@ -39,8 +46,14 @@ impl Admin {
         self.0.organization
     }
 
-    pub fn key(&self) -> KeyId {
-        self.0.key
+    pub fn actor(&self) -> Actor {
+        self.0.actor
+    }
+}
+
+impl Approver {
+    pub fn actor(&self) -> Actor {
+        self.actor
     }
 }
 
@@ -49,6 +62,22 @@ impl Principal {
         match &self.0 {
             Credential::Key(key) => key.organization_id,
             Credential::RunToken { organization, .. } => *organization,
+        }
+    }
+
+    /// A run's token acts as the key that opened the run.
+    pub fn actor(&self) -> Actor {
+        match &self.0 {
+            Credential::Key(key) => Actor::Key(key.id),
+            Credential::RunToken { opened_by, .. } => Actor::Key(*opened_by),
+        }
+    }
+
+    /// The agent of an agent key or a run token.
+    pub fn agent(&self) -> Option<AgentId> {
+        match &self.0 {
+            Credential::Key(key) => key.agent_id,
+            Credential::RunToken { agent, .. } => Some(*agent),
         }
     }
 
@@ -68,7 +97,7 @@ impl Principal {
 
     fn holding(&self, roles: &[Role]) -> Option<Approver> {
         let key = self.key().filter(|key| roles.contains(&key.role))?;
-        Some(Approver { organization: key.organization_id, key: key.id })
+        Some(Approver { organization: key.organization_id, actor: self.actor() })
     }
 }
 
@@ -106,7 +135,8 @@ impl Gateway {
         };
         match self.session(organization, run).await {
             Ok(session) if session.live(self.ambient().now()).is_ok() => {
-                Ok(Principal(Credential::RunToken { organization, run }))
+                let (agent, opened_by) = (session.run.agent_id, session.run.key_id);
+                Ok(Principal(Credential::RunToken { organization, run, agent, opened_by }))
             }
             Ok(_) | Err(GatewayError::NotFound(_)) => Err(GatewayError::Unauthenticated(
                 "the token's run has ended or expired. Open a new run",

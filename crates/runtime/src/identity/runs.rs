@@ -8,17 +8,18 @@ use novo_primitives::{
 use novo_signing::{Digest, new_token};
 
 use crate::{
-    Admin, AuditEntry, AuditKind, Gateway, GatewayError, Key, NewRun, OpenedRun, Principal, Role,
-    Run, RunAccess, RunFilter, RunStatus, Thread,
+    AuditEntry, AuditKind, GatewayError, Identity, Key, NewRun, OpenedRun, Principal, Role, Run,
+    RunAccess, RunFilter, RunStatus, Thread,
+    identity::fresh::Subject,
     identity::principal::{Credential, UNKNOWN_CREDENTIAL},
     identity::runs::record::TOKEN_PREFIX,
 };
 
 const NEEDS_RUN_KEY: GatewayError = GatewayError::Forbidden("an admin key or the agent's key");
 
-impl Gateway {
+impl Identity<'_> {
     pub async fn open_run(
-        &self,
+        self,
         principal: &Principal,
         new: NewRun,
     ) -> Result<OpenedRun, GatewayError> {
@@ -37,22 +38,24 @@ impl Gateway {
         self.store().insert_run(&run, Digest::of(token.expose_secret())).await?;
         self.record_run(&run, key.id, "run.open");
 
-        let access = self.run_access(principal, run.id).await?;
+        let access = self.gateway.run_access(principal, run.id).await?;
         let band = access.session.live(run.created_at)?.agent.config.band.clone();
-        Ok(OpenedRun { run, token, instructions: self.instructions(&access).await?, band })
+        Ok(OpenedRun { run, token, instructions: self.gateway.instructions(&access).await?, band })
     }
 
     /// The run of a run token, or the current run of an agent key, which starts if need be.
-    pub async fn own_run(&self, principal: &Principal) -> Result<RunAccess, GatewayError> {
+    pub async fn own_run(self, principal: &Principal) -> Result<RunAccess, GatewayError> {
         let mut key = match &principal.0 {
-            Credential::RunToken { run, .. } => return self.run_access(principal, *run).await,
+            Credential::RunToken { run, .. } => {
+                return self.gateway.run_access(principal, *run).await;
+            }
             Credential::Key(key) => key.clone(),
         };
         let agent = key.agent_id.ok_or(GatewayError::Forbidden("a run token or an agent key"))?;
-        // A lost race means that another client started the run, which the next turn finds.
+        // A lost race means that another client started the run, which the next attempt finds.
         loop {
             if let Some(current) = key.run_id {
-                let access = self.run_access(principal, current).await?;
+                let access = self.gateway.run_access(principal, current).await?;
                 if access.session.run.status_at(self.ambient().now()) == RunStatus::Running {
                     return Ok(access);
                 }
@@ -61,37 +64,20 @@ impl Gateway {
             if self.store().start_key_run(&key, &run).await? {
                 self.record_run(&run, key.id, "run.open");
             }
-            self.note_change();
+            self.gateway.outdate(Subject::Key(key.id));
             let reloaded = self.store().key(key.organization_id, key.id).await?;
             key = reloaded.filter(Key::is_usable).ok_or(UNKNOWN_CREDENTIAL)?.into();
         }
     }
 
-    /// Gives an agent key a fresh thread for `/mcp`, or hands it one of its agent's.
-    pub async fn set_key_thread(
-        &self,
-        admin: &Admin,
-        id: KeyId,
-        thread: Option<ThreadId>,
-    ) -> Result<Key, GatewayError> {
-        let key = self.key(admin, id).await?;
-        let agent = key
-            .agent_id
-            .ok_or_else(|| InvalidField::new("id", "only an agent key has a thread"))?;
-        let thread = self.thread_for(key.organization_id, agent, thread).await?;
-        self.store().set_key_thread(key.organization_id, id, thread).await?;
-        self.record_change(admin, "key.thread", id).await;
-        self.key(admin, id).await
-    }
-
-    pub async fn run(&self, access: &RunAccess) -> Result<Run, GatewayError> {
+    pub async fn run(self, access: &RunAccess) -> Result<Run, GatewayError> {
         let Run { organization, id, .. } = access.session.run;
-        let standing = self.store().run_standing(organization, id).await?;
-        Ok(standing.ok_or(GatewayError::NotFound("run"))?.run.seen_at(self.ambient().now()))
+        let stored = self.store().run_standing(organization, id).await?;
+        Ok(stored.ok_or(GatewayError::NotFound("run"))?.run.seen_at(self.ambient().now()))
     }
 
     pub async fn runs(
-        &self,
+        self,
         principal: &Principal,
         filter: RunFilter,
         page: PageRequest<RunId>,
@@ -102,50 +88,46 @@ impl Gateway {
         Ok(self.store().runs(key.organization_id, filter, page).await?.map(|run| run.seen_at(now)))
     }
 
-    pub async fn complete_run(
-        &self,
-        principal: &Principal,
-        id: RunId,
-    ) -> Result<Run, GatewayError> {
+    pub async fn complete_run(self, principal: &Principal, id: RunId) -> Result<Run, GatewayError> {
         self.end_run_as(principal, id, RunStatus::Completed).await
     }
 
-    pub async fn cancel_run(&self, principal: &Principal, id: RunId) -> Result<Run, GatewayError> {
+    pub async fn cancel_run(self, principal: &Principal, id: RunId) -> Result<Run, GatewayError> {
         self.end_run_as(principal, id, RunStatus::Cancelled).await
     }
 
     async fn end_run_as(
-        &self,
+        self,
         principal: &Principal,
         id: RunId,
         status: RunStatus,
     ) -> Result<Run, GatewayError> {
         run_key(principal)?;
-        let access = self.run_access(principal, id).await?;
+        let access = self.gateway.run_access(principal, id).await?;
         self.end_run(&access, status).await?;
         self.run(&access).await
     }
 
     /// A run that has already ended stays as it is.
     pub(crate) async fn end_run(
-        &self,
+        self,
         access: &RunAccess,
         status: RunStatus,
     ) -> Result<(), GatewayError> {
         let run = &access.session.run;
         // Streams close when they see the end, so everything before it is stored first.
-        self.0.recorder.flush().await;
+        self.gateway.0.recorder.flush().await;
         if self.store().end_run(run.organization, run.id, status).await? {
-            self.note_change();
+            self.gateway.outdate(Subject::Run(run.id));
             self.record_run(run, access.key, &format!("run.{status}"));
-            self.0.recorder.wake_streams_of(run.id);
-            self.adapters().end_run(run.id).await;
+            self.gateway.0.recorder.wake_streams_of(run.id);
+            self.gateway.adapters().end_run(run.id).await;
         }
         Ok(())
     }
 
     async fn new_run(
-        &self,
+        self,
         key: &Key,
         agent: AgentId,
         thread: Option<ThreadId>,
@@ -171,8 +153,8 @@ impl Gateway {
     }
 
     /// Checks that `thread` is the agent's, or starts one.
-    async fn thread_for(
-        &self,
+    pub(super) async fn thread_for(
+        self,
         organization: OrganizationId,
         agent: AgentId,
         thread: Option<ThreadId>,
@@ -200,12 +182,12 @@ impl Gateway {
         Ok(id)
     }
 
-    fn record_run(&self, run: &Run, key: KeyId, name: &str) {
+    fn record_run(self, run: &Run, key: KeyId, name: &str) {
         let entry = AuditEntry {
             key_id: Some(key),
-            ..self.audit_entry(run.organization, AuditKind::Run, name).of_run(run)
+            ..self.gateway.records().entry(run.organization, AuditKind::Run, name).of_run(run)
         };
-        self.0.recorder.audit(entry);
+        self.gateway.0.recorder.audit(entry);
     }
 }
 

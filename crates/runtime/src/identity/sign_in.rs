@@ -8,16 +8,21 @@ use novo_primitives::{
 };
 use novo_signing::{Digest, new_token};
 
+use super::{keys, principal::Credential};
 use crate::{
-    Admin, AuditEntry, AuditKind, Gateway, GatewayError, Key, NewKey, Organization, Principal,
-    Role, identity::principal::Credential,
+    Admin, AuditEntry, AuditKind, GatewayError, Identity, Key, NewKey, Organization, Principal,
+    Role,
 };
 
 const SESSION_LIFE: Duration = Duration::from_hours(12);
 const OPERATOR_KEY_NAME: &str = "Operator's link";
+const LINK_PREFIX: &str = "novo_link_";
+/// The stored digest covers the prefix, so a link cannot be turned into the other kind.
+const FIRST_LINK_PREFIX: &str = "novo_link_first_";
 const SIGNED_OUT: GatewayError = GatewayError::Unauthenticated("the session has ended. Sign in");
 const DEAD_LINK: GatewayError = GatewayError::Unauthenticated(
-    "this link was used or has expired. Run `novo console` on the gateway's host for a new one",
+    "this link was used, has expired, or dates from before the gateway was set up. Run \
+     `novo console` on the gateway's host for a new one",
 );
 
 /// Sessions and links are found by their digests, and expire on the store's clock.
@@ -65,19 +70,28 @@ impl SignedIn {
         Principal(Credential::Key(self.key.clone()))
     }
 
-    /// The admin behind a session that came from the operator's link.
-    pub fn operator(&self) -> Result<Admin, GatewayError> {
+    pub fn operator(&self) -> Result<OperatorSession, GatewayError> {
         if !self.is_operator {
             return Err(GatewayError::Forbidden(
                 "the operator's link, which `novo console` prints",
             ));
         }
-        self.principal().admin()
+        let state = Digest::of_parts(&[b"state", self.digest.as_bytes()]);
+        Ok(OperatorSession { admin: self.principal().admin()?, state })
     }
+}
 
-    /// A `state` that ties a round trip through another site to this session.
-    pub fn state(&self) -> Digest {
-        Digest::of_parts(&[b"state", self.digest.as_bytes()])
+/// Proof of a session that came from the operator's link.
+#[derive(Debug, Clone, Copy)]
+pub struct OperatorSession {
+    admin: Admin,
+    /// Ties a round trip through GitHub to this session.
+    pub(crate) state: Digest,
+}
+
+impl OperatorSession {
+    pub fn admin(&self) -> Admin {
+        self.admin
     }
 }
 
@@ -89,7 +103,23 @@ impl OperatorLink {
     pub const LIFE: Duration = Duration::from_mins(15);
 
     pub async fn issue(store: &dyn SignInStore, ambient: &Ambient) -> Result<Self, StoreError> {
-        let token = new_token("novo_link_", ambient);
+        Self::with_prefix(LINK_PREFIX, store, ambient).await
+    }
+
+    /// A link that is safe to log, since it works only while the gateway has no organization.
+    pub async fn issue_for_first_start(
+        store: &dyn SignInStore,
+        ambient: &Ambient,
+    ) -> Result<Self, StoreError> {
+        Self::with_prefix(FIRST_LINK_PREFIX, store, ambient).await
+    }
+
+    async fn with_prefix(
+        prefix: &str,
+        store: &dyn SignInStore,
+        ambient: &Ambient,
+    ) -> Result<Self, StoreError> {
+        let token = new_token(prefix, ambient);
         store.insert_link(Digest::of(token.expose_secret()), Self::LIFE).await?;
         Ok(Self(token))
     }
@@ -99,33 +129,37 @@ impl OperatorLink {
     }
 }
 
-impl Gateway {
+impl Identity<'_> {
     /// Trades an admin or approver key for the token of a session.
-    pub async fn sign_in(&self, key: &str) -> Result<SecretString, GatewayError> {
-        let approver = self.authenticate(key).await?.approver()?;
-        let (organization, key) = (approver.organization, approver.key);
+    pub async fn sign_in(self, key: &str) -> Result<SecretString, GatewayError> {
+        let principal = self.gateway.authenticate(key).await?;
+        let organization = principal.approver()?.organization;
+        let key = principal.key().ok_or(GatewayError::Forbidden("a key"))?.id;
         self.start_session(SignInRecord { organization, key, is_operator: false }).await
     }
 
     /// Spends a link. The session acts as an admin key of its own, whose secret nobody learns, in
     /// an organization that is created if need be.
     pub async fn sign_in_by_link(
-        &self,
+        self,
         token: &str,
         organization: Name,
     ) -> Result<SecretString, GatewayError> {
-        if !self.store().spend_link(Digest::of(token)).await? {
+        let is_outlived =
+            token.starts_with(FIRST_LINK_PREFIX) && !self.store().organizations().await?.is_empty();
+        if is_outlived || !self.store().spend_link(Digest::of(token)).await? {
             return Err(DEAD_LINK);
         }
-        let organization = self.keyring().organization(organization).await?.id;
+        let organization =
+            keys::organization_named(self.store(), self.ambient(), organization).await?.id;
         let new =
             NewKey { role: Role::Admin, agent_id: None, name: OPERATOR_KEY_NAME.parse().ok() };
-        let key = self.keyring().issue(organization, new).await?.key.id;
+        let key = keys::issue(self.store(), self.ambient(), organization, new).await?.key.id;
         self.start_session(SignInRecord { organization, key, is_operator: true }).await
     }
 
     /// Asks the store each time, so a session ends on every node at once.
-    pub async fn signed_in(&self, token: &str) -> Result<SignedIn, GatewayError> {
+    pub async fn signed_in(self, token: &str) -> Result<SignedIn, GatewayError> {
         let digest = Digest::of(token);
         let record = self.store().sign_in(digest).await?.ok_or(SIGNED_OUT)?;
         let key = self.store().key(record.organization, record.key).await?;
@@ -133,26 +167,26 @@ impl Gateway {
         Ok(SignedIn { key, digest, is_operator: record.is_operator })
     }
 
-    pub async fn sign_out(&self, session: &SignedIn) -> Result<(), GatewayError> {
+    pub async fn sign_out(self, session: &SignedIn) -> Result<(), GatewayError> {
         if let Ok(operator) = session.operator() {
-            self.revoke_key(&operator, operator.key()).await?;
+            self.revoke_key(&operator.admin, session.key.id).await?;
         }
         Ok(self.store().delete_sign_in(session.digest).await?)
     }
 
-    pub async fn organization_of(&self, session: &SignedIn) -> Result<Organization, GatewayError> {
+    pub async fn organization_of(self, session: &SignedIn) -> Result<Organization, GatewayError> {
         self.store().organization(session.key.organization_id).await?.ok_or(SIGNED_OUT)
     }
 
-    async fn start_session(&self, record: SignInRecord) -> Result<SecretString, GatewayError> {
+    async fn start_session(self, record: SignInRecord) -> Result<SecretString, GatewayError> {
         let token = new_token("", self.ambient());
         self.store()
             .insert_sign_in(Digest::of(token.expose_secret()), record, SESSION_LIFE)
             .await?;
         let name = if record.is_operator { "console.operator_sign_in" } else { "console.sign_in" };
-        let entry = self.audit_entry(record.organization, AuditKind::Configuration, name);
-        self.0.recorder.audit(AuditEntry { key_id: Some(record.key), ..entry });
-        self.0.recorder.flush().await;
+        let entry =
+            self.gateway.records().entry(record.organization, AuditKind::Configuration, name);
+        self.gateway.records().commit(AuditEntry { key_id: Some(record.key), ..entry }).await;
         Ok(token)
     }
 }

@@ -1,20 +1,18 @@
-//! The trail of every call, refusal, decision and change of configuration.
+//! An entry of the audit trail, which has one for every call, refusal, decision and change of configuration.
 
-use std::{fmt::Display, time::Duration};
+use std::fmt::Display;
 
 use novo_grants::RepositoryName;
 use novo_journal::CallId;
 use novo_primitives::{
-    ActionId, AgentId, Ambient, ApprovalId, AuditId, KeyId, Name, ObjectTag, OrganizationId, Page,
-    PageRequest, RunId, Timestamp,
+    ActionId, AgentId, Ambient, ApprovalId, AuditId, KeyId, Name, ObjectTag, OrganizationId, RunId,
+    Timestamp,
 };
 use novo_tools::ErrorCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Admin, Agent, AgentConfig, Decider, Gateway, GatewayError, Run};
-
-const DEFAULT_USAGE_PERIOD: Duration = Duration::from_hours(29 * 24);
+use crate::{Actor, AgentConfig, Run};
 
 /// Fields that do not apply are left out.
 #[serde_with::skip_serializing_none]
@@ -40,7 +38,7 @@ pub struct AuditEntry {
     pub tool_call_id: Option<CallId>,
     pub repository: Option<RepositoryName>,
     pub approval_id: Option<ApprovalId>,
-    pub decided_by: Option<Decider>,
+    pub decided_by: Option<Actor>,
     pub action_id: Option<ActionId>,
     pub replayed: Option<bool>,
     /// The page of what a write made.
@@ -84,101 +82,6 @@ pub struct AuditFilter {
     pub until: Option<Timestamp>,
 }
 
-/// How often one agent called one tool on one UTC day.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(tag = "object", rename = "usage", rename_all = "camelCase")]
-#[schemars(rename = "Usage", transform = ObjectTag("usage"))]
-pub struct Usage {
-    #[serde(skip)]
-    pub organization: OrganizationId,
-    pub day: String,
-    pub agent_id: AgentId,
-    pub tool: String,
-    pub calls: i64,
-    /// The calls that claimed a write.
-    pub writes: i64,
-    pub failures: i64,
-}
-
-impl Gateway {
-    pub async fn audit(
-        &self,
-        admin: &Admin,
-        filter: AuditFilter,
-        page: PageRequest<AuditId>,
-    ) -> Result<Page<AuditEntry>, GatewayError> {
-        self.0.recorder.flush().await;
-        Ok(self.store().audit(admin.organization(), filter, page).await?)
-    }
-
-    /// From the day of `since` to the day of `until`, both included. By default, the last 30 days.
-    pub async fn usage(
-        &self,
-        admin: &Admin,
-        since: Option<Timestamp>,
-        until: Option<Timestamp>,
-    ) -> Result<Vec<Usage>, GatewayError> {
-        let until = until.unwrap_or_else(|| self.ambient().now());
-        let since = since.unwrap_or(until - DEFAULT_USAGE_PERIOD);
-        self.0.recorder.flush().await;
-        Ok(self.store().usage(admin.organization(), since.day(), until.day()).await?)
-    }
-
-    /// Puts a change of configuration on record and into effect on this node. Call it after each
-    /// change that is made through another service, such as [`connections`](Self::connections).
-    pub async fn record_change(&self, admin: &Admin, name: &str, resource: impl Display) {
-        self.commit_change(self.change_entry(admin, name, resource)).await;
-    }
-
-    /// Puts on record what GitHub and people's browsers do to connections, with no key involved.
-    pub(crate) fn audit_connection_changes(&self) {
-        let shared = std::sync::Arc::downgrade(&self.0);
-        self.connections().observe(move |change| {
-            let Some(gateway) = shared.upgrade().map(Self) else { return };
-            let name = format!("github_connection.{}", change.kind);
-            gateway.0.recorder.audit(AuditEntry {
-                status: Some(change.status.to_string()),
-                resource_id: Some(change.connection.id.to_string()),
-                ..gateway.audit_entry(
-                    change.connection.organization,
-                    AuditKind::Configuration,
-                    &name,
-                )
-            });
-        });
-    }
-
-    pub(crate) async fn record_agent_change(&self, admin: &Admin, name: &str, agent: &Agent) {
-        self.commit_change(AuditEntry {
-            agent_id: Some(agent.id),
-            config_version: Some(agent.config_version),
-            config: Some(agent.config.clone().into()),
-            ..self.change_entry(admin, name, agent.id)
-        })
-        .await;
-    }
-
-    fn change_entry(&self, admin: &Admin, name: &str, resource: impl Display) -> AuditEntry {
-        let entry = self.audit_entry(admin.organization(), AuditKind::Configuration, name);
-        AuditEntry { key_id: Some(admin.key()), resource_id: Some(resource.to_string()), ..entry }
-    }
-
-    async fn commit_change(&self, entry: AuditEntry) {
-        self.note_change();
-        self.0.recorder.audit(entry);
-        self.0.recorder.flush().await;
-    }
-
-    pub(crate) fn audit_entry(
-        &self,
-        organization: OrganizationId,
-        kind: AuditKind,
-        name: &str,
-    ) -> AuditEntry {
-        AuditEntry::new(self.ambient(), organization, kind, name)
-    }
-}
-
 impl AuditEntry {
     pub(crate) fn new(
         ambient: &Ambient,
@@ -211,6 +114,10 @@ impl AuditEntry {
             request_id: None,
             created_at: id.created_at(),
         }
+    }
+
+    pub(crate) fn of_resource(self, id: impl Display) -> Self {
+        Self { resource_id: Some(id.to_string()), ..self }
     }
 
     pub(crate) fn of_run(self, run: &Run) -> Self {

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    CallStatus, Gateway, GatewayError, Run, RunAccess, RunStatus, records::recorder::News,
+    CallStatus, Gateway, GatewayError, Records, Run, RunAccess, RunStatus, TooManyStreams,
+    admission::streams::StreamSlot, records::recorder::News,
 };
 
 /// How often a stream looks for events that other nodes wrote.
@@ -82,10 +83,10 @@ impl Event {
     }
 }
 
-impl Gateway {
+impl Records<'_> {
     /// Oldest first. The cursor is an event's id.
     pub async fn events(
-        &self,
+        self,
         access: &RunAccess,
         page: PageRequest<u32>,
     ) -> Result<Page<Event>, GatewayError> {
@@ -94,18 +95,16 @@ impl Gateway {
 
     /// Oldest first, each with the id of its event as the cursor.
     pub async fn past_calls(
-        &self,
+        self,
         access: &RunAccess,
         page: PageRequest<u32>,
     ) -> Result<Page<(u32, CallSummary)>, GatewayError> {
-        let Page { items, has_more } =
-            self.stored_events(access, EventFilter::Answers, page).await?;
-        let calls = items.into_iter().map(|event| Ok((event.id, event.into_call()?)));
-        Ok(Page { items: calls.collect::<Result<_, StoreError>>()?, has_more })
+        let events = self.stored_events(access, EventFilter::Answers, page).await?;
+        Ok(events.try_map(|event| Ok::<_, StoreError>((event.id, event.into_call()?)))?)
     }
 
     pub async fn past_call(
-        &self,
+        self,
         access: &RunAccess,
         id: CallId,
     ) -> Result<CallSummary, GatewayError> {
@@ -118,13 +117,16 @@ impl Gateway {
     /// Every event after `last_seen`, then each new one, until the run ends or the caller's key
     /// is turned off.
     pub fn follow_events(
-        &self,
+        self,
         access: RunAccess,
         last_seen: u32,
-    ) -> impl Stream<Item = Result<Event, GatewayError>> + Send + use<> {
+    ) -> Result<impl Stream<Item = Result<Event, GatewayError>> + Send + use<>, TooManyStreams>
+    {
+        let Run { organization, id, .. } = access.session.run;
         let follower = Follower {
-            gateway: self.clone(),
-            news: self.0.recorder.subscribe(),
+            _slot: self.gateway.0.streams.open_for_run(organization, id)?,
+            gateway: self.gateway.clone(),
+            news: self.recorder().subscribe(),
             access,
             last_seen,
         };
@@ -134,41 +136,42 @@ impl Gateway {
                 events.map(|events| (stream::iter(events.into_iter().map(Ok)), follower)),
             )
         });
-        pages.try_flatten()
+        Ok(pages.try_flatten())
     }
 
     async fn stored_events(
-        &self,
+        self,
         access: &RunAccess,
         filter: EventFilter,
         page: PageRequest<u32>,
     ) -> Result<Page<Event>, GatewayError> {
         let Run { organization, id, .. } = access.session.run;
-        self.0.recorder.flush().await;
-        Ok(self.store().events(organization, id, filter, page).await?)
+        self.recorder().flush().await;
+        Ok(self.gateway.store().events(organization, id, filter, page).await?)
     }
 
     /// Adds a `data-novo-*` event to a run.
     pub(crate) fn emit(
-        &self,
+        self,
         organization: OrganizationId,
         run: RunId,
         kind: &'static str,
         data: &Value,
     ) {
         let fields = json!({"data": data}).to_string();
-        self.0.recorder.event(NewEvent {
+        self.recorder().event(NewEvent {
             organization,
             run,
             kind,
             answers: None,
             fields,
-            at: self.ambient().now(),
+            at: self.gateway.ambient().now(),
         });
     }
 }
 
 struct Follower {
+    _slot: StreamSlot,
     gateway: Gateway,
     news: News,
     access: RunAccess,
@@ -177,7 +180,7 @@ struct Follower {
 
 impl Follower {
     async fn next_events(&mut self) -> Result<Option<Vec<Event>>, GatewayError> {
-        let Self { gateway, news, access, last_seen } = self;
+        let Self { gateway, news, access, last_seen, .. } = self;
         let Run { organization, id, .. } = access.session.run;
         loop {
             if !gateway
@@ -189,7 +192,7 @@ impl Follower {
                 return Ok(None);
             }
             // Read before the events, so that nothing written before the end is missed.
-            let has_ended = gateway.run(access).await?.status != RunStatus::Running;
+            let has_ended = gateway.identity().run(access).await?.status != RunStatus::Running;
             let page = PageRequest::new(Some(STREAM_PAGE), Some(*last_seen))?;
             let events =
                 gateway.store().events(organization, id, EventFilter::All, page).await?.items;

@@ -186,10 +186,10 @@ impl AdapterStore for Storage {
         let (low, high) = (format!("{prefix}_0"), format!("{prefix}_g"));
         self.read(move |db| {
             let rows = page!(
-                db, adapters, AdapterRow, organization, page,
+                db, adapters[config], AdapterRow, organization, page,
                 Some((&low, &high)) => |(low, high)| adapters::id.between(low, high),
-            )?;
-            page_of(page, rows)
+            );
+            page_of(rows)
         })
         .await
     }

@@ -109,7 +109,10 @@ impl AgentStore for Storage {
         organization: OrganizationId,
         page: PageRequest<AgentId>,
     ) -> Stored<Page<Agent>> {
-        self.read(move |db| page_of(page, page!(db, agents, AgentRow, organization, page)?)).await
+        self.read(move |db| {
+            page_of(page!(db, agents[config, repository_ids], AgentRow, organization, page))
+        })
+        .await
     }
 
     async fn delete_agent(

@@ -180,15 +180,15 @@ impl ApprovalStore for Storage {
     ) -> Stored<Page<Approval>> {
         let has_run_out = move || is_undone().and(approvals::expires_at.le(now.unix_micros()));
         self.read(move |db| {
-            let rows = page!(db, approvals, ApprovalRow, organization, page,
+            let rows = page!(db, approvals[request, decision], ApprovalRow, organization, page,
                 filter.agent => |agent: AgentId| approvals::agent_id.eq(agent.to_string()),
                 filter.run => |run: RunId| approvals::run_id.eq(run.to_string()),
                 filter.status.filter(|&status| status != ApprovalStatus::Expired) =>
                     |status: ApprovalStatus| approvals::status.eq(status.to_string()).and(diesel::dsl::not(has_run_out())),
                 filter.status.filter(|&status| status == ApprovalStatus::Expired) =>
                     |status: ApprovalStatus| approvals::status.eq(status.to_string()).or(has_run_out()),
-            )?;
-            page_of(page, rows)
+            );
+            page_of(rows)
         })
         .await
     }

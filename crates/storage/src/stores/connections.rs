@@ -128,7 +128,7 @@ impl ConnectionStore for Storage {
         page: PageRequest<ConnectionId>,
     ) -> Stored<Page<ConnectionRecord>> {
         self.read(move |db| {
-            let rows = page.page_of(page!(db, connections, ConnectionRow, organization, page)?);
+            let rows = page!(db, connections[document], ConnectionRow, organization, page);
             let records = rows.items.iter().filter_map(|row| db.open_connection(row).transpose());
             Ok(Page { items: records.collect::<Result<_, _>>()?, has_more: rows.has_more })
         })

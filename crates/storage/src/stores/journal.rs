@@ -264,7 +264,7 @@ impl JournalStore for Storage {
             let now = db.now()?.unix_micros();
             let in_flight = || actions::status.eq(word(ActionStatus::InFlight)).and(actions::send_deadline.ge(now));
             let wants = |wanted| filter.status.filter(|&status| status == wanted);
-            let rows = page!(db, actions, ActionRow, organization, page,
+            let rows = page!(db, actions[intent, outcome, review], ActionRow, organization, page,
                 filter.agent => |agent: AgentId| actions::agent_id.eq(agent.to_string()),
                 filter.thread => |thread: ThreadId| actions::thread_id.eq(thread.to_string()),
                 filter.url.as_deref() => |url| actions::url.eq(url),
@@ -273,8 +273,8 @@ impl JournalStore for Storage {
                 wants(ActionStatus::Failed) => |_| index_condition("status = 'failed'"),
                 wants(ActionStatus::InFlight) => |_| actions::is_open.and(in_flight()),
                 wants(ActionStatus::OutcomeUnknown) => |_| actions::is_open.and(diesel::dsl::not(in_flight())),
-            )?;
-            Ok(page.page_of(db.actions(rows)?))
+            );
+            Ok(Page { items: db.actions(rows.items)?, has_more: rows.has_more })
         })
         .await
     }

@@ -168,7 +168,7 @@ impl KeyStore for Storage {
         organization: OrganizationId,
         page: PageRequest<KeyId>,
     ) -> Stored<Page<Key>> {
-        self.read(move |db| page_of(page, page!(db, keys, KeyRow, organization, page)?)).await
+        self.read(move |db| page_of(page!(db, keys, KeyRow, organization, page))).await
     }
 
     async fn update_key(

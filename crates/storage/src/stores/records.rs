@@ -9,12 +9,13 @@ use diesel::prelude::*;
 use novo_primitives::{AgentId, AuditId, OrganizationId, Page, PageRequest, RunId};
 use novo_runtime::{
     AuditEntry, AuditFilter, AuditKind, Batch, Event, EventFilter, NewEvent, RecordStore, Usage,
+    UsageCursor,
 };
 
 use super::Stored;
 use crate::{
     Storage,
-    db::{Connection, Db, Fault, index_condition, page, sql, text, time},
+    db::{Connection, Db, Fault, bytes_of, index_condition, page, sql, text, time},
     schema::{audit, events, runs, usage},
     statements::update,
 };
@@ -201,25 +202,40 @@ impl RecordStore for Storage {
         page: PageRequest<u32>,
     ) -> Stored<Page<Event>> {
         self.read(move |db| {
-            let rows = sql!(db.load::<(i64, String, i64, String)>({
-                let query = events::table
-                    .filter(events::organization_id.eq(organization.to_string()))
-                    .filter(events::run_id.eq(run.to_string()))
-                    .filter(events::id.gt(i64::from(page.cursor.unwrap_or(0))))
-                    .select((events::id, events::kind, events::created_at, events::fields))
-                    .order(events::id)
-                    .limit(page.rows_to_fetch())
-                    .into_boxed();
-                match &filter {
-                    EventFilter::All => query,
-                    EventFilter::Answers => query.filter(events::answers.is_not_null()),
-                    EventFilter::LatestAnswerTo(call) => query
-                        .filter(events::answers.eq(call.as_str()))
-                        .order(events::id.desc())
-                        .limit(1),
-                }
-            }))?;
-            let events = rows.into_iter().map(|(id, kind, at, fields)| {
+            macro_rules! matching {
+                ($selection:expr) => {{
+                    let query = events::table
+                        .filter(events::organization_id.eq(organization.to_string()))
+                        .filter(events::run_id.eq(run.to_string()))
+                        .filter(events::id.gt(i64::from(page.cursor.unwrap_or(0))))
+                        .select($selection)
+                        .order(events::id)
+                        .limit(page.rows_to_fetch())
+                        .into_boxed();
+                    match &filter {
+                        EventFilter::All => query,
+                        EventFilter::Answers => query.filter(events::answers.is_not_null()),
+                        EventFilter::LatestAnswerTo(call) => query
+                            .filter(events::answers.eq(call.as_str()))
+                            .order(events::id.desc())
+                            .limit(1),
+                    }
+                }};
+            }
+            let sizes: Vec<(i64, i64)> =
+                sql!(db.load(matching!((events::id, bytes_of(&["fields"])))))?;
+            // Most polls of a stream end here.
+            let Some(&(last, _)) = sizes.last() else { return Ok(page.page_of(Vec::new())) };
+            let left_out = page.first_left_out(sizes);
+            let rows = sql!(
+                db.load::<(i64, String, i64, String)>(
+                    matching!((events::id, events::kind, events::created_at, events::fields))
+                        .filter(events::id.lt(left_out.unwrap_or(last + 1)))
+                )
+            )?;
+            let mut rows = page.page_of(rows);
+            rows.has_more |= left_out.is_some();
+            rows.try_map(|(id, kind, at, fields)| {
                 Ok(Event {
                     id: id.try_into()?,
                     kind,
@@ -227,8 +243,7 @@ impl RecordStore for Storage {
                     fields: serde_json::from_str(&fields)?,
                     created_at: time(at),
                 })
-            });
-            Ok(page.page_of(events.collect::<Result<_, Fault>>()?))
+            })
         })
         .await
     }
@@ -240,7 +255,7 @@ impl RecordStore for Storage {
         page: PageRequest<AuditId>,
     ) -> Stored<Page<AuditEntry>> {
         self.read(move |db| {
-            let rows = page!(db, audit, AuditRow, organization, page,
+            let rows = page!(db, audit[entry], AuditRow, organization, page,
                 filter.kind => |kind: AuditKind| audit::kind.eq(<&str>::from(kind)),
                 filter.kind.filter(|&kind| kind != AuditKind::ToolCall) => |_| index_condition("kind <> 'tool_call'"),
                 filter.status.as_deref().filter(|&status| status != "completed") => |_| index_condition("status <> 'completed'"),
@@ -251,12 +266,8 @@ impl RecordStore for Storage {
                 filter.url.as_deref() => |url| audit::url.eq(url),
                 filter.since => |time| audit::id.ge(AuditId::first_at(time).to_string()),
                 filter.until => |time| audit::id.lt(AuditId::first_at(time).to_string()),
-            )?;
-            Ok(page.page_of(
-                rows.iter()
-                    .map(|row| serde_json::from_str(&row.entry))
-                    .collect::<Result<_, _>>()?,
-            ))
+            );
+            Ok(rows.try_map(|row| serde_json::from_str(&row.entry))?)
         })
         .await
     }
@@ -266,13 +277,23 @@ impl RecordStore for Storage {
         organization: OrganizationId,
         first_day: String,
         last_day: String,
-    ) -> Stored<Vec<Usage>> {
+        after: Option<UsageCursor>,
+    ) -> Stored<Page<Usage>> {
+        let (day, agent, tool) =
+            after.map(|after| (after.day, after.agent.to_string(), after.tool)).unwrap_or_default();
         self.read(move |db| {
+            let later_in_its_day = usage::agent_id
+                .gt(&agent)
+                .or(usage::agent_id.eq(&agent).and(usage::tool.gt(&tool)));
             let days = usage::table
                 .filter(usage::organization_id.eq(organization.to_string()))
-                .filter(usage::day.between(first_day, last_day));
-            let in_order = days.order((usage::day, usage::agent_id, usage::tool));
-            let rows = sql!(db.load(in_order.select(UsageRow::as_select())))?;
+                .filter(usage::day.between(first_day.max(day.clone()), last_day))
+                .filter(usage::day.gt(&day).or(later_in_its_day))
+                .order((usage::day, usage::agent_id, usage::tool))
+                .limit(i64::try_from(Usage::MAX_IN_PAGE + 1)?);
+            let mut items = sql!(db.load(days.select(UsageRow::as_select())))?;
+            let has_more = items.len() > Usage::MAX_IN_PAGE;
+            items.truncate(Usage::MAX_IN_PAGE);
             let read = |UsageRow { day, agent_id, tool, calls, writes, failures }| {
                 Ok(Usage {
                     organization,
@@ -284,7 +305,7 @@ impl RecordStore for Storage {
                     failures,
                 })
             };
-            rows.into_iter().map(read).collect()
+            Page { items, has_more }.try_map(read)
         })
         .await
     }

@@ -286,8 +286,8 @@ impl RunStore for Storage {
             let rows = page!(db, runs, RunRow, organization, page,
                 filter.agent => |agent: AgentId| runs::agent_id.eq(agent.to_string()),
                 filter.thread => |thread: ThreadId| runs::thread_id.eq(thread.to_string()),
-            )?;
-            page_of(page, rows)
+            );
+            page_of(rows)
         })
         .await
     }

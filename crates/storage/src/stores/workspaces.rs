@@ -111,7 +111,7 @@ impl WorkspaceStore for Storage {
         page: PageRequest<WorkspaceId>,
     ) -> Stored<Page<Workspace>> {
         self.read(move |db| {
-            page_of(page, page!(db, workspaces, Row, organization, page, Some(false) => retired)?)
+            page_of(page!(db, workspaces, Row, organization, page, Some(false) => retired))
         })
         .await
     }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use novo_primitives::{AuditId, PageRequest};
-use novo_runtime::{AuditFilter, Batch, EventFilter, NewEvent, RecordStore, Run, Usage};
+use novo_runtime::{
+    AuditFilter, Batch, EventFilter, NewEvent, RecordStore, Run, Usage, UsageCursor,
+};
 use serde_json::json;
 
 use crate::fixture::Fixture;
@@ -49,13 +51,54 @@ on_both! {
         assert!(events(fixture.rival, 0).await.is_empty());
     }
 
+    async fn pages_of_large_records_end_at_their_bytes_and_still_reach_every_one(fixture: Fixture) {
+        let (run, store) = (fixture.working().await.run, &fixture.store);
+        // Two bytes to a character, so that a measure in characters would fit more.
+        for bytes in [1_500_000, 1_500_000, 1_500_000, 5_000_000, 10, 10] {
+            let mut batch = Arc::into_inner(batch(&fixture, &run, 1, "")).unwrap();
+            batch.events[0].fields = json!({"text": "é".repeat(bytes / 2)}).to_string();
+            batch.audit[0].resource_id = Some("é".repeat(bytes / 2));
+            store.append(batch.into()).await.unwrap();
+        }
+        let (mut events, mut cursor) = (Vec::new(), None);
+        while events.is_empty() || cursor.is_some() {
+            let page = PageRequest::new(None, cursor).unwrap();
+            let page = store.events(fixture.acme, run.id, EventFilter::All, page).await.unwrap().map(|event| event.id);
+            cursor = page.items.last().copied().filter(|_| page.has_more);
+            events.push(page.items);
+        }
+        assert_eq!(events, [vec![1, 2], vec![3], vec![4], vec![5, 6]]);
+
+        let (mut lengths, mut cursor) = (Vec::new(), None);
+        while lengths.is_empty() || cursor.is_some() {
+            let page = PageRequest::new(None, cursor).unwrap();
+            let page = store.audit(fixture.acme, AuditFilter::default(), page).await.unwrap();
+            cursor = page.items.last().map(|entry| entry.id).filter(|_| page.has_more);
+            lengths.push(page.items.len());
+        }
+        assert_eq!(lengths, [2, 1, 2, 1]);
+    }
+
+    async fn usage_goes_on_from_its_cursor_within_a_day_and_across_days(fixture: Fixture) {
+        let (run, store) = (fixture.working().await.run, &fixture.store);
+        let one = batch(&fixture, &run, 0, "").usage[0].clone();
+        let count = |(day, tool): (&str, &str)| Usage { day: day.into(), tool: tool.into(), ..one.clone() };
+        let usage = [("2027-01-01", "a/b"), ("2027-01-01", "c"), ("2027-01-02", "a")].map(count).to_vec();
+        store.append(Batch { usage: usage.clone(), ..Batch::default() }.into()).await.unwrap();
+        for (place, last_seen) in usage.iter().enumerate() {
+            let cursor = UsageCursor::at(last_seen).to_string().parse().ok();
+            let rest = store.usage(fixture.acme, "2027-01-01".into(), "2027-01-09".into(), cursor).await.unwrap();
+            assert_eq!(rest.items, usage[place + 1..]);
+        }
+    }
+
     async fn a_batch_that_is_offered_again_is_stored_once(fixture: Fixture) {
         let (run, store) = (fixture.working().await.run, &fixture.store);
         let (first, second) = (batch(&fixture, &run, 1, "first"), batch(&fixture, &run, 1, "second"));
         for batch in [&first, &first, &second] {
             store.append(batch.clone()).await.unwrap();
         }
-        let usage = store.usage(fixture.acme, "2027-01-01".into(), "2027-01-01".into()).await.unwrap();
+        let usage = store.usage(fixture.acme, "2027-01-01".into(), "2027-01-01".into(), None).await.unwrap().items;
         assert_eq!(usage[0].calls, 2);
         let by_url = AuditFilter { url: Some("first".into()), ..AuditFilter::default() };
         let by_time = AuditFilter { until: Some(second.audit[0].id.created_at()), ..AuditFilter::default() };

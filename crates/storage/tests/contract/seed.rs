@@ -8,8 +8,8 @@ use novo_journal::{
 };
 use novo_replies::Reply;
 use novo_runtime::{
-    Agent, AgentConfig, AgentStore, Approval, ApprovalStatus, Decider, Decision, Key, KeyStore,
-    Role, Run, RunStatus, RunStore, Thread,
+    Actor, Agent, AgentConfig, AgentStore, Approval, ApprovalStatus, Decision, Key, KeyStore, Role,
+    Run, RunStatus, RunStore, Thread,
 };
 use novo_signing::Digest;
 use serde_json::json;
@@ -144,7 +144,7 @@ impl Working<'_> {
     }
 
     pub(crate) fn decision(&self) -> Decision {
-        Decision { by: Decider::Person(self.key.id), reason: None, at: self.fixture.ambient.now() }
+        Decision { by: Actor::Key(self.key.id), reason: None, at: self.fixture.ambient.now() }
     }
 }
 

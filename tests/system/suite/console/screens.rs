@@ -2,7 +2,7 @@ use github_sim::Fault;
 use serde_json::json;
 use system_tests::{Setup, World, eventually, package_path, text};
 
-use super::{logged_link, without_app};
+use super::without_app;
 
 /// Runs a script of `console/`, which drives the browser and makes its own assertions.
 async fn drive(world: &World, script: &str, argument: &str) {
@@ -20,7 +20,8 @@ async fn the_first_run_leads_to_a_governed_write_and_its_app_reaches_every_node(
     let issue = world.app.open_issue("reporter", "It crashes", "On every start.");
     // The outage outlasts the gateway's own three tries, so the script has to reload.
     world.github.inject(Fault::on("POST", "/app-manifests/*/conversions").status(502).times(3));
-    drive(&world, "first-run", &logged_link(&world.server).await).await;
+    let settings = world.server.settings.clone().with("NOVO_PUBLIC_URL", &world.server.url);
+    drive(&world, "first-run", &settings.stdout(&["console"]).await).await;
     assert_eq!(issue.comments().len(), 1);
 
     let connection = world.admin.get("/v1/github-connections").await.items().remove(0);

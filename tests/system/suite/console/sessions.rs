@@ -1,7 +1,7 @@
 use github_sim::Fault;
 use reqwest::Method;
 use serde_json::{Value, json};
-use system_tests::{Client, Reply, Setup, World, eventually, text};
+use system_tests::{Client, Reply, Server, Settings, Setup, World, eventually, text};
 
 use super::{logged_link, without_app};
 
@@ -17,7 +17,11 @@ struct Tab {
 
 impl Tab {
     fn open(world: &World) -> Self {
-        Self { client: world.admin.anonymous(), cookie: String::new(), proof: Some(String::new()) }
+        Self::at(world.admin.anonymous())
+    }
+
+    fn at(client: Client) -> Self {
+        Self { client, cookie: String::new(), proof: Some(String::new()) }
     }
 
     async fn by_key(world: &World, holder: &Client) -> Self {
@@ -180,18 +184,32 @@ async fn a_session_holds_on_every_node_until_sign_out_or_its_key_ends() {
 
 #[tokio::test]
 async fn the_link_survives_a_preview_works_once_and_is_logged_only_at_first() {
-    let mut world = World::start().await;
-    let (tab, link) = (Tab::open(&world), logged_link(&world.server).await);
+    let folder = tempfile::tempdir().unwrap();
+    let mut server = Server::start(Settings::new(&folder.path().join("data"))).await;
+    let (tab, link) = (Tab::at(Client::new(&server.url)), logged_link(&server).await);
     assert_eq!(tab.client.get(&link).await.status, 200);
     let operator = tab.keep(tab.spend(&link).await);
     assert_eq!(operator.get("/session").await.ok()["isOperator"], true);
     tab.spend(&link).await.refused(401, "unauthenticated");
 
-    world.server.restart().await;
+    server.restart().await;
     let log = eventually("the console is announced", async || {
-        Some(world.server.log()).filter(|log| log.contains("`novo console`"))
+        Some(server.log()).filter(|log| log.contains("`novo console`"))
     });
     assert_eq!(log.await.matches("novo_link_").count(), 1);
+}
+
+#[tokio::test]
+async fn the_first_starts_link_stops_working_once_a_key_has_been_created() {
+    let world = World::start().await;
+    let (tab, logged) = (Tab::open(&world), logged_link(&world.server).await);
+    let asked_for = world.server.settings.stdout(&["console"]).await;
+    world.admin_of("rival").await;
+    for link in [logged.clone(), logged.replace("first_", "")] {
+        let refusal = tab.spend(&link).await.refused(401, "unauthenticated");
+        assert!(text(&refusal["message"]).contains("novo console"), "{refusal}");
+    }
+    tab.spend(&asked_for).await.ok();
 }
 
 #[tokio::test]

@@ -65,7 +65,14 @@ async fn headers_bodies_and_nesting_past_their_limits_are_refused() {
     assert_eq!(run.client.get(&run.path("/events")).await.status, 200);
     send(" ".repeat((32 << 20) + 1)).await.refused(413, "body_too_large");
 
-    // The gateway may close before the client has read its answer.
-    let request = run.client.request(Method::GET, "/healthz").header("filler", "x".repeat(200_000));
-    assert!(run.client.try_send(request).await.map_or(true, |reply| reply.status == 431));
+    let with_headers = async |bytes| {
+        let request =
+            run.client.request(Method::GET, "/healthz").header("filler", "x".repeat(bytes));
+        run.client.try_send(request).await.map(|reply| reply.status)
+    };
+    assert_eq!(with_headers(65_000).await.unwrap(), 200);
+    for bytes in [65_536, 100_000, 200_000] {
+        // The gateway may close before the client has read its answer.
+        assert!(with_headers(bytes).await.map_or(true, |status| status == 431), "{bytes}");
+    }
 }

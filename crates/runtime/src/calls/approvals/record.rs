@@ -5,13 +5,14 @@ use std::time::Duration;
 use novo_grants::{Repository, RepositoryId};
 use novo_journal::CallId;
 use novo_primitives::{
-    ActionId, AgentId, ApprovalHookId, ApprovalId, KeyId, Name, ObjectTag, OrganizationId, RunId,
-    ThreadId, Timestamp,
+    ActionId, AgentId, ApprovalId, Name, ObjectTag, OrganizationId, RunId, ThreadId, Timestamp,
 };
 use novo_signing::Digest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+use crate::Actor;
 
 pub(crate) const LIFE: Duration = Duration::from_hours(24);
 
@@ -89,16 +90,9 @@ pub enum ApprovalStatus {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Decision {
-    pub by: Decider,
+    pub by: Actor,
     pub reason: Option<String>,
     pub at: Timestamp,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
-pub enum Decider {
-    Person(KeyId),
-    Hook(ApprovalHookId),
 }
 
 impl Approval {
@@ -118,7 +112,7 @@ impl Approval {
             && matches!(self.status_at(now), ApprovalStatus::Pending | ApprovalStatus::Approved)
     }
 
-    pub(crate) fn decider(&self) -> Option<Decider> {
+    pub(crate) fn decider(&self) -> Option<Actor> {
         self.decision.as_ref().map(|decision| decision.by)
     }
 

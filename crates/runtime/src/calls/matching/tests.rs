@@ -4,7 +4,7 @@ use novo_tools::{ErrorCode, Text, ToolError};
 use serde_json::json;
 
 use super::*;
-use crate::{Decider, Decision};
+use crate::{Actor, Decision};
 
 const HOUR: i64 = 3600;
 
@@ -69,7 +69,7 @@ fn approval(status: ApprovalStatus) -> Approval {
         fingerprint: digest(),
         content: digest(),
         request: serde_json::from_value(request).unwrap(),
-        decision: Some(Decision { by: Decider::Person(ambient.new_id()), reason: None, at: at(0) }),
+        decision: Some(Decision { by: Actor::Key(ambient.new_id()), reason: None, at: at(0) }),
         action_id: None,
         expires_at: at(24 * HOUR),
         created_at: at(0),

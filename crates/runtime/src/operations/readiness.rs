@@ -7,7 +7,7 @@ use novo_primitives::StoreError;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::Gateway;
+use crate::Operations;
 
 /// Shorter than the patience of most probes.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
@@ -42,22 +42,22 @@ pub enum NotReady {
     OldMasterKey,
 }
 
-impl Gateway {
+impl Operations<'_> {
     /// Anyone may ask, so the database is consulted about once a second at most.
-    pub async fn readiness(&self) -> Result<Readiness, NotReady> {
+    pub async fn readiness(self) -> Result<Readiness, NotReady> {
         let check = || async {
             let checked = tokio::time::timeout(CHECK_TIMEOUT, self.check_readiness()).await;
             Ok(checked.unwrap_or(Err(NotReady::Database)))
         };
-        self.0.readiness.get((), self.stamp(), check).await?
+        self.gateway.0.readiness.get((), self.gateway.stamp(), check).await?
     }
 
-    async fn check_readiness(&self) -> Result<Readiness, NotReady> {
-        let store = self.store();
+    async fn check_readiness(self) -> Result<Readiness, NotReady> {
+        let store = self.gateway.store();
         if !store.has_current_master_key().await.map_err(|_| NotReady::Database)? {
             return Err(NotReady::OldMasterKey);
         }
-        if !self.0.recorder.flush().await {
+        if !self.gateway.0.recorder.flush().await {
             return Err(NotReady::NotRecording);
         }
         Ok(Readiness {

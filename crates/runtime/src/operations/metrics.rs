@@ -7,7 +7,7 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use crate::{CallStatus, Gateway};
+use crate::{CallStatus, Operations};
 
 type Counters<const LABELS: usize> = Family<[(&'static str, &'static str); LABELS], Counter>;
 
@@ -50,9 +50,9 @@ impl Metrics {
     }
 }
 
-impl Gateway {
-    pub fn register_metrics(&self, registry: &mut Registry) {
-        let metrics = &self.0.metrics;
+impl Operations<'_> {
+    pub fn register_metrics(self, registry: &mut Registry) {
+        let metrics = &self.gateway.0.metrics;
         registry.register("tool_calls", "Tool calls that were answered", metrics.calls.clone());
         registry.register("reviews", "Verdicts on unknown outcomes", metrics.reviews.clone());
         for (name, help, gauge) in [
@@ -67,16 +67,16 @@ impl Gateway {
     }
 
     /// Brings the gauges up to date. Call it before each scrape.
-    pub async fn measure(&self) {
-        let metrics = &self.0.metrics;
+    pub async fn measure(self) {
+        let metrics = &self.gateway.0.metrics;
         let level = |count: usize| i64::try_from(count).unwrap_or(i64::MAX);
-        metrics.calls_in_progress.set(level(self.0.calls.len()));
-        metrics.open_streams.set(level(self.0.streams.count()));
+        metrics.calls_in_progress.set(level(self.gateway.0.calls.len()));
+        metrics.open_streams.set(level(self.gateway.0.streams.count()));
         let readiness = self.readiness().await;
         metrics.ready.set(readiness.is_ok().into());
         if let Ok(readiness) = readiness {
             metrics.writes_held.set(readiness.writes_held.into());
-            if let Ok(count) = self.store().count_undecided().await {
+            if let Ok(count) = self.gateway.store().count_undecided().await {
                 metrics.undecided_writes.set(count);
             }
         }

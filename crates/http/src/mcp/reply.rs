@@ -1,0 +1,93 @@
+//! Answers a `tools/call`: a quick one with plain JSON, and a slow one with an event stream, since
+//! most clients give up on a call that is silent for a minute.
+
+use std::{pin::Pin, time::Duration};
+
+use axum::{
+    Json,
+    response::{
+        IntoResponse, Response,
+        sse::{Event, Sse},
+    },
+};
+use futures_util::{Stream, StreamExt, stream};
+use novo_runtime::{CallStatus, GatewayError, ToolCall};
+use rmcp::model::{CallToolResult, ContentBlock, JsonRpcVersion2_0, ProgressToken, RequestId};
+use serde::Serialize;
+use serde_json::json;
+use tokio::time::timeout;
+
+use super::{describe, revision::Revision};
+
+/// How long a client hears nothing: before the headers of a slow call, and between its signs of life.
+const MAX_SILENCE: Duration = Duration::from_secs(2);
+
+/// What the reply needs to know of the request.
+pub(super) struct Envelope {
+    pub(super) id: RequestId,
+    pub(super) revision: Revision,
+    pub(super) progress_token: Option<ProgressToken>,
+}
+
+#[derive(Serialize)]
+struct ResultMessage {
+    jsonrpc: JsonRpcVersion2_0,
+    id: RequestId,
+    result: CallToolResult,
+}
+
+impl Envelope {
+    /// `call` is dropped if the client hangs up, which tells the gateway that nobody got the result.
+    pub(super) async fn reply<F>(self, call: F) -> Response
+    where
+        F: Future<Output = Result<ToolCall, GatewayError>> + Send + 'static,
+    {
+        let mut call = Box::pin(call);
+        match timeout(MAX_SILENCE, &mut call).await {
+            Ok(ended) => Json(self.result(ended)).into_response(),
+            // The header keeps nginx from holding the events back.
+            Err(_) => ([("x-accel-buffering", "no")], Sse::new(self.events(call))).into_response(),
+        }
+    }
+
+    /// A sign of life at once and after each silence, and then the result.
+    fn events<F>(self, call: Pin<Box<F>>) -> impl Stream<Item = Result<Event, axum::Error>>
+    where
+        F: Future<Output = Result<ToolCall, GatewayError>>,
+    {
+        let first = self.sign_of_life(1);
+        let rest = stream::unfold(Some((self, call, 2)), |waiting| async move {
+            let (envelope, mut call, count) = waiting?;
+            Some(match timeout(MAX_SILENCE, &mut call).await {
+                Ok(ended) => (Event::default().json_data(envelope.result(ended)), None),
+                Err(_) => (envelope.sign_of_life(count), Some((envelope, call, count + 1))),
+            })
+        });
+        stream::iter([first]).chain(rest)
+    }
+
+    /// The protocol allows progress only to a client that sent a token. Others get a comment.
+    fn sign_of_life(&self, count: u64) -> Result<Event, axum::Error> {
+        let Some(token) = &self.progress_token else { return Ok(Event::default().comment("")) };
+        let params = json!({"progressToken": token, "progress": count});
+        Event::default().json_data(
+            json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": params}),
+        )
+    }
+
+    /// One text part: some clients give a model only that, and others would give it the unfenced
+    /// structured part instead.
+    fn result(self, ended: Result<ToolCall, GatewayError>) -> ResultMessage {
+        let mut result = match ended {
+            Ok(call) if call.status == CallStatus::Completed => {
+                CallToolResult::success(vec![ContentBlock::text(call.text)])
+            }
+            Ok(call) => CallToolResult::error(vec![ContentBlock::text(call.text)]),
+            Err(refusal) => CallToolResult::error(vec![ContentBlock::text(describe(refusal))]),
+        };
+        if self.revision == Revision::Handshake {
+            result.result_type = None;
+        }
+        ResultMessage { jsonrpc: JsonRpcVersion2_0, id: self.id, result }
+    }
+}

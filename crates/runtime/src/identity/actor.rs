@@ -1,0 +1,56 @@
+//! Who did something, apart from the credential that proved it.
+
+use novo_primitives::{ApprovalHookId, KeyId};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+// The API shows an actor only as the decider of an approval, which the operator never is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "Decider")]
+pub enum Actor {
+    /// Whoever runs the gateway, working on its database with no credential.
+    #[schemars(skip)]
+    Operator,
+    /// The holder of a key, whether they showed the key, a console session or a run's token.
+    #[serde(untagged)]
+    Key(KeyId),
+    /// An approval hook.
+    #[serde(untagged)]
+    Hook(ApprovalHookId),
+}
+
+impl Actor {
+    /// Whether this actor's decision counts as a person's. Only approver and admin keys decide.
+    pub fn is_human(self) -> bool {
+        match self {
+            Self::Operator | Self::Key(_) => true,
+            Self::Hook(_) => false,
+        }
+    }
+
+    pub fn key(self) -> Option<KeyId> {
+        if let Self::Key(key) = self { Some(key) } else { None }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_actor_is_stored_as_its_bare_id() {
+        let ambient = novo_signing::system_ambient();
+        let (key, hook) = (ambient.new_id(), ambient.new_id());
+        for (actor, stored) in [
+            (Actor::Key(key), json!(key)),
+            (Actor::Hook(hook), json!(hook)),
+            (Actor::Operator, json!("operator")),
+        ] {
+            assert_eq!(json!(actor), stored);
+            assert_eq!(serde_json::from_value::<Actor>(stored).unwrap(), actor);
+        }
+    }
+}
