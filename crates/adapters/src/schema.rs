@@ -9,7 +9,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
 /// Roughly how large one tool's schema may be.
-const BUDGET_BYTES: usize = 24_000;
+pub(crate) const BUDGET_BYTES: usize = 24_000;
 /// Charged for each schema visited, so that the budget bounds time as well.
 const VISIT_BYTES: usize = 24;
 /// Levels of nesting to try, until the schema fits its budget.
@@ -88,23 +88,41 @@ pub(crate) enum Binary {
     File,
 }
 
+/// The schemas of one tool, without references.
+pub(crate) struct Expanded<T> {
+    pub(crate) schemas: T,
+    /// How much of the budget they took.
+    pub(crate) bytes: usize,
+    /// Whether they fitted at the greatest depth, so that a larger budget would change nothing.
+    pub(crate) is_whole: bool,
+}
+
+impl<T> Expanded<T> {
+    pub(crate) fn map<U>(self, change: impl FnOnce(T) -> U) -> Expanded<U> {
+        Expanded { schemas: change(self.schemas), bytes: self.bytes, is_whole: self.is_whole }
+    }
+}
+
 /// Expands the schemas of one tool, as deeply as their shared budget allows. Whatever lies
 /// deeper, or refers to itself, accepts any value of its type.
-pub(crate) fn expand(definitions: &dyn Definitions, schemas: &[(&Value, Binary)]) -> Vec<Value> {
+pub(crate) fn expand(
+    definitions: &dyn Definitions,
+    schemas: &[(&Value, Binary)],
+    budget: usize,
+) -> Expanded<Vec<Value>> {
     let attempt = |depth| {
-        let mut expander = Expander {
-            definitions,
-            budget: BUDGET_BYTES,
-            open: Vec::new(),
-            binary: Binary::String,
-        };
+        let mut expander =
+            Expander { definitions, budget, open: Vec::new(), binary: Binary::String };
         let results = schemas.iter().map(|&(schema, binary)| {
             expander.binary = binary;
             expander.finished(schema, depth)
         });
-        results.collect::<Option<Vec<_>>>()
+        let schemas = results.collect::<Option<_>>()?;
+        Some(Expanded { schemas, bytes: budget - expander.budget, is_whole: depth == DEPTHS[0] })
     };
-    DEPTHS.into_iter().find_map(attempt).unwrap_or_else(|| vec![json!({}); schemas.len()])
+    let anything =
+        || Expanded { schemas: vec![json!({}); schemas.len()], bytes: 0, is_whole: false };
+    DEPTHS.into_iter().find_map(attempt).unwrap_or_else(anything)
 }
 
 /// Its methods return `None` once the budget is spent.
@@ -169,6 +187,7 @@ impl<'a> Expander<'a> {
             leaf.insert("description".into(), text.into());
         }
         if self.binary == Binary::File && is_binary(schema) {
+            self.spend(size_within(&FILE_FORMS, usize::MAX)?)?;
             leaf.insert("anyOf".into(), FILE_FORMS.clone());
             return Some(leaf);
         }

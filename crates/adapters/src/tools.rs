@@ -12,6 +12,7 @@ mod overflow;
 mod present;
 mod reply;
 mod report;
+mod shape;
 mod source;
 mod steps;
 
@@ -181,7 +182,7 @@ impl ToolFamily for AdapterTools {
             sources.into_iter().partition(|source| source.gates().is_deferred);
         specs.extend(deferred::specs(&deferred));
         for catalog in self.catalogs(context, &listed).await {
-            specs.extend(catalog.tools().iter().map(|tool| tool.spec().clone()));
+            specs.extend(catalog.specs());
         }
         specs
     }

@@ -4,6 +4,7 @@ mod environments;
 mod gates;
 mod hooks;
 mod http_connections;
+mod large_descriptions;
 mod network;
 mod resources;
 mod result_handlers;

@@ -17,7 +17,7 @@ pub fn exercise_description(document: &str) -> usize {
     };
     let mut prepared = 0;
     for operation in api.operations.iter().flatten() {
-        let schema = operation.input_schema(&api.definitions);
+        let schema = operation.input_schema(&api.definitions, crate::schema::BUDGET_BYTES).schemas;
         let arguments = schema["properties"].as_object().expect("an input schema has properties");
         for text in ["plain", "..", "%2e%2e/\\?#é"] {
             let example = |(name, schema): (&String, &Value)| {

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     HttpConnection,
-    schema::{self, Binary, arguments, list, shortened},
+    schema::{self, Binary, Expanded, arguments, list, shortened},
     transport::is_managed_header,
 };
 
@@ -106,7 +106,11 @@ impl Operation {
     }
 
     /// One argument for each parameter, and `body`.
-    pub(crate) fn input_schema(&self, definitions: &Reachable) -> Map<String, Value> {
+    pub(crate) fn input_schema(
+        &self,
+        definitions: &Reachable,
+        budget: usize,
+    ) -> Expanded<Map<String, Value>> {
         let parameters = self
             .parameters
             .iter()
@@ -118,15 +122,18 @@ impl Operation {
         });
         let arguments: Vec<_> = parameters.chain(body).collect();
         let schemas: Vec<_> = arguments.iter().map(|&(_, _, schema)| schema).collect();
-        let names = arguments.iter().map(|&(name, ..)| name.to_owned());
-        let mut properties: Map<_, _> = names.zip(schema::expand(definitions, &schemas)).collect();
-        if let Some(body) = &self.body {
-            body.hide_credentials(&mut properties[BODY_ARGUMENT]);
-        }
-        let required = arguments.iter().filter(|(_, is_required, _)| *is_required);
-        let mut root = arguments::root(properties, required.map(|each| each.0.into()).collect());
-        root.insert("additionalProperties".into(), false.into());
-        root
+        schema::expand(definitions, &schemas, budget).map(|schemas| {
+            let names = arguments.iter().map(|&(name, ..)| name.to_owned());
+            let mut properties: Map<_, _> = names.zip(schemas).collect();
+            if let Some(body) = &self.body {
+                body.hide_credentials(&mut properties[BODY_ARGUMENT]);
+            }
+            let required = arguments.iter().filter(|(_, is_required, _)| *is_required);
+            let mut root =
+                arguments::root(properties, required.map(|each| each.0.into()).collect());
+            root.insert("additionalProperties".into(), false.into());
+            root
+        })
     }
 }
 

@@ -32,7 +32,12 @@ fn with_body(media_type: &str, media: &Value) -> Api {
 }
 
 fn schema(api: &Api) -> Value {
-    api.operations[0].as_ref().unwrap().input_schema(&api.definitions).into()
+    api.operations[0]
+        .as_ref()
+        .unwrap()
+        .input_schema(&api.definitions, crate::schema::BUDGET_BYTES)
+        .schemas
+        .into()
 }
 
 fn arguments(api: &Api) -> Vec<String> {
@@ -41,7 +46,7 @@ fn arguments(api: &Api) -> Vec<String> {
 
 fn prepare(api: &Api, mut input: Value) -> Result<Prepared, ToolError> {
     let (operation, input) = (api.operations[0].as_ref().unwrap(), input.as_object_mut().unwrap());
-    let schema = operation.input_schema(&api.definitions);
+    let schema = operation.input_schema(&api.definitions, crate::schema::BUDGET_BYTES).schemas;
     operation.drop_unused(input);
     normalize(&schema, input)?;
     operation.prepare(&api.base_url, &schema, input)

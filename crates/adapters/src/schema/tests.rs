@@ -3,7 +3,7 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use super::{arguments::*, *};
 
 fn expanded(document: &Value) -> Value {
-    expand(document, &[(document, Binary::String)]).remove(0)
+    expand(document, &[(document, Binary::String)], BUDGET_BYTES).schemas.remove(0)
 }
 
 fn normal(schema: &Value, mut input: Value) -> Result<Value, String> {

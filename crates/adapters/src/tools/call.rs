@@ -12,6 +12,7 @@ use super::{
     AdapterTools,
     catalog::{Target, Tool},
     present::Presenter,
+    shape::Shape,
     source::Source,
     steps::{self, MAX_SUMMARY_BYTES, Steps},
 };
@@ -52,7 +53,8 @@ impl AdapterTools {
             },
         };
         let tool = catalog.find(name).ok_or_else(|| no_such_tool(name))?.clone();
-        let (request, summary) = request(&source, &tool, &mut input)?;
+        let shape = catalog.shape_of(name).await.ok_or_else(|| no_such_tool(name))?;
+        let (request, summary) = request(&source, &tool, &shape, &mut input)?;
         let effect = tool.effect;
         let bound = Bound { tools: self.clone(), context: context.clone(), source, tool };
         let steps = match (effect, refusal) {
@@ -72,9 +74,10 @@ impl AdapterTools {
 fn request(
     source: &Source,
     tool: &Tool,
+    shape: &Shape,
     input: &mut Map<String, Value>,
 ) -> Result<(Request, String), ToolError> {
-    let schema = &tool.spec().input_schema;
+    let schema = &shape.spec.input_schema;
     let (request, action) = match &tool.target {
         Target::Operation { operation, api } => {
             operation.drop_unused(input);
@@ -85,7 +88,7 @@ fn request(
         }
         Target::Remote { tool: remote, label, session } => {
             arguments::normalize(schema, input)?;
-            let arguments = tool.with_original_names(input.clone());
+            let arguments = shape.with_original_names(input.clone());
             let action = format!("Call `{label}` on");
             (Request::Remote(session.clone(), remote.clone(), arguments), action)
         }

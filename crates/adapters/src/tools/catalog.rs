@@ -1,22 +1,27 @@
-//! The tools of one tool server or HTTP connection. A schema is expanded when it is first needed.
+//! The tools of one tool server or HTTP connection. Building one takes long, so it is done off the
+//! request threads.
 
 use std::{
     collections::{HashMap, HashSet, hash_map::Entry},
-    sync::{Arc, OnceLock},
+    sync::Arc,
 };
 
 use novo_journal::ToolUse;
-use novo_tools::{Effect, RETRY_OF, ToolSpec, visible};
+use novo_tools::{Effect, ToolSpec, visible};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use url::Url;
 
-use super::naming;
+use super::{
+    description::compute,
+    naming,
+    shape::{self, Shape},
+};
 use crate::{
     HttpConnection, RemoteTool, ToolServer, ToolServerSession,
     openapi::{Api, Operation, Reachable},
-    schema::{self, Binary, arguments, list, shortened, size_within},
+    schema::{BUDGET_BYTES, shortened, size_within},
     secrets::Credential,
 };
 
@@ -24,10 +29,14 @@ const MAX_DESCRIPTION_BYTES: usize = 2_000;
 const MAX_QUOTED_NAME_BYTES: usize = 200;
 /// What a tool is taken to cost in memory, beside the text of its schema.
 const TOOL_WEIGHT: usize = 8_000;
+/// About how many bytes of memory an expanded schema takes for each byte of its budget.
+const SCHEMA_WEIGHT: usize = 20;
 
 #[derive(Default)]
 pub(crate) struct Catalog {
     tools: Vec<Arc<Tool>>,
+    /// The tools as they are listed, in the same order.
+    listed: Vec<Arc<Shape>>,
     by_name: HashMap<String, usize>,
     pub(super) skipped: Vec<Skipped>,
     /// Roughly its size in memory.
@@ -46,7 +55,6 @@ pub(super) struct Tool {
     pub(super) description: String,
     pub(super) effect: Effect,
     pub(super) target: Target,
-    shape: OnceLock<Shape>,
 }
 
 pub(super) enum Target {
@@ -60,12 +68,6 @@ pub(super) enum Target {
         label: String,
         session: Arc<dyn ToolServerSession>,
     },
-}
-
-struct Shape {
-    spec: Arc<ToolSpec>,
-    /// The server's own names for the arguments that the model knows by safer ones.
-    original_names: HashMap<String, String>,
 }
 
 impl Catalog {
@@ -95,12 +97,12 @@ impl Catalog {
             if allowed.admits(&[operation.id.as_deref(), Some(&route), Some(&name)]) {
                 let (description, effect) = (operation.description.clone(), operation.effect());
                 let target = Target::Operation { operation: operation.into(), api: shared.clone() };
-                catalog.add(Tool { name, description, effect, target, shape: OnceLock::new() });
+                catalog.add(Tool { name, description, effect, target });
             }
         }
         catalog
             .skip_unmatched(allowed, "`allowedOperations` names it, but the description does not");
-        catalog
+        catalog.with_listing()
     }
 
     pub(super) fn of_server(
@@ -125,15 +127,31 @@ impl Catalog {
                     shortened(description.as_deref().unwrap_or(&label), MAX_DESCRIPTION_BYTES);
                 catalog.weight += size_within(&tool.input_schema, usize::MAX).unwrap_or_default();
                 let target = Target::Remote { tool: tool.into(), label, session: session.clone() };
-                catalog.add(Tool { name, description, effect, target, shape: OnceLock::new() });
+                catalog.add(Tool { name, description, effect, target });
             }
         }
         catalog.skip_unmatched(allowed, "`allowedTools` names it, but the server does not list it");
-        catalog
+        catalog.with_listing()
     }
 
     pub(super) fn tools(&self) -> &[Arc<Tool>] {
         &self.tools
+    }
+
+    /// What a tool list shows. The schemas of a very large source are shallower here than in
+    /// [`shape_of`](Self::shape_of).
+    pub(super) fn specs(&self) -> impl Iterator<Item = Arc<ToolSpec>> {
+        self.listed.iter().map(|shape| shape.spec.clone())
+    }
+
+    /// One of this catalog's tools, with its schema as deep as one tool's may be.
+    pub(super) async fn shape_of(&self, name: &str) -> Option<Arc<Shape>> {
+        let index = *self.by_name.get(name)?;
+        if self.listed[index].is_full {
+            return Some(self.listed[index].clone());
+        }
+        let tool = self.tools[index].clone();
+        Some(compute(move || Shape::of(&tool, BUDGET_BYTES)).await.into())
     }
 
     pub(super) fn find(&self, name: &str) -> Option<&Arc<Tool>> {
@@ -151,6 +169,12 @@ impl Catalog {
             let input = tool.operation()?.reading_back(write, input)?;
             Some(ToolUse { name: tool.name.clone(), input })
         })
+    }
+
+    fn with_listing(mut self) -> Self {
+        self.listed = shape::listing(&self.tools);
+        self.weight += SCHEMA_WEIGHT * self.listed.iter().map(|shape| shape.bytes).sum::<usize>();
+        self
     }
 
     fn add(&mut self, tool: Tool) {
@@ -200,61 +224,10 @@ impl<'a> Allowed<'a> {
 }
 
 impl Tool {
-    pub(super) fn spec(&self) -> &Arc<ToolSpec> {
-        &self.shape().spec
-    }
-
-    /// `input` under the names that the tool server knows.
-    pub(super) fn with_original_names(&self, input: Map<String, Value>) -> Map<String, Value> {
-        let names = &self.shape().original_names;
-        let renamed = |(name, value)| (names.get(&name).cloned().unwrap_or(name), value);
-        input.into_iter().map(renamed).collect()
-    }
-
     fn operation(&self) -> Option<&Operation> {
         match &self.target {
             Target::Operation { operation, .. } => Some(operation),
             Target::Remote { .. } => None,
         }
     }
-
-    fn shape(&self) -> &Shape {
-        self.shape.get_or_init(|| {
-            let (mut schema, original_names) = match &self.target {
-                Target::Operation { operation, api } => {
-                    (operation.input_schema(&api.1), HashMap::new())
-                }
-                Target::Remote { tool, .. } => remote_schema(&tool.input_schema),
-            };
-            if self.effect == Effect::Write {
-                schema["properties"][RETRY_OF] = json!({"type": "string"});
-            }
-            let (name, description) = (self.name.clone(), self.description.clone());
-            let spec =
-                ToolSpec { name, description, input_schema: schema.into(), effect: self.effect };
-            Shape { spec: spec.into(), original_names }
-        })
-    }
-}
-
-fn remote_schema(declared: &Value) -> (Map<String, Value>, HashMap<String, String>) {
-    let expanded = schema::expand(declared, &[(declared, Binary::String)]).remove(0);
-    let declared = arguments::all_properties(&expanded);
-    let names: Vec<_> = declared.keys().map(|name| (name.as_str(), "argument")).collect();
-    let (mut properties, mut required, mut original_names) =
-        (Map::new(), Vec::new(), HashMap::new());
-    for (name, (original, property)) in arguments::safe_names(&names).into_iter().zip(declared) {
-        if list(&expanded["required"]).iter().any(|each| *each == original) {
-            required.push(name.clone());
-        }
-        if name != original {
-            original_names.insert(name.clone(), original);
-        }
-        properties.insert(name, property);
-    }
-    let mut root = arguments::root(properties, required);
-    if let Some(more) = expanded.get("additionalProperties") {
-        root.insert("additionalProperties".into(), more.clone());
-    }
-    (root, original_names)
 }

@@ -12,7 +12,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{AdapterTools, builtin::spec, catalog::Tool, naming, source::Source, steps};
+use super::{
+    AdapterTools,
+    builtin::spec,
+    catalog::{Catalog, Tool},
+    naming,
+    source::Source,
+    steps,
+};
 
 pub(super) const FIND_TOOLS: &str = "find_tools";
 pub(super) const CALL_TOOL: &str = "call_tool";
@@ -103,7 +110,8 @@ impl AdapterTools {
             let catalogs = tools.catalogs(&context, &sources).await;
             let candidates = catalogs.iter().flat_map(|catalog| catalog.tools());
             let missing = sources.len() - catalogs.len();
-            Ok(page(&context, &ranked(candidates.map(Arc::as_ref), &query), skip, limit, missing))
+            let matches = ranked(candidates.map(Arc::as_ref), &query);
+            Ok(page(&context, &catalogs, &matches, skip, limit, missing).await)
         }))
     }
 }
@@ -127,8 +135,9 @@ fn ranked<'a>(tools: impl Iterator<Item = &'a Tool>, query: &str) -> Vec<&'a Too
     matches.into_iter().map(|(_, tool)| tool).collect()
 }
 
-fn page(
+async fn page(
     context: &CallContext,
+    catalogs: &[Arc<Catalog>],
     matches: &[&Tool],
     skip: usize,
     limit: usize,
@@ -141,7 +150,12 @@ fn page(
     text.line(format_args!("Tools that match: {}. Use them with {CALL_TOOL}.", matches.len()));
     let mut shown = Vec::new();
     let mut fence = text.fence("tool descriptions");
-    for spec in matches.iter().skip(skip).take(limit).map(|tool| tool.spec()) {
+    for tool in matches.iter().skip(skip).take(limit) {
+        let Some(own) = catalogs.iter().find(|each| each.find(&tool.name).is_some()) else {
+            continue;
+        };
+        let Some(shape) = own.shape_of(&tool.name).await else { continue };
+        let spec = shape.spec.clone();
         let entry = json!(spec).to_string();
         // The first is shown even if it must be cut, so that the cursor always moves.
         if entry.len() > fence.room() && !shown.is_empty() {

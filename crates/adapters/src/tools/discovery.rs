@@ -9,7 +9,7 @@ use novo_primitives::{OrganizationId, RunId};
 use novo_tools::CallContext;
 use tokio::time::{Instant, sleep};
 
-use super::{cache::Discovered, catalog::Catalog, source::Source};
+use super::{cache::Discovered, catalog::Catalog, description::compute, source::Source};
 use crate::{Adapters, Failure, ToolServer, adapters::Freshness, transport::within};
 
 /// How long a source may hold up a run's tool list, unless its `timeoutMs` says otherwise.
@@ -149,7 +149,8 @@ impl Adapters {
         let connected = within(limit, self.tool_servers.connect(url, version, &credential.headers));
         let (session, tools) =
             connected.await.map_err(|failure| credential.hidden_in_failure(failure))?;
-        Ok(Catalog::of_server(server, &session, tools, &credential).into())
+        let server = server.clone();
+        Ok(compute(move || Catalog::of_server(&server, &session, tools, &credential)).await.into())
     }
 
     /// A source that another node has changed or deleted is not asked.

@@ -7,7 +7,7 @@ use novo_tools::ToolSpec;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Skipped, description::compute, source::Source};
+use super::{Skipped, source::Source};
 use crate::{AdapterError, AdapterId, Adapters, adapters::Freshness};
 
 /// What an agent would be offered.
@@ -38,10 +38,8 @@ impl Adapters {
         let credential = self.credential(organization, auth, Freshness::Current).await;
         Ok(match credential.and(found) {
             Ok(catalog) => {
-                let skipped = catalog.skipped.clone();
-                let expand =
-                    move || catalog.tools().iter().map(|tool| tool.spec().clone()).collect();
-                TestReport { ok: true, tools: compute(expand).await, skipped, error: None }
+                let (tools, skipped) = (catalog.specs().collect(), catalog.skipped.clone());
+                TestReport { ok: true, tools, skipped, error: None }
             }
             Err(failure) => {
                 let code = match source {
