@@ -11,6 +11,7 @@ mod export;
 mod health;
 mod keys;
 mod runs;
+mod threads;
 mod workspaces;
 
 use crate::routes::Routes;
@@ -24,6 +25,7 @@ pub(crate) fn routes() -> Routes {
         agents::routes(),
         runs::routes(),
         events::routes(),
+        threads::routes(),
         workspaces::routes(),
         approvals::routes(),
         actions::routes(),

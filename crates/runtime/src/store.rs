@@ -137,6 +137,18 @@ pub trait RunStore: Send + Sync {
 
     async fn thread(&self, organization: OrganizationId, id: ThreadId) -> Stored<Option<Thread>>;
 
+    /// Ends a thread for good: its runs can do nothing more, its workspace is retired, and a key
+    /// that worked in it has no thread. Gives the runs that were running, or None if there is no
+    /// such thread.
+    async fn end_thread(
+        &self,
+        organization: OrganizationId,
+        id: ThreadId,
+    ) -> Stored<Option<Vec<RunId>>>;
+
+    /// Erases the runs, events, approvals and journal of a thread, if it has been ended.
+    async fn erase_thread(&self, organization: OrganizationId, id: ThreadId) -> Stored<()>;
+
     async fn note_private_read(&self, organization: OrganizationId, thread: ThreadId)
     -> Stored<()>;
 

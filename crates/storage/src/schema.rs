@@ -194,5 +194,12 @@ diesel::table! {
     }
 }
 
+diesel::table! {
+    retired_threads (organization_id, id) {
+        organization_id -> Text,
+        id -> Text,
+    }
+}
+
 diesel::allow_tables_to_appear_in_same_query!(agents, keys, runs, threads);
 diesel::allow_tables_to_appear_in_same_query!(organizations, restores);

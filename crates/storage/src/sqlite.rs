@@ -19,8 +19,9 @@ const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/sqlite");
 const MAX_GROUP: usize = 256;
 /// `FULL`, because a claim that is lost with the power would let a write be sent twice. Another
 /// process, such as `novo keys`, may hold the write lock for a moment.
-const PRAGMAS: &str =
-    "PRAGMA busy_timeout = 10000; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;";
+/// `secure_delete` overwrites deleted rows, so that an erased thread cannot be read from the file.
+const PRAGMAS: &str = "PRAGMA busy_timeout = 10000; PRAGMA synchronous = FULL; \
+    PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON;";
 const WAL_ATTEMPTS: u32 = 100;
 
 /// Makes a change, and returns what to do once it is known whether the group was committed.

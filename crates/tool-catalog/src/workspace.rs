@@ -3,6 +3,7 @@
 
 mod backend;
 mod declare;
+mod edit;
 mod input;
 mod managed;
 mod output;

@@ -5,14 +5,16 @@ mod config;
 mod egress;
 mod error;
 mod files;
+mod local;
 mod memory;
 mod network_policy;
 mod open;
 mod provider;
 mod redactor;
+mod runs;
+mod sandbox_slots;
 mod secrets;
 mod service;
-mod slot;
 mod steps;
 mod store;
 
@@ -29,7 +31,8 @@ pub use provider::{
     Streams, Tree,
 };
 pub use redactor::{Cut, Redactor};
+pub use runs::{Interruption, RunEnd};
 pub use secrets::{ProjectedSecrets, Variable};
 pub use service::{Node, Workspaces, WorkspacesSettings};
 pub use steps::ManagedSteps;
-pub use store::{Change, Taint, Workspace, WorkspaceId, WorkspaceKind, WorkspaceStore};
+pub use store::{Change, Removal, Taint, Workspace, WorkspaceId, WorkspaceKind, WorkspaceStore};

@@ -1,12 +1,14 @@
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering};
 
-use novo_primitives::ExposeSecret;
+use novo_primitives::{ExposeSecret, ThreadId};
 use novo_replies::ToolError;
 use tokio::sync::MutexGuard;
 
 use crate::{
-    ManagedConfig, Redactor, Sandbox, SandboxSettings, Variable, WorkspaceError, Workspaces,
-    slot::{Slot, State},
+    Interruption, ManagedConfig, Redactor, Removal, Sandbox, SandboxSettings, Variable,
+    WorkspaceError, Workspaces,
+    local::{LocalWorkspace, State},
+    runs::Interruptions,
 };
 
 /// How many values from before a rotation are still hidden.
@@ -15,7 +17,10 @@ const MAX_PAST_SECRETS: usize = 64;
 /// A thread's workspace, found on this node and not tainted. It is not idle while this lives.
 pub struct OpenWorkspace {
     pub(crate) service: Workspaces,
-    pub(crate) slot: Arc<Slot>,
+    pub(crate) local: Arc<LocalWorkspace>,
+    pub(crate) thread: ThreadId,
+    /// None unless it was opened for a run.
+    pub(crate) interruptions: Option<Interruptions>,
 }
 
 impl OpenWorkspace {
@@ -26,21 +31,20 @@ impl OpenWorkspace {
     ) -> Result<Arc<dyn Sandbox>, WorkspaceError> {
         let service = &self.service.0;
         let wanted = config.egress(&service.settings.network);
-        let mut state = self.slot.state.lock().await;
+        let mut state = self.local.state.lock().await;
         state.check_not_shut()?;
         if let State::Running { sandbox, egress, .. } = &*state {
             if *egress == wanted && sandbox.is_running() {
                 return Ok(sandbox.clone());
             }
-            self.service.terminate(self.slot.tree).await?;
+            self.service.terminate(self.local.tree).await?;
             *state = State::Stopped;
         }
-        let place = self.service.place_for_sandbox().await?;
+        let slot = self.service.sandbox_slot(self.local.tree.organization).await?;
         let identity = service.settings.identity.identity().await;
         let settings = SandboxSettings { egress: wanted, identity };
-        let sandbox = service.provider.resume(self.slot.tree, &settings).await?;
-        *state =
-            State::Running { sandbox: sandbox.clone(), egress: settings.egress, _place: place };
+        let sandbox = service.provider.resume(self.local.tree, &settings).await?;
+        *state = State::Running { sandbox: sandbox.clone(), egress: settings.egress, _slot: slot };
         Ok(sandbox)
     }
 
@@ -53,9 +57,9 @@ impl OpenWorkspace {
         let source = &self.service.0.settings.secrets;
         let variables = match config.secret_context_ids.as_slice() {
             [] => Vec::new(),
-            contexts => source.variables(self.slot.tree.organization, contexts).await?,
+            contexts => source.variables(self.local.tree.organization, contexts).await?,
         };
-        let mut known = self.slot.secrets.lock();
+        let mut known = self.local.secrets.lock();
         known.retain(|past| {
             variables.iter().all(|current| current.value.expose_secret() != past.expose_secret())
         });
@@ -65,14 +69,36 @@ impl OpenWorkspace {
         Ok((variables, Redactor::new(known.iter())))
     }
 
+    /// Resolves when this call's command must end, which may be never.
+    pub async fn interrupted(&self) -> Interruption {
+        if let Some(mut interruptions) = self.interruptions.clone()
+            && let Ok(Some(reason)) =
+                interruptions.wait_for(Option::is_some).await.map(|seen| *seen)
+        {
+            return reason;
+        }
+        std::future::pending().await
+    }
+
+    /// Why the thread's earlier workspace is gone, for the first caller who asks. If the store
+    /// fails, a later caller hears it.
+    pub async fn take_removal(&self) -> Option<Removal> {
+        if self.local.has_told_of_removal.load(Ordering::Relaxed) {
+            return None;
+        }
+        let taken = self.service.take_removal(self.local.tree.organization, self.thread).await;
+        self.local.has_told_of_removal.store(taken.is_ok(), Ordering::Relaxed);
+        taken.ok().flatten()
+    }
+
     /// Keeps edits that arrive together from overwriting one another.
     pub async fn lock_edits(&self) -> MutexGuard<'_, ()> {
-        self.slot.edits.lock().await
+        self.local.edits.lock().await
     }
 }
 
 impl Drop for OpenWorkspace {
     fn drop(&mut self) {
-        *self.slot.last_used.lock() = self.service.0.ambient.now();
+        *self.local.last_used.lock() = self.service.0.ambient.now();
     }
 }

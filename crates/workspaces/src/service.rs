@@ -1,22 +1,26 @@
+mod sandboxes;
+mod sweep;
 mod upkeep;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use novo_primitives::{Ambient, NodeId, OrganizationId, Page, PageRequest, ThreadId};
+use novo_primitives::{
+    Ambient, FairSlots, NodeId, OrganizationId, Page, PageRequest, RunId, ThreadId,
+};
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
 
 use crate::{
     Change, CommitIdentity, HostPattern, IdentitySource, ManagedSteps, OpenWorkspace,
-    ProjectedSecrets, SandboxProvider, Tree, Workspace, WorkspaceError, WorkspaceId,
-    WorkspaceStore, secrets::NoSecrets, slot::Slot, steps::WINDOW_LEFT_OPEN,
+    ProjectedSecrets, Removal, SandboxProvider, Tree, Workspace, WorkspaceError, WorkspaceId,
+    WorkspaceStore, local::LocalWorkspace, sandbox_slots::SandboxSlots, secrets::NoSecrets,
+    steps::WINDOW_LEFT_OPEN,
 };
 
 /// How stale the stored time of last use may be, so that most calls write nothing.
 const LAST_USE_PRECISION: Duration = Duration::from_mins(1);
-/// Each has a sandbox of its own, beside the agent's.
+/// Each series of managed steps has a sandbox of its own, beside the agent's.
 const MAX_MANAGED_STEPS: usize = 64;
-/// They can all be waiting for one slow download, and a caller is better served by a refusal.
+/// Every step can be waiting for one slow download, and a caller is then better served by a refusal.
 const STEP_PATIENCE: Duration = Duration::from_secs(30);
 
 /// A gateway that holds workspaces. Its id must outlast restarts, as its files do.
@@ -37,7 +41,8 @@ pub struct WorkspacesSettings {
     pub max_sandboxes: usize,
     /// A sandbox that is unused for this long is stopped. Its files stay.
     pub idle_stop: Duration,
-    /// A workspace that is unused for this long is deleted. None keeps them all.
+    /// A workspace that is unused for this long is deleted, unless it holds unpushed work. None
+    /// keeps them all.
     pub retention: Option<Duration>,
 }
 
@@ -67,9 +72,9 @@ pub(crate) struct Shared {
     pub(crate) settings: WorkspacesSettings,
     pub(crate) ambient: Ambient,
     store: Arc<dyn WorkspaceStore>,
-    slots: Mutex<HashMap<Tree, Arc<Slot>>>,
-    sandbox_places: Arc<Semaphore>,
-    step_places: Arc<Semaphore>,
+    locals: Mutex<HashMap<Tree, Arc<LocalWorkspace>>>,
+    sandbox_slots: SandboxSlots,
+    step_slots: FairSlots<OrganizationId>,
 }
 
 impl Workspaces {
@@ -80,9 +85,9 @@ impl Workspaces {
         ambient: Ambient,
     ) -> Self {
         Self(Arc::new(Shared {
-            sandbox_places: Semaphore::new(settings.max_sandboxes).into(),
-            step_places: Semaphore::new(MAX_MANAGED_STEPS).into(),
-            slots: Mutex::default(),
+            sandbox_slots: SandboxSlots::new(settings.max_sandboxes),
+            step_slots: FairSlots::new(MAX_MANAGED_STEPS),
+            locals: Mutex::default(),
             provider,
             settings,
             ambient,
@@ -103,15 +108,33 @@ impl Workspaces {
         if record.holder.id != self.0.settings.node.id {
             return Err(WorkspaceError::Elsewhere { holder: record.holder.name });
         }
-        let workspace = OpenWorkspace { service: self.clone(), slot: self.slot(record.tree()) };
+        let workspace = OpenWorkspace {
+            service: self.clone(),
+            local: self.local(record.tree()),
+            thread,
+            interruptions: None,
+        };
         if record.is_window_open || record.taint.is_some() {
-            let _steps = workspace.slot.steps.lock().await;
-            self.check_clean(&workspace.slot).await?;
+            let _steps = workspace.local.steps.lock().await;
+            self.check_clean(&workspace.local).await?;
         }
         let now = self.0.ambient.now();
         if now.since(record.last_used_at) >= LAST_USE_PRECISION {
             self.change(record.tree(), Change::Used(now)).await?;
         }
+        Ok(workspace)
+    }
+
+    /// Opens the thread's workspace for one call, which is [interrupted](OpenWorkspace::interrupted)
+    /// if `run` is cancelled.
+    pub async fn open_for_run(
+        &self,
+        organization: OrganizationId,
+        thread: ThreadId,
+        run: RunId,
+    ) -> Result<OpenWorkspace, WorkspaceError> {
+        let mut workspace = self.open(organization, thread).await?;
+        workspace.interruptions = Some(workspace.local.runs.begin_call(run));
         Ok(workspace)
     }
 
@@ -122,11 +145,11 @@ impl Workspaces {
         thread: ThreadId,
     ) -> Result<ManagedSteps, WorkspaceError> {
         let workspace = self.open(organization, thread).await?;
-        let lock = workspace.slot.steps.clone().lock_owned().await;
-        let place = tokio::time::timeout(STEP_PATIENCE, self.0.step_places.clone().acquire_owned());
-        let place = place.await.map_err(|_| WorkspaceError::NodeBusy)?.expect("it is never closed");
-        self.check_clean(&workspace.slot).await?;
-        Ok(ManagedSteps { workspace, is_window_open: false, _lock: lock, _place: place })
+        let lock = workspace.local.steps.clone().lock_owned().await;
+        let slot = tokio::time::timeout(STEP_PATIENCE, self.0.step_slots.take(organization));
+        let slot = slot.await.map_err(|_| WorkspaceError::NodeBusy)?;
+        self.check_clean(&workspace.local).await?;
+        Ok(ManagedSteps { workspace, is_window_open: false, _lock: lock, _slot: slot })
     }
 
     pub async fn of_thread(
@@ -165,11 +188,38 @@ impl Workspaces {
         id: WorkspaceId,
     ) -> Result<(), WorkspaceError> {
         let record = self.get(organization, id).await?;
-        self.change(record.tree(), Change::Retired).await?;
-        if record.holder.id == self.0.settings.node.id {
-            upkeep::log_failure(record.tree(), self.purge(record.tree()).await);
+        let (tree, is_here) = (record.tree(), record.holder.id == self.0.settings.node.id);
+        match self.change(tree, Change::Retired).await {
+            // The database may share a disk that these very files have filled.
+            Err(WorkspaceError::Store(_)) if is_here => {
+                self.remove_files(tree).await?;
+                self.change(tree, Change::Retired).await?;
+            }
+            result => result?,
+        }
+        if is_here {
+            upkeep::log_failure(tree, self.purge(tree).await);
         }
         Ok(())
+    }
+
+    /// As [`delete`](Self::delete), for whichever workspace the thread has.
+    pub async fn delete_of_thread(
+        &self,
+        organization: OrganizationId,
+        thread: ThreadId,
+    ) -> Result<(), WorkspaceError> {
+        let record = self.of_thread(organization, thread).await?.ok_or(WorkspaceError::NotFound)?;
+        self.delete(organization, record.id).await
+    }
+
+    /// Why the thread's earlier workspace is gone, for the first caller who asks.
+    pub async fn take_removal(
+        &self,
+        organization: OrganizationId,
+        thread: ThreadId,
+    ) -> Result<Option<Removal>, WorkspaceError> {
+        Ok(self.0.store.take_removal(organization, thread).await?)
     }
 
     /// The tree comes first, so that a host that cannot sandbox pins nothing.
@@ -187,6 +237,7 @@ impl Workspaces {
             is_window_open: false,
             taint: None,
             is_retired: false,
+            is_kept_for_unpushed_work: false,
             created_at: now,
             last_used_at: now,
         };
@@ -198,12 +249,12 @@ impl Workspaces {
         self.of_thread(organization, thread).await?.ok_or(WorkspaceError::NotFound)
     }
 
-    /// The caller holds the steps' lock, so a window that is marked open was abandoned.
-    async fn check_clean(&self, slot: &Slot) -> Result<(), WorkspaceError> {
-        let record = self.get(slot.tree.organization, slot.tree.workspace).await?;
+    /// The caller holds the steps' lock, so a window that is open was abandoned.
+    async fn check_clean(&self, local: &LocalWorkspace) -> Result<(), WorkspaceError> {
+        let record = self.get(local.tree.organization, local.tree.workspace).await?;
         match record.taint {
             Some(taint) => Err(WorkspaceError::Tainted { reason: taint.reason }),
-            None if record.is_window_open => Err(self.taint(slot, WINDOW_LEFT_OPEN).await),
+            None if record.is_window_open => Err(self.taint(local, WINDOW_LEFT_OPEN).await),
             None => Ok(()),
         }
     }
@@ -212,9 +263,9 @@ impl Workspaces {
         self.0.store.change(tree, change).await?.then_some(()).ok_or(WorkspaceError::NotFound)
     }
 
-    fn slot(&self, tree: Tree) -> Arc<Slot> {
-        let new = || Arc::new(Slot::new(tree, self.0.ambient.now()));
-        self.0.slots.lock().entry(tree).or_insert_with(new).clone()
+    fn local(&self, tree: Tree) -> Arc<LocalWorkspace> {
+        let new = || Arc::new(LocalWorkspace::new(tree, self.0.ambient.now()));
+        self.0.locals.lock().entry(tree).or_insert_with(new).clone()
     }
 }
 

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
-use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit};
+use novo_primitives::{FairSlot, OrganizationId};
+use tokio::sync::OwnedMutexGuard;
 
 use crate::{Change, OpenWorkspace, Sandbox, WorkspaceError};
 
@@ -8,13 +9,13 @@ pub(crate) const WINDOW_LEFT_OPEN: &str = "a credential window was never proven 
 
 /// The sole right to run the gateway's own steps in a workspace, until it is dropped.
 ///
-/// Dropping it while a window is marked open taints the workspace. Its holder must not open or
+/// Dropping it while a credential window is open taints the workspace. Its holder must not open or
 /// lock the same workspace again: that would wait for itself.
 pub struct ManagedSteps {
     pub(crate) workspace: OpenWorkspace,
     pub(crate) is_window_open: bool,
     pub(crate) _lock: OwnedMutexGuard<()>,
-    pub(crate) _place: OwnedSemaphorePermit,
+    pub(crate) _slot: FairSlot<OrganizationId>,
 }
 
 impl ManagedSteps {
@@ -27,34 +28,34 @@ impl ManagedSteps {
     /// A fresh sandbox over the tree, without network or secrets. Run a whole series of commands
     /// in one: starting it is what costs.
     pub async fn isolated(&self) -> Result<Arc<dyn Sandbox>, WorkspaceError> {
-        let OpenWorkspace { service, slot } = &self.workspace;
-        let state = slot.state.lock().await;
+        let OpenWorkspace { service, local, .. } = &self.workspace;
+        let state = local.state.lock().await;
         state.check_not_shut()?;
-        Ok(service.0.provider.isolate(slot.tree).await?)
+        Ok(service.0.provider.isolate(local.tree).await?)
     }
 
     /// Records that a credential is about to be applied. The agent's new calls wait until the
-    /// mark is cleared, and a mark that is found with nobody holding this lock taints.
+    /// window is closed. A window that is found open while nobody holds this lock taints.
     pub async fn mark_window_open(&mut self) -> Result<(), WorkspaceError> {
-        self.mark_window(true).await
+        self.record_window(true).await
     }
 
     /// Records that the policy was read back without the credential.
     pub async fn mark_window_closed(&mut self) -> Result<(), WorkspaceError> {
-        self.mark_window(false).await
+        self.record_window(false).await
     }
 
     /// Shuts the workspace for good and terminates it, and returns the error to report.
     /// Whatever part of that fails is retried by [`maintain`](crate::Workspaces::maintain).
     pub async fn taint(&mut self, reason: &str) -> WorkspaceError {
-        let error = self.workspace.service.taint(&self.workspace.slot, reason).await;
+        let error = self.workspace.service.taint(&self.workspace.local, reason).await;
         self.is_window_open = false;
         error
     }
 
-    async fn mark_window(&mut self, is_open: bool) -> Result<(), WorkspaceError> {
-        let OpenWorkspace { service, slot } = &self.workspace;
-        service.change(slot.tree, Change::WindowOpen(is_open)).await?;
+    async fn record_window(&mut self, is_open: bool) -> Result<(), WorkspaceError> {
+        let OpenWorkspace { service, local, .. } = &self.workspace;
+        service.change(local.tree, Change::WindowOpen(is_open)).await?;
         self.is_window_open = is_open;
         Ok(())
     }
@@ -62,12 +63,12 @@ impl ManagedSteps {
 
 impl Drop for ManagedSteps {
     fn drop(&mut self) {
-        // Without a runtime the process is ending, and the stored mark taints at the next start.
+        // Without a runtime the process is ending, and the next start finds the window open.
         if self.is_window_open
             && let Ok(runtime) = tokio::runtime::Handle::try_current()
         {
-            let (service, slot) = (self.workspace.service.clone(), self.workspace.slot.clone());
-            runtime.spawn(async move { service.taint(&slot, WINDOW_LEFT_OPEN).await });
+            let (service, local) = (self.workspace.service.clone(), self.workspace.local.clone());
+            runtime.spawn(async move { service.taint(&local, WINDOW_LEFT_OPEN).await });
         }
     }
 }

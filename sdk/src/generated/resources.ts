@@ -432,6 +432,13 @@ export class SecretsResource extends Resource {
   }
 }
 
+export class ThreadsResource extends Resource {
+  /** End a thread, and erase its workspace and the inputs and outputs of its calls. */
+  delete(id: string, options?: RequestOptions): Promise<Api.Deleted> {
+    return this.transport.json({ method: 'DELETE', path: path`/v1/threads/${id}` }, options);
+  }
+}
+
 export class ToolApprovalHooksResource extends Resource {
   /** Create an approval hook. */
   create(body: Api.ApprovalHookInput, options?: RequestOptions): Promise<Api.ApprovalHook> {
@@ -545,6 +552,7 @@ export class Resources extends Resource {
   readonly runs = new RunsResource(this.transport);
   readonly secretContexts = new SecretContextsResource(this.transport);
   readonly secrets = new SecretsResource(this.transport);
+  readonly threads = new ThreadsResource(this.transport);
   readonly toolApprovalHooks = new ToolApprovalHooksResource(this.transport);
   readonly toolServers = new ToolServersResource(this.transport);
   readonly usage = new UsageResource(this.transport);

@@ -1679,6 +1679,8 @@ export type Workspace = {
     statusReason: string | null;
     /** The name of the node that holds its files. */
     node: string;
+    /** It has outlived the retention, and stays because it holds work that was never pushed. */
+    keptForUnpushedWork: boolean;
     /** Format: date-time */
     createdAt: string;
     /**

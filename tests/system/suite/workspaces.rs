@@ -1,5 +1,8 @@
 //! Managed workspaces, in real sandboxes.
 
+mod endings;
+mod erasure;
+
 use std::{fs, path::PathBuf};
 
 use serde_json::{Value, json};

@@ -35,6 +35,8 @@ struct View {
     status_reason: Option<String>,
     /// The name of the node that holds its files.
     node: String,
+    /// It has outlived the retention, and stays because it holds work that was never pushed.
+    kept_for_unpushed_work: bool,
     created_at: Timestamp,
     /// To within a minute.
     last_used_at: Timestamp,
@@ -60,6 +62,7 @@ impl From<Workspace> for View {
             },
             status_reason: workspace.taint.map(|taint| taint.reason),
             node: workspace.holder.name,
+            kept_for_unpushed_work: workspace.is_kept_for_unpushed_work,
             created_at: workspace.created_at,
             last_used_at: workspace.last_used_at,
         }

@@ -87,7 +87,9 @@ impl Administration<'_> {
                 .then_some(())
                 .ok_or(NO_SUCH_AGENT)
         };
-        self.gateway.change(&self.admin, "agent.delete", delete, move |()| id).await
+        self.gateway.change(&self.admin, "agent.delete", delete, move |()| id).await?;
+        self.gateway.workspaces().end_cancelled_commands().await;
+        Ok(())
     }
 
     /// Every GitHub tool, with the reason for each that the agent lacks.

@@ -122,6 +122,9 @@ impl Identity<'_> {
             self.record_run(run, access.key, &format!("run.{status}"));
             self.gateway.0.recorder.wake_streams_of(run.id);
             self.gateway.adapters().end_run(run.id).await;
+            if status != RunStatus::Completed {
+                self.gateway.workspaces().end_cancelled_commands().await;
+            }
         }
         Ok(())
     }

@@ -83,7 +83,8 @@ pub struct AuditFilter {
 }
 
 impl AuditEntry {
-    pub(crate) fn new(
+    /// An entry with only the fields that every entry has.
+    pub fn new(
         ambient: &Ambient,
         organization: OrganizationId,
         kind: AuditKind,

@@ -6,6 +6,7 @@ mod files;
 mod ignores;
 mod walk;
 mod watchdog;
+mod write;
 
 use std::{
     fs::{self, Permissions},
@@ -125,8 +126,9 @@ fn serve(socket: &UnixStream, input: Option<OwnedFd>, children: &Children) -> io
             finish(socket, &files::read(socket, &query).map_err(about(&query.path)))
         }
         Request::Write(path) => {
-            let written =
-                children.admit_write(path.as_ref()).and_then(|()| files::write(&path, input));
+            let written = children
+                .admit_write(path.as_ref())
+                .and_then(|()| write::write(path.as_ref(), input));
             finish(socket, &written.map_err(about(&path)))
         }
         Request::List(query) => finish(socket, &walk::list(&query).map_err(about(&query.path))),

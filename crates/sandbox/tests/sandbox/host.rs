@@ -22,9 +22,12 @@ use tempfile::TempDir;
 /// Names a copy of the supervisor, for a user who cannot reach the build folder.
 pub(crate) const SUPERVISOR_VARIABLE: &str = "NOVO_TEST_SUPERVISOR";
 
+pub(crate) const RETENTION: Duration = Duration::from_hours(24);
+
 pub(crate) struct Host {
     pub(crate) folder: TempDir,
     pub(crate) clock: Arc<ManualClock>,
+    pub(crate) store: Arc<MemoryWorkspaceStore>,
     pub(crate) workspaces: Workspaces,
     pub(crate) secrets: Arc<Secrets>,
     pub(crate) config: ManagedConfig,
@@ -62,12 +65,14 @@ impl Host {
         adjust(&mut settings);
         let secrets = Arc::new(Secrets::default());
         let node = Node { id: ambient.new_id(), name: "first".into() };
+        let store = Arc::new(MemoryWorkspaceStore::default());
         let workspaces = Workspaces::new(
-            Arc::new(MemoryWorkspaceStore::default()),
+            store.clone(),
             Arc::new(Bubblewrap::new(settings)),
             WorkspacesSettings {
                 secrets: secrets.clone(),
                 max_sandboxes: 2,
+                retention: Some(RETENTION),
                 ..WorkspacesSettings::new(node)
             },
             ambient.clone(),
@@ -83,7 +88,7 @@ impl Host {
             max_text_bytes: Text::DEFAULT_CAP,
             ambient,
         };
-        Self { folder, clock, workspaces, secrets, config, context }
+        Self { folder, clock, store, workspaces, secrets, config, context }
     }
 
     pub(crate) fn tools(&self) -> WorkspaceTools {

@@ -11,3 +11,5 @@ mod limits;
 mod secrets;
 mod shell;
 mod steps;
+mod sweep;
+mod writes;

@@ -129,7 +129,7 @@ impl Db<'_> {
         Ok(count.map_or(0..0, |count| count - added + 1..count + 1))
     }
 
-    fn append_audit(&mut self, entries: &[AuditEntry]) -> Result<(), Fault> {
+    pub(super) fn append_audit(&mut self, entries: &[AuditEntry]) -> Result<(), Fault> {
         let rows = entries.iter().map(|entry| {
             Ok(NewAuditRow {
                 organization_id: entry.organization_id.to_string(),

@@ -1,4 +1,4 @@
-//! Deletes old records in short transactions, so that claims never wait long behind it.
+//! Deletes old records, and those of deleted threads, in short transactions, so that claims never wait long behind it.
 //!
 //! A journal entry goes only after its thread. A thread that is gone cannot be resumed, so nobody
 //! is left to replay the entry.
@@ -6,17 +6,18 @@
 use std::{num::NonZeroU16, time::Duration};
 
 use diesel::{
+    connection::SimpleConnection,
     prelude::*,
     sql_types::{BigInt, Text},
 };
-use novo_primitives::{AuditId, OrganizationId, Timestamp};
+use novo_primitives::{AuditId, OrganizationId, ThreadId, Timestamp};
 use novo_runtime::KeyStore;
 
 use super::{Stored, journal::is_undecided};
 use crate::{
     Storage,
-    db::{Db, Fault, sql},
-    schema::actions,
+    db::{Connection, Db, Fault, sql},
+    schema::{actions, events, retired_threads, run_marks, runs},
 };
 
 const ROWS_PER_BATCH: usize = 500;
@@ -75,7 +76,7 @@ fn is_old_thread() -> String {
 impl Storage {
     /// Deletes spent budgets and the marks of runs that are over. With `retention_days`, it also
     /// deletes older events and audit entries, and the threads that have been idle for as long.
-    /// Any number of nodes may run it at once.
+    /// It finishes erasing deleted threads. Any number of nodes may run it at once.
     #[expect(clippy::redundant_closure_for_method_calls, reason = "a path would fix the lifetime")]
     pub async fn delete_old_records(&self, retention_days: Option<NonZeroU16>) -> Stored<()> {
         let now = self.read(|db| db.now()).await?;
@@ -93,8 +94,43 @@ impl Storage {
             if let Some(days) = retention_days {
                 self.apply_retention(before(now - DAY * days.get().into())).await?;
             }
+            let mut retired = Scan::new(self, &before(now), "retired_threads", "TRUE");
+            while let Some(thread) = retired.next().await? {
+                self.delete_thread_records(&thread).await?;
+                self.delete(&thread, "retired_threads", "id", &format!("id = {ID}")).await?;
+            }
         }
         Ok(())
+    }
+
+    /// Erases a thread's records if it has been ended. It stays among the retired threads, so
+    /// [`delete_old_records`](Self::delete_old_records) catches what a call in flight adds later.
+    pub(super) async fn erase_if_retired(
+        &self,
+        organization: OrganizationId,
+        thread: ThreadId,
+    ) -> Stored<()> {
+        let row = retired_threads::table.find((organization.to_string(), thread.to_string()));
+        let is_retired = diesel::select(diesel::dsl::exists(row));
+        if self.read(|db| Ok(sql!(db.get_result::<bool>(is_retired))?)).await? {
+            let cutoff = self.context().ambient.now();
+            self.delete_thread_records(&Given { organization, id: thread.to_string(), cutoff })
+                .await?;
+            self.empty_write_ahead_log().await?;
+        }
+        Ok(())
+    }
+
+    /// SQLite's log still holds deleted rows. While a backup is reading it, it is left to be
+    /// overwritten in the usual way.
+    async fn empty_write_ahead_log(&self) -> Stored<()> {
+        self.read(|db| match &mut db.connection {
+            Connection::Sqlite(sqlite) => {
+                Ok(sqlite.batch_execute("PRAGMA wal_checkpoint(TRUNCATE)")?)
+            }
+            Connection::Postgres(_) => Ok(()),
+        })
+        .await
     }
 
     async fn apply_retention(&self, given: Given) -> Stored<()> {
@@ -118,10 +154,6 @@ impl Storage {
         while let Some(thread) = threads.next().await? {
             self.write(move |db| db.retire_thread(&thread)).await?;
         }
-        let mut retired = Scan::new(self, &given, "retired_threads", "TRUE");
-        while let Some(thread) = retired.next().await? {
-            self.delete_thread_records(&thread).await?;
-        }
         Ok(())
     }
 
@@ -132,11 +164,16 @@ impl Storage {
             "run_id IN (SELECT id FROM runs WHERE organization_id = {ORGANIZATION} AND {of_thread})"
         );
         self.delete(thread, "events", "run_id, id", &of_its_runs).await?;
-        self.delete(thread, "run_marks", "run_id, mark", &of_its_runs).await?;
-        for table in ["actions", "approvals", "runs"] {
+        loop {
+            let thread = thread.clone();
+            if self.write(move |db| db.delete_some_runs(&thread)).await? < ROWS_PER_BATCH {
+                break;
+            }
+        }
+        for table in ["actions", "approvals"] {
             self.delete(thread, table, "id", &of_thread).await?;
         }
-        self.delete(thread, "retired_threads", "id", &format!("id = {ID}")).await
+        self.delete(thread, "workspace_removals", "thread_id", &of_thread).await
     }
 
     /// Deletes an organization's rows that meet `condition`. `key` is the rest of the primary key.
@@ -156,6 +193,21 @@ impl Storage {
 }
 
 impl Db<'_> {
+    /// Deletes a batch of a thread's runs, and says how many. Events are added for as long as their
+    /// run exists, so the last of them go after it, in the same transaction.
+    fn delete_some_runs(&mut self, thread: &Given) -> Result<usize, Fault> {
+        let organization = thread.organization.to_string();
+        let runs = || runs::table.filter(runs::organization_id.eq(&organization));
+        let batch = runs().filter(runs::thread_id.eq(&thread.id)).limit(ROWS_PER_BATCH.try_into()?);
+        let ids: Vec<String> = sql!(self.load(batch.select(runs::id)))?;
+        let events = events::table.filter(events::organization_id.eq(&organization));
+        let marks = run_marks::table.filter(run_marks::organization_id.eq(&organization));
+        sql!(self.execute(diesel::delete(runs().filter(runs::id.eq_any(&ids)))))?;
+        sql!(self.execute(diesel::delete(events.filter(events::run_id.eq_any(&ids)))))?;
+        sql!(self.execute(diesel::delete(marks.filter(run_marks::run_id.eq_any(&ids)))))?;
+        Ok(ids.len())
+    }
+
     /// Ends a thread for good, unless it was resumed meanwhile or a write of its is undecided.
     fn retire_thread(&mut self, thread: &Given) -> Result<(), Fault> {
         let undecided = actions::table

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Storage,
     db::{Db, Fault, one, page, page_of, parse, sql, text, time},
-    schema::{agents, budgets, keys, run_marks, runs, threads},
+    schema::{agents, budgets, keys, retired_threads, run_marks, runs, threads},
 };
 
 #[derive(Queryable, Insertable)]
@@ -169,6 +169,32 @@ impl Db<'_> {
             == 1)
     }
 
+    fn end_thread(
+        &mut self,
+        organization: OrganizationId,
+        id: ThreadId,
+    ) -> Result<Option<Vec<RunId>>, Fault> {
+        if sql!(self.execute(diesel::delete(thread_row(organization, id))))? == 0 {
+            return Ok(None);
+        }
+        let (tenant, thread) = (organization.to_string(), id.to_string());
+        let retired =
+            (retired_threads::organization_id.eq(&tenant), retired_threads::id.eq(&thread));
+        sql!(self.execute(diesel::insert_into(retired_threads::table).values(retired)))?;
+        self.retire_workspace_of(organization, id)?;
+        let its_keys = keys::table
+            .filter(keys::organization_id.eq(&tenant))
+            .filter(keys::thread_id.eq(&thread));
+        let no_thread = (keys::thread_id.eq(None::<String>), keys::run_id.eq(None::<String>));
+        sql!(self.execute(diesel::update(its_keys).set(no_thread)))?;
+        let running = runs::table
+            .filter(runs::organization_id.eq(&tenant))
+            .filter(runs::thread_id.eq(&thread))
+            .filter(runs::status.eq(RunStatus::Running.to_string()));
+        let ids: Vec<String> = sql!(self.load(running.select(runs::id)))?;
+        Ok(Some(ids.iter().map(|id| id.parse()).collect::<Result<_, _>>()?))
+    }
+
     /// Roll back on a refusal: the budgets before the one that is used up have been counted.
     pub(super) fn spend(
         &mut self,
@@ -218,6 +244,18 @@ impl RunStore for Storage {
 
     async fn thread(&self, organization: OrganizationId, id: ThreadId) -> Stored<Option<Thread>> {
         self.read(move |db| one(sql!(db.first::<ThreadRow>(thread_row(organization, id))))).await
+    }
+
+    async fn end_thread(
+        &self,
+        organization: OrganizationId,
+        id: ThreadId,
+    ) -> Stored<Option<Vec<RunId>>> {
+        self.write(move |db| db.end_thread(organization, id)).await
+    }
+
+    async fn erase_thread(&self, organization: OrganizationId, id: ThreadId) -> Stored<()> {
+        self.erase_if_retired(organization, id).await
     }
 
     async fn note_private_read(

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use novo_primitives::PageRequest;
-use novo_workspaces::{Change, Node, Taint, Tree, Workspace, WorkspaceStore};
+use novo_workspaces::{Change, Node, Removal, Taint, Tree, Workspace, WorkspaceStore};
 
 use crate::fixture::Fixture;
 
@@ -15,6 +15,7 @@ async fn insert(fixture: &Fixture) -> Workspace {
         is_window_open: false,
         taint: None,
         is_retired: false,
+        is_kept_for_unpushed_work: false,
         created_at: now,
         last_used_at: now,
     };
@@ -74,14 +75,38 @@ on_both! {
         assert_eq!(stored.taint, Some(Taint { reason: "first".into(), is_terminated: true }));
     }
 
+    async fn a_workspace_is_kept_for_unpushed_work_until_it_is_used_again(fixture: Fixture) {
+        let (store, workspace) = (&fixture.store, insert(&fixture).await);
+        let cutoff = fixture.ambient.now() + Duration::from_secs(1);
+        for (change, unused) in [(Change::KeptForUnpushedWork, 0), (Change::Used(workspace.last_used_at), 1)] {
+            store.change(workspace.tree(), change).await.unwrap();
+            assert_eq!(store.unused(workspace.holder.id, cutoff).await.unwrap().len(), unused);
+        }
+    }
+
+    async fn a_removal_is_told_once_and_to_its_own_organization(fixture: Fixture) {
+        let (store, deleted, swept) = (&fixture.store, insert(&fixture).await, insert(&fixture).await);
+        store.change(deleted.tree(), Change::Retired).await.unwrap();
+        store.retire_if_unused(swept.tree(), fixture.ambient.now() + Duration::from_secs(1)).await.unwrap();
+        for (thread, removal) in [(deleted.thread, Removal::Deleted), (swept.thread, Removal::Swept)] {
+            for (organization, told) in [(fixture.rival, None), (fixture.acme, Some(removal)), (fixture.acme, None)] {
+                assert_eq!(store.take_removal(organization, thread).await.unwrap(), told);
+            }
+        }
+    }
+
     async fn only_unused_workspaces_are_retired_and_the_rest_page_newest_first(fixture: Fixture) {
         let store = &fixture.store;
-        let [older, _unused, newer] = [insert(&fixture).await, insert(&fixture).await, insert(&fixture).await];
+        let [older, unused, newer] = [insert(&fixture).await, insert(&fixture).await, insert(&fixture).await];
         let cutoff = fixture.ambient.now() + Duration::from_secs(1);
         for used in [&older, &newer] {
             store.change(used.tree(), Change::Used(cutoff)).await.unwrap();
         }
-        store.retire_unused(cutoff).await.unwrap();
+        for each in [&older, &unused, &newer] {
+            let found = store.unused(each.holder.id, cutoff).await.unwrap();
+            assert_eq!(found.len(), usize::from(each == &unused));
+            store.retire_if_unused(each.tree(), cutoff).await.unwrap();
+        }
         for (cursor, expected, has_more) in [(None, newer.id, true), (Some(newer.id), older.id, false)] {
             let page = store.list(fixture.acme, PageRequest::new(Some(1), cursor).unwrap()).await.unwrap();
             assert_eq!((page.items[0].id, page.has_more), (expected, has_more));

@@ -1,6 +1,9 @@
 //! The tools on a managed sandbox.
 
-use std::{fmt::Display, sync::Arc};
+use std::{
+    fmt::{Display, Write as _},
+    sync::Arc,
+};
 
 use async_trait::async_trait;
 use novo_journal::CallId;
@@ -12,11 +15,13 @@ use novo_workspaces::{
 
 use super::{
     BackendError, EditFile, Edited, FileText, Input, ListFiles, Output, ReadFile, Rows, Shell,
-    ShellOutput, WorkspaceBackend, Written, input::MAX_FILE_BYTES,
+    ShellOutput, WorkspaceBackend, Written, edit::replace, input::MAX_FILE_BYTES,
 };
 
 /// As `timeout(1)` reports it.
 const TIMED_OUT_EXIT_CODE: i32 = 124;
+/// As a shell reports SIGKILL.
+const KILLED_EXIT_CODE: i32 = 137;
 const MAX_REFUSAL_BYTES: usize = 600;
 /// What is kept of the start and of the end of each of a command's streams.
 const HEAD_BYTES: usize = 512 << 10;
@@ -27,8 +32,8 @@ pub(super) struct Managed {
     pub(super) config: ManagedConfig,
 }
 
-/// What one call works with.
-struct Session<'a> {
+/// One call, with the workspace, sandbox and secrets that it works with.
+struct OpenCall<'a> {
     context: &'a CallContext,
     workspace: OpenWorkspace,
     sandbox: Arc<dyn Sandbox>,
@@ -37,18 +42,19 @@ struct Session<'a> {
 }
 
 impl Managed {
-    async fn session<'a>(&self, context: &'a CallContext) -> Result<Session<'a>, ToolError> {
-        let workspace = self.workspaces.open(context.organization, context.thread).await?;
+    async fn open<'a>(&self, context: &'a CallContext) -> Result<OpenCall<'a>, ToolError> {
+        let workspace =
+            self.workspaces.open_for_run(context.organization, context.thread, context.run).await?;
         let sandbox = workspace.sandbox(&self.config).await?;
         let (variables, redactor) = workspace.secrets(&self.config).await?;
-        Ok(Session { context, workspace, sandbox, variables, redactor })
+        Ok(OpenCall { context, workspace, sandbox, variables, redactor })
     }
 }
 
 #[async_trait]
 impl WorkspaceBackend for Managed {
     async fn prepare(&self, context: &CallContext) -> Result<(), ToolError> {
-        self.session(context).await.map(drop)
+        self.open(context).await.map(drop)
     }
 
     async fn call(
@@ -57,13 +63,26 @@ impl WorkspaceBackend for Managed {
         _: Option<&CallId>,
         input: &Input,
     ) -> Result<Output, BackendError> {
-        let session = self.session(context).await?;
-        session.run(input).await.map_err(|error| match error {
+        let call = self.open(context).await?;
+        let result = call.run(input).await.map_err(|error| match error {
             SandboxError::Lost(_) if input.is_change() => {
-                BackendError::Unknown { cause: session.explain(error).message }
+                BackendError::Unknown { cause: call.explain(error).message }
             }
-            error => session.explain(error).into(),
-        })
+            error => call.explain(error).into(),
+        });
+        match result {
+            Ok(output) => Ok(match call.workspace.take_removal().await {
+                Some(removal) => Output::AfterRemoval(removal, output.into()),
+                None => output,
+            }),
+            Err(BackendError::Failed(mut error)) => {
+                if let Some(removal) = call.workspace.take_removal().await {
+                    error.message = format!("{removal} {}", error.message);
+                }
+                Err(error.into())
+            }
+            unknown => unknown,
+        }
     }
 
     async fn read_bytes(
@@ -72,15 +91,15 @@ impl WorkspaceBackend for Managed {
         path: &str,
         max_bytes: usize,
     ) -> Result<Vec<u8>, ToolError> {
-        let session = self.session(context).await?;
-        let read = session.whole_file(path, max_bytes).await;
-        let mut bytes = read.map_err(|error| session.explain(error))?;
-        session.redactor.hide(&mut bytes, Cut::NONE);
+        let call = self.open(context).await?;
+        let read = call.whole_file(path, max_bytes).await;
+        let mut bytes = read.map_err(|error| call.explain(error))?;
+        call.redactor.hide(&mut bytes, Cut::NONE);
         Ok(bytes)
     }
 }
 
-impl Session<'_> {
+impl OpenCall<'_> {
     async fn run(&self, input: &Input) -> Result<Output, SandboxError> {
         Ok(match input {
             Input::Shell(shell) => Output::Shell(self.shell(shell).await?),
@@ -116,12 +135,22 @@ impl Session<'_> {
         command.environment.clone_from(&self.variables);
         let [mut stdout, mut stderr] = [(); 2].map(|()| Capture::new(HEAD_BYTES, TAIL_BYTES));
         let streams = Streams { stdin: None, stdout: &mut stdout, stderr: &mut stderr };
-        let (exit_code, timed_out) = match self.sandbox.exec(&command, streams).await? {
-            Exit::Code(code) => (code, false),
-            Exit::TimedOut => (TIMED_OUT_EXIT_CODE, true),
+        // Dropping the command's future kills it.
+        let ending = tokio::select! {
+            biased;
+            interruption = self.workspace.interrupted() => Err(interruption),
+            exit = self.sandbox.exec(&command, streams) => Ok(exit?),
         };
-        let stdout = stdout.into_text(&self.redactor, timed_out);
-        let stderr = stderr.into_text(&self.redactor, timed_out);
+        let (exit_code, timed_out, is_cut_short) = match ending {
+            Ok(Exit::Code(code)) => (code, false, false),
+            Ok(Exit::TimedOut) => (TIMED_OUT_EXIT_CODE, true, true),
+            Err(_) => (KILLED_EXIT_CODE, false, true),
+        };
+        let stdout = stdout.into_text(&self.redactor, is_cut_short);
+        let mut stderr = stderr.into_text(&self.redactor, is_cut_short);
+        if let Err(interruption) = ending {
+            let _ = writeln!(stderr, "novo: {interruption}");
+        }
         let mut output_path = None;
         if stdout.len() + stderr.len() > self.context.max_text_bytes / 2 {
             let path = format!(
@@ -199,26 +228,6 @@ const NOT_TEXT: &str = "it is not UTF-8 text. Use the shell to inspect or conver
 
 fn refusal(path: &str, fault: impl Display) -> SandboxError {
     SandboxError::Refused(format!("{path}: {fault}"))
-}
-
-/// The edited text, and how many places changed.
-pub(super) fn replace(before: &str, edit: &EditFile) -> Result<(String, usize), String> {
-    let count = before.matches(&edit.old_text).count();
-    if count == 0 {
-        return Err("oldText is not in it. Read the file and copy the text exactly, with its spaces and line ends".into());
-    }
-    // Unlike the count, this also sees occurrences that overlap.
-    if !edit.replace_all && before.find(&edit.old_text) != before.rfind(&edit.old_text) {
-        return Err(
-            "oldText occurs more than once. Include more of its surroundings, or set replaceAll"
-                .into(),
-        );
-    }
-    let kept = before.len() - count * edit.old_text.len();
-    if kept.saturating_add(count.saturating_mul(edit.new_text.len())) > MAX_FILE_BYTES {
-        return Err(format!("the result would be over {MAX_FILE_BYTES} bytes. Use the shell"));
-    }
-    Ok((before.replace(&edit.old_text, &edit.new_text), count))
 }
 
 fn list_query(input: &ListFiles, is_recursive: bool) -> ListQuery {

@@ -1,7 +1,7 @@
 //! What a backend answers. The optional fields let a simple remote environment return everything
 //! and leave the paging to the gateway.
 
-use novo_workspaces::{Entry, Match};
+use novo_workspaces::{Entry, Match, Removal};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -17,6 +17,8 @@ pub enum Output {
     Matches(Rows<Match>),
     /// A remote environment's answer in a shape of its own. It is passed on as it is.
     Other(Value),
+    /// The first answer since the thread's earlier workspace was deleted.
+    AfterRemoval(Removal, Box<Self>),
 }
 
 impl Output {

@@ -16,6 +16,10 @@ const HEAD_SHARE: usize = 3;
 
 pub(super) fn reply(mut text: Text, input: &Input, output: Output) -> Reply {
     match (output, input) {
+        (Output::AfterRemoval(removal, output), _) => {
+            text.line(removal);
+            reply(text, input, *output)
+        }
         (Output::Shell(output), _) => shell(text, &output),
         (Output::File(file), Input::ReadFile(input)) => read_file(text, input, &file),
         (Output::Written(written), _) => {

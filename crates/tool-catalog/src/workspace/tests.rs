@@ -158,16 +158,3 @@ async fn an_answer_in_another_shape_is_fenced_and_passed_on() {
     assert_eq!(output, answer);
     assert!(text.starts_with("<untrusted-") && text.contains(r#"{"files":["a"]}"#), "{text}");
 }
-
-#[test]
-fn an_edit_must_be_unambiguous() {
-    let edit = |before, old: &str, replace_all| {
-        let edit =
-            EditFile { path: "a".into(), old_text: old.into(), new_text: "X".into(), replace_all };
-        managed::replace(before, &edit)
-    };
-    assert_eq!(edit("a b\r\n", "b", false), Ok(("a X\r\n".into(), 1)));
-    assert_eq!(edit("b b", "b", true), Ok(("X X".into(), 2)));
-    assert!(edit("a", "b", false).unwrap_err().contains("not in it"));
-    assert!(edit("bbb", "bb", false).unwrap_err().contains("more than once"));
-}

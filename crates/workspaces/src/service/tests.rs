@@ -14,6 +14,8 @@ struct Provider {
     trees: Mutex<Vec<Tree>>,
     terminations: AtomicUsize,
     cannot_terminate: AtomicBool,
+    /// Its disk has room again once a tree is deleted.
+    store: Arc<MemoryWorkspaceStore>,
 }
 
 #[async_trait]
@@ -32,7 +34,10 @@ impl SandboxProvider for Provider {
         self.isolate(tree).await
     }
 
-    async fn isolate(&self, _: Tree) -> Result<Arc<dyn Sandbox>, SandboxError> {
+    async fn isolate(&self, tree: Tree) -> Result<Arc<dyn Sandbox>, SandboxError> {
+        if !self.trees.lock().contains(&tree) {
+            return Err(SandboxError::TreeMissing);
+        }
         Err(SandboxError::NotStarted("a fake".into()))
     }
 
@@ -46,6 +51,7 @@ impl SandboxProvider for Provider {
 
     async fn delete(&self, tree: Tree) -> Result<(), SandboxError> {
         self.trees.lock().retain(|each| *each != tree);
+        self.store.set_full(false);
         Ok(())
     }
 }
@@ -64,9 +70,10 @@ impl World {
     fn new() -> Self {
         let clock = Arc::new(ManualClock::default());
         let ambient = Ambient::repeatable(clock.clone());
+        let provider = Arc::new(Provider::default());
         Self {
-            store: Arc::default(),
-            provider: Arc::default(),
+            store: provider.store.clone(),
+            provider,
             nodes: ["first", "second"].map(|name| Node { id: ambient.new_id(), name: name.into() }),
             organization: ambient.new_id(),
             thread: ambient.new_id(),
@@ -198,30 +205,39 @@ async fn a_deletion_on_another_node_is_finished_by_the_holder() {
 }
 
 #[tokio::test]
-async fn only_a_workspace_unused_for_the_whole_retention_is_swept() {
+async fn a_workspace_is_deleted_while_its_files_fill_the_databases_disk() {
     let world = World::new();
     let node = world.start(0);
     world.open(&node).await.unwrap();
-    world.clock.advance(RETENTION / 2);
+    world.store.set_full(true);
+    node.delete(world.organization, world.record().await.unwrap().id).await.unwrap();
+    assert_eq!((world.record().await, world.provider.trees.lock().len()), (None, 0));
+}
+
+#[tokio::test]
+async fn an_old_workspace_that_cannot_be_inspected_is_swept_only_if_its_files_are_gone() {
+    let world = World::new();
+    let node = world.start(0);
     world.open(&node).await.unwrap();
-    for trees_left in [1, 0] {
-        world.clock.advance(RETENTION * 3 / 4);
-        node.sweep().await.unwrap();
-        node.maintain().await.unwrap();
-        assert_eq!(world.provider.trees.lock().len(), trees_left);
-    }
+    world.clock.advance(RETENTION * 2);
+    node.sweep().await.unwrap();
+    assert!(world.record().await.is_some());
+    world.provider.trees.lock().clear();
+    node.sweep().await.unwrap();
+    assert_eq!(world.record().await, None);
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_step_is_refused_while_every_place_stays_taken() {
+async fn a_step_is_refused_while_its_organization_holds_its_share_and_anothers_is_not() {
     let world = World::new();
     let node = world.start(0);
-    let lock = async || node.lock(world.organization, world.ambient.new_id()).await;
+    let lock = async |organization| node.lock(organization, world.ambient.new_id()).await;
     let mut steps = Vec::new();
-    for _ in 0..MAX_MANAGED_STEPS {
-        steps.push(lock().await.unwrap());
+    for _ in 0..MAX_MANAGED_STEPS * 3 / 4 {
+        steps.push(lock(world.organization).await.unwrap());
     }
-    assert!(matches!(lock().await, Err(WorkspaceError::NodeBusy)));
+    assert!(matches!(lock(world.organization).await, Err(WorkspaceError::NodeBusy)));
+    assert!(lock(world.ambient.new_id()).await.is_ok());
     steps.pop();
-    assert!(lock().await.is_ok());
+    assert!(lock(world.organization).await.is_ok());
 }

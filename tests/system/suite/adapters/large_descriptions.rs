@@ -53,10 +53,7 @@ async fn a_tangled_description_is_listed_in_bounded_memory_and_each_tool_stays_d
         let body = &found["output"]["tools"][0]["inputSchema"]["properties"]["body"];
         assert_eq!(body["properties"]["link1"]["properties"]["count"]["type"], "integer");
 
-        let status =
-            std::fs::read_to_string(format!("/proc/{}/status", world.server.pid())).unwrap();
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-        let megabytes = peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() / 1000;
+        let megabytes = world.server.peak_megabytes();
         println!("{operations} operations: {megabytes} MB");
         assert!(megabytes < MAX_MEGABYTES, "{operations} operations took {megabytes} MB");
     }

@@ -22,7 +22,7 @@ const ACCESS: &[(&str, &str)] = &[
     ("admin", "GET PATCH /v1/organization, GET /v1/audit, GET /v1/audit/export, GET /v1/usage"),
     ("admin", "GET POST /v1/keys, GET PATCH DELETE /v1/keys/{id}, POST /v1/keys/{id}/thread"),
     ("admin", "GET POST /v1/agents, GET PATCH DELETE /v1/agents/{id}, GET /v1/agents/{id}/tools"),
-    ("admin", "GET /v1/workspaces, GET DELETE /v1/workspaces/{id}"),
+    ("admin", "GET /v1/workspaces, GET DELETE /v1/workspaces/{id}, DELETE /v1/threads/{id}"),
     ("admin", "GET /v1/actions, GET /v1/actions/{id}"),
     ("admin", "POST /v1/actions/{id}/reconcile, POST /v1/actions/{id}/resolve"),
     ("admin", "GET /v1/github-connections, GET PATCH DELETE /v1/github-connections/{id}"),
@@ -64,6 +64,7 @@ fn routes() -> Vec<Route> {
     routes.sort_by_key(|Route { method, path, .. }| {
         (
             *method == "DELETE",
+            path.starts_with("/v1/threads"),
             path.starts_with("/v1/agents"),
             path.ends_with("/complete") || path.ends_with("/cancel"),
         )

@@ -71,7 +71,7 @@ pub enum RunStatus {
 
 impl Run {
     /// Nothing stores an expiry when it comes: it is read off the clock.
-    pub(crate) fn status_at(&self, now: Timestamp) -> RunStatus {
+    pub fn status_at(&self, now: Timestamp) -> RunStatus {
         let end = self.expires_at.unwrap_or(self.last_active_at + MAX_IDLE);
         if self.status == RunStatus::Running && now >= end {
             RunStatus::Expired

@@ -1,9 +1,9 @@
-//! Reading and writing. The mounts confine every path, so none is checked before it is opened.
+//! Opening and reading files. The mounts confine every path, so none is checked before it is opened.
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write},
-    os::{fd::OwnedFd, unix::net::UnixStream},
+    os::unix::net::UnixStream,
     path::Path,
     time::{Duration, Instant},
 };
@@ -16,7 +16,6 @@ use crate::platform::wire::{self, CHUNK_BYTES, Channel, Extent};
 const MAX_SCAN_TIME: Duration = Duration::from_secs(20);
 /// A longer line is taken in several pieces.
 const MAX_PIECE_BYTES: u64 = 1 << 20;
-const NEW_FILE_MODE: Mode = Mode::from_raw_mode(0o644);
 
 /// Bounds work whose size a file or a tree decides.
 pub(super) struct Deadline(Instant);
@@ -37,9 +36,8 @@ impl Deadline {
 /// Opens without waiting, as a pipe would make it, and then looks at what it really opened.
 /// The links under `/proc` are refused, since they lead to the supervisor's own descriptors.
 pub(super) fn open_regular(path: &Path, access: OFlags) -> io::Result<File> {
-    let mode = if access.contains(OFlags::CREATE) { NEW_FILE_MODE } else { Mode::empty() };
     let flags = access | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-    let file = File::from(openat2(CWD, path, flags, mode, ResolveFlags::NO_MAGICLINKS)?);
+    let file = File::from(openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_MAGICLINKS)?);
     match file.metadata()?.file_type() {
         kind if kind.is_file() => Ok(file),
         kind if kind.is_dir() => Err(io::Error::other("it is a folder. Use list_files")),
@@ -72,13 +70,4 @@ pub(super) fn read(mut socket: &UnixStream, query: &ReadQuery) -> io::Result<Ext
     }
     // The kernel's own files report a size of zero.
     Ok(Extent { offset, size: size.max(wanted.into_inner().stream_position()?) })
-}
-
-/// Writes in place, so that the file keeps its mode and its links.
-pub(super) fn write(path: &str, content: Option<OwnedFd>) -> io::Result<()> {
-    let mut content = File::from(content.ok_or(io::Error::other("the content did not arrive"))?);
-    let path = Path::new(path);
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let mut file = open_regular(path, OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC)?;
-    io::copy(&mut content, &mut file).map(drop)
 }

@@ -24,6 +24,7 @@ const LEAD_BYTES: usize = 100;
 const SMALL_FILE_BYTES: usize = 64 * 1024;
 /// With one of these, a pattern can match a line and yet not the file that holds it.
 const ANCHORS: [&str; 4] = ["^", "$", r"\A", r"\z"];
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Gathers one page of what a walk finds.
 struct Pager<T> {
@@ -93,6 +94,7 @@ pub(super) fn search(query: &SearchQuery) -> io::Result<Found<Match>> {
             deadline.check()?;
             let text = piece.strip_suffix(b"\n").unwrap_or(&piece);
             let text = text.strip_suffix(b"\r").unwrap_or(text);
+            let text = text.strip_prefix(BYTE_ORDER_MARK).filter(|_| line == 1).unwrap_or(text);
             if let Some(hit) = pattern.find(text)
                 && !pager.offer(|| excerpt(found.path(), line, text, hit.start()))
             {

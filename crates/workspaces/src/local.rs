@@ -1,13 +1,13 @@
 //! What a node remembers about a workspace that it has used lately.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicBool};
 
 use novo_primitives::{SecretString, Timestamp};
-use tokio::sync::{Mutex, OwnedSemaphorePermit};
+use tokio::sync::Mutex;
 
-use crate::{Egress, Sandbox, Tree, WorkspaceError};
+use crate::{Egress, Sandbox, Tree, WorkspaceError, runs::Runs, sandbox_slots::SandboxSlot};
 
-pub(crate) struct Slot {
+pub(crate) struct LocalWorkspace {
     pub(crate) tree: Tree,
     /// Held while a sandbox starts or stops.
     pub(crate) state: Mutex<State>,
@@ -18,6 +18,9 @@ pub(crate) struct Slot {
     /// The values that its commands have received, the latest last.
     pub(crate) secrets: parking_lot::Mutex<Vec<SecretString>>,
     pub(crate) last_used: parking_lot::Mutex<Timestamp>,
+    pub(crate) runs: Runs,
+    /// Whether the store has said that the agent has heard of every earlier removal.
+    pub(crate) has_told_of_removal: AtomicBool,
 }
 
 pub(crate) enum State {
@@ -25,8 +28,7 @@ pub(crate) enum State {
     Running {
         sandbox: Arc<dyn Sandbox>,
         egress: Egress,
-        /// Among the sandboxes that the node may run.
-        _place: OwnedSemaphorePermit,
+        _slot: SandboxSlot,
     },
     /// Tainted or deleted: a caller that opened it earlier may start nothing more.
     Shut(WorkspaceError),
@@ -41,7 +43,7 @@ impl State {
     }
 }
 
-impl Slot {
+impl LocalWorkspace {
     pub(crate) fn new(tree: Tree, now: Timestamp) -> Self {
         Self {
             tree,
@@ -50,6 +52,8 @@ impl Slot {
             edits: Mutex::default(),
             secrets: Vec::new().into(),
             last_used: now.into(),
+            runs: Runs::default(),
+            has_told_of_removal: AtomicBool::new(false),
         }
     }
 }
