@@ -1,9 +1,6 @@
 // The one place that makes elements. Strings become text nodes, never markup.
 
-// What is drawn as nothing, passes for a space or reorders its neighbours. The selector that
-// follows an emoji is ordinary.
-const INVISIBLE =
-  /((?:(?![ \t\n]|(?<=\p{Extended_Pictographic})\ufe0f)[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]){1,64})/u;
+import { splitAtHidden } from './hidden.js';
 
 /** `h("a.button", {href}, "Open")`. Children that are null, undefined or false are left out. */
 export function h(selector, attributes = {}, ...children) {
@@ -32,7 +29,7 @@ function isGiven(value) {
 }
 
 function visible(text) {
-  return text.split(INVISIBLE).map((piece, index) => (index % 2 ? codePoints(piece) : piece));
+  return splitAtHidden(text).map((piece, index) => (index % 2 ? codePoints(piece) : piece));
 }
 
 function codePoints(text) {

@@ -34,7 +34,7 @@ const REDUNDANT = /^(--- |\+\+\+ |index \S+( 100644)?$)/;
 
 /** Files' patches as git prints them, or commits with theirs. Colour only repeats the sign that each line keeps. */
 export function diff(content) {
-  const lines = content.replace(/\n$/, '').split('\n');
+  const lines = content.replace(/\r?\n$/, '').split(/\r?\n/);
   const kinds = kindsOf(lines);
   const line = (text, index) => kinds[index] && h(`div.${kinds[index]}`, {}, text);
   return h('pre.diff', {}, lines.map(line));

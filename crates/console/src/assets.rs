@@ -15,7 +15,8 @@ const FILES: &[(&str, &str, &str)] = files! {
     "image/svg+xml": "icon.svg";
     "text/css; charset=utf-8": "base.css" "components.css" "form.css" "frame.css" "screens.css";
     "text/javascript; charset=utf-8":
-        "api.js" "dom.js" "form.js" "live.js" "main.js" "names.js" "router.js" "ui.js" "values.js"
+        "api.js" "dom.js" "form.js" "hidden.js" "live.js" "main.js" "names.js" "router.js" "ui.js"
+        "values.js"
         "pages/actions.js" "pages/adapter-kinds.js" "pages/adapters.js" "pages/agent-form.js"
         "pages/agent-tools.js" "pages/agents.js" "pages/approval-preview.js" "pages/approvals.js"
         "pages/audit.js" "pages/connections.js" "pages/github-app.js" "pages/keys.js" "pages/runs.js"

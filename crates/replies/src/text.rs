@@ -1,8 +1,11 @@
 //! The text that a model reads: bounded, with outsiders' words fenced.
 
+mod hidden;
+
 use std::{
     borrow::Cow,
     fmt::{Display, Write as _},
+    ops::Range,
 };
 
 use crate::Reply;
@@ -81,7 +84,7 @@ impl Fence<'_> {
         if self.is_open { self.text.room() } else { 0 }
     }
 
-    /// Adds text with its invisible characters escaped, and returns the part that fitted.
+    /// Adds text with whatever hides or reorders text escaped, and returns the part that fitted.
     pub fn prose<'c>(&mut self, content: &'c str) -> &'c str {
         let room = self.room();
         let taken = escape_into(&mut self.text.buffer, content, Layout::Lines, room);
@@ -141,7 +144,7 @@ impl Drop for Fence<'_> {
 
 /// `text` on one line with nothing hidden in it, cut to about `max_bytes`.
 pub fn visible(text: &str, max_bytes: usize) -> Cow<'_, str> {
-    if text.len() <= max_bytes && !text.contains(|c| Layout::OneLine.escapes(c)) {
+    if text.len() <= max_bytes && Layout::OneLine.next_escape(text, 0..text.len()).is_none() {
         return text.into();
     }
     let mut shown = String::new();
@@ -167,46 +170,34 @@ enum Layout {
 }
 
 impl Layout {
-    fn escapes(self, character: char) -> bool {
-        match character {
+    /// The first character in `range` that must be escaped, and its offset. The text around the
+    /// range decides too.
+    fn next_escape(self, text: &str, range: Range<usize>) -> Option<(usize, char)> {
+        let start = range.start;
+        let mut characters = text[range].char_indices().map(|(at, each)| (start + at, each));
+        characters.find(|&(at, character)| match character {
             ' '..='~' => false,
             '\n' | '\r' | '\t' => matches!(self, Self::OneLine),
-            // Controls, then characters that are drawn as nothing or reorder their neighbours.
-            '\0'..='\u{9f}'
-            | '\u{ad}'
-            | '\u{34f}'
-            | '\u{61c}'
-            | '\u{115f}'..='\u{1160}'
-            | '\u{180e}'
-            | '\u{200b}'..='\u{200f}'
-            | '\u{2028}'..='\u{202e}'
-            | '\u{2060}'..='\u{206f}'
-            | '\u{3164}'
-            | '\u{fe00}'..='\u{fe0d}'
-            | '\u{feff}'
-            | '\u{ffa0}'
-            | '\u{fff9}'..='\u{fffb}'
-            | '\u{e0000}'..='\u{e0fff}' => true,
-            _ => false,
-        }
+            _ => hidden::hides(&text[..at], character, &text[at + character.len_utf8()..]),
+        })
     }
 }
 
 /// Appends at most `room` bytes, and returns how many bytes of `content` they stand for.
 fn escape_into(buffer: &mut String, content: &str, layout: Layout, room: usize) -> usize {
     let limit = buffer.len().saturating_add(room);
-    let mut rest = content;
+    let mut taken = 0_usize;
     loop {
-        let window = &rest[..rest.floor_char_boundary(limit - buffer.len())];
-        let plain = &window[..window.find(|c| layout.escapes(c)).unwrap_or(window.len())];
-        buffer.push_str(plain);
-        rest = &rest[plain.len()..];
-        match rest.chars().next().filter(|&c| layout.escapes(c)) {
-            Some(hidden) if buffer.len() + hidden.escape_default().len() <= limit => {
+        let end = content.floor_char_boundary(taken.saturating_add(limit - buffer.len()));
+        let escape = layout.next_escape(content, taken..end);
+        let plain_end = escape.map_or(end, |(at, _)| at);
+        buffer.push_str(&content[taken..plain_end]);
+        match escape {
+            Some((at, hidden)) if buffer.len() + hidden.escape_default().len() <= limit => {
                 buffer.extend(hidden.escape_default());
-                rest = &rest[hidden.len_utf8()..];
+                taken = at + hidden.len_utf8();
             }
-            _ => return content.len() - rest.len(),
+            _ => return plain_end,
         }
     }
 }

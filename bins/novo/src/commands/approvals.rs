@@ -153,6 +153,7 @@ fn outline(lines: &mut Vec<String>, indent: &str, name: &str, value: &Value) {
         }
         Value::String(text) if text.contains('\n') => {
             lines.push(label);
+            let text = text.replace("\r\n", "\n");
             lines.extend(text.split('\n').map(|line| format!("{deeper}| {}", harmless(line))));
         }
         Value::Null => lines.push(format!("{label} null")),

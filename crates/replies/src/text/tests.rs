@@ -41,6 +41,28 @@ fn invisible_characters_are_shown_in_prose_but_files_are_exact() {
 }
 
 #[test]
+fn only_what_hides_or_reorders_text_is_escaped() {
+    #[derive(serde::Deserialize)]
+    struct Case {
+        #[serde(rename = "case")]
+        name: String,
+        text: String,
+        hidden: Vec<String>,
+    }
+    let cases: Vec<Case> = serde_json::from_str(include_str!("hidden-cases.json")).unwrap();
+    let escapes = |shown: &str| -> Vec<String> {
+        let codes = shown.split(r"\u{").skip(1).map(|rest| rest.split('}').next().unwrap());
+        codes.map(|code| format!("{:0>4}", code.to_uppercase())).collect()
+    };
+    for Case { name: case, text, hidden } in cases {
+        let prose = fenced(&ambient(), &text);
+        assert_eq!(escapes(&prose), hidden, "{case}");
+        assert_eq!(escapes(&visible(&text, usize::MAX)), hidden, "{case}");
+        assert_eq!(prose.contains(&text), hidden.is_empty(), "{case}");
+    }
+}
+
+#[test]
 fn a_cell_or_source_cannot_start_a_row_or_end_the_marker() {
     let mut text = Text::new(Text::DEFAULT_CAP, &ambient());
     text.fence("a>\nb").row(&[&1, &"x\n2\tforged"]);

@@ -65,6 +65,11 @@ async fn writes_are_shown_exactly_decided_and_followed() {
 }
 
 #[tokio::test]
+async fn only_what_hides_or_reorders_text_is_flagged() {
+    drive(&World::start().await, "hidden", "").await;
+}
+
+#[tokio::test]
 async fn each_adapter_is_registered_and_attached() {
     let world = Setup::default().with("NOVO_OUTBOUND_ALLOW", "127.0.0.1").start().await;
     drive(&world, "adapters", world.connection().await).await;
