@@ -8,6 +8,8 @@ use crate::shell::{output, root};
 
 const ARCHITECTURE: &str = "docs/architecture.md";
 const IO_LIBRARIES: [&str; 6] = ["axum", "diesel", "hyper", "octocrab", "reqwest", "rmcp"];
+/// They read arguments and variables, or set up the whole process.
+const COMMAND_LIBRARIES: [&str; 3] = ["clap", "dirs", "tracing_subscriber"];
 /// The one implementation that may use another, for its address guard.
 const EXCEPTION: (&str, &str) = ("sandbox", "outbound");
 
@@ -29,12 +31,17 @@ pub(crate) fn check() -> anyhow::Result<()> {
                 layer != "Domain" || !IO_LIBRARIES.contains(&dependency),
                 "the domain crate {name} depends on {dependency}"
             );
+            ensure!(
+                !COMMAND_LIBRARIES.contains(&dependency),
+                "{name} depends on {dependency}, which belongs in the binary"
+            );
             let Some(ours) = dependency.strip_prefix("novo_").map(|ours| ours.replace('_', "-"))
             else {
                 continue;
             };
             let is_allowed = |&(its_layer, listed): &(&str, &str)| {
-                listed == ours && (its_layer != "Implementation" || (&*name, listed) == EXCEPTION)
+                let may_implement = layer == "Wiring" || (&*name, listed) == EXCEPTION;
+                listed == ours && (its_layer != "Implementation" || may_implement)
             };
             ensure!(
                 rows[..place].iter().any(is_allowed),
@@ -50,7 +57,8 @@ pub(crate) fn check() -> anyhow::Result<()> {
 /// The layer and the crate of a line such as ``| Domain | `grants` | … |``.
 fn row(line: &str) -> Option<(&str, &str)> {
     let mut cells = line.strip_prefix('|')?.split('|').map(str::trim);
-    let layer =
-        cells.next().filter(|layer| ["Domain", "Implementation", "Edge"].contains(layer))?;
+    let layer = cells
+        .next()
+        .filter(|layer| ["Domain", "Implementation", "Edge", "Wiring"].contains(layer))?;
     Some((layer, cells.next()?.trim_matches('`')))
 }

@@ -3,9 +3,10 @@
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use rustix::fs::Mode;
 use tokio::runtime::{Builder, Runtime};
 
-use crate::{commands, settings, tls};
+use crate::{advice::explain, commands, settings};
 
 /// Lets AI agents work on GitHub and on your own systems without holding a credential.
 #[derive(Parser)]
@@ -47,14 +48,15 @@ pub fn run_command() -> ExitCode {
     match run(Cli::parse().command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            eprintln!("error: {:#}", explain(error));
             ExitCode::FAILURE
         }
     }
 }
 
 fn run(command: Command) -> anyhow::Result<()> {
-    tls::install_provider();
+    // The node's folders keep others out already. This also covers each file inside them.
+    rustix::process::umask(Mode::RWXG | Mode::RWXO);
     let runtime = runtime()?;
     let result = runtime.block_on(async {
         match command {

@@ -6,10 +6,7 @@ use novo_primitives::{ExposeSecret, SecretString};
 use reqwest::{Client, Method, RequestBuilder, redirect};
 use url::Url;
 
-use crate::{
-    settings::{DEFAULT_LISTEN, given, given_secret},
-    tls,
-};
+use crate::settings::{DEFAULT_LISTEN, given, given_secret, tls};
 
 #[derive(Args)]
 #[command(next_help_heading = "Gateway")]
@@ -50,9 +47,9 @@ impl RemoteSettings {
             "NOVO_URL must start with http:// or https://"
         );
 
-        let tls = tls::client_config(given(self.ca_file.as_deref()))?;
+        let tls = tls(self.ca_file.as_deref())?;
         let client = Client::builder()
-            .tls_backend_preconfigured((*tls).clone())
+            .tls_backend_preconfigured((**tls.config()).clone())
             .redirect(redirect::Policy::none());
         // A proxy would see the key in plain HTTP.
         let client = if parsed.scheme() == "http" { client.no_proxy() } else { client };

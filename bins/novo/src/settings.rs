@@ -4,13 +4,12 @@ mod github;
 mod outbound;
 mod workspaces;
 
-use std::{net::SocketAddr, path::PathBuf};
+use std::{net::SocketAddr, num::NonZeroU16, path::PathBuf};
 
 use anyhow::{Context, ensure};
 use clap::Args;
+use novo_node::{Addresses, Builder, DataOptions, GithubOptions, Node, Tls};
 use novo_primitives::{ExposeSecret, SecretString};
-use novo_signing::MasterKey;
-use url::Url;
 
 pub(crate) use self::{github::GithubSettings, workspaces::WorkspaceSettings};
 use crate::logging::LogSettings;
@@ -23,7 +22,8 @@ pub(crate) struct ServeSettings {
     pub(crate) address: AddressSettings,
 
     /// Calls that one run may make in a minute; 0 is off
-    #[arg(long, env = "NOVO_RUN_CALLS_PER_MINUTE", default_value_t = 1200, value_name = "COUNT")]
+    #[arg(long, env = "NOVO_RUN_CALLS_PER_MINUTE", value_name = "COUNT")]
+    #[arg(default_value_t = Builder::DEFAULT_RUN_CALLS_PER_MINUTE)]
     pub(crate) run_calls_per_minute: u32,
     /// Address to serve Prometheus metrics on, without a credential [default: off]
     #[arg(long, env = "NOVO_METRICS_LISTEN", value_name = "ADDRESS")]
@@ -39,7 +39,7 @@ pub(crate) struct ServeSettings {
 
     /// Disk for this node's git mirrors; no larger repository can be checked out
     #[arg(long, env = "NOVO_GIT_MIRROR_MIB", value_name = "MIB")]
-    #[arg(default_value_t = novo_git_transport::Limits::default().mirror_bytes >> 20)]
+    #[arg(default_value_t = GithubOptions::default().mirror_bytes >> 20)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..1 << 32))]
     pub(crate) git_mirror_mib: u64,
 
@@ -112,60 +112,69 @@ pub(crate) fn given_secret(value: Option<&SecretString>) -> Option<&str> {
     given(value.map(ExposeSecret::expose_secret))
 }
 
-impl AddressSettings {
-    /// Without a slash at the end.
-    pub(crate) fn public_url(&self, bound: SocketAddr) -> anyhow::Result<String> {
-        let Some(text) = given(self.public_url.as_deref()) else {
-            return Ok(if bound.ip().is_unspecified() {
-                format!("http://localhost:{}", bound.port())
-            } else {
-                format!("http://{bound}")
-            });
-        };
-        base_url(text)
+/// The system's certificates, and those in `ca_file`.
+pub(crate) fn tls(ca_file: Option<&str>) -> Result<Tls, novo_node::Error> {
+    given(ca_file).map_or_else(|| Ok(Tls::default()), |file| Tls::also_trusting(file.as_ref()))
+}
+
+/// `setting` is the name of the variable that `listen` came from.
+async fn resolve(listen: &str, setting: &str) -> anyhow::Result<SocketAddr> {
+    let addresses = tokio::net::lookup_host(listen.trim()).await.ok();
+    let address = addresses.and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+    address
+        .with_context(|| format!("{setting} must be an address and a port, such as 127.0.0.1:8787"))
+}
+
+impl ServeSettings {
+    pub(crate) fn builder(&self) -> anyhow::Result<Builder> {
+        let mirror_bytes = self.git_mirror_mib << 20;
+        Ok(Node::builder(self.data.options()?)
+            .github(GithubOptions { mirror_bytes, ..self.github.options()? })
+            .outbound(self.outbound.options()?)
+            .workspaces(self.workspaces.options()?)
+            .bubblewrap(self.workspaces.bubblewrap()?)
+            .run_calls_per_minute(self.run_calls_per_minute)
+            .record_retention_days(NonZeroU16::new(self.record_retention_days)))
+    }
+
+    pub(crate) async fn addresses(&self) -> anyhow::Result<Addresses> {
+        let mut addresses = self.address.resolve().await?;
+        if let Some(listen) = given(self.metrics_listen.as_deref()) {
+            addresses.metrics = Some(resolve(listen, "NOVO_METRICS_LISTEN").await?);
+        }
+        Ok(addresses)
     }
 }
 
-/// Checks a public URL, and takes the slash off its end.
-pub(crate) fn base_url(text: &str) -> anyhow::Result<String> {
-    let is_base = |url: &Url| {
-        matches!(url.scheme(), "http" | "https")
-            && url.query().is_none()
-            && url.fragment().is_none()
-            && url.username().is_empty()
-    };
-    let url = Url::parse(text).ok().filter(is_base);
-    let url = url
-        .context("NOVO_PUBLIC_URL must be an http or https URL with no user, query or fragment")?;
-    Ok(url.as_str().trim_end_matches('/').to_owned())
+impl AddressSettings {
+    pub(crate) async fn resolve(&self) -> anyhow::Result<Addresses> {
+        Ok(Addresses {
+            listen: resolve(&self.listen, "NOVO_LISTEN").await?,
+            metrics: None,
+            public_url: given(self.public_url.as_deref()).map(str::to_owned),
+        })
+    }
 }
 
 impl DataSettings {
-    pub(crate) fn folder(&self) -> anyhow::Result<PathBuf> {
+    pub(crate) fn options(&self) -> anyhow::Result<DataOptions> {
         let platforms = || Some(dirs::data_dir()?.join("novo"));
         let folder = given(self.data_dir.as_deref()).map(PathBuf::from).or_else(platforms);
-        Ok(std::path::absolute(
-            folder.context("this system has no usual data folder. Set NOVO_DATA_DIR")?,
-        )?)
+        let master_key = given_secret(self.master_key.as_ref()).map(str::parse).transpose();
+        Ok(DataOptions {
+            folder: folder.context("this system has no usual data folder. Set NOVO_DATA_DIR")?,
+            postgres_url: self.postgres_url()?,
+            master_key: master_key.context("NOVO_MASTER_KEY is malformed")?,
+            tls: tls(self.ca_file.as_deref())?,
+        })
     }
 
-    pub(crate) fn postgres_url(&self) -> anyhow::Result<Option<SecretString>> {
+    fn postgres_url(&self) -> anyhow::Result<Option<SecretString>> {
         let Some(url) = given_secret(self.database_url.as_ref()) else { return Ok(None) };
         ensure!(
             url.starts_with("postgres://") || url.starts_with("postgresql://"),
             "NOVO_DATABASE_URL must start with postgres://. For SQLite leave it out, and choose the folder with NOVO_DATA_DIR"
         );
         Ok(Some(url.into()))
-    }
-
-    pub(crate) fn master_key(&self) -> anyhow::Result<Option<MasterKey>> {
-        given_secret(self.master_key.as_ref())
-            .map(str::parse)
-            .transpose()
-            .context("NOVO_MASTER_KEY is malformed")
-    }
-
-    pub(crate) fn ca_file(&self) -> Option<&str> {
-        given(self.ca_file.as_deref())
     }
 }

@@ -35,6 +35,10 @@ impl Ambient {
         Self::new(clock, Arc::new(Repeatable::default()))
     }
 
+    pub fn with_clock(self, clock: Arc<dyn Clock>) -> Self {
+        Self { clock, ..self }
+    }
+
     pub fn now(&self) -> Timestamp {
         self.clock.now()
     }

@@ -1,6 +1,6 @@
 //! Copies of the database, and the hold that keeps an old journal from letting a write repeat.
 
-use std::path::Path;
+use std::{fs::File, path::Path};
 
 use diesel::{connection::SimpleConnection, prelude::*, sql_types::Text};
 use novo_primitives::{Ambient, StoreError};
@@ -17,22 +17,19 @@ use crate::{
 /// Copies a SQLite database, which may be in use, as it was at one moment. The copy holds all
 /// writes, so it is safe however it is put back. Given a `master_key`, it must open the copy.
 ///
-/// `to` must be empty or absent. This blocks until the copy is made.
+/// The copy is a file without a name on the file system of `folder`, so nothing is left of it if
+/// the process is killed. This blocks until the copy is made.
 pub fn copy_sqlite(
     from: &Path,
-    to: &Path,
+    folder: &Path,
     master_key: Option<&MasterKey>,
     ambient: Ambient,
-) -> Result<(), OpenError> {
+) -> Result<File, OpenError> {
     let copy = || {
         // SQLite would create it.
         from.metadata()?;
-        let target = Connector::new(to)?;
-        diesel::sql_query("VACUUM INTO ?")
-            .bind::<Text, _>(target.path())
-            .execute(&mut Connector::new(from)?.open()?)?;
-
-        let mut connection = target.open()?;
+        let (file, mut connection) = unnamed_database(folder)?;
+        copy_tables(from, &mut connection)?;
         connection
             .batch_execute("SELECT 1 FROM organizations, actions LIMIT 0")
             .map_err(|_| "it is not a database of Novo's")?;
@@ -44,9 +41,50 @@ pub fn copy_sqlite(
         {
             return Err(OpenError::WrongMasterKey.into());
         }
-        db.hold_writes()
+        db.hold_writes().map(|()| file)
     };
     Ok(copy()?)
+}
+
+/// SQLite opens only what has a name, so the file has one while it is still empty. It gets no
+/// journal, which would have a name too: a copy that fails is thrown away whole.
+fn unnamed_database(folder: &Path) -> Result<(File, SqliteConnection), Fault> {
+    let named = tempfile::NamedTempFile::new_in(folder)
+        .map_err(|error| format!("cannot write in {}: {}", folder.display(), error.kind()))?;
+    let mut connection = Connector::new(named.path())?.open()?;
+    connection.batch_execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
+    Ok((named.into_file(), connection))
+}
+
+#[derive(QueryableByName)]
+struct SchemaEntry {
+    #[diesel(sql_type = Text)]
+    kind: String,
+    #[diesel(sql_type = Text)]
+    name: String,
+    #[diesel(sql_type = Text)]
+    definition: String,
+}
+
+/// Does what `VACUUM INTO` does, into a database that is already open. With the indexes in place
+/// first, SQLite copies them too instead of sorting in memory.
+fn copy_tables(from: &Path, to: &mut SqliteConnection) -> Result<(), Fault> {
+    const SCHEMA: &str = "SELECT type AS kind, name, sql AS definition FROM source.sqlite_schema \
+        WHERE sql IS NOT NULL AND name NOT GLOB 'sqlite_*' ORDER BY type <> 'table'";
+    let source = Connector::new(from)?;
+    diesel::sql_query("ATTACH ? AS source").bind::<Text, _>(source.path()).execute(to)?;
+    diesel::Connection::transaction(to, |to| {
+        let schema: Vec<SchemaEntry> = diesel::sql_query(SCHEMA).load(to)?;
+        let (triggers, others): (Vec<_>, Vec<_>) =
+            schema.iter().partition(|entry| entry.kind == "trigger");
+        others.iter().try_for_each(|entry| to.batch_execute(&entry.definition))?;
+        for table in others.iter().filter(|entry| entry.kind == "table") {
+            let name = format!("\"{}\"", table.name.replace('"', "\"\""));
+            to.batch_execute(&format!("INSERT INTO main.{name} SELECT * FROM source.{name}"))?;
+        }
+        triggers.iter().try_for_each(|entry| to.batch_execute(&entry.definition))
+    })?;
+    Ok(to.batch_execute("DETACH source")?)
 }
 
 impl Storage {

@@ -1,4 +1,6 @@
-//! The example that nests the gateway in another service.
+//! The gateway inside other programs: its builder, and the examples.
+
+mod builder;
 
 use std::process::Stdio;
 

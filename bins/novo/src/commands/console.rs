@@ -3,13 +3,10 @@
 use std::io::{IsTerminal, Write};
 
 use clap::Args;
+use novo_node::Data;
 use novo_runtime::{KeyStore, OperatorLink};
 
-use crate::{
-    server,
-    settings::{AddressSettings, DataSettings},
-    wiring::Data,
-};
+use crate::settings::{AddressSettings, DataSettings};
 
 const FIRST_ORGANIZATION: &str = "default";
 const LINK_MINUTES: u64 = OperatorLink::LIFE.as_secs() / 60;
@@ -24,9 +21,9 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let address = server::resolve(&arguments.address.listen, "NOVO_LISTEN").await?;
-    let public_url = arguments.address.public_url(address)?;
-    let link = new_link(&Data::open(&arguments.data).await?, &public_url).await?;
+    let addresses = arguments.address.resolve().await?;
+    let public_url = addresses.public_url_at(addresses.listen)?;
+    let link = new_link(&Data::open(&arguments.data.options()?).await?, &public_url).await?;
     eprintln!("This link signs you in as the operator, once and within {LINK_MINUTES} minutes.");
     Ok(writeln!(std::io::stdout(), "{link}")?)
 }

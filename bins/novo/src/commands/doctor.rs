@@ -7,17 +7,15 @@ use anyhow::{Context, ensure};
 use clap::Args;
 use novo_connections::{AppRegistration, STANDARD_PERMISSIONS};
 use novo_grants::{Permission, Permissions};
+use novo_node::Data;
 use novo_runtime::HealthStore;
-use novo_sandbox::Bubblewrap;
 use serde::Serialize;
 use serde_json::json;
 
 use crate::{
+    advice::explain,
     output::{Output, table},
-    server,
-    settings::{ServeSettings, given},
-    tls,
-    wiring::{self, Data},
+    settings::ServeSettings,
 };
 
 /// GitHub refuses the App's tokens from a clock that is more than a minute fast.
@@ -86,11 +84,12 @@ impl Report {
     }
 
     fn note<T>(&mut self, name: &'static str, finding: Finding<T>) -> Option<T> {
-        match &finding {
-            Ok((_, message)) => self.add(name, Status::Ok, message),
-            Err(error) => self.add(name, Status::Failed, error),
-        }
-        finding.ok().map(|(found, _)| found)
+        let (status, message, found) = match finding {
+            Ok((found, message)) => (Status::Ok, message, Some(found)),
+            Err(error) => (Status::Failed, format!("{:#}", explain(error)), None),
+        };
+        self.add(name, status, message);
+        found
     }
 
     fn skip(&mut self, names: &[&'static str], reason: &str) {
@@ -138,26 +137,19 @@ impl Report {
 }
 
 async fn public_url(settings: &ServeSettings) -> Finding<String> {
-    let address = server::resolve(&settings.address.listen, "NOVO_LISTEN").await?;
-    let public_url = settings.address.public_url(address)?;
-    if let Some(listen) = given(settings.metrics_listen.as_deref()) {
-        server::resolve(listen, "NOVO_METRICS_LISTEN").await?;
-    }
+    let addresses = settings.addresses().await?;
+    let (address, public_url) = (addresses.listen, addresses.public_url_at(addresses.listen)?);
     settings.github.client()?;
-    settings.outbound.client(&*tls::client_config(settings.data.ca_file())?)?;
-    settings.workspaces.service(novo_signing::system_ambient().new_id())?;
+    settings.outbound.options()?;
+    settings.workspaces.options()?;
     let message = format!("it would listen on {address}, and its links start with {public_url}");
     Ok((public_url, message))
 }
 
 async fn open(settings: &ServeSettings) -> Finding<Data> {
-    let data = Data::open(&settings.data).await?;
-    data.unlock(&settings.data).await?;
-    let place = if data.is_shared {
-        "PostgreSQL".into()
-    } else {
-        data.folder.database().display().to_string()
-    };
+    let data = Data::open(&settings.data.options()?).await?;
+    data.unlock().await?;
+    let place = data.sqlite_file().map_or("PostgreSQL".into(), |file| file.display().to_string());
     Ok((data, format!("{place} is up to date, and the master key opens it")))
 }
 
@@ -167,9 +159,8 @@ async fn registration(
     data: &Data,
     public_url: &str,
 ) -> anyhow::Result<Option<(AppRegistration, String)>> {
-    let (_, connections) = wiring::github(settings, data, public_url)?;
-    connections.load_created_app().await?;
-    let Ok(app) = connections.app() else { return Ok(None) };
+    let app = settings.github.options()?.load_app(data, public_url).await?;
+    let Some(app) = app else { return Ok(None) };
     let registration = app.registration().await?;
     let message = format!(
         "GitHub accepts the key of {}. Its callback URL must be {public_url}/v1/github/callback",
@@ -190,8 +181,7 @@ fn clock(seconds_ahead: i64) -> Finding<()> {
 }
 
 async fn sandbox(settings: &ServeSettings, data: &Data) -> Finding<()> {
-    let sandbox = settings.workspaces.sandbox(data.folder.workspaces())?;
-    Bubblewrap::new(sandbox).probe().await?;
+    settings.workspaces.bubblewrap()?.provider(data)?.probe().await?;
     Ok(((), "a workspace's sandbox starts".into()))
 }
 

@@ -7,6 +7,7 @@ use clap::{
     Args, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
 };
+use novo_node::Data;
 use novo_primitives::{AgentId, ExposeSecret, KeyId, Name, PageRequest};
 use novo_runtime::{Key, KeyStore, Keys, NewKey, Organization, Role};
 use novo_storage::Storage;
@@ -15,7 +16,6 @@ use serde_json::{Value, json};
 use crate::{
     output::{Output, table},
     settings::DataSettings,
-    wiring::Data,
 };
 
 #[derive(Args)]
@@ -63,7 +63,7 @@ enum Action {
 }
 
 pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let data = Data::open(&arguments.data).await?;
+    let data = Data::open(&arguments.data.options()?).await?;
     let (storage, output) = (&data.storage, arguments.output);
     let keys = Keys::new(Arc::new(storage.clone()), data.ambient.clone());
     match arguments.action {

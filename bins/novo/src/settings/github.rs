@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use clap::Args;
-use novo_github_client::{AppCredentials, ClientSettings, GithubUrls};
+use novo_node::{AppCredentials, ClientSettings, GithubOptions, GithubUrls};
 use novo_primitives::SecretString;
 
 use super::{given, given_secret};
@@ -64,10 +64,11 @@ pub(crate) struct GithubSettings {
     #[arg(
         long = "github-token-reuse-seconds",
         env = "NOVO_GITHUB_TOKEN_REUSE_SECONDS",
-        default_value_t = 300,
         value_name = "SECONDS"
     )]
-    token_reuse_seconds: u32,
+    #[arg(default_value_t = GithubOptions::DEFAULT_TOKEN_REUSE.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(..1 << 32))]
+    token_reuse_seconds: u64,
 
     /// Pace of writes for each installation; 0 is off
     #[arg(
@@ -100,12 +101,17 @@ impl GithubSettings {
         })
     }
 
-    pub(crate) fn token_reuse(&self) -> Duration {
-        Duration::from_secs(self.token_reuse_seconds.into())
+    pub(crate) fn options(&self) -> anyhow::Result<GithubOptions> {
+        Ok(GithubOptions {
+            client: self.client()?,
+            app: self.app()?,
+            token_reuse: Duration::from_secs(self.token_reuse_seconds),
+            ..GithubOptions::default()
+        })
     }
 
     /// None if no App is configured at all.
-    pub(crate) fn app(&self) -> anyhow::Result<Option<AppCredentials>> {
+    fn app(&self) -> anyhow::Result<Option<AppCredentials>> {
         let required = [
             ("NOVO_GITHUB_APP_ID", given(self.app_id.as_deref())),
             ("NOVO_GITHUB_APP_SLUG", given(self.app_slug.as_deref())),

@@ -1,6 +1,7 @@
 use anyhow::Context;
 use clap::Args;
-use novo_outbound::{AddressGuard, Allowlist, GuardedClient, Proxy};
+use novo_node::OutboundOptions;
+use novo_outbound::{Allowlist, Proxy};
 use novo_primitives::SecretString;
 
 use super::given_secret;
@@ -28,13 +29,13 @@ pub(crate) struct OutboundSettings {
 }
 
 impl OutboundSettings {
-    pub(crate) fn client(&self, tls: &rustls::ClientConfig) -> anyhow::Result<GuardedClient> {
+    pub(crate) fn options(&self) -> anyhow::Result<OutboundOptions> {
         let hosts =
             |list: &Option<String>| list.as_deref().unwrap_or_default().parse::<Allowlist>();
-        let allowed = hosts(&self.allow).context("NOVO_OUTBOUND_ALLOW is malformed")?;
+        let allow = hosts(&self.allow).context("NOVO_OUTBOUND_ALLOW is malformed")?;
         let bypass = hosts(&self.no_proxy).context("NOVO_OUTBOUND_NO_PROXY is malformed")?;
         let proxy = given_secret(self.proxy.as_ref()).map(|url| Proxy::new(url, bypass));
         let proxy = proxy.transpose().context("NOVO_OUTBOUND_PROXY is malformed")?;
-        Ok(GuardedClient::new(AddressGuard::system(allowed), proxy, tls))
+        Ok(OutboundOptions { allow, proxy })
     }
 }

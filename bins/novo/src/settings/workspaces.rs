@@ -2,14 +2,12 @@ use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, ensure};
 use clap::{Args, builder::RangedU64ValueParser};
-use novo_primitives::{Name, NodeId};
-use novo_sandbox::{BubblewrapSettings, Limits};
-use novo_workspaces::{Node, WorkspacesSettings};
+use novo_node::{BubblewrapOptions, WorkspaceOptions};
+use novo_sandbox::Limits;
 
 use super::given;
 
 const MIB: u64 = 1 << 20;
-const HOST_NAME: &str = "/proc/sys/kernel/hostname";
 
 #[derive(Args)]
 #[command(next_help_heading = "Workspaces")]
@@ -20,17 +18,17 @@ pub(crate) struct WorkspaceSettings {
 
     /// How long an unused sandbox keeps running; its files stay
     #[arg(long = "workspace-idle-seconds", env = "NOVO_WORKSPACE_IDLE_SECONDS")]
-    #[arg(default_value_t = WorkspacesSettings::DEFAULT_IDLE_STOP.as_secs(), value_name = "SECONDS")]
+    #[arg(default_value_t = WorkspaceOptions::default().idle_stop.as_secs(), value_name = "SECONDS")]
     idle_seconds: u64,
 
     /// How long an unused workspace is kept; 0 is for ever
     #[arg(long = "workspace-retention-days", env = "NOVO_WORKSPACE_RETENTION_DAYS")]
-    #[arg(default_value_t = 30, value_name = "DAYS")]
+    #[arg(default_value_t = WorkspaceOptions::DEFAULT_RETENTION_DAYS, value_name = "DAYS")]
     retention_days: u16,
 
     /// How many agents' sandboxes this node runs at once
     #[arg(long = "workspace-sandboxes", env = "NOVO_WORKSPACE_SANDBOXES", value_name = "COUNT")]
-    #[arg(default_value_t = WorkspacesSettings::DEFAULT_MAX_SANDBOXES)]
+    #[arg(default_value_t = WorkspaceOptions::default().max_sandboxes)]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..1 << 20))]
     sandboxes: usize,
 
@@ -66,46 +64,37 @@ fn items(list: Option<&str>) -> impl Iterator<Item = &str> {
 }
 
 impl WorkspaceSettings {
-    pub(crate) fn service(&self, id: NodeId) -> anyhow::Result<WorkspacesSettings> {
-        let name = match given(self.node_name.as_deref()) {
-            Some(name) => name
-                .parse::<Name>()
-                .map_err(anyhow::Error::msg)
-                .context("NOVO_NODE_NAME is malformed")?
-                .to_string(),
-            None => {
-                std::fs::read_to_string(HOST_NAME).map_or(id.to_string(), |name| name.trim().into())
-            }
-        };
+    pub(crate) fn options(&self) -> anyhow::Result<WorkspaceOptions> {
+        let node_name = given(self.node_name.as_deref()).map(str::parse).transpose();
         let hosts = items(self.network.as_deref()).map(|host| {
             host.parse().with_context(|| format!("NOVO_WORKSPACE_NETWORK holds `{host}`"))
         });
         let retention_hours = 24 * u64::from(self.retention_days);
-        Ok(WorkspacesSettings {
+        Ok(WorkspaceOptions {
             network: hosts.collect::<Result<_, _>>()?,
             max_sandboxes: self.sandboxes,
             idle_stop: Duration::from_secs(self.idle_seconds),
             retention: (retention_hours > 0).then(|| Duration::from_hours(retention_hours)),
-            ..WorkspacesSettings::new(Node { id, name })
+            node_name: node_name
+                .map_err(anyhow::Error::msg)
+                .context("NOVO_NODE_NAME is malformed")?,
         })
     }
 
-    pub(crate) fn sandbox(&self, directory: PathBuf) -> anyhow::Result<BubblewrapSettings> {
-        let mut settings = BubblewrapSettings::new(directory, std::env::current_exe()?);
-        settings.supervisor_arguments = vec![crate::SUPERVISE.into()];
-        settings.limits.memory_bytes = self.memory_mib * MIB;
-        settings.limits.disk_bytes = self.disk_mib * MIB;
-        if let Some(program) = given(self.bubblewrap.as_deref()) {
-            settings.bubblewrap = program.into();
-        }
-        for folder in items(self.toolchains.as_deref()).map(PathBuf::from) {
+    pub(crate) fn bubblewrap(&self) -> anyhow::Result<BubblewrapOptions> {
+        let toolchains: Vec<_> = items(self.toolchains.as_deref()).map(PathBuf::from).collect();
+        for folder in &toolchains {
             ensure!(
                 folder.is_absolute() && folder.is_dir(),
                 "NOVO_WORKSPACE_TOOLCHAINS holds `{}`, which is not the absolute path of a folder",
                 folder.display()
             );
-            settings.toolchains.push(folder);
         }
-        Ok(settings)
+        let (memory_bytes, disk_bytes) = (self.memory_mib * MIB, self.disk_mib * MIB);
+        Ok(BubblewrapOptions {
+            program: given(self.bubblewrap.as_deref()).map(PathBuf::from),
+            toolchains,
+            limits: Limits { memory_bytes, disk_bytes, ..Limits::default() },
+        })
     }
 }

@@ -1,9 +1,13 @@
 //! `novo backup` and `novo restore`.
 
-use std::os::unix::fs::PermissionsExt;
+use std::{
+    fs,
+    os::unix::{fs::PermissionsExt, process::ExitStatusExt},
+    path::Path,
+};
 
 use serde_json::json;
-use system_tests::{Run, Setup, World};
+use system_tests::{Run, Settings, Setup, World};
 
 use crate::commenting::{COMMENT, assert_says, comment, comments, get_approved, start, trail};
 
@@ -29,7 +33,7 @@ async fn a_restore_holds_every_write_until_the_operator_confirms() {
     let before = run.call_as("before", COMMENT, comment("Before.")).await;
     let (file, _) = tokio::join!(back_up(&world), run.completed(COMMENT, comment("During.")));
     asking.call_as("approved", COMMENT, comment("Approved.")).await;
-    assert_eq!(std::fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
 
     assert_says(&settings.refusal(&["restore", &file]).await, "another gateway");
     world.server.kill().await;
@@ -58,13 +62,10 @@ async fn a_restore_holds_every_write_until_the_operator_confirms() {
 async fn a_backup_that_is_copied_into_place_by_hand_holds_writes_too() {
     let (mut world, run) = start(Setup::default(), "never").await;
     let (file, folder) = (back_up(&world).await, world.folder.path().join("elsewhere"));
-    std::fs::create_dir(&folder).unwrap();
-    std::fs::copy(file, folder.join("novo.db")).unwrap();
-    std::fs::copy(
-        world.server.settings.data_folder().join("master.key"),
-        folder.join("master.key"),
-    )
-    .unwrap();
+    fs::create_dir(&folder).unwrap();
+    fs::copy(file, folder.join("novo.db")).unwrap();
+    fs::copy(world.server.settings.data_folder().join("master.key"), folder.join("master.key"))
+        .unwrap();
     world.server.settings = world.server.settings.clone().with("NOVO_DATA_DIR", folder.display());
     world.server.restart().await;
     assert_held(&world, &run).await;
@@ -77,10 +78,10 @@ async fn a_bad_backup_or_key_is_refused_and_replaces_nothing() {
     assert_says(&settings.refusal(&["backup", &file]).await, "exists already");
     world.server.stop().await;
 
-    let (whole, bad) = (std::fs::read(&file).unwrap(), format!("{file}.bad"));
+    let (whole, bad) = (fs::read(&file).unwrap(), format!("{file}.bad"));
     assert_says(&settings.refusal(&["restore", &bad]).await, "No such file");
     for content in [&b""[..], b"not a database", &whole[..whole.len() / 2]] {
-        std::fs::write(&bad, content).unwrap();
+        fs::write(&bad, content).unwrap();
         assert_says(&settings.refusal(&["restore", &bad]).await, "cannot copy");
     }
     let wrong_key = settings.clone().with("NOVO_MASTER_KEY", format!("{}=", "A".repeat(43)));
@@ -116,4 +117,40 @@ async fn postgres_is_restored_with_its_own_programs_and_then_held() {
     world.server.settings.stdout(&["restore", "--confirm"]).await;
     assert_eq!(run.call_as("before", COMMENT, comment("Before.")).await["replayed"], true);
     run.completed(COMMENT, comment("After.")).await;
+}
+
+/// Runs a command that the kernel kills once it has written a megabyte to one file.
+async fn kill_while_copying(settings: &Settings, arguments: &[&str]) {
+    let mut command = settings.command_of("prlimit".as_ref());
+    command.args(["--core=0", "--fsize=1000000"]).arg(Settings::binary()).args(arguments);
+    let signal = command.status().await.unwrap().signal();
+    assert_eq!(signal, Some(rustix::process::Signal::XFSZ.as_raw()));
+}
+
+fn names_in(folder: &Path) -> Vec<String> {
+    let names = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name());
+    let mut names: Vec<_> = names.map(|name| name.into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[tokio::test]
+async fn a_killed_backup_or_restore_leaves_no_copy_and_can_be_run_again() {
+    let (mut world, run) = start(Setup::default(), "never").await;
+    world.server.stop().await;
+    world.sql("CREATE TABLE ballast AS SELECT zeroblob(4000000) AS bytes").await;
+    let (settings, backups) = (world.server.settings.clone(), tempfile::tempdir().unwrap());
+    let file = backups.path().join("monday.db").display().to_string();
+
+    kill_while_copying(&settings, &["backup", &file]).await;
+    assert_eq!(names_in(backups.path()), [""; 0]);
+    settings.stdout(&["backup", &file]).await;
+    assert_eq!(names_in(backups.path()), ["monday.db"]);
+
+    let before = names_in(settings.data_folder());
+    kill_while_copying(&settings, &["restore", &file]).await;
+    assert_eq!(names_in(settings.data_folder()), before);
+    settings.stdout(&["restore", &file]).await;
+    world.server.restart().await;
+    assert_held(&world, &run).await;
 }

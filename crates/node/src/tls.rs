@@ -1,8 +1,10 @@
 //! The one TLS configuration behind every outgoing connection.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    path::Path,
+    sync::{Arc, OnceLock},
+};
 
-use anyhow::{Context, ensure};
 use rustls::{
     ClientConfig, DigitallySignedStruct, Error, SignatureScheme,
     client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
@@ -11,43 +13,46 @@ use rustls::{
 };
 use rustls_platform_verifier::Verifier;
 
-#[expect(
-    deprecated,
-    reason = "ring is the project's one crypto library; rustls only prefers another"
-)]
-fn provider() -> CryptoProvider {
-    rustls::crypto::ring::default_provider()
+/// Which servers' certificates are trusted. The default is what the system trusts.
+#[derive(Debug, Clone)]
+pub struct Tls(Arc<ClientConfig>);
+
+impl Tls {
+    /// Trusts the certificates in a PEM file beside the system's.
+    pub fn also_trusting(file: &Path) -> Result<Self, crate::Error> {
+        let read = || CertificateDer::pem_file_iter(file)?.collect::<Result<Vec<_>, _>>();
+        match read() {
+            Ok(roots) if roots.is_empty() => {
+                Err(crate::Error::Certificates("it holds none".into()))
+            }
+            Ok(roots) => Ok(Self::new(roots)),
+            Err(error) => Err(crate::Error::Certificates(error.to_string())),
+        }
+    }
+
+    pub fn config(&self) -> &Arc<ClientConfig> {
+        &self.0
+    }
+
+    fn new(extra_roots: Vec<CertificateDer<'static>>) -> Self {
+        #[expect(deprecated, reason = "ring is the project's one crypto library")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let verifier =
+            LazyVerifier { extra_roots, provider: provider.clone(), loaded: OnceLock::new() };
+        let config = ClientConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .expect("ring has the default versions")
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(verifier))
+            .with_no_client_auth();
+        Self(config.into())
+    }
 }
 
-/// reqwest asks for a process-wide provider.
-pub(crate) fn install_provider() {
-    let _ = provider().install_default();
-}
-
-pub(crate) fn client_config(ca_file: Option<&str>) -> anyhow::Result<Arc<ClientConfig>> {
-    let extra_roots = ca_file
-        .map(read_certificates)
-        .transpose()
-        .context("NOVO_CA_FILE must name a file of PEM certificates")?;
-    let provider = Arc::new(provider());
-    let verifier = LazyVerifier {
-        extra_roots: extra_roots.unwrap_or_default(),
-        provider: provider.clone(),
-        loaded: OnceLock::new(),
-    };
-    let config =
-        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
-    Ok(config
-        .dangerous()
-        .with_custom_certificate_verifier(Arc::new(verifier))
-        .with_no_client_auth()
-        .into())
-}
-
-fn read_certificates(path: &str) -> anyhow::Result<Vec<CertificateDer<'static>>> {
-    let certificates = CertificateDer::pem_file_iter(path)?.collect::<Result<Vec<_>, _>>()?;
-    ensure!(!certificates.is_empty(), "it holds none");
-    Ok(certificates)
+impl Default for Tls {
+    fn default() -> Self {
+        Self::new(Vec::new())
+    }
 }
 
 /// The platform's verifier, loaded at the first handshake: reading the system's certificates takes

@@ -14,11 +14,11 @@ const RETENTION_INTERVAL: Duration = Duration::from_hours(1);
 
 /// They stop when the set is dropped. Each is safe to run on every node.
 pub(super) fn start(
+    jobs: &mut JoinSet<()>,
     gateway: &Gateway,
     storage: Storage,
     retention_days: Option<NonZeroU16>,
-) -> JoinSet<()> {
-    let mut jobs = JoinSet::new();
+) {
     jobs.spawn(every(APP_INTERVAL, "loading the GitHub App", gateway.clone(), async |gateway| {
         gateway.operations().load_github_app().await
     }));
@@ -49,7 +49,6 @@ pub(super) fn start(
         storage,
         move |storage| async move { storage.delete_old_records(retention_days).await },
     ));
-    jobs
 }
 
 async fn every<S: Clone, T, E: Display, F: Future<Output = Result<T, E>>>(

@@ -1,0 +1,87 @@
+//! Puts the gateway together from its parts.
+
+mod git;
+mod workspaces;
+
+use std::sync::Arc;
+
+use novo_adapters::Adapters;
+use novo_connections::{Connections, GithubApp};
+use novo_github_client::GithubClient;
+use novo_outbound::{AddressGuard, GuardedClient};
+use novo_runtime::{Gateway, GatewaySettings, Services};
+use novo_tool_catalog::github::GithubServices;
+use tokio::task::JoinSet;
+use url::Url;
+
+pub use self::workspaces::supervise_if_asked;
+use crate::{Builder, Data, Error, GithubOptions};
+
+/// What must run beside the gateway is started in `tasks`.
+pub(crate) fn gateway(
+    builder: &Builder,
+    data: &Data,
+    public_url: String,
+    tasks: &mut JoinSet<()>,
+) -> Result<Gateway, Error> {
+    let (ambient, store) = (data.ambient.clone(), Arc::new(data.storage.clone()));
+    let (github, connections) = github(&builder.github, data, &public_url)?;
+    let guard = AddressGuard::system(builder.outbound.allow.clone());
+    let outbound =
+        Arc::new(GuardedClient::new(guard, builder.outbound.proxy.clone(), data.tls.config()));
+    let adapters =
+        Arc::new(Adapters::new(store.clone(), outbound.clone(), outbound, ambient.clone()));
+    let workspaces =
+        workspaces::build(builder, data, connections.clone(), adapters.clone(), tasks)?;
+    let git = git::build(builder, data, &connections, workspaces.clone(), tasks)?;
+    let github =
+        GithubServices { api: github.api(connections.clone()), journal: store.clone(), git };
+    let services = Services { ambient, store, connections, github, workspaces, adapters };
+    Ok(Gateway::new(
+        services,
+        GatewaySettings { public_url, run_calls_per_minute: builder.run_calls_per_minute },
+    ))
+}
+
+/// The way to GitHub, with the App of the options or else the one that the console created.
+fn github(
+    options: &GithubOptions,
+    data: &Data,
+    public_url: &str,
+) -> Result<(GithubClient, Arc<Connections>), Error> {
+    let (ambient, store) = (data.ambient.clone(), Arc::new(data.storage.clone()));
+    let github = GithubClient::new(&options.client, data.tls.config(), ambient.clone())?;
+    let connections = Connections::new(store.clone(), ambient, options.token_reuse);
+    let callback_url =
+        format!("{public_url}/v1/github/callback").parse().map_err(|_| Error::PublicUrl)?;
+    match options.app.clone() {
+        Some(credentials) => connections.set_app(github.app(credentials, callback_url)?),
+        None => connections.use_created_app(github.app_host(callback_url), store),
+    }
+    Ok((github, connections))
+}
+
+impl GithubOptions {
+    /// The App that a node would use with this unlocked data, if there is one.
+    pub async fn load_app(
+        &self,
+        data: &Data,
+        public_url: &str,
+    ) -> Result<Option<Arc<dyn GithubApp>>, Error> {
+        let (_, connections) = github(self, data, public_url)?;
+        connections.load_created_app().await.map_err(Error::CreatedApp)?;
+        Ok(connections.app().ok())
+    }
+}
+
+/// Checks a public URL, and takes the slash off its end.
+pub fn base_url(text: &str) -> Result<String, Error> {
+    let is_base = |url: &Url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.query().is_none()
+            && url.fragment().is_none()
+            && url.username().is_empty()
+    };
+    let url = Url::parse(text).ok().filter(is_base).ok_or(Error::PublicUrl)?;
+    Ok(url.as_str().trim_end_matches('/').to_owned())
+}

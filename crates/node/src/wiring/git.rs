@@ -1,0 +1,27 @@
+use std::sync::Arc;
+
+use novo_connections::Connections;
+use novo_git_boundary::WorkspaceGit;
+use novo_git_transport::{GitTransport, Limits, TransportSettings};
+use novo_workspaces::Workspaces;
+use tokio::task::JoinSet;
+
+use crate::{Builder, Data, Error};
+
+pub(super) fn build(
+    builder: &Builder,
+    data: &Data,
+    connections: &Arc<Connections>,
+    workspaces: Workspaces,
+    tasks: &mut JoinSet<()>,
+) -> Result<WorkspaceGit, Error> {
+    let settings = TransportSettings {
+        web_url: builder.github.client.urls.web().clone(),
+        folder: data.folder.mirrors()?,
+        limits: Limits { mirror_bytes: builder.github.mirror_bytes, ..Limits::default() },
+    };
+    let transport =
+        GitTransport::new(settings, data.tls.config(), connections.clone(), data.ambient.clone())?;
+    tasks.spawn(transport.clone().follow_grants());
+    Ok(WorkspaceGit::new(workspaces, Arc::new(transport), builder.delivery))
+}
