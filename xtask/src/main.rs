@@ -63,14 +63,11 @@ fn main() -> anyhow::Result<()> {
 fn bench(part: &[&str]) -> anyhow::Result<()> {
     packages::ensure(packages::FOR_DEMO)?;
     packages::ensure(packages::FOR_TESTS)?;
-    for folder in ["tests/system", "tests/system/peers", "sdk"] {
+    for folder in ["tests/system", "xtask/bench/peers", "sdk"] {
         packages::ensure_npm(folder)?;
     }
     shell::run(&mut shell::command("npm run --silent --prefix sdk build"))?;
     // In one command, so that all three share their dependencies' features and are built once.
-    shell::run(&mut shell::command(
-        "cargo build --release --package novo --package system-tests --package embedder \
-         --bin novo --bin bench --bin embedder",
-    ))?;
+    shell::run(&mut shell::command("cargo build --release --package novo --package bench --bins"))?;
     shell::run(Command::new(shell::target().join("release/bench")).args(part))
 }

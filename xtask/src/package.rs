@@ -116,7 +116,7 @@ impl Scratch {
         self.run_with(&binary, "with-gateway", &["node", "first-write.js"])
     }
 
-    /// Runs a program of `tests/system` on the installed binary.
+    /// Runs the demo or a program of `tests/system` on the installed binary.
     fn run_with(&self, binary: &Path, program: &str, arguments: &[&str]) -> anyhow::Result<()> {
         let mut program = build_program(program)?;
         run(program.args(arguments).env("CARGO_BIN_EXE_novo", binary).current_dir(&self.0))

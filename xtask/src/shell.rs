@@ -52,10 +52,10 @@ pub(crate) fn target() -> PathBuf {
     root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
 }
 
-/// Builds the gateway and a program of `tests/system` together, and returns the program's command.
+/// Builds the gateway and the demo or a program of `tests/system` together, and returns the program's command.
 pub(crate) fn build_program(name: &str) -> anyhow::Result<Command> {
-    let both = "--package novo --package system-tests";
-    run(&mut command(&format!("cargo build {both} --bin novo --bin {name}")))?;
+    let packages = "--package novo --package demo --package system-tests";
+    run(&mut command(&format!("cargo build {packages} --bin novo --bin {name}")))?;
     Ok(Command::new(target().join("debug").join(name)))
 }
 

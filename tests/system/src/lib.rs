@@ -3,7 +3,6 @@
 pub mod chaos;
 mod client;
 mod database;
-pub mod demo;
 mod local;
 mod offer;
 mod run;

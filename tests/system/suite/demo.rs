@@ -2,6 +2,6 @@
 
 #[tokio::test]
 async fn the_demo_goes_as_told() {
-    let (world, _) = system_tests::demo::narrate().await;
+    let (world, _) = ::demo::narrate().await;
     assert_eq!(world.app.issue(1).comments().len(), 1);
 }

@@ -15,7 +15,7 @@ mod scale;
 mod survey;
 mod upstream;
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use github_sim::Visibility;
 use serde_json::json;
@@ -27,6 +27,11 @@ use crate::{contender::Contender, upstream::Upstream};
 const USUAL_PARTS: [&str; 6] = ["peers", "scale", "import", "round-trips", "survey", "git"];
 const ROUNDS: usize = 5;
 const READS_IN_FLIGHT: usize = 8;
+
+/// A path inside this package, such as that of a script.
+fn own_path(path: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(path)
+}
 
 /// A gateway with a connection, an agent and a run, pointed at the upstream.
 struct Stage {

@@ -1,7 +1,5 @@
 //! `cargo xtask demo`.
 
-use system_tests::demo;
-
 #[tokio::main]
 async fn main() -> Result<(), String> {
     let keep = match std::env::args().nth(1).as_deref() {

@@ -4,8 +4,7 @@ mod fix;
 
 use github_sim::Fault;
 use serde_json::{Value, json};
-
-use crate::{Run, Setup, World, text};
+use system_tests::{Run, Setup, World, text};
 
 const COMMENTS: &str = "/repos/acme/app/issues/*/comments";
 

@@ -2,9 +2,9 @@
 
 use github_sim::File;
 use serde_json::{Value, json};
+use system_tests::{Run, World, text};
 
 use super::{show, show_refusal, step};
-use crate::{Run, World, text};
 
 const BRANCH: &str = "novo/fix-greeting";
 

@@ -132,7 +132,7 @@ impl Upstream {
 
 /// Real text of any length, which opens with "Apache License".
 pub(crate) fn prose(bytes: usize) -> String {
-    const LICENCE: &str = include_str!("../../../../../LICENSE-APACHE");
+    const LICENCE: &str = include_str!("../../../LICENSE-APACHE");
     LICENCE.repeat(bytes.div_ceil(LICENCE.len()))[..bytes].to_owned()
 }
 

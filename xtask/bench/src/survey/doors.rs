@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use reqwest::Method;
 use serde_json::{Value, json};
-use system_tests::{Client, Run, package_path, text};
+use system_tests::{Client, Run, text};
 use tokio::process::Command;
 
 use super::{cases::CASES, scene::Scene};
@@ -53,7 +53,7 @@ impl Door {
             }
             "SDK" => {
                 let mut node = Command::new("node");
-                node.arg(package_path("survey/sdk.mjs")).env("NOVO_URL", &server.url);
+                node.arg(crate::own_path("survey/sdk.mjs")).env("NOVO_URL", &server.url);
                 Self::Program(Pipe::open(&mut node).into())
             }
             _ => {

@@ -1,6 +1,6 @@
 // Times the console's screens in Chromium, and reports the requests that each one made.
 
-import { ADMIN_KEY, withConsole } from '../console/browser.mjs';
+import { ADMIN_KEY, withConsole } from '../../../tests/system/console/browser.mjs';
 import { answerEach } from './answer.mjs';
 
 /** Runs in the page. With a path it goes there, as a link would; without, the page is loading. */

@@ -5,7 +5,7 @@ use futures_util::{StreamExt, stream};
 use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
 use serde_json::json;
-use system_tests::{Run, World, package_path};
+use system_tests::{Run, World};
 use tokio::process::Command;
 
 use super::{SIZES, cell, typical};
@@ -152,7 +152,7 @@ impl Organization {
     /// A first load of the first screen, and then a move to each.
     async fn visit_screens(&self) -> Vec<Visit> {
         let mut node = Command::new("node");
-        node.arg(package_path("survey/console.mjs")).env("NOVO_URL", &self.world.server.url);
+        node.arg(crate::own_path("survey/console.mjs")).env("NOVO_URL", &self.world.server.url);
         let browser = Pipe::open(
             node.env("ADMIN_KEY", self.world.admin.bearer.as_deref().unwrap_or_default()),
         );

@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
-use system_tests::{Client, package_path};
+use system_tests::Client;
 use tokio::process::Command;
 
 use crate::{
@@ -45,7 +45,7 @@ impl Contender {
             _ => "node_modules/@modelcontextprotocol/server-github/dist/index.js",
         };
         let mut node = Command::new("node");
-        node.current_dir(package_path("peers")).args(["--import", "./loopback.mjs", script]);
+        node.current_dir(crate::own_path("peers")).args(["--import", "./loopback.mjs", script]);
         node.env("UPSTREAM_URL", upstream).env("GITHUB_PERSONAL_ACCESS_TOKEN", "unused");
         let pipe = Pipe::open_mcp(node.stderr(Stdio::null())).await;
         Self { pid: pipe.pid(), dialect, link: Link::Stdio(pipe.into()) }
