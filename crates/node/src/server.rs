@@ -47,6 +47,10 @@ pub struct Addresses {
 }
 
 impl Addresses {
+    pub fn new(listen: SocketAddr) -> Self {
+        Self { listen, metrics: None, public_url: None }
+    }
+
     /// The base of links when the server is bound to `bound`, without a slash at the end.
     pub fn public_url_at(&self, bound: SocketAddr) -> Result<String, Error> {
         match &self.public_url {

@@ -1,12 +1,36 @@
 //! The gateway inside other programs: its builder, and the examples.
 
 mod builder;
+mod own_sandboxes;
 
 use std::process::Stdio;
 
+use novo_node::{Addresses, AppCredentials, Builder, DataOptions, GithubOptions, GithubUrls, Node};
 use serde_json::json;
 use system_tests::{Run, Settings, World, text};
 use tokio::io::{AsyncBufReadExt, BufReader};
+
+/// Replaces the world's gateway with a node in this process, on the same data.
+async fn embed(world: &mut World, customize: impl FnOnce(Builder) -> Builder) {
+    world.connection().await;
+    world.server.stop().await;
+    let (github, app) = (&world.github, world.github.app());
+    let urls = GithubUrls::new(Some(github.web_url()), Some(github.api_url()), None).unwrap();
+    let app = AppCredentials {
+        id: app.id,
+        slug: Some(app.slug),
+        client_id: app.client_id,
+        client_secret: app.client_secret.into(),
+        private_key_pem: app.private_key_pem.into(),
+        webhook_secret: None,
+    };
+    let builder = Node::builder(DataOptions::in_folder(world.server.settings.data_folder()))
+        .github(GithubOptions { app: Some(app), ..GithubOptions::at(urls) });
+    let addresses = Addresses::new(([127, 0, 0, 1], 0).into());
+    let server = customize(builder).listen(&addresses).await.unwrap();
+    world.admin = world.admin.at(&format!("http://{}", server.address()));
+    tokio::spawn(server.serve_until(std::future::pending()));
+}
 
 #[tokio::test]
 async fn a_nested_gateway_does_the_main_job_under_its_prefix() {

@@ -21,9 +21,7 @@ fn umask() -> String {
 
 /// Serves a node until the test ends, and returns an admin's client.
 async fn serve(builder: Builder) -> Client {
-    let listen = "127.0.0.1:0".parse().unwrap();
-    let addresses = Addresses { listen, metrics: None, public_url: None };
-    let server = builder.listen(&addresses).await.unwrap();
+    let server = builder.listen(&Addresses::new(([127, 0, 0, 1], 0).into())).await.unwrap();
     let create = ["keys", "create", "--org", "acme", "--role", "admin"];
     let key = Settings::new(server.node().data().folder()).stdout(&create).await;
     let admin = Client::new(&format!("http://{}", server.address())).with_key(&key);
