@@ -4,6 +4,7 @@ mod body;
 mod error;
 mod extract;
 mod github;
+mod local;
 mod mcp;
 mod metrics;
 mod observe;
@@ -18,6 +19,7 @@ use novo_runtime::Gateway;
 pub use crate::{
     error::ApiError,
     extract::{Body, cookie},
+    local::LocalCaller,
     metrics::metrics_router,
     observe::observe,
 };

@@ -24,7 +24,7 @@ use url::Url;
 use crate::{
     ApiError,
     body::{self, Received},
-    extract,
+    extract, local,
 };
 
 const LOOPBACK_HOSTS: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
@@ -45,7 +45,8 @@ async fn serve(
     if !has_own_origin(&parts.headers, &gateway.settings().public_url) {
         return Err(GatewayError::Forbidden("it from a page of the gateway's own origin").into());
     }
-    let access = gateway.identity().own_run(&principal).await?;
+    let thread_name = local::thread_name(&parts.headers)?;
+    let access = gateway.identity().selected_run(&principal, thread_name.as_ref()).await?;
     let Received { bytes, room } = body::read_json(&gateway, Some(&principal), body).await?;
     if let Some(call) = call::read(&parts, &bytes) {
         drop(bytes);

@@ -17,6 +17,7 @@ use crate::{
     calls::profile::Profiles,
     calls::session::Session,
     identity::fresh::{Fresh, Stamp, Subject},
+    identity::named_threads::NamedRuns,
     identity::principal::RunTokens,
     operations::metrics::Metrics,
     records::recorder::Recorder,
@@ -56,6 +57,7 @@ pub(crate) struct Shared {
     pub(crate) recorder: Recorder,
     pub(crate) keys: Fresh<Digest, Arc<Key>>,
     pub(crate) tokens: RunTokens,
+    pub(crate) named_runs: NamedRuns,
     pub(crate) sessions: Fresh<(OrganizationId, RunId), Arc<Session>>,
     pub(crate) profiles: Profiles,
     pub(crate) rates: CallRates,
@@ -84,6 +86,7 @@ impl Gateway {
                 vec![Subject::Organization(key.organization_id), Subject::Key(key.id)]
             }),
             tokens: RunTokens::new(),
+            named_runs: NamedRuns::new(),
             sessions: Fresh::new(&changes, |state| {
                 vec![Subject::Organization(state.run.organization), Subject::Run(state.run.id)]
             }),

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use novo_journal::{Action, Budget, JournalStore, WriteKey};
 use novo_primitives::{
-    AgentId, ApprovalId, AuditId, KeyId, OrganizationId, Page, PageRequest, RunId, StoreError,
-    ThreadId, Timestamp,
+    AgentId, ApprovalId, AuditId, KeyId, Name, OrganizationId, Page, PageRequest, RunId,
+    StoreError, ThreadId, Timestamp,
 };
 use novo_signing::Digest;
 
 use crate::{
     Agent, Approval, ApprovalFilter, ApprovalStatus, AuditEntry, AuditFilter, Decision, Event,
-    EventFilter, HealthStore, Key, KeyPatch, NewEvent, Organization, Run, RunFilter, RunStatus,
-    SignInStore, Thread, Usage, UsageCursor,
+    EventFilter, HealthStore, Key, KeyPatch, NamedThread, NewEvent, Organization, Run, RunFilter,
+    RunStatus, SignInStore, Thread, Usage, UsageCursor,
 };
 
 type Stored<T> = Result<T, StoreError>;
@@ -156,6 +156,22 @@ pub trait RunStore: Send + Sync {
 
     /// Stores `run` as the key's current one. False if the key's thread or run is no longer as in `key`.
     async fn start_key_run(&self, key: &Key, run: &Run) -> Stored<bool>;
+
+    async fn named_thread(
+        &self,
+        organization: OrganizationId,
+        key: KeyId,
+        name: &Name,
+    ) -> Stored<Option<NamedThread>>;
+
+    /// Stores `run` as the latest of its key's thread of this name, after `previous`. Without one,
+    /// it stores the thread too. False if the name is no longer as it was seen.
+    async fn start_named_run(
+        &self,
+        name: &Name,
+        previous: Option<RunId>,
+        run: &Run,
+    ) -> Stored<bool>;
 
     async fn run_by_token(&self, token: Digest) -> Stored<Option<(OrganizationId, RunId)>>;
 

@@ -60,6 +60,9 @@ diesel::table! {
         agent_id -> Text,
         has_read_private -> Bool,
         created_at -> BigInt,
+        key_id -> Nullable<Text>,
+        name -> Nullable<Text>,
+        run_id -> Nullable<Text>,
     }
 }
 

@@ -17,6 +17,9 @@ pub enum WorkspaceConfig {
     Managed(ManagedConfig),
     /// Your own endpoint, which receives each tool call.
     Remote(RemoteConfig),
+    /// The agent's own machine. It gets no workspace tools, and may use `git` and `gh` through the
+    /// gateway.
+    Local(LocalConfig),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -44,6 +47,10 @@ impl Default for ManagedConfig {
 pub struct RemoteConfig {
     pub environment_id: EnvironmentId,
 }
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LocalConfig {}
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields)]
@@ -81,20 +88,27 @@ impl WorkspaceConfig {
     pub fn managed(&self) -> Option<&ManagedConfig> {
         match self {
             Self::Managed(managed) => Some(managed),
-            Self::Remote(_) => None,
+            Self::Remote(_) | Self::Local(_) => None,
         }
     }
 
-    /// Managed, with filesystem and shell, and `network` not false.
+    pub fn is_local(&self) -> bool {
+        matches!(self, Self::Local(_))
+    }
+
+    /// Local, or else managed with filesystem and shell, and `network` not false.
     pub fn supports_github(&self) -> bool {
-        self.managed().is_some_and(|managed| {
-            managed.filesystem && managed.shell && managed.network != Some(Network::Public(false))
-        })
+        self.is_local()
+            || self.managed().is_some_and(|managed| {
+                managed.filesystem
+                    && managed.shell
+                    && managed.network != Some(Network::Public(false))
+            })
     }
 
     pub fn environment_id(&self) -> Option<EnvironmentId> {
         match self {
-            Self::Managed(_) => None,
+            Self::Managed(_) | Self::Local(_) => None,
             Self::Remote(remote) => Some(remote.environment_id),
         }
     }
@@ -143,6 +157,7 @@ mod tests {
         for (value, named) in [
             (json!({"type": "managed", "shel": true}), "shel"),
             (json!({"type": "remote", "shell": true}), "shell"),
+            (json!({"type": "local", "network": false}), "network"),
             (json!({"type": "managed", "network": {"allow": [], "deny": []}}), "network"),
         ] {
             let error = from_value::<WorkspaceConfig>(value).unwrap_err().to_string();

@@ -19,7 +19,7 @@ mod steps;
 mod store;
 
 pub use capture::Capture;
-pub use config::{ManagedConfig, Network, RemoteConfig, WorkspaceConfig};
+pub use config::{LocalConfig, ManagedConfig, Network, RemoteConfig, WorkspaceConfig};
 pub use egress::{Egress, HostPattern, MalformedHost};
 pub use error::{SandboxError, WorkspaceError};
 pub use files::{Entry, EntryKind, FileSlice, Found, ListQuery, Match, ReadQuery, SearchQuery};

@@ -9,3 +9,9 @@ CREATE TABLE workspace_removals (
     was_swept BOOLEAN NOT NULL,
     PRIMARY KEY (organization_id, thread_id)
 );
+
+-- A thread that a key selects by name, and the latest run that the name has started.
+ALTER TABLE threads ADD COLUMN key_id TEXT;
+ALTER TABLE threads ADD COLUMN name TEXT;
+ALTER TABLE threads ADD COLUMN run_id TEXT;
+CREATE UNIQUE INDEX threads_by_name ON threads (organization_id, key_id, name) WHERE name IS NOT NULL;

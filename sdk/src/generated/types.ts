@@ -728,10 +728,7 @@ export type GithubCapability = {
     gatedTools?: string[] | null;
     allowedTools?: string[] | null;
     blockedTools?: string[] | null;
-    /**
-     * Adds the tools beyond the standard 50.
-     * @default false
-     */
+    /** Adds the tools beyond the standard 50. Left out, it is true only for a local agent. */
     extendedTools: boolean;
 };
 
@@ -765,10 +762,7 @@ export type GithubCapabilityInput = {
     gatedTools?: string[] | null;
     allowedTools?: string[] | null;
     blockedTools?: string[] | null;
-    /**
-     * Adds the tools beyond the standard 50.
-     * @default false
-     */
+    /** Adds the tools beyond the standard 50. Left out, it is true only for a local agent. */
     extendedTools?: boolean;
 };
 
@@ -1714,6 +1708,8 @@ export type WorkspaceConfig = {
 } | {
     type: "remote";
     environmentId: string;
+} | {
+    type: "local";
 };
 
 /** Where an agent's files and commands live. */
@@ -1739,6 +1735,8 @@ export type WorkspaceConfigInput = {
 } | {
     type: "remote";
     environmentId: string;
+} | {
+    type: "local";
 };
 
 export type WorkspaceStatus = "ready" | "tainted";

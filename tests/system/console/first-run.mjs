@@ -34,6 +34,9 @@ await withConsole(async ({ page, fill, press, see, follow, choose, field, inspec
   await press('Create the agent');
 
   await press('Create a key');
+  const [agent] = (await api('GET', '/v1/agents')).data;
+  assert.deepEqual(agent.workspace, { type: 'local' });
+  assert.equal(agent.capabilities.github.extendedTools, true);
   await inspect('setup-client', 'Claude Code: run');
   const [claude, cursor, codex] = await page.locator('pre').allTextContents();
   const { url, headers } = JSON.parse(cursor).mcpServers.novo;

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 pub struct Client {
     pub url: String,
     pub bearer: Option<String>,
+    thread_name: Option<String>,
     http: reqwest::Client,
     /// Its secrets must never appear in a reply.
     github: Option<Arc<GithubSim>>,
@@ -71,6 +72,7 @@ impl Client {
         Self {
             url: url.to_owned(),
             bearer: None,
+            thread_name: None,
             http: http.build().expect("a client is built"),
             github: None,
         }
@@ -82,6 +84,11 @@ impl Client {
 
     pub fn with_key(&self, key: &str) -> Self {
         Self { bearer: Some(key.to_owned()), ..self.clone() }
+    }
+
+    /// Sends `Novo-Thread-Name` with each request.
+    pub fn in_thread(&self, name: &str) -> Self {
+        Self { thread_name: Some(name.to_owned()), ..self.clone() }
     }
 
     pub fn anonymous(&self) -> Self {
@@ -100,7 +107,10 @@ impl Client {
         } else {
             target.to_owned()
         };
-        let request = self.http.request(method, url);
+        let mut request = self.http.request(method, url);
+        if let Some(name) = &self.thread_name {
+            request = request.header("novo-thread-name", name.as_bytes());
+        }
         match &self.bearer {
             Some(bearer) => request.bearer_auth(bearer),
             None => request,

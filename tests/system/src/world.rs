@@ -161,6 +161,18 @@ impl World {
         json!({"context": "Fix issues.", "band": "core", "workspace": workspace, "capabilities": {"github": capability}})
     }
 
+    /// Creates a local agent, as [`agent_body`](Self::agent_body) describes, and returns its id.
+    pub async fn local_agent(&self, github: Value) -> String {
+        let mut body = self.agent_body(github).await;
+        body["workspace"] = json!({"type": "local"});
+        self.create_agent(body).await
+    }
+
+    /// A client with a new key of the agent.
+    pub async fn agent_key(&self, agent: &str) -> Client {
+        self.key(json!({"role": "agent", "agentId": agent})).await.0
+    }
+
     /// Creates a resource under `/v1/{kind}` and returns its id.
     pub async fn create(&self, kind: &str, body: Value) -> String {
         text(&self.admin.post(&format!("/v1/{kind}"), body).await.ok()["id"]).to_owned()

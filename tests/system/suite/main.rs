@@ -18,6 +18,7 @@ mod git;
 mod github_tools;
 mod journal;
 mod keys;
+mod local_agents;
 mod lost_access;
 mod mcp;
 mod sdk;

@@ -9,6 +9,10 @@ const APPROVAL_MODES = {
   once: 'Ask once for each tool and run',
   never: 'Never ask',
 };
+export const GITHUB_WORKSPACES = {
+  local: 'Its own, on the machine where it runs',
+  managed: 'A sandbox on the gateway',
+};
 const ONE_TOOL_A_LINE = 'One tool name on each line';
 
 /** `resources` holds the organization's connections and adapters, under their API paths. */
@@ -28,10 +32,7 @@ export function agentFields(agent, resources) {
       }),
       f.check('enabled', 'Enabled'),
     ),
-    card(
-      'GitHub',
-      githubFields(f, resources['github-connections'], agent.capabilities.github?.git),
-    ),
+    card('GitHub', githubFields(f, resources['github-connections'], agent.capabilities.github)),
     card('Workspace', workspaceFields(f, resources)),
     card('Adapters', adapterFields(f, resources)),
     card(null, advanced('Skills and limits', skillFields(f), limitFields(f))),
@@ -63,7 +64,7 @@ export function repositoryFields(f, connection) {
   ];
 }
 
-function githubFields(f, connections, storedRules) {
+function githubFields(f, connections, stored) {
   const github = (values) => values.capabilities.github;
   return [
     fixed(GITHUB, null),
@@ -83,7 +84,7 @@ function githubFields(f, connections, storedRules) {
         ({ ui }) => ui.tools === 'except',
         f.lines(`${GITHUB}.blockedTools`, 'Blocked tools', { hint: ONE_TOOL_A_LINE }),
       ),
-      f.check(`${GITHUB}.extendedTools`, 'Add the extended tools'),
+      extendedToolsField(stored?.extendedTools),
       advanced(
         'Branches, paths and merging',
         when(
@@ -92,10 +93,23 @@ function githubFields(f, connections, storedRules) {
             hint: 'Left empty, every write asks',
           }),
         ),
-        gitFields(f, storedRules),
+        gitFields(f, stored?.git),
       ),
     ),
   ];
+}
+
+/** Until a choice is stored, the box starts ticked for a local agent and empty for any other. */
+function extendedToolsField(stored) {
+  const box = (extendedTools) =>
+    fieldsOf({ capabilities: { github: { extendedTools } } }).check(
+      `${GITHUB}.extendedTools`,
+      'Add the extended tools',
+    );
+  if (stored !== undefined) return box(stored);
+  return [true, false].map((isLocal) =>
+    when(({ workspace }) => (workspace?.type === 'local') === isLocal, box(isLocal)),
+  );
 }
 
 function gitFields(f, storedRules) {
@@ -146,8 +160,8 @@ function workspaceFields(f, resources) {
     f.select(
       'workspace.type',
       'Files and shell',
-      { '': 'None', managed: 'A sandbox on the gateway', remote: 'An environment of yours' },
-      { hint: 'GitHub needs the sandbox' },
+      { '': 'None', ...GITHUB_WORKSPACES, remote: 'An environment of yours' },
+      { hint: 'GitHub needs its own or the sandbox. With its own, it uses `git` and `gh`' },
     ),
     when(
       ({ workspace }) => workspace?.type === 'managed',

@@ -6,7 +6,7 @@ import { choices, fieldsOf, form } from '../form.js';
 import { agentDirectory, nameOf } from '../names.js';
 import { redraw, rename } from '../router.js';
 import { count, header, link, muted, notice, prose } from '../ui.js';
-import { repositoryFields } from './agent-form.js';
+import { GITHUB_WORKSPACES, repositoryFields } from './agent-form.js';
 import { authorize } from './connections.js';
 import { appCreation, appSummary } from './github-app.js';
 import { issuedKey } from './keys.js';
@@ -98,17 +98,14 @@ function agentForm(connection) {
   const f = fieldsOf({ name: 'coding-agent' });
   const submit = async (body) => {
     const github = { ...body.capabilities?.github, connectionId: connection.id };
-    await api.post('/agents', {
-      ...body,
-      workspace: { type: 'managed' },
-      capabilities: { github },
-    });
+    await api.post('/agents', { ...body, capabilities: { github } });
     redraw();
   };
   const content = [
     muted('It reads freely, and asks you before each write. You can change that later.'),
     f.text('name', 'Name', { required: true }),
     repositoryFields(f, connection),
+    f.select('workspace.type', 'Files and shell', GITHUB_WORKSPACES),
   ];
   return form(content, { label: 'Create the agent', submit });
 }

@@ -44,7 +44,7 @@ impl Administration<'_> {
             if patch.config_version.is_some_and(|version| version != current.config_version) {
                 return Err(GatewayError::StaleVersion(current.config_version));
             }
-            let config = patch.apply(&current.config)?;
+            let config = patch.apply(&current.config)?.with_defaults();
             config.validate()?;
             if config.adapters() != current.config.adapters() {
                 self.gateway
@@ -104,6 +104,7 @@ impl Administration<'_> {
         organization: OrganizationId,
         config: AgentConfig,
     ) -> Result<Agent, GatewayError> {
+        let config = config.with_defaults();
         config.validate()?;
         self.gateway.adapters().check_references(organization, &config.adapters()).await?;
         let now = self.gateway.ambient().now();

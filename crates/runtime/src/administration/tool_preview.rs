@@ -37,7 +37,7 @@ impl Administration<'_> {
         };
         let failures = Arc::new(Failures::default());
         let workspace =
-            agent.config.workspace.as_ref().map(|config| self.gateway.workspace_tools(config));
+            agent.config.workspace.as_ref().and_then(|config| self.gateway.workspace_tools(config));
         let others =
             self.gateway.adapters().tools(agent.config.attachments(), workspace, failures.clone());
         let listed = others.list(&context).await;

@@ -93,28 +93,30 @@ impl Gateway {
             Arc::new(GithubTools::new(
                 self.0.services.github.clone(),
                 capability.clone(),
-                workspace.cloned().unwrap_or_default(),
+                workspace.cloned(),
                 grant,
             ))
         });
 
         let mut families: Vec<Arc<dyn ToolFamily>> = Vec::new();
         families.extend(github.clone().map(|github| github as _));
-        let workspace = agent.config.workspace.as_ref().map(|config| self.workspace_tools(config));
+        let workspace =
+            agent.config.workspace.as_ref().and_then(|config| self.workspace_tools(config));
         let attachments = agent.config.attachments();
         families.push(Arc::new(self.adapters().tools(attachments, workspace, self.run_log())));
         Ok(Profile { agent, connection, github, has_private_instructions, families })
     }
 
-    pub(crate) fn workspace_tools(&self, config: &WorkspaceConfig) -> WorkspaceTools {
-        match config {
+    pub(crate) fn workspace_tools(&self, config: &WorkspaceConfig) -> Option<WorkspaceTools> {
+        Some(match config {
             WorkspaceConfig::Managed(managed) => {
                 WorkspaceTools::managed(self.workspaces().clone(), managed.clone())
             }
             WorkspaceConfig::Remote(remote) => {
                 WorkspaceTools::remote(self.adapters().environment(remote.environment_id))
             }
-        }
+            WorkspaceConfig::Local(_) => return None,
+        })
     }
 
     async fn standing_of(&self, agent: &Agent) -> Result<Option<Arc<Standing>>, StoreError> {

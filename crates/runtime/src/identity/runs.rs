@@ -3,7 +3,8 @@
 pub(crate) mod record;
 
 use novo_primitives::{
-    AgentId, ExposeSecret, InvalidField, KeyId, OrganizationId, Page, PageRequest, RunId, ThreadId,
+    AgentId, ExposeSecret, InvalidField, KeyId, Name, OrganizationId, Page, PageRequest, RunId,
+    ThreadId,
 };
 use novo_signing::{Digest, new_token};
 
@@ -41,6 +42,21 @@ impl Identity<'_> {
         let access = self.gateway.run_access(principal, run.id).await?;
         let band = access.session.live(run.created_at)?.agent.config.band.clone();
         Ok(OpenedRun { run, token, instructions: self.gateway.instructions(&access).await?, band })
+    }
+
+    /// The current run of an agent key's thread of this name, or else [`own_run`](Self::own_run).
+    /// A run token stays in its thread whatever the name, or it could shed that thread's history.
+    pub async fn selected_run(
+        self,
+        principal: &Principal,
+        thread_name: Option<&Name>,
+    ) -> Result<RunAccess, GatewayError> {
+        match (principal.key(), principal.agent(), thread_name) {
+            (Some(key), Some(agent), Some(name)) => {
+                Box::pin(self.named_run(principal, key, agent, name)).await
+            }
+            _ => self.own_run(principal).await,
+        }
     }
 
     /// The run of a run token, or the current run of an agent key, which starts if need be.
@@ -135,24 +151,36 @@ impl Identity<'_> {
         agent: AgentId,
         thread: Option<ThreadId>,
     ) -> Result<Run, GatewayError> {
-        let organization = key.organization_id;
+        self.check_enabled(key.organization_id, agent).await?;
+        let thread = self.thread_for(key.organization_id, agent, thread).await?;
+        Ok(self.run_of(key, agent, thread))
+    }
+
+    pub(super) async fn check_enabled(
+        self,
+        organization: OrganizationId,
+        agent: AgentId,
+    ) -> Result<(), GatewayError> {
         let is_enabled = self.store().agent_is_enabled(organization, agent).await?;
-        if !is_enabled.ok_or(GatewayError::NotFound("agent"))? {
-            return Err(GatewayError::AgentDisabled);
-        }
+        let is_enabled = is_enabled.ok_or(GatewayError::NotFound("agent"))?;
+        is_enabled.then_some(()).ok_or(GatewayError::AgentDisabled)
+    }
+
+    /// A run that starts now, and is not stored yet.
+    pub(super) fn run_of(self, key: &Key, agent: AgentId, thread: ThreadId) -> Run {
         let now = self.ambient().now();
-        Ok(Run {
+        Run {
             id: self.ambient().new_id(),
-            organization,
+            organization: key.organization_id,
             agent_id: agent,
-            thread_id: self.thread_for(organization, agent, thread).await?,
+            thread_id: thread,
             key_id: key.id,
             status: RunStatus::Running,
             on_behalf_of: None,
             expires_at: None,
             last_active_at: now,
             created_at: now,
-        })
+        }
     }
 
     /// Checks that `thread` is the agent's, or starts one.
@@ -185,7 +213,7 @@ impl Identity<'_> {
         Ok(id)
     }
 
-    fn record_run(self, run: &Run, key: KeyId, name: &str) {
+    pub(super) fn record_run(self, run: &Run, key: KeyId, name: &str) {
         let entry = AuditEntry {
             key_id: Some(key),
             ..self.gateway.records().entry(run.organization, AuditKind::Run, name).of_run(run)

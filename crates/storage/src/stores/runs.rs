@@ -1,8 +1,10 @@
 use async_trait::async_trait;
 use diesel::prelude::*;
 use novo_journal::Budget;
-use novo_primitives::{AgentId, OrganizationId, Page, PageRequest, RunId, ThreadId, Timestamp};
-use novo_runtime::{Key, Run, RunFilter, RunStanding, RunStatus, RunStore, Thread};
+use novo_primitives::{
+    AgentId, KeyId, Name, OrganizationId, Page, PageRequest, RunId, ThreadId, Timestamp,
+};
+use novo_runtime::{Key, NamedThread, Run, RunFilter, RunStanding, RunStatus, RunStore, Thread};
 use novo_signing::Digest;
 
 use super::{
@@ -16,13 +18,16 @@ use crate::{
 };
 
 #[derive(Queryable, Insertable)]
-#[diesel(table_name = threads)]
+#[diesel(table_name = threads, treat_none_as_default_value = false)]
 struct ThreadRow {
     organization_id: String,
     id: String,
     agent_id: String,
     has_read_private: bool,
     created_at: i64,
+    key_id: Option<String>,
+    name: Option<String>,
+    run_id: Option<String>,
 }
 
 impl TryFrom<ThreadRow> for Thread {
@@ -235,6 +240,9 @@ impl RunStore for Storage {
             agent_id: thread.agent_id.to_string(),
             has_read_private: thread.has_read_private,
             created_at: thread.created_at.unix_micros(),
+            key_id: None,
+            name: None,
+            run_id: None,
         };
         self.write(|db| {
             Ok(sql!(db.execute(diesel::insert_into(threads::table).values(row))).map(drop)?)
@@ -292,6 +300,61 @@ impl RunStore for Storage {
                 sql!(db.execute(diesel::insert_into(runs::table).values(&row)))?;
             }
             Ok(was_started)
+        })
+        .await
+    }
+
+    async fn named_thread(
+        &self,
+        organization: OrganizationId,
+        key: KeyId,
+        name: &Name,
+    ) -> Stored<Option<NamedThread>> {
+        let named = threads::table
+            .filter(threads::organization_id.eq(organization.to_string()))
+            .filter(threads::key_id.eq(key.to_string()))
+            .filter(threads::name.eq(name.to_string()))
+            .select((threads::id, threads::run_id.assume_not_null()));
+        self.read(|db| {
+            let Some((thread, run)) = sql!(db.first::<(String, String)>(named)).optional()? else {
+                return Ok(None);
+            };
+            Ok(Some(NamedThread { thread: thread.parse()?, run: run.parse()? }))
+        })
+        .await
+    }
+
+    async fn start_named_run(
+        &self,
+        name: &Name,
+        previous: Option<RunId>,
+        run: &Run,
+    ) -> Stored<bool> {
+        let (its_thread, row) =
+            (thread_row(run.organization, run.thread_id), RunRow::new(run, None));
+        let thread = ThreadRow {
+            organization_id: row.organization_id.clone(),
+            id: row.thread_id.clone(),
+            agent_id: row.agent_id.clone(),
+            has_read_private: false,
+            created_at: row.created_at,
+            key_id: Some(row.key_id.clone()),
+            name: Some(name.to_string()),
+            run_id: Some(row.id.clone()),
+        };
+        self.write(move |db| {
+            let changed = if let Some(previous) = previous {
+                let unchanged = its_thread.filter(threads::run_id.eq(previous.to_string()));
+                sql!(db.execute(diesel::update(unchanged).set(threads::run_id.eq(&row.id))))?
+            } else {
+                sql!(db.execute(
+                    diesel::insert_into(threads::table).values(thread).on_conflict_do_nothing()
+                ))?
+            };
+            if changed == 1 {
+                sql!(db.execute(diesel::insert_into(runs::table).values(&row)))?;
+            }
+            Ok(changed == 1)
         })
         .await
     }

@@ -1,8 +1,10 @@
 //! Keys, agents and runs.
 
 use futures_util::future::join_all;
-use novo_primitives::PageRequest;
-use novo_runtime::{Agent, AgentStore, KeyPatch, KeyStore, Run, RunFilter, RunStatus, RunStore};
+use novo_primitives::{Name, PageRequest};
+use novo_runtime::{
+    Agent, AgentStore, KeyPatch, KeyStore, NamedThread, Run, RunFilter, RunStatus, RunStore,
+};
 use novo_signing::Digest;
 use serde_json::json;
 
@@ -38,6 +40,25 @@ on_both! {
         let started: Vec<_> = join_all((0..8).map(start)).await.into_iter().flatten().collect();
         let key = fixture.store.key(fixture.acme, working.key.id).await.unwrap().unwrap();
         assert_eq!(started, [key.run_id.unwrap()]);
+    }
+
+    async fn one_of_many_clients_starts_a_named_thread_and_each_later_run(fixture: Fixture) {
+        let (working, store) = (fixture.working().await, &fixture.store);
+        let name: Name = "laptop:/src/app".parse().unwrap();
+        let mut seen: Option<NamedThread> = None;
+        for _ in 0..2 {
+            let start = async |_| {
+                let thread = seen.map_or_else(|| fixture.ambient.new_id(), |seen| seen.thread);
+                let run = Run { id: fixture.ambient.new_id(), thread_id: thread, ..working.run.clone() };
+                let is_first = store.start_named_run(&name, seen.map(|seen| seen.run), &run).await.unwrap();
+                is_first.then_some(NamedThread { thread, run: run.id })
+            };
+            let started: Vec<_> = join_all((0..8).map(start)).await.into_iter().flatten().collect();
+            seen = store.named_thread(fixture.acme, working.key.id, &name).await.unwrap();
+            assert_eq!(started, [seen.unwrap()]);
+        }
+        assert_eq!(store.named_thread(fixture.rival, working.key.id, &name).await.unwrap(), None);
+        assert_eq!(store.named_thread(fixture.acme, fixture.ambient.new_id(), &name).await.unwrap(), None);
     }
 
     async fn deleting_an_agent_revokes_its_keys_and_cancels_its_runs(fixture: Fixture) {

@@ -2,7 +2,7 @@ use novo_git_boundary::GitPolicy;
 use novo_grants::RepositoryName;
 use novo_primitives::{ConnectionId, InvalidField};
 use novo_tools::{ApprovalMode, Effect, likely_meant};
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 
 use super::catalog::{self, Entry, Offer};
@@ -27,9 +27,15 @@ pub struct GithubCapability {
     pub allowed_tools: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked_tools: Option<Vec<String>>,
-    /// Adds the tools beyond the standard 50.
+    /// Adds the tools beyond the standard 50. Left out, it is true only for a local agent.
     #[serde(default)]
-    pub extended_tools: bool,
+    #[schemars(with = "bool", transform = without_default)]
+    pub extended_tools: Option<bool>,
+}
+
+/// For a field whose default depends on another, and is filled in before it is stored.
+fn without_default(schema: &mut Schema) {
+    schema.remove("default");
 }
 
 impl GithubCapability {
@@ -76,7 +82,7 @@ impl GithubCapability {
             (Some(_), _) | (None, Offer::OnlyByName) => {
                 Some("the agent's `allowedTools` does not name it")
             }
-            (None, Offer::Extended) if !self.extended_tools => {
+            (None, Offer::Extended) if self.extended_tools != Some(true) => {
                 Some("the agent's `extendedTools` is off")
             }
             (None, Offer::Standard | Offer::Extended) => None,

@@ -22,6 +22,7 @@ pub(super) struct Entry {
     pub(super) schema: InputSchema,
     pub(super) permissions: Permissions,
     pub(super) offer: Offer,
+    pub(super) needs_managed_workspace: bool,
     /// `once` does not cover it.
     pub(super) asks_each_time: bool,
     pub(super) check_reach: fn(&Grant) -> Result<(), Refusal>,

@@ -202,6 +202,7 @@ impl Entry {
             schema,
             permissions: D::PERMISSIONS,
             offer: D::OFFER,
+            needs_managed_workspace: false,
             asks_each_time: false,
             check_reach: T::check_reach,
             bind,

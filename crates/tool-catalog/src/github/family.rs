@@ -30,6 +30,7 @@ pub struct GithubServices {
 pub struct GithubTools {
     /// Or why the connection is not ready.
     access: Result<Arc<Access>, String>,
+    has_managed_workspace: bool,
 }
 
 /// Whether an agent has a tool, and if not, why.
@@ -42,13 +43,17 @@ pub struct ToolAvailability {
 }
 
 impl GithubTools {
+    /// An agent without a managed `workspace` lacks the tools that work on a checkout there.
     pub fn new(
         services: GithubServices,
         capability: GithubCapability,
-        workspace: ManagedConfig,
+        workspace: Option<ManagedConfig>,
         grant: Result<Grant, String>,
     ) -> Self {
-        Self { access: grant.map(|grant| Access { services, capability, workspace, grant }.into()) }
+        let (has_managed_workspace, workspace) =
+            (workspace.is_some(), workspace.unwrap_or_default());
+        let access = grant.map(|grant| Access { services, capability, workspace, grant }.into());
+        Self { access, has_managed_workspace }
     }
 
     /// Every GitHub tool, with the reason for each that is missing.
@@ -77,6 +82,18 @@ impl GithubTools {
     }
 
     fn offer(&self, entry: &Entry) -> Result<&Arc<Access>, ToolError> {
+        if entry.needs_managed_workspace && !self.has_managed_workspace {
+            let message = format!(
+                "{} is not available: it needs a managed workspace. Use `git` in your own clone",
+                entry.spec.name
+            );
+            return Err(ToolError::new(ErrorCode::ToolNotAvailable, message));
+        }
+        self.allow(entry)
+    }
+
+    /// Checks that the agent's tool filter and its grant allow what the tool does.
+    fn allow(&self, entry: &Entry) -> Result<&Arc<Access>, ToolError> {
         let access = self.access()?;
         if let Some(reason) = access.capability.exclusion(entry) {
             let message =

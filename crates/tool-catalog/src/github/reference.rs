@@ -34,7 +34,9 @@ fn needs(entry: &Entry) -> String {
         Offer::OnlyByName => Some("its name in `allowedTools`"),
     };
     let permissions = entry.permissions.iter().map(|(name, level)| format!("{name}:{level}"));
-    let switches = is_persons.then_some("`access.account`").into_iter().chain(offer);
+    let workspace = entry.needs_managed_workspace.then_some("a managed workspace");
+    let switches =
+        [is_persons.then_some("`access.account`"), offer, workspace].into_iter().flatten();
     permissions.chain(switches.map(Into::into)).collect::<Vec<_>>().join(", ")
 }
 

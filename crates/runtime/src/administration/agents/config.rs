@@ -114,12 +114,27 @@ impl AgentConfig {
         if let Some(github) = &self.capabilities.github {
             github.validate().map_err(|fault| fault.under("capabilities.github"))?;
             if !self.workspace.as_ref().is_some_and(WorkspaceConfig::supports_github) {
-                let message = "GitHub needs a managed workspace with `filesystem`, `shell` and a `network` \
-                               that is not false. Use {\"type\": \"managed\", \"filesystem\": true, \"shell\": true}";
+                let message = "GitHub needs {\"type\": \"local\"}, or a managed workspace with `filesystem`, `shell` \
+                               and a `network` that is not false: {\"type\": \"managed\"}";
                 return Err(InvalidField::new("workspace", message));
             }
         }
         self.attachments().validate()
+    }
+
+    /// Whether the agent brings its own files and shell.
+    pub fn is_local(&self) -> bool {
+        self.workspace.as_ref().is_some_and(WorkspaceConfig::is_local)
+    }
+
+    /// Fills in the defaults that depend on other fields. They are stored, so that a later change
+    /// of those fields gives the agent no further tools.
+    pub(crate) fn with_defaults(mut self) -> Self {
+        let is_local = self.is_local();
+        if let Some(github) = &mut self.capabilities.github {
+            github.extended_tools.get_or_insert(is_local);
+        }
+        self
     }
 
     pub(crate) fn attachments(&self) -> Attachments {

@@ -14,12 +14,13 @@ use crate::github::{catalog::Entry, context::Github};
 const MAX_NAME_BYTES: usize = 255;
 
 pub(super) fn tools() -> Vec<Entry> {
-    vec![
+    let entries = [
         Entry::read::<checkout::Checkout, _>(),
         Entry::read::<checkout::CheckoutPullRequest, _>(),
         Entry::read::<status::Status, _>(),
         push::entry(),
-    ]
+    ];
+    entries.map(|entry| Entry { needs_managed_workspace: true, ..entry }).into()
 }
 
 impl Github {

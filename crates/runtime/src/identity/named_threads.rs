@@ -1,0 +1,78 @@
+//! The threads that an agent key selects by name.
+
+use std::time::Duration;
+
+use moka::sync::Cache;
+use novo_primitives::{AgentId, KeyId, Name, RunId, ThreadId};
+
+use crate::{GatewayError, Identity, Key, Principal, RunAccess, RunStatus};
+
+const REMEMBERED_NAMES: u64 = 100_000;
+const IDLE_LIFE: Duration = Duration::from_mins(30);
+
+/// A key's thread of some name, and the latest run that the name has started.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct NamedThread {
+    pub thread: ThreadId,
+    pub run: RunId,
+}
+
+/// The run that each name was last seen with. A name only gets another once that one has ended,
+/// which is checked at each use, so an entry needs no outdating.
+pub(crate) struct NamedRuns(Cache<(KeyId, Name), RunId>);
+
+impl NamedRuns {
+    pub(crate) fn new() -> Self {
+        Self(Cache::builder().max_capacity(REMEMBERED_NAMES).time_to_idle(IDLE_LIFE).build())
+    }
+}
+
+impl Identity<'_> {
+    /// The current run of the key's thread of this name. Each is started if need be.
+    pub(super) async fn named_run(
+        self,
+        principal: &Principal,
+        key: &Key,
+        agent: AgentId,
+        name: &Name,
+    ) -> Result<RunAccess, GatewayError> {
+        let (remembered, selector) = (&self.gateway.0.named_runs.0, (key.id, name.clone()));
+        if let Some(run) = remembered.get(&selector)
+            && let Some(access) = self.if_running(principal, run).await?
+        {
+            return Ok(access);
+        }
+        // A lost race means that another client started the run, which the next attempt finds.
+        loop {
+            let seen = self.store().named_thread(key.organization_id, key.id, name).await?;
+            if let Some(seen) = seen
+                && let Some(access) = self.if_running(principal, seen.run).await?
+            {
+                remembered.insert(selector, seen.run);
+                return Ok(access);
+            }
+            self.check_enabled(key.organization_id, agent).await?;
+            let thread = seen.map_or_else(|| self.ambient().new_id(), |seen| seen.thread);
+            let run = self.run_of(key, agent, thread);
+            if self.store().start_named_run(name, seen.map(|seen| seen.run), &run).await? {
+                self.record_run(&run, key.id, "run.open");
+            }
+        }
+    }
+
+    /// None if the run has ended, or is gone with its thread.
+    async fn if_running(
+        self,
+        principal: &Principal,
+        run: RunId,
+    ) -> Result<Option<RunAccess>, GatewayError> {
+        let now = self.ambient().now();
+        match self.gateway.run_access(principal, run).await {
+            Ok(access) if access.session.run.status_at(now) == RunStatus::Running => {
+                Ok(Some(access))
+            }
+            Ok(_) | Err(GatewayError::NotFound(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+}
