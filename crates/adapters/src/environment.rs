@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use novo_journal::CallId;
 use novo_primitives::EnvironmentId;
-use novo_tool_catalog::workspace::{BackendError, Input, Output, WorkspaceBackend};
 use novo_tools::{CallContext, ErrorCode, Text, ToolError};
+use novo_workspace_tools::{BackendError, Input, Output, WorkspaceBackend};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

@@ -73,8 +73,8 @@ impl Results {
         let fields = json!({"toolCallId": context.call_id, "tool": tool, "size": result.len(), "content": result});
         let archived = async {
             let reference = self.store(context, "tool_result.archive", key, fields).await?;
-            let marked = self.log.mark(context, &archive_mark(&reference)).await;
-            marked.map_err(crate::AdapterError::from)?;
+            let flagged = self.log.set_flag(context, &archive_flag(&reference)).await;
+            flagged.map_err(crate::AdapterError::from)?;
             Ok::<_, Failure>(reference)
         };
         let archived = archived.await;
@@ -95,7 +95,7 @@ impl Results {
         offset: usize,
     ) -> Result<Reply, ToolError> {
         // One handler may hold the results of many agents.
-        if !self.log.has_mark(context, &archive_mark(reference)).await? {
+        if !self.log.has_flag(context, &archive_flag(reference)).await? {
             return Err(ToolError::invalid_input("ref", "this run has archived no such result"));
         }
         let mut text = context.text();
@@ -169,7 +169,7 @@ impl Results {
     }
 }
 
-fn archive_mark(reference: &str) -> String {
+fn archive_flag(reference: &str) -> String {
     format!("archived:{}", Digest::of(reference))
 }
 

@@ -14,13 +14,13 @@ pub enum AdapterEvent {
     ArtifactExported,
 }
 
-/// A run's events, and its marks: facts that hold until the run ends, on every node.
+/// A run's events, and its flags: facts that hold until the run ends, on every node.
 #[async_trait]
 pub trait RunLog: Send + Sync {
     fn emit(&self, context: &CallContext, event: AdapterEvent, data: &Value);
 
-    /// Says whether the mark is new.
-    async fn mark(&self, context: &CallContext, mark: &str) -> Result<bool, StoreError>;
+    /// Says whether the flag is new.
+    async fn set_flag(&self, context: &CallContext, flag: &str) -> Result<bool, StoreError>;
 
-    async fn has_mark(&self, context: &CallContext, mark: &str) -> Result<bool, StoreError>;
+    async fn has_flag(&self, context: &CallContext, flag: &str) -> Result<bool, StoreError>;
 }

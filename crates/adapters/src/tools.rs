@@ -14,15 +14,14 @@ mod reply;
 mod report;
 mod shape;
 mod source;
-mod steps;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures_util::future::join_all;
 use novo_primitives::{InvalidField, OrganizationId};
-use novo_tool_catalog::workspace::WorkspaceTools;
 use novo_tools::{Call, CallContext, ErrorCode, ToolError, ToolFamily, ToolSpec, no_such_tool};
+use novo_workspace_tools::WorkspaceTools;
 use serde_json::{Map, Value, json};
 
 pub(crate) use cache::Catalogs;
@@ -36,12 +35,15 @@ use crate::{
     results::Results,
 };
 
-/// The tools of an agent's tool servers and HTTP connections, those that serve its skills and its
-/// result handler, and its workspace tools, whose oversized results it archives.
+const MAX_SUMMARY_BYTES: usize = 300;
+
+/// The tools of an agent's tool servers and HTTP connections, and those that serve its skills and
+/// its result handler.
 #[derive(Clone)]
 pub struct AdapterTools {
     adapters: Arc<Adapters>,
     attachments: Arc<Attachments>,
+    /// Where `export_artifact` finds its files.
     workspace: Option<WorkspaceTools>,
     log: Arc<dyn RunLog>,
 }
@@ -116,7 +118,7 @@ impl AdapterTools {
         context: &CallContext,
         source: &Source,
     ) -> Result<Arc<Catalog>, ToolError> {
-        if self.log.has_mark(context, &dropped_mark(source)).await? {
+        if self.log.has_flag(context, &dropped_flag(source)).await? {
             return Err(dropped(source, ""));
         }
         match self.adapters.discover(context, source).await {
@@ -136,8 +138,8 @@ impl AdapterTools {
 
     /// Takes a source's tools out of the run, and reports it once.
     async fn drop_out(&self, context: &CallContext, source: &Source, reason: &str) {
-        // If the mark cannot be stored, the source is tried and reported again.
-        if self.log.mark(context, &dropped_mark(source)).await.unwrap_or(true) {
+        // If the flag cannot be stored, the source is tried and reported again.
+        if self.log.set_flag(context, &dropped_flag(source)).await.unwrap_or(true) {
             let (event, id_field) = source.unavailable_event();
             let data =
                 json!({id_field: source.id(), "name": source.gates().name, "reason": reason});
@@ -152,7 +154,7 @@ impl AdapterTools {
     }
 }
 
-fn dropped_mark(source: &Source) -> String {
+fn dropped_flag(source: &Source) -> String {
     format!("dropped:{}", source.id())
 }
 
@@ -166,17 +168,11 @@ fn dropped(source: &Source, cause: &str) -> ToolError {
 #[async_trait]
 impl ToolFamily for AdapterTools {
     fn owns(&self, name: &str) -> bool {
-        naming::is_imported(name)
-            || builtin::NAMES.contains(&name)
-            || self.workspace.as_ref().is_some_and(|workspace| workspace.owns(name))
+        naming::is_imported(name) || builtin::NAMES.contains(&name)
     }
 
     async fn list(&self, context: &CallContext) -> Vec<Arc<ToolSpec>> {
-        let mut specs = match &self.workspace {
-            Some(workspace) => workspace.list(context).await,
-            None => Vec::new(),
-        };
-        specs.extend(self.builtin_specs());
+        let mut specs = self.builtin_specs();
         let sources = self.sources(context).await.unwrap_or_default();
         let (deferred, listed): (Vec<_>, Vec<_>) =
             sources.into_iter().partition(|source| source.gates().is_deferred);
@@ -193,14 +189,15 @@ impl ToolFamily for AdapterTools {
         name: &str,
         input: Map<String, Value>,
     ) -> Result<Call, ToolError> {
-        if let Some(workspace) = self.workspace.as_ref().filter(|workspace| workspace.owns(name)) {
-            return self.bind_workspace(workspace, context, name, input).await;
-        }
         if !naming::is_imported(name) {
             return self.bind_builtin(context, name, input);
         }
         let sources = self.sources(context).await?;
         let source = sources.into_iter().find(|source| name.starts_with(&source.prefix()));
         self.bind_imported(context, source.ok_or_else(|| no_such_tool(name))?, name, input).await
+    }
+
+    fn resolve_alias(&self, name: &mut String, input: &mut Map<String, Value>) {
+        deferred::resolve(name, input);
     }
 }

@@ -48,6 +48,7 @@ export function fieldsOf(initial = {}) {
     lines: typed('textarea.mono', { rows: 2 }, (items) => items.join('\n'), splitLines),
     select: (name, ...rest) => select(name, start(name), ...rest),
     check: (name, ...rest) => check(name, start(name), ...rest),
+    optionalFlag: (name, ...rest) => optionalFlag(name, start(name), ...rest),
     checklist: (name, ...rest) => checklist(name, start(name) ?? [], ...rest),
     list: (name, ...rest) => list(name, start(name) ?? [], ...rest),
   };
@@ -85,6 +86,13 @@ function select(name, first, label, options, { hint, required, more } = {}) {
 function check(name, checked, label, { hint } = {}) {
   const control = h('input', { type: 'checkbox', checked });
   return labelled(name, label, hint, control, () => control.checked, 'div.field.check');
+}
+
+/** Yes, no, or left to a default that `unset` describes. */
+function optionalFlag(name, first, label, unset, { hint } = {}) {
+  const option = ([value, text]) => h('option', { value, selected: value === String(first) }, text);
+  const control = h('select', {}, Object.entries({ '': unset, true: 'Yes', false: 'No' }).map(option));
+  return labelled(name, label, hint, control, () => (control.value ? control.value === 'true' : OMIT));
 }
 
 /** What was chosen before stays on offer, and keeps its order. */

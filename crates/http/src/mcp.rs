@@ -19,6 +19,7 @@ use axum::{
     routing::any,
 };
 use novo_runtime::{Gateway, GatewayError};
+use serde::Deserialize;
 use url::Url;
 
 use crate::{
@@ -59,9 +60,22 @@ async fn serve(
             Err(refusal) => refusal.into_response(),
         });
     }
+    if is_cancellation(&bytes) {
+        gateway.calls().abandon_calls(&access);
+    }
     parts.extensions.insert(access);
     let request = Request::from_parts(parts, axum::body::Body::from(bytes));
     Ok(Box::pin(listing.handle(request)).await.into_response())
+}
+
+/// Some clients give up on a call in this way, and leave its request open.
+fn is_cancellation(message: &[u8]) -> bool {
+    #[derive(Deserialize)]
+    struct Message {
+        method: String,
+    }
+    serde_json::from_slice::<Message>(message)
+        .is_ok_and(|message| message.method == "notifications/cancelled")
 }
 
 /// Browsers are held to the gateway's own origin, as the protocol demands. On loopback, any port

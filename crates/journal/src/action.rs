@@ -25,6 +25,9 @@ pub struct Intent {
     pub thread: ThreadId,
     pub run: RunId,
     pub call_id: CallId,
+    /// Whether the caller gave no id, so that only its content can tell a repeat of the call.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_anonymous: bool,
     pub call: ToolUse,
     /// Of the tool and its input. One call id never stands for two fingerprints.
     pub fingerprint: Digest,
@@ -63,12 +66,15 @@ pub struct Evidence {
 #[derive(Debug, Clone)]
 pub struct Action {
     pub intent: Intent,
-    /// After this, on the store's clock, the claim's owner never starts sending.
+    /// After this, on the store's clock, the claim's owner never starts sending. An owner that is
+    /// still at work keeps moving it.
     pub send_deadline: Timestamp,
     /// The store's clock when this entry was read.
     pub read_at: Timestamp,
     pub outcome: Option<Outcome>,
     pub settled_at: Option<Timestamp>,
+    /// When a caller without an id was handed the completed result.
+    pub received_at: Option<Timestamp>,
     /// The latest look at an unknown outcome.
     pub review: Option<Review>,
     pub retried_by: Option<ActionId>,
@@ -151,11 +157,19 @@ impl Action {
             && self.review.as_ref().is_none_or(|review| review.verdict == Verdict::Inconclusive)
     }
 
+    /// Whether its caller gave no id and has not been handed the result, and so may still ask.
+    pub fn is_owed(&self) -> bool {
+        self.intent.is_anonymous && self.received_at.is_none()
+    }
+
     /// Whether `review` may replace the current one. Only finding the write, or an operator,
-    /// overrules a verdict.
+    /// overrules a verdict, and absence counts only once the request has had time to finish.
     pub fn accepts(&self, review: &Review) -> bool {
-        let overrules = review.verdict == Verdict::Happened || review.resolved_by.is_some();
-        self.is_undecided() || (self.status() == ActionStatus::OutcomeUnknown && overrules)
+        if review.verdict == Verdict::Happened || review.resolved_by.is_some() {
+            return self.status() == ActionStatus::OutcomeUnknown;
+        }
+        self.is_undecided()
+            && (review.verdict == Verdict::Inconclusive || self.time_to_finish().is_zero())
     }
 
     /// Whether a new call may replace it: it was ruled out or resolved, and not replaced yet.

@@ -2,7 +2,7 @@ use std::{sync::Arc, time::Duration};
 
 use novo_primitives::{ActionId, Ambient, StoreError, Timestamp};
 
-use crate::{CallId, ClaimRefusal, Intent, JournalStore, Outcome, Terms};
+use crate::{CallId, ClaimRefusal, Conditions, Intent, JournalStore, Outcome};
 
 /// How long a claim's owner has to start sending. Other nodes wait this long for a dead one.
 const SEND_WINDOW: Duration = Duration::from_secs(10);
@@ -49,12 +49,17 @@ impl Journal {
     pub async fn claim(
         &self,
         intent: Intent,
-        terms: &Terms,
+        conditions: &Conditions,
     ) -> Result<Result<Claim, ClaimRefusal>, StoreError> {
         // Read before the store reads its own clock, so that this deadline is the earlier one.
         let deadline = self.ambient.now() + SEND_WINDOW;
-        let claimed = self.store.claim(&intent, terms, SEND_WINDOW).await?;
+        let claimed = self.store.claim(&intent, conditions, SEND_WINDOW).await?;
         Ok(claimed.map(|()| Claim { intent, deadline, ambient: self.ambient.clone() }))
+    }
+
+    /// Tells every node that the write is still being sent, whatever their clocks have done.
+    pub async fn renew(&self, intent: &Intent) -> Result<(), StoreError> {
+        self.store.renew(intent.organization, intent.id, SEND_WINDOW).await
     }
 
     pub async fn settle(&self, claim: &Claim, outcome: &Outcome) -> Result<(), StoreError> {

@@ -11,5 +11,5 @@ pub use call_id::CallId;
 pub use journal::{Claim, Journal};
 pub use outcome::Outcome;
 pub use store::{
-    ActionFilter, Authority, Budget, ClaimRefusal, JournalStore, OwnedBranch, Terms, WriteKey,
+    ActionFilter, Authority, Budget, ClaimRefusal, Conditions, JournalStore, OwnedBranch, WriteKey,
 };

@@ -13,14 +13,22 @@ use crate::{Action, ActionStatus, CallId, Intent, Outcome, Review};
 /// Where the journal is kept. Every change is durable before its method returns.
 #[async_trait]
 pub trait JournalStore: Send + Sync {
-    /// In one transaction: checks `terms`, stores the intent with a deadline `send_window` from
+    /// In one transaction: checks `conditions`, stores the intent with a deadline `send_window` from
     /// now, uses up its approval, takes its branch and marks the action that it retries.
     async fn claim(
         &self,
         intent: &Intent,
-        terms: &Terms,
+        conditions: &Conditions,
         send_window: Duration,
     ) -> Result<Result<(), ClaimRefusal>, StoreError>;
+
+    /// Moves the deadline of an action that has no outcome to `send_window` from now.
+    async fn renew(
+        &self,
+        organization: OrganizationId,
+        id: ActionId,
+        send_window: Duration,
+    ) -> Result<(), StoreError>;
 
     /// Records the outcome, unless a definite one is there. A completed write moves its branch's
     /// last-pushed commit; a failed one frees a branch that nothing was pushed to.
@@ -74,7 +82,7 @@ pub enum WriteKey {
 
 /// What must still hold at the moment of the claim.
 #[derive(Debug, Clone)]
-pub struct Terms {
+pub struct Conditions {
     pub authority: Authority,
     pub budgets: Vec<Budget>,
 }
@@ -85,7 +93,7 @@ pub struct Authority {
     pub key: KeyId,
     /// The connection and its revision.
     pub connection: Option<(ConnectionId, u32)>,
-    /// The thread has read nothing private, and the write's approval depends on that.
+    /// The thread has read nothing private, and the decision to send depends on that.
     pub nothing_private_read: bool,
 }
 
@@ -123,7 +131,10 @@ pub struct OwnedBranch {
 
 #[derive(Debug, Clone, Default)]
 pub struct ActionFilter {
+    /// `OutcomeUnknown` leaves out the writes that have been ruled out.
     pub status: Option<ActionStatus>,
+    /// Only the writes whose verdict is `not_found`.
+    pub is_ruled_out: bool,
     pub agent: Option<AgentId>,
     pub thread: Option<ThreadId>,
     pub url: Option<String>,

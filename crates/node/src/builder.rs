@@ -2,6 +2,7 @@ use std::{num::NonZeroU16, sync::Arc};
 
 use novo_git_boundary::Delivery;
 use novo_primitives::{Ambient, Clock};
+use novo_runtime::ToolProvider;
 use novo_signing::system_ambient;
 use novo_workspaces::SandboxProvider;
 
@@ -21,6 +22,7 @@ pub struct Builder {
     pub(crate) workspaces: WorkspaceOptions,
     pub(crate) sandboxes: Sandboxes,
     pub(crate) delivery: Delivery,
+    pub(crate) tool_providers: Vec<Arc<dyn ToolProvider>>,
     pub(crate) run_calls_per_minute: u32,
     pub(crate) record_retention_days: Option<NonZeroU16>,
     pub(crate) runs_jobs: bool,
@@ -44,6 +46,7 @@ impl Builder {
             workspaces: WorkspaceOptions::default(),
             sandboxes: Sandboxes::None,
             delivery: Delivery::Packs,
+            tool_providers: Vec::new(),
             run_calls_per_minute: Self::DEFAULT_RUN_CALLS_PER_MINUTE,
             record_retention_days: None,
             runs_jobs: true,
@@ -77,6 +80,12 @@ impl Builder {
     /// How commits reach a workspace. The default copies packs in.
     pub fn delivery(self, delivery: Delivery) -> Self {
         Self { delivery, ..self }
+    }
+
+    /// Adds a tool family of your own. Its calls get approvals, the journal and audit like any other.
+    pub fn tools(mut self, provider: impl ToolProvider + 'static) -> Self {
+        self.tool_providers.push(Arc::new(provider));
+        self
     }
 
     /// The time of ids, records and expiries. Timers stay Tokio's, and on PostgreSQL the deadlines

@@ -36,7 +36,9 @@ pub(crate) fn gateway(
     let git = git::build(builder, data, &connections, workspaces.clone(), tasks)?;
     let github =
         GithubServices { api: github.api(connections.clone()), journal: store.clone(), git };
-    let services = Services { ambient, store, connections, github, workspaces, adapters };
+    let tool_providers = builder.tool_providers.clone();
+    let services =
+        Services { ambient, store, connections, github, workspaces, adapters, tool_providers };
     Ok(Gateway::new(
         services,
         GatewaySettings { public_url, run_calls_per_minute: builder.run_calls_per_minute },

@@ -1,27 +1,36 @@
-//! The one path of a tool call. REST, MCP and embedders all enter at [`Gateway::call_tool`].
+//! The one path of a tool call. Every edge and embedder enters at [`Gateway::call_tool`] or
+//! [`Calls::call_through`].
 
 pub(crate) mod actions;
 mod answer;
 pub(crate) mod approvals;
 mod consent;
+mod decide;
 mod hook;
 pub(crate) mod limits;
 mod locks;
 mod matching;
-pub(crate) mod profile;
+mod offer;
+mod proposal;
+pub(crate) mod providers;
+pub(crate) mod receipts;
 pub(crate) mod reconciliation;
 mod record;
 mod repeats;
 pub(crate) mod run_log;
-pub(crate) mod session;
+pub(crate) mod run_state;
+pub(crate) mod sending;
+pub(crate) mod toolset;
+mod waiting;
 mod write;
 
 use std::sync::Arc;
 
-use novo_adapters::AdapterTools;
 use novo_journal::CallId;
-use novo_primitives::{ActionId, Timestamp, nests_within};
-use novo_tools::{Audience, Call, ErrorCode, RETRY_OF, Read, ToolError};
+use novo_primitives::{ActionId, Ambient, Timestamp, nests_within};
+use novo_tools::{
+    Audience, Call, ErrorCode, RETRY_OF, Read, ToolError, ToolFamily, Upstream, no_such_tool,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, value::RawValue};
@@ -31,8 +40,8 @@ use self::answer::Answer;
 pub use self::answer::{CallStatus, ToolCall};
 pub(crate) use self::locks::WriteLocks;
 use crate::{
-    Gateway, GatewayError, RunAccess, RunStatus, calls::limits::over_budget,
-    calls::profile::Profile,
+    AgentSetup, Gateway, GatewayError, Receipt, Received, RunAccess, RunStatus, RuntimeStore,
+    ToolProvider, calls::limits::over_budget, calls::toolset::Toolset,
 };
 
 /// Well under the depth that JSON is read to, since the journal keeps an input inside its own record.
@@ -50,11 +59,20 @@ pub struct CallRequest {
     pub input: Option<Map<String, Value>>,
 }
 
+/// Serves a run's calls, and the people who oversee them: it lists tools, decides approvals, and
+/// reads and reconciles the journal.
+#[derive(Clone, Copy)]
+pub struct Calls<'a> {
+    gateway: &'a Gateway,
+}
+
 /// One call on its way.
 struct Calling {
     gateway: Gateway,
     access: RunAccess,
-    profile: Arc<Profile>,
+    toolset: Arc<Toolset>,
+    /// Binds the call in place of the agent's own families.
+    edge_provider: Option<Arc<dyn ToolProvider>>,
     given_id: Option<CallId>,
     name: String,
     /// As the caller sent it.
@@ -90,34 +108,87 @@ impl From<GatewayError> for Stop {
 
 impl Gateway {
     /// Makes a call and says what became of it. The call runs in a task of its own, so a write is
-    /// settled and recorded even if this future is dropped.
+    /// settled and recorded even if this future is dropped. Drop it when the caller goes away: a
+    /// result that was never handed over is kept for an equal call without an id.
     pub async fn call_tool(
         &self,
         access: RunAccess,
         request: CallRequest,
     ) -> Result<ToolCall, GatewayError> {
+        self.calls().start(access, request, None).await
+    }
+
+    pub fn calls(&self) -> Calls<'_> {
+        Calls { gateway: self }
+    }
+}
+
+impl<'a> Calls<'a> {
+    /// [`Gateway::call_tool`] for an edge that has its own way to do a tool's job, such as a push
+    /// from a request's body. The call takes every step under the tool's name, but `provider`'s
+    /// family binds it, and so must check the agent's tool filter and grant.
+    pub async fn call_through(
+        self,
+        access: RunAccess,
+        request: CallRequest,
+        provider: Arc<dyn ToolProvider>,
+    ) -> Result<ToolCall, GatewayError> {
+        self.start(access, request, Some(provider)).await
+    }
+
+    /// For a caller that says it has stopped waiting, but leaves its request open. The results of
+    /// the run's calls that are under way on this node are kept as if they were never handed over.
+    pub fn abandon_calls(self, access: &RunAccess) {
+        access.state.counters.abandon();
+    }
+
+    async fn start(
+        self,
+        access: RunAccess,
+        request: CallRequest,
+        edge_provider: Option<Arc<dyn ToolProvider>>,
+    ) -> Result<ToolCall, GatewayError> {
         let arrived_at = self.ambient().now();
         let (mut name, mut input) = (request.name, request.input.unwrap_or_default());
-        AdapterTools::resolve(&mut name, &mut input);
+        let toolset = access.state.live(arrived_at)?.clone();
+        for family in &toolset.families {
+            family.resolve_alias(&mut name, &mut input);
+        }
+        let (organization, counters) =
+            (access.state.run.organization, access.state.counters.clone());
+        let abandonments = counters.abandonments();
         let calling = Calling {
-            gateway: self.clone(),
-            profile: access.session.live(arrived_at)?.clone(),
+            gateway: self.gateway.clone(),
+            toolset,
             access,
+            edge_provider,
             given_id: request.id,
             name,
             input: serde_json::value::to_raw_value(&input).expect("a JSON value is JSON"),
             arrived_at,
         };
-        self.0
-            .calls
-            .spawn(calling.run(input).in_current_span())
-            .await
-            .map_err(|_| GatewayError::Interrupted)?
+        let task = self.gateway.0.calls.spawn(calling.run(input).in_current_span());
+        let (call, received) = task.await.map_err(|_| GatewayError::Interrupted)??;
+        if let Some(of) = received.filter(|_| counters.abandonments() == abandonments) {
+            self.gateway.0.recorder.receipt(Receipt { organization, of, at: self.ambient().now() });
+        }
+        Ok(call)
+    }
+
+    fn store(self) -> &'a dyn RuntimeStore {
+        self.gateway.store()
+    }
+
+    fn ambient(self) -> &'a Ambient {
+        self.gateway.ambient()
     }
 }
 
 impl Calling {
-    async fn run(mut self, input: Map<String, Value>) -> Result<ToolCall, GatewayError> {
+    async fn run(
+        mut self,
+        input: Map<String, Value>,
+    ) -> Result<(ToolCall, Option<Received>), GatewayError> {
         if !self.gateway.0.recorder.make_room().await {
             return Err(novo_primitives::StoreError::new("it is not taking the audit trail").into());
         }
@@ -131,11 +202,12 @@ impl Calling {
             }
         };
         let failing = answer.fails_run.then(|| (self.gateway.clone(), self.access.clone()));
+        let received = answer.receipt;
         let call = self.record(trace, answer).await;
         if let Some((gateway, access)) = failing {
             gateway.identity().end_run(&access, RunStatus::Failed).await?;
         }
-        Ok(call)
+        Ok((call, received))
     }
 
     async fn answer(
@@ -152,11 +224,11 @@ impl Calling {
     }
 
     async fn admit(&self) -> Result<(), Stop> {
-        let session = &self.access.session;
-        session.rate.admit(self.arrived_at, self.gateway.settings().run_calls_per_minute)?;
-        let budgets = self.profile.agent.config.limits.on_calls(&session.run, self.arrived_at);
+        let state = &self.access.state;
+        state.counters.admit(self.arrived_at, self.gateway.settings().run_calls_per_minute)?;
+        let budgets = self.toolset.agent.config.limits.on_calls(&state.run, self.arrived_at);
         if !budgets.is_empty() {
-            let spent = self.gateway.store().spend(session.run.organization, budgets).await?;
+            let spent = self.gateway.store().spend(state.run.organization, budgets).await?;
             spent.map_err(|budget| over_budget(&budget))?;
         }
         Ok(())
@@ -167,12 +239,12 @@ impl Calling {
         &self,
         mut input: Map<String, Value>,
     ) -> Result<(Call, Option<ActionId>), ToolError> {
-        self.profile.check_enabled()?;
+        self.toolset.check_enabled()?;
         if !input.values().all(|value| nests_within(value, MAX_INPUT_LEVELS - 1)) {
             let message = format!("nest lists and objects at most {MAX_INPUT_LEVELS} levels deep");
             return Err(ToolError::invalid_input("input", message));
         }
-        let family = self.profile.family_of(&self.name)?;
+        let family = self.family()?;
         let retry_of = match input.shift_remove(RETRY_OF) {
             None | Some(Value::Null) => None,
             Some(Value::String(text)) if text.is_empty() => None,
@@ -181,21 +253,45 @@ impl Calling {
                     .map_err(|fault| ToolError::invalid_input(RETRY_OF, fault))?,
             ),
         };
-        let context = self.gateway.call_context(&self.access.session.run, self.given_id.clone());
-        Ok((family.bind(&context, &self.name, input).await?, retry_of))
+        let context = self.gateway.call_context(&self.access.state.run, self.given_id.clone());
+        let mut call = family.bind(&context, &self.name, input).await?;
+        if let Call::Read(mut read) = call {
+            call = match read.disclosure.take() {
+                Some(disclosure) if self.gateway.has_read_private(&self.access.state).await? => {
+                    Call::Write(read.held(*disclosure))
+                }
+                _ => Call::Read(read),
+            };
+        }
+        Ok((call, retry_of))
+    }
+
+    fn family(&self) -> Result<Arc<dyn ToolFamily>, ToolError> {
+        let Some(provider) = &self.edge_provider else {
+            return self.toolset.family_of(&self.name).cloned();
+        };
+        let (agent, grant, log) =
+            (&self.toolset.agent, &self.toolset.grant, &self.gateway.run_log());
+        provider
+            .tools_for(&AgentSetup { agent, grant, log })
+            .ok_or_else(|| no_such_tool(&self.name))
+    }
+
+    fn upstream(&self) -> Upstream {
+        self.family().map_or(Upstream::ANY, |family| family.upstream())
     }
 
     async fn read(&self, read: Read, trace: &mut record::Trace) -> Result<Answer, Stop> {
         trace.repository = read.repository.as_ref().map(|repository| repository.name.clone());
         self.announce(trace);
         if read.source == Audience::Private {
-            self.gateway.note_private_read(&self.access.session).await?;
+            self.gateway.note_private_read(&self.access.state).await?;
         }
         let reply = read.reply.await;
         if read.source == Audience::Public
-            && self.profile.family_of(&self.name)?.has_turned_private(read.repository.as_ref())
+            && self.family()?.has_turned_private(read.repository.as_ref())
         {
-            self.gateway.note_private_read(&self.access.session).await?;
+            self.gateway.note_private_read(&self.access.state).await?;
         }
         Ok(Answer::completed(reply?))
     }

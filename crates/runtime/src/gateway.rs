@@ -10,12 +10,13 @@ use novo_workspaces::Workspaces;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
-    Key, NotReady, Readiness, RuntimeStore,
+    Key, NotReady, Readiness, RuntimeStore, ToolProvider,
     admission::{bodies::Bodies, streams::Streams},
     calls::WriteLocks,
     calls::limits::CallRates,
-    calls::profile::Profiles,
-    calls::session::Session,
+    calls::run_state::RunState,
+    calls::toolset::Toolsets,
+    calls::{providers, sending::Sending},
     identity::fresh::{Fresh, Stamp, Subject},
     identity::named_threads::NamedRuns,
     identity::principal::RunTokens,
@@ -39,12 +40,14 @@ pub struct Services {
     pub github: GithubServices,
     pub workspaces: Workspaces,
     pub adapters: Arc<Adapters>,
+    /// Tool families beside the built-in ones.
+    pub tool_providers: Vec<Arc<dyn ToolProvider>>,
 }
 
 /// The gateway. A clone is another handle to the same one.
 ///
 /// Tools are called here. All else is done through one of its services:
-/// [`identity`](Self::identity), [`administration`](Self::administration),
+/// [`calls`](Self::calls), [`identity`](Self::identity), [`administration`](Self::administration),
 /// [`records`](Self::records), [`operations`](Self::operations) and
 /// [`github_callbacks`](Self::github_callbacks).
 #[derive(Clone)]
@@ -58,10 +61,12 @@ pub(crate) struct Shared {
     pub(crate) keys: Fresh<Digest, Arc<Key>>,
     pub(crate) tokens: RunTokens,
     pub(crate) named_runs: NamedRuns,
-    pub(crate) sessions: Fresh<(OrganizationId, RunId), Arc<Session>>,
-    pub(crate) profiles: Profiles,
+    pub(crate) run_states: Fresh<(OrganizationId, RunId), Arc<RunState>>,
+    pub(crate) toolsets: Toolsets,
     pub(crate) rates: CallRates,
+    pub(crate) providers: Vec<Arc<dyn ToolProvider>>,
     pub(crate) write_locks: WriteLocks,
+    pub(crate) sending: Sending,
     pub(crate) streams: Streams,
     pub(crate) bodies: Bodies,
     pub(crate) metrics: Metrics,
@@ -87,12 +92,14 @@ impl Gateway {
             }),
             tokens: RunTokens::new(),
             named_runs: NamedRuns::new(),
-            sessions: Fresh::new(&changes, |state| {
+            run_states: Fresh::new(&changes, |state| {
                 vec![Subject::Organization(state.run.organization), Subject::Run(state.run.id)]
             }),
-            profiles: Profiles::new(),
+            toolsets: Toolsets::new(),
             rates: CallRates::new(),
+            providers: providers::all(&services),
             write_locks: WriteLocks::default(),
+            sending: Sending::default(),
             streams: Streams::default(),
             bodies: Bodies::default(),
             metrics: Metrics::default(),

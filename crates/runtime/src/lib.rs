@@ -24,9 +24,11 @@ pub use calls::approvals::record::{
     Approval, ApprovalStatus, Decision, Request as ApprovalRequest,
 };
 pub use calls::limits::Limits;
+pub use calls::providers::{AgentSetup, ToolProvider};
+pub use calls::receipts::{Receipt, Received};
 pub use calls::reconciliation::Resolution;
-pub use calls::session::RunAccess;
-pub use calls::{CallRequest, CallStatus, ToolCall};
+pub use calls::run_state::RunAccess;
+pub use calls::{CallRequest, CallStatus, Calls, ToolCall};
 pub use error::GatewayError;
 pub use gateway::{Gateway, GatewaySettings, Services};
 pub use github_callbacks::GithubCallbacks;
@@ -43,6 +45,6 @@ pub use records::events::{CallSummary, Event, EventFilter, NewEvent};
 pub use records::usage::{Usage, UsageCursor};
 pub use records::{Records, changes::record_operator_change, trail::RefusedRequest};
 pub use store::{
-    AgentStore, ApprovalStore, Batch, KeyStore, RecordStore, RunStanding, RunStore, RuntimeStore,
+    AgentStore, ApprovalStore, Batch, KeyStore, RecordStore, RunStore, RuntimeStore, StoredRun,
     WriteHistory,
 };

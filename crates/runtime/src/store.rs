@@ -12,8 +12,8 @@ use novo_signing::Digest;
 
 use crate::{
     Agent, Approval, ApprovalFilter, ApprovalStatus, AuditEntry, AuditFilter, Decision, Event,
-    EventFilter, HealthStore, Key, KeyPatch, NamedThread, NewEvent, Organization, Run, RunFilter,
-    RunStatus, SignInStore, Thread, Usage, UsageCursor,
+    EventFilter, HealthStore, Key, KeyPatch, NamedThread, NewEvent, Organization, Receipt, Run,
+    RunFilter, RunStatus, SignInStore, Thread, Usage, UsageCursor,
 };
 
 type Stored<T> = Result<T, StoreError>;
@@ -73,7 +73,7 @@ pub trait KeyStore: Send + Sync {
         patch: KeyPatch,
     ) -> Stored<Option<Key>>;
 
-    /// The first revocation's time stands.
+    /// The first revocation's time stands. The open approvals of the key's runs expire.
     async fn revoke_key(
         &self,
         organization: OrganizationId,
@@ -112,7 +112,7 @@ pub trait AgentStore: Send + Sync {
         page: PageRequest<AgentId>,
     ) -> Stored<Page<Agent>>;
 
-    /// Also revokes its keys and cancels its runs. False if there was no such agent.
+    /// Also revokes its keys, cancels its runs and expires its open approvals. False if there was no such agent.
     async fn delete_agent(
         &self,
         organization: OrganizationId,
@@ -123,7 +123,7 @@ pub trait AgentStore: Send + Sync {
 
 /// A run, with the facts that decide whether it may go on.
 #[derive(Debug, Clone)]
-pub struct RunStanding {
+pub struct StoredRun {
     pub run: Run,
     pub is_key_usable: bool,
     /// None if the agent was deleted.
@@ -175,11 +175,11 @@ pub trait RunStore: Send + Sync {
 
     async fn run_by_token(&self, token: Digest) -> Stored<Option<(OrganizationId, RunId)>>;
 
-    async fn run_standing(
+    async fn stored_run(
         &self,
         organization: OrganizationId,
         id: RunId,
-    ) -> Stored<Option<RunStanding>>;
+    ) -> Stored<Option<StoredRun>>;
 
     async fn runs(
         &self,
@@ -188,7 +188,7 @@ pub trait RunStore: Send + Sync {
         page: PageRequest<RunId>,
     ) -> Stored<Page<Run>>;
 
-    /// False if it had ended already.
+    /// False if it had ended already. Unless it is completed, its open approvals expire.
     async fn end_run(
         &self,
         organization: OrganizationId,
@@ -197,9 +197,9 @@ pub trait RunStore: Send + Sync {
     ) -> Stored<bool>;
 
     /// Remembers a fact for the rest of a run. False if it was known.
-    async fn mark_run(&self, organization: OrganizationId, run: RunId, mark: &str) -> Stored<bool>;
+    async fn flag_run(&self, organization: OrganizationId, run: RunId, flag: &str) -> Stored<bool>;
 
-    async fn run_marks(&self, organization: OrganizationId, run: RunId) -> Stored<Vec<String>>;
+    async fn run_flags(&self, organization: OrganizationId, run: RunId) -> Stored<Vec<String>>;
 
     /// Counts one against every budget or, if one is used up, against none, and returns that one.
     async fn spend(
@@ -220,7 +220,7 @@ pub struct WriteHistory {
 
 #[async_trait]
 pub trait ApprovalStore: Send + Sync {
-    /// False if the call already has an approval with this attempt number.
+    /// False if the call already has an approval with this attempt number, or its run has ended.
     async fn insert_approval(&self, approval: &Approval) -> Stored<bool>;
 
     async fn approval(
@@ -247,6 +247,14 @@ pub trait ApprovalStore: Send + Sync {
         decision: &Decision,
     ) -> Stored<bool>;
 
+    /// Notes that a later run waits for an approval too. False if that run has ended.
+    async fn adopt_approval(
+        &self,
+        organization: OrganizationId,
+        id: ApprovalId,
+        run: RunId,
+    ) -> Stored<bool>;
+
     /// Expires an approval early. False if it was denied or used meanwhile.
     async fn retire_approval(&self, organization: OrganizationId, id: ApprovalId) -> Stored<bool>;
 
@@ -271,6 +279,7 @@ pub struct Batch {
     pub audit: Vec<AuditEntry>,
     /// To be added to the stored counts.
     pub usage: Vec<Usage>,
+    pub receipts: Vec<Receipt>,
 }
 
 #[async_trait]

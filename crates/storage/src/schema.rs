@@ -117,6 +117,9 @@ diesel::table! {
         created_at -> BigInt,
         decision -> Nullable<Text>,
         request -> Text,
+        received_at -> Nullable<BigInt>,
+        unseen_facts -> Nullable<Text>,
+        later_run_id -> Nullable<Text>,
     }
 }
 
@@ -138,6 +141,7 @@ diesel::table! {
         intent -> Text,
         outcome -> Nullable<Text>,
         is_ruled_out -> Bool,
+        received_at -> Nullable<BigInt>,
     }
 }
 
@@ -204,5 +208,5 @@ diesel::table! {
     }
 }
 
-diesel::allow_tables_to_appear_in_same_query!(agents, keys, runs, threads);
+diesel::allow_tables_to_appear_in_same_query!(agents, approvals, keys, runs, threads);
 diesel::allow_tables_to_appear_in_same_query!(organizations, restores);

@@ -1,11 +1,17 @@
 #![doc = include_str!("../README.md")]
 
+mod call;
 mod family;
+mod finding;
 mod input;
+mod steps;
 
+pub use call::{ApprovalMode, Audience, BoxFuture, Call, Disclosure, Read, Repeat, Write};
 pub use family::{
-    ApprovalMode, Audience, BoxFuture, Call, CallContext, Dispatch, Effect, Finding, Plan,
-    RETRY_OF, Read, ReadyDispatch, ToolFamily, ToolSpec, Write, WriteSteps, no_such_tool,
+    CallContext, Effect, Instructions, RETRY_OF, ToolFamily, ToolSpec, Upstream, no_such_tool,
 };
+pub use finding::Finding;
 pub use input::{InputSchema, deserialize, likely_meant};
+pub use novo_journal::{Action, Claim, Outcome};
 pub use novo_replies::{ErrorCode, Fence, Reply, Text, ToolError, visible};
+pub use steps::{Dispatch, Plan, ReadyDispatch, WriteSteps};

@@ -15,3 +15,24 @@ ALTER TABLE threads ADD COLUMN key_id TEXT COLLATE "C";
 ALTER TABLE threads ADD COLUMN name TEXT COLLATE "C";
 ALTER TABLE threads ADD COLUMN run_id TEXT COLLATE "C";
 CREATE UNIQUE INDEX threads_by_name ON threads (organization_id, key_id, name) WHERE name IS NOT NULL;
+
+-- When the caller was handed a write's result, or a denial.
+ALTER TABLE actions ADD COLUMN received_at BIGINT;
+ALTER TABLE approvals ADD COLUMN received_at BIGINT;
+-- A digest of the facts that an approval is bound to without showing them.
+ALTER TABLE approvals ADD COLUMN unseen_facts TEXT;
+-- A later run of the thread that has asked for the same write.
+ALTER TABLE approvals ADD COLUMN later_run_id TEXT;
+
+-- Version 0.1.0 left approvals open after their agent or run was stopped.
+UPDATE approvals SET status = 'expired'
+WHERE status IN ('pending', 'approved') AND action_id IS NULL AND (
+    NOT EXISTS (
+        SELECT 1 FROM agents
+        WHERE agents.organization_id = approvals.organization_id AND agents.id = approvals.agent_id
+    ) OR EXISTS (
+        SELECT 1 FROM runs
+        WHERE runs.organization_id = approvals.organization_id AND runs.id = approvals.run_id
+            AND runs.status IN ('cancelled', 'failed')
+    )
+);

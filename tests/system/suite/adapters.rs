@@ -6,6 +6,7 @@ mod hooks;
 mod http_connections;
 mod large_descriptions;
 mod network;
+mod private_data;
 mod resources;
 mod result_handlers;
 mod servers;

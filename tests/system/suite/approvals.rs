@@ -1,6 +1,8 @@
 //! Writes wait for someone whom the agent cannot be.
 
+mod binding;
 mod data_flow;
+mod stopped;
 
 use serde_json::{Value, json};
 use system_tests::{Run, Setup, World, text};

@@ -2,6 +2,7 @@
 
 mod chaos;
 mod reconciliation;
+mod repeats;
 
 use futures_util::future::join_all;
 use github_sim::Fault;

@@ -141,13 +141,18 @@ async fn keys_secrets_adapters_and_the_created_app_still_work() {
 async fn approvals_go_on_from_where_they_were() {
     for database in Database::BOTH {
         let old = Upgraded::start(database).await;
-        for id in ["pending", "pending-push", "pending-close", "pending-note"] {
+        for id in ["pending", "pending-push", "pending-note"] {
             let approval = &old.reply(id)["approvalId"];
             assert_eq!(old.repeat(id).await["approvalId"], *approval, "{id}");
             old.world.approve(text(approval)).await;
             assert_status(&old.repeat(id).await, "completed");
         }
         assert!(old.world.app.read("novo/asked", "asked.txt").is_some());
+        // It was shown as an edit, so it is asked again under its true name.
+        let close = old.repeat("pending-close").await;
+        assert!(text(&close["text"]).contains("Close acme/app#4"), "{close:#}");
+        old.world.approve(text(&close["approvalId"])).await;
+        assert_status(&old.repeat("pending-close").await, "completed");
         assert!(!old.world.app.issue(TO_CLOSE).is_open());
         assert_eq!(old.customer.last().json, json!({"text": "Pending"}));
 
@@ -155,6 +160,8 @@ async fn approvals_go_on_from_where_they_were() {
             assert_status(&old.repeat(id).await, "completed");
         }
         assert!(old.world.app.pull_request(TO_MERGE).merge_commit().is_some());
+        old.world.app.pull_request(TO_RETARGET).set_base("main");
+        assert_status(&old.repeat("approved-for-staging").await, "awaiting_approval");
         let denied = old.repeat("denied").await;
         assert!(text(&denied["text"]).contains("Not today"), "{denied:#}");
 

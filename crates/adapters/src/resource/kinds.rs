@@ -105,6 +105,9 @@ macro_rules! tool_resource {
                 /// Leaves results unfenced, and believes the server's read-only hints.
                 #[serde(default)]
                 pub trusted: bool,
+                /// Without this, each call goes to a person once its thread has read a private
+                /// repository. Left out, it follows `trusted`.
+                pub accepts_private_data: Option<bool>,
                 /// Keeps the tools out of the list; `find_tools` and `call_tool` reach them.
                 #[serde(default)]
                 pub defer_schemas: bool,
@@ -123,6 +126,7 @@ macro_rules! tool_resource {
                     timeout: self.timeout(),
                     auth: self.auth.as_ref(),
                     is_trusted: self.trusted,
+                    accepts_private_data: self.accepts_private_data.unwrap_or(self.trusted),
                     is_deferred: self.defer_schemas,
                     required_skill: self.required_skill.as_ref(),
                     max_result_bytes: self.max_result_bytes,
@@ -287,12 +291,14 @@ impl Rules for HttpConnection {
 
 /// The settings that tool servers and HTTP connections share.
 #[derive(Clone, Copy)]
+#[expect(clippy::struct_excessive_bools, reason = "each gate is a switch of its own")]
 pub(crate) struct Gates<'a> {
     pub(crate) name: &'a Name,
     pub(crate) is_enabled: bool,
     pub(crate) timeout: Duration,
     pub(crate) auth: Option<&'a Auth>,
     pub(crate) is_trusted: bool,
+    pub(crate) accepts_private_data: bool,
     pub(crate) is_deferred: bool,
     pub(crate) required_skill: Option<&'a Name>,
     pub(crate) max_result_bytes: Option<usize>,

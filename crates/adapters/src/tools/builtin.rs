@@ -4,19 +4,18 @@ use std::sync::{Arc, LazyLock};
 
 use novo_journal::Outcome;
 use novo_primitives::Name;
-use novo_tool_catalog::workspace::WorkspaceTools;
 use novo_tools::{
-    ApprovalMode, BoxFuture, Call, CallContext, Effect, ErrorCode, InputSchema, Text, ToolError,
-    ToolSpec, Write, no_such_tool, visible,
+    Call, CallContext, Effect, ErrorCode, InputSchema, Plan, Read, Text, ToolError, ToolSpec,
+    Write, no_such_tool, visible,
 };
+use novo_workspace_tools::WorkspaceTools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{
-    AdapterTools,
+    AdapterTools, MAX_SUMMARY_BYTES,
     deferred::{CALL_TOOL, FIND_TOOLS, unresolved},
-    steps::{self, MAX_SUMMARY_BYTES, Steps},
 };
 use crate::{Skill, resource::Gates, results::Results};
 
@@ -106,7 +105,8 @@ impl AdapterTools {
                 let results = self.results(|artifacts| artifacts.overflow);
                 let results = results.ok_or_else(|| off(name, "`artifacts.overflow`"))?;
                 let ReadToolResult { r#ref, offset } = RECOVER_INPUT.read(input)?;
-                Ok(steps::read(async move { results.recover(&context, &r#ref, offset).await }))
+                let reply = async move { results.recover(&context, &r#ref, offset).await };
+                Ok(Call::Read(Read::new(reply)))
             }
             _ => Err(no_such_tool(name)),
         }
@@ -122,7 +122,7 @@ impl AdapterTools {
             format!(
                 "this tool needs the skill `{skill}`. An admin must add it to the agent's `skills`"
             )
-        } else if self.log.has_mark(context, &skill_mark(skill)).await? {
+        } else if self.log.has_flag(context, &skill_flag(skill)).await? {
             return Ok(());
         } else {
             format!("first call {LOAD_SKILL} with the name `{skill}`, then repeat this call")
@@ -137,13 +137,13 @@ impl AdapterTools {
             ToolError::invalid_input("name", format_args!("expected one of {}", names.join(", ")))
         })?;
         let log = self.log.clone();
-        Ok(steps::read(async move {
-            log.mark(&context, &skill_mark(&skill.name)).await?;
+        Ok(Call::Read(Read::new(async move {
+            log.set_flag(&context, &skill_flag(&skill.name)).await?;
             // An admin wrote the instructions, and a part of them would mislead.
             let mut text = Text::new(Text::DEFAULT_CAP, &context.ambient);
             text.line(&skill.instructions);
             Ok(text.reply(&skill))
-        }))
+        })))
     }
 
     fn skill(&self, name: &str) -> Option<&Skill> {
@@ -161,22 +161,15 @@ fn export(results: Results, workspace: WorkspaceTools, context: CallContext, pat
     let summary = format!("Export {}", visible(&path, MAX_SUMMARY_BYTES));
     let ready = async move {
         let bytes = workspace.read_bytes(&context, &path, MAX_ARTIFACT_BYTES).await?;
-        let send: BoxFuture<Outcome> = Box::pin(async move {
-            results
-                .export(&context, &path, &bytes)
-                .await
-                .map_or_else(Outcome::Failed, Outcome::Completed)
-        });
-        Ok(send)
+        Ok(async move {
+            let exported = results.export(&context, &path, &bytes).await;
+            exported.map_or_else(Outcome::Failed, Outcome::Completed)
+        })
     };
-    let steps = Steps::new(summary, None, ready);
-    Call::Write(Write {
-        is_matched_by_content: false,
-        ..steps.into_write(input, ApprovalMode::Never)
-    })
+    Call::Write(Write::internal(input, Plan::after(summary, ready)))
 }
 
-fn skill_mark(skill: &Name) -> String {
+fn skill_flag(skill: &Name) -> String {
     format!("skill:{skill}")
 }
 

@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
-use novo_journal::Outcome;
+use http::Method;
+use novo_journal::{Evidence, Outcome};
+use novo_signing::Digest;
 use novo_tools::{
-    BoxFuture, Call, CallContext, Effect, ErrorCode, Reply, ToolError, no_such_tool, visible,
+    Audience, Call, CallContext, Disclosure, Effect, ErrorCode, Plan, Read, Repeat, Reply,
+    ToolError, Write, no_such_tool, visible,
 };
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{
-    AdapterTools,
+    AdapterTools, MAX_SUMMARY_BYTES,
     catalog::{Target, Tool},
     present::Presenter,
     shape::Shape,
     source::Source,
-    steps::{self, MAX_SUMMARY_BYTES, Steps},
 };
 use crate::{
     Failure, HttpRequest, MAX_REPLY_BYTES, RemoteTool, ToolServerSession, adapters::Freshness,
@@ -49,24 +51,59 @@ impl AdapterTools {
             // A write that the source took before it failed must still replay.
             Err(error) => match self.adapters.catalogs.known(&source, context.run).await {
                 Some(catalog) => (catalog, Some(error)),
-                None => return Ok(Call::Write(Steps::refused(error).into_write(input, approval))),
+                None => return Ok(Call::Write(Write::new(input, error))),
             },
         };
         let tool = catalog.find(name).ok_or_else(|| no_such_tool(name))?.clone();
         let shape = catalog.shape_of(name).await.ok_or_else(|| no_such_tool(name))?;
         let (request, summary) = request(&source, &tool, &shape, &mut input)?;
+        let accepts_private_data = source.gates().accepts_private_data;
+        let (digest, repeat) = (request.digest(&source), request.repeat(&source));
         let effect = tool.effect;
         let bound = Bound { tools: self.clone(), context: context.clone(), source, tool };
-        let steps = match (effect, refusal) {
-            (Effect::Read, None) => return Ok(steps::read(bound.read(request))),
+        let write = match (effect, refusal) {
+            (Effect::Read, None) => {
+                let disclosure = (!accepts_private_data)
+                    .then(|| Disclosure { input, summary, request: digest }.into());
+                return Ok(Call::Read(Read { disclosure, ..Read::new(bound.read(request)) }));
+            }
             (Effect::Read, Some(refusal)) => return Err(refusal),
             (Effect::Write, None) => {
                 let verify = catalog.verifying_read(&bound.tool, &input);
-                Steps::new(summary, verify, bound.ready(request))
+                let evidence = Evidence { verify, ..Evidence::default() };
+                let plan = Plan::after(summary, bound.ready(request));
+                Write::new(input, Plan { request: Some(digest), evidence, ..plan })
             }
-            (Effect::Write, Some(refusal)) => Steps::refused(refusal),
+            (Effect::Write, Some(refusal)) => Write::new(input, refusal),
         };
-        Ok(Call::Write(steps.into_write(input, approval)))
+        let destination =
+            if accepts_private_data { Audience::Internal } else { Audience::External };
+        Ok(Call::Write(Write { destination, approval, repeat, ..write }))
+    }
+}
+
+impl Request {
+    /// Where it goes and as whom. With the input, that is all that it does.
+    fn digest(&self, source: &Source) -> Digest {
+        let target = match self {
+            Self::Http(request) => json!([request.method.as_str(), request.url]),
+            Self::Remote(_, tool, _) => json!([tool.name, source.server_url()]),
+        };
+        Digest::of(json!([source.id(), source.gates().auth, target]).to_string())
+    }
+
+    fn repeat(&self, source: &Source) -> Repeat {
+        let sets_state = match self {
+            // A patch of fields sets them, but a list of operations can add the same item twice.
+            Self::Http(request) if request.method == Method::PATCH => {
+                !request.body.starts_with(b"[")
+            }
+            Self::Http(request) => request.method.is_idempotent(),
+            Self::Remote(_, tool, _) => {
+                source.gates().is_trusted && tool.annotations["idempotentHint"] == true
+            }
+        };
+        if sets_state { Repeat::SetsState } else { Repeat::Duplicates }
     }
 }
 
@@ -102,7 +139,7 @@ impl Bound {
         self.send(request, &credential).await.map_err(|failure| self.failed(&failure))?
     }
 
-    async fn ready(self, request: Request) -> Result<BoxFuture<Outcome>, ToolError> {
+    async fn ready(self, request: Request) -> Result<impl Future<Output = Outcome>, ToolError> {
         let (adapters, organization) = (&self.tools.adapters, self.context.organization);
         let current = adapters.source(organization, self.source.id(), Freshness::Current).await?;
         if current.version() != self.source.version() {
@@ -110,13 +147,13 @@ impl Bound {
             return Err(ToolError::new(ErrorCode::ToolNotAvailable, message));
         }
         let credential = self.credential(Freshness::Current).await?;
-        Ok(Box::pin(async move {
+        Ok(async move {
             match self.send(request, &credential).await {
                 Ok(result) => result.map_or_else(Outcome::Failed, Outcome::Completed),
                 Err(failure @ Failure::NotDone(_)) => Outcome::Failed(self.failed(&failure)),
                 Err(failure) => Outcome::Unknown { cause: self.failed(&failure).message },
             }
-        }))
+        })
     }
 
     async fn credential(&self, freshness: Freshness) -> Result<Credential, ToolError> {

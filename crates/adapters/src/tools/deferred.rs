@@ -6,7 +6,8 @@ use std::{
 };
 
 use novo_tools::{
-    Call, CallContext, Effect, InputSchema, RETRY_OF, Reply, ToolError, ToolSpec, no_such_tool,
+    Call, CallContext, Effect, InputSchema, RETRY_OF, Read, Reply, ToolError, ToolSpec,
+    no_such_tool,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -18,7 +19,6 @@ use super::{
     catalog::{Catalog, Tool},
     naming,
     source::Source,
-    steps,
 };
 
 pub(super) const FIND_TOOLS: &str = "find_tools";
@@ -76,19 +76,19 @@ pub(super) fn unresolved(input: Map<String, Value>) -> ToolError {
     fault.unwrap_or_else(|| ToolError::invalid_input("name", "use a name that find_tools gave"))
 }
 
-impl AdapterTools {
-    /// Replaces a `call_tool` call with the call that it stands for, so that approval, the journal
-    /// and events all see the real tool. A malformed one stays, for `bind` to refuse.
-    pub fn resolve(name: &mut String, input: &mut Map<String, Value>) {
-        if name == CALL_TOOL
-            && let Ok(call) = CALL_INPUT.read::<CallTool>(input.clone())
-            && naming::is_imported(&call.name)
-        {
-            (*name, *input) = (call.name, call.input);
-            input.extend(call.retry_of.map(|action| (RETRY_OF.to_owned(), action.into())));
-        }
+/// Replaces a `call_tool` call with the call that it stands for. A malformed one stays, for `bind`
+/// to refuse.
+pub(super) fn resolve(name: &mut String, input: &mut Map<String, Value>) {
+    if name == CALL_TOOL
+        && let Ok(call) = CALL_INPUT.read::<CallTool>(input.clone())
+        && naming::is_imported(&call.name)
+    {
+        (*name, *input) = (call.name, call.input);
+        input.extend(call.retry_of.map(|action| (RETRY_OF.to_owned(), action.into())));
     }
+}
 
+impl AdapterTools {
     pub(super) fn bind_find_tools(
         &self,
         context: CallContext,
@@ -101,7 +101,7 @@ impl AdapterTools {
         })?;
         let limit = limit.unwrap_or(DEFAULT_MATCHES).clamp(1, MAX_MATCHES);
         let tools = self.clone();
-        Ok(steps::read(async move {
+        Ok(Call::Read(Read::new(async move {
             let mut sources = tools.sources(&context).await?;
             sources.retain(|source| source.gates().is_deferred);
             if sources.is_empty() {
@@ -112,7 +112,7 @@ impl AdapterTools {
             let missing = sources.len() - catalogs.len();
             let matches = ranked(candidates.map(Arc::as_ref), &query);
             Ok(page(&context, &catalogs, &matches, skip, limit, missing).await)
-        }))
+        })))
     }
 }
 

@@ -1,39 +1,67 @@
 //! Archives the results of workspace tools that are over the cap.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
-use novo_journal::{Claim, Outcome};
-use novo_tool_catalog::workspace::WorkspaceTools;
 use novo_tools::{
-    Call, CallContext, Dispatch, Plan, Read, ReadyDispatch, Reply, ToolError, ToolFamily, Write,
-    WriteSteps,
+    Call, CallContext, Claim, Dispatch, Outcome, Plan, Read, ReadyDispatch, Reply, ToolError,
+    ToolFamily, ToolSpec, Write, WriteSteps,
 };
+use novo_workspace_tools::WorkspaceTools;
 use serde_json::{Map, Value};
 
-use super::{AdapterTools, present::Presenter, reply::bounded_output};
+use super::{present::Presenter, reply::bounded_output};
+use crate::{Adapters, Artifacts, RunLog, results::Results};
 
 /// The cap under which a workspace tool works when its result can be archived.
 const MAX_ARCHIVED_BYTES: usize = 4 * 1024 * 1024;
 
-impl AdapterTools {
-    pub(super) async fn bind_workspace(
+impl Adapters {
+    /// The workspace's tools, with their oversized results archived if `artifacts` asks for that.
+    pub fn archiving(
+        self: &Arc<Self>,
+        workspace: WorkspaceTools,
+        artifacts: Option<Artifacts>,
+        log: Arc<dyn RunLog>,
+    ) -> Arc<dyn ToolFamily> {
+        let Some(artifacts) = artifacts.filter(|artifacts| artifacts.overflow) else {
+            return Arc::new(workspace);
+        };
+        let archive = Results { adapters: self.clone(), log, handler: artifacts.result_handler_id };
+        Arc::new(Archiving { workspace, archive })
+    }
+}
+
+struct Archiving {
+    workspace: WorkspaceTools,
+    archive: Results,
+}
+
+#[async_trait]
+impl ToolFamily for Archiving {
+    fn owns(&self, name: &str) -> bool {
+        self.workspace.owns(name)
+    }
+
+    async fn list(&self, context: &CallContext) -> Vec<Arc<ToolSpec>> {
+        self.workspace.list(context).await
+    }
+
+    async fn bind(
         &self,
-        workspace: &WorkspaceTools,
         context: &CallContext,
         name: &str,
         input: Map<String, Value>,
     ) -> Result<Call, ToolError> {
-        let archive @ Some(_) = self.results(|artifacts| artifacts.overflow) else {
-            return workspace.bind(context, name, input).await;
-        };
         let presenter = Presenter {
             context: context.clone(),
             tool: name.to_owned(),
             author: Some("the workspace".into()),
             max_bytes: context.max_text_bytes,
-            archive,
+            archive: Some(self.archive.clone()),
         };
         let roomy = CallContext { max_text_bytes: MAX_ARCHIVED_BYTES, ..context.clone() };
-        Ok(match workspace.bind(&roomy, name, input).await? {
+        Ok(match self.workspace.bind(&roomy, name, input).await? {
             Call::Read(read) => {
                 let reply = Box::pin(async move { Ok(presenter.fit(read.reply.await?).await) });
                 Call::Read(Read { reply, ..read })
@@ -59,10 +87,6 @@ struct Fitting<Step: ?Sized>(Box<Step>, Presenter);
 
 #[async_trait]
 impl WriteSteps for Fitting<dyn WriteSteps> {
-    async fn local_facts(&mut self) -> Result<Option<String>, ToolError> {
-        self.0.local_facts().await
-    }
-
     async fn plan(self: Box<Self>) -> Result<Plan, ToolError> {
         let plan = self.0.plan().await?;
         Ok(Plan { dispatch: Box::new(Fitting(plan.dispatch, self.1)), ..plan })

@@ -4,7 +4,7 @@ use novo_primitives::OrganizationId;
 
 use super::naming;
 use crate::{
-    AdapterError, AdapterEvent, AdapterId, Adapters, HttpConnection, Record, ToolServer,
+    AdapterError, AdapterEvent, AdapterId, Adapters, Endpoint, HttpConnection, Record, ToolServer,
     adapters::Freshness,
     resource::{Gates, Loaded},
 };
@@ -56,6 +56,14 @@ impl Source {
         match self {
             Self::Server(server) => server.config.gates(),
             Self::Connection(connection) => connection.config.gates(),
+        }
+    }
+
+    /// None for an HTTP connection, whose operations each have their own.
+    pub(super) fn server_url(&self) -> Option<&Endpoint> {
+        match self {
+            Self::Server(server) => Some(&server.config.url),
+            Self::Connection(_) => None,
         }
     }
 

@@ -24,13 +24,17 @@ import { value } from '../values.js';
 
 const FILTERS = { '': 'All', outcome_unknown: 'Unknown outcome', failed: 'Failed' };
 
-function reconcileButton({ id, status }, style) {
+/** A write that was ruled out keeps its status, and is shown by its verdict. */
+const stateOf = ({ status, verdict }) =>
+  status === 'outcome_unknown' && verdict === 'not_found' ? 'ruled_out' : status;
+
+function reconcileButton(action, style) {
   const reconcile = async () => {
-    const { review } = await api.post(`/actions/${id}/reconcile`);
+    const { review } = await api.post(`/actions/${action.id}/reconcile`);
     if (review) toast(review.reason, review.verdict === 'inconclusive' ? 'warn' : 'good');
     redraw();
   };
-  return status === 'outcome_unknown' && button('Reconcile', reconcile, style);
+  return stateOf(action) === 'outcome_unknown' && button('Reconcile', reconcile, style);
 }
 
 export async function actionsPage(context) {
@@ -38,7 +42,7 @@ export async function actionsPage(context) {
     title: code(action.tool),
     path: `/actions/${action.id}`,
     detail: [action.repository, name(action.agentId), action.review?.reason],
-    status: [reconcileButton(action), badge(action.status)],
+    status: [reconcileButton(action), badge(stateOf(action))],
     at: action.createdAt,
   });
   return [
@@ -65,7 +69,7 @@ export async function actionPage({ id, signal }) {
             reconcileButton(action, 'primary'),
           ],
         }),
-        isUnknown &&
+        stateOf(action) === 'outcome_unknown' &&
           notice(
             'warn',
             'This write may or may not have happened. Reconciling looks for it, and sends nothing.',
@@ -73,7 +77,7 @@ export async function actionPage({ id, signal }) {
         card(
           null,
           facts({
-            Status: badge(status),
+            Status: badge(stateOf(action)),
             Review: review && [badge(review.verdict), ' ', prose(review.reason)],
             Error: toolError(error),
             Result: url && external(url),

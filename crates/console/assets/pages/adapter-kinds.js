@@ -170,6 +170,9 @@ function gateFields(f) {
     f.check('trusted', 'Trusted', {
       hint: 'Results are not fenced, and read-only hints are believed',
     }),
+    f.optionalFlag('acceptsPrivateData', 'Accepts private data', 'If it is trusted', {
+      hint: 'Otherwise each call goes to a person once its thread has read a private repository',
+    }),
     f.check('deferSchemas', 'Defer schemas', {
       hint: 'Tools are found by searching, which keeps the list short',
     }),

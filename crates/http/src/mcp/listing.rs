@@ -43,7 +43,8 @@ impl Server {
         &self,
         context: &mut RequestContext<RoleServer>,
     ) -> Result<Option<String>, ErrorData> {
-        let instructions = self.0.instructions(&access(context)?).await.map_err(protocol_error)?;
+        let instructions =
+            self.0.calls().instructions(&access(context)?).await.map_err(protocol_error)?;
         Ok(Some(instructions).filter(|text| !text.is_empty()))
     }
 }
@@ -83,7 +84,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         mut context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.0.tools(&access(&mut context)?).await.map_err(protocol_error)?;
+        let tools = self.0.calls().tools(&access(&mut context)?).await.map_err(protocol_error)?;
         let all = ListToolsResult::with_all_items(tools.iter().map(|spec| tool(spec)).collect());
         Ok(ListToolsResult { cache_scope: Some(CacheScope::Private), ..all })
     }

@@ -32,11 +32,21 @@ pub(super) fn routes() -> Routes {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Filter {
+    /// `outcome_unknown` lists only the writes that are still undecided.
     status: Option<ActionStatus>,
+    /// Lists the writes whose outcome was unknown, and that have been ruled out.
+    verdict: Option<RuledOut>,
     agent_id: Option<AgentId>,
     thread_id: Option<ThreadId>,
     /// The page of what the write made.
     url: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+enum RuledOut {
+    NotFound,
 }
 
 async fn list(
@@ -46,12 +56,13 @@ async fn list(
 ) -> Reply<List<ActionView>> {
     let filter = ActionFilter {
         status: filter.status,
+        is_ruled_out: filter.verdict.is_some(),
         agent: filter.agent_id,
         thread: filter.thread_id,
         url: filter.url,
         content: None,
     };
-    Ok(List::of(gateway.actions(&admin, filter, page).await?, |action| action.id))
+    Ok(List::of(gateway.calls().actions(&admin, filter, page).await?, |action| action.id))
 }
 
 async fn get(
@@ -59,7 +70,7 @@ async fn get(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<ActionId>,
 ) -> Reply<ActionView> {
-    Ok(Json(gateway.action(&admin, id).await?))
+    Ok(Json(gateway.calls().action(&admin, id).await?))
 }
 
 async fn reconcile(
@@ -67,7 +78,7 @@ async fn reconcile(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<ActionId>,
 ) -> Reply<ActionView> {
-    Ok(Json(gateway.reconcile(&admin, id).await?))
+    Ok(Json(gateway.calls().reconcile(&admin, id).await?))
 }
 
 async fn resolve(
@@ -76,5 +87,5 @@ async fn resolve(
     Id(id): Id<ActionId>,
     Body(resolution, _room): Body<Resolution>,
 ) -> Reply<ActionView> {
-    Ok(Json(gateway.resolve(&admin, id, resolution).await?))
+    Ok(Json(gateway.calls().resolve(&admin, id, resolution).await?))
 }

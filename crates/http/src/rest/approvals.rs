@@ -53,7 +53,9 @@ async fn list(
     AsApprover(approver): AsApprover,
     Listing(page, filter): Listing<ApprovalId, Filter>,
 ) -> Reply<List<Approval>> {
-    Ok(List::of(gateway.approvals(&approver, filter.into(), page).await?, |approval| approval.id))
+    Ok(List::of(gateway.calls().approvals(&approver, filter.into(), page).await?, |approval| {
+        approval.id
+    }))
 }
 
 /// An approval's row in an inbox. Read the approval itself before deciding.
@@ -100,7 +102,7 @@ async fn list_summaries(
 ) -> Reply<List<Summary>> {
     let (gateway, approver, filter) = (&gateway, &approver, ApprovalFilter::from(filter));
     let summaries = |page| async move {
-        gateway.approvals(approver, filter, page).await.map(|page| page.map(Summary::from))
+        gateway.calls().approvals(approver, filter, page).await.map(|page| page.map(Summary::from))
     };
     let id = |summary: &Summary| summary.id;
     Ok(List::of(page.gather(id, summaries).await?, id))
@@ -111,7 +113,7 @@ async fn get(
     AsApprover(approver): AsApprover,
     Id(id): Id<ApprovalId>,
 ) -> Reply<Approval> {
-    Ok(Json(gateway.approval(&approver, id).await?))
+    Ok(Json(gateway.calls().approval(&approver, id).await?))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -128,7 +130,7 @@ async fn approve(
     Id(id): Id<ApprovalId>,
     Body(body, _room): Body<Reason>,
 ) -> Reply<Approval> {
-    Ok(Json(gateway.approve(&approver, id, body.reason).await?))
+    Ok(Json(gateway.calls().approve(&approver, id, body.reason).await?))
 }
 
 async fn deny(
@@ -137,5 +139,5 @@ async fn deny(
     Id(id): Id<ApprovalId>,
     Body(body, _room): Body<Reason>,
 ) -> Reply<Approval> {
-    Ok(Json(gateway.deny(&approver, id, body.reason).await?))
+    Ok(Json(gateway.calls().deny(&approver, id, body.reason).await?))
 }

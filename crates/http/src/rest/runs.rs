@@ -122,7 +122,7 @@ async fn tools(
 ) -> Reply<List<Arc<ToolSpec>>> {
     let limit = page.limit.map(|limit| limit.parse::<std::num::NonZeroUsize>()).transpose();
     let limit = limit.map_err(|fault| InvalidField::new("limit", fault))?;
-    let mut items = gateway.tools(&access).await?;
+    let mut items = gateway.calls().tools(&access).await?;
     if let Some(cursor) = page.cursor {
         let last = items.iter().position(|tool| tool.name == cursor);
         items.drain(

@@ -29,7 +29,7 @@ pub(super) fn start(
         SWEEP_INTERVAL,
         "reconciling unknown outcomes",
         gateway.clone(),
-        async |gateway| gateway.sweep_unknown_outcomes().await,
+        async |gateway| gateway.calls().sweep_unknown_outcomes().await,
     ));
     jobs.spawn(every(
         WORKSPACE_UPKEEP_INTERVAL,

@@ -6,7 +6,10 @@ use novo_grants::RepositoryId;
 use novo_primitives::{AgentId, OrganizationId, Page, PageRequest};
 use novo_tool_catalog::github::ToolAvailability;
 
-use crate::{Administration, Agent, AgentConfig, AgentPatch, AuditEntry, Gateway, GatewayError};
+use crate::{
+    Administration, Agent, AgentConfig, AgentPatch, AuditEntry, Gateway, GatewayError,
+    calls::{providers::github_tools, toolset::Toolset},
+};
 
 const NO_SUCH_AGENT: GatewayError = GatewayError::NotFound("agent");
 
@@ -123,8 +126,13 @@ impl Administration<'_> {
         self,
         agent: Agent,
     ) -> Result<Vec<ToolAvailability>, GatewayError> {
-        let profile = self.gateway.build_profile(agent).await?;
-        Ok(profile.github.as_ref().map(|github| github.availability()).unwrap_or_default())
+        let toolset = self.gateway.build_toolset(agent, &self.gateway.run_log()).await?;
+        Ok(self.github_availability(&toolset))
+    }
+
+    pub(super) fn github_availability(self, toolset: &Toolset) -> Vec<ToolAvailability> {
+        let tools = github_tools(&self.gateway.0.services.github, &toolset.agent, &toolset.grant);
+        tools.map(|tools| tools.availability()).unwrap_or_default()
     }
 
     async fn resolve_repositories(

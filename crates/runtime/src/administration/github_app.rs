@@ -49,7 +49,7 @@ impl Administration<'_> {
     ) -> Result<AppStatus, ConnectionError> {
         // Without this, a link with a stranger's code would make their App everyone's.
         if state.parse() != Ok(operator.state) {
-            let advice = "this App was not started in this session. Create it again";
+            let advice = "this App was not started in this state. Create it again";
             return Err(InvalidField::new("state", advice).into());
         }
         // The exchange outlives its caller by itself, and a repeat of it is not another change.

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use novo_adapters::{AdapterEvent, RunLog};
 use novo_primitives::StoreError;
 use novo_tool_catalog::github::ToolAvailability;
-use novo_tools::{CallContext, Text, ToolFamily};
+use novo_tools::{CallContext, Text};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
@@ -36,19 +36,18 @@ impl Administration<'_> {
             ambient: self.gateway.ambient().clone(),
         };
         let failures = Arc::new(Failures::default());
-        let workspace =
-            agent.config.workspace.as_ref().and_then(|config| self.gateway.workspace_tools(config));
-        let others =
-            self.gateway.adapters().tools(agent.config.attachments(), workspace, failures.clone());
-        let listed = others.list(&context).await;
+        let toolset = self.gateway.build_toolset(agent, &(failures.clone() as _)).await?;
+        let mut listed = toolset.list(&context).await;
         self.gateway.adapters().end_run(context.run).await;
+        let github = self.github_availability(&toolset);
+        listed.retain(|spec| github.iter().all(|tool| tool.name != spec.name));
         let available = listed.iter().map(|spec| ToolAvailability {
             name: spec.name.clone(),
             effect: spec.effect,
             available: true,
             reason: None,
         });
-        let tools = available.chain(self.github_tools_of(agent).await?).collect();
+        let tools = available.chain(github).collect();
         Ok(ToolPreview { tools, failed_adapters: failures.0.lock().clone() })
     }
 }
@@ -63,11 +62,11 @@ impl RunLog for Failures {
         self.0.lock().push(data.clone());
     }
 
-    async fn mark(&self, _: &CallContext, _: &str) -> Result<bool, StoreError> {
+    async fn set_flag(&self, _: &CallContext, _: &str) -> Result<bool, StoreError> {
         Ok(true)
     }
 
-    async fn has_mark(&self, _: &CallContext, _: &str) -> Result<bool, StoreError> {
+    async fn has_flag(&self, _: &CallContext, _: &str) -> Result<bool, StoreError> {
         Ok(false)
     }
 }

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, value::RawValue};
 
-use crate::{Admin, Gateway, GatewayError};
+use crate::{Admin, Calls, GatewayError};
 
 /// A journal entry as an admin sees it.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -84,9 +84,9 @@ impl From<Action> for ActionView {
     }
 }
 
-impl Gateway {
+impl Calls<'_> {
     pub async fn actions(
-        &self,
+        self,
         admin: &Admin,
         filter: ActionFilter,
         page: PageRequest<ActionId>,
@@ -94,12 +94,12 @@ impl Gateway {
         Ok(self.store().actions(admin.organization(), filter, page).await?.map(ActionView::from))
     }
 
-    pub async fn action(&self, admin: &Admin, id: ActionId) -> Result<ActionView, GatewayError> {
+    pub async fn action(self, admin: &Admin, id: ActionId) -> Result<ActionView, GatewayError> {
         Ok(self.find_action(admin.organization(), id).await?.into())
     }
 
     pub(crate) async fn find_action(
-        &self,
+        self,
         organization: OrganizationId,
         id: ActionId,
     ) -> Result<Action, GatewayError> {

@@ -2,12 +2,12 @@
 
 use novo_journal::{Action, CallId, Intent, Outcome, Verdict};
 use novo_primitives::{ActionId, ApprovalId, ObjectTag};
-use novo_tools::{ErrorCode, RETRY_OF, Reply, Text, ToolError, visible};
+use novo_tools::{ErrorCode, RETRY_OF, Reply, Text, ToolError, Upstream, visible};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{Actor, Approval};
+use crate::{Actor, Approval, Received};
 
 const MAX_REASON_BYTES: usize = 1000;
 
@@ -54,6 +54,8 @@ pub(super) struct Answer {
     pub(super) action_id: Option<ActionId>,
     pub(super) replayed: bool,
     pub(super) url: Option<String>,
+    /// What to put on record if the caller is still there for this answer.
+    pub(super) receipt: Option<Received>,
     /// Whether the run ends as failed once this answer is recorded.
     pub(super) fails_run: bool,
 }
@@ -70,6 +72,7 @@ impl Answer {
             action_id: None,
             replayed: false,
             url: None,
+            receipt: None,
             fails_run: false,
         }
     }
@@ -119,27 +122,32 @@ impl Answer {
         Self {
             approval_id: Some(approval.id),
             decided_by: approval.decider(),
+            receipt: approval.received_at.is_none().then_some(Received::Denial(approval.id)),
             ..Self::with_error(CallStatus::Denied, error)
         }
     }
 
-    pub(super) fn of_outcome(intent: &Intent, outcome: Outcome) -> Self {
+    pub(super) fn of_outcome(intent: &Intent, outcome: Outcome, upstream: Upstream) -> Self {
         let answer = match outcome {
-            Outcome::Completed(reply) => Self::completed(reply),
+            Outcome::Completed(reply) => Self {
+                receipt: intent.is_anonymous.then_some(Received::Result(intent.id)),
+                ..Self::completed(reply)
+            },
             Outcome::Failed(error) => Self::failed(error),
-            Outcome::Unknown { cause } => Self::unknown(intent, &cause, None),
+            Outcome::Unknown { cause } => Self::unknown(intent, &cause, None, upstream),
         };
         answer.for_action(intent)
     }
 
     /// The journal's word on an action that is no longer in flight.
-    pub(super) fn replay(action: &Action) -> Self {
+    pub(super) fn replay(action: &Action, upstream: Upstream) -> Self {
         let intent = &action.intent;
         let answer = match action.outcome.clone().unwrap_or_else(Outcome::interrupted) {
-            Outcome::Unknown { cause } => Self::unknown(intent, &cause, Some(action)),
-            outcome => Self::of_outcome(intent, outcome),
+            Outcome::Unknown { cause } => Self::unknown(intent, &cause, Some(action), upstream),
+            outcome => Self::of_outcome(intent, outcome, upstream),
         };
-        Self { replayed: true, ..answer.for_action(intent) }
+        let receipt = answer.receipt.filter(|_| action.is_owed());
+        Self { replayed: true, receipt, ..answer.for_action(intent) }
     }
 
     /// Tells a caller without ids that its call was taken for a repeat.
@@ -167,13 +175,7 @@ impl Answer {
         Self { approval_id: intent.approval, action_id: Some(intent.id), ..self }
     }
 
-    fn unknown(intent: &Intent, cause: &str, action: Option<&Action>) -> Self {
-        let is_github = intent.call.name.starts_with("github_");
-        let code = if is_github {
-            ErrorCode::GithubActionOutcomeUnknown
-        } else {
-            ErrorCode::ActionOutcomeUnknown
-        };
+    fn unknown(intent: &Intent, cause: &str, action: Option<&Action>, upstream: Upstream) -> Self {
         let review = action.and_then(|action| action.review.as_ref());
         let next_step = match (action, review, &intent.evidence.verify) {
             (Some(action), ..) if action.may_be_retried() => {
@@ -191,7 +193,7 @@ impl Answer {
             "{} may or may not have happened ({cause}), and will not be sent again. {next_step}",
             intent.id
         );
-        let error = ToolError::new(code, message)
+        let error = ToolError::new(upstream.unknown_outcome, message)
             .with("verify", &intent.evidence.verify)
             .with("verdict", review.map(|review| review.verdict));
         Self::with_error(CallStatus::OutcomeUnknown, error)

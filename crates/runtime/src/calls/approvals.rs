@@ -2,11 +2,11 @@
 
 pub(crate) mod record;
 
-use novo_primitives::{AgentId, ApprovalId, InvalidField, Page, PageRequest, RunId};
+use novo_primitives::{AgentId, ApprovalId, InvalidField, Page, PageRequest, RunId, StoreError};
 use serde_json::json;
 
 use crate::{
-    Actor, Approval, ApprovalStatus, Approver, AuditEntry, AuditKind, Decision, Gateway,
+    Actor, Approval, ApprovalStatus, Approver, AuditEntry, AuditKind, Calls, Decision,
     GatewayError, RunStatus,
 };
 
@@ -19,9 +19,9 @@ pub struct ApprovalFilter {
     pub run: Option<RunId>,
 }
 
-impl Gateway {
+impl Calls<'_> {
     pub async fn approval(
-        &self,
+        self,
         approver: &Approver,
         id: ApprovalId,
     ) -> Result<Approval, GatewayError> {
@@ -30,7 +30,7 @@ impl Gateway {
     }
 
     pub async fn approvals(
-        &self,
+        self,
         approver: &Approver,
         filter: ApprovalFilter,
         page: PageRequest<ApprovalId>,
@@ -44,26 +44,26 @@ impl Gateway {
     }
 
     pub async fn approve(
-        &self,
+        self,
         approver: &Approver,
         id: ApprovalId,
         reason: Option<String>,
     ) -> Result<Approval, GatewayError> {
-        self.decide(approver, id, ApprovalStatus::Approved, reason).await
+        self.record_decision(approver, id, ApprovalStatus::Approved, reason).await
     }
 
     /// An approval can also be taken back this way, until its write is claimed.
     pub async fn deny(
-        &self,
+        self,
         approver: &Approver,
         id: ApprovalId,
         reason: Option<String>,
     ) -> Result<Approval, GatewayError> {
-        self.decide(approver, id, ApprovalStatus::Denied, reason).await
+        self.record_decision(approver, id, ApprovalStatus::Denied, reason).await
     }
 
-    async fn decide(
-        &self,
+    async fn record_decision(
+        self,
         approver: &Approver,
         id: ApprovalId,
         status: ApprovalStatus,
@@ -83,45 +83,45 @@ impl Gateway {
     }
 
     /// What follows from a decision that was just stored.
-    pub(crate) async fn apply_decision(
-        &self,
-        approval: &Approval,
-    ) -> Result<(), novo_primitives::StoreError> {
-        if let Some(mark) =
-            approval.run_mark().filter(|_| approval.status == ApprovalStatus::Approved)
+    pub(crate) async fn apply_decision(self, approval: &Approval) -> Result<(), StoreError> {
+        if let Some(flag) =
+            approval.run_flag().filter(|_| approval.status == ApprovalStatus::Approved)
         {
-            self.store().mark_run(approval.organization, approval.run_id, &mark).await?;
+            self.store().flag_run(approval.organization, approval.run_id, &flag).await?;
         }
-        // An agent may not read approvals, so this is how it learns when to repeat its call.
-        // An event counts as activity, so it would bring back a run that has ended by going idle.
-        if approval.decider().is_some_and(Actor::is_human)
-            && let Some(standing) =
-                self.store().run_standing(approval.organization, approval.run_id).await?
-            && standing.run.status_at(self.ambient().now()) == RunStatus::Running
-        {
-            let Approval { id, tool_call_id, status, .. } = approval;
-            let data = json!({"approvalId": id, "toolCallId": tool_call_id, "status": status});
-            self.records().emit(
-                approval.organization,
-                approval.run_id,
-                "data-novo-approval-decided",
-                &data,
-            );
+        if approval.decider().is_some_and(Actor::is_human) {
+            for run in [Some(approval.run_id), approval.later_run].into_iter().flatten() {
+                self.announce_decision(approval, run).await?;
+            }
         }
-        self.0.recorder.audit(AuditEntry {
+        self.gateway.0.recorder.audit(AuditEntry {
             status: Some(approval.status.to_string()),
             agent_id: Some(approval.agent_id),
             run_id: Some(approval.run_id),
             tool_call_id: Some(approval.tool_call_id.clone()),
             approval_id: Some(approval.id),
             decided_by: approval.decider(),
-            ..self.records().entry(
+            ..self.gateway.records().entry(
                 approval.organization,
                 AuditKind::Decision,
                 &approval.request.tool,
             )
         });
-        self.0.recorder.flush().await;
+        self.gateway.0.recorder.flush().await;
+        Ok(())
+    }
+
+    /// An agent may not read approvals, so an event tells it when to repeat its call.
+    async fn announce_decision(self, approval: &Approval, run: RunId) -> Result<(), StoreError> {
+        let Approval { organization, id, tool_call_id, status, .. } = approval;
+        let state = self.store().stored_run(*organization, run).await?;
+        // An event counts as activity, so it would bring back a run that has ended by going idle.
+        if state
+            .is_some_and(|state| state.run.status_at(self.ambient().now()) == RunStatus::Running)
+        {
+            let data = json!({"approvalId": id, "toolCallId": tool_call_id, "status": status});
+            self.gateway.records().emit(*organization, run, "data-novo-approval-decided", &data);
+        }
         Ok(())
     }
 }

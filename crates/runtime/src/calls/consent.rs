@@ -1,99 +1,121 @@
-//! Whether a planned write may go, must wait, or is denied.
+//! Gathers the facts for [`decide`], and opens, keeps or retires the call's approval as it rules.
 
 use novo_journal::CallId;
-use novo_tools::{ApprovalMode, Audience, Dispatch};
+use novo_tools::{Audience, Dispatch};
 
-use super::{Calling, Stop, answer::Answer, write::Described};
-use crate::{
-    Actor, Approval, ApprovalRequest, ApprovalStatus,
-    calls::approvals::record::{LIFE, once_prefix},
+use super::{
+    Calling, Stop,
+    answer::Answer,
+    approvals::record::{LIFE, once_prefix},
+    decide::{Facts, OwnApproval, Reviewer, Ruling, decide},
+    proposal::Proposal,
 };
+use crate::{Actor, Approval, ApprovalRequest, ApprovalStatus};
 
 const PRIVATE_TO_PUBLIC: &str = "This thread has read from a private repository, and this write is public: check that it gives nothing away.";
+const PRIVATE_TO_EXTERNAL: &str = "This thread has read from a private repository, and this call goes to a system that is not meant for private data: check that it gives nothing away.";
 
 pub(super) enum Consent {
-    /// With the approval that the claim will use up, if one was needed.
+    /// The write may go. The claim uses up its approval, if it needed one.
     Given(Option<Box<Approval>>),
     Withheld(Box<Answer>),
-    /// Another caller changed the call's approvals meanwhile.
+    /// The call's approvals or its run were changed meanwhile.
     Outdated,
 }
 
 impl Calling {
+    /// `earlier` is the call's latest approval, whatever has become of it.
     pub(super) async fn consent(
         &self,
         id: &CallId,
-        write: &Described,
+        write: &Proposal,
         dispatch: &mut dyn Dispatch,
         earlier: Option<Box<Approval>>,
     ) -> Result<Consent, Stop> {
-        let (store, run) = (self.gateway.store(), &self.access.session.run);
-        let needs_person =
-            write.destination == Audience::Public && self.access.session.has_read_private();
+        let (store, run) = (self.gateway.store(), &self.access.state.run);
         let attempt = earlier.as_ref().map_or(0, |approval| approval.attempt + 1);
         let open = earlier.filter(|approval| approval.is_open(self.gateway.ambient().now()));
-        let is_current = |approval: &Approval| {
-            let is_hooks = matches!(approval.decider(), Some(Actor::Hook(_)));
-            approval.content == write.content
-                && approval.request.pinned_sha == write.pinned
-                && !(needs_person && is_hooks)
+        let hook = self.toolset.agent.config.approvals.and_then(|approvals| approvals.hook_id);
+        let facts = Facts {
+            mode: write.mode,
+            asks_each_time: write.asks_each_time,
+            is_approved_for_run: write.covers_run() && self.is_approved_for_run(write).await?,
+            has_hook: hook.is_some(),
+            destination: write.destination,
+            has_read_private: write.has_read_private,
+            approval: open.as_deref().filter(|open| write.is_described_by(open)).map(own_approval),
         };
-
-        if let Some(approval) = open
-            .as_deref()
-            .filter(|approval| approval.status == ApprovalStatus::Approved && is_current(approval))
-        {
-            if let Some(mark) = approval.run_mark().filter(|_| approval.run_id != run.id) {
-                store.mark_run(run.organization, run.id, &mark).await?;
-            }
-            return Ok(Consent::Given(open));
-        }
-        let must_ask = needs_person || self.mode_asks(write).await?;
-        match open {
-            Some(approval) if must_ask && is_current(&approval) => {
-                return Ok(self.waiting_for(&approval));
+        let ruling = decide(facts);
+        if let Some(approval) = open {
+            if matches!(ruling, Ruling::AllowAsApproved | Ruling::KeepWaiting) {
+                return self.follow(ruling, approval).await;
             }
             // Nobody should decide what is outdated, or no longer waits for them.
-            Some(approval) if !store.retire_approval(run.organization, approval.id).await? => {
+            if !store.retire_approval(run.organization, approval.id).await? {
                 return Ok(Consent::Outdated);
             }
-            _ => {}
         }
-        if !must_ask {
-            return Ok(Consent::Given(None));
-        }
-        let mut approval = self.new_approval(id, attempt, write, needs_person);
-        approval.request.preview.extend(dispatch.costly_preview().await?);
-        match self.profile.agent.config.approvals.and_then(|approvals| approvals.hook_id) {
-            Some(hook) if !needs_person => self.ask_hook(hook, approval).await,
-            _ => self.ask_person(&approval).await,
-        }
-    }
+        let reviewer = match ruling {
+            Ruling::Allow => return Ok(Consent::Given(None)),
+            Ruling::Ask(reviewer) => reviewer,
+            Ruling::AllowAsApproved | Ruling::KeepWaiting | Ruling::Deny => {
+                return Ok(Consent::Outdated);
+            }
+        };
 
-    pub(super) async fn ask_person(&self, approval: &Approval) -> Result<Consent, Stop> {
-        Ok(if self.gateway.store().insert_approval(approval).await? {
-            self.waiting_for(approval)
-        } else {
-            Consent::Outdated
+        let mut approval = Box::new(self.new_approval(id, attempt, write, facts));
+        approval.request.preview.extend(dispatch.background().await?);
+        let fails_run = match hook.filter(|_| reviewer == Reviewer::Hook) {
+            Some(hook) => self.ask_hook(hook, &mut approval).await?.fails_run,
+            None => false,
+        };
+        if !store.insert_approval(&approval).await? {
+            return Ok(Consent::Outdated);
+        }
+        if approval.decision.is_some() {
+            self.gateway.calls().apply_decision(&approval).await?;
+        }
+        let ruling = decide(Facts { approval: Some(own_approval(&approval)), ..facts });
+        Ok(match self.follow(ruling, approval).await? {
+            Consent::Withheld(answer) => Consent::Withheld(Answer { fails_run, ..*answer }.into()),
+            consent => consent,
         })
     }
 
-    async fn mode_asks(&self, write: &Described) -> Result<bool, Stop> {
-        Ok(match write.approval {
-            ApprovalMode::Always => true,
-            ApprovalMode::Never => false,
-            ApprovalMode::Once => !self.was_approved_for_run(write).await?,
-        })
+    /// Acts on a ruling that rests on the call's own approval.
+    async fn follow(&self, ruling: Ruling, approval: Box<Approval>) -> Result<Consent, Stop> {
+        let (store, run) = (self.gateway.store(), &self.access.state.run);
+        let is_from_another_run = approval.run_id != run.id;
+        let answer = match ruling {
+            Ruling::AllowAsApproved => {
+                if let Some(flag) = approval.run_flag().filter(|_| is_from_another_run) {
+                    store.flag_run(run.organization, run.id, &flag).await?;
+                }
+                return Ok(Consent::Given(Some(approval)));
+            }
+            Ruling::KeepWaiting => {
+                if is_from_another_run
+                    && approval.later_run != Some(run.id)
+                    && !store.adopt_approval(run.organization, approval.id, run.id).await?
+                {
+                    return Ok(Consent::Outdated);
+                }
+                Answer::awaiting(&approval, &self.gateway.approval_url(approval.id))
+            }
+            Ruling::Deny => Answer::denied(&approval),
+            Ruling::Allow | Ruling::Ask(_) => return Ok(Consent::Outdated),
+        };
+        Ok(Consent::Withheld(answer.into()))
     }
 
-    async fn was_approved_for_run(&self, write: &Described) -> Result<bool, Stop> {
-        let (store, run) = (self.gateway.store(), &self.access.session.run);
+    async fn is_approved_for_run(&self, write: &Proposal) -> Result<bool, Stop> {
+        let (store, run) = (self.gateway.store(), &self.access.state.run);
         let prefix =
             once_prefix(&self.name, write.repository.as_ref().map(|repository| repository.id));
-        for mark in store.run_marks(run.organization, run.id).await? {
-            if let Some(id) = mark.strip_prefix(&prefix).and_then(|id| id.parse().ok())
+        for flag in store.run_flags(run.organization, run.id).await? {
+            if let Some(id) = flag.strip_prefix(&prefix).and_then(|id| id.parse().ok())
                 && let Some(approval) = store.approval(run.organization, id).await?
-                && approval.status != ApprovalStatus::Denied
+                && approval.status == ApprovalStatus::Approved
             {
                 return Ok(true);
             }
@@ -101,20 +123,10 @@ impl Calling {
         Ok(false)
     }
 
-    fn waiting_for(&self, approval: &Approval) -> Consent {
-        Consent::Withheld(
-            Answer::awaiting(approval, &self.gateway.approval_url(approval.id)).into(),
-        )
-    }
-
-    fn new_approval(
-        &self,
-        id: &CallId,
-        attempt: u32,
-        write: &Described,
-        needs_person: bool,
-    ) -> Approval {
-        let (run, now) = (&self.access.session.run, self.gateway.ambient().now());
+    fn new_approval(&self, id: &CallId, attempt: u32, write: &Proposal, facts: Facts) -> Approval {
+        let (run, now) = (&self.access.state.run, self.gateway.ambient().now());
+        let is_public = write.destination == Audience::Public;
+        let warning = if is_public { PRIVATE_TO_PUBLIC } else { PRIVATE_TO_EXTERNAL };
         let request = ApprovalRequest {
             tool: self.name.clone(),
             input: write.shown_input.clone(),
@@ -122,9 +134,9 @@ impl Calling {
             preview: write.preview.clone(),
             pinned_sha: write.pinned.clone(),
             repository_id: write.repository.as_ref().map(|repository| repository.id.0),
-            covers_run: write.approval == ApprovalMode::Once,
-            warning: needs_person.then(|| PRIVATE_TO_PUBLIC.to_owned()),
-            agent_name: self.profile.agent.config.name.clone(),
+            covers_run: write.covers_run(),
+            warning: facts.could_leak().then(|| warning.to_owned()),
+            agent_name: self.toolset.agent.config.name.clone(),
             on_behalf_of: run.on_behalf_of.clone(),
         };
         Approval {
@@ -139,10 +151,22 @@ impl Calling {
             fingerprint: write.fingerprint,
             content: write.content,
             request,
+            unseen_facts: Some(write.unseen_facts()),
+            later_run: None,
             decision: None,
+            received_at: None,
             action_id: None,
             expires_at: now + LIFE,
             created_at: now,
         }
+    }
+}
+
+fn own_approval(approval: &Approval) -> OwnApproval {
+    match (approval.status, approval.decider()) {
+        (ApprovalStatus::Pending, _) => OwnApproval::Pending,
+        (ApprovalStatus::Approved, Some(Actor::Hook(_))) => OwnApproval::Approved(Reviewer::Hook),
+        (ApprovalStatus::Approved, _) => OwnApproval::Approved(Reviewer::Person),
+        (ApprovalStatus::Denied | ApprovalStatus::Expired, _) => OwnApproval::Denied,
     }
 }

@@ -4,16 +4,21 @@ use novo_adapters::{Review, Verdict};
 use novo_primitives::ApprovalHookId;
 use novo_tools::ToolError;
 
-use super::{Calling, Stop, answer::Answer, consent::Consent};
+use super::Calling;
 use crate::{Actor, Approval, ApprovalStatus, Decision};
 
+/// What a hook's verdict asks for beside its decision.
+pub(super) struct Aftermath {
+    pub(super) fails_run: bool,
+}
+
 impl Calling {
-    /// Opens `approval` with the hook's decision on it.
+    /// Puts the hook's decision on `approval`. A hook that pauses leaves it to a person.
     pub(super) async fn ask_hook(
         &self,
         hook: ApprovalHookId,
-        mut approval: Approval,
-    ) -> Result<Consent, Stop> {
+        approval: &mut Approval,
+    ) -> Result<Aftermath, ToolError> {
         let review = Review {
             id: approval.tool_call_id.as_str(),
             run_id: approval.run_id,
@@ -24,28 +29,20 @@ impl Calling {
             summary: &approval.request.summary,
             preview: &approval.request.preview,
         };
-        let verdict = self.gateway.adapters().review(approval.organization, hook, &review).await;
-        let verdict = verdict.map_err(ToolError::from)?;
-        let fails_run = matches!(verdict, Verdict::FailRun(_));
+        let verdict = self.gateway.adapters().review(approval.organization, hook, &review).await?;
+        let aftermath = Aftermath { fails_run: matches!(verdict, Verdict::FailRun(_)) };
         let (status, reason) = match verdict {
             Verdict::Approve(reason) => (ApprovalStatus::Approved, reason),
             Verdict::Deny(reason) => (ApprovalStatus::Denied, reason),
             Verdict::FailRun(reason) => (ApprovalStatus::Denied, Some(reason)),
             Verdict::Pause(reason) => {
                 approval.request.warning = reason;
-                return self.ask_person(&approval).await;
+                return Ok(aftermath);
             }
         };
         approval.status = status;
         approval.decision =
             Some(Decision { by: Actor::Hook(hook), reason, at: self.gateway.ambient().now() });
-        if !self.gateway.store().insert_approval(&approval).await? {
-            return Ok(Consent::Outdated);
-        }
-        self.gateway.apply_decision(&approval).await?;
-        Ok(match status {
-            ApprovalStatus::Approved => Consent::Given(Some(approval.into())),
-            _ => Consent::Withheld(Answer { fails_run, ..Answer::denied(&approval) }.into()),
-        })
+        Ok(aftermath)
     }
 }

@@ -1,6 +1,12 @@
 //! What stops an agent that does too much.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
 
 use moka::sync::Cache;
 use novo_journal::Budget;
@@ -65,15 +71,28 @@ pub(crate) fn over_budget(budget: &Budget) -> ToolError {
     ToolError::new(ErrorCode::LimitReached, message).with("limit", name)
 }
 
-/// The calls of one run in the current minute.
-pub(crate) struct CallRate(Mutex<(Timestamp, u32)>);
+/// What this node counts for one run.
+pub(crate) struct RunCounters {
+    /// When the current minute began, and its calls.
+    minute: Mutex<(Timestamp, u32)>,
+    /// How often a caller has said that it stopped waiting.
+    abandonments: AtomicU64,
+}
 
-impl CallRate {
+impl RunCounters {
+    pub(crate) fn abandon(&self) {
+        self.abandonments.fetch_add(1, Ordering::SeqCst);
+    }
+
+    pub(crate) fn abandonments(&self) -> u64 {
+        self.abandonments.load(Ordering::SeqCst)
+    }
+
     pub(crate) fn admit(&self, now: Timestamp, per_minute: u32) -> Result<(), ToolError> {
         if per_minute == 0 {
             return Ok(());
         }
-        let (started, count) = &mut *self.0.lock();
+        let (started, count) = &mut *self.minute.lock();
         if now.since(*started) >= MINUTE {
             (*started, *count) = (now, 0);
         }
@@ -89,15 +108,18 @@ impl CallRate {
     }
 }
 
-pub(crate) struct CallRates(Cache<RunId, Arc<CallRate>>);
+pub(crate) struct CallRates(Cache<RunId, Arc<RunCounters>>);
 
 impl CallRates {
     pub(crate) fn new() -> Self {
         Self(Cache::builder().time_to_idle(2 * MINUTE).build())
     }
 
-    pub(crate) fn of(&self, run: RunId) -> Arc<CallRate> {
-        self.0.get_with(run, || CallRate(Mutex::new((Timestamp::from_unix_seconds(0), 0))).into())
+    pub(crate) fn of(&self, run: RunId) -> Arc<RunCounters> {
+        self.0.get_with(run, || {
+            let minute = Mutex::new((Timestamp::from_unix_seconds(0), 0));
+            RunCounters { minute, abandonments: AtomicU64::new(0) }.into()
+        })
     }
 }
 

@@ -7,14 +7,15 @@ use novo_grants::Repository;
 use novo_journal::{Action, ActionStatus, CallId};
 use novo_primitives::{ActionId, Timestamp};
 use novo_signing::Digest;
+use novo_tools::Repeat;
 use serde_json::{Map, Value};
 
 use crate::{Approval, ApprovalStatus, WriteHistory};
 
 /// How long the thread's latest write is replayed to an equal call without an id.
 const REPEAT_WINDOW: Duration = Duration::from_mins(2);
-/// The same for a write whose caller was told "unknown", and may never have learned better.
-const RECOVERED_WINDOW: Duration = Duration::from_hours(24);
+/// The same for any write whose caller had given up, or was told "unknown".
+const UNHEARD_WINDOW: Duration = Duration::from_hours(24);
 
 #[derive(Debug)]
 pub(super) enum Match {
@@ -47,7 +48,7 @@ fn derived_id(parts: &[&[u8]]) -> CallId {
     )
 }
 
-/// None if the id stands for another input.
+/// Gives no match if the id stands for another input.
 pub(super) fn by_id(id: &CallId, fingerprint: Digest, history: WriteHistory) -> Option<Match> {
     match (history.latest_action, history.latest_approval) {
         (Some(action), _) => {
@@ -61,51 +62,83 @@ pub(super) fn by_id(id: &CallId, fingerprint: Digest, history: WriteHistory) -> 
     }
 }
 
-/// `is_latest` says whether the thread's latest write has this content.
-pub(super) fn by_content(
-    content: Digest,
-    history: WriteHistory,
-    is_latest: bool,
-    arrived_at: Timestamp,
-    now: Timestamp,
-) -> Match {
-    let WriteHistory { latest_action, open_action, latest_approval } = history;
-    if let Some(action) = open_action {
-        return Match::Action(action.into());
+/// When a call without an id is matched.
+#[derive(Clone, Copy)]
+pub(super) struct Moment {
+    pub(super) arrived_at: Timestamp,
+    pub(super) now: Timestamp,
+    /// Whether the thread's latest write has the call's content.
+    pub(super) is_latest: bool,
+}
+
+impl Moment {
+    fn is_just_after(self, at: Timestamp) -> bool {
+        self.is_latest && self.now.since(at) < REPEAT_WINDOW
     }
-    // Callers who see the same history derive the same id, so only one of them can claim it.
+
+    /// Whether the action was still on its way when the call arrived, so that its result is as new
+    /// as the call's own would be.
+    pub(super) fn overlaps(self, action: &Action) -> bool {
+        action.review.is_none() && action.settled_at.is_some_and(|at| at >= self.arrived_at)
+    }
+
+    fn is_repeat_of(self, action: &Action) -> bool {
+        let settled_at = action.settled_at.unwrap_or(self.now);
+        let may_be_unheard = action.is_owed() || action.review.is_some();
+        let is_remembered = self.is_just_after(action.received_at.unwrap_or(settled_at))
+            || (may_be_unheard && self.now.since(settled_at) < UNHEARD_WINDOW);
+        settled_at >= self.arrived_at
+            || (action.status() == ActionStatus::Completed && is_remembered)
+    }
+
+    /// A denial is given at least once, however late the agent asks.
+    fn is_answered_by(self, approval: &Approval) -> bool {
+        approval.status == ApprovalStatus::Denied
+            && approval.received_at.is_none_or(|at| self.is_just_after(at))
+    }
+}
+
+/// The id of a call that repeats nothing. Callers who see the same history derive the same one, so
+/// only one of them can claim it.
+pub(super) fn next_id(content: Digest, history: &WriteHistory) -> CallId {
     let past = format!(
         "{:?}{:?}",
-        latest_action.as_ref().map(|action| action.intent.id),
-        latest_approval.as_ref().map(|approval| approval.id)
+        history.latest_action.as_ref().map(|action| action.intent.id),
+        history.latest_approval.as_ref().map(|approval| approval.id)
     );
-    let is_recent = |at: Timestamp| is_latest && now.since(at) < REPEAT_WINDOW;
-    let is_repeat = |action: &Action| {
-        let (at, is_completed) =
-            (action.settled_at.unwrap_or(now), action.status() == ActionStatus::Completed);
-        let was_in_flight_on_arrival = at >= arrived_at;
-        let was_recovered = action.review.is_some() && now.since(at) < RECOVERED_WINDOW;
-        was_in_flight_on_arrival || (is_completed && (was_recovered || is_recent(at)))
-    };
-    let was_just_denied = |approval: &Approval| {
-        approval.status == ApprovalStatus::Denied
-            && approval.decision.as_ref().is_some_and(|decision| is_recent(decision.at))
-    };
+    derived_id(&[content.as_bytes(), past.as_bytes()])
+}
+
+/// Gives no match if the call is a new one.
+pub(super) fn by_content(history: WriteHistory, repeat: Repeat, moment: Moment) -> Option<Match> {
+    let WriteHistory { latest_action, open_action, latest_approval } = history;
+    let is_replayable = repeat != Repeat::ChangesNothing;
+    if let Some(action) = open_action.filter(|_| is_replayable) {
+        return Some(Match::Action(action.into()));
+    }
     match (latest_action, latest_approval) {
-        (_, Some(approval)) if approval.is_open(now) => {
-            Match::Unsent(approval.tool_call_id.clone(), Some(approval.into()))
+        (_, Some(approval)) if approval.is_open(moment.now) => {
+            Some(Match::Unsent(approval.tool_call_id.clone(), Some(approval.into())))
         }
         (action, Some(approval))
-            if was_just_denied(&approval)
+            if moment.is_answered_by(&approval)
                 && action
                     .as_ref()
                     .is_none_or(|action| action.intent.created_at < approval.created_at) =>
         {
-            Match::Denied(approval.into())
+            Some(Match::Denied(approval.into()))
         }
-        (Some(action), _) if is_repeat(&action) => Match::Action(action.into()),
-        _ => Match::Unsent(derived_id(&[content.as_bytes(), past.as_bytes()]), None),
+        (Some(action), _) if is_replayable && moment.is_repeat_of(&action) => {
+            Some(Match::Action(action.into()))
+        }
+        _ => None,
     }
+}
+
+/// Whether a completed write that asked for a state may be replayed. `holds` is what a look at the
+/// state showed, if one is possible. Without one, only a result that is still owed is given.
+pub(super) fn is_state_replayed(action: &Action, holds: Option<bool>, moment: Moment) -> bool {
+    holds.unwrap_or(moment.is_latest && action.is_owed())
 }
 
 #[cfg(test)]

@@ -5,13 +5,13 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 use novo_journal::{Action, ActionFilter, ActionStatus, Intent, Outcome, Review, Verdict};
 use novo_primitives::{ActionId, InvalidField, KeyId, PageRequest, StoreError};
-use novo_tools::{Finding, Reply, Text, ToolError};
+use novo_tools::{Finding, Reply, Text, ToolError, Upstream};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::{
-    ActionView, Admin, AuditEntry, AuditKind, Gateway, GatewayError, calls::approvals::check_reason,
+    ActionView, Admin, AuditEntry, AuditKind, Calls, GatewayError, calls::approvals::check_reason,
 };
 
 /// The sweep leaves an action alone until absence would prove something.
@@ -32,21 +32,22 @@ pub struct Resolution {
     pub reason: Option<String>,
 }
 
-impl Gateway {
-    /// Looks on GitHub for an action whose outcome is unknown. Any other is returned as it is.
-    pub async fn reconcile(&self, admin: &Admin, id: ActionId) -> Result<ActionView, GatewayError> {
+impl Calls<'_> {
+    /// Looks for an action whose outcome is unknown. Any other is returned as it is.
+    pub async fn reconcile(self, admin: &Admin, id: ActionId) -> Result<ActionView, GatewayError> {
         let action = self.find_action(admin.organization(), id).await?;
         Ok(self.review_by_evidence(action).await?.into())
     }
 
     pub async fn resolve(
-        &self,
+        self,
         admin: &Admin,
         id: ActionId,
         resolution: Resolution,
     ) -> Result<ActionView, GatewayError> {
         check_reason(resolution.reason.as_deref())?;
         let action = self.find_action(admin.organization(), id).await?;
+        let action = self.after_word_from_sender(action).await?;
         if action.status() != ActionStatus::OutcomeUnknown {
             return Err(GatewayError::NothingToResolve(action.status()));
         }
@@ -71,7 +72,7 @@ impl Gateway {
     }
 
     /// Reconciles the unknown outcomes that are due. Call it on a timer, on any number of nodes.
-    pub async fn sweep_unknown_outcomes(&self) -> Result<(), GatewayError> {
+    pub async fn sweep_unknown_outcomes(self) -> Result<(), GatewayError> {
         let mut actions = self.store().undecided_actions(SWEEP_MIN_AGE, SWEEP_MAX_AGE).await?;
         // Looks grow rarer with age, so that a write without evidence costs few requests.
         actions.retain(|action| {
@@ -88,17 +89,21 @@ impl Gateway {
         result
     }
 
-    pub(crate) async fn review_by_evidence(&self, action: Action) -> Result<Action, GatewayError> {
-        // After a retry, what GitHub shows could be the retry's work.
+    pub(crate) async fn review_by_evidence(self, action: Action) -> Result<Action, GatewayError> {
+        // After a retry, what is found could be the retry's work.
         if action.status() != ActionStatus::OutcomeUnknown || action.retried_by.is_some() {
             return Ok(action);
         }
-        let recovered = match self.look_for(&action).await? {
-            Ok(Finding::InEffect(reply)) => Ok(Some(reply)),
+        if self.is_sending(&action) {
+            return self.after_word_from_sender(action).await;
+        }
+        let (found, Upstream { name, .. }) = self.look_for(&action).await?;
+        let recovered = match found {
+            Ok(Finding::InEffect(reply) | Finding::Superseded(reply)) => Ok(Some(reply)),
             Ok(Finding::Created { matching, edited }) => {
                 match Box::pin(self.own_candidate(&action.intent, matching)).await? {
                     Ok(None) if self.first_unaccounted(&action.intent, edited).await?.is_some() => {
-                        Err("GitHub shows an item that may be it, but edited since".to_owned())
+                        Err(format!("{name} shows an item that may be it, but edited since"))
                     }
                     own => own,
                 }
@@ -110,11 +115,15 @@ impl Gateway {
         // Taken from before the read: absence only counts if the request was over by then.
         let wait = action.time_to_finish();
         let finding = match &recovered {
-            Ok(Some(_)) => (Verdict::Happened, "GitHub shows it".to_owned()),
-            Ok(None) if wait.is_zero() => (Verdict::NotFound, "GitHub does not show it".to_owned()),
+            Ok(Some(_)) => (Verdict::Happened, format!("{name} shows it")),
+            Ok(None) if wait.is_zero() => {
+                // If its sender turns out to be alive, the store refuses this verdict.
+                self.after_word_from_sender(action.clone()).await?;
+                (Verdict::NotFound, format!("{name} does not show it"))
+            }
             Ok(None) => {
                 let reason = format!(
-                    "GitHub does not show it yet, but may still be at work; look again in {} s",
+                    "{name} does not show it yet, but may still be at work; look again in {} s",
                     wait.as_secs() + 1
                 );
                 (Verdict::Inconclusive, reason)
@@ -124,28 +133,30 @@ impl Gateway {
         self.record_review(&action, finding, None, recovered.ok().flatten()).await
     }
 
-    async fn look_for(&self, action: &Action) -> Result<Result<Finding, ToolError>, GatewayError> {
+    async fn look_for(
+        self,
+        action: &Action,
+    ) -> Result<(Result<Finding, ToolError>, Upstream), GatewayError> {
         let Intent { organization, agent, run, .. } = action.intent;
-        let (Some(agent), Some(standing)) = (
+        let (Some(agent), Some(stored)) = (
             self.store().agent(organization, agent).await?,
-            self.store().run_standing(organization, run).await?,
+            self.store().stored_run(organization, run).await?,
         ) else {
-            return Ok(Ok(Finding::Inconclusive(
-                "its agent was deleted, so nothing may read on its behalf",
-            )));
+            let reason = "its agent was deleted, so nothing may read on its behalf";
+            return Ok((Ok(Finding::Inconclusive(reason)), Upstream::ANY));
         };
-        let profile = self.build_profile(agent).await?;
-        let context = self.call_context(&standing.run, Some(action.intent.call_id.clone()));
-        Ok(match profile.family_of(&action.intent.call.name) {
-            Ok(family) => family.prove(&context, action).await,
-            Err(error) => Err(error),
+        let toolset = self.gateway.build_toolset(agent, &self.gateway.run_log()).await?;
+        let context = self.gateway.call_context(&stored.run, Some(action.intent.call_id.clone()));
+        Ok(match toolset.family_of(&action.intent.call.name) {
+            Ok(family) => (family.prove(&context, action).await, family.upstream()),
+            Err(error) => (Err(error), Upstream::ANY),
         })
     }
 
     /// Equal writes make equal items, so they must pick in one order on every node: the oldest
     /// write first, and none while another is in flight.
     async fn own_candidate(
-        &self,
+        self,
         intent: &Intent,
         candidates: Vec<Reply>,
     ) -> Result<Result<Option<Reply>, String>, GatewayError> {
@@ -160,9 +171,8 @@ impl Gateway {
             };
             self.store().actions(intent.organization, filter, PageRequest::longest(before))
         };
-        let undecided = || {
-            Ok(Err("an equal write is still undecided, and may be what GitHub shows".to_owned()))
-        };
+        let undecided =
+            || Ok(Err("an equal write is still undecided, and may be what was found".to_owned()));
         if !equal(ActionStatus::InFlight, None).await?.items.is_empty() {
             return undecided();
         }
@@ -181,7 +191,7 @@ impl Gateway {
     }
 
     async fn first_unaccounted(
-        &self,
+        self,
         intent: &Intent,
         candidates: Vec<Reply>,
     ) -> Result<Option<Reply>, StoreError> {
@@ -204,7 +214,7 @@ impl Gateway {
     }
 
     async fn record_review(
-        &self,
+        self,
         action: &Action,
         (verdict, reason): (Verdict, String),
         resolved_by: Option<KeyId>,
@@ -220,7 +230,7 @@ impl Gateway {
         let is_news = resolved_by.is_some()
             || action.review.as_ref().is_none_or(|earlier| earlier.verdict != verdict);
         if was_stored && is_news {
-            self.0.metrics.count_review(verdict, resolved_by.is_some());
+            self.gateway.0.metrics.count_review(verdict, resolved_by.is_some());
             self.audit_review(intent, &review, url).await?;
         }
         Ok(reviewed)
@@ -228,7 +238,7 @@ impl Gateway {
 
     /// The call's own entry has no URL, so this one must lead from the URL to run and approver.
     async fn audit_review(
-        &self,
+        self,
         intent: &Intent,
         review: &Review,
         url: Option<String>,
@@ -237,23 +247,27 @@ impl Gateway {
             Some(id) => self.store().approval(intent.organization, id).await?,
             None => None,
         };
-        let standing = self.store().run_standing(intent.organization, intent.run).await?;
-        self.0.recorder.audit(AuditEntry {
+        let stored = self.store().stored_run(intent.organization, intent.run).await?;
+        self.gateway.0.recorder.audit(AuditEntry {
             status: Some(review.verdict.to_string()),
             key_id: review.resolved_by,
             agent_id: Some(intent.agent),
             config_version: Some(intent.agent_version),
             run_id: Some(intent.run),
-            on_behalf_of: standing.and_then(|standing| standing.run.on_behalf_of),
+            on_behalf_of: stored.and_then(|stored| stored.run.on_behalf_of),
             tool_call_id: Some(intent.call_id.clone()),
             repository: intent.repository.as_ref().map(|repository| repository.name.clone()),
             approval_id: intent.approval,
             decided_by: approval.and_then(|approval| approval.decider()),
             action_id: Some(intent.id),
             url,
-            ..self.records().entry(intent.organization, AuditKind::Review, &intent.call.name)
+            ..self.gateway.records().entry(
+                intent.organization,
+                AuditKind::Review,
+                &intent.call.name,
+            )
         });
-        self.0.recorder.flush().await;
+        self.gateway.0.recorder.flush().await;
         Ok(())
     }
 }

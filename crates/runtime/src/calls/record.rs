@@ -147,7 +147,7 @@ impl Calling {
     }
 
     fn emit(&self, kind: &'static str, answers: Option<CallId>, fields: &impl Serialize) {
-        let run = &self.access.session.run;
+        let run = &self.access.state.run;
         self.gateway.0.recorder.event(NewEvent {
             organization: run.organization,
             run: run.id,
@@ -159,11 +159,11 @@ impl Calling {
     }
 
     fn audit_entry(&self, trace: Trace, status: CallStatus) -> AuditEntry {
-        let run = &self.access.session.run;
+        let run = &self.access.state.run;
         AuditEntry {
             status: Some(<&str>::from(status).to_owned()),
             key_id: Some(self.access.key),
-            config_version: Some(self.profile.agent.config_version),
+            config_version: Some(self.toolset.agent.config_version),
             tool_call_id: Some(trace.id),
             repository: trace.repository,
             ..self

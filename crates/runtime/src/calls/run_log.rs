@@ -1,4 +1,4 @@
-//! A run's events and marks, as the adapters use them.
+//! A run's events and flags, as the adapters use them.
 
 use std::sync::{Arc, Weak};
 
@@ -33,12 +33,12 @@ impl RunLog for GatewayLog {
         }
     }
 
-    async fn mark(&self, context: &CallContext, mark: &str) -> Result<bool, StoreError> {
-        self.store.mark_run(context.organization, context.run, mark).await
+    async fn set_flag(&self, context: &CallContext, flag: &str) -> Result<bool, StoreError> {
+        self.store.flag_run(context.organization, context.run, flag).await
     }
 
-    async fn has_mark(&self, context: &CallContext, mark: &str) -> Result<bool, StoreError> {
-        let marks = self.store.run_marks(context.organization, context.run).await?;
-        Ok(marks.iter().any(|each| each == mark))
+    async fn has_flag(&self, context: &CallContext, flag: &str) -> Result<bool, StoreError> {
+        let flags = self.store.run_flags(context.organization, context.run).await?;
+        Ok(flags.iter().any(|each| each == flag))
     }
 }

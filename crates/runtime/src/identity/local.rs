@@ -16,7 +16,7 @@ impl Identity<'_> {
         thread_name: Option<&Name>,
     ) -> Result<RunAccess, GatewayError> {
         let access = self.selected_run(principal, thread_name).await?;
-        let is_local = access.session.live(self.ambient().now())?.agent.config.is_local();
+        let is_local = access.state.live(self.ambient().now())?.agent.config.is_local();
         is_local.then_some(access).ok_or(NOT_LOCAL)
     }
 }

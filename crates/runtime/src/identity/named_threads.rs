@@ -68,9 +68,7 @@ impl Identity<'_> {
     ) -> Result<Option<RunAccess>, GatewayError> {
         let now = self.ambient().now();
         match self.gateway.run_access(principal, run).await {
-            Ok(access) if access.session.run.status_at(now) == RunStatus::Running => {
-                Ok(Some(access))
-            }
+            Ok(access) if access.state.run.status_at(now) == RunStatus::Running => Ok(Some(access)),
             Ok(_) | Err(GatewayError::NotFound(_)) => Ok(None),
             Err(error) => Err(error),
         }

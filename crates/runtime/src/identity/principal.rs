@@ -133,9 +133,9 @@ impl Gateway {
             self.0.tokens.0.insert(token, found);
             found
         };
-        match self.session(organization, run).await {
-            Ok(session) if session.live(self.ambient().now()).is_ok() => {
-                let (agent, opened_by) = (session.run.agent_id, session.run.key_id);
+        match self.run_state(organization, run).await {
+            Ok(state) if state.live(self.ambient().now()).is_ok() => {
+                let (agent, opened_by) = (state.run.agent_id, state.run.key_id);
                 Ok(Principal(Credential::RunToken { organization, run, agent, opened_by }))
             }
             Ok(_) | Err(GatewayError::NotFound(_)) => Err(GatewayError::Unauthenticated(

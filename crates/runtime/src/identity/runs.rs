@@ -40,8 +40,13 @@ impl Identity<'_> {
         self.record_run(&run, key.id, "run.open");
 
         let access = self.gateway.run_access(principal, run.id).await?;
-        let band = access.session.live(run.created_at)?.agent.config.band.clone();
-        Ok(OpenedRun { run, token, instructions: self.gateway.instructions(&access).await?, band })
+        let band = access.state.live(run.created_at)?.agent.config.band.clone();
+        Ok(OpenedRun {
+            run,
+            token,
+            instructions: self.gateway.calls().instructions(&access).await?,
+            band,
+        })
     }
 
     /// The current run of an agent key's thread of this name, or else [`own_run`](Self::own_run).
@@ -72,7 +77,7 @@ impl Identity<'_> {
         loop {
             if let Some(current) = key.run_id {
                 let access = self.gateway.run_access(principal, current).await?;
-                if access.session.run.status_at(self.ambient().now()) == RunStatus::Running {
+                if access.state.run.status_at(self.ambient().now()) == RunStatus::Running {
                     return Ok(access);
                 }
             }
@@ -87,8 +92,8 @@ impl Identity<'_> {
     }
 
     pub async fn run(self, access: &RunAccess) -> Result<Run, GatewayError> {
-        let Run { organization, id, .. } = access.session.run;
-        let stored = self.store().run_standing(organization, id).await?;
+        let Run { organization, id, .. } = access.state.run;
+        let stored = self.store().stored_run(organization, id).await?;
         Ok(stored.ok_or(GatewayError::NotFound("run"))?.run.seen_at(self.ambient().now()))
     }
 
@@ -130,7 +135,7 @@ impl Identity<'_> {
         access: &RunAccess,
         status: RunStatus,
     ) -> Result<(), GatewayError> {
-        let run = &access.session.run;
+        let run = &access.state.run;
         // Streams close when they see the end, so everything before it is stored first.
         self.gateway.0.recorder.flush().await;
         if self.store().end_run(run.organization, run.id, status).await? {

@@ -122,7 +122,7 @@ impl Records<'_> {
         last_seen: u32,
     ) -> Result<impl Stream<Item = Result<Event, GatewayError>> + Send + use<>, TooManyStreams>
     {
-        let Run { organization, id, .. } = access.session.run;
+        let Run { organization, id, .. } = access.state.run;
         let follower = Follower {
             _slot: self.gateway.0.streams.open_for_run(organization, id)?,
             gateway: self.gateway.clone(),
@@ -145,7 +145,7 @@ impl Records<'_> {
         filter: EventFilter,
         page: PageRequest<u32>,
     ) -> Result<Page<Event>, GatewayError> {
-        let Run { organization, id, .. } = access.session.run;
+        let Run { organization, id, .. } = access.state.run;
         self.recorder().flush().await;
         Ok(self.gateway.store().events(organization, id, filter, page).await?)
     }
@@ -181,7 +181,7 @@ struct Follower {
 impl Follower {
     async fn next_events(&mut self) -> Result<Option<Vec<Event>>, GatewayError> {
         let Self { gateway, news, access, last_seen, .. } = self;
-        let Run { organization, id, .. } = access.session.run;
+        let Run { organization, id, .. } = access.state.run;
         loop {
             if !gateway
                 .store()

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, broadcast, watch};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::{AuditEntry, AuditKind, Batch, CallStatus, NewEvent, RecordStore, Usage};
+use crate::{AuditEntry, AuditKind, Batch, CallStatus, NewEvent, Receipt, RecordStore, Usage};
 
 /// How long a record waits for company. A crash loses at most this much, and of reads only.
 const BATCH_DELAY: Duration = Duration::from_millis(100);
@@ -44,6 +44,7 @@ struct Queue {
 struct Waiting {
     events: Vec<NewEvent>,
     audit: Vec<AuditEntry>,
+    receipts: Vec<Receipt>,
     bytes: usize,
     /// Since the start.
     count: u64,
@@ -80,6 +81,10 @@ impl Recorder {
 
     pub(crate) fn audit(&self, entry: AuditEntry) {
         self.add(AUDIT_ENTRY_BYTES, |waiting| waiting.audit.push(entry));
+    }
+
+    pub(crate) fn receipt(&self, receipt: Receipt) {
+        self.add(size_of::<Receipt>(), |waiting| waiting.receipts.push(receipt));
     }
 
     fn add(&self, bytes: usize, push: impl FnOnce(&mut Waiting)) {
@@ -129,13 +134,13 @@ async fn write_batches(queue: Arc<Queue>, store: Arc<dyn RecordStore>) {
     loop {
         queue.arrived.notified().await;
         let _ = tokio::time::timeout(BATCH_DELAY, queue.hurry.notified()).await;
-        let Waiting { events, audit, count, .. } = {
+        let Waiting { events, audit, receipts, count, .. } = {
             let mut waiting = queue.waiting.lock();
             let next = Waiting { count: waiting.count, ..Waiting::default() };
             std::mem::replace(&mut *waiting, next)
         };
         let runs: HashSet<_> = events.iter().map(|event| event.run).collect();
-        let batch = Arc::new(Batch { usage: count_usage(&audit), events, audit });
+        let batch = Arc::new(Batch { usage: count_usage(&audit), events, audit, receipts });
         while let Err(error) = store.append(batch.clone()).await {
             tracing::error!(%error, "events and audit entries are waiting for the database");
             queue.offered.send_replace((count, false));

@@ -62,7 +62,7 @@ impl Records<'_> {
             ..self.entry(caller.organization(), AuditKind::Refusal, &request.route)
         };
         if let Credential::RunToken { organization, run, .. } = caller.0 {
-            let Ok(state) = self.gateway.session(organization, run).await else { return };
+            let Ok(state) = self.gateway.run_state(organization, run).await else { return };
             entry = entry.of_run(&state.run);
         }
         if self.recorder().make_room().await {

@@ -10,8 +10,8 @@ use std::{
 use async_trait::async_trait;
 use novo_primitives::{Ambient, ManualClock, OrganizationId, SecretContextId};
 use novo_sandbox::{Bubblewrap, BubblewrapSettings};
-use novo_tool_catalog::workspace::WorkspaceTools;
 use novo_tools::{Call, CallContext, Reply, Text, ToolError, ToolFamily};
+use novo_workspace_tools::WorkspaceTools;
 use novo_workspaces::{
     ManagedConfig, MemoryWorkspaceStore, Node, ProjectedSecrets, Variable, Workspaces,
     WorkspacesSettings,

@@ -4,7 +4,7 @@ use novo_primitives::{AgentId, OrganizationId, Page, PageRequest, Timestamp};
 use novo_runtime::{Agent, AgentStore, RunStatus};
 use serde_json::json;
 
-use super::Stored;
+use super::{Stored, approvals::Stopped};
 use crate::{
     Storage,
     db::{Fault, from_json, one, page, page_of, sql, time},
@@ -136,6 +136,7 @@ impl AgentStore for Storage {
             sql!(db.execute(
                 diesel::update(live_runs).set(runs::status.eq(RunStatus::Cancelled.to_string()))
             ))?;
+            db.withdraw_approvals(organization, Stopped::Agent(id))?;
             Ok(sql!(db.execute(diesel::delete(agent_row(organization, id))))? == 1)
         })
         .await

@@ -2,19 +2,20 @@ use async_trait::async_trait;
 use diesel::prelude::*;
 use novo_journal::WriteKey;
 use novo_primitives::{
-    ActionId, AgentId, ApprovalId, OrganizationId, Page, PageRequest, RunId, ThreadId, Timestamp,
+    ActionId, AgentId, ApprovalId, KeyId, OrganizationId, Page, PageRequest, RunId, ThreadId,
+    Timestamp,
 };
 use novo_runtime::{
-    Approval, ApprovalFilter, ApprovalStatus, ApprovalStore, Decision, WriteHistory,
+    Approval, ApprovalFilter, ApprovalStatus, ApprovalStore, Decision, RunStatus, WriteHistory,
 };
 use novo_signing::Digest;
 use serde_json::json;
 
-use super::Stored;
+use super::{Stored, runs::run_row};
 use crate::{
     Storage,
     db::{Db, Fault, from_json, one, page, page_of, parse, sql, text, time},
-    schema::approvals,
+    schema::{approvals, runs},
 };
 
 #[derive(Queryable, Selectable, Insertable)]
@@ -35,6 +36,9 @@ struct ApprovalRow {
     created_at: i64,
     decision: Option<String>,
     request: String,
+    received_at: Option<i64>,
+    unseen_facts: Option<String>,
+    later_run_id: Option<String>,
 }
 
 impl From<&Approval> for ApprovalRow {
@@ -55,6 +59,9 @@ impl From<&Approval> for ApprovalRow {
             created_at: approval.created_at.unix_micros(),
             decision: approval.decision.as_ref().map(|decision| json!(decision).to_string()),
             request: json!(approval.request).to_string(),
+            received_at: approval.received_at.map(Timestamp::unix_micros),
+            unseen_facts: text(approval.unseen_facts),
+            later_run_id: text(approval.later_run),
         }
     }
 }
@@ -75,7 +82,10 @@ impl TryFrom<ApprovalRow> for Approval {
             fingerprint: row.fingerprint.parse()?,
             content: row.content.parse()?,
             request: serde_json::from_str(&row.request)?,
+            unseen_facts: parse(row.unseen_facts)?,
+            later_run: parse(row.later_run_id)?,
             decision: from_json(row.decision)?,
+            received_at: row.received_at.map(time),
             action_id: parse(row.action_id)?,
             expires_at: time(row.expires_at),
             created_at: time(row.created_at),
@@ -106,6 +116,13 @@ pub(crate) fn is_undone() -> _ {
     approvals::status.eq_any(statuses).and(approvals::action_id.is_null())
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Stopped {
+    Agent(AgentId),
+    Run(RunId),
+    Key(KeyId),
+}
+
 impl Db<'_> {
     /// False unless it is approved, unused and in time.
     pub(super) fn use_approval(
@@ -122,6 +139,60 @@ impl Db<'_> {
         Ok(sql!(
             self.execute(diesel::update(usable).set(approvals::action_id.eq(action.to_string())))
         )? == 1)
+    }
+
+    pub(super) fn note_denial_received(
+        &mut self,
+        organization: OrganizationId,
+        id: ApprovalId,
+        at: Timestamp,
+    ) -> Result<(), Fault> {
+        let change = approvals::received_at.eq(at.unix_micros());
+        Ok(sql!(self.execute(diesel::update(approval_row(organization, id)).set(change)))
+            .map(drop)?)
+    }
+
+    /// Expires the open approvals of work that someone has stopped, so that no later run sends it.
+    pub(super) fn withdraw_approvals(
+        &mut self,
+        organization: OrganizationId,
+        stopped: Stopped,
+    ) -> Result<(), Fault> {
+        let own = approvals::table.filter(approvals::organization_id.eq(organization.to_string()));
+        let open = own.filter(is_undone());
+        let expire = approvals::status.eq(ApprovalStatus::Expired.to_string());
+        match stopped {
+            Stopped::Agent(agent) => {
+                let its = open.filter(approvals::agent_id.eq(agent.to_string()));
+                sql!(self.execute(diesel::update(its).set(expire)))
+            }
+            Stopped::Run(run) => {
+                let run = run.to_string();
+                let its =
+                    open.filter(approvals::run_id.eq(&run).or(approvals::later_run_id.eq(&run)));
+                sql!(self.execute(diesel::update(its).set(expire)))
+            }
+            Stopped::Key(key) => {
+                let its_run = runs::table
+                    .filter(runs::organization_id.eq(approvals::organization_id))
+                    .filter(runs::id.eq(approvals::run_id))
+                    .filter(runs::key_id.eq(key.to_string()));
+                sql!(
+                    self.execute(
+                        diesel::update(open.filter(diesel::dsl::exists(its_run))).set(expire)
+                    )
+                )
+            }
+        }?;
+        Ok(())
+    }
+
+    /// Whether a run has not been ended. Its row is held until the transaction ends, so that a
+    /// cancellation comes wholly before this change or finds it.
+    fn hold_running(&mut self, organization: OrganizationId, run: RunId) -> Result<bool, Fault> {
+        let running = RunStatus::Running.to_string();
+        let row = run_row(organization, run).filter(runs::status.eq(&running));
+        Ok(sql!(self.execute(diesel::update(row).set(runs::status.eq(&running))))? == 1)
     }
 
     fn latest_approval(
@@ -153,11 +224,13 @@ impl Db<'_> {
 #[async_trait]
 impl ApprovalStore for Storage {
     async fn insert_approval(&self, approval: &Approval) -> Stored<bool> {
-        let row = ApprovalRow::from(approval);
-        self.write(|db| {
-            Ok(sql!(db.execute(
-                diesel::insert_into(approvals::table).values(row).on_conflict_do_nothing()
-            ))? == 1)
+        let (row, organization, run) =
+            (ApprovalRow::from(approval), approval.organization, approval.run_id);
+        self.write(move |db| {
+            Ok(db.hold_running(organization, run)?
+                && sql!(db.execute(
+                    diesel::insert_into(approvals::table).values(row).on_conflict_do_nothing()
+                ))? == 1)
         })
         .await
     }
@@ -209,6 +282,20 @@ impl ApprovalStore for Storage {
             approvals::decision.eq(json!(decision).to_string()),
         );
         self.write(|db| Ok(sql!(db.execute(diesel::update(open).set(change)))? == 1)).await
+    }
+
+    async fn adopt_approval(
+        &self,
+        organization: OrganizationId,
+        id: ApprovalId,
+        run: RunId,
+    ) -> Stored<bool> {
+        let change = diesel::update(approval_row(organization, id))
+            .set(approvals::later_run_id.eq(run.to_string()));
+        self.write(move |db| {
+            Ok(db.hold_running(organization, run)? && sql!(db.execute(change))? == 1)
+        })
+        .await
     }
 
     async fn retire_approval(&self, organization: OrganizationId, id: ApprovalId) -> Stored<bool> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use diesel::prelude::*;
 use novo_grants::RepositoryId;
-use novo_journal::{Authority, ClaimRefusal, Intent, Outcome, OwnedBranch, Terms};
+use novo_journal::{Authority, ClaimRefusal, Conditions, Intent, Outcome, OwnedBranch};
 use novo_primitives::{OrganizationId, Timestamp};
 use novo_runtime::RunStatus;
 
@@ -45,7 +45,7 @@ impl Db<'_> {
     pub(super) fn claim(
         &mut self,
         intent: &Intent,
-        terms: Terms,
+        conditions: Conditions,
         send_window: Duration,
     ) -> Result<Result<(), ClaimRefusal>, Fault> {
         let (organization, now) = (intent.organization, self.now()?);
@@ -57,7 +57,7 @@ impl Db<'_> {
             (_, true) => return Ok(Err(ClaimRefusal::WritesPaused)),
             (false, false) => {}
         }
-        let is_current = self.has_authority(intent, terms.authority, now)?
+        let is_current = self.has_authority(intent, conditions.authority, now)?
             && self.insert_action(intent, now + send_window)?
             && intent.approval.map_or(Ok(true), |approval| {
                 self.use_approval(organization, approval, intent.id, now)
@@ -71,7 +71,7 @@ impl Db<'_> {
         if !self.take_branch(intent)? {
             return Ok(Err(ClaimRefusal::BranchTaken));
         }
-        Ok(self.spend(organization, terms.budgets)?.map_err(ClaimRefusal::OverBudget))
+        Ok(self.spend(organization, conditions.budgets)?.map_err(ClaimRefusal::OverBudget))
     }
 
     fn has_authority(
@@ -80,7 +80,7 @@ impl Db<'_> {
         authority: Authority,
         now: Timestamp,
     ) -> Result<bool, Fault> {
-        let Some(standing) = self.run_standing(intent.organization, intent.run)? else {
+        let Some(stored) = self.stored_run(intent.organization, intent.run)? else {
             return Ok(false);
         };
         if let Some((connection, revision)) = authority.connection
@@ -89,13 +89,13 @@ impl Db<'_> {
             return Ok(false);
         }
         // A run without a token only ends by idleness, and this write shows that it is not idle.
-        let is_running = standing.run.status == RunStatus::Running
-            && standing.run.expires_at.is_none_or(|end| now < end);
+        let is_running = stored.run.status == RunStatus::Running
+            && stored.run.expires_at.is_none_or(|end| now < end);
         Ok(is_running
-            && standing.is_key_usable
-            && standing.agent_version == Some(intent.agent_version)
-            && !(authority.nothing_private_read && standing.has_read_private)
-            && (authority.key == standing.run.key_id
+            && stored.is_key_usable
+            && stored.agent_version == Some(intent.agent_version)
+            && !(authority.nothing_private_read && stored.has_read_private)
+            && (authority.key == stored.run.key_id
                 || self.is_key_usable(intent.organization, authority.key)?))
     }
 

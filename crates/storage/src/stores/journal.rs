@@ -4,8 +4,8 @@ use async_trait::async_trait;
 use diesel::prelude::*;
 use novo_grants::RepositoryId;
 use novo_journal::{
-    Action, ActionFilter, ActionStatus, ClaimRefusal, Intent, JournalStore, Outcome, OwnedBranch,
-    Review, Terms, Verdict, WriteKey,
+    Action, ActionFilter, ActionStatus, ClaimRefusal, Conditions, Intent, JournalStore, Outcome,
+    OwnedBranch, Review, Verdict, WriteKey,
 };
 use novo_primitives::{ActionId, AgentId, OrganizationId, Page, PageRequest, ThreadId, Timestamp};
 use novo_signing::Digest;
@@ -23,6 +23,7 @@ use crate::{
 struct ActionRow {
     send_deadline: i64,
     settled_at: Option<i64>,
+    received_at: Option<i64>,
     retried_by: Option<String>,
     review: Option<String>,
     intent: String,
@@ -170,6 +171,16 @@ impl Db<'_> {
         Ok(())
     }
 
+    pub(super) fn note_result_received(
+        &mut self,
+        organization: OrganizationId,
+        id: ActionId,
+        at: Timestamp,
+    ) -> Result<(), Fault> {
+        let change = actions::received_at.eq(at.unix_micros());
+        Ok(sql!(self.execute(update(action_row(organization, id), change))).map(drop)?)
+    }
+
     fn actions(&mut self, rows: Vec<ActionRow>) -> Result<Vec<Action>, Fault> {
         if rows.is_empty() {
             return Ok(Vec::new());
@@ -182,6 +193,7 @@ impl Db<'_> {
                 read_at,
                 outcome: from_json(row.outcome)?,
                 settled_at: row.settled_at.map(time),
+                received_at: row.received_at.map(time),
                 review: from_json(row.review)?,
                 retried_by: parse(row.retried_by)?,
             })
@@ -211,11 +223,26 @@ impl JournalStore for Storage {
     async fn claim(
         &self,
         intent: &Intent,
-        terms: &Terms,
+        conditions: &Conditions,
         send_window: Duration,
     ) -> Stored<Result<(), ClaimRefusal>> {
-        let (intent, terms) = (intent.clone(), terms.clone());
-        self.write_or_refuse(move |db| db.claim(&intent, terms, send_window)).await
+        let (intent, conditions) = (intent.clone(), conditions.clone());
+        self.write_or_refuse(move |db| db.claim(&intent, conditions, send_window)).await
+    }
+
+    async fn renew(
+        &self,
+        organization: OrganizationId,
+        id: ActionId,
+        send_window: Duration,
+    ) -> Stored<()> {
+        self.write(move |db| {
+            let deadline = (db.now()? + send_window).unix_micros();
+            let unsettled = action_row(organization, id).filter(actions::outcome.is_null());
+            Ok(sql!(db.execute(update(unsettled, actions::send_deadline.eq(deadline))))
+                .map(drop)?)
+        })
+        .await
     }
 
     async fn settle(&self, intent: &Intent, outcome: &Outcome) -> Stored<()> {
@@ -272,7 +299,8 @@ impl JournalStore for Storage {
                 wants(ActionStatus::Completed) => |status| actions::status.eq(word(status)),
                 wants(ActionStatus::Failed) => |_| index_condition("status = 'failed'"),
                 wants(ActionStatus::InFlight) => |_| actions::is_open.and(in_flight()),
-                wants(ActionStatus::OutcomeUnknown) => |_| actions::is_open.and(diesel::dsl::not(in_flight())),
+                wants(ActionStatus::OutcomeUnknown) => |_| is_undecided().and(diesel::dsl::not(in_flight())),
+                filter.is_ruled_out.then_some(()) => |()| actions::is_open.and(actions::is_ruled_out),
             );
             Ok(Page { items: db.actions(rows.items)?, has_more: rows.has_more })
         })

@@ -4,7 +4,7 @@ use novo_primitives::{KeyId, OrganizationId, Page, PageRequest, ThreadId, Timest
 use novo_runtime::{Key, KeyPatch, KeyStore, Organization, RunStatus};
 use novo_signing::Digest;
 
-use super::Stored;
+use super::{Stored, approvals::Stopped};
 use crate::{
     Storage,
     db::{Db, Fault, one, page, page_of, parse, sql, text, time},
@@ -201,6 +201,7 @@ impl KeyStore for Storage {
         self.write(move |db| {
             let live = key_row(organization, id).filter(keys::revoked_at.is_null());
             sql!(db.execute(diesel::update(live).set(keys::revoked_at.eq(at.unix_micros()))))?;
+            db.withdraw_approvals(organization, Stopped::Key(id))?;
             db.key(organization, id)
         })
         .await

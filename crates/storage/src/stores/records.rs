@@ -8,8 +8,8 @@ use async_trait::async_trait;
 use diesel::prelude::*;
 use novo_primitives::{AgentId, AuditId, OrganizationId, Page, PageRequest, RunId};
 use novo_runtime::{
-    AuditEntry, AuditFilter, AuditKind, Batch, Event, EventFilter, NewEvent, RecordStore, Usage,
-    UsageCursor,
+    AuditEntry, AuditFilter, AuditKind, Batch, Event, EventFilter, NewEvent, Receipt, Received,
+    RecordStore, Usage, UsageCursor,
 };
 
 use super::Stored;
@@ -186,6 +186,14 @@ impl RecordStore for Storage {
         self.write(move |db| {
             if db.has_batch(&batch)? {
                 return Ok(());
+            }
+            for &Receipt { organization, of, at } in &batch.receipts {
+                match of {
+                    Received::Result(action) => db.note_result_received(organization, action, at),
+                    Received::Denial(approval) => {
+                        db.note_denial_received(organization, approval, at)
+                    }
+                }?;
             }
             db.append_events(&batch.events)?;
             db.append_audit(&batch.audit)?;

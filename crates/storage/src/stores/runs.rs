@@ -4,11 +4,12 @@ use novo_journal::Budget;
 use novo_primitives::{
     AgentId, KeyId, Name, OrganizationId, Page, PageRequest, RunId, ThreadId, Timestamp,
 };
-use novo_runtime::{Key, NamedThread, Run, RunFilter, RunStanding, RunStatus, RunStore, Thread};
+use novo_runtime::{Key, NamedThread, Run, RunFilter, RunStatus, RunStore, StoredRun, Thread};
 use novo_signing::Digest;
 
 use super::{
     Stored,
+    approvals::Stopped,
     keys::{KeyRow, key_row},
 };
 use crate::{
@@ -100,17 +101,17 @@ impl TryFrom<RunRow> for Run {
 }
 
 #[derive(Queryable)]
-struct StandingRow {
+struct StoredRunRow {
     run: RunRow,
     has_read_private: bool,
     key: Option<KeyRow>,
     agent_version: Option<i64>,
 }
 
-impl TryFrom<StandingRow> for RunStanding {
+impl TryFrom<StoredRunRow> for StoredRun {
     type Error = Fault;
 
-    fn try_from(row: StandingRow) -> Result<Self, Fault> {
+    fn try_from(row: StoredRunRow) -> Result<Self, Fault> {
         Ok(Self {
             run: row.run.try_into()?,
             is_key_usable: row
@@ -139,17 +140,17 @@ fn thread_row(
 }
 
 impl Db<'_> {
-    pub(super) fn run_standing(
+    pub(super) fn stored_run(
         &mut self,
         organization: OrganizationId,
         id: RunId,
-    ) -> Result<Option<RunStanding>, Fault> {
+    ) -> Result<Option<StoredRun>, Fault> {
         let own = runs::organization_id;
-        // Retention ends a thread before it deletes the thread's runs, which then have no standing.
+        // Retention ends a thread before it deletes the thread's runs, which then cannot be found.
         let its_thread = threads::organization_id.eq(own).and(threads::id.eq(runs::thread_id));
         let its_key = keys::organization_id.eq(own).and(keys::id.eq(runs::key_id));
         let its_agent = agents::organization_id.eq(own).and(agents::id.eq(runs::agent_id));
-        let standing = run_row(organization, id)
+        let stored = run_row(organization, id)
             .inner_join(threads::table.on(its_thread))
             .left_join(keys::table.on(its_key))
             .left_join(agents::table.on(its_agent))
@@ -159,7 +160,7 @@ impl Db<'_> {
                 keys::all_columns.nullable(),
                 agents::config_version.nullable(),
             ));
-        one(sql!(self.first::<StandingRow>(standing)))
+        one(sql!(self.first::<StoredRunRow>(stored)))
     }
 
     pub(super) fn end_run(
@@ -170,8 +171,13 @@ impl Db<'_> {
     ) -> Result<bool, Fault> {
         let running =
             run_row(organization, id).filter(runs::status.eq(RunStatus::Running.to_string()));
-        Ok(sql!(self.execute(diesel::update(running).set(runs::status.eq(status.to_string()))))?
-            == 1)
+        let was_running =
+            sql!(self.execute(diesel::update(running).set(runs::status.eq(status.to_string()))))?
+                == 1;
+        if was_running && status != RunStatus::Completed {
+            self.withdraw_approvals(organization, Stopped::Run(id))?;
+        }
+        Ok(was_running)
     }
 
     fn end_thread(
@@ -369,12 +375,12 @@ impl RunStore for Storage {
         .await
     }
 
-    async fn run_standing(
+    async fn stored_run(
         &self,
         organization: OrganizationId,
         id: RunId,
-    ) -> Stored<Option<RunStanding>> {
-        self.read(move |db| db.run_standing(organization, id)).await
+    ) -> Stored<Option<StoredRun>> {
+        self.read(move |db| db.stored_run(organization, id)).await
     }
 
     async fn runs(
@@ -402,7 +408,7 @@ impl RunStore for Storage {
         self.write(move |db| db.end_run(organization, id, status)).await
     }
 
-    async fn mark_run(&self, organization: OrganizationId, run: RunId, mark: &str) -> Stored<bool> {
+    async fn flag_run(&self, organization: OrganizationId, run: RunId, mark: &str) -> Stored<bool> {
         let row = (
             run_marks::organization_id.eq(organization.to_string()),
             run_marks::run_id.eq(run.to_string()),
@@ -416,7 +422,7 @@ impl RunStore for Storage {
         .await
     }
 
-    async fn run_marks(&self, organization: OrganizationId, run: RunId) -> Stored<Vec<String>> {
+    async fn run_flags(&self, organization: OrganizationId, run: RunId) -> Stored<Vec<String>> {
         let marks = run_marks::table
             .filter(run_marks::organization_id.eq(organization.to_string()))
             .filter(run_marks::run_id.eq(run.to_string()));

@@ -140,7 +140,7 @@ impl Db<'_> {
         organization: OrganizationId,
         run: RunId,
     ) -> Result<Option<RunEnd>, Fault> {
-        let found = self.run_standing(organization, run)?;
+        let found = self.stored_run(organization, run)?;
         let Some(found) = found else { return Ok(Some(RunEnd::Cancelled)) };
         Ok(match found.run.status_at(self.context.ambient.now()) {
             _ if !found.is_key_usable || found.agent_version.is_none() => Some(RunEnd::Cancelled),

@@ -2,8 +2,8 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use novo_journal::{
-    ActionFilter, ActionStatus, Budget, ClaimRefusal, Intent, JournalStore, Outcome, Review, Terms,
-    Verdict, WriteKey,
+    ActionFilter, ActionStatus, Budget, ClaimRefusal, Conditions, Intent, JournalStore, Outcome,
+    Review, Verdict, WriteKey,
 };
 use novo_primitives::PageRequest;
 use novo_replies::{ErrorCode, ToolError};
@@ -25,7 +25,7 @@ fn review(fixture: &Fixture, verdict: Verdict) -> Review {
 on_both! {
     async fn one_of_many_claims_from_two_nodes_wins(fixture: Fixture) {
         let (working, nodes) = (fixture.working().await, [fixture.store.clone(), fixture.reopen().await]);
-        let claim = async |turn: usize| nodes[turn % 2].claim(&working.intent("a"), &working.terms(), HOUR).await.unwrap();
+        let claim = async |turn: usize| nodes[turn % 2].claim(&working.intent("a"), &working.conditions(), HOUR).await.unwrap();
         let claims = join_all((0..20).map(claim)).await;
         assert_eq!(claims.iter().filter(|claim| claim.is_ok()).count(), 1);
         assert!(claims.iter().all(|claim| matches!(claim, Ok(()) | Err(ClaimRefusal::Outdated))));
@@ -55,9 +55,9 @@ on_both! {
     async fn a_claim_over_budget_leaves_nothing_behind(fixture: Fixture) {
         let working = fixture.working().await;
         let budget = Budget { name: "writesPerRun", counter: "writes".into(), limit: 2, expires_at: fixture.ambient.now() + HOUR };
-        let terms = Terms { budgets: vec![budget], ..working.terms() };
+        let conditions = Conditions { budgets: vec![budget], ..working.conditions() };
         let intents = ["a", "b", "c", "d"].map(|id| working.intent(id));
-        let claims = join_all(intents.iter().map(|intent| fixture.store.claim(intent, &terms, HOUR))).await;
+        let claims = join_all(intents.iter().map(|intent| fixture.store.claim(intent, &conditions, HOUR))).await;
         let stored = join_all(intents.iter().map(|intent| working.action(intent))).await;
         assert_eq!(stored.iter().flatten().count(), 2);
         assert!(claims.into_iter().zip(stored).all(|(claim, action)| claim.unwrap().is_ok() == action.is_some()));
@@ -66,7 +66,7 @@ on_both! {
     async fn past_its_deadline_an_action_is_unknown_and_a_late_settlement_wins(fixture: Fixture) {
         let (working, store) = (fixture.working().await, &fixture.store);
         let (late, timely) = (working.intent("late"), working.intent("timely"));
-        store.claim(&late, &working.terms(), Duration::ZERO).await.unwrap().unwrap();
+        store.claim(&late, &working.conditions(), Duration::ZERO).await.unwrap().unwrap();
         working.claim(&timely).await.unwrap();
         for (status, expected) in [(ActionStatus::OutcomeUnknown, &late), (ActionStatus::InFlight, &timely)] {
             let filter = ActionFilter { status: Some(status), ..ActionFilter::default() };

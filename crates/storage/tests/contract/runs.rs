@@ -20,7 +20,7 @@ on_both! {
 
         assert!(store.agent(rival, agent.id).await.unwrap().is_none());
         assert!(store.update_key(rival, working.key.id, KeyPatch::default()).await.unwrap().is_none());
-        assert!(store.run_standing(rival, working.run.id).await.unwrap().is_none());
+        assert!(store.stored_run(rival, working.run.id).await.unwrap().is_none());
         assert!(!store.end_run(rival, working.run.id, RunStatus::Cancelled).await.unwrap());
         assert!(!store.delete_agent(rival, agent.id, fixture.ambient.now()).await.unwrap());
     }
@@ -65,8 +65,8 @@ on_both! {
         let (deleted, kept) = (fixture.working().await, fixture.working().await);
         assert!(fixture.store.delete_agent(fixture.acme, deleted.agent.id, fixture.ambient.now()).await.unwrap());
         for (working, expected) in [(deleted, (RunStatus::Cancelled, false, None)), (kept, (RunStatus::Running, true, Some(1)))] {
-            let standing = fixture.store.run_standing(fixture.acme, working.run.id).await.unwrap().unwrap();
-            assert_eq!((standing.run.status, standing.is_key_usable, standing.agent_version), expected);
+            let stored = fixture.store.stored_run(fixture.acme, working.run.id).await.unwrap().unwrap();
+            assert_eq!((stored.run.status, stored.is_key_usable, stored.agent_version), expected);
         }
     }
 }

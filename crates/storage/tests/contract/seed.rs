@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use novo_grants::{Repository, RepositoryId};
 use novo_journal::{
-    Action, Authority, ClaimRefusal, Evidence, Intent, JournalStore, Outcome, Terms, ToolUse,
+    Action, Authority, ClaimRefusal, Conditions, Evidence, Intent, JournalStore, Outcome, ToolUse,
 };
 use novo_replies::Reply;
 use novo_runtime::{
@@ -90,6 +90,7 @@ impl Working<'_> {
             thread: self.run.thread_id,
             run: self.run.id,
             call_id: call_id.parse().unwrap(),
+            is_anonymous: false,
             call: ToolUse { name: "tool".into(), input: json!({"body": "\0"}) },
             fingerprint: Digest::of("input"),
             content: Digest::of("input"),
@@ -106,15 +107,15 @@ impl Working<'_> {
         }
     }
 
-    pub(crate) fn terms(&self) -> Terms {
-        Terms {
+    pub(crate) fn conditions(&self) -> Conditions {
+        Conditions {
             authority: Authority { key: self.key.id, connection: None, nothing_private_read: true },
             budgets: Vec::new(),
         }
     }
 
     pub(crate) async fn claim(&self, intent: &Intent) -> Result<(), ClaimRefusal> {
-        self.fixture.store.claim(intent, &self.terms(), HOUR).await.unwrap()
+        self.fixture.store.claim(intent, &self.conditions(), HOUR).await.unwrap()
     }
 
     pub(crate) async fn action(&self, intent: &Intent) -> Option<Action> {
@@ -136,7 +137,10 @@ impl Working<'_> {
             fingerprint: Digest::of("input"),
             content: Digest::of("input"),
             request: serde_json::from_value(request).unwrap(),
+            unseen_facts: None,
+            later_run: None,
             decision: None,
+            received_at: None,
             action_id: None,
             expires_at: now + HOUR,
             created_at: now,

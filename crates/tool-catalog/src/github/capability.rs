@@ -93,10 +93,7 @@ impl GithubCapability {
         if self.gated_tools.as_ref().is_some_and(|gated| !gated.contains(&entry.spec.name)) {
             return ApprovalMode::Never;
         }
-        match self.approval.unwrap_or_default() {
-            ApprovalMode::Once if entry.asks_each_time => ApprovalMode::Always,
-            mode => mode,
-        }
+        self.approval.unwrap_or_default()
     }
 }
 

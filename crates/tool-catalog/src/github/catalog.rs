@@ -23,8 +23,6 @@ pub(super) struct Entry {
     pub(super) permissions: Permissions,
     pub(super) offer: Offer,
     pub(super) needs_managed_workspace: bool,
-    /// `once` does not cover it.
-    pub(super) asks_each_time: bool,
     pub(super) check_reach: fn(&Grant) -> Result<(), Refusal>,
     pub(super) bind: Bind,
     pub(super) prove: Option<Prove>,

@@ -4,8 +4,9 @@ use std::{fmt::Display, sync::Arc};
 
 use novo_git_boundary::GitPolicy;
 use novo_grants::{Grant, Permissions, Permit, Repository, RepositoryName, Scope};
-use novo_tools::{CallContext, Reply, Text, ToolError};
+use novo_tools::{Audience, BoxFuture, CallContext, Reply, Text, ToolError};
 use novo_workspaces::ManagedConfig;
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{
@@ -71,6 +72,24 @@ impl<T: Target> Github<T> {
 
     pub(super) async fn read(&self, request: &ReadRequest) -> Result<Response, GithubError> {
         self.access.services.api.read(&self.reading, request).await
+    }
+
+    /// Who can see `repository` at this moment. The grant only knows that as of the last sync.
+    pub(super) fn audience_now(
+        &self,
+        repository: &Repository,
+    ) -> BoxFuture<Result<Audience, ToolError>> {
+        #[derive(Deserialize)]
+        struct Visibility {
+            private: bool,
+        }
+        let (access, permit) = (self.access.clone(), self.reading.clone());
+        let request = Route::repository(repository).get();
+        Box::pin(async move {
+            let Visibility { private } =
+                access.services.api.read(&permit, &request).await?.json()?;
+            Ok(if private { Audience::Private } else { Audience::Public })
+        })
     }
 
     /// A read of something that may not exist.

@@ -1,12 +1,10 @@
 //! How a GitHub tool is declared. Its schema, listing, checks and proof all derive from this.
 
-use std::sync::Arc;
-
 use novo_grants::{Permissions, Refusal, Repository};
 use novo_journal::{Action, ToolUse};
 use novo_primitives::Timestamp;
 use novo_tools::{
-    Audience, BoxFuture, Call, Effect, Finding, InputSchema, RETRY_OF, Read, Reply, ToolError,
+    Audience, BoxFuture, Call, Effect, Finding, InputSchema, Read, Repeat, Reply, ToolError,
     ToolSpec, Write, WriteSteps, deserialize,
 };
 use schemars::JsonSchema;
@@ -27,8 +25,8 @@ pub(super) type Receipt = Result<Reply, WriteFailure>;
 /// What a look for a write showed.
 pub(super) type Proof = Result<Finding, ToolError>;
 
-/// Fields of a preview that no check depends on. It runs only if an approval is opened.
-pub(super) type CostlyPreview = BoxFuture<Result<Map<String, Value>, ToolError>>;
+/// More notes for an approver, which cost requests. It runs only if an approval is opened.
+pub(super) type CostlyNotes = BoxFuture<Result<Map<String, Value>, ToolError>>;
 
 /// A tool's input, and what is said about the tool.
 pub(super) trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
@@ -48,12 +46,21 @@ pub(super) trait WriteTool<T: Target = Repository>: Tool + Serialize {
     /// What `plan` learns that `reply` and `prove` need. It is journalled.
     type Facts: Serialize + DeserializeOwned + Send + Sync;
 
+    /// What it would do if it were sent twice.
+    const REPEAT: Repeat;
+
     /// Whether a person is asked again although they approved it `once`.
     const ASKS_EACH_TIME: bool = false;
 
     /// Who can see what it writes.
     fn audience(&self, target: &T) -> Audience {
         target.audience()
+    }
+
+    /// The branch that it works on. Models send writes in parallel, and each would find that the
+    /// other had moved it, so a thread's writes to one branch wait for each other.
+    fn branch(&self) -> Option<&str> {
+        None
     }
 
     /// Checks policy and builds the request. It only reads.
@@ -77,6 +84,17 @@ pub(super) trait WriteTool<T: Target = Repository>: Tool + Serialize {
         facts: &Self::Facts,
         sent: Timestamp,
     ) -> impl Future<Output = Proof> + Send;
+
+    /// For a write that [sets a state](Repeat::SetsState): whether that state holds now.
+    fn still_holds(
+        &self,
+        github: &Github<T>,
+        facts: &Self::Facts,
+        sent: Timestamp,
+    ) -> impl Future<Output = Result<bool, ToolError>> + Send {
+        let proof = self.prove(github, facts, sent);
+        async { Ok(matches!(proof.await?, Finding::InEffect(_))) }
+    }
 }
 
 /// A 2xx answer that cannot be read leaves the result unknown.
@@ -86,7 +104,8 @@ impl From<GithubError> for WriteFailure {
     }
 }
 
-/// The request that a write will send, and what goes on record with it.
+/// The request that a write will send, and what goes on record with it. An approval is bound to
+/// the request, the summary, the preview and the pinned commit.
 pub(super) struct Planned<F> {
     pub(super) summary: String,
     pub(super) request: WriteRequest,
@@ -96,7 +115,10 @@ pub(super) struct Planned<F> {
     /// In place of the tool's own.
     pub(super) permissions: Option<Permissions>,
     pub(super) preview: Map<String, Value>,
-    pub(super) costly_preview: Option<CostlyPreview>,
+    pub(super) notes: Map<String, Value>,
+    pub(super) costly_notes: Option<CostlyNotes>,
+    /// False only if the request may change in a way that the summary tells the approver of.
+    pub(super) is_request_bound: bool,
     pub(super) pinned: Option<String>,
     pub(super) branch: Option<String>,
 }
@@ -111,7 +133,9 @@ impl<F> Planned<F> {
             creates: false,
             permissions: None,
             preview: Map::new(),
-            costly_preview: None,
+            notes: Map::new(),
+            costly_notes: None,
+            is_request_bound: true,
             pinned: None,
             branch: None,
         }
@@ -136,12 +160,21 @@ impl<F> Planned<F> {
             creates: self.creates,
             permissions: self.permissions,
             preview: self.preview,
-            costly_preview: self.costly_preview,
+            notes: self.notes,
+            costly_notes: self.costly_notes,
+            is_request_bound: self.is_request_bound,
             pinned: self.pinned,
             branch: self.branch,
         }
     }
 
+    /// Tells the approver of something that leaves the effect as it is, such as an issue's title.
+    pub(super) fn noting(mut self, name: &str, value: impl Serialize) -> Self {
+        self.notes.insert(name.into(), json!(value));
+        self
+    }
+
+    /// Tells the approver of a fact that decides the effect. If it changes, they are asked again.
     pub(super) fn showing(mut self, name: &str, value: impl Serialize) -> Self {
         self.preview.insert(name.into(), json!(value));
         self
@@ -156,7 +189,7 @@ impl Entry {
             let (source, repository) =
                 (github.target.audience(), github.target.repository().cloned());
             let reply = Box::pin(async move { tool.read(&github).await });
-            Ok(Call::Read(Read { source, repository, reply }))
+            Ok(Call::Read(Read { source, repository, disclosure: None, reply }))
         })
     }
 
@@ -164,16 +197,13 @@ impl Entry {
         let bind: Bind = |invocation, input| {
             let tool: W = deserialize(&input)?;
             let github = Github::<T>::open(invocation, &input)?;
-            let destination = tool.audience(&github.target);
-            let mut call =
-                github.write_call(tool, |tool, github| Box::new(Unplanned { tool, github }));
-            if let Call::Write(write) = &mut call {
-                write.destination = destination;
-            }
-            Ok(call)
+            let (destination, lock) =
+                (tool.audience(&github.target), tool.branch().map(Into::into));
+            let write = github.write(tool, |tool, github| Unplanned { tool, github });
+            let (asks_each_time, repeat) = (W::ASKS_EACH_TIME, W::REPEAT);
+            Ok(Call::Write(Write { destination, asks_each_time, repeat, lock, ..write }))
         };
         Self {
-            asks_each_time: W::ASKS_EACH_TIME,
             prove: Some(|invocation, action| {
                 Box::pin(async move {
                     let (github, input) = Github::<T>::reopen(invocation, &action)?;
@@ -190,11 +220,9 @@ impl Entry {
     pub(super) fn new<D: Tool, T: Target>(effect: Effect, bind: Bind) -> Self {
         let schemas = T::schemas(InputSchema::of::<D>());
         let schema = schemas[0].clone();
-        let [spec, spec_for_several] = schemas.map(|schema| {
-            let schema =
-                if effect == Effect::Write { schema.with_argument(RETRY_OF, None) } else { schema };
-            let (name, description) = (D::NAME.into(), D::DESCRIPTION.into());
-            Arc::new(ToolSpec { name, description, input_schema: schema.as_map().clone(), effect })
+        let [spec, spec_for_several] = schemas.map(|schema| match effect {
+            Effect::Read => ToolSpec::read(D::NAME, D::DESCRIPTION, &schema).into(),
+            Effect::Write => ToolSpec::write(D::NAME, D::DESCRIPTION, &schema).into(),
         });
         Self {
             spec,
@@ -203,7 +231,6 @@ impl Entry {
             permissions: D::PERMISSIONS,
             offer: D::OFFER,
             needs_managed_workspace: false,
-            asks_each_time: false,
             check_reach: T::check_reach,
             bind,
             prove: None,
@@ -227,20 +254,20 @@ impl<T: Target> Github<T> {
     }
 
     /// Describes a write of `tool` to the runtime.
-    pub(super) fn write_call<W: Serialize>(
+    pub(super) fn write<W: Serialize, S: WriteSteps + 'static>(
         self,
         tool: W,
-        steps: fn(W, Self) -> Box<dyn WriteSteps>,
-    ) -> Call {
+        steps: fn(W, Self) -> S,
+    ) -> Write {
         let Value::Object(mut input) = json!(tool) else { unreachable!("an input is a struct") };
         input.retain(|_, value| !value.is_null());
-        Call::Write(Write {
-            input,
-            repository: self.target.repository().cloned(),
+        let repository = self.target.repository().cloned();
+        Write {
             destination: self.target.audience(),
+            destination_check: repository.as_ref().map(|repository| self.audience_now(repository)),
+            repository,
             approval: self.access.capability.approval_of(self.entry),
-            is_matched_by_content: true,
-            steps: steps(tool, self),
-        })
+            ..Write::new(input, steps(tool, self))
+        }
     }
 }

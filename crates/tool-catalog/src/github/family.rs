@@ -4,7 +4,10 @@ use async_trait::async_trait;
 use novo_git_boundary::WorkspaceGit;
 use novo_grants::{Grant, Permissions, Repository};
 use novo_journal::{Action, JournalStore};
-use novo_tools::{Call, CallContext, ErrorCode, Finding, ToolError, ToolFamily, ToolSpec};
+use novo_tools::{
+    Audience, Call, CallContext, ErrorCode, Finding, Instructions, ToolError, ToolFamily, ToolSpec,
+    Upstream,
+};
 use novo_workspaces::ManagedConfig;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -28,7 +31,7 @@ pub struct GithubServices {
 
 /// One agent's GitHub tools.
 pub struct GithubTools {
-    /// Or why the connection is not ready.
+    /// The error says why the connection is not ready.
     access: Result<Arc<Access>, String>,
     has_managed_workspace: bool,
 }
@@ -64,17 +67,6 @@ impl GithubTools {
             ToolAvailability { name, effect, available: reason.is_none(), reason }
         };
         catalog::entries().map(describe).collect()
-    }
-
-    /// The instruction file of the default branch, if the grant is one readable repository.
-    pub async fn repository_instructions(
-        &self,
-        context: &CallContext,
-    ) -> Result<Option<String>, ToolError> {
-        match &self.access {
-            Ok(access) => instructions::read(access, context).await,
-            Err(_) => Ok(None),
-        }
     }
 
     fn access(&self) -> Result<&Arc<Access>, ToolError> {
@@ -152,5 +144,19 @@ impl ToolFamily for GithubTools {
         let Some(prove) = entry.prove else { return Ok(Finding::NO_EVIDENCE) };
         let access = self.access()?.clone();
         prove(Invocation { access, entry, call: context.clone() }, action.clone()).await
+    }
+
+    fn upstream(&self) -> Upstream {
+        Upstream { name: "GitHub", unknown_outcome: ErrorCode::GithubActionOutcomeUnknown }
+    }
+
+    /// The instruction file of the default branch, if the grant is one readable repository.
+    async fn instructions(&self, context: &CallContext) -> Result<Option<Instructions>, ToolError> {
+        let Ok(access) = &self.access else { return Ok(None) };
+        let Some(repository) = access.grant.only_repository() else { return Ok(None) };
+        let text = instructions::read(access, context).await?;
+        let is_private = repository.private || self.has_turned_private(Some(repository));
+        let source = if is_private { Audience::Private } else { Audience::Public };
+        Ok(text.map(|text| Instructions { text, source }))
     }
 }

@@ -4,6 +4,7 @@ use std::fmt::{Display, Write as _};
 
 use bytes::Bytes;
 use novo_grants::{Repository, RepositoryName};
+use novo_signing::Digest;
 use novo_tools::ToolError;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
@@ -44,7 +45,7 @@ impl Media {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 pub enum Method {
     Post,
     Put,
@@ -130,6 +131,18 @@ impl Route {
 
     pub(crate) fn send_empty(self, method: Method) -> WriteRequest {
         WriteRequest { method, endpoint: Endpoint::Rest(self.0), body: None }
+    }
+}
+
+impl WriteRequest {
+    pub(crate) fn digest(&self) -> Digest {
+        let target = match &self.endpoint {
+            Endpoint::Rest(target) => target,
+            Endpoint::Graphql => "",
+        };
+        let method = <&str>::from(self.method);
+        let body = self.body.as_deref().unwrap_or_default();
+        Digest::of_parts(&[method.as_bytes(), target.as_bytes(), body])
     }
 }
 

@@ -2,14 +2,14 @@
 
 use async_trait::async_trait;
 use novo_grants::Permit;
-use novo_journal::{Claim, Evidence, Outcome};
-use novo_tools::{Dispatch, Plan, ReadyDispatch, ToolError, WriteSteps};
+use novo_journal::{Action, Claim, Evidence, Outcome};
+use novo_tools::{Dispatch, Plan, ReadyDispatch, ToolError, WriteSteps, deserialize};
 use serde_json::{Map, Value, json};
 
 use super::{
     GithubWrite, WriteFailure, WriteRequest,
     context::Github,
-    declare::{CostlyPreview, Planned, WriteTool},
+    declare::{CostlyNotes, Planned, WriteTool},
     targets::{REPOSITORY, Target},
 };
 
@@ -20,6 +20,11 @@ pub(super) struct Unplanned<W, T> {
 
 #[async_trait]
 impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
+    async fn still_holds(&mut self, earlier: &Action) -> Result<Option<bool>, ToolError> {
+        let facts = deserialize(&earlier.intent.evidence.facts)?;
+        self.tool.still_holds(&self.github, &facts, earlier.intent.created_at).await.map(Some)
+    }
+
     async fn plan(self: Box<Self>) -> Result<Plan, ToolError> {
         let Self { tool, github } = *self;
         let Planned {
@@ -30,7 +35,9 @@ impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
             creates,
             permissions,
             preview,
-            costly_preview,
+            notes,
+            costly_notes,
+            is_request_bound,
             pinned,
             branch,
         } = tool.plan(&github).await?;
@@ -41,8 +48,10 @@ impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
         }
         let permit = github.permit(permissions.unwrap_or(W::PERMISSIONS))?;
         let evidence = Evidence { verify, facts: json!(facts), creates };
-        let dispatch = Box::new(Prepared { tool, github, facts, request, permit, costly_preview });
-        Ok(Plan { summary, preview, pinned, branch, evidence, dispatch })
+        let digest = is_request_bound.then(|| request.digest());
+        let dispatch =
+            Box::new(Prepared { tool, github, facts, request, permit, notes, costly_notes });
+        Ok(Plan { summary, preview, pinned, request: digest, branch, evidence, dispatch })
     }
 }
 
@@ -52,16 +61,18 @@ struct Prepared<W: WriteTool<T>, T: Target> {
     facts: W::Facts,
     request: WriteRequest,
     permit: Permit,
-    costly_preview: Option<CostlyPreview>,
+    notes: Map<String, Value>,
+    costly_notes: Option<CostlyNotes>,
 }
 
 #[async_trait]
 impl<W: WriteTool<T>, T: Target> Dispatch for Prepared<W, T> {
-    async fn costly_preview(&mut self) -> Result<Map<String, Value>, ToolError> {
-        match self.costly_preview.take() {
-            Some(preview) => preview.await,
-            None => Ok(Map::new()),
+    async fn background(&mut self) -> Result<Map<String, Value>, ToolError> {
+        let mut notes = std::mem::take(&mut self.notes);
+        if let Some(costly) = self.costly_notes.take() {
+            notes.extend(costly.await?);
         }
+        Ok(notes)
     }
 
     async fn ready(self: Box<Self>) -> Result<Box<dyn ReadyDispatch>, ToolError> {

@@ -122,3 +122,13 @@ async fn a_private_read_on_one_node_guards_the_next_write_on_another() {
     read_plans(&scene.run).await;
     scene.assert_goes_to_a_person(&there, COMMENT, on("acme/site")).await;
 }
+
+#[tokio::test]
+async fn a_repository_that_was_made_public_since_the_last_sync_is_guarded() {
+    let scene = Scene::start(Setup::default()).await;
+    read_plans(&scene.run).await;
+    scene.run.completed(COMMENT, on("acme/app")).await;
+    scene.world.app.set_visibility(Visibility::Public);
+    scene.assert_goes_to_a_person(&scene.run, COMMENT, on("acme/app")).await;
+    assert_eq!(scene.world.app.issue(1).comments().len(), 1);
+}

@@ -15,10 +15,15 @@ async fn a_push_moves_one_branch_on_a_token_for_one_repository() {
     assert_eq!(world.app.refs(), expected);
     assert_eq!(world.app.read("novo/fix", "notes.txt").unwrap(), b"line\nline\n");
 
-    let requests = world.github.requests();
-    let [listing, push] = &requests[..] else { panic!("a warm push takes two requests") };
+    let (api, git): (Vec<_>, Vec<_>) = world
+        .github
+        .requests()
+        .into_iter()
+        .partition(|request| request.host == github_sim::Host::Api);
+    let [listing, push] = &git[..] else { panic!("a warm push takes two git requests") };
+    let [visibility] = &api[..] else { panic!("the private checkout calls for one look at it") };
     assert!(push.header("content-length").is_some() && push.header("transfer-encoding").is_none());
-    for (request, level) in [(listing, "read"), (push, "write")] {
+    for (request, level) in [(visibility, "read"), (listing, "read"), (push, "write")] {
         let scope = request.scope().unwrap();
         assert_eq!(scope.repository_ids, Some(vec![world.app.id()]));
         assert_eq!(scope.permissions.to_string(), format!("contents:{level} metadata:read"));
@@ -197,4 +202,23 @@ async fn a_push_of_nothing_new_sends_nothing_and_says_to_commit() {
     assert_has(text(&again["text"]), "commit them");
     assert_eq!(world.github.requests_to("POST", PUSHES).len(), 1);
     assert_eq!(world.app.branch("novo/fix"), Some(commit));
+}
+
+#[tokio::test]
+async fn a_push_is_not_replayed_once_its_branch_is_elsewhere() {
+    let world = world().await;
+    let thread = Thread::start(&world).await;
+    let clean = thread.commit("notes.txt").await;
+    let forced = json!({"branch": "novo/fix", "force": true});
+    let push = async || thread.run.client.mcp_call(PUSH, forced.clone()).await.text;
+    world.github.inject(Fault::on("POST", PUSHES).after_applying().drop_connection());
+    assert_has(&push().await, "outcome_unknown");
+    assert_has(&push().await, "happened");
+
+    thread.commit("secret.txt").await;
+    push().await;
+    thread.sh("git reset -q --hard HEAD~").await;
+    assert_has(&push().await, "Rewrote");
+    assert_eq!(world.app.branch("novo/fix"), Some(clean));
+    assert_has(&push().await, "Replayed");
 }

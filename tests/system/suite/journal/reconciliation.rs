@@ -153,3 +153,48 @@ async fn an_operator_resolves_by_hand_on_the_record() {
     assert_eq!((text(&entry["keyId"]), &entry["actionId"]), (&*key, &call["actionId"]));
     resolve(json!({"verdict": "not_found"})).await.refused(409, "nothing_to_resolve");
 }
+
+#[tokio::test]
+async fn a_write_that_is_still_being_sent_is_not_ruled_out_when_the_clock_jumps() {
+    for (setup, is_shared) in both_databases().into_iter().zip([false, true]) {
+        let (world, run) = start(setup, "never").await;
+        let other = if is_shared { Some(world.add_node("other").await) } else { None };
+        let admin = other.as_ref().map_or(world.admin.clone(), |other| world.admin.at(&other.url));
+        let held = world.github.inject(Fault::on("POST", COMMENTS).hold());
+        let meanwhile = async {
+            held.reached().await;
+            let call = json!({"actionId": admin.get("/v1/actions").await.items()[0]["id"]});
+            let jump = "UPDATE actions SET send_deadline = send_deadline - 300000000";
+            world.sql(jump).await;
+            let action = admin.post(&action_path(&call, "/reconcile"), json!({})).await.ok();
+            assert_eq!((text(&action["status"]), &action["verdict"]), ("in_flight", &Value::Null));
+            world.sql(jump).await;
+            let by_hand = json!({"verdict": "not_found"});
+            let resolved = admin.post(&action_path(&call, "/resolve"), by_hand).await;
+            resolved.refused(409, "nothing_to_resolve");
+            world.sql(jump).await;
+            run.failed(COMMENT, retry_of(&call, "Slow."), "invalid_input").await;
+            held.release();
+        };
+        tokio::join!(run.completed(COMMENT, comment("Slow.")), meanwhile);
+        assert_eq!(comments(&world), ["Slow."]);
+    }
+}
+
+#[tokio::test]
+async fn a_write_that_was_ruled_out_leaves_the_unknown_outcomes() {
+    let (world, run) = start(Setup::default(), "never").await;
+    let by_hand = lose(&world, &run, "a", "One.", false).await;
+    let by_evidence = lose(&world, &run, "b", "Two.", false).await;
+    let count = async |query| world.admin.get(&format!("/v1/actions?{query}")).await.items().len();
+    assert_eq!(count("status=outcome_unknown").await, 2);
+    world
+        .admin
+        .post(&action_path(&by_hand, "/resolve"), json!({"verdict": "not_found"}))
+        .await
+        .ok();
+    assert_eq!(count("status=outcome_unknown").await, 1);
+    world.age_undecided_writes().await;
+    world.reconcile(&by_evidence).await;
+    assert_eq!((count("status=outcome_unknown").await, count("verdict=not_found").await), (0, 2));
+}

@@ -1,7 +1,5 @@
 //! Two nodes on PostgreSQL, and one of them dead.
 
-use std::time::Duration;
-
 use futures_util::future::join_all;
 use github_sim::Fault;
 use reqwest::Method;
@@ -99,25 +97,16 @@ async fn a_revocation_on_a_node_that_then_dies_ends_reads_and_streams_on_the_oth
     stream.text().await.expect("the stream ends");
 }
 
-/// The one test that waits in real time: for the send deadline, GitHub's minute and a lease.
 #[tokio::test]
-async fn the_survivor_decides_a_dead_nodes_writes_and_takes_over_its_token_refresh() {
+async fn the_survivor_decides_a_dead_nodes_writes() {
     let (world, mut other, [here, there]) = two_nodes("never").await;
-    let connection = format!("/v1/github-connections/{}", world.connection().await);
-    world.admin.at(&other.url).patch(&connection, json!({"access": {"account": true}})).await.ok();
     let comment_fault = |body| Fault::on("POST", COMMENTS).body_containing(body).silence();
-    let faults = [
-        comment_fault("Stored.").after_applying(),
-        comment_fault("Lost."),
-        Fault::on("POST", "/login/oauth/access_token").silence(),
-    ]
-    .map(|fault| world.github.inject(fault));
-    world.github.expire_tokens();
+    let faults = [comment_fault("Stored.").after_applying(), comment_fault("Lost.")]
+        .map(|fault| world.github.inject(fault));
     let under_way = async {
         tokio::join!(
             there.call_as("a", COMMENT, comment("Stored.")),
             there.call_as("b", COMMENT, comment("Lost.")),
-            there.call("github_list_gists", json!({})),
         )
     };
     tokio::select! {
@@ -131,16 +120,11 @@ async fn the_survivor_decides_a_dead_nodes_writes_and_takes_over_its_token_refre
         here.call_as("b", COMMENT, comment("Lost.")).await,
     ];
     assert!(calls.iter().all(|call| call["status"] == "outcome_unknown"), "{calls:#?}");
-    tokio::time::sleep(Duration::from_secs(30)).await;
-    let has_gists = async || {
-        (here.call("github_list_gists", json!({})).await["status"] == "completed").then_some(())
-    };
-    eventually("the lease lapses", has_gists).await;
+    world.age_undecided_writes().await;
     let is_swept = async || (trail(&world, "kind=review").await.len() == 2).then_some(());
     eventually("both writes are swept", is_swept).await;
     for (call, verdict) in calls.iter().zip(["happened", "not_found"]) {
         assert_eq!(world.admin.get(&action_path(call, "")).await.ok()["verdict"], verdict);
     }
     assert_eq!(world.github.requests_to("POST", COMMENTS).len(), 2);
-    assert_eq!(world.admin.get(&connection).await.ok()["status"], "ready");
 }

@@ -37,7 +37,16 @@ pub struct Approval {
     pub content: Digest,
     #[serde(flatten)]
     pub request: Request,
+    /// A digest of the facts that it is bound to beside those in `request`. Version 0.1.0 kept none.
+    #[serde(skip)]
+    pub unseen_facts: Option<Digest>,
+    /// The latest other run that has asked for the same write.
+    #[serde(skip)]
+    pub later_run: Option<RunId>,
     pub decision: Option<Decision>,
+    /// When the agent was last told that it is denied.
+    #[serde(skip)]
+    pub received_at: Option<Timestamp>,
     /// The write that used it up.
     pub action_id: Option<ActionId>,
     pub expires_at: Timestamp,
@@ -83,7 +92,7 @@ pub enum ApprovalStatus {
     Pending,
     Approved,
     Denied,
-    /// It ran out unused, or what it showed no longer holds.
+    /// It ran out unused, what it showed no longer holds, or its agent or run was stopped.
     Expired,
 }
 
@@ -116,9 +125,9 @@ impl Approval {
         self.decision.as_ref().map(|decision| decision.by)
     }
 
-    /// The mark that this approval leaves on a run under `once`. It ends with the approval's id,
+    /// The flag that this approval leaves on a run under `once`. It ends with the approval's id,
     /// since it counts only until the approval is taken back.
-    pub(crate) fn run_mark(&self) -> Option<String> {
+    pub(crate) fn run_flag(&self) -> Option<String> {
         let Request { tool, repository_id, covers_run, .. } = &self.request;
         covers_run
             .then(|| once_prefix(tool, repository_id.map(RepositoryId)) + &self.id.to_string())

@@ -16,7 +16,7 @@ fn digest() -> Digest {
     Digest::of("the write")
 }
 
-/// An action that was claimed and settled at second 0.
+/// An action that was claimed, settled and received at second 0.
 fn action(outcome: Outcome) -> Action {
     let ambient = system_ambient();
     let intent = Intent {
@@ -27,6 +27,7 @@ fn action(outcome: Outcome) -> Action {
         thread: ambient.new_id(),
         run: ambient.new_id(),
         call_id: "first".parse().unwrap(),
+        is_anonymous: true,
         call: ToolUse { name: "tool".into(), input: json!({}) },
         fingerprint: digest(),
         content: digest(),
@@ -43,6 +44,7 @@ fn action(outcome: Outcome) -> Action {
         read_at: at(0),
         outcome: Some(outcome),
         settled_at: Some(at(0)),
+        received_at: Some(at(0)),
         review: None,
         retried_by: None,
     }
@@ -52,7 +54,7 @@ fn completed() -> Action {
     action(Outcome::Completed(Text::new(0, &system_ambient()).reply(&())))
 }
 
-/// An approval that was opened, and decided if at all, at second 0.
+/// An approval that was opened, and decided and heard of if at all, at second 0.
 fn approval(status: ApprovalStatus) -> Approval {
     let ambient = system_ambient();
     let request =
@@ -70,6 +72,9 @@ fn approval(status: ApprovalStatus) -> Approval {
         content: digest(),
         request: serde_json::from_value(request).unwrap(),
         decision: Some(Decision { by: Actor::Key(ambient.new_id()), reason: None, at: at(0) }),
+        unseen_facts: None,
+        later_run: None,
+        received_at: Some(at(0)),
         action_id: None,
         expires_at: at(24 * HOUR),
         created_at: at(0),
@@ -84,11 +89,66 @@ fn after_approval(status: ApprovalStatus) -> WriteHistory {
     WriteHistory { latest_approval: Some(approval(status)), ..WriteHistory::default() }
 }
 
+fn moment(is_latest: bool, second: i64) -> Moment {
+    Moment { arrived_at: at(second), now: at(second), is_latest }
+}
+
 fn is_new(history: &WriteHistory, is_latest: bool, second: i64) -> bool {
-    matches!(
-        by_content(digest(), history.clone(), is_latest, at(second), at(second)),
-        Match::Unsent(_, None)
-    )
+    by_content(history.clone(), Repeat::Duplicates, moment(is_latest, second)).is_none()
+}
+
+#[test]
+fn a_result_that_its_caller_never_got_is_kept_for_a_day_whatever_came_between() {
+    let history = after_action(Action { received_at: None, ..completed() });
+    assert!(!is_new(&history, false, 23 * HOUR));
+    assert!(is_new(&history, false, 24 * HOUR));
+}
+
+#[test]
+fn a_write_with_an_id_is_not_kept_for_a_caller_without_one() {
+    let mut action = Action { received_at: None, ..completed() };
+    action.intent.is_anonymous = false;
+    assert!(is_new(&after_action(action), false, 1));
+}
+
+#[test]
+fn a_denial_is_given_however_late_the_agent_first_asks() {
+    let unheard = Approval { received_at: None, ..approval(ApprovalStatus::Denied) };
+    let history = WriteHistory { latest_approval: Some(unheard), ..WriteHistory::default() };
+    assert!(!is_new(&history, false, 1000 * HOUR));
+}
+
+#[test]
+fn the_two_minutes_count_from_when_the_result_was_handed_over() {
+    let history = after_action(Action { received_at: Some(at(HOUR)), ..completed() });
+    assert!(!is_new(&history, true, HOUR + 119));
+    assert!(is_new(&history, true, HOUR + 120));
+}
+
+#[test]
+fn a_state_is_replayed_only_if_it_holds_or_cannot_be_read_and_is_owed() {
+    let owed = Action { received_at: None, ..completed() };
+    for (action, holds, is_latest, is_replayed) in [
+        (&completed(), Some(true), true, true),
+        (&completed(), Some(false), true, false),
+        (&completed(), None, true, false),
+        (&owed, Some(true), false, true),
+        (&owed, Some(false), true, false),
+        (&owed, None, true, true),
+        (&owed, None, false, false),
+    ] {
+        let replayed = is_state_replayed(action, holds, moment(is_latest, 1));
+        assert_eq!(replayed, is_replayed, "{:?} {holds:?} {is_latest}", action.received_at);
+    }
+}
+
+#[test]
+fn a_held_read_attaches_to_its_approval_and_to_no_earlier_result() {
+    let matched = |history| by_content(history, Repeat::ChangesNothing, moment(true, 1)).is_some();
+    let unknown = action(Outcome::interrupted());
+    assert!(matched(after_approval(ApprovalStatus::Pending)));
+    assert!(!matched(after_action(completed())));
+    assert!(!matched(WriteHistory { open_action: Some(unknown.clone()), ..after_action(unknown) }));
 }
 
 #[test]
@@ -122,10 +182,9 @@ fn a_write_that_the_sweep_recovered_is_still_replayed_later() {
 
 #[test]
 fn a_call_that_waited_its_turn_gets_the_result_that_it_waited_for() {
-    assert!(matches!(
-        by_content(digest(), after_action(completed()), false, at(-1), at(1)),
-        Match::Action(_)
-    ));
+    let waited = Moment { arrived_at: at(-1), ..moment(false, 1) };
+    let matched = by_content(after_action(completed()), Repeat::SetsState, waited);
+    assert!(matches!(matched, Some(Match::Action(action)) if waited.overlaps(&action)));
 }
 
 #[test]
@@ -138,10 +197,7 @@ fn an_approval_is_attached_to_until_it_expires() {
 
 #[test]
 fn callers_share_a_new_id_exactly_when_they_saw_the_same_history() {
-    let id = |history| match by_content(digest(), history, false, at(500), at(500)) {
-        Match::Unsent(id, _) => id,
-        other => panic!("{other:?}"),
-    };
+    let id = |history| next_id(digest(), &history);
     let history = after_action(completed());
     assert_eq!(id(history.clone()), id(history.clone()));
     assert_ne!(id(history), id(WriteHistory::default()));

@@ -2,16 +2,19 @@
 
 use std::{collections::BTreeMap, num::NonZeroU64};
 
-use novo_grants::Permission::Actions;
+use novo_grants::Permission::{Actions, Contents};
+use novo_tools::visible;
 
 use super::{
     actions::{GetWorkflowRun, ListWorkflowRuns, Run, read_run, run_route, workflow_route},
+    branches,
     repository::default_branch,
 };
 use crate::github::{arguments::Ref, prelude::*};
 
 /// GitHub's limit.
 const MAX_INPUTS: usize = 25;
+const MAX_WORKFLOW_BYTES: usize = 200;
 
 pub(super) fn tools() -> Vec<Entry> {
     vec![
@@ -33,7 +36,7 @@ struct TriggerWorkflow {
 impl Tool for TriggerWorkflow {
     const NAME: &str = "github_trigger_workflow";
     const DESCRIPTION: &str = "Start a workflow that has workflow_dispatch, on a branch or tag.";
-    const PERMISSIONS: Permissions = Permissions::write(Actions);
+    const PERMISSIONS: Permissions = Permissions::write(Actions).and_read(Contents);
 }
 
 impl TriggerWorkflow {
@@ -53,6 +56,8 @@ impl TriggerWorkflow {
 impl WriteTool for TriggerWorkflow {
     type Facts = ();
 
+    const REPEAT: Repeat = Repeat::Duplicates;
+
     async fn plan(&self, github: &Github) -> Result<Planned<()>, ToolError> {
         let (route, inputs) = (workflow_route(github, &self.workflow)?, self.inputs()?);
         let name = match &self.r#ref {
@@ -61,7 +66,12 @@ impl WriteTool for TriggerWorkflow {
         };
         let fields = json!({"ref": name, "inputs": inputs, "return_run_details": true});
         let request = route.at("dispatches").send(Method::Post, &fields);
-        Ok(Planned::new(format!("Start a workflow in {}", github.name()), request, ())
+        let workflow = visible(&self.workflow, MAX_WORKFLOW_BYTES);
+        let summary = format!("Start the workflow {workflow} on {name} in {}", github.name());
+        // The commit decides which code runs, with the repository's secrets.
+        let (commit, _) = branches::resolve(github, "ref", &name).await?;
+        let (pinned, permissions) = (Some(commit.to_string()), Some(Permissions::write(Actions)));
+        Ok(Planned { permissions, pinned, ..Planned::new(summary, request, ()) }
             .showing("ref", &name)
             .verified_by::<ListWorkflowRuns>(json!({"workflow": self.workflow, "branch": name})))
     }
@@ -109,8 +119,9 @@ impl Before {
         let request = run_route(github, id).at(endpoint).send_empty(Method::Post);
         let before = Self { id, attempt: run.attempt, url: run.url.to_string() };
         Ok(Planned::new(summary, request, before)
-            .showing("workflow", &run.workflow)
-            .showing("title", &run.title)
+            .noting("workflow", &run.workflow)
+            .noting("title", &run.title)
+            .showing("attempt", run.attempt)
             .showing("branch", &run.branch)
             .showing("headSha", &run.head_sha)
             .verified_by::<GetWorkflowRun>(json!({"runId": id})))
@@ -137,6 +148,8 @@ impl Tool for CancelWorkflowRun {
 impl WriteTool for CancelWorkflowRun {
     type Facts = Before;
 
+    const REPEAT: Repeat = Repeat::SetsState;
+
     async fn plan(&self, github: &Github) -> Result<Planned<Before>, ToolError> {
         Before::plan(github, self.run_id, "Cancel", "cancel").await
     }
@@ -158,6 +171,16 @@ impl WriteTool for CancelWorkflowRun {
             Finding::Inconclusive("the run is still going, and a cancellation can take minutes")
         })
     }
+
+    /// A cancellation that is still at work holds too.
+    async fn still_holds(
+        &self,
+        github: &Github,
+        before: &Before,
+        _: Timestamp,
+    ) -> Result<bool, ToolError> {
+        Ok(read_run(github, self.run_id).await?.json::<Run<'_>>()?.attempt == before.attempt)
+    }
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -176,6 +199,8 @@ impl Tool for RerunWorkflowRun {
 
 impl WriteTool for RerunWorkflowRun {
     type Facts = Before;
+
+    const REPEAT: Repeat = Repeat::Duplicates;
 
     async fn plan(&self, github: &Github) -> Result<Planned<Before>, ToolError> {
         let (verb, endpoint) = if self.failed_only {

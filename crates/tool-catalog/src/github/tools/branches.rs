@@ -139,9 +139,10 @@ impl Started {
     }
 }
 
-/// The commit that `base` names, and its branch if it is one.
-async fn resolve(
+/// The commit that `base`, the argument `field`, names, and its branch if it is one.
+pub(super) async fn resolve(
     github: &Github,
+    field: &str,
     base: &str,
 ) -> Result<(CommitSha, Option<BranchName>), ToolError> {
     if base.parse::<CommitSha>().is_err()
@@ -150,11 +151,12 @@ async fn resolve(
     {
         return Ok((sha, Some(branch)));
     }
-    let request = github.route().at("commits").named("base", base)?.get().page(1, 1);
+    let request = github.route().at("commits").named(field, base)?.get().page(1, 1);
     match github.read(&request).await {
         Err(error) if matches!(error.status(), Some(404 | 409 | 422)) => {
-            let message =
-                "`base` is no branch, tag or commit of this repository. List its branches";
+            let message = format!(
+                "`{field}` is no branch, tag or commit of this repository. List its branches"
+            );
             Err(ToolError::new(ErrorCode::GithubNotFound, message))
         }
         response => Ok((response?.json::<Object>()?.sha, None)),
@@ -181,13 +183,20 @@ async fn check_adopted(
 impl WriteTool for CreateBranch {
     type Facts = Started;
 
+    const REPEAT: Repeat = Repeat::SetsState;
+
+    fn branch(&self) -> Option<&str> {
+        Some(&self.branch)
+    }
+
     async fn plan(&self, github: &Github) -> Result<Planned<Started>, ToolError> {
         let policy = github.policy();
         let branch = policy.writable_branch(&self.branch)?;
         let facts = async {
             try_join!(default_branch(github), tip(github, &branch), owned(github, &branch))
         };
-        let named_base = OptionFuture::from(self.base.as_ref().map(|base| resolve(github, base)));
+        let named_base =
+            OptionFuture::from(self.base.as_ref().map(|base| resolve(github, "base", base)));
         let (facts, named_base) = join!(facts, named_base);
         let (default, existing, owned) = facts?;
         policy.check_branch(&branch, &default)?;
@@ -200,19 +209,21 @@ impl WriteTool for CreateBranch {
         let base = self.base.as_deref().unwrap_or(usual_base.as_str());
         let (sha, base_branch) = match named_base {
             Some(resolved) => resolved?,
-            None => resolve(github, base).await?,
+            None => resolve(github, "base", base).await?,
         };
         let is_trusted = base_branch
             .is_some_and(|base| base == default || policy.check_base(&base, &default).is_ok());
         let permissions =
             if is_trusted { None } else { Some(check_adopted(github, usual_base, &sha).await?) };
 
-        let summary = format!("Create {branch} in {} at {}", github.name(), sha.short());
+        let start = if is_trusted { format!("from {base}") } else { format!("at {}", sha.short()) };
+        let summary = format!("Create {branch} in {} {start}", github.name());
         let fields = json!({"ref": branch.full_ref(), "sha": sha});
         let request = github.route().at("git/refs").send(Method::Post, &fields);
         let planned = Planned {
             permissions,
-            // A busy base branch would outdate every approval.
+            // A busy base branch would outdate every approval, so this one is for the branch's name.
+            is_request_bound: !is_trusted,
             pinned: (!is_trusted).then(|| sha.to_string()),
             branch: Some(branch.to_string()),
             ..Planned::new(summary, request, Started { branch, sha })

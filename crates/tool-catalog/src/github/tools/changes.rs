@@ -153,7 +153,7 @@ impl Checked {
         Planned {
             permissions: Some(self.permissions),
             branch: Some(branch.to_string()),
-            costly_preview: Some(Box::pin(self.preview(github.clone()))),
+            costly_notes: Some(Box::pin(self.preview(github.clone()))),
             ..Planned::new(summary, request, expected).verified_by::<ListCommits>(read)
         }
     }

@@ -110,6 +110,8 @@ where
 {
     type Facts = ();
 
+    const REPEAT: Repeat = Repeat::Duplicates;
+
     async fn plan(&self, github: &Github) -> Result<Planned<()>, ToolError> {
         require_text("body", &self.body)?;
         let request = route(github, self.number).send(Method::Post, &json!({"body": self.body}));

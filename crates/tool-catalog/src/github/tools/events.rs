@@ -75,6 +75,7 @@ impl Seen {
             step.holds || ours.iter().any(|event| step.left(event) && *event.created_at > *seen)
         };
         Ok(match (steps.iter().all(is_done), !ours.is_empty()) {
+            (true, _) if !all_hold => Finding::Superseded(reply()),
             (true, false) if !others.is_empty() => {
                 Finding::Inconclusive("someone else has made the same change")
             }

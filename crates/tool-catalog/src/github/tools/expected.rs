@@ -75,7 +75,12 @@ impl Expected {
                 }
                 let parent = commit.parents.first().map_or("", |parent| &parent.sha);
                 let reply = self.reply(github, &commit.sha, parent, &commit.html_url);
-                return Ok(Finding::InEffect(reply));
+                let holds = sha == tip || self.holds_at(github, &tip).await?;
+                return Ok(if holds {
+                    Finding::InEffect(reply)
+                } else {
+                    Finding::Superseded(reply)
+                });
             }
         }
         Ok(if &*since.status == "ahead" && !response.has_next_page {

@@ -82,6 +82,12 @@ impl CreateOrUpdateFile {
 impl WriteTool for CreateOrUpdateFile {
     type Facts = Expected;
 
+    const REPEAT: Repeat = Repeat::SetsState;
+
+    fn branch(&self) -> Option<&str> {
+        Some(&self.branch)
+    }
+
     async fn plan(&self, github: &Github) -> Result<Planned<Expected>, ToolError> {
         require_text("message", &self.message)?;
         let changes = vec![Change::write(&self.path, &self.content, self.encoding)?];
@@ -137,6 +143,12 @@ impl Tool for CommitFiles {
 
 impl WriteTool for CommitFiles {
     type Facts = Expected;
+
+    const REPEAT: Repeat = Repeat::SetsState;
+
+    fn branch(&self) -> Option<&str> {
+        Some(&self.branch)
+    }
 
     async fn plan(&self, github: &Github) -> Result<Planned<Expected>, ToolError> {
         require_text("message", &self.message)?;

@@ -81,9 +81,11 @@ async fn plan_on(
     let gist: Gist<'_> = response.json()?;
     let summary = format!("{verb} gist {} as {}", id.0, github.author().await?);
     let before = Before { url: gist.url.to_string(), revision: revision(&gist) };
-    Ok(Planned::new(summary, request, before)
-        .showing("gist", &gist)
-        .verified_by::<GetGist>(json!({"gistId": id})))
+    // An edit or a deletion destroys what the gist holds, while a comment leaves it alone.
+    let is_comment = request.method == Method::Post;
+    let planned =
+        Planned::new(summary, request, before).verified_by::<GetGist>(json!({"gistId": id}));
+    Ok(if is_comment { planned.noting("gist", &gist) } else { planned.showing("gist", &gist) })
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -120,6 +122,8 @@ impl CreateGist {
 
 impl WriteTool<Account> for CreateGist {
     type Facts = ();
+
+    const REPEAT: Repeat = Repeat::Duplicates;
 
     async fn plan(&self, github: &Github) -> Result<Planned<()>, ToolError> {
         if self.files.is_empty() {
@@ -170,6 +174,8 @@ impl Tool for UpdateGist {
 
 impl WriteTool<Account> for UpdateGist {
     type Facts = Before;
+
+    const REPEAT: Repeat = Repeat::SetsState;
 
     async fn plan(&self, github: &Github) -> Result<Planned<Before>, ToolError> {
         let files = file_fields(&self.files, &self.deletions)?;
@@ -223,6 +229,8 @@ impl DeleteGist {
 impl WriteTool<Account> for DeleteGist {
     type Facts = Before;
 
+    const REPEAT: Repeat = Repeat::Duplicates;
+
     async fn plan(&self, github: &Github) -> Result<Planned<Before>, ToolError> {
         let request = self.gist_id.route()?.send_empty(Method::Delete);
         plan_on(github, &self.gist_id, "Delete", request).await
@@ -259,6 +267,8 @@ impl Before {
 
 impl WriteTool<Account> for CommentGist {
     type Facts = Before;
+
+    const REPEAT: Repeat = Repeat::Duplicates;
 
     async fn plan(&self, github: &Github) -> Result<Planned<Before>, ToolError> {
         require_text("body", &self.body)?;

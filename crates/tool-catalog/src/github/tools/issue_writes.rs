@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, num::NonZeroU64, ops::Deref};
 use novo_grants::Permission::Issues;
 
 use super::{
-    edits::{State, changes},
+    edits::{Effects, State, changes},
     events::{Seen, Step},
     issues::{self, GetIssue, Issue, ListIssues},
 };
@@ -28,19 +28,21 @@ fn revision(issue: &Issue<'_>) -> Revision {
     Revision::of(&(issue, &issue.body))
 }
 
+/// `describe` gives the edit's effects on the issue as it is now, and the facts to journal.
 async fn plan_edit<F>(
     github: &Github,
     number: NonZeroU64,
-    verb: &str,
     fields: &Value,
-    facts: impl FnOnce(&Issue<'_>) -> F,
+    describe: impl FnOnce(Effects, &Issue<'_>) -> (Effects, F),
 ) -> Result<Planned<F>, ToolError> {
     let response = issues::read(github, number).await?;
     let issue = Issue::only(&response)?;
-    let summary = format!("{verb} {}#{number}", github.name());
+    let (effects, facts) = describe(Effects::on(github, number), &issue);
     let request = issues::route(github, number).send(Method::Patch, fields);
-    Ok(Planned::new(summary, request, facts(&issue))
-        .showing("title", issue.title)
+    Ok(effects
+        .planned(request, facts)
+        .noting("title", &issue.title)
+        .noting("author", &issue.author)
         .verified_by::<GetIssue>(json!({"number": number})))
 }
 
@@ -63,6 +65,8 @@ impl Tool for CreateIssue {
 
 impl WriteTool for CreateIssue {
     type Facts = ();
+
+    const REPEAT: Repeat = Repeat::Duplicates;
 
     async fn plan(&self, github: &Github) -> Result<Planned<()>, ToolError> {
         require_text("title", &self.title)?;
@@ -115,11 +119,16 @@ impl Tool for CloseIssue {
 impl WriteTool for CloseIssue {
     type Facts = Seen;
 
+    const REPEAT: Repeat = Repeat::SetsState;
+
     async fn plan(&self, github: &Github) -> Result<Planned<Seen>, ToolError> {
         let (number, fields) =
             (self.number, json!({"state": State::Closed, "state_reason": self.reason}));
-        let seen = |issue: &Issue<'_>| Seen { number, updated_at: issue.updated_at.to_string() };
-        plan_edit(github, number, "Close", &fields, seen).await
+        plan_edit(github, number, &fields, |effects, issue| {
+            let seen = Seen { number, updated_at: issue.updated_at.to_string() };
+            (effects.state(Some(State::Closed)), seen)
+        })
+        .await
     }
 
     fn reply(&self, github: &Github, _: &Seen, response: &Response) -> Receipt {
@@ -159,8 +168,19 @@ impl Tool for UpdateIssue {
 impl WriteTool for UpdateIssue {
     type Facts = Revision;
 
+    const REPEAT: Repeat = Repeat::SetsState;
+
     async fn plan(&self, github: &Github) -> Result<Planned<Revision>, ToolError> {
-        plan_edit(github, self.number, "Edit", &changes(self)?, revision).await
+        plan_edit(github, self.number, &changes(self)?, |effects, issue| {
+            let effects = effects
+                .state(self.state)
+                .assignees(&issue.assignees, &self.assignees)
+                .labels(&issue.labels, &self.labels)
+                .title(&issue.title, self.title.as_deref())
+                .body(&issue.body, self.body.as_deref());
+            (effects, revision(issue))
+        })
+        .await
     }
 
     fn reply(&self, github: &Github, _: &Revision, response: &Response) -> Receipt {

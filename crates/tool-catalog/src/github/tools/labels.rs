@@ -146,6 +146,8 @@ impl Tool for AddLabels {
 impl WriteTool for AddLabels {
     type Facts = Labelled;
 
+    const REPEAT: Repeat = Repeat::SetsState;
+
     async fn plan(&self, github: &Github) -> Result<Planned<Labelled>, ToolError> {
         if self.labels.is_empty() {
             return Err(ToolError::invalid_input("labels", "name at least one"));
@@ -179,6 +181,8 @@ impl Tool for RemoveLabel {
 
 impl WriteTool for RemoveLabel {
     type Facts = Labelled;
+
+    const REPEAT: Repeat = Repeat::SetsState;
 
     async fn plan(&self, github: &Github) -> Result<Planned<Labelled>, ToolError> {
         let route = issues::route(github, self.number).at("labels").named("label", &self.label)?;

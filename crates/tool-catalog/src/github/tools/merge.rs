@@ -121,6 +121,7 @@ fn check_reviews(verdicts: &Verdicts) -> Result<(), ToolError> {
 impl WriteTool for MergePullRequest {
     type Facts = Url;
 
+    const REPEAT: Repeat = Repeat::Duplicates;
     const ASKS_EACH_TIME: bool = true;
 
     async fn plan(&self, github: &Github) -> Result<Planned<Url>, ToolError> {
@@ -149,8 +150,10 @@ impl WriteTool for MergePullRequest {
         let planned =
             Planned { preview, ..Planned::new(summary, request, Url(pull.url.to_string())) };
         Ok(Planned { permissions: Some(permissions), ..pull.pin(planned) }
-            .showing("checks", checks.as_ref().map(Checks::preview))
-            .showing("approvedBy", &verdicts.approving)
+            // The title becomes the message of the merge commit.
+            .showing("title", &pull.title)
+            .noting("checks", checks.as_ref().map(Checks::preview))
+            .noting("approvedBy", &verdicts.approving)
             .verified_by::<GetPullRequest>(json!({"number": number})))
     }
 

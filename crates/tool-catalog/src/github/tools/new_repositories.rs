@@ -86,6 +86,8 @@ impl Tool for CreateRepository {
 impl WriteTool<Account> for CreateRepository {
     type Facts = Destination;
 
+    const REPEAT: Repeat = Repeat::Duplicates;
+
     fn audience(&self, _: &Account) -> Audience {
         if self.private { Audience::Private } else { Audience::Public }
     }
@@ -144,6 +146,8 @@ impl Tool for ForkRepository {
 
 impl WriteTool<AsPerson> for ForkRepository {
     type Facts = Destination;
+
+    const REPEAT: Repeat = Repeat::Duplicates;
 
     async fn plan(&self, github: &Github<AsPerson>) -> Result<Planned<Destination>, ToolError> {
         let source = &github.target.0.name;

@@ -8,7 +8,7 @@ use novo_grants::Permission::{Contents, PullRequests};
 
 use super::{
     branches,
-    edits::{State, changes},
+    edits::{Effects, State, changes},
     pulls::{self, Details, GetPullRequest, ListPullRequests, PullRequest},
     repository::default_branch,
 };
@@ -88,6 +88,12 @@ impl CreatePullRequest {
 impl WriteTool for CreatePullRequest {
     type Facts = Opened;
 
+    const REPEAT: Repeat = Repeat::Duplicates;
+
+    fn branch(&self) -> Option<&str> {
+        Some(&self.branch)
+    }
+
     async fn plan(&self, github: &Github) -> Result<Planned<Opened>, ToolError> {
         require_text("title", &self.title)?;
         // A branch's name has no colon, so it cannot be a fork's `owner:branch`.
@@ -143,6 +149,12 @@ impl UpsertPullRequest {
 impl WriteTool for UpsertPullRequest {
     type Facts = Upsert;
 
+    const REPEAT: Repeat = Repeat::SetsState;
+
+    fn branch(&self) -> Option<&str> {
+        Some(&self.0.branch)
+    }
+
     async fn plan(&self, github: &Github) -> Result<Planned<Upsert>, ToolError> {
         require_text("title", &self.0.title)?;
         let branch = github.policy().writable_branch(&self.0.branch)?;
@@ -188,6 +200,22 @@ impl WriteTool for UpsertPullRequest {
             Upsert::Editing(number, before) => self.edit(*number).prove(github, before, sent).await,
         }
     }
+
+    async fn still_holds(
+        &self,
+        github: &Github,
+        _: &Upsert,
+        _: Timestamp,
+    ) -> Result<bool, ToolError> {
+        let CreatePullRequest { branch, base, title, body, .. } = &self.0;
+        let branch = github.policy().writable_branch(branch)?;
+        let pages = github.all_pages(&pulls::from_branch(github, Some(&branch))).await?;
+        Ok(listed_from(&pages, &branch)?.iter().any(|(pull, details)| {
+            same_text(title, &pull.title)
+                && same_if_sent(body.as_deref(), &details.body)
+                && same_if_sent(base.as_ref().map(BranchName::as_str), &pull.base.branch)
+        }))
+    }
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -215,18 +243,22 @@ impl UpdatePullRequest {
         fields: &Value,
     ) -> Planned<Revision> {
         let request = pulls::route(github, self.number).send(Method::Patch, fields);
-        Planned::new(
-            format!("Edit {}#{}", github.name(), self.number),
-            request,
-            pull.revision(details),
-        )
-        .showing("title", &pull.title)
-        .verified_by::<GetPullRequest>(json!({"number": self.number}))
+        Effects::on(github, self.number)
+            .state(self.state)
+            .base(&pull.base.branch, self.base.as_ref())
+            .title(&pull.title, self.title.as_deref())
+            .body(&details.body, self.body.as_deref())
+            .planned(request, pull.revision(details))
+            .noting("title", &pull.title)
+            .noting("author", &pull.author)
+            .verified_by::<GetPullRequest>(json!({"number": self.number}))
     }
 }
 
 impl WriteTool for UpdatePullRequest {
     type Facts = Revision;
+
+    const REPEAT: Repeat = Repeat::SetsState;
 
     async fn plan(&self, github: &Github) -> Result<Planned<Revision>, ToolError> {
         let fields = changes(self)?;

@@ -133,12 +133,11 @@ impl PullRequest<'_> {
     /// Shows the pull request to the approver, whose approval then holds for this head alone.
     pub(super) fn pin<F>(&self, planned: Planned<F>) -> Planned<F> {
         Planned { pinned: Some(self.head.sha.to_string()), ..planned }
-            .showing("title", &self.title)
-            .showing("author", &self.author)
+            .noting("author", &self.author)
             .showing("branch", self.source())
             .showing("base", &self.base.branch)
             .showing("headSha", &self.head.sha)
-            .showing("url", &self.url)
+            .noting("url", &self.url)
     }
 
     pub(super) fn revision(&self, details: &Details<'_>) -> Revision {

@@ -40,6 +40,8 @@ impl RequestReviewers {
 impl WriteTool for RequestReviewers {
     type Facts = Seen;
 
+    const REPEAT: Repeat = Repeat::SetsState;
+
     async fn plan(&self, github: &Github) -> Result<Planned<Seen>, ToolError> {
         let Self { number, reviewers } = self;
         if !(1..=MAX_REVIEWERS).contains(&reviewers.len()) {
@@ -55,7 +57,7 @@ impl WriteTool for RequestReviewers {
         let pull: PullRequest<'_> = response.json()?;
         let seen = Seen { number: *number, updated_at: pull.updated_at.to_string() };
         Ok(Planned::new(summary, request, seen)
-            .showing("title", &pull.title)
+            .noting("title", &pull.title)
             .verified_by::<GetPullRequest>(json!({"number": number})))
     }
 

@@ -170,6 +170,8 @@ impl Verdict {
 impl WriteTool for CreateReview {
     type Facts = ();
 
+    const REPEAT: Repeat = Repeat::Duplicates;
+
     async fn plan(&self, github: &Github) -> Result<Planned<()>, ToolError> {
         let Self { number, head_sha, event, body, comments } = self;
         if *event != Verdict::Approve {
@@ -186,7 +188,8 @@ impl WriteTool for CreateReview {
         let request = pulls::route(github, *number).at("reviews").send(Method::Post, &fields);
         let summary =
             format!("{} {}#{number} at {}", event.words().0, github.name(), head_sha.short());
-        let planned = pull.pin(Planned::new(summary, request, ())).creating();
+        let planned =
+            pull.pin(Planned::new(summary, request, ())).noting("title", &pull.title).creating();
         Ok(planned.verified_by::<ListReviews>(json!({"number": number})))
     }
 

@@ -95,9 +95,9 @@ impl Located {
         let (number, [first]) = (self.pull_request.number, &self.comments.nodes);
         let summary = format!("{verb} a review thread on {}#{number}", github.name());
         Planned::new(summary, request, self.pull_request)
-            .showing("path", self.path)
-            .showing("line", self.line)
-            .showing("comment", &first.body[..first.body.floor_char_boundary(MAX_PREVIEW_BYTES)])
+            .noting("path", self.path)
+            .noting("line", self.line)
+            .noting("comment", &first.body[..first.body.floor_char_boundary(MAX_PREVIEW_BYTES)])
             .verified_by::<GetReviewThreads>(json!({"number": number}))
     }
 }
@@ -123,6 +123,8 @@ impl ResolveThread {
 
 impl WriteTool for ResolveThread {
     type Facts = Host;
+
+    const REPEAT: Repeat = Repeat::SetsState;
 
     async fn plan(&self, github: &Github) -> Result<Planned<Host>, ToolError> {
         let request = WriteRequest::graphql(RESOLVE, &json!({"id": self.thread_id}));
@@ -162,6 +164,8 @@ struct Answered {
 
 impl WriteTool for ReplyToReviewComment {
     type Facts = Answered;
+
+    const REPEAT: Repeat = Repeat::Duplicates;
 
     async fn plan(&self, github: &Github) -> Result<Planned<Answered>, ToolError> {
         require_text("body", &self.body)?;

@@ -10,7 +10,8 @@ use novo_git_boundary::{
 use novo_grants::{Permission::Contents, Permissions, Permit, Repository};
 use novo_journal::{Action, Claim, Evidence, Outcome, ToolUse};
 use novo_tools::{
-    Dispatch, Effect, Finding, Plan, ReadyDispatch, Reply, ToolError, WriteSteps, deserialize,
+    Call, Dispatch, Effect, Finding, Plan, ReadyDispatch, Repeat, Reply, ToolError, Write,
+    WriteSteps, deserialize,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -44,7 +45,9 @@ pub(super) fn entry() -> Entry {
     let bind: Bind = |invocation, input| {
         let tool: PushBranch = deserialize(&input)?;
         let github = Github::open(invocation, &input)?;
-        Ok(github.write_call(tool, |tool, github| Box::new(Unplanned { tool, github, push: None })))
+        let lock = Some(tool.branch.clone());
+        let write = github.write(tool, |tool, github| Unplanned { tool, github, push: None });
+        Ok(Call::Write(Write { repeat: Repeat::SetsState, lock, ..write }))
     };
     Entry {
         prove: Some(|invocation, action| Box::pin(prove(invocation, action))),
@@ -89,6 +92,11 @@ impl WriteSteps for Unplanned {
         Ok(Some(self.push.insert(push).commit().to_string()))
     }
 
+    async fn still_holds(&mut self, earlier: &Action) -> Result<Option<bool>, ToolError> {
+        let Facts { update, .. } = deserialize(&earlier.intent.evidence.facts)?;
+        Ok(Some(branches::tip(&self.github, &update.branch).await? == Some(update.new)))
+    }
+
     async fn plan(mut self: Box<Self>) -> Result<Plan, ToolError> {
         let push = self.take_push().await?;
         let Self { tool, github, .. } = *self;
@@ -108,9 +116,13 @@ impl WriteSteps for Unplanned {
         let input = json!({"repository": github.name(), "ref": tool.branch});
         let verify = Some(ToolUse { name: GetCommit::NAME.into(), input });
         let permit = github.permit(report.permissions)?;
+        // Which commits a rewrite drops depends on where the branch is.
+        let replaced = report.update.old.as_ref().filter(|_| report.is_rewrite);
+        let preview = replaced.map(|old| ("replaces".to_owned(), json!(old))).into_iter().collect();
         Ok(Plan {
             summary: summary(&github, report, tool.force),
-            preview: Map::new(),
+            preview,
+            request: None,
             pinned: Some(report.update.new.to_string()),
             branch: Some(tool.branch),
             evidence: Evidence { verify, facts: json!(facts), creates: false },
@@ -135,10 +147,9 @@ fn summary(github: &Github, report: &PushReport, force: bool) -> String {
     );
     let remarks = [
         (report.is_rewrite, "This force push rewrites the branch and drops commits from it"),
-        // The approval is bound to the commit, and still holds after the branch has moved.
         (
             force && !report.is_rewrite,
-            "This force push drops nothing now, but may rewrite the branch if that moves first",
+            "This force push drops nothing, and may rewrite the branch only with a new approval",
         ),
         (report.keeps_foreign_commits, "It keeps commits that someone else added to the branch"),
         (report.is_first_branch, "The repository is empty, so this becomes its default branch"),
@@ -158,7 +169,7 @@ struct Planned {
 
 #[async_trait]
 impl Dispatch for Planned {
-    async fn costly_preview(&mut self) -> Result<Map<String, Value>, ToolError> {
+    async fn background(&mut self) -> Result<Map<String, Value>, ToolError> {
         Ok(fields_of(self.checked.preview().await?))
     }
 

@@ -1,5 +1,5 @@
 use novo_primitives::{Ambient, ManualClock};
-use novo_tools::Text;
+use novo_tools::{ApprovalMode, Repeat, Text};
 
 use super::*;
 
@@ -65,7 +65,7 @@ async fn only_a_change_with_an_id_is_journalled_and_it_needs_no_approval() {
     let tools = tools(None);
     let shell = || json!({"command": "true"});
     let Ok(Call::Write(write)) = bind(&tools, Some("a"), "shell", shell()).await else { panic!() };
-    assert_eq!((write.approval, write.is_matched_by_content), (ApprovalMode::Never, false));
+    assert_eq!((write.approval, write.repeat), (ApprovalMode::Never, Repeat::IsIntended));
     assert!(matches!(bind(&tools, None, "shell", shell()).await, Ok(Call::Read(_))));
     assert!(matches!(bind(&tools, Some("a"), "list_files", json!({})).await, Ok(Call::Read(_))));
 }

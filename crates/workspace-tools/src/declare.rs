@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use novo_tools::{Effect, InputSchema, RETRY_OF, ToolError, ToolSpec};
+use novo_tools::{Effect, InputSchema, ToolError, ToolSpec};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -47,14 +47,12 @@ fn declare<T: DeserializeOwned + JsonSchema + 'static>(
     wrap: fn(T) -> Input,
 ) -> Declaration {
     let schema = InputSchema::of::<T>();
-    let listed = match effect {
-        Effect::Read => schema.clone(),
-        Effect::Write => schema.clone().with_argument(RETRY_OF, None),
+    let spec = match effect {
+        Effect::Read => ToolSpec::read(name, description, &schema),
+        Effect::Write => ToolSpec::write(name, description, &schema),
     };
-    let input_schema = listed.as_map().clone();
     Declaration {
-        spec: ToolSpec { name: name.into(), description: description.into(), input_schema, effect }
-            .into(),
+        spec: spec.into(),
         switch: Switch::Filesystem,
         reader: Box::new(move |input| schema.read(input).map(wrap)),
     }

@@ -1,5 +1,4 @@
-//! The shell and file tools. They are declared and rendered once, over a [`WorkspaceBackend`]
-//! that is either a managed sandbox or a customer's own environment.
+#![doc = include_str!("../README.md")]
 
 mod backend;
 mod declare;
@@ -14,8 +13,8 @@ use std::sync::{Arc, LazyLock};
 use async_trait::async_trait;
 use novo_journal::{CallId, Claim, Evidence, Outcome};
 use novo_tools::{
-    ApprovalMode, Audience, Call, CallContext, Dispatch, Effect, ErrorCode, Plan, Read,
-    ReadyDispatch, Reply, ToolError, ToolFamily, ToolSpec, Write, WriteSteps,
+    Call, CallContext, Dispatch, Effect, ErrorCode, Plan, Read, ReadyDispatch, Reply, ToolError,
+    ToolFamily, ToolSpec, Write, WriteSteps,
 };
 use novo_workspaces::{ManagedConfig, Workspaces};
 use serde_json::{Map, Value, json};
@@ -100,18 +99,10 @@ impl ToolFamily for WorkspaceTools {
         // Without an id nothing could be replayed, so the journal would only cost time.
         if tool.spec.effect == Effect::Read || context.call_id.is_none() {
             let reply = async move { Ok(call.run(call.context.call_id.as_ref()).await?) };
-            let reply = Box::pin(reply);
-            return Ok(Call::Read(Read { source: Audience::Elsewhere, repository: None, reply }));
+            return Ok(Call::Read(Read::new(reply)));
         }
         let Value::Object(input) = json!(call.input) else { unreachable!("an input is a struct") };
-        Ok(Call::Write(Write {
-            input,
-            repository: None,
-            destination: Audience::Elsewhere,
-            approval: ApprovalMode::Never,
-            is_matched_by_content: false,
-            steps: Box::new(call),
-        }))
+        Ok(Call::Write(Write::internal(input, call)))
     }
 }
 
@@ -131,14 +122,9 @@ impl Bound {
 #[async_trait]
 impl WriteSteps for Bound {
     async fn plan(self: Box<Self>) -> Result<Plan, ToolError> {
-        Ok(Plan {
-            summary: format!("Use {} in the workspace", self.input.tool()),
-            preview: Map::new(),
-            pinned: None,
-            branch: None,
-            evidence: Evidence { verify: self.input.verifying_read(), ..Evidence::default() },
-            dispatch: self,
-        })
+        let summary = format!("Use {} in the workspace", self.input.tool());
+        let evidence = Evidence { verify: self.input.verifying_read(), ..Evidence::default() };
+        Ok(Plan { evidence, ..Plan::with_dispatch(summary, *self) })
     }
 }
 
@@ -153,10 +139,6 @@ impl Dispatch for Bound {
 #[async_trait]
 impl ReadyDispatch for Bound {
     async fn send(self: Box<Self>, claim: &Claim) -> Outcome {
-        if !claim.may_send() {
-            let message = "the call waited too long and did not run. Repeat it with a new id";
-            return Outcome::Failed(ToolError::new(ErrorCode::WorkspaceUnavailable, message));
-        }
         match self.run(Some(claim.call_id())).await {
             Ok(reply) => Outcome::Completed(reply),
             Err(BackendError::Failed(error)) => Outcome::Failed(error),

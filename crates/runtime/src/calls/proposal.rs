@@ -1,0 +1,89 @@
+//! A planned write as an approver and the journal see it, and what an approval of it is bound to.
+
+use novo_grants::Repository;
+use novo_journal::Evidence;
+use novo_signing::Digest;
+use novo_tools::{ApprovalMode, Audience, Dispatch, Plan, ToolError, Write};
+use serde_json::{Map, Value};
+
+use super::approvals::record::shown_input;
+use crate::Approval;
+
+pub(super) struct Proposal {
+    pub(super) shown_input: Value,
+    pub(super) repository: Option<Repository>,
+    pub(super) destination: Audience,
+    /// As it was when the destination was or was not checked. The claim confirms it.
+    pub(super) has_read_private: bool,
+    pub(super) mode: ApprovalMode,
+    pub(super) asks_each_time: bool,
+    pub(super) is_budgeted: bool,
+    pub(super) fingerprint: Digest,
+    pub(super) content: Digest,
+    pub(super) summary: String,
+    pub(super) preview: Map<String, Value>,
+    pub(super) pinned: Option<String>,
+    request: Option<Digest>,
+    pub(super) branch: Option<String>,
+    pub(super) evidence: Evidence,
+}
+
+impl Proposal {
+    /// Plans `write`. Where a person may be asked, it also finds out who can see the destination now.
+    pub(super) async fn plan(
+        write: Write,
+        fingerprint: Digest,
+        content: Digest,
+        has_read_private: bool,
+    ) -> Result<(Self, Box<dyn Dispatch>), ToolError> {
+        let audience_matters = has_read_private || write.approval != ApprovalMode::Never;
+        let destination = async {
+            match write.destination_check.filter(|_| audience_matters) {
+                Some(check) => check.await,
+                None => Ok(write.destination),
+            }
+        };
+        // The plan's refusal is the more telling one, so a failed check does not cut it short.
+        let (plan, destination) = tokio::join!(write.steps.plan(), destination);
+        let Plan { summary, preview, pinned, request, branch, evidence, dispatch } = plan?;
+        let proposal = Self {
+            shown_input: shown_input(&write.input, write.repository.as_ref()),
+            repository: write.repository,
+            destination: destination?,
+            has_read_private,
+            mode: write.approval,
+            asks_each_time: write.asks_each_time,
+            is_budgeted: write.is_budgeted,
+            fingerprint,
+            content,
+            summary,
+            preview,
+            pinned,
+            request,
+            branch,
+            evidence,
+        };
+        Ok((proposal, dispatch))
+    }
+
+    /// Whether approving it also lets its tool pass on its repository until the run ends.
+    pub(super) fn covers_run(&self) -> bool {
+        self.mode == ApprovalMode::Once && !self.asks_each_time
+    }
+
+    /// Whether `approval` was asked for exactly this: the same input, the same effect as it was
+    /// shown, and the same request to the same audience.
+    pub(super) fn is_described_by(&self, approval: &Approval) -> bool {
+        let shown = &approval.request;
+        approval.content == self.content
+            && shown.summary == self.summary
+            && shown.pinned_sha == self.pinned
+            && self.preview.iter().all(|(name, fact)| shown.preview.get(name) == Some(fact))
+            && approval.unseen_facts.is_none_or(|facts| facts == self.unseen_facts())
+    }
+
+    pub(super) fn unseen_facts(&self) -> Digest {
+        let request = self.request.as_ref().map_or(&[][..], |request| request.as_bytes());
+        Digest::of_parts(&[<&str>::from(self.destination).as_bytes(), request])
+    }
+}

@@ -1,0 +1,104 @@
+//! An agent's tools, built once for each version of the agent and of its connection.
+
+use std::{sync::Arc, time::Duration};
+
+use moka::sync::Cache;
+use novo_adapters::RunLog;
+use novo_connections::Standing;
+use novo_grants::Grant;
+use novo_primitives::{AgentId, ConnectionId, OrganizationId, StoreError};
+use novo_tools::{CallContext, ErrorCode, ToolError, ToolFamily, ToolSpec, no_such_tool};
+
+use crate::{Agent, AgentSetup, Gateway};
+
+const IDLE_LIFE: Duration = Duration::from_mins(10);
+
+pub(crate) struct Toolset {
+    pub(crate) agent: Agent,
+    /// The connection, at the revision that the tools were built from.
+    pub(crate) connection: Option<(ConnectionId, u32)>,
+    pub(crate) grant: Result<Grant, String>,
+    pub(crate) families: Vec<Arc<dyn ToolFamily>>,
+}
+
+impl Toolset {
+    pub(crate) fn family_of(&self, tool: &str) -> Result<&Arc<dyn ToolFamily>, ToolError> {
+        self.families.iter().find(|family| family.owns(tool)).ok_or_else(|| no_such_tool(tool))
+    }
+
+    pub(crate) async fn list(&self, context: &CallContext) -> Vec<Arc<ToolSpec>> {
+        let lists = self.families.iter().map(|family| family.list(context));
+        futures_util::future::join_all(lists).await.concat()
+    }
+
+    pub(crate) fn check_enabled(&self) -> Result<(), ToolError> {
+        let disabled =
+            || ToolError::new(ErrorCode::ToolNotAvailable, crate::GatewayError::AgentDisabled);
+        self.agent.config.enabled.then_some(()).ok_or_else(disabled)
+    }
+}
+
+pub(crate) struct Toolsets(Cache<AgentId, Arc<Toolset>>);
+
+impl Toolsets {
+    pub(crate) fn new() -> Self {
+        Self(Cache::builder().time_to_idle(IDLE_LIFE).build())
+    }
+}
+
+impl Gateway {
+    /// The toolset of an agent that was just seen at `version`, unless it has been deleted since.
+    pub(crate) async fn toolset(
+        &self,
+        organization: OrganizationId,
+        id: AgentId,
+        version: u32,
+    ) -> Result<Option<Arc<Toolset>>, StoreError> {
+        if let Some(known) =
+            self.0.toolsets.0.get(&id).filter(|known| known.agent.config_version == version)
+        {
+            let revision = self.standing_of(&known.agent).await?.map(|standing| standing.revision);
+            if revision == known.connection.map(|(_, revision)| revision) {
+                return Ok(Some(known));
+            }
+        }
+        let Some(agent) = self.store().agent(organization, id).await? else { return Ok(None) };
+        let toolset = Arc::new(self.build_toolset(agent, &self.run_log()).await?);
+        self.0.toolsets.0.insert(id, toolset.clone());
+        Ok(Some(toolset))
+    }
+
+    pub(crate) async fn build_toolset(
+        &self,
+        agent: Agent,
+        log: &Arc<dyn RunLog>,
+    ) -> Result<Toolset, StoreError> {
+        let standing = self.standing_of(&agent).await?;
+        let capability = agent.config.capabilities.github.as_ref();
+        let connection = capability
+            .zip(standing.as_ref())
+            .map(|(github, standing)| (github.connection_id, standing.revision));
+        let grant = match standing.as_deref().map(Standing::grant) {
+            Some(Ok(grant)) => Ok(Grant::new(
+                grant.clone(),
+                agent.repository_ids.as_ref().map(|ids| ids.iter().copied().collect()),
+            )),
+            Some(Err(reason)) => Err(reason.to_owned()),
+            None => Err("the agent's GitHub connection was deleted. An admin can give it another"
+                .to_owned()),
+        };
+        let setup = AgentSetup { agent: &agent, grant: &grant, log };
+        let families =
+            self.0.providers.iter().filter_map(|provider| provider.tools_for(&setup)).collect();
+        Ok(Toolset { agent, connection, grant, families })
+    }
+
+    async fn standing_of(&self, agent: &Agent) -> Result<Option<Arc<Standing>>, StoreError> {
+        match &agent.config.capabilities.github {
+            Some(github) => {
+                self.connections().standing(agent.organization, github.connection_id).await
+            }
+            None => Ok(None),
+        }
+    }
+}

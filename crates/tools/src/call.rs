@@ -1,0 +1,158 @@
+//! A call whose input has been read, and what it declares to the runtime.
+
+use std::pin::Pin;
+
+use novo_grants::Repository;
+use novo_journal::Outcome;
+use novo_signing::Digest;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{Plan, Reply, ToolError, WriteSteps};
+
+pub type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
+
+/// A bound call. Nothing has been sent yet.
+pub enum Call {
+    Read(Read),
+    Write(Write),
+}
+
+/// Who can see the data that a call reads or sends. The guard on data flow works from this.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+pub enum Audience {
+    /// A private repository.
+    Private,
+    /// A public repository, or any gist: a secret gist is open to whoever has its link.
+    Public,
+    /// The thread's workspace, or a system that may be given private data.
+    Internal,
+    /// A system that must not be given private data unasked.
+    External,
+}
+
+impl Audience {
+    pub fn of(repository: &Repository) -> Self {
+        if repository.private { Self::Private } else { Self::Public }
+    }
+}
+
+pub struct Read {
+    /// Whose data it returns.
+    pub source: Audience,
+    pub repository: Option<Repository>,
+    /// Present if the read carries its input to an [external](Audience::External) system.
+    pub disclosure: Option<Box<Disclosure>>,
+    pub reply: BoxFuture<Result<Reply, ToolError>>,
+}
+
+/// What an approver is told of a read that the guard on data flow holds.
+pub struct Disclosure {
+    /// The input in its normal form.
+    pub input: Map<String, Value>,
+    pub summary: String,
+    /// See [`Plan::request`].
+    pub request: Digest,
+}
+
+impl Read {
+    /// A read of data that is not a repository's. `reply` is not polled until the call is allowed.
+    pub fn new(reply: impl Future<Output = Result<Reply, ToolError>> + Send + 'static) -> Self {
+        Self {
+            source: Audience::Internal,
+            repository: None,
+            disclosure: None,
+            reply: Box::pin(reply),
+        }
+    }
+
+    /// The same read as a write, so that it can wait for an approval and use it up.
+    pub fn held(self, Disclosure { input, summary, request }: Disclosure) -> Write {
+        let send = async { self.reply.await.map_or_else(Outcome::Failed, Outcome::Completed) };
+        let plan = Plan { request: Some(request), ..Plan::new(summary, send) };
+        Write {
+            repository: self.repository,
+            approval: ApprovalMode::Never,
+            repeat: Repeat::ChangesNothing,
+            is_budgeted: false,
+            ..Write::new(input, plan)
+        }
+    }
+}
+
+/// An agent's setting for when a tool's writes need approval.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ApprovalMode {
+    #[default]
+    Always,
+    /// After one approval, the tool passes on that repository until the run ends.
+    Once,
+    Never,
+}
+
+/// What a write does when it is sent twice. That decides what becomes of an equal call that has
+/// no id; a call with an id always replays.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Repeat {
+    /// It would happen twice, as a comment would, or could not happen again, as a merge could not.
+    /// The earlier result is replayed.
+    Duplicates,
+    /// It asks for a state, such as "closed". The earlier result is replayed only while the state
+    /// [still holds](WriteSteps::still_holds).
+    SetsState,
+    /// It may wait for an approval, but no earlier result is replayed.
+    ChangesNothing,
+    /// Equal calls are meant as new ones, as shell commands are.
+    IsIntended,
+}
+
+pub struct Write {
+    /// The input in its one normal form, without the repository: equal calls give equal values.
+    pub input: Map<String, Value>,
+    pub repository: Option<Repository>,
+    /// Who can see what it sends, as last known.
+    pub destination: Audience,
+    /// Finds out the destination's audience now. It is polled only if the answer matters.
+    pub destination_check: Option<BoxFuture<Result<Audience, ToolError>>>,
+    pub approval: ApprovalMode,
+    /// Whether an approval of another call can never cover this one.
+    pub asks_each_time: bool,
+    pub repeat: Repeat,
+    /// A thread's writes that name the same lock run one after another.
+    pub lock: Option<String>,
+    /// Whether it counts against the agent's limits on writes.
+    pub is_budgeted: bool,
+    pub steps: Box<dyn WriteSteps>,
+}
+
+impl Write {
+    /// A write with the cautious choice for each field: it always asks, is never sent twice, counts
+    /// against the agent's limits, and goes to a person after a private read.
+    pub fn new(input: Map<String, Value>, steps: impl WriteSteps + 'static) -> Self {
+        Self {
+            input,
+            repository: None,
+            destination: Audience::External,
+            destination_check: None,
+            approval: ApprovalMode::Always,
+            asks_each_time: false,
+            repeat: Repeat::Duplicates,
+            lock: None,
+            is_budgeted: true,
+            steps: Box::new(steps),
+        }
+    }
+
+    /// A change that stays within the thread's own things, and so needs no approval or budget.
+    pub fn internal(input: Map<String, Value>, steps: impl WriteSteps + 'static) -> Self {
+        Self {
+            destination: Audience::Internal,
+            approval: ApprovalMode::Never,
+            repeat: Repeat::IsIntended,
+            is_budgeted: false,
+            ..Self::new(input, steps)
+        }
+    }
+}
