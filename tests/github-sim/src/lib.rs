@@ -22,4 +22,4 @@ pub use log::{Credential, Host, LoggedReply, LoggedRequest, TokenScope};
 pub use permissions::Permissions;
 pub use sim::GithubSim;
 pub use webhooks::Delivery;
-pub use world::{AppCredentials, Budget, Lag, Role, Selection, Visibility};
+pub use world::{AppCredentials, Budget, Lag, ReleaseStage, Role, Selection, Visibility};

@@ -15,7 +15,7 @@ pub enum Host {
     Web,
     /// REST and GraphQL.
     Api,
-    /// The target of redirects to job logs. No credential should ever arrive here.
+    /// The target of redirects to logs and other files, and of LFS links. No credential should ever arrive here.
     Downloads,
 }
 

@@ -49,10 +49,13 @@ pub(crate) fn serves(path: &str) -> bool {
 
 /// The repository's name and the endpoint.
 fn locate(path: &str) -> Option<(String, &'static str)> {
-    ENDPOINTS.into_iter().find_map(|endpoint| {
-        let name = match_path(&format!("/*/*/{endpoint}"), path)?.join("/");
-        Some((name.strip_suffix(".git").unwrap_or(&name).into(), endpoint))
-    })
+    ENDPOINTS.into_iter().find_map(|endpoint| Some((repository_before(path, endpoint)?, endpoint)))
+}
+
+/// The repository's name, if the path is that of one of its endpoints.
+pub(crate) fn repository_before(path: &str, endpoint: &str) -> Option<String> {
+    let name = match_path(&format!("/*/*/{endpoint}"), path)?.join("/");
+    Some(name.strip_suffix(".git").unwrap_or(&name).into())
 }
 
 pub(crate) fn serve(
@@ -99,11 +102,6 @@ fn admit(
     name: &str,
     endpoint: &str,
 ) -> Outcome<(Caller, u64)> {
-    let unauthenticated = || refuse(401, "Invalid username or token.");
-    let scheme = presented_token(&request.headers).map(|(scheme, _)| scheme);
-    if scheme.is_some_and(|scheme| scheme != Scheme::Basic { user: "x-access-token".into() }) {
-        return Err(unauthenticated());
-    }
     let service = if endpoint == "info/refs" {
         request.query.strip_prefix("service=")
     } else {
@@ -114,6 +112,20 @@ fn admit(
         Some("git-receive-pack") => "contents:write",
         _ => return Err(refuse(403, "Please upgrade your git client.")),
     };
+    authorize(world, request, name, permission)
+}
+
+pub(crate) fn authorize(
+    world: &mut World,
+    request: &LoggedRequest,
+    name: &str,
+    permission: &str,
+) -> Outcome<(Caller, u64)> {
+    let unauthenticated = || refuse(401, "Invalid username or token.");
+    let scheme = presented_token(&request.headers).map(|(scheme, _)| scheme);
+    if scheme.is_some_and(|scheme| scheme != Scheme::Basic { user: "x-access-token".into() }) {
+        return Err(unauthenticated());
+    }
     let mut is_anonymous = false;
     let admitted = world.authenticate(&request.headers).and_then(|caller| {
         is_anonymous = matches!(caller, Caller::Anonymous);

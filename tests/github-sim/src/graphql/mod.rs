@@ -1,17 +1,21 @@
-//! A small GraphQL executor. An object is JSON: its plain fields are keys, and fields that take
-//! arguments or lead to other objects are resolved on demand.
+//! A small GraphQL executor. An object is JSON: a field is one of its keys, or else is resolved on
+//! demand.
 
-mod document;
+mod connection;
 mod mutations;
 mod objects;
+mod schema;
+mod syntax;
+mod validation;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::{
-    http::{Call, Fields, Outcome, Reply},
+    http::{Call, Outcome, Reply},
     world::{Caller, World},
 };
-use document::{Document, Selection};
+use syntax::TypeName;
+use validation::Field;
 
 /// Why a field is null.
 struct Failure {
@@ -24,6 +28,10 @@ type Resolved<T = Value> = Result<T, Failure>;
 impl Failure {
     fn new(kind: &'static str, message: impl Into<String>) -> Self {
         Self { kind, message: message.into() }
+    }
+
+    fn not_found(what: &str) -> Self {
+        Self::new("NOT_FOUND", format!("Could not resolve to {what}"))
     }
 }
 
@@ -39,10 +47,10 @@ impl Resolver<'_> {
     }
 }
 
+/// Its methods give `None` where an error makes the nearest nullable field null.
 struct Execution<'a> {
     resolver: Resolver<'a>,
-    document: &'a Document,
-    path: Vec<&'a str>,
+    path: Vec<Value>,
     errors: Vec<Value>,
 }
 
@@ -51,73 +59,89 @@ pub(crate) fn serve(world: &mut World, call: &Call) -> Outcome {
     if matches!(call.caller, Caller::Anonymous | Caller::App) {
         return Err(Reply::bad_credentials());
     }
-    let fields = call.json()?;
-    let Some(document) =
-        document::parse(fields.text("query")?.unwrap_or_default(), &fields["variables"])
-    else {
-        let message =
-            "The document does not parse, or a variable is undeclared or lacks its required value.";
-        return Ok(Reply::ok(&json!({"errors": [{"message": message}]})));
-    };
+    let (root, fields) = validation::validate(&call.json()?)
+        .map_err(|message| Reply::ok(&json!({"errors": [{"message": message}]})))?;
     let resolver = Resolver { world, caller: &call.caller };
-    let mut execution =
-        Execution { resolver, document: &document, path: Vec::new(), errors: Vec::new() };
-    let root = json!({"__typename": if document.is_mutation { "Mutation" } else { "Query" }});
-    let mut reply = json!({"data": execution.project(root, &document.selections)});
+    let mut execution = Execution { resolver, path: Vec::new(), errors: Vec::new() };
+    let fields: Vec<_> = fields.iter().collect();
+    let mut reply = json!({"data": execution.complete(json!({}), TypeName(root), &fields)});
     if !execution.errors.is_empty() {
         reply["errors"] = execution.errors.into();
     }
     Ok(Reply::ok(&reply))
 }
 
-impl<'a> Execution<'a> {
-    fn project(&mut self, value: Value, selections: &'a [Selection]) -> Value {
-        match value {
-            Value::Array(items) => {
-                items.into_iter().map(|item| self.project(item, selections)).collect()
+impl Execution<'_> {
+    fn complete(&mut self, value: Value, type_name: TypeName, fields: &[&Field]) -> Option<Value> {
+        let completed = match (value, type_name.item()) {
+            (Value::Null, Some(_)) => Some(json!([])),
+            (Value::Array(items), Some(item_type)) => {
+                let items = items.into_iter().enumerate().map(|(index, item)| {
+                    self.at(index.into(), |execution| execution.complete(item, item_type, fields))
+                });
+                items.collect()
             }
-            Value::Object(_) => {
-                let mut selected = json!({});
-                for selection in selections {
-                    self.select(&value, selection, &mut selected);
+            (Value::Object(mut object), _) => {
+                object.entry("__typename").or_insert_with(|| type_name.innermost().into());
+                self.select(&object.into(), fields)
+            }
+            // What the simulator does not model is empty.
+            (Value::Null, _) => match type_name.0 {
+                "Boolean" | "Boolean!" => Some(false.into()),
+                "Int!" => Some(0.into()),
+                _ if type_name.is_required() => {
+                    self.report(Failure::new("NOT_SIMULATED", "The field has no value here."))
                 }
-                selected
+                _ => Some(Value::Null),
+            },
+            (scalar, _) => Some(scalar),
+        };
+        completed.or_else(|| null_of(type_name))
+    }
+
+    fn select(&mut self, object: &Value, fields: &[&Field]) -> Option<Value> {
+        let kind = objects::text(object, "__typename");
+        let fields = || fields.iter().filter(|field| field.on.contains(&kind));
+        let mut selected = Map::new();
+        for field in fields() {
+            if !selected.contains_key(&field.alias) {
+                let merged = fields().filter(|other| other.alias == field.alias);
+                let inner: Vec<_> = merged.flat_map(|other| &other.fields).collect();
+                let step = field.alias.as_str().into();
+                let value = self.at(step, |execution| execution.field(object, field, &inner))?;
+                selected.insert(field.alias.clone(), value);
             }
-            scalar => scalar,
+        }
+        Some(selected.into())
+    }
+
+    fn field(&mut self, object: &Value, field: &Field, inner: &[&Field]) -> Option<Value> {
+        let mut value = match object.get(&field.name) {
+            Some(plain) => Ok(plain.clone()),
+            None => self.resolver.resolve(object, &field.name, &field.arguments),
+        };
+        if schema::is_connection(field.type_name) {
+            value = value.and_then(|all| connection::page(all, field, inner));
+        }
+        match value {
+            Ok(value) => self.complete(value, field.type_name, inner),
+            Err(failure) => self.report(failure).or_else(|| null_of(field.type_name)),
         }
     }
 
-    fn select(&mut self, object: &Value, selection: &'a Selection, selected: &mut Value) {
-        match selection {
-            Selection::Spread(name) => match self.document.fragments.get(name) {
-                Some(fragment) => self.select(object, fragment, selected),
-                None => self
-                    .errors
-                    .push(json!({"message": format!("Fragment {name} was used, but not defined")})),
-            },
-            Selection::Inline(kind, selections) => {
-                let is_interface =
-                    ["Node", "Actor", "GitObject", "Comment"].contains(&kind.as_str());
-                for selection in
-                    selections.iter().filter(|_| is_interface || object["__typename"] == *kind)
-                {
-                    self.select(object, selection, selected);
-                }
-            }
-            Selection::Field(field) => {
-                self.path.push(&field.alias);
-                let plain = object.get(&field.name).cloned();
-                let value = plain.map_or_else(
-                    || self.resolver.resolve(object, &field.name, &field.arguments),
-                    Ok,
-                );
-                let value = value.unwrap_or_else(|Failure { kind, message }| {
-                    self.errors.push(json!({"type": kind, "path": self.path, "message": message}));
-                    Value::Null
-                });
-                selected[&field.alias] = self.project(value, &field.selections);
-                self.path.pop();
-            }
-        }
+    fn at<T>(&mut self, step: Value, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.path.push(step);
+        let result = work(self);
+        self.path.pop();
+        result
     }
+
+    fn report(&mut self, Failure { kind, message }: Failure) -> Option<Value> {
+        self.errors.push(json!({"type": kind, "path": self.path, "message": message}));
+        None
+    }
+}
+
+fn null_of(type_name: TypeName) -> Option<Value> {
+    (!type_name.is_required()).then_some(Value::Null)
 }

@@ -1,4 +1,4 @@
-//! `resolveReviewThread` and `createCommitOnBranch`.
+//! The mutations that the gateway's tools send.
 
 use std::collections::BTreeSet;
 
@@ -13,17 +13,54 @@ use crate::{
 };
 
 impl Resolver<'_> {
-    pub(super) fn resolve_thread(&mut self, input: &Value) -> Resolved {
-        let place @ (repo, number, index) = self.find_thread(text(input, "threadId"))?;
-        self.require(repo, "pull_requests:write")?;
-        self.require(repo, "contents:write")?;
-        let actor = self.world.actor(self.caller);
-        self.world.touch_pull(repo, number).threads[index].resolved_by.get_or_insert(actor);
-        Ok(json!({"clientMutationId": input["clientMutationId"], "thread": self.thread(place)}))
+    pub(super) fn mutate(&mut self, name: &str, input: &Value) -> Resolved {
+        let mut payload = match name {
+            "createCommitOnBranch" => self.create_commit(input),
+            "resolveReviewThread" => self.resolve_thread(text(input, "threadId")),
+            _ => self.set_draft(text(input, "pullRequestId"), name == "convertPullRequestToDraft"),
+        }?;
+        payload["clientMutationId"] = input["clientMutationId"].clone();
+        Ok(payload)
     }
 
-    pub(super) fn create_commit(&mut self, input: &Value) -> Resolved {
-        let repo = self.find_repository(text(&input["branch"], "repositoryNameWithOwner"))?;
+    /// The repository and number of the pull request that is, or holds, a node of this type.
+    /// GitHub wants `contents:write` for these changes, though they touch no file.
+    fn pull_to_change(&self, id: &str, kind: &str) -> Resolved<(u64, u64)> {
+        let node = self.node(id)?;
+        let place = node["_repo"].as_u64().zip(node["_number"].as_u64());
+        let (repo, number) = place.filter(|_| node["__typename"] == kind).ok_or_else(|| {
+            Failure::not_found(&format!("{kind} node with the global id of '{id}'"))
+        })?;
+        self.require(repo, "pull_requests:write")?;
+        self.require(repo, "contents:write")?;
+        Ok((repo, number))
+    }
+
+    fn resolve_thread(&mut self, id: &str) -> Resolved {
+        let (repo, number) = self.pull_to_change(id, "PullRequestReviewThread")?;
+        let actor = self.world.actor(self.caller);
+        let threads = &mut self.world.touch_pull(repo, number).threads;
+        for thread in threads.iter_mut().filter(|thread| thread.node_id == id) {
+            thread.resolved_by.get_or_insert(actor);
+        }
+        Ok(json!({"thread": self.node(id)?}))
+    }
+
+    fn set_draft(&mut self, id: &str, draft: bool) -> Resolved {
+        let (repo, number) = self.pull_to_change(id, "PullRequest")?;
+        if self.world.issue_at(repo, number).closed.is_some() {
+            return Err(Failure::new("UNPROCESSABLE", "Pull request is closed"));
+        }
+        if self.world.pull_at(repo, number).draft != draft {
+            self.world.touch_pull(repo, number).draft = draft;
+            let event = if draft { "convert_to_draft" } else { "ready_for_review" };
+            self.world.record_event(repo, number, self.world.actor(self.caller), event, json!({}));
+        }
+        Ok(json!({"pullRequest": self.issue(self.world.issue_at(repo, number))}))
+    }
+
+    fn create_commit(&mut self, input: &Value) -> Resolved {
+        let repo = self.find_repository(text(&input["branch"], "repositoryNameWithOwner"), true)?;
         self.require(repo, "contents:write")?;
         let (git, branch) = (
             self.world.git(repo),
@@ -62,11 +99,8 @@ impl Resolver<'_> {
             message.trim_end(),
             &files,
         );
-        self.world.signed_commits.insert(sha);
-        let moved = self.branch(repo, branch)?;
-        Ok(
-            json!({"clientMutationId": input["clientMutationId"], "commit": moved["target"], "ref": moved}),
-        )
+        self.world.signed_commits.insert(sha.clone());
+        Ok(json!({"commit": self.commit_named(repo, &sha)?, "ref": self.find_ref(repo, branch)?}))
     }
 }
 

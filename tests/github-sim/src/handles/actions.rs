@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     Repository,
-    world::{self, Job, Progress, Run},
+    world::{self, Annotation, Attachment, Job, Progress, Run},
 };
 
 /// A workflow of GitHub Actions. Nothing executes it: tests set the state of its runs.
@@ -39,6 +39,11 @@ impl Repository {
         );
         let status = self.world.lock().new_check(state.into());
         self.state().ci.statuses.entry(sha.into()).or_default().insert(context.into(), status);
+    }
+
+    /// Shows the check run or status of this name as required. A merge does not wait for it.
+    pub fn require_check(&self, name: &str) {
+        self.state().ci.required.insert(name.into());
     }
 
     /// Registers a workflow under a file name such as `ci.yml`, without committing that file.
@@ -136,6 +141,19 @@ impl WorkflowRun {
             progress: Progress::named(state),
             log: log.into(),
         });
+        id
+    }
+
+    /// Marks a line of a file as the cause of a job's failure.
+    pub fn annotate(&self, job: u64, path: &str, line: u64, message: &str) {
+        let annotation = Annotation { path: path.into(), line, message: message.into() };
+        self.repository.state().ci.annotations.entry(job).or_default().push(annotation);
+    }
+
+    /// Adds an artifact that holds one file of the same name, and returns its id.
+    pub fn add_artifact(&self, name: &str, content: impl Into<Bytes>) -> u64 {
+        let id = self.repository.world.lock().next_id();
+        self.run().artifacts.push(Attachment { id, name: name.into(), content: content.into() });
         id
     }
 }

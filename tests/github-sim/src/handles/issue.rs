@@ -69,13 +69,18 @@ impl Issue {
         (world, user)
     }
 
-    fn touch(&self) -> MappedMutexGuard<'_, world::Issue> {
+    pub(super) fn touch(&self) -> MappedMutexGuard<'_, world::Issue> {
         MutexGuard::map(self.world.lock(), |world| world.touch_issue(self.repo, self.number))
     }
 
     /// Its number in the repository.
     pub fn number(&self) -> u64 {
         self.number
+    }
+
+    /// Its global id, the same in REST and in GraphQL.
+    pub fn node_id(&self) -> String {
+        self.read(|_, issue| issue.node_id())
     }
 
     /// Its title.
@@ -137,6 +142,39 @@ impl Issue {
     pub fn remove_label(&self, actor: &str, name: &str) {
         let (mut world, actor) = self.as_user(actor);
         world.remove_label(self.repo, self.number, actor, name);
+    }
+
+    /// Adds an assignee.
+    pub fn assign(&self, login: &str) {
+        let user = self.as_user(login).1;
+        self.touch().assignees.push(user);
+    }
+
+    /// The logins of its assignees.
+    pub fn assignees(&self) -> Vec<String> {
+        self.read(|world, issue| issue.assignees.iter().map(|&id| world.login(id).into()).collect())
+    }
+
+    pub(super) fn id(&self) -> u64 {
+        self.read(|_, issue| issue.id)
+    }
+
+    /// Makes an issue of any repository a sub-issue of this one.
+    pub fn add_sub_issue(&self, child: &Self) {
+        let parent = self.id();
+        child.touch().links.parent = Some(parent);
+    }
+
+    /// Records that an issue of any repository blocks this one.
+    pub fn add_blocker(&self, blocker: &Self) {
+        let blocker = blocker.id();
+        self.touch().links.blocked_by.push(blocker);
+    }
+
+    /// Shows this as a cross-reference in the timeline of `target`, in any repository.
+    pub fn refer_to(&self, target: &Self) {
+        let target = target.id();
+        self.touch().links.refers_to.push(target);
     }
 
     /// Closes it.

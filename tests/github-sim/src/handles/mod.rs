@@ -8,6 +8,7 @@ mod installation;
 mod issue;
 pub(crate) mod pages;
 mod pull_request;
+mod release;
 mod repository;
 
 pub use actions::{Workflow, WorkflowRun};
@@ -16,4 +17,5 @@ pub use gist::Gist;
 pub use installation::Installation;
 pub use issue::{Comment, Issue};
 pub use pull_request::{PullRequest, Review, ReviewThread};
+pub use release::Release;
 pub use repository::Repository;

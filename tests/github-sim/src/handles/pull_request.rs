@@ -136,6 +136,28 @@ impl PullRequest {
         self.read_pull(|pull| pull.merge.clone())
     }
 
+    /// Whether it is a draft.
+    pub fn is_draft(&self) -> bool {
+        self.read_pull(|pull| pull.draft)
+    }
+
+    /// Makes it a draft, or ready for review.
+    pub fn set_draft(&self, draft: bool) {
+        self.touch_pull().draft = draft;
+    }
+
+    /// Links an issue of any repository as one that it closes. Merging leaves that issue open.
+    pub fn add_closing_reference(&self, issue: &Issue) {
+        let issue = issue.id();
+        self.touch().links.closes.push(issue);
+    }
+
+    /// Asks someone to review it.
+    pub fn request_review(&self, login: &str) {
+        let reviewer = self.as_user(login).1;
+        self.touch_pull().requested_reviewers.push(reviewer);
+    }
+
     /// Points it at another base branch.
     pub fn set_base(&self, branch: &str) {
         self.touch_pull().base = branch.into();

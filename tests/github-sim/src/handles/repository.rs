@@ -5,11 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use bytes::Bytes;
 use parking_lot::{MappedMutexGuard, MutexGuard};
 use serde_json::json;
 
 use crate::{
     File, GithubSim, Role, Visibility,
+    crypto::sha256,
     git::Git,
     world::{self, SharedWorld, World},
 };
@@ -52,6 +54,11 @@ impl Repository {
     /// GitHub's id.
     pub fn id(&self) -> u64 {
         self.id
+    }
+
+    /// Its global id, the same in REST and in GraphQL.
+    pub fn node_id(&self) -> String {
+        crate::shapes::node_id("R", self.id)
     }
 
     /// Its present `owner/name`.
@@ -105,6 +112,11 @@ impl Repository {
         let mut world = self.world.lock();
         let (owner, name) = (world.user(owner), world.repo(self.id).name.clone());
         Self { world: self.world.clone(), id: world.fork(self.id, owner, &name) }
+    }
+
+    /// Records that it was generated from `template`.
+    pub fn set_template(&self, template: &Self) {
+        self.state().template = Some(template.id);
     }
 
     /// Gives a user a role, in place of any that they had.
@@ -217,6 +229,40 @@ impl Repository {
     /// Creates a lightweight tag.
     pub fn tag(&self, name: &str, target: &str) {
         self.git().set_ref(&format!("refs/tags/{name}"), target);
+    }
+
+    /// Creates an annotated tag, and returns the id of the tag's object.
+    pub fn annotated_tag(&self, name: &str, target: &str, message: &str) -> String {
+        let tagger = ["-c", "user.name=Tagger", "-c", "user.email=tagger@example.com"];
+        self.git().run(&[&tagger[..], &["tag", "-m", message, name, target]].concat());
+        self.git().run(&["rev-parse", &format!("refs/tags/{name}")])
+    }
+
+    /// Commits a submodule at `path` to the default branch, with its entry in `.gitmodules`.
+    pub fn add_submodule(&self, path: &str, url: &str, commit: &str) -> String {
+        let entry = format!("[submodule \"{path}\"]\n\tpath = {path}\n\turl = {url}\n");
+        self.write_listed(path, File::Submodule(commit.into()), ".gitmodules", &entry)
+    }
+
+    /// Stores `content` in LFS, and commits its pointer to the default branch with the line in
+    /// `.gitattributes`. Returns the content's SHA-256.
+    pub fn write_lfs(&self, path: &str, content: impl Into<Bytes>) -> String {
+        let content = content.into();
+        let (oid, size) = (hex::encode(sha256(&[&content])), content.len());
+        self.state().lfs_objects.insert(oid.clone(), content);
+        let pointer =
+            format!("version https://git-lfs.github.com/spec/v1\noid sha256:{oid}\nsize {size}\n");
+        let entry = format!("{path} filter=lfs diff=lfs merge=lfs -text\n");
+        self.write_listed(path, pointer.into(), ".gitattributes", &entry);
+        oid
+    }
+
+    /// Commits a file, and appends `entry` to the file `list`.
+    fn write_listed(&self, path: &str, file: File, list: &str, entry: &str) -> String {
+        let branch = self.default_branch();
+        let mut entries = self.read(&branch, list).unwrap_or_default();
+        entries.extend(entry.bytes());
+        self.commit(&branch, &format!("Add {path}"), [(path, file), (list, entries.into())])
     }
 
     /// The commit at a branch.

@@ -3,14 +3,11 @@
 use serde_json::{Value, json};
 
 use crate::{
-    LoggedRequest,
-    crypto::random_text,
     http::{Call, Fields, Outcome, Page, Reply},
     world::{Job, Progress, Run, Workflow, World},
 };
 
 const MAX_INPUTS: usize = 25;
-const LOG_LINK_LIFETIME_SECONDS: i64 = 60;
 const RERUN_WINDOW_SECONDS: i64 = 30 * 24 * 3600;
 
 fn find_workflow<'a>(world: &'a World, call: &Call) -> Outcome<&'a Workflow> {
@@ -21,11 +18,14 @@ fn find_workflow<'a>(world: &'a World, call: &Call) -> Outcome<&'a Workflow> {
         .ok_or_else(Reply::not_found)
 }
 
-fn find_run<'a>(world: &'a World, call: &Call) -> Outcome<&'a Run> {
-    world.repo(call.repo).ci.runs.get(&call.id(0)?).ok_or_else(Reply::not_found)
+/// Of a run's attempts, only the latest is kept.
+pub(super) fn find_run<'a>(world: &'a World, call: &Call) -> Outcome<&'a Run> {
+    let run = world.repo(call.repo).ci.runs.get(&call.id(0)?);
+    run.filter(|run| call.params.get(1).is_none_or(|attempt| attempt.parse() == Ok(run.attempt)))
+        .ok_or_else(Reply::not_found)
 }
 
-fn find_job<'a>(world: &'a World, call: &Call) -> Outcome<(&'a Run, &'a Job)> {
+pub(super) fn find_job<'a>(world: &'a World, call: &Call) -> Outcome<(&'a Run, &'a Job)> {
     let id = call.id(0)?;
     let mut runs = world.repo(call.repo).ci.runs.values();
     runs.find_map(|run| Some((run, run.jobs.iter().find(|job| job.id == id)?)))
@@ -76,20 +76,6 @@ pub(super) fn get_job(world: &mut World, call: &Call) -> Outcome {
     Ok(Reply::ok(&world.job_json(call.repo, run, job)))
 }
 
-pub(super) fn redirect_to_log(world: &mut World, call: &Call) -> Outcome {
-    let (_, job) = find_job(world, call)?;
-    job.progress.conclusion().ok_or_else(Reply::not_found)?;
-    let path = format!("/logs/{}", random_text(32));
-    let location = format!("{}{path}", world.urls.downloads);
-    world.downloads.insert(path, (world.now() + LOG_LINK_LIFETIME_SECONDS, job.log.clone()));
-    Ok(Reply::empty(302).header("location", location))
-}
-
-pub(super) fn download(world: &World, request: &LoggedRequest) -> Outcome {
-    let live = world.downloads.get(&request.path).filter(|(expiry, _)| *expiry > world.now());
-    Ok(Reply::bytes(200, "text/plain", live.ok_or_else(|| Reply::empty(403))?.1.clone()))
-}
-
 pub(super) fn dispatch(world: &mut World, call: &Call) -> Outcome {
     let (workflow, fields) = (find_workflow(world, call)?, call.json()?);
     if !workflow.dispatchable {
@@ -118,18 +104,39 @@ pub(super) fn cancel(world: &mut World, call: &Call) -> Outcome {
 }
 
 pub(super) fn rerun(world: &mut World, call: &Call) -> Outcome {
+    let id = find_run(world, call)?.id;
+    restart(world, call, id, |_| true)
+}
+
+pub(super) fn rerun_failed_jobs(world: &mut World, call: &Call) -> Outcome {
+    let run = find_run(world, call)?;
+    if run.progress.has_passed() {
+        return Err(cannot_be_retried());
+    }
+    restart(world, call, run.id, |job| !job.progress.has_passed())
+}
+
+pub(super) fn rerun_job(world: &mut World, call: &Call) -> Outcome {
+    let (run, &Job { id, .. }) = find_job(world, call)?;
+    restart(world, call, run.id, |job| job.id == id)
+}
+
+fn cannot_be_retried() -> Reply {
+    Reply::error(403, "This workflow run cannot be retried")
+}
+
+fn restart(world: &mut World, call: &Call, run: u64, repeats: impl Fn(&Job) -> bool) -> Outcome {
     let (actor, now) = (world.actor(&call.caller), world.now());
-    let failed_only = call.link_path.ends_with("-failed-jobs");
-    let run = world.run_mut(call.repo, find_run(world, call)?.id);
+    let run = world.run_mut(call.repo, run);
     if run.progress.conclusion().is_none() {
         return Err(Reply::error(403, "This workflow is already running"));
     }
-    if now > run.created_at + RERUN_WINDOW_SECONDS || (failed_only && run.progress.has_passed()) {
-        return Err(Reply::error(403, "This workflow run cannot be retried"));
+    if now > run.created_at + RERUN_WINDOW_SECONDS {
+        return Err(cannot_be_retried());
     }
     (run.attempt, run.progress, run.triggering_actor, run.started_at) =
         (run.attempt + 1, Progress("queued"), actor, now);
-    for job in run.jobs.iter_mut().filter(|job| !(failed_only && job.progress.has_passed())) {
+    for job in run.jobs.iter_mut().filter(|job| repeats(job)) {
         job.progress = Progress("queued");
     }
     Ok(Reply::created(&json!({})))

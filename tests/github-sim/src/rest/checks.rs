@@ -4,54 +4,59 @@ use serde_json::{Value, json};
 
 use super::commits::resolve;
 use crate::{
-    http::{Call, Outcome, Page},
+    http::{Call, Outcome, Page, Reply},
     shapes::{merge, node_id, time, with_all},
-    world::{Progress, Run, World},
+    world::{CheckRun, World},
 };
 
 /// The App that GitHub Actions reports its jobs as.
 const ACTIONS_APP_ID: u64 = 15368;
 
-/// A check run, and the workflow run whose job it is.
-struct Listed<'a> {
-    id: u64,
-    name: &'a str,
-    progress: Progress,
-    started_at: i64,
-    run: Option<&'a Run>,
-}
-
-/// Each workflow run has a check suite of its own, and `filter=latest` compares only within one.
-/// So the jobs of every run are listed, and a run that has no job yet does not show.
 pub(super) fn list_runs(world: &mut World, call: &Call) -> Outcome {
     let sha = resolve(world, call.repo, &call.params[0])?;
     let (ci, wanted) = (&world.repo(call.repo).ci, call.query("check_name"));
-    let of_apps = ci.check_runs.get(&sha).into_iter().flatten().map(|(name, check)| Listed {
-        id: check.id,
-        name,
-        progress: check.state,
-        started_at: check.at,
-        run: None,
-    });
-    let jobs = ci.runs.values().rev().filter(|run| run.sha == sha).flat_map(|run| {
-        run.jobs.iter().map(move |job| Listed {
-            id: job.id,
-            name: &job.name,
-            progress: job.progress,
-            started_at: run.started_at,
-            run: Some(run),
-        })
-    });
-    let is_wanted = |check: &Listed<'_>| wanted.as_ref().is_none_or(|name| name == check.name);
-    let checks = of_apps.chain(jobs).filter(is_wanted);
+    let is_wanted = |check: &CheckRun| wanted.as_ref().is_none_or(|name| name == check.name);
+    let checks = ci.check_runs_of(&sha).filter(is_wanted);
     let page = Page::of(world, call, checks, |check| check_json(world, call.repo, &sha, &check));
     Ok(page.counted("check_runs", json!({})))
 }
 
-fn check_json(world: &World, repo: u64, sha: &str, check: &Listed<'_>) -> Value {
-    let (id, web) = (check.id, world.html_url(repo));
+/// The check run in the path, with its commit.
+fn find_run<'a>(world: &'a World, call: &Call) -> Outcome<(&'a String, CheckRun<'a>)> {
+    let (ci, id) = (&world.repo(call.repo).ci, call.id(0)?);
+    let mut commits = ci.check_runs.keys().chain(ci.runs.values().map(|run| &run.sha));
+    let found =
+        commits.find_map(|sha| Some((sha, ci.check_runs_of(sha).find(|check| check.id == id)?)));
+    found.ok_or_else(Reply::not_found)
+}
+
+pub(super) fn get_run(world: &mut World, call: &Call) -> Outcome {
+    let (sha, check) = find_run(world, call)?;
+    Ok(Reply::ok(&check_json(world, call.repo, sha, &check)))
+}
+
+pub(super) fn list_annotations(world: &mut World, call: &Call) -> Outcome {
+    let (sha, check) = find_run(world, call)?;
+    let annotations = world.repo(call.repo).ci.annotations.get(&check.id).into_iter().flatten();
+    let page = Page::of(world, call, annotations, |annotation| {
+        let json = json!({
+            "path": annotation.path,
+            "annotation_level": "failure",
+            "message": annotation.message,
+            "blob_href": format!("{}/blob/{sha}/{}", world.html_url(call.repo), annotation.path),
+        });
+        let json = with_all(json, "start_line end_line", annotation.line);
+        with_all(json, "start_column end_column title raw_details", Value::Null)
+    });
+    Ok(page.list())
+}
+
+fn check_json(world: &World, repo: u64, sha: &str, check: &CheckRun) -> Value {
+    let id = check.id;
     let url = format!("{}/check-runs/{id}", world.api_url(repo));
-    let output = json!({"annotations_count": 0, "annotations_url": format!("{url}/annotations")});
+    let annotations = world.repo(repo).ci.annotations.get(&id).map_or(0, Vec::len);
+    let output =
+        json!({"annotations_count": annotations, "annotations_url": format!("{url}/annotations")});
     let actions = json!({"id": ACTIONS_APP_ID, "slug": "github-actions", "name": "GitHub Actions"});
     let json = json!({
         "id": id,
@@ -60,15 +65,12 @@ fn check_json(world: &World, repo: u64, sha: &str, check: &Listed<'_>) -> Value 
         "head_sha": sha,
         "url": url,
         "external_id": "",
-        "check_suite": {"id": check.run.map_or(id, |run| run.check_suite)},
+        "check_suite": {"id": check.suite()},
         "output": with_all(output, "title summary text", Value::Null),
         "app": check.run.map(|_| merge(world.app_json(), actions)),
         "pull_requests": [],
     });
-    let html_url = match check.run {
-        Some(run) => format!("{web}/actions/runs/{}/job/{id}", run.id),
-        None => format!("{web}/runs/{id}"),
-    };
+    let html_url = world.check_html_url(repo, check);
     with_all(
         merge(json, check.progress.to_json(check.started_at)),
         "html_url details_url",

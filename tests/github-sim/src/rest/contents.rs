@@ -13,6 +13,7 @@ use crate::{
 const MAX_INLINE_BYTES: u64 = 1024 * 1024;
 const MAX_FILE_BYTES: u64 = 100 * 1024 * 1024;
 const MAX_DIRECTORY_ENTRIES: usize = 1000;
+const README_FOLDERS: [&str; 3] = [".github/", ".", "docs/"];
 /// Sixty characters of base64.
 const BYTES_PER_LINE: usize = 45;
 
@@ -24,7 +25,8 @@ pub(super) struct Snapshot<'a> {
     pub(super) commit: &'a str,
 }
 
-pub(super) fn get(world: &mut World, call: &Call) -> Outcome {
+/// The ref that the request names, and its commit.
+fn requested_ref(world: &World, call: &Call) -> Outcome<(String, String)> {
     let git = world.git(call.repo);
     let name = call.query("ref").unwrap_or_else(|| world.repo(call.repo).default_branch.clone());
     let commit = git.resolve(&name).ok_or_else(|| {
@@ -34,6 +36,22 @@ pub(super) fn get(world: &mut World, call: &Call) -> Outcome {
             Reply::error(404, &format!("No commit found for the ref {name}"))
         }
     })?;
+    Ok((name, commit))
+}
+
+pub(super) fn readme(world: &mut World, call: &Call) -> Outcome {
+    let (git, (name, commit)) = (world.git(call.repo), requested_ref(world, call)?);
+    let mut files = README_FOLDERS.iter().flat_map(|folder| git.list(&[&commit, "--", folder]));
+    let readme = files.find(|file| {
+        let stem = file.name().split('.').next().unwrap_or_default();
+        file.kind() == EntryKind::File && stem.eq_ignore_ascii_case("readme")
+    });
+    Snapshot { world, repo: call.repo, name: &name, commit: &commit }
+        .file(call, &readme.ok_or_else(Reply::not_found)?)
+}
+
+pub(super) fn get(world: &mut World, call: &Call) -> Outcome {
+    let (git, (name, commit)) = (world.git(call.repo), requested_ref(world, call)?);
     let snapshot = Snapshot { world, repo: call.repo, name: &name, commit: &commit };
     let path = &call.params[0];
     if path.is_empty() {

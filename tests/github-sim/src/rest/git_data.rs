@@ -6,7 +6,7 @@ use super::{commits::require_content, contents::wrapped_base64};
 use crate::{
     git::{EntryKind, is_valid_ref},
     http::{Call, Fields, Outcome, Page, Reply, encode_path},
-    shapes::merge,
+    shapes::{git_node_id, merge},
     world::{Violation, World},
 };
 
@@ -60,7 +60,7 @@ fn ref_json(world: &World, repo: u64, name: &str, sha: &str) -> Value {
     };
     json!({
         "ref": name,
-        "node_id": format!("REF_{}", hex::encode(name)),
+        "node_id": git_node_id("REF", repo, name),
         "url": format!("{api}/git/{}", encode_path(name)),
         "object": {"sha": sha, "type": kind, "url": format!("{api}/git/{kind}s/{sha}")},
     })
@@ -111,6 +111,43 @@ pub(super) fn create_ref(world: &mut World, call: &Call) -> Outcome {
     git.text(&["update-ref", name, sha, ""])
         .ok_or_else(|| Reply::error(422, "Reference update failed"))?;
     Ok(Reply::created(&ref_json(world, call.repo, name, sha)))
+}
+
+pub(super) fn delete_ref(world: &mut World, call: &Call) -> Outcome {
+    let (git, name) = (world.git(call.repo), format!("refs/{}", call.params[0]));
+    let branch = name.strip_prefix("refs/heads/");
+    if git.refs("refs").iter().all(|(existing, _)| *existing != name) {
+        return Err(Reply::error(422, "Reference does not exist"));
+    }
+    if name.starts_with("refs/pull/") {
+        return Err(Reply::error(422, "refs/pull/* is read-only."));
+    }
+    if branch == Some(&world.repo(call.repo).default_branch) {
+        return Err(Reply::error(422, "Cannot delete the default branch"));
+    }
+    world
+        .check_ref_update(&call.caller, call.repo, git, &name, None)
+        .map_err(|violation| refusal(&violation, 422))?;
+    git.run(&["update-ref", "-d", &name]);
+    if let Some(branch) = branch {
+        world.branch_moved(call.repo, branch);
+    }
+    Ok(Reply::empty(204))
+}
+
+pub(super) fn list_tags(world: &mut World, call: &Call) -> Outcome {
+    let (git, api) = (world.git(call.repo), world.api_url(call.repo));
+    let page = Page::of(world, call, git.refs("refs/tags").into_iter().rev(), |(name, _)| {
+        let sha = git.resolve(&name).unwrap_or_default();
+        json!({
+            "name": name.strip_prefix("refs/tags/"),
+            "node_id": git_node_id("REF", call.repo, &name),
+            "commit": {"sha": sha, "url": format!("{api}/commits/{sha}")},
+            "tarball_url": format!("{api}/tarball/{}", encode_path(&name)),
+            "zipball_url": format!("{api}/zipball/{}", encode_path(&name)),
+        })
+    });
+    Ok(page.list())
 }
 
 /// A broken rule as REST reports it, under the endpoint's own `status`.

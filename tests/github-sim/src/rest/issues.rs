@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::{
     Role,
     http::{Call, Fields, Outcome, Page, Reply},
-    shapes::{merge, node_id, time},
+    shapes::{merge, node_id, time, with_all},
     world::{Caller, Issue, World},
 };
 
@@ -103,6 +103,8 @@ pub(super) struct Edit<'a> {
     state_reason: Option<&'static str>,
     labels: Option<Vec<&'a str>>,
     assignees: Option<Vec<u64>>,
+    /// A number, or null to take the milestone away.
+    milestone: Option<&'a Value>,
 }
 
 impl<'a> Edit<'a> {
@@ -122,6 +124,7 @@ impl<'a> Edit<'a> {
             state_reason: None,
             labels: None,
             assignees: None,
+            milestone: None,
         })
     }
 
@@ -139,6 +142,8 @@ impl<'a> Edit<'a> {
                 world.find_account(login).filter(|&user| world.role(user, call.repo).is_some());
             user.ok_or_else(|| Reply::invalid("Issue", "assignees"))
         };
+        fields.field("milestone", |number| world.repo(call.repo).milestone(number.as_u64()?))?;
+        edit.milestone = fields.get("milestone");
         edit.labels = super::labels::names(fields)?;
         edit.assignees = fields
             .texts("assignees")?
@@ -171,6 +176,9 @@ impl<'a> Edit<'a> {
         }
         if let Some(assignees) = self.assignees {
             issue.assignees = assignees;
+        }
+        if let Some(milestone) = self.milestone {
+            issue.milestone = milestone.as_u64();
         }
         if let Some(names) = self.labels {
             for label in
@@ -215,13 +223,33 @@ pub(super) fn comment(world: &mut World, call: &Call) -> Outcome {
     Ok(Reply::created(&world.comment_json(issue, &issue.comments[issue.comments.len() - 1])))
 }
 
-pub(super) fn list_events(world: &mut World, call: &Call) -> Outcome {
-    let issue = world.issue_at(call.repo, find(world, call, Use::Glance)?);
-    let page = Page::of(world, call, &issue.events, |event| {
+pub(super) fn get_comment(world: &mut World, call: &Call) -> Outcome {
+    let id = call.id(0)?;
+    let found = (world.repo(call.repo).issues.values())
+        .find_map(|issue| Some((issue, issue.comments.iter().find(|comment| comment.id == id)?)));
+    let (issue, comment) = found.ok_or_else(Reply::not_found)?;
+    world.require(&call.caller, call.repo, issue.read_permission())?;
+    Ok(Reply::ok(&world.comment_json(issue, comment)))
+}
+
+pub(super) fn list_assignable(world: &mut World, call: &Call) -> Outcome {
+    Ok(Page::of(world, call, world.assignable(call.repo), |user| world.user_json(user)).list())
+}
+
+/// They can be in other repositories.
+pub(super) fn list_sub_issues(world: &mut World, call: &Call) -> Outcome {
+    let parent = world.issue_at(call.repo, find(world, call, Use::Read)?).id;
+    let children =
+        world.readable_issues(&call.caller).filter(|issue| issue.links.parent == Some(parent));
+    Ok(Page::of(world, call, children, |issue| world.issue_json(issue)).list())
+}
+
+fn events(world: &World, issue: &Issue) -> impl Iterator<Item = Value> {
+    issue.events.iter().map(|event| {
         let common = json!({
             "id": event.id,
             "node_id": node_id("E", event.id),
-            "url": format!("{}/issues/events/{}", world.api_url(call.repo), event.id),
+            "url": format!("{}/issues/events/{}", world.api_url(issue.repo), event.id),
             "actor": world.user_json(event.actor),
             "event": event.kind,
             "commit_id": null,
@@ -230,6 +258,25 @@ pub(super) fn list_events(world: &mut World, call: &Call) -> Outcome {
             "performed_via_github_app": world.via_app_json(event.actor),
         });
         merge(common, event.details.clone())
+    })
+}
+
+pub(super) fn list_events(world: &mut World, call: &Call) -> Outcome {
+    let issue = world.issue_at(call.repo, find(world, call, Use::Glance)?);
+    Ok(Page::of(world, call, events(world, issue), |event| event).list())
+}
+
+/// A cross-reference shows the whole issue that it comes from, in whichever repository.
+pub(super) fn timeline(world: &mut World, call: &Call) -> Outcome {
+    let issue = world.issue_at(call.repo, find(world, call, Use::Glance)?);
+    let references = world.references_to(&call.caller, issue).map(|source| {
+        let repository = json!({"repository": world.repository_json(source.repo)});
+        let json = json!({
+            "event": "cross-referenced",
+            "actor": world.user_json(source.author),
+            "source": {"type": "issue", "issue": merge(world.issue_json(source), repository)},
+        });
+        with_all(json, "created_at updated_at", time(source.created_at))
     });
-    Ok(page.list())
+    Ok(Page::of(world, call, events(world, issue).chain(references), |event| event).list())
 }

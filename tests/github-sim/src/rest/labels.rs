@@ -31,6 +31,12 @@ pub(super) fn list(world: &mut World, call: &Call) -> Outcome {
     Ok(Page::of(world, call, labels, |label| world.label_json(call.repo, label)).list())
 }
 
+pub(super) fn get(world: &mut World, call: &Call) -> Outcome {
+    let mut labels = world.repo(call.repo).labels.iter();
+    let label = labels.find(|label| label.name.eq_ignore_ascii_case(&call.params[0]));
+    Ok(Reply::ok(&world.label_json(call.repo, label.ok_or_else(Reply::not_found)?)))
+}
+
 pub(super) fn list_on_issue(world: &mut World, call: &Call) -> Outcome {
     let issue = world.issue_at(call.repo, find(world, call, Use::Glance)?);
     Ok(Page::of(world, call, &issue.labels, |label| world.label_json(call.repo, label)).list())

@@ -11,13 +11,17 @@ mod gists;
 mod git_data;
 mod issues;
 mod labels;
+mod lfs;
 mod oauth;
 mod pulls;
+mod releases;
 mod repositories;
 mod reviews;
 mod routes;
-mod search;
+mod run_files;
+pub(crate) mod search;
 mod users;
+mod zip;
 
 use crate::{
     Budget, Host, LoggedRequest,
@@ -35,8 +39,8 @@ pub(crate) fn serve(world: &mut World, request: &LoggedRequest) -> Reply {
         Host::Web if request.matches("POST", "/login/oauth/access_token") => {
             Ok(oauth::exchange(world, request))
         }
-        Host::Web => Err(Reply::not_found()),
-        Host::Downloads => actions::download(world, request),
+        Host::Web => lfs::batch(world, request),
+        Host::Downloads => world.download(&request.path),
     };
     outcome.unwrap_or_else(|refusal| refusal)
 }
@@ -63,6 +67,12 @@ fn serve_api(world: &mut World, request: &LoggedRequest) -> Outcome {
     let Some(usage) = world.limits.usage(&caller, budget, now) else { return Ok(reply) };
     usage.used += u64::from(reply.status != 304);
     Ok(usage.stamp(reply))
+}
+
+/// `gh auth status` reads only the headers of this.
+fn root(world: &mut World, _: &Call) -> Outcome {
+    let links = "current_user=user repository=repos/{owner}/{repo} user=users/{user}";
+    Ok(Reply::ok(&crate::shapes::with_urls(serde_json::json!({}), &world.urls.api, links)))
 }
 
 /// The token is part of the ETag, so a tag dies with its token.

@@ -36,8 +36,13 @@ pub(super) fn list(world: &mut World, call: &Call) -> Outcome {
 
 pub(super) fn get(world: &mut World, call: &Call) -> Outcome {
     let number = find(world, call)?;
+    let (git, pull) = (world.git(call.repo), world.pull_at(call.repo, number));
+    if call.accepts(".patch") {
+        let range = format!("{}..{}", pull.base_sha, pull.head_sha);
+        let patches = git.run(&["format-patch", "--stdout", "--no-signature", &range]);
+        return Ok(Reply::bytes(200, "application/vnd.github.patch", patches + "\n"));
+    }
     if call.accepts(".diff") {
-        let (git, pull) = (world.git(call.repo), world.pull_at(call.repo, number));
         return Ok(diff_reply(
             git,
             git.merge_base(&pull.base_sha, &pull.head_sha).as_deref(),

@@ -6,7 +6,7 @@ use super::pulls::find;
 use crate::{
     git::Change,
     http::{Call, Fields, Outcome, Page, Reply},
-    world::{Anchor, World},
+    world::{Anchor, Pull, World},
 };
 
 fn refuse(reason: &str) -> Reply {
@@ -16,11 +16,15 @@ fn refuse(reason: &str) -> Reply {
 pub(super) fn list(world: &mut World, call: &Call) -> Outcome {
     let (number, caller) = (find(world, call)?, world.actor(&call.caller));
     let (issue, pull) = (world.issue_at(call.repo, number), world.pull_at(call.repo, number));
-    let visible = pull
-        .reviews
-        .iter()
-        .filter(|review| review.state != "PENDING" || review.summary.author == caller);
+    let visible = pull.reviews_for(caller);
     Ok(Page::of(world, call, visible, |review| world.review_json(issue, review)).list())
+}
+
+pub(super) fn get(world: &mut World, call: &Call) -> Outcome {
+    let (number, id) = (find(world, call)?, call.id(1)?);
+    let mut visible = world.pull_at(call.repo, number).reviews_for(world.actor(&call.caller));
+    let review = visible.find(|review| review.summary.id == id).ok_or_else(Reply::not_found)?;
+    Ok(Reply::ok(&world.review_json(world.issue_at(call.repo, number), review)))
 }
 
 pub(super) fn create(world: &mut World, call: &Call) -> Outcome {
@@ -50,11 +54,7 @@ pub(super) fn create(world: &mut World, call: &Call) -> Outcome {
     {
         return Err(refuse("User can only have one pending review per pull request"));
     }
-    // Any commit of the pull request will do: the id labels the review and guards nothing.
-    let commit = fields.text("commit_id")?.unwrap_or(&pull.head_sha).to_owned();
-    if world.git(call.repo).resolve(&commit).as_ref() != Some(&commit) {
-        return Err(refuse("The commitOID is not part of the pull request"));
-    }
+    let commit = reviewed_commit(world, call, pull, &fields)?;
     let changes = world.pull_changes(call.repo, pull, &commit);
     let comments = fields.field("comments", Value::as_array)?.into_iter().flatten();
     let threads = comments
@@ -68,6 +68,13 @@ pub(super) fn create(world: &mut World, call: &Call) -> Outcome {
     Ok(Reply::ok(
         &world.review_json(world.issue_at(call.repo, number), &reviews[reviews.len() - 1]),
     ))
+}
+
+/// Any commit of the pull request will do: the id labels the review and guards nothing.
+fn reviewed_commit(world: &World, call: &Call, pull: &Pull, fields: &Value) -> Outcome<String> {
+    let commit = fields.text("commit_id")?.unwrap_or(&pull.head_sha);
+    (world.git(call.repo).resolve(commit).filter(|resolved| resolved == commit))
+        .ok_or_else(|| refuse("The commitOID is not part of the pull request"))
 }
 
 /// A comment can only be on a line that the diff shows.
@@ -142,12 +149,55 @@ pub(super) fn list_comments(world: &mut World, call: &Call) -> Outcome {
     Ok(Page::of(world, call, comments, |comment| comment).list())
 }
 
+pub(super) fn list_comments_of_review(world: &mut World, call: &Call) -> Outcome {
+    get(world, call)?;
+    let (review, mut all) = (call.id(1)?, comments(world, call.repo, find(world, call)?, None));
+    all.retain(|comment| comment["pull_request_review_id"] == review);
+    Ok(Page::of(world, call, all, |comment| comment).list())
+}
+
+fn comments_in_repository(world: &World, call: &Call) -> Outcome<Vec<Value>> {
+    let (pulls, since) = (world.repo(call.repo).pulls(), call.time("since")?);
+    Ok(pulls.flat_map(|(issue, _)| comments(world, call.repo, issue.number, since)).collect())
+}
+
+pub(super) fn list_all_comments(world: &mut World, call: &Call) -> Outcome {
+    Ok(Page::of(world, call, comments_in_repository(world, call)?, |comment| comment).list())
+}
+
+pub(super) fn get_comment(world: &mut World, call: &Call) -> Outcome {
+    let (id, all) = (call.id(0)?, comments_in_repository(world, call)?);
+    Ok(Reply::ok(all.iter().find(|comment| comment["id"] == id).ok_or_else(Reply::not_found)?))
+}
+
+fn newest_comment(world: &World, call: &Call, number: u64) -> Reply {
+    Reply::created(&comments(world, call.repo, number, None).pop().into())
+}
+
+/// GitHub wraps a lone comment in an empty review.
+pub(super) fn comment(world: &mut World, call: &Call) -> Outcome {
+    let (number, fields, author) = (find(world, call)?, call.json()?, world.actor(&call.caller));
+    if let Some(first) = fields.field("in_reply_to", Value::as_u64)? {
+        return reply_to(world, call, first);
+    }
+    fields.required("commit_id")?;
+    let (pull, body) = (world.pull_at(call.repo, number), fields.required_prose()?);
+    let commit = reviewed_commit(world, call, pull, &fields)?;
+    let anchor = anchor(&fields, &world.pull_changes(call.repo, pull, &commit), &commit)?;
+    let review = world.review(call.repo, number, author, "COMMENTED", "", &commit);
+    world.start_thread(call.repo, number, review, author, anchor, body);
+    Ok(newest_comment(world, call, number))
+}
+
 pub(super) fn reply(world: &mut World, call: &Call) -> Outcome {
+    reply_to(world, call, call.id(1)?)
+}
+
+fn reply_to(world: &mut World, call: &Call, first: u64) -> Outcome {
     let (number, author) = (find(world, call)?, world.actor(&call.caller));
-    let replied =
-        world.reply(call.repo, number, call.id(1)?, author, call.json()?.required_prose()?);
-    let comment = replied.and_then(|_| comments(world, call.repo, number, None).pop());
-    Ok(Reply::created(&comment.ok_or_else(|| Reply::error(404, "Parent comment not found"))?))
+    (world.reply(call.repo, number, first, author, call.json()?.required_prose()?))
+        .ok_or_else(|| Reply::error(404, "Parent comment not found"))?;
+    Ok(newest_comment(world, call, number))
 }
 
 pub(super) fn list_requested(world: &mut World, call: &Call) -> Outcome {
@@ -180,4 +230,14 @@ pub(super) fn request(world: &mut World, call: &Call) -> Outcome {
     Ok(Reply::created(
         &world.pull_json(world.issue_at(call.repo, number), world.pull_at(call.repo, number)),
     ))
+}
+
+pub(super) fn withdraw_request(world: &mut World, call: &Call) -> Outcome {
+    let (number, fields) = (find(world, call)?, call.json()?);
+    let logins = fields.texts("reviewers")?;
+    let logins = logins.ok_or_else(|| Reply::invalid("PullRequest", "reviewers"))?;
+    let users: Vec<_> = logins.iter().filter_map(|login| world.find_account(login)).collect();
+    world.touch_pull(call.repo, number).requested_reviewers.retain(|user| !users.contains(user));
+    let (issue, pull) = (world.issue_at(call.repo, number), world.pull_at(call.repo, number));
+    Ok(Reply::ok(&world.pull_json(issue, pull)))
 }

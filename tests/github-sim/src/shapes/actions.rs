@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{merge, node_id, time, with_all, with_urls};
-use crate::world::{Job, Progress, Run, Workflow, World};
+use crate::world::{CheckRun, Job, Progress, Run, Workflow, World};
 
 impl Progress {
     /// The status, conclusion and times of a check run, job or step that began at `at`.
@@ -42,6 +42,14 @@ impl World {
     /// The API's and the web's URL of a run.
     pub(crate) fn run_urls(&self, repo: u64, run: u64) -> [String; 2] {
         [self.api_url(repo), self.html_url(repo)].map(|base| format!("{base}/actions/runs/{run}"))
+    }
+
+    pub(crate) fn check_html_url(&self, repo: u64, check: &CheckRun) -> String {
+        let (web, id) = (self.html_url(repo), check.id);
+        match check.run {
+            Some(run) => format!("{web}/actions/runs/{}/job/{id}", run.id),
+            None => format!("{web}/runs/{id}"),
+        }
     }
 
     pub(crate) fn run_json(&self, repo: u64, run: &Run) -> Value {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{merge, time};
+use super::{git_node_id, merge, time};
 use crate::{
     git::{Change, Commit, Signature},
     http::encode_segment,
@@ -30,7 +30,7 @@ impl World {
             "verified_at": verified.then(|| time(commit.committer.time)),
         });
         let details = json!({
-            "node_id": format!("C_{}", commit.sha),
+            "node_id": git_node_id("C", repo, &commit.sha),
             "author": person(&commit.author),
             "committer": person(&commit.committer),
             "message": commit.message,

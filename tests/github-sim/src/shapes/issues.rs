@@ -8,6 +8,13 @@ use crate::{
     world::{Comment, Issue, Label, World},
 };
 
+impl Issue {
+    /// A pull request has one global id, also where it is shown as an issue.
+    pub(crate) fn node_id(&self) -> String {
+        self.pull.as_ref().map_or_else(|| node_id("I", self.id), |pull| node_id("PR", pull.id))
+    }
+}
+
 impl World {
     pub(crate) fn issue_url(&self, issue: &Issue) -> String {
         format!("{}/issues/{}", self.api_url(issue.repo), issue.number)
@@ -52,7 +59,7 @@ impl World {
             "active_lock_reason": null,
             "assignee": issue.assignees.first().map(|&assignee| self.user_json(assignee)),
             "assignees": self.users_json(&issue.assignees),
-            "milestone": null,
+            "milestone": self.milestone_of(issue).map(|found| self.milestone_json(issue.repo, found)),
             "created_at": time(issue.created_at),
             "updated_at": time(issue.updated_at),
             "closed_at": issue.closed.map(|(at, _)| time(at)),
@@ -63,7 +70,7 @@ impl World {
         let url = self.issue_url(issue);
         let details = json!({
             "id": issue.id,
-            "node_id": node_id("I", issue.id),
+            "node_id": issue.node_id(),
             "url": url,
             "repository_url": self.api_url(issue.repo),
             "comments": issue.comments.len(),

@@ -5,6 +5,7 @@ mod actions;
 mod commits;
 mod issues;
 mod pulls;
+mod releases;
 mod repositories;
 mod reviews;
 
@@ -28,6 +29,11 @@ pub(crate) fn http_date(seconds: i64) -> String {
 
 pub(crate) fn node_id(prefix: &str, id: u64) -> String {
     format!("{prefix}_{}", BASE64_URL_SAFE_NO_PAD.encode(id.to_be_bytes()))
+}
+
+/// The id of a commit or ref names its repository too, since forks share them.
+pub(crate) fn git_node_id(prefix: &str, repo: u64, name: &str) -> String {
+    node_id(prefix, repo) + &hex::encode(name)
 }
 
 /// The fields of both objects; `extra` wins.

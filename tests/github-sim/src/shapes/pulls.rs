@@ -75,22 +75,13 @@ impl World {
             (self.issue_at(repo, number), self.pull_at(repo, number), self.git(repo));
         let changes = self.pull_changes(repo, pull, &pull.head_sha);
         let count = |sign| changes.iter().map(|change| change.count(sign)).sum::<usize>();
-        let mergeable = issue
-            .closed
-            .is_none()
-            .then(|| git.merge_trees(&[&pull.base_sha, &pull.head_sha]).is_some());
-        let mergeable_state = match mergeable {
-            None => "unknown",
-            Some(false) => "dirty",
-            Some(true) if pull.draft => "draft",
-            Some(true) => "clean",
-        };
+        let mergeable = self.is_mergeable(issue, pull);
         let details = json!({
             "merged": pull.merge.is_some(),
             "merged_by": pull.merge.as_ref().and(issue.closed).map(|(_, by)| self.user_json(by)),
             "mergeable": mergeable,
             "rebaseable": mergeable,
-            "mergeable_state": mergeable_state,
+            "mergeable_state": pull.merge_state(mergeable),
             "maintainer_can_modify": false,
             "comments": issue.comments.len(),
             "review_comments": pull.threads.iter().map(|thread| thread.comments.len()).sum::<usize>(),

@@ -1,11 +1,11 @@
 //! Checks, statuses, workflows and their runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 use serde_json::Value;
 
-use super::World;
+use super::{Attachment, World};
 
 const UNFINISHED: [&str; 5] = ["queued", "in_progress", "waiting", "requested", "pending"];
 const CONCLUSIONS: [&str; 7] =
@@ -60,6 +60,12 @@ pub(crate) struct Job {
     pub(crate) log: Bytes,
 }
 
+pub(crate) struct Annotation {
+    pub(crate) path: String,
+    pub(crate) line: u64,
+    pub(crate) message: String,
+}
+
 pub(crate) struct Run {
     pub(crate) id: u64,
     pub(crate) workflow: u64,
@@ -74,6 +80,7 @@ pub(crate) struct Run {
     pub(crate) triggering_actor: u64,
     pub(crate) inputs: Value,
     pub(crate) jobs: Vec<Job>,
+    pub(crate) artifacts: Vec<Attachment>,
     pub(crate) created_at: i64,
     /// When its latest attempt began.
     pub(crate) started_at: i64,
@@ -87,6 +94,45 @@ pub(crate) struct Ci {
     pub(crate) statuses: BTreeMap<String, BTreeMap<String, Check<String>>>,
     pub(crate) workflows: BTreeMap<u64, Workflow>,
     pub(crate) runs: BTreeMap<u64, Run>,
+    /// By check run.
+    pub(crate) annotations: BTreeMap<u64, Vec<Annotation>>,
+    /// The names of the checks and statuses that are shown as required.
+    pub(crate) required: BTreeSet<String>,
+}
+
+/// A check run, and the workflow run whose job it is.
+pub(crate) struct CheckRun<'a> {
+    pub(crate) id: u64,
+    pub(crate) name: &'a str,
+    pub(crate) progress: Progress,
+    pub(crate) started_at: i64,
+    pub(crate) run: Option<&'a Run>,
+}
+
+impl CheckRun<'_> {
+    pub(crate) fn suite(&self) -> u64 {
+        self.run.map_or(self.id, |run| run.check_suite)
+    }
+}
+
+impl Ci {
+    /// Each workflow run has a check suite of its own, and `filter=latest` compares only within
+    /// one. So the jobs of every run are listed, and a run that has no job yet does not show.
+    pub(crate) fn check_runs_of(&self, sha: &str) -> impl Iterator<Item = CheckRun<'_>> {
+        let of_apps = self.check_runs.get(sha).into_iter().flatten().map(|(name, check)| {
+            CheckRun { id: check.id, name, progress: check.state, started_at: check.at, run: None }
+        });
+        let jobs = self.runs.values().rev().filter(move |run| run.sha == sha).flat_map(|run| {
+            run.jobs.iter().map(move |job| CheckRun {
+                id: job.id,
+                name: &job.name,
+                progress: job.progress,
+                started_at: run.started_at,
+                run: Some(run),
+            })
+        });
+        of_apps.chain(jobs)
+    }
 }
 
 impl World {
@@ -125,6 +171,7 @@ impl World {
             triggering_actor: actor,
             inputs: Value::Null,
             jobs: Vec::new(),
+            artifacts: Vec::new(),
             created_at,
             started_at: created_at,
         };

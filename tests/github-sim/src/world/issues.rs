@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Pull, World};
+use super::{Caller, Pull, World};
 
 const DEFAULT_LABEL_COLOR: &str = "ededed";
 
@@ -29,6 +29,16 @@ pub(crate) struct Event {
     pub(crate) created_at: i64,
 }
 
+/// The ids of other issues, in any repository.
+#[derive(Default)]
+pub(crate) struct Links {
+    pub(crate) parent: Option<u64>,
+    pub(crate) blocked_by: Vec<u64>,
+    /// Those that a pull request is meant to close.
+    pub(crate) closes: Vec<u64>,
+    pub(crate) refers_to: Vec<u64>,
+}
+
 #[derive(Default)]
 pub(crate) struct Issue {
     pub(crate) id: u64,
@@ -42,6 +52,9 @@ pub(crate) struct Issue {
     pub(crate) state_reason: Option<&'static str>,
     pub(crate) labels: Vec<Label>,
     pub(crate) assignees: Vec<u64>,
+    /// The milestone's number.
+    pub(crate) milestone: Option<u64>,
+    pub(crate) links: Links,
     pub(crate) comments: Vec<Comment>,
     pub(crate) events: Vec<Event>,
     pub(crate) created_at: i64,
@@ -54,12 +67,46 @@ impl Issue {
         if self.closed.is_some() { "closed" } else { "open" }
     }
 
+    pub(crate) fn read_permission(&self) -> &'static str {
+        if self.pull.is_some() { "pull_requests:read" } else { "issues:read" }
+    }
+
+    /// Whether its title, body or a comment holds `term`, which is in lower case.
+    pub(crate) fn holds(&self, term: &str) -> bool {
+        let comments = self.comments.iter().map(|comment| &comment.body);
+        let mut texts = [&self.title].into_iter().chain(&self.body).chain(comments);
+        texts.any(|text| text.to_lowercase().contains(term))
+    }
+
+    pub(crate) fn mentions(&self, login: &str) -> bool {
+        self.holds(&format!("@{}", login.to_lowercase()))
+    }
+
     pub(crate) fn has_label(&self, name: &str) -> bool {
         self.labels.iter().any(|label| label.name.eq_ignore_ascii_case(name))
     }
 }
 
 impl World {
+    pub(crate) fn all_issues(&self) -> impl Iterator<Item = &Issue> {
+        self.repositories.values().flat_map(|repo| repo.issues.values())
+    }
+
+    pub(crate) fn readable_issues(&self, caller: &Caller) -> impl Iterator<Item = &Issue> {
+        self.all_issues().filter(|issue| self.allows(caller, issue.repo, issue.read_permission()))
+    }
+
+    /// The issues and pull requests that refer to `target`, as far as the caller can read them.
+    pub(crate) fn references_to(
+        &self,
+        caller: &Caller,
+        target: &Issue,
+    ) -> impl Iterator<Item = &Issue> {
+        self.readable_issues(caller).filter(|Issue { links, .. }| {
+            links.refers_to.contains(&target.id) || links.closes.contains(&target.id)
+        })
+    }
+
     pub(crate) fn issue_at(&self, repo: u64, number: u64) -> &Issue {
         self.repo(repo).issues.get(&number).expect("the issue exists")
     }

@@ -3,12 +3,14 @@
 mod access;
 mod accounts;
 mod actions;
+mod downloads;
 mod gists;
 mod installations;
 mod issues;
 mod jwt;
 mod limits;
 mod pulls;
+mod releases;
 mod repositories;
 mod reviews;
 mod rules;
@@ -27,7 +29,7 @@ use url::Url;
 
 pub(crate) use access::{Caller, Scheme, presented_token};
 pub(crate) use accounts::{Account, AccountKind};
-pub(crate) use actions::{Ci, Job, Progress, Run, Workflow};
+pub(crate) use actions::{Annotation, CheckRun, Ci, Job, Progress, Run, Workflow};
 pub(crate) use gists::Gist;
 pub use installations::Selection;
 pub(crate) use installations::{InstallRequest, Installation};
@@ -35,6 +37,8 @@ pub(crate) use issues::{Comment, Issue, Label};
 pub use limits::Budget;
 pub(crate) use limits::Usage;
 pub(crate) use pulls::{NewPull, Pull};
+pub use releases::ReleaseStage;
+pub(crate) use releases::{Attachment, Milestone, Release};
 pub(crate) use repositories::Repository;
 pub use repositories::{Role, Visibility};
 pub(crate) use reviews::{Anchor, Review, Thread};
@@ -106,8 +110,7 @@ pub(crate) struct World {
     pub(crate) gists: BTreeMap<String, Gist>,
     /// Commits that GitHub made, and so signed.
     pub(crate) signed_commits: BTreeSet<String>,
-    /// Links to job logs, by path, with their expiry.
-    pub(crate) downloads: HashMap<String, (i64, bytes::Bytes)>,
+    downloads: downloads::Downloads,
     pub(crate) tokens: tokens::Tokens,
     pub(crate) limits: limits::Limits,
     pub(crate) secrets: BTreeSet<String>,
@@ -149,7 +152,7 @@ impl World {
             install_requests: Vec::new(),
             gists: BTreeMap::new(),
             signed_commits: BTreeSet::new(),
-            downloads: HashMap::new(),
+            downloads: downloads::Downloads::default(),
             tokens: tokens::Tokens::default(),
             limits: limits::Limits::default(),
         };

@@ -30,6 +30,23 @@ pub(crate) struct NewPull<'a> {
     pub(crate) draft: bool,
 }
 
+impl Pull {
+    /// A pending review shows only to its author.
+    pub(crate) fn reviews_for(&self, viewer: u64) -> impl Iterator<Item = &Review> {
+        let reviews = self.reviews.iter();
+        reviews.filter(move |review| review.state != "PENDING" || review.summary.author == viewer)
+    }
+
+    pub(crate) fn merge_state(&self, mergeable: Option<bool>) -> &'static str {
+        match mergeable {
+            None => "unknown",
+            Some(false) => "dirty",
+            Some(true) if self.draft => "draft",
+            Some(true) => "clean",
+        }
+    }
+}
+
 impl Repository {
     pub(crate) fn pulls(&self) -> impl Iterator<Item = (&Issue, &Pull)> {
         self.issues.values().filter_map(|issue| Some((issue, issue.pull.as_ref()?)))
@@ -84,6 +101,12 @@ impl World {
     pub(crate) fn pull_changes(&self, repo: u64, pull: &Pull, head: &str) -> Vec<Change> {
         let git = self.git(repo);
         git.changes(git.merge_base(&pull.base_sha, head).as_deref(), head)
+    }
+
+    /// `None` once it is closed.
+    pub(crate) fn is_mergeable(&self, issue: &Issue, pull: &Pull) -> Option<bool> {
+        let merge = || self.git(issue.repo).merge_trees(&[&pull.base_sha, &pull.head_sha]);
+        issue.closed.is_none().then(|| merge().is_some())
     }
 
     /// Returns the base branch's new commit, or `None` if there is a conflict.

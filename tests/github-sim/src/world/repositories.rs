@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Ci, Issue, Label, World};
+use super::{AccountKind, Ci, Issue, Label, Milestone, Release, World};
 use crate::git::Git;
 
 /// Who can read a repository.
@@ -30,14 +30,21 @@ pub(crate) struct Repository {
     pub(crate) visibility: Visibility,
     pub(crate) default_branch: String,
     pub(crate) parent: Option<u64>,
+    /// The repository that this one was generated from.
+    pub(crate) template: Option<u64>,
     pub(crate) archived: bool,
     pub(crate) created_at: i64,
     pub(crate) collaborators: BTreeMap<u64, Role>,
     pub(crate) git: Git,
+    /// By SHA-256.
+    pub(crate) lfs_objects: BTreeMap<String, bytes::Bytes>,
     pub(crate) protected_branches: BTreeSet<String>,
     pub(crate) requires_signatures: bool,
     pub(crate) ci: Ci,
     pub(crate) labels: Vec<Label>,
+    pub(crate) milestones: Vec<Milestone>,
+    /// Oldest first.
+    pub(crate) releases: Vec<Release>,
     /// Issues and pull requests, by number.
     pub(crate) issues: BTreeMap<u64, Issue>,
     pub(crate) last_number: u64,
@@ -138,6 +145,12 @@ impl World {
             return Some(Role::Admin);
         }
         repo.collaborators.get(&user).copied()
+    }
+
+    /// The people who have a role in a repository.
+    pub(crate) fn assignable(&self, repo: u64) -> impl Iterator<Item = u64> {
+        let users = self.accounts.values().filter(|account| account.kind == AccountKind::User);
+        users.map(|user| user.id).filter(move |&user| self.role(user, repo).is_some())
     }
 
     pub(crate) fn association(&self, user: u64, repo: u64) -> &'static str {

@@ -148,3 +148,16 @@ async fn a_repository_is_seeded_from_disk() {
     copy.import(&acme.widgets.bare_path());
     assert_eq!(copy.read(&copy.default_branch(), "file"), Some(b"text".into()));
 }
+
+#[tokio::test]
+async fn a_clone_has_the_seeded_tags_and_submodules() {
+    let acme = Acme::start().await;
+    let parts = acme.github.add_repository("acme/parts", Visibility::Private);
+    acme.widgets.add_submodule("parts", "../parts.git", &parts.write("bolt.txt", "M8"));
+    let tag = acme.widgets.annotated_tag("v1", "main", "First");
+    let checkout = Checkout::of_widgets(&acme, "contents:read");
+    assert_eq!(checkout.git("rev-parse v1"), Ok(tag));
+    assert_eq!(checkout.git("cat-file -t v1").unwrap(), "tag");
+    checkout.git("submodule update --init").unwrap();
+    assert_eq!(fs::read_to_string(checkout.folder.path().join("parts/bolt.txt")).unwrap(), "M8");
+}

@@ -4,8 +4,10 @@
 mod actions;
 mod app;
 mod code;
+mod downloads;
 mod faults;
 mod git;
+mod graphql;
 mod issues;
 mod oauth;
 mod people;

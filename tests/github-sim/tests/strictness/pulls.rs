@@ -134,3 +134,31 @@ async fn threads_page_and_resolving_needs_contents_write() {
     acme.graphql(&acme.token("pull_requests:write contents:write"), resolve, id()).await;
     assert!(pull.threads()[0].is_resolved);
 }
+
+#[tokio::test]
+async fn deleting_a_branch_closes_its_pull_request_and_spares_guarded_ones() {
+    let acme = Acme::start().await;
+    let pull = acme.widgets.open_pull_request("ann", "fix/one", "Fix", "");
+    acme.widgets.set_branch("stable", "main");
+    acme.widgets.protect_branch("stable");
+    let (token, delete) = (acme.token("contents:write"), "DELETE /git/refs/heads%2Ffix%2Fone");
+    acme.expect(403, &acme.token("contents:read"), delete, json!({})).await;
+    for spared in ["heads/main", "heads/stable", "heads/fix", "pull/1/head"] {
+        acme.expect(422, &token, &format!("DELETE /git/refs/{spared}"), json!({})).await;
+    }
+    acme.expect(204, &token, delete, json!({})).await;
+    assert_eq!((acme.widgets.branch("fix/one"), pull.is_open()), (None, false));
+}
+
+#[tokio::test]
+async fn a_lone_review_comment_needs_a_commit_and_a_line_of_the_diff() {
+    let acme = Acme::start().await;
+    let pull = acme.widgets.open_pull_request("ann", "fix", "Fix", "");
+    let (token, post) = (acme.token("pull_requests:write"), "POST /pulls/1/comments");
+    let on = |commit: &str, line: u64| json!({"body": "Why?", "commit_id": commit, "path": "changes/fix.txt", "line": line});
+    acme.expect(422, &token, post, on("", 1)).await;
+    acme.expect(422, &token, post, on(&pull.head_sha(), 2)).await;
+    let first = acme.expect(201, &token, post, on(&pull.head_sha(), 1)).await;
+    acme.expect(201, &token, post, json!({"body": "So.", "in_reply_to": first["id"]})).await;
+    assert_eq!(pull.threads()[0].comments.len(), 2);
+}

@@ -11,7 +11,7 @@ use crate::{
     git::{Entry, EntryKind},
     http::{Call, Outcome, Page, Reply},
     shapes::{merge, time},
-    world::{Caller, Issue, Repository, World},
+    world::{Caller, Issue, Pull, Repository, World},
 };
 use query::{Atom, Query};
 
@@ -27,17 +27,17 @@ fn refuse(message: &str) -> Reply {
     )
 }
 
-/// The query, and the repositories in which the caller holds one of `permissions`.
-fn prepare<'a>(
+fn query_text(call: &Call) -> Outcome<String> {
+    call.query("q").ok_or_else(|| refuse("The search is missing a query."))
+}
+
+/// The repositories in which the caller holds one of `permissions`, unless the query is refused.
+fn searchable<'a>(
     world: &'a World,
-    call: &Call,
+    caller: &Caller,
+    query: &Query,
     permissions: &str,
-    advanced: bool,
-) -> Outcome<(Query, Vec<&'a Repository>)> {
-    let query = Query::parse(
-        &call.query("q").ok_or_else(|| refuse("The search is missing a query."))?,
-        advanced,
-    );
+) -> Outcome<Vec<&'a Repository>> {
     if query.terms().map(|term| term.chars().count()).sum::<usize>() > MAX_TERM_CHARACTERS {
         return Err(refuse("The search is longer than 256 characters."));
     }
@@ -47,7 +47,7 @@ fn prepare<'a>(
     let readable = world
         .repositories
         .values()
-        .filter(|repo| world.require(&call.caller, repo.id, permissions).is_ok());
+        .filter(|repo| world.require(caller, repo.id, permissions).is_ok());
     let readable: Vec<_> = readable.collect();
     let scopes: Vec<_> = query.atoms.iter().filter(|atom| atom.is_scope()).collect();
     if !scopes.is_empty()
@@ -59,7 +59,7 @@ fn prepare<'a>(
             "The listed users and repositories cannot be searched either because the resources do not exist or you do not have permission to view them.",
         ));
     }
-    Ok((query, readable))
+    Ok(readable)
 }
 
 fn results<T>(
@@ -109,59 +109,81 @@ fn repository_matches(world: &World, repo: &Repository, atom: &Atom) -> bool {
     }
 }
 
+pub(crate) fn find_repositories<'a>(
+    world: &'a World,
+    caller: &Caller,
+    text: &str,
+) -> Outcome<Vec<&'a Repository>> {
+    let query = Query::parse(text, false);
+    let mut hits = searchable(world, caller, &query, "metadata:read")?;
+    hits.retain(|repo| query.matches(&|atom| repository_matches(world, repo, atom)));
+    Ok(hits)
+}
+
 pub(super) fn repositories(world: &mut World, call: &Call) -> Outcome {
-    let (query, readable) = prepare(world, call, "metadata:read", false)?;
-    let hits = readable
-        .into_iter()
-        .filter(|repo| query.matches(&|atom| repository_matches(world, repo, atom)));
+    let hits = find_repositories(world, &call.caller, &query_text(call)?)?;
     Ok(results(world, call, hits, |repo| world.repository_json(repo.id)))
 }
 
-fn issue_matches(world: &World, issue: &Issue, atom: &Atom) -> bool {
-    let is = |account: &u64, login: &str| {
-        let login =
-            login.strip_prefix("app/").map_or_else(|| login.into(), |slug| format!("{slug}[bot]"));
-        world.login(*account).eq_ignore_ascii_case(&login)
+fn issue_matches(world: &World, viewer: u64, issue: &Issue, atom: &Atom) -> bool {
+    let login = match atom.value.strip_prefix("app/") {
+        Some(slug) => format!("{slug}[bot]"),
+        None if atom.value == "@me" => world.login(viewer).into(),
+        None => atom.value.clone(),
     };
-    let pull = issue.pull.as_ref();
+    let is_named = |account: &u64| world.login(*account).eq_ignore_ascii_case(&login);
+    let pull = |test: &dyn Fn(&Pull) -> bool| issue.pull.as_ref().is_some_and(test);
     match (atom.qualifier.as_str(), atom.value.as_str()) {
-        ("", term) => {
-            let comments = issue.comments.iter().map(|comment| &comment.body);
-            [&issue.title]
-                .into_iter()
-                .chain(&issue.body)
-                .chain(comments)
-                .any(|text| holds(Some(text), term))
-        }
-        ("is" | "type", "issue") => pull.is_none(),
-        ("is" | "type", "pr" | "pull-request") => pull.is_some(),
+        ("", term) => issue.holds(term),
+        ("is" | "type", "issue") => issue.pull.is_none(),
+        ("is" | "type", "pr" | "pull-request") => issue.pull.is_some(),
         ("is" | "state", state @ ("open" | "closed")) => issue.state() == state,
-        ("is", "merged") => pull.is_some_and(|pull| pull.merge.is_some()),
-        ("is", "draft") => pull.is_some_and(|pull| pull.draft),
+        ("is", "merged") => pull(&|pull| pull.merge.is_some()),
+        ("is", "unmerged") => pull(&|pull| pull.merge.is_none()),
+        ("is", "draft") | ("draft", "true") => pull(&|pull| pull.draft),
+        ("draft", "false") => pull(&|pull| !pull.draft),
+        ("head", branch) => pull(&|pull| pull.head.eq_ignore_ascii_case(branch)),
+        ("base", branch) => pull(&|pull| pull.base.eq_ignore_ascii_case(branch)),
+        ("review-requested", _) => pull(&|pull| pull.requested_reviewers.iter().any(is_named)),
         ("label", names) => names.split(',').any(|name| issue.has_label(name)),
-        ("author", login) => is(&issue.author, login),
-        ("assignee", login) => issue.assignees.iter().any(|assignee| is(assignee, login)),
+        ("milestone", title) => {
+            world.milestone_of(issue).is_some_and(|found| found.title.eq_ignore_ascii_case(title))
+        }
+        ("author", _) => is_named(&issue.author),
+        ("assignee", _) => issue.assignees.iter().any(is_named),
+        ("mentions", _) => issue.mentions(&login),
         ("created", range) => is_within(issue.created_at, range),
         ("updated", range) => is_within(issue.updated_at, range),
         _ => repository_matches(world, world.repo(issue.repo), atom),
     }
 }
 
+pub(crate) fn find_issues<'a>(
+    world: &'a World,
+    caller: &Caller,
+    text: &str,
+    advanced: bool,
+) -> Outcome<Vec<&'a Issue>> {
+    let (query, viewer) = (Query::parse(text, advanced), world.actor(caller));
+    let readable = searchable(world, caller, &query, "issues:read;pull_requests:read")?;
+    let hits = readable.into_iter().flat_map(|repo| repo.issues.values().rev()).filter(|issue| {
+        world.allows(caller, issue.repo, issue.read_permission())
+            && query.matches(&|atom| issue_matches(world, viewer, issue, atom))
+    });
+    Ok(hits.collect())
+}
+
 pub(super) fn issues(world: &mut World, call: &Call) -> Outcome {
     let advanced = call.query("advanced_search").is_some_and(|value| value == "true");
-    let (query, readable) = prepare(world, call, "issues:read;pull_requests:read", advanced)?;
+    let text = query_text(call)?;
+    let hits = find_issues(world, &call.caller, &text, advanced)?;
     let names_kind = |atom: &Atom| {
         ["is", "type"].contains(&&*atom.qualifier)
             && ["issue", "pr", "pull-request"].contains(&&*atom.value)
     };
-    if !query.atoms.iter().any(names_kind) {
+    if !Query::parse(&text, advanced).atoms.iter().any(names_kind) {
         return Err(Reply::error(422, "Query must include 'is:issue' or 'is:pull-request'"));
     }
-    let hits = readable.into_iter().flat_map(|repo| repo.issues.values().rev()).filter(|issue| {
-        let permission = if issue.pull.is_some() { "pull_requests:read" } else { "issues:read" };
-        world.allows(&call.caller, issue.repo, permission)
-            && query.matches(&|atom| issue_matches(world, issue, atom))
-    });
     Ok(results(world, call, hits, |issue| {
         let mut json = world.issue_json(issue);
         // Search results lack this field, and may not show a missing body as null.
@@ -200,7 +222,8 @@ pub(super) fn code(world: &mut World, call: &Call) -> Outcome {
     if matches!(call.caller, Caller::Anonymous | Caller::App) {
         return Err(Reply::error(401, "Requires authentication"));
     }
-    let (query, readable) = prepare(world, call, "contents:read", false)?;
+    let query = Query::parse(&query_text(call)?, false);
+    let readable = searchable(world, &call.caller, &query, "contents:read")?;
     if query.terms().next().is_none() && query.atoms.iter().all(|atom| atom.qualifier != "filename")
     {
         return Err(refuse("The search must include at least one search term."));
