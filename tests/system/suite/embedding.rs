@@ -2,6 +2,7 @@
 
 mod builder;
 mod own_sandboxes;
+mod own_tools;
 
 use std::process::Stdio;
 
