@@ -308,6 +308,7 @@ export type ApprovalHookPatch = {
     configVersion?: number;
 };
 
+/** An agent's setting for when a tool's writes need approval. */
 export type ApprovalMode = ("always" | "never") | "once";
 
 export type ApprovalStatus = ("pending" | "approved" | "denied") | "expired";
@@ -886,6 +887,11 @@ export type HttpConnection = {
      */
     trusted: boolean;
     /**
+     * Without this, each call goes to a person once its thread has read a private
+     *     repository. Left out, it follows `trusted`.
+     */
+    acceptsPrivateData: boolean | null;
+    /**
      * Keeps the tools out of the list; `find_tools` and `call_tool` reach them.
      * @default false
      */
@@ -939,6 +945,11 @@ export type HttpConnectionInput = {
      */
     trusted?: boolean;
     /**
+     * Without this, each call goes to a person once its thread has read a private
+     *     repository. Left out, it follows `trusted`.
+     */
+    acceptsPrivateData?: boolean | null;
+    /**
      * Keeps the tools out of the list; `find_tools` and `call_tool` reach them.
      * @default false
      */
@@ -980,6 +991,11 @@ export type HttpConnectionPatch = {
     auth?: Auth | null;
     /** Leaves results unfenced, and believes the server's read-only hints. */
     trusted?: boolean | null;
+    /**
+     * Without this, each call goes to a person once its thread has read a private
+     *     repository. Left out, it follows `trusted`.
+     */
+    acceptsPrivateData?: boolean | null;
     /** Keeps the tools out of the list; `find_tools` and `call_tool` reach them. */
     deferSchemas?: boolean | null;
     /** Calls fail until the run has loaded this skill of the agent. */
@@ -1519,6 +1535,11 @@ export type ToolServer = {
      */
     trusted: boolean;
     /**
+     * Without this, each call goes to a person once its thread has read a private
+     *     repository. Left out, it follows `trusted`.
+     */
+    acceptsPrivateData: boolean | null;
+    /**
      * Keeps the tools out of the list; `find_tools` and `call_tool` reach them.
      * @default false
      */
@@ -1584,6 +1605,11 @@ export type ToolServerInput = {
      */
     trusted?: boolean;
     /**
+     * Without this, each call goes to a person once its thread has read a private
+     *     repository. Left out, it follows `trusted`.
+     */
+    acceptsPrivateData?: boolean | null;
+    /**
      * Keeps the tools out of the list; `find_tools` and `call_tool` reach them.
      * @default false
      */
@@ -1617,6 +1643,11 @@ export type ToolServerPatch = {
     auth?: Auth | null;
     /** Leaves results unfenced, and believes the server's read-only hints. */
     trusted?: boolean | null;
+    /**
+     * Without this, each call goes to a person once its thread has read a private
+     *     repository. Left out, it follows `trusted`.
+     */
+    acceptsPrivateData?: boolean | null;
     /** Keeps the tools out of the list; `find_tools` and `call_tool` reach them. */
     deferSchemas?: boolean | null;
     /** Calls fail until the run has loaded this skill of the agent. */
@@ -1882,7 +1913,12 @@ export type ActionsListQuery = {
     limit?: number;
     /** The `nextCursor` of the page before. */
     cursor?: string;
+    /** `outcome_unknown` lists only the writes that are still undecided. */
     status?: ActionStatus;
+    /**
+     * Lists the writes whose outcome was unknown, and that have been ruled out.
+     */
+    verdict?: "not_found" | null;
     agentId?: string;
     threadId?: string;
     /** The page of what the write made. */

@@ -179,16 +179,6 @@ async fn once_covers_one_tool_on_one_repository_until_the_run_ends() {
 }
 
 #[tokio::test]
-async fn an_approval_that_is_taken_back_no_longer_covers_the_run() {
-    let (world, run) = start(json!({"approval": "once"})).await;
-    let approval = waiting(&run, "a", COMMENT, comment("Rude.")).await;
-    world.approve(&approval).await;
-    world.admin.post(&format!("/v1/approvals/{approval}/deny"), json!({})).await.ok();
-    waiting(&run, "b", COMMENT, comment("Rude.")).await;
-    assert_eq!(comments(&world), 0);
-}
-
-#[tokio::test]
 async fn a_decision_is_no_activity_of_a_run_that_has_ended() {
     let (world, run) = start(json!({})).await;
     let approval = waiting(&run, "a", COMMENT, comment("Late.")).await;

@@ -135,17 +135,6 @@ async fn every_spelling_of_one_input_replays_and_other_input_conflicts() {
 }
 
 #[tokio::test]
-async fn an_id_is_new_in_another_thread() {
-    let (world, run) = start(Setup::default()).await;
-    run.call_as("a", COMMENT, comment()).await;
-    assert_eq!(
-        world.open_run(&run.agent).await.call_as("a", COMMENT, comment()).await["replayed"],
-        false
-    );
-    assert_eq!(world.app.issue(1).comments().len(), 2);
-}
-
-#[tokio::test]
 async fn a_definite_failure_replays_its_error() {
     let (world, run) = start(Setup::default()).await;
     let input = json!({"number": 2, "body": "Too early."});

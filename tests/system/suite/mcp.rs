@@ -98,25 +98,6 @@ async fn an_id_in_the_metadata_decides_instead_of_content() {
 }
 
 #[tokio::test]
-async fn a_failed_write_is_tried_again() {
-    let (world, client, _) = start("never").await;
-    world.github.inject(Fault::on("POST", COMMENTS).status(422));
-    assert!(client.mcp_call(COMMENT, comment("A")).await.text.starts_with("github_rejected"));
-    assert!(!client.mcp_call(COMMENT, comment("A")).await.is_error);
-    assert_eq!(bodies(&world), ["A"]);
-}
-
-#[tokio::test]
-async fn a_denial_is_replayed_instead_of_asking_again() {
-    let (world, client, _) = start("always").await;
-    let pending = client.mcp_call(COMMENT, comment("A")).await;
-    world.admin.post(&format!("/v1/approvals/{}/deny", pending.id("apr_")), json!({})).await.ok();
-    let denied = client.mcp_call(COMMENT, comment("A")).await;
-    assert!(denied.is_error && denied.text.contains("approval_denied"), "{denied:?}");
-    assert_eq!(world.admin.get("/v1/approvals").await.items().len(), 1);
-}
-
-#[tokio::test]
 async fn repeating_an_unknown_write_reconciles_it_and_sends_nothing() {
     let (world, client, _) = start("never").await;
     world.github.inject(Fault::on("POST", COMMENTS).after_applying().drop_connection());

@@ -122,7 +122,7 @@ impl Answer {
         Self {
             approval_id: Some(approval.id),
             decided_by: approval.decider(),
-            receipt: approval.received_at.is_none().then_some(Received::Denial(approval.id)),
+            receipt: approval.is_denial_owed().then_some(Received::Denial(approval.id)),
             ..Self::with_error(CallStatus::Denied, error)
         }
     }

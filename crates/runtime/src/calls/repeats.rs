@@ -45,8 +45,10 @@ impl Calling {
         let key = WriteKey::Content(content);
         let mut history = self.history(&key).await?;
         let is_known = history.latest_action.is_some() || history.latest_approval.is_some();
-        if history.latest_action.as_ref().is_some_and(Action::is_owed) {
-            // Its receipt may be waiting for the next batch.
+        if history.latest_action.as_ref().is_some_and(Action::is_owed)
+            || history.latest_approval.as_ref().is_some_and(Approval::is_denial_owed)
+        {
+            // The receipt may be waiting for the next batch.
             self.gateway.0.recorder.flush().await;
             history = self.history(&key).await?;
         }

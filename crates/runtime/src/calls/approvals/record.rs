@@ -121,6 +121,11 @@ impl Approval {
             && matches!(self.status_at(now), ApprovalStatus::Pending | ApprovalStatus::Approved)
     }
 
+    /// Whether it is denied, and the agent has not been told.
+    pub(crate) fn is_denial_owed(&self) -> bool {
+        self.status == ApprovalStatus::Denied && self.received_at.is_none()
+    }
+
     pub(crate) fn decider(&self) -> Option<Actor> {
         self.decision.as_ref().map(|decision| decision.by)
     }
