@@ -15,7 +15,7 @@ use tokio::time::{Instant, timeout_at};
 use crate::ApiError;
 
 /// Room for the largest public API descriptions, sent as text inside JSON.
-pub(crate) const MAX_BODY_BYTES: usize = 32 * 1024 * 1024;
+const MAX_BODY_BYTES: usize = 32 * 1024 * 1024;
 /// How long a client may take to send its body, apart from any wait for room.
 const BODY_TIMEOUT: Duration = Duration::from_mins(1);
 

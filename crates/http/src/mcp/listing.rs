@@ -19,7 +19,9 @@ use rmcp::{
 };
 
 use super::describe;
-use crate::body::MAX_BODY_BYTES;
+
+/// rmcp makes several copies of a message, and only a tool call has reason to be large.
+const MAX_MESSAGE_BYTES: usize = 512 * 1024;
 
 pub(super) type Service = StreamableHttpService<Server, NeverSessionManager>;
 
@@ -28,7 +30,7 @@ pub(super) fn service(gateway: &Gateway) -> Service {
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
-        .with_max_request_body_bytes(MAX_BODY_BYTES)
+        .with_max_request_body_bytes(MAX_MESSAGE_BYTES)
         .disable_allowed_hosts()
         .disable_allowed_origins();
     let server = Server(gateway.clone());
