@@ -17,7 +17,7 @@ pub use database::Link;
 pub use local::{local_command, local_shell};
 pub use offer::Offer;
 pub use run::{McpResult, Run};
-pub use server::{Server, Settings};
+pub use server::{Server, Settings, peak_kibibytes};
 pub use world::{Setup, World};
 
 /// Generous, since a passing test never waits it out.

@@ -139,11 +139,7 @@ impl Server {
 
     /// The most memory that the process has had resident, in megabytes.
     pub fn peak_megabytes(&self) -> u64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid()));
-        let status = status.expect("a running process has a status");
-        let peak =
-            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
-        peak.and_then(|peak| peak.parse::<u64>().ok()).expect("Linux reports it") * 1024 / 1_000_000
+        u64::from(peak_kibibytes(self.pid())) * 1024 / 1_000_000
     }
 
     /// Everything that it has logged, across restarts.
@@ -184,4 +180,12 @@ impl Server {
             self.settings.clone().with("NOVO_LISTEN", self.url.trim_start_matches("http://"));
         *self = Self::start_logging_to(settings, self.log.clone()).await;
     }
+}
+
+/// The most memory that a running process has had resident.
+pub fn peak_kibibytes(pid: u32) -> u32 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).expect("the process runs");
+    let peak =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
+    peak.and_then(|peak| peak.parse().ok()).expect("Linux reports it")
 }

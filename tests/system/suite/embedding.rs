@@ -3,6 +3,7 @@
 mod builder;
 mod own_sandboxes;
 mod own_tools;
+mod services;
 
 use std::process::Stdio;
 

@@ -34,10 +34,7 @@ fn cpu_micros(pid: u32) -> f64 {
 }
 
 pub(crate) fn peak_megabytes(pid: u32) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).expect("the process runs");
-    let peak =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
-    peak.and_then(|peak| peak.parse::<f64>().ok()).expect("a peak") / 1024.0
+    f64::from(system_tests::peak_kibibytes(pid)) / 1024.0
 }
 
 /// Microseconds of the contender's CPU for each call, over one round.

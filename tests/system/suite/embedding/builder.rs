@@ -7,9 +7,9 @@ use novo_primitives::{Clock, ManualClock};
 use serde_json::json;
 use system_tests::{Client, Run, Settings, text};
 
-const NOWHERE: &str = "http://127.0.0.1:1";
+pub(super) const NOWHERE: &str = "http://127.0.0.1:1";
 
-fn builder(folder: &Path) -> Builder {
+pub(super) fn builder(folder: &Path) -> Builder {
     let urls = GithubUrls::new(Some(NOWHERE), Some(NOWHERE), None).unwrap();
     Node::builder(DataOptions::in_folder(folder)).github(GithubOptions::at(urls))
 }
