@@ -10,8 +10,6 @@ const ARCHITECTURE: &str = "docs/architecture.md";
 const IO_LIBRARIES: [&str; 6] = ["axum", "diesel", "hyper", "octocrab", "reqwest", "rmcp"];
 /// They read arguments and variables, or set up the whole process.
 const COMMAND_LIBRARIES: [&str; 3] = ["clap", "dirs", "tracing_subscriber"];
-/// The one implementation that may use another, for its address guard.
-const EXCEPTION: (&str, &str) = ("sandbox", "outbound");
 
 /// The page's table is the rule: a crate may depend only on the rows above its own.
 pub(crate) fn check() -> anyhow::Result<()> {
@@ -40,8 +38,12 @@ pub(crate) fn check() -> anyhow::Result<()> {
                 continue;
             };
             let is_allowed = |&(its_layer, listed): &(&str, &str)| {
-                let may_implement = layer == "Wiring" || (&*name, listed) == EXCEPTION;
-                listed == ours && (its_layer != "Implementation" || may_implement)
+                listed == ours
+                    && match its_layer {
+                        "Implementation" => layer == "Wiring",
+                        "Plumbing" => layer != "Edge",
+                        _ => true,
+                    }
             };
             ensure!(
                 rows[..place].iter().any(is_allowed),
@@ -57,8 +59,8 @@ pub(crate) fn check() -> anyhow::Result<()> {
 /// The layer and the crate of a line such as ``| Domain | `grants` | … |``.
 fn row(line: &str) -> Option<(&str, &str)> {
     let mut cells = line.strip_prefix('|')?.split('|').map(str::trim);
-    let layer = cells
-        .next()
-        .filter(|layer| ["Domain", "Implementation", "Edge", "Wiring"].contains(layer))?;
+    let layer = cells.next().filter(|layer| {
+        ["Domain", "Plumbing", "Implementation", "Edge", "Wiring"].contains(layer)
+    })?;
     Some((layer, cells.next()?.trim_matches('`')))
 }

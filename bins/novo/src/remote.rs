@@ -1,12 +1,25 @@
 //! A running gateway, as a subcommand reaches it.
 
+use std::time::Duration;
+
 use anyhow::{Context, ensure};
 use clap::Args;
+use http_body_util::{BodyExt, Full};
+use hyper::{
+    Method, Request, Response,
+    body::{Bytes, Incoming},
+    header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue},
+    http::request::Builder,
+};
+use novo_network::{Hosts, HttpClient, Network, Proxy, Timeouts};
 use novo_primitives::{ExposeSecret, SecretString};
-use reqwest::{Client, Method, RequestBuilder, redirect};
 use url::Url;
 
 use crate::settings::{DEFAULT_LISTEN, given, given_secret, tls};
+
+/// Idle connections go before any proxy in front of the gateway is likely to close them.
+const TIMEOUTS: Timeouts =
+    Timeouts { connect: Duration::from_secs(10), idle: Duration::from_secs(4) };
 
 #[derive(Args)]
 #[command(next_help_heading = "Gateway")]
@@ -25,7 +38,7 @@ pub(crate) struct RemoteSettings {
 }
 
 pub(crate) struct Remote {
-    client: Client,
+    client: HttpClient<Full<Bytes>>,
     base_url: String,
     key: SecretString,
 }
@@ -48,21 +61,36 @@ impl RemoteSettings {
         );
 
         let tls = tls(self.ca_file.as_deref())?;
-        let client = Client::builder()
-            .tls_backend_preconfigured((**tls.config()).clone())
-            .redirect(redirect::Policy::none());
-        // A proxy would see the key in plain HTTP.
-        let client = if parsed.scheme() == "http" { client.no_proxy() } else { client };
-        let base_url = url.trim_end_matches('/').trim_end_matches("/mcp").to_owned();
-        Ok(Remote { client: client.build()?, base_url, key: key.into() })
+        let proxy = match parsed.scheme() {
+            "https" => Proxy::from_environment(&parsed.as_str().parse()?),
+            // A proxy would see the key in plain HTTP.
+            _ => Ok(None),
+        };
+        let network = Network::new(tls.config(), proxy.context("HTTPS_PROXY is malformed")?);
+        let base_url = parsed.as_str().trim_end_matches('/').trim_end_matches("/mcp").to_owned();
+        Ok(Remote { client: network.client(Hosts::Trusted, TIMEOUTS), base_url, key: key.into() })
     }
 }
 
 impl Remote {
-    pub(crate) fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.client
-            .request(method, format!("{}{path}", self.base_url))
-            .bearer_auth(self.key.expose_secret())
+    pub(crate) fn request(&self, method: Method, path: &str) -> Builder {
+        Request::builder().method(method).uri(format!("{}{path}", self.base_url))
+    }
+
+    /// Sends `request` once, with the key and a body that is JSON or empty.
+    pub(crate) async fn send(
+        &self,
+        mut request: Builder,
+        body: String,
+    ) -> anyhow::Result<Response<Incoming>> {
+        let mut bearer = HeaderValue::try_from(format!("Bearer {}", self.key.expose_secret()))
+            .context("NOVO_API_KEY is not a key")?;
+        bearer.set_sensitive(true);
+        if !body.is_empty() {
+            request = request.header(CONTENT_TYPE, "application/json");
+        }
+        let request = request.header(AUTHORIZATION, bearer).body(body.into())?;
+        self.client.send(request).await.with_context(|| self.unreachable())
     }
 
     pub(crate) fn unreachable(&self) -> String {
@@ -71,4 +99,9 @@ impl Remote {
             self.base_url
         )
     }
+}
+
+pub(crate) async fn text_of(response: Response<Incoming>) -> anyhow::Result<String> {
+    let body = response.into_body().collect().await.context("the gateway's reply broke off")?;
+    Ok(String::from_utf8_lossy(&body.to_bytes()).into_owned())
 }

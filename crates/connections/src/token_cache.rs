@@ -1,33 +1,27 @@
 //! Tokens in memory. Callers who want the same one wait for a single request.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
+use moka::sync::Cache;
 use novo_primitives::{ConnectionId, Timestamp};
-use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 use crate::{Token, TokenError, token::TokenKey};
 
-/// How often tokens that nobody asks for any more are cleared out.
-const SWEEP_INTERVAL: Duration = Duration::from_mins(1);
+/// No installation token lasts longer, and a person's token is read from the store again.
+const IDLE_LIFETIME: Duration = Duration::from_hours(1);
 
 /// A failure is kept too, so that those who waited share it instead of each trying in turn.
-type Slot = OnceCell<Result<Arc<Token>, TokenError>>;
+type Entry = OnceCell<Result<Arc<Token>, TokenError>>;
 
 pub(crate) struct TokenCache {
     reuse: Duration,
-    slots: Mutex<Slots>,
-}
-
-#[derive(Default)]
-struct Slots {
-    by_key: HashMap<TokenKey, Arc<Slot>>,
-    next_sweep: Option<Timestamp>,
+    entries: Cache<TokenKey, Arc<Entry>>,
 }
 
 impl TokenCache {
     pub(crate) fn new(reuse: Duration) -> Self {
-        Self { reuse, slots: Mutex::default() }
+        Self { reuse, entries: Cache::builder().time_to_idle(IDLE_LIFETIME).build() }
     }
 
     pub(crate) fn reuse(&self) -> Duration {
@@ -41,30 +35,20 @@ impl TokenCache {
         refused: Option<&Token>,
         make: impl FnOnce() -> F,
     ) -> Result<Arc<Token>, TokenError> {
-        let slot = self.slots.lock().live_slot(key, now, refused);
-        slot.get_or_init(make).await.clone()
+        let is_dead = |entry: &Arc<Entry>| !is_live(entry, now, refused);
+        let entry = self.entries.entry(key).or_insert_with_if(Arc::default, is_dead).into_value();
+        entry.get_or_init(make).await.clone()
     }
 
     pub(crate) fn forget(&self, is_affected: impl Fn(ConnectionId) -> bool) {
-        self.slots.lock().by_key.retain(|key, _| !is_affected(key.connection));
+        for (key, _) in self.entries.iter().filter(|(key, _)| is_affected(key.connection)) {
+            self.entries.invalidate(&*key);
+        }
     }
 }
 
-impl Slots {
-    fn live_slot(&mut self, key: TokenKey, now: Timestamp, refused: Option<&Token>) -> Arc<Slot> {
-        if let Some(slot) = self.by_key.get(&key).filter(|slot| is_live(slot, now, refused)) {
-            return slot.clone();
-        }
-        if self.next_sweep.is_none_or(|due| due <= now) {
-            self.by_key.retain(|_, slot| is_live(slot, now, None));
-            self.next_sweep = Some(now + SWEEP_INTERVAL);
-        }
-        self.by_key.entry(key).insert_entry(Arc::default()).get().clone()
-    }
-}
-
-fn is_live(slot: &Slot, now: Timestamp, refused: Option<&Token>) -> bool {
-    match slot.get() {
+fn is_live(entry: &Entry, now: Timestamp, refused: Option<&Token>) -> bool {
+    match entry.get() {
         None => true,
         Some(Ok(token)) => {
             token.is_reusable(now)

@@ -4,6 +4,7 @@ use async_trait::async_trait;
 use novo_connections::Connections;
 use novo_git_boundary::{GitError, GitRemote, Loan, Mirror, Refs};
 use novo_grants::{Permit, Repository, Scope};
+use novo_network::Network;
 use novo_primitives::Ambient;
 use novo_workspaces::HeaderRule;
 use url::Url;
@@ -41,13 +42,13 @@ pub struct GitTransport {
 impl GitTransport {
     pub fn new(
         TransportSettings { web_url, folder, limits }: TransportSettings,
-        tls: &Arc<rustls::ClientConfig>,
+        network: &Network,
         connections: Arc<Connections>,
         ambient: Ambient,
     ) -> Result<Self, SetupError> {
         let mirrors =
             Mirrors::open(&folder, limits).map_err(|source| SetupError { folder, source })?;
-        let http = Http::new(web_url, tls, connections, ambient, limits.stall);
+        let http = Http::new(web_url, network, connections, ambient, limits.stall);
         Ok(Self { http: http.into(), mirrors: mirrors.into() })
     }
 }

@@ -160,16 +160,16 @@ impl GithubApi for Api {
         outgoing.accept = HeaderValue::from_static(request.media.accept());
         let is_cacheable = outgoing.method == Method::GET && request.media != Media::Log;
         let key = is_cacheable.then(|| Key::new(permit, request.media, outgoing.target));
-        let known = key.as_ref().and_then(|key| self.etags.get(key));
-        outgoing.if_none_match = known.as_ref().map(|known| known.etag.clone());
+        let cached = key.as_ref().and_then(|key| self.etags.get(key));
+        outgoing.if_none_match = cached.as_ref().map(|cached| cached.etag.clone());
 
         let mut reply = self.fetch(permit, request, &outgoing).await?;
-        if let Some(known) = known.filter(|_| reply.status == StatusCode::NOT_MODIFIED) {
-            if known.is_proven_by_tag(outgoing.target) {
+        if let Some(cached) = cached.filter(|_| reply.status == StatusCode::NOT_MODIFIED) {
+            if cached.is_proven_by_tag(outgoing.target) {
                 return Ok(Response {
                     status: StatusCode::OK.as_u16(),
-                    body: known.body.clone(),
-                    has_next_page: known.has_next_page,
+                    body: cached.body.clone(),
+                    has_next_page: cached.has_next_page,
                     date: reply.date(),
                 });
             }

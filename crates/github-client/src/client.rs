@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use novo_connections::{AppHost, Connections, GithubApp};
+use novo_network::Network;
 use novo_primitives::Ambient;
 use novo_tool_catalog::github::GithubApi;
 use url::Url;
@@ -31,15 +32,15 @@ pub(crate) struct Shared {
 }
 
 impl GithubClient {
-    /// Must be called inside a tokio runtime. It sends nothing yet.
+    /// It sends nothing yet.
     pub fn new(
         settings: &ClientSettings,
-        tls: &Arc<rustls::ClientConfig>,
+        network: &Network,
         ambient: Ambient,
     ) -> Result<Self, SettingError> {
         let base = |url, setting| Base::new(url).ok_or(SettingError::Url(setting));
         Ok(Self(Arc::new(Shared {
-            transport: Transport::new(tls, settings.timeout()?),
+            transport: Transport::new(network, settings.timeout()?),
             web: base(settings.urls.web(), "NOVO_GITHUB_WEB_URL")?,
             api: base(settings.urls.api(), "NOVO_GITHUB_API_URL")?,
             graphql: base(settings.urls.graphql(), "NOVO_GITHUB_GRAPHQL_URL")?,

@@ -4,21 +4,19 @@ use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use http::{HeaderValue, StatusCode, header::ETAG};
+use moka::{policy::EvictionPolicy, sync::Cache};
 use novo_grants::{Permissions, Permit, RepositoryId, Scope};
 use novo_primitives::ConnectionId;
 use novo_tool_catalog::github::Media;
-use quick_cache::{
-    DefaultHashBuilder, OptionsBuilder, Weighter,
-    sync::{Cache, DefaultLifecycle},
-};
 use serde::de::IgnoredAny;
 
 use crate::reply::Reply;
 
 const CAPACITY_BYTES: u64 = 8 << 20;
-const USUAL_ENTRIES: usize = 1024;
 /// One large file should not push out every issue.
 const MAX_BODY_BYTES: usize = 1 << 20;
+/// The cache evicts in batches, so it is made to evict at once after a body of this size.
+const LARGE_BODY_BYTES: usize = 32 << 10;
 /// A generous guess at what the cache itself spends on an entry.
 const ENTRY_OVERHEAD_BYTES: usize = 512;
 const DEFAULT_PAGE_SIZE: usize = 30;
@@ -48,7 +46,7 @@ impl Key {
     }
 }
 
-pub(crate) struct Known {
+pub(crate) struct CachedReply {
     pub etag: HeaderValue,
     pub body: Bytes,
     pub has_next_page: bool,
@@ -56,7 +54,7 @@ pub(crate) struct Known {
     is_full_last_page: OnceLock<bool>,
 }
 
-impl Known {
+impl CachedReply {
     /// A tag covers the body alone, so a 304 would hide that a full last page has gained a successor.
     pub(crate) fn is_proven_by_tag(&self, target: &str) -> bool {
         !self
@@ -65,51 +63,47 @@ impl Known {
     }
 }
 
-#[derive(Clone)]
-struct ByBytes;
-
-impl Weighter<Key, Arc<Known>> for ByBytes {
-    fn weight(&self, key: &Key, known: &Arc<Known>) -> u64 {
-        let key_bytes = key.target.len() + size_of_val(key.repositories.as_slice());
-        (ENTRY_OVERHEAD_BYTES + key_bytes + known.etag.len() + known.body.len()) as u64
-    }
+fn weight(key: &Key, cached: &Arc<CachedReply>) -> u32 {
+    let key_bytes = key.target.len() + size_of_val(key.repositories.as_slice());
+    let bytes = ENTRY_OVERHEAD_BYTES + key_bytes + cached.etag.len() + cached.body.len();
+    bytes.try_into().unwrap_or(u32::MAX)
 }
 
-pub(crate) struct EtagCache(Cache<Key, Arc<Known>, ByBytes>);
+pub(crate) struct EtagCache(Cache<Key, Arc<CachedReply>>);
 
 impl EtagCache {
     pub(crate) fn new() -> Self {
-        let mut options = OptionsBuilder::new();
-        // One shard, since each has its own share of the capacity and a large reply must fit.
-        options.shards(1).weight_capacity(CAPACITY_BYTES).estimated_items_capacity(USUAL_ENTRIES);
-        let options = options.build().expect("both capacities are set");
-        Self(Cache::with_options(
-            options,
-            ByBytes,
-            DefaultHashBuilder::default(),
-            DefaultLifecycle::default(),
-        ))
+        let cache = Cache::builder().max_capacity(CAPACITY_BYTES).weigher(weight);
+        Self(cache.eviction_policy(EvictionPolicy::lru()).build())
     }
 
     /// The reply to revalidate, unless that has turned out to prove too little.
-    pub(crate) fn get(&self, key: &Key) -> Option<Arc<Known>> {
-        self.0.get(key).filter(|known| known.is_full_last_page.get() != Some(&true))
+    pub(crate) fn get(&self, key: &Key) -> Option<Arc<CachedReply>> {
+        self.0.get(key).filter(|cached| cached.is_full_last_page.get() != Some(&true))
     }
 
     pub(crate) fn keep(&self, key: Key, reply: &Reply) {
         let Some(etag) = reply.headers.get(ETAG) else { return };
         let has_next_page = reply.has_next_page();
         if reply.status != StatusCode::OK || reply.body.len() > MAX_BODY_BYTES {
-            self.0.remove(&key);
-        } else if self.0.peek(&key).is_none_or(|known| known.etag != etag || known.has_next_page != has_next_page)
+            self.0.invalidate(&key);
+        } else if self.0.get(&key).is_none_or(|cached| cached.etag != etag || cached.has_next_page != has_next_page)
             // Copied, since a slice would keep the connection's whole read buffer alive.
             && let Ok(etag) = HeaderValue::from_bytes(etag.as_bytes())
         {
             let body = reply.body.clone();
             self.0.insert(
                 key,
-                Arc::new(Known { etag, body, has_next_page, is_full_last_page: OnceLock::new() }),
+                Arc::new(CachedReply {
+                    etag,
+                    body,
+                    has_next_page,
+                    is_full_last_page: OnceLock::new(),
+                }),
             );
+            if reply.body.len() > LARGE_BODY_BYTES {
+                self.0.run_pending_tasks();
+            }
         }
     }
 }

@@ -10,12 +10,13 @@ use novo_tool_catalog::github::{Endpoint, GithubError};
 use url::Url;
 
 use crate::{
+    body::MAX_BODY_BYTES,
     client::Shared,
     rate_limits::{Budget, Limit, Payer},
     redirect,
     reply::{Refusal, Reply},
     retry::LagRetries,
-    transport::{MAX_BODY_BYTES, Outgoing, SendError},
+    transport::{Outgoing, SendError},
 };
 
 const MAX_REDIRECTS: usize = 3;

@@ -2,6 +2,7 @@
 
 mod api;
 mod app;
+mod body;
 mod client;
 mod etags;
 mod exchange;

@@ -1,38 +1,31 @@
 //! Sends one request, once, and says whether it can have arrived.
 
-use std::{error::Error, iter, sync::Arc, time::Duration};
+use std::time::Duration;
 
 use bytes::Bytes;
 use http::{
     HeaderMap, HeaderName, HeaderValue, Method, Request, Uri,
-    header::{ACCEPT, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HOST, USER_AGENT},
+    header::{
+        ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE,
+        HOST, USER_AGENT,
+    },
     uri::{Authority, Scheme},
 };
-use http_body_util::{BodyExt, combinators::BoxBody};
-use hyper::body::Body;
-use hyper_rustls::HttpsConnectorBuilder;
-use hyper_util::{
-    client::legacy::{self, Client, connect::HttpConnector},
-    rt::{TokioExecutor, TokioTimer},
-};
-use octocrab::{AuthState, OctoBody, Octocrab, OctocrabBuilder};
+use http_body_util::Full;
+use novo_network::{Hosts, HttpClient, Network, Timeouts};
 use tokio::time::timeout;
-use tower::{BoxError, ServiceExt, service_fn};
 use url::Url;
 
-use crate::reply::Reply;
+use crate::{
+    body::{self, MAX_BODY_BYTES, Overflow},
+    reply::Reply,
+};
 
-/// Above GitHub's largest JSON replies, and enough for any file that a model could use.
-pub(crate) const MAX_BODY_BYTES: usize = 24 << 20;
-/// How much of the end of a log is kept. The failure is nearly always there.
-const LOG_TAIL_BYTES: usize = 4 << 20;
-/// Short, since a write that meets a connection as the server closes it has an unknown outcome.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
-/// Each pooled connection holds a buffer, which would grow to six times this. It bounds headers too.
-const READ_BUFFER_BYTES: usize = 64 << 10;
 /// Enough for the headers of any request, so that the map never grows.
 const HEADER_CAPACITY: usize = 8;
 
+const GZIP: HeaderValue = HeaderValue::from_static("gzip");
 const AGENT: HeaderValue = HeaderValue::from_static(concat!("novo/", env!("CARGO_PKG_VERSION")));
 const API_VERSION: (HeaderName, HeaderValue) =
     (HeaderName::from_static("x-github-api-version"), HeaderValue::from_static("2022-11-28"));
@@ -98,11 +91,12 @@ impl<'a> Outgoing<'a> {
         Self { target, ..self.clone() }
     }
 
-    fn build(&self, bearer: Option<&str>) -> Result<Request<OctoBody>, http::Error> {
+    fn build(&self, bearer: Option<&str>) -> Result<Request<Full<Bytes>>, http::Error> {
         let mut headers = HeaderMap::with_capacity(HEADER_CAPACITY);
         headers.insert(HOST, self.base.host.clone());
         headers.insert(USER_AGENT, AGENT);
         headers.insert(ACCEPT, self.accept.clone());
+        headers.insert(ACCEPT_ENCODING, GZIP);
         headers.insert(API_VERSION.0, API_VERSION.1);
         if let Some(bearer) = bearer {
             let mut value = HeaderValue::from_str(bearer)?;
@@ -118,7 +112,7 @@ impl<'a> Outgoing<'a> {
             // GitHub asks for this on a write without a body, and hyper would leave it out.
             headers.insert(CONTENT_LENGTH, HeaderValue::from_static("0"));
         }
-        let mut request = Request::new(self.body.clone().map_or_else(OctoBody::empty, Into::into));
+        let mut request = Request::new(self.body.clone().map_or_else(Full::default, Full::new));
         *request.method_mut() = self.method.clone();
         *request.headers_mut() = headers;
         *request.uri_mut() = Uri::builder()
@@ -141,6 +135,8 @@ pub(crate) enum SendError {
     Dropped,
     #[error("no reply came within {} s", .0.as_secs())]
     TimedOut(Duration),
+    #[error("the reply's compression was broken")]
+    Undecodable,
     #[error("the reply was over {MAX_BODY_BYTES} bytes")]
     TooLarge,
 }
@@ -149,55 +145,26 @@ impl SendError {
     pub(crate) fn may_have_arrived(&self) -> bool {
         !matches!(self, Self::Malformed | Self::NotConnected(_))
     }
+}
 
-    fn of(error: &octocrab::Error) -> Self {
-        let causes = || iter::successors(Some(error as &dyn Error), |&error| error.source());
-        let is_connect =
-            causes().any(|cause| cause.downcast_ref().is_some_and(legacy::Error::is_connect));
-        match causes().last().filter(|_| is_connect) {
-            Some(root) => Self::NotConnected(root.to_string()),
-            None => Self::Dropped,
+impl From<novo_network::SendError> for SendError {
+    fn from(error: novo_network::SendError) -> Self {
+        match error {
+            novo_network::SendError::NotSent(cause) => Self::NotConnected(cause.to_string()),
+            novo_network::SendError::MayHaveArrived(_) => Self::Dropped,
         }
     }
 }
 
-#[derive(Clone, Copy)]
-enum Overflow {
-    Refuse,
-    KeepTail,
-}
-
 pub(crate) struct Transport {
-    octocrab: Octocrab,
+    client: HttpClient<Full<Bytes>>,
     timeout: Duration,
 }
 
 impl Transport {
-    pub(crate) fn new(tls: &Arc<rustls::ClientConfig>, request_timeout: Duration) -> Self {
-        let mut tcp = HttpConnector::new();
-        tcp.enforce_http(false);
-        tcp.set_nodelay(true);
-        // HTTP/1.1 alone, where one request's failure says nothing of another's.
-        let mut tls = rustls::ClientConfig::clone(tls);
-        tls.alpn_protocols.clear();
-        let https = HttpsConnectorBuilder::new()
-            .with_tls_config(tls)
-            .https_or_http()
-            .enable_http1()
-            .wrap_connector(tcp);
-        // Connecting gives up first, so that a write which never left is known not to have.
-        let connector = service_fn(move |uri: Uri| {
-            let connecting = timeout(request_timeout / 2, https.clone().oneshot(uri));
-            Box::pin(async { connecting.await.map_err(BoxError::from)? })
-        });
-        let client = Client::builder(TokioExecutor::new())
-            .pool_timer(TokioTimer::new())
-            .pool_idle_timeout(IDLE_TIMEOUT)
-            .http1_max_buf_size(READ_BUFFER_BYTES)
-            .build::<_, OctoBody>(connector);
-        let Ok(octocrab) =
-            OctocrabBuilder::new_empty().with_service(client).with_auth(AuthState::None).build();
-        Self { octocrab, timeout: request_timeout }
+    pub(crate) fn new(network: &Network, request_timeout: Duration) -> Self {
+        let timeouts = Timeouts { connect: request_timeout / 2, idle: IDLE_TIMEOUT };
+        Self { client: network.client(Hosts::Trusted, timeouts), timeout: request_timeout }
     }
 
     pub(crate) async fn send(
@@ -211,53 +178,23 @@ impl Transport {
 
     /// Reads a log from another host, with no credential.
     pub(crate) async fn download(&self, url: &Url) -> Result<Reply, SendError> {
-        let request = Request::get(url.as_str()).header(USER_AGENT, AGENT).body(OctoBody::empty());
+        let request = Request::get(url.as_str()).header(USER_AGENT, AGENT).body(Full::default());
         self.fetch(request.map_err(|_| SendError::Malformed)?, Overflow::KeepTail).await
     }
 
     async fn fetch(
         &self,
-        request: Request<OctoBody>,
+        request: Request<Full<Bytes>>,
         overflow: Overflow,
     ) -> Result<Reply, SendError> {
         let exchange = async {
-            let response =
-                self.octocrab.send(request).await.map_err(|error| SendError::of(&error))?;
-            let (head, body) = response.into_parts();
-            Ok(Reply {
-                status: head.status,
-                headers: head.headers,
-                body: collect(body, overflow).await?,
-            })
+            let (head, incoming) = self.client.send(request).await?.into_parts();
+            let is_gzip = head.headers.get(CONTENT_ENCODING).is_some_and(|coding| coding == GZIP);
+            let body = body::read(incoming, is_gzip, overflow).await?;
+            Ok(Reply { status: head.status, headers: head.headers, body })
         };
         timeout(self.timeout, exchange).await.unwrap_or(Err(SendError::TimedOut(self.timeout)))
     }
-}
-
-/// Copies a body out of the connection's buffer, so that keeping it keeps no more than itself.
-async fn collect(
-    mut body: BoxBody<Bytes, octocrab::Error>,
-    overflow: Overflow,
-) -> Result<Bytes, SendError> {
-    let announced = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
-    let mut kept = Vec::with_capacity(announced.min(LOG_TAIL_BYTES));
-    let keep_tail =
-        |kept: &mut Vec<u8>| drop(kept.drain(..kept.len().saturating_sub(LOG_TAIL_BYTES)));
-    while let Some(frame) = body.frame().await {
-        if let Ok(chunk) = frame.map_err(|_| SendError::Dropped)?.into_data() {
-            kept.extend_from_slice(&chunk);
-        }
-        match overflow {
-            Overflow::Refuse if kept.len() > MAX_BODY_BYTES => return Err(SendError::TooLarge),
-            // At twice the size, so that each byte is moved once.
-            Overflow::KeepTail if kept.len() > 2 * LOG_TAIL_BYTES => keep_tail(&mut kept),
-            _ => {}
-        }
-    }
-    if matches!(overflow, Overflow::KeepTail) {
-        keep_tail(&mut kept);
-    }
-    Ok(kept.into_boxed_slice().into())
 }
 
 #[cfg(test)]
@@ -272,9 +209,9 @@ mod tests {
         socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
         let url = format!("{scheme}://{}", socket.local_addr().unwrap()).parse().unwrap();
         let failure = async move {
-            let tls = test_postgres::tls_trusting_nobody().into();
+            let network = Network::new(&test_postgres::tls_trusting_nobody(), None);
             let (transport, base) =
-                (Transport::new(&tls, Duration::from_secs(2)), Base::new(&url).unwrap());
+                (Transport::new(&network, Duration::from_secs(2)), Base::new(&url).unwrap());
             transport.send(&Outgoing::new(Method::POST, &base, "/"), None).await.err().unwrap()
         };
         (socket, failure)

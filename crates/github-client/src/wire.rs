@@ -69,13 +69,6 @@ impl From<Repository> for novo_grants::Repository {
 }
 
 #[derive(Deserialize)]
-pub(crate) struct CountedPage<T> {
-    pub total_count: Option<usize>,
-    #[serde(alias = "repositories", alias = "installations")]
-    pub items: Vec<T>,
-}
-
-#[derive(Deserialize)]
 pub(crate) struct InstallationToken {
     pub token: String,
     pub expires_at: Timestamp,

@@ -8,6 +8,7 @@ use novo_connections::{
     Status,
 };
 use novo_github_client::{AppCredentials, ClientSettings, GithubClient, GithubUrls, SettingError};
+use novo_network::Network;
 use novo_primitives::{ConnectionId, OrganizationId};
 use novo_signing::system_ambient;
 use serde_json::json;
@@ -35,7 +36,8 @@ fn start(
 ) -> Result<Arc<Connections>, SettingError> {
     let tls = test_postgres::tls_trusting_nobody();
     let urls = GithubUrls::new(Some(github.web_url()), Some(github.api_url()), None)?;
-    let client = GithubClient::new(&ClientSettings::new(urls), &tls.into(), system_ambient())?;
+    let client =
+        GithubClient::new(&ClientSettings::new(urls), &Network::new(&tls, None), system_ambient())?;
     let store = Arc::new(MemoryConnectionStore::default());
     let connections = Connections::new(store, system_ambient(), Duration::from_mins(5));
     connections.set_app(client.app(credentials, CALLBACK.parse().expect("a URL"))?);

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, time::Duration};
 
 use novo_github_client::{AppCredentials, ClientSettings, GithubUrls};
-use novo_outbound::{Allowlist, Proxy};
+use novo_network::{Allowlist, Proxy};
 use novo_primitives::{Name, SecretString};
 use novo_signing::MasterKey;
 use novo_workspaces::{HostPattern, WorkspacesSettings};
@@ -66,6 +66,7 @@ impl Default for GithubOptions {
 pub struct OutboundOptions {
     /// Hosts and ranges that adapters may reach although they are internal.
     pub allow: Allowlist,
+    /// It carries GitHub's API, git and adapters.
     pub proxy: Option<Proxy>,
 }
 

@@ -8,14 +8,15 @@ use std::sync::Arc;
 use novo_adapters::Adapters;
 use novo_connections::{Connections, GithubApp};
 use novo_github_client::GithubClient;
-use novo_outbound::{AddressGuard, GuardedClient};
+use novo_network::{AddressGuard, Network};
+use novo_outbound::GuardedClient;
 use novo_runtime::{Gateway, GatewaySettings, Services};
 use novo_tool_catalog::github::GithubServices;
 use tokio::task::JoinSet;
 use url::Url;
 
 pub use self::workspaces::supervise_if_asked;
-use crate::{Builder, Data, Error, GithubOptions};
+use crate::{Builder, Data, Error, GithubOptions, OutboundOptions};
 
 /// What must run beside the gateway is started in `tasks`.
 pub(crate) fn gateway(
@@ -25,15 +26,15 @@ pub(crate) fn gateway(
     tasks: &mut JoinSet<()>,
 ) -> Result<Gateway, Error> {
     let (ambient, store) = (data.ambient.clone(), Arc::new(data.storage.clone()));
-    let (github, connections) = github(&builder.github, data, &public_url)?;
+    let network = builder.outbound.network(data);
+    let (github, connections) = github(&builder.github, data, &network, &public_url)?;
     let guard = AddressGuard::system(builder.outbound.allow.clone());
-    let outbound =
-        Arc::new(GuardedClient::new(guard, builder.outbound.proxy.clone(), data.tls.config()));
+    let outbound = Arc::new(GuardedClient::new(&network, guard));
     let adapters =
         Arc::new(Adapters::new(store.clone(), outbound.clone(), outbound, ambient.clone()));
     let workspaces =
         workspaces::build(builder, data, connections.clone(), adapters.clone(), tasks)?;
-    let git = git::build(builder, data, &connections, workspaces.clone(), tasks)?;
+    let git = git::build(builder, data, &network, &connections, workspaces.clone(), tasks)?;
     let github =
         GithubServices { api: github.api(connections.clone()), journal: store.clone(), git };
     let tool_providers = builder.tool_providers.clone();
@@ -49,10 +50,11 @@ pub(crate) fn gateway(
 fn github(
     options: &GithubOptions,
     data: &Data,
+    network: &Network,
     public_url: &str,
 ) -> Result<(GithubClient, Arc<Connections>), Error> {
     let (ambient, store) = (data.ambient.clone(), Arc::new(data.storage.clone()));
-    let github = GithubClient::new(&options.client, data.tls.config(), ambient.clone())?;
+    let github = GithubClient::new(&options.client, network, ambient.clone())?;
     let connections = Connections::new(store.clone(), ambient, options.token_reuse);
     let callback_url =
         format!("{public_url}/v1/github/callback").parse().map_err(|_| Error::PublicUrl)?;
@@ -63,14 +65,21 @@ fn github(
     Ok((github, connections))
 }
 
+impl OutboundOptions {
+    fn network(&self, data: &Data) -> Network {
+        Network::new(data.tls.config(), self.proxy.clone())
+    }
+}
+
 impl GithubOptions {
     /// The App that a node would use with this unlocked data, if there is one.
     pub async fn load_app(
         &self,
         data: &Data,
+        outbound: &OutboundOptions,
         public_url: &str,
     ) -> Result<Option<Arc<dyn GithubApp>>, Error> {
-        let (_, connections) = github(self, data, public_url)?;
+        let (_, connections) = github(self, data, &outbound.network(data), public_url)?;
         connections.load_created_app().await.map_err(Error::CreatedApp)?;
         Ok(connections.app().ok())
     }

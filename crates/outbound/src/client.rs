@@ -1,57 +1,38 @@
 //! The HTTP client of every adapter.
 
-mod connector;
-mod proxy;
-
-use std::{error::Error, time::Duration};
+use std::{error::Error, fmt::Display, time::Duration};
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, Request, Response, header};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
-use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
-use hyper_util::{
-    client::legacy::Client,
-    rt::{TokioExecutor, TokioTimer},
-};
 use novo_adapters::{Failure, HttpReply, HttpRequest, HttpSender};
+use novo_network::{
+    AddressGuard, ConnectError, Hosts, HttpClient, Network, SendError, Timeouts, root_cause,
+};
 use tokio::time::{Instant, timeout_at};
 use url::Url;
-
-pub use proxy::{MalformedProxy, Proxy};
-
-use self::connector::Connector;
-use crate::{AddressGuard, ConnectError};
 
 const USER_AGENT: HeaderValue =
     HeaderValue::from_static(concat!("novo/", env!("CARGO_PKG_VERSION")));
 const MAX_REDIRECTS: usize = 5;
-/// Under the five seconds after which Node, Apache and uvicorn close an idle connection. A write
-/// that met such a close would have an unknown outcome.
-const IDLE_TIME: Duration = Duration::from_secs(4);
+const TIMEOUTS: Timeouts = Timeouts {
+    // Enough for the guard to resolve a name and try each of its addresses.
+    connect: Duration::from_secs(25),
+    // Node, Apache and uvicorn close an idle connection after five seconds.
+    idle: Duration::from_secs(4),
+};
 
 #[derive(Clone)]
 pub struct GuardedClient {
-    client: Client<HttpsConnector<Connector>, Full<Bytes>>,
+    client: HttpClient<Full<Bytes>>,
     guard: AddressGuard,
 }
 
 impl GuardedClient {
-    /// `tls` decides which certificate authorities are trusted.
-    pub fn new(guard: AddressGuard, proxy: Option<Proxy>, tls: &rustls::ClientConfig) -> Self {
-        let mut tls = tls.clone();
-        tls.alpn_protocols.clear();
-        let connector = HttpsConnectorBuilder::new()
-            .with_tls_config(tls)
-            .https_or_http()
-            .enable_http1()
-            .wrap_connector(Connector { guard: guard.clone(), proxy: proxy.map(Into::into) });
-        let client = Client::builder(TokioExecutor::new())
-            .pool_timer(TokioTimer::new())
-            .pool_idle_timeout(IDLE_TIME)
-            .build(connector);
-        Self { client, guard }
+    pub fn new(network: &Network, guard: AddressGuard) -> Self {
+        Self { client: network.client(Hosts::Guarded(guard.clone()), TIMEOUTS), guard }
     }
 
     /// Sends one request, and returns once the reply's headers are in.
@@ -71,14 +52,9 @@ impl GuardedClient {
         let mut request =
             request.map_err(|error| Failure::NotDone(format!("the URL is unusable: {error}")))?;
         *request.headers_mut() = headers;
-        self.client.request(request).await.map_err(|error| {
-            match error.source().and_then(|cause| cause.downcast_ref::<ConnectError>()) {
-                Some(cause) => not_connected(cause),
-                None if error.is_connect() => {
-                    Failure::NotDone(format!("no connection: {}", root_cause(&error)))
-                }
-                None => lost(&error),
-            }
+        self.client.send(request).await.map_err(|error| match error {
+            SendError::NotSent(cause) => not_connected(&cause),
+            SendError::MayHaveArrived(cause) => reply_lost(cause),
         })
     }
 
@@ -160,11 +136,11 @@ pub(crate) fn too_large(max_bytes: usize) -> Failure {
 }
 
 pub(crate) fn lost(error: &(dyn Error + 'static)) -> Failure {
-    Failure::Uncertain(format!("its reply was lost: {}", root_cause(error)))
+    reply_lost(root_cause(error))
 }
 
-fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
-    error.source().map_or(error, root_cause)
+fn reply_lost(cause: impl Display) -> Failure {
+    Failure::Uncertain(format!("its reply was lost: {cause}"))
 }
 
 #[cfg(test)]

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
+use novo_network::{AddressGuard, Network, Proxy};
 use rustls::{ClientConfig, RootCertStore};
 use tokio::net::TcpListener;
 use url::Url;
 
-use crate::{AddressGuard, GuardedClient, Proxy};
+use crate::GuardedClient;
 
 pub(crate) fn client_with(guard: AddressGuard, proxy: Option<Proxy>) -> GuardedClient {
     #[expect(deprecated, reason = "the workspace builds no other provider")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let tls = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
     let tls = tls.unwrap().with_root_certificates(RootCertStore::empty()).with_no_client_auth();
-    GuardedClient::new(guard, proxy, &tls)
+    GuardedClient::new(&Network::new(&tls, proxy), guard)
 }
 
 pub(crate) fn client() -> GuardedClient {

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use novo_outbound::{AddressGuard, Allowlist};
+use novo_network::{AddressGuard, Allowlist};
 use serde::{Deserialize, Serialize};
 
 const GIB: u64 = 1 << 30;

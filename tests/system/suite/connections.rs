@@ -7,6 +7,7 @@ mod credentials;
 mod drift;
 mod install;
 mod lifecycle;
+mod proxy;
 mod webhooks;
 
 use std::fmt::Display;

@@ -4,14 +4,16 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use clap::{Args, Subcommand, builder::PossibleValuesParser};
+use hyper::Method;
 use novo_primitives::{ApprovalId, PageRequest};
 use novo_replies::visible;
-use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
+use tokio::time::timeout;
+use url::form_urlencoded;
 
 use crate::{
     output::{Output, table},
-    remote::{Remote, RemoteSettings},
+    remote::{Remote, RemoteSettings, text_of},
 };
 
 const STATUSES: [&str; 4] = ["pending", "approved", "denied", "expired"];
@@ -87,7 +89,8 @@ async fn list(remote: &Remote, path: &str, status: &str) -> anyhow::Result<(Valu
     let limit = PageRequest::<()>::MAX_LIMIT.to_string();
     loop {
         let query = [("status", status), ("limit", limit.as_str()), ("cursor", cursor.as_str())];
-        let page = ask(remote, remote.request(Method::GET, path).query(&query)).await?;
+        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish();
+        let page = ask(remote, &format!("{path}?{query}"), None).await?;
         approvals.extend(page["data"].as_array().into_iter().flatten().cloned());
         let Some(next) = page["nextCursor"].as_str() else { break };
         next.clone_into(&mut cursor);
@@ -105,7 +108,7 @@ async fn list(remote: &Remote, path: &str, status: &str) -> anyhow::Result<(Valu
 }
 
 async fn show(remote: &Remote, id: ApprovalId) -> anyhow::Result<(Value, Vec<String>)> {
-    let approval = ask(remote, remote.request(Method::GET, &format!("/v1/approvals/{id}"))).await?;
+    let approval = ask(remote, &format!("/v1/approvals/{id}"), None).await?;
     let mut lines = Vec::new();
     for name in SHOWN_FIELDS.into_iter().filter(|name| !approval[name].is_null()) {
         outline(&mut lines, "", name, &approval[name]);
@@ -118,16 +121,23 @@ async fn decide(
     verb: &str,
     Decision { id, reason }: Decision,
 ) -> anyhow::Result<(Value, Vec<String>)> {
-    let request = remote.request(Method::POST, &format!("/v1/approvals/{id}/{verb}"));
-    let approval = ask(remote, request.json(&json!({"reason": reason}))).await?;
+    let path = format!("/v1/approvals/{id}/{verb}");
+    let approval = ask(remote, &path, Some(json!({"reason": reason}))).await?;
     let line = format!("{}: {}", plain(&approval["status"]), plain(&approval["summary"]));
     Ok((approval, vec![line]))
 }
 
-async fn ask(remote: &Remote, request: RequestBuilder) -> anyhow::Result<Value> {
-    let response = request.timeout(TIMEOUT).send().await.with_context(|| remote.unreachable())?;
-    let status = response.status();
-    let body: Value = response.json().await.unwrap_or_default();
+/// Posts `body`, or without one reads `path`.
+async fn ask(remote: &Remote, path: &str, body: Option<Value>) -> anyhow::Result<Value> {
+    let request = remote.request(if body.is_some() { Method::POST } else { Method::GET }, path);
+    let exchange = async {
+        let response =
+            remote.send(request, body.map(|body| body.to_string()).unwrap_or_default()).await?;
+        anyhow::Ok((response.status(), text_of(response).await?))
+    };
+    let (status, text) =
+        timeout(TIMEOUT, exchange).await.with_context(|| remote.unreachable())??;
+    let body: Value = serde_json::from_str(&text).unwrap_or_default();
     match &body["error"]["message"] {
         Value::Null if status.is_success() && body["object"].is_string() => Ok(body),
         Value::Null => bail!("the answer, {status}, is not a gateway's. Check NOVO_URL"),

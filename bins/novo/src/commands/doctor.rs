@@ -159,7 +159,11 @@ async fn registration(
     data: &Data,
     public_url: &str,
 ) -> anyhow::Result<Option<(AppRegistration, String)>> {
-    let app = settings.github.options()?.load_app(data, public_url).await?;
+    let app = settings
+        .github
+        .options()?
+        .load_app(data, &settings.outbound.options()?, public_url)
+        .await?;
     let Some(app) = app else { return Ok(None) };
     let registration = app.registration().await?;
     let message = format!(

@@ -6,7 +6,11 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Context;
 use clap::Args;
 use futures_util::TryStreamExt;
-use reqwest::header::{ACCEPT, CONTENT_TYPE};
+use hyper::{
+    Method,
+    body::Incoming,
+    header::{ACCEPT, CONTENT_TYPE},
+};
 use serde_json::{Value, json};
 use sse_stream::SseStream;
 use tokio::{
@@ -15,7 +19,7 @@ use tokio::{
 };
 use tokio_util::task::TaskTracker;
 
-use crate::remote::{Remote, RemoteSettings};
+use crate::remote::{Remote, RemoteSettings, text_of};
 
 const PARSE_ERROR: i32 = -32700;
 const GATEWAY_ERROR: i32 = -32000;
@@ -90,10 +94,8 @@ impl Bridge {
     }
 
     async fn send(&self, message: &Value, line: String) -> anyhow::Result<String> {
-        let mut request = self.remote.request(reqwest::Method::POST, "/mcp");
-        request = request
-            .header(CONTENT_TYPE, "application/json")
-            .header(ACCEPT, "application/json, text/event-stream");
+        let mut request = self.remote.request(Method::POST, "/mcp");
+        request = request.header(ACCEPT, "application/json, text/event-stream");
         let stated = message["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str();
         let agreed =
             self.revision.get().filter(|_| message["method"] != "initialize").map(String::as_str);
@@ -105,12 +107,11 @@ impl Bridge {
         for (name, value) in headers.into_iter().filter_map(|(name, value)| Some((name, value?))) {
             request = request.header(name, value);
         }
-        let response =
-            request.body(line).send().await.with_context(|| self.remote.unreachable())?;
+        let response = self.remote.send(request, line).await?;
         if response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind == "text/event-stream") {
-            return self.follow(response).await;
+            return self.follow(response.into_body()).await;
         }
-        let (status, answer) = (response.status(), response.text().await?);
+        let (status, answer) = (response.status(), text_of(response).await?);
         if status.is_success() && message["method"] != "initialize" {
             return Ok(answer);
         }
@@ -124,9 +125,9 @@ impl Bridge {
     }
 
     /// Prints the notifications of a slow call as they come, and returns its answer.
-    async fn follow(&self, response: reqwest::Response) -> anyhow::Result<String> {
+    async fn follow(&self, body: Incoming) -> anyhow::Result<String> {
         let broke_off = "the gateway's reply broke off. The call may still be running";
-        let mut events = SseStream::from_bytes_stream(response.bytes_stream());
+        let mut events = SseStream::new(body);
         loop {
             let event = events.try_next().await.context(broke_off)?.context(broke_off)?;
             let Some(message) = event.data else { continue };

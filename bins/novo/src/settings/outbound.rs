@@ -1,20 +1,20 @@
 use anyhow::Context;
 use clap::Args;
+use novo_network::{Allowlist, Proxy};
 use novo_node::OutboundOptions;
-use novo_outbound::{Allowlist, Proxy};
 use novo_primitives::SecretString;
 
 use super::given_secret;
 
-/// How adapters reach customers' servers.
+/// How the gateway reaches GitHub and customers' servers.
 #[derive(Args)]
-#[command(next_help_heading = "Adapters")]
+#[command(next_help_heading = "Outbound connections")]
 pub(crate) struct OutboundSettings {
     /// Comma-separated hosts or CIDR ranges that adapters may reach although they are internal
     #[arg(long = "outbound-allow", env = "NOVO_OUTBOUND_ALLOW", value_name = "HOSTS")]
     allow: Option<String>,
 
-    /// The URL of an HTTP proxy for adapters, with its user and password if it needs them
+    /// The URL of an HTTP proxy for GitHub and adapters, with its user and password if it needs them
     #[arg(
         long = "outbound-proxy",
         env = "NOVO_OUTBOUND_PROXY",
@@ -23,7 +23,7 @@ pub(crate) struct OutboundSettings {
     )]
     proxy: Option<SecretString>,
 
-    /// Comma-separated hosts or CIDR ranges that adapters dial without the proxy
+    /// Comma-separated hosts, `.domains` or CIDR ranges that are dialled without the proxy
     #[arg(long = "outbound-no-proxy", env = "NOVO_OUTBOUND_NO_PROXY", value_name = "HOSTS")]
     no_proxy: Option<String>,
 }

@@ -1,10 +1,11 @@
 //! How the App asks GitHub: under its own signature or with a token, with retries and pages.
 
 use futures_util::future::try_join_all;
-use http::{Method, StatusCode};
+use http::{Method, Response, StatusCode};
 use novo_connections::{AppError, Token};
 use novo_primitives::ExposeSecret;
 use novo_replies::visible;
+use octocrab::{FromResponse, OctoBody, Page};
 use serde::de::DeserializeOwned;
 
 use super::App;
@@ -14,7 +15,6 @@ use crate::{
     reply::{Refusal, Reply},
     retry::{LagRetries, OutageRetries},
     transport::{Outgoing, SendError},
-    wire,
 };
 
 const PAGE_SIZE: usize = 100;
@@ -161,16 +161,17 @@ impl App {
         while *numbers.end() <= MAX_PAGES {
             let next = numbers.end() + 1;
             for reply in try_join_all(numbers.map(read)).await? {
-                let page: wire::CountedPage<T> = parse(&reply)?;
+                let page: Page<T> = parse_page(reply).await?;
                 if *count.get_or_insert(page.total_count) != page.total_count {
                     return Ok(None);
                 }
                 items.extend(page.items);
-                if !reply.has_next_page() {
+                if page.next.is_none() {
                     return Ok(Some(items));
                 }
             }
-            let last = count.flatten().unwrap_or_default().div_ceil(PAGE_SIZE);
+            let total = count.flatten().and_then(|total| usize::try_from(total).ok());
+            let last = total.unwrap_or_default().div_ceil(PAGE_SIZE);
             numbers = next..=last.clamp(next, next + PAGES_AT_ONCE - 1);
         }
         Err(AppError::Refused(format!(
@@ -194,7 +195,17 @@ pub(super) fn refused(status: StatusCode, refusal: Refusal) -> AppError {
 }
 
 pub(crate) fn parse<T: DeserializeOwned>(reply: &Reply) -> Result<T, AppError> {
-    // The parser's own message can quote the body, which may hold a token.
-    serde_json::from_slice(&reply.body)
-        .map_err(|_| AppError::Unavailable("its reply was unreadable".into()))
+    serde_json::from_slice(&reply.body).map_err(unreadable)
+}
+
+/// octocrab knows where each list keeps its items, its count and its links.
+async fn parse_page<T: DeserializeOwned>(reply: Reply) -> Result<Page<T>, AppError> {
+    let mut response = Response::new(OctoBody::from(reply.body));
+    *response.headers_mut() = reply.headers;
+    Page::from_response(response).await.map_err(unreadable)
+}
+
+/// The parser's own message can quote the body, which may hold a token.
+fn unreadable<E>(_: E) -> AppError {
+    AppError::Unavailable("its reply was unreadable".into())
 }

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use novo_connections::Connections;
 use novo_git_boundary::WorkspaceGit;
 use novo_git_transport::{GitTransport, Limits, TransportSettings};
+use novo_network::Network;
 use novo_workspaces::Workspaces;
 use tokio::task::JoinSet;
 
@@ -11,6 +12,7 @@ use crate::{Builder, Data, Error};
 pub(super) fn build(
     builder: &Builder,
     data: &Data,
+    network: &Network,
     connections: &Arc<Connections>,
     workspaces: Workspaces,
     tasks: &mut JoinSet<()>,
@@ -21,7 +23,7 @@ pub(super) fn build(
         limits: Limits { mirror_bytes: builder.github.mirror_bytes, ..Limits::default() },
     };
     let transport =
-        GitTransport::new(settings, data.tls.config(), connections.clone(), data.ambient.clone())?;
+        GitTransport::new(settings, network, connections.clone(), data.ambient.clone())?;
     tasks.spawn(transport.clone().follow_grants());
     Ok(WorkspaceGit::new(workspaces, Arc::new(transport), builder.delivery))
 }

@@ -5,11 +5,12 @@ use std::{
     sync::Arc,
 };
 
+use novo_network::{Dialler, Proxy, Resolver, Stream};
 use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use super::*;
-use crate::{Dialler, Resolver, Stream, testing::client_with};
+use crate::testing::client_with;
 
 const PUBLIC: &str = "93.184.216.34";
 const OK: &str = "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: 2\r\n\r\nok";
@@ -19,21 +20,21 @@ const SILENCE: &str = "silence";
 
 /// Answers each request with the next scripted reply, in memory. It opens no socket.
 #[derive(Clone, Default)]
-struct Network {
+struct ScriptedNetwork {
     replies: Arc<Mutex<VecDeque<String>>>,
     /// Each request's head, after the address that it was sent to.
     requests: Arc<Mutex<Vec<String>>>,
 }
 
 #[async_trait]
-impl Resolver for Network {
+impl Resolver for ScriptedNetwork {
     async fn resolve(&self, name: &str) -> io::Result<Vec<IpAddr>> {
         Ok(vec![if name.contains("corp") { "10.0.0.1" } else { PUBLIC }.parse().unwrap()])
     }
 }
 
 #[async_trait]
-impl Dialler for Network {
+impl Dialler for ScriptedNetwork {
     async fn dial(&self, address: SocketAddr) -> io::Result<Box<dyn Stream>> {
         if self.replies.lock().is_empty() {
             return Err(io::ErrorKind::ConnectionRefused.into());
@@ -71,7 +72,7 @@ async fn send_through(
     url: &str,
     replies: &[&str],
 ) -> (Result<HttpReply, Failure>, Vec<String>) {
-    let network = Arc::new(Network::default());
+    let network = Arc::new(ScriptedNetwork::default());
     network.replies.lock().extend(replies.iter().map(ToString::to_string));
     let guard =
         AddressGuard::new("allowed.corp".parse().unwrap(), network.clone(), network.clone());
@@ -156,11 +157,4 @@ async fn the_proxy_is_given_the_checked_address_or_an_allowed_name() {
     let (reply, requests) =
         send_through(proxy(), Method::GET, "http://db.corp/", &[TUNNEL, OK]).await;
     assert!(reply.is_err() && requests.is_empty());
-}
-
-#[test]
-fn a_proxy_that_is_not_plain_http_is_refused() {
-    for url in ["socks5://proxy.corp", "https://proxy.corp", "", "http://"] {
-        assert!(Proxy::new(url, crate::Allowlist::default()).is_err(), "{url}");
-    }
 }

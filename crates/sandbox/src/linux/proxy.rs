@@ -9,7 +9,7 @@ use hyper::{
     service::service_fn,
 };
 use hyper_util::rt::{TokioIo, TokioTimer};
-use novo_outbound::{AddressGuard, ConnectError, Stream};
+use novo_network::{AddressGuard, ConnectError, Stream};
 use novo_workspaces::Egress;
 use parking_lot::Mutex;
 use tokio::{

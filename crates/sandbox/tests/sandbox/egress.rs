@@ -7,7 +7,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use novo_outbound::{AddressGuard, Allowlist, Dialler, Resolver, Stream};
+use novo_network::{AddressGuard, Allowlist, Dialler, Resolver, Stream};
 use novo_workspaces::Network;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, duplex};
 

@@ -1,3 +1,6 @@
+use std::io::Write;
+
+use flate2::{Compression, write::GzEncoder};
 use github_sim::{Budget, Fault, Host, Visibility};
 use system_tests::Setup;
 
@@ -72,6 +75,24 @@ async fn an_oversized_reply_is_refused_and_not_retried() {
         world.github.inject(Fault::on("GET", ISSUE).answer(200, vec![b' '; 25 << 20]).always());
     fail_to_read(&run, "limit_reached").await;
     assert_eq!(flood.hits(), 1);
+}
+
+#[tokio::test]
+async fn gzip_is_asked_for_and_the_limit_applies_after_decoding() {
+    let (world, run) = start().await;
+    let answer = |body: &[u8], copies| {
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+        encoder.write_all(body).unwrap();
+        let fault = Fault::on("GET", ISSUE).answer(200, encoder.finish().unwrap().repeat(copies));
+        world.github.inject(fault.header("content-encoding", "gzip"));
+    };
+    let plain = read_issue(&run).await;
+    let first = world.github.requests_to("GET", ISSUE).remove(0);
+    assert_eq!(first.header("accept-encoding"), Some("gzip"));
+    answer(&first.reply.unwrap().body, 1);
+    assert_eq!(read_issue(&run).await["output"], plain["output"]);
+    answer(&vec![b' '; 1 << 20], 25);
+    fail_to_read(&run, "limit_reached").await;
 }
 
 #[tokio::test]

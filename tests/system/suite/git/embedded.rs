@@ -21,6 +21,7 @@ use novo_github_client::{AppCredentials, ClientSettings, GithubClient, GithubUrl
 use novo_grants::{
     ConnectionGrant, Grant, InstallationId, Permission::Contents, Permissions, Permit, RepositoryId,
 };
+use novo_network::Network;
 use novo_primitives::{OrganizationId, ThreadId};
 use novo_signing::system_ambient;
 use novo_storage::{Database, Storage};
@@ -110,9 +111,9 @@ impl Embedded {
 }
 
 fn transport(github: &GithubSim, folder: &Path, limits: Limits) -> GitTransport {
-    let tls = Arc::new(test_postgres::tls_trusting_nobody());
+    let network = Network::new(&test_postgres::tls_trusting_nobody(), None);
     let urls = GithubUrls::new(Some(github.web_url()), Some(github.api_url()), None).unwrap();
-    let client = GithubClient::new(&ClientSettings::new(urls), &tls, system_ambient()).unwrap();
+    let client = GithubClient::new(&ClientSettings::new(urls), &network, system_ambient()).unwrap();
     let app = github.app();
     let credentials = AppCredentials {
         id: app.id,
@@ -127,7 +128,7 @@ fn transport(github: &GithubSim, folder: &Path, limits: Limits) -> GitTransport 
     let connections = Connections::new(store, system_ambient(), Duration::from_mins(5));
     connections.set_app(client.app(credentials, github.web_url().parse().unwrap()).unwrap());
     let settings = TransportSettings { web_url, folder: folder.join("mirrors"), limits };
-    GitTransport::new(settings, &tls, connections, system_ambient()).unwrap()
+    GitTransport::new(settings, &network, connections, system_ambient()).unwrap()
 }
 
 /// Each is of an organization and a connection of its own.

@@ -2,7 +2,7 @@
 
 use github_sim::{Credential, Fault};
 use novo_git_boundary::{Delivery, Source, WorkspaceGit};
-use novo_outbound::AddressGuard;
+use novo_network::AddressGuard;
 use novo_sandbox::{Bubblewrap, BubblewrapSettings};
 use novo_workspaces::{Command, Network, Streams};
 use system_tests::{PATIENCE, Settings};

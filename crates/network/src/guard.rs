@@ -59,16 +59,19 @@ impl Dialler for SystemNetwork {
 }
 
 /// Why there is no connection. In every case, nothing was sent.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 pub enum ConnectError {
     #[error("the host is neither a name nor an address")]
     MalformedHost,
     #[error("`{host}` is an internal address")]
     Internal { host: String },
     #[error("`{host}` could not be resolved: {cause}")]
-    Unresolved { host: String, cause: io::Error },
+    Unresolved { host: String, cause: String },
     #[error("`{host}` could not be reached: {cause}")]
-    Unreachable { host: String, cause: io::Error },
+    Unreachable { host: String, cause: String },
+    /// TLS failed, or connecting as a whole took too long.
+    #[error("no connection: {0}")]
+    Handshake(String),
 }
 
 #[derive(Clone)]
@@ -120,13 +123,16 @@ impl AddressGuard {
         self.allowed.has_name(host)
     }
 
-    async fn addresses_of(&self, host: &str) -> Result<Vec<IpAddr>, ConnectError> {
+    pub(crate) async fn addresses_of(&self, host: &str) -> Result<Vec<IpAddr>, ConnectError> {
         let name = match parse_host(host).ok_or(ConnectError::MalformedHost)? {
             Host::Ipv4(address) => return Ok(vec![address.into()]),
             Host::Ipv6(address) => return Ok(vec![address.into()]),
             Host::Domain(name) => name,
         };
-        let unresolved = |cause| ConnectError::Unresolved { host: name.clone(), cause };
+        let unresolved = |cause: io::Error| ConnectError::Unresolved {
+            host: name.clone(),
+            cause: cause.to_string(),
+        };
         let addresses = within(RESOLVE_TIMEOUT, self.resolver.resolve(&name)).await;
         match addresses.map_err(unresolved)? {
             none if none.is_empty() => Err(unresolved(io::ErrorKind::NotFound.into())),
@@ -140,14 +146,14 @@ impl AddressGuard {
         addresses: &[IpAddr],
         port: u16,
     ) -> Result<Box<dyn Stream>, ConnectError> {
-        let mut cause = io::ErrorKind::NotFound.into();
+        let mut cause = io::Error::from(io::ErrorKind::NotFound);
         for &address in addresses.iter().take(MAX_ADDRESSES_TRIED) {
             match within(DIAL_TIMEOUT, self.dialler.dial((address, port).into())).await {
                 Ok(stream) => return Ok(stream),
                 Err(error) => cause = error,
             }
         }
-        Err(ConnectError::Unreachable { host: host.to_owned(), cause })
+        Err(ConnectError::Unreachable { host: host.to_owned(), cause: cause.to_string() })
     }
 }
 
@@ -156,9 +162,9 @@ async fn within<T>(limit: Duration, work: impl Future<Output = io::Result<T>>) -
 }
 
 /// Reads every spelling of an address, such as `0x7f.1`, as that address and not as a name.
-fn parse_host(host: &str) -> Option<Host> {
+pub(crate) fn parse_host(host: &str) -> Option<Host> {
     host.parse().map(Host::Ipv6).or_else(|_| Host::parse(host)).ok()
 }
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

@@ -10,7 +10,7 @@ const DEAD: &str = "93.184.216.99";
 
 /// Gives each lookup the next answer, and records what is dialled. It opens no socket.
 #[derive(Default)]
-struct FakeNetwork {
+pub(crate) struct FakeNetwork {
     answers: Mutex<VecDeque<Vec<IpAddr>>>,
     dialled: Mutex<Vec<String>>,
 }
@@ -33,7 +33,7 @@ impl Dialler for FakeNetwork {
     }
 }
 
-fn guard(allowed: &str, answers: &[&[&str]]) -> (AddressGuard, Arc<FakeNetwork>) {
+pub(crate) fn guard(allowed: &str, answers: &[&[&str]]) -> (AddressGuard, Arc<FakeNetwork>) {
     let network = Arc::new(FakeNetwork::default());
     let parsed = answers.iter().map(|answer| answer.iter().map(|ip| ip.parse().unwrap()).collect());
     network.answers.lock().extend(parsed);

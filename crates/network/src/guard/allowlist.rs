@@ -21,6 +21,17 @@ impl Allowlist {
         self.names.iter().any(|allowed| allowed == name.trim_end_matches('.'))
     }
 
+    /// Whether an entry with a leading dot, such as `.corp.example`, ends the host's name.
+    pub(crate) fn has_parent_of(&self, host: &str) -> bool {
+        let Some(Host::Domain(name)) = super::parse_host(host) else { return false };
+        let mut parents = self.names.iter().filter(|entry| entry.starts_with('.'));
+        parents.any(|parent| name.trim_end_matches('.').ends_with(parent))
+    }
+
+    pub(crate) fn has_ranges(&self) -> bool {
+        !self.ranges.is_empty()
+    }
+
     pub(crate) fn has_address(&self, address: IpAddr) -> bool {
         self.ranges.iter().any(|range| range.contains(&address.to_canonical()))
     }
