@@ -7,7 +7,7 @@ use crate::{ConnectionRecord, ConnectionRef, Connections, Status, record::Step};
 pub struct Change {
     pub connection: ConnectionRef,
     pub kind: ChangeKind,
-    /// Afterwards.
+    /// The status after the change.
     pub status: Status,
 }
 

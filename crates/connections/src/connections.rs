@@ -16,7 +16,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::{
     Change, ConnectionError, ConnectionRecord, ConnectionRef, ConnectionStore, Deletion, GithubApp,
-    GithubConnection, Lookup, Standing, TokenError, Withdrawal, change::Observer,
+    GithubConnection, GrantSnapshot, Lookup, TokenError, Withdrawal, change::Observer,
     created_app::CreatedApp, spending::UnseenLandings, sync::SyncQueue, token_cache::TokenCache,
 };
 
@@ -28,7 +28,7 @@ pub struct Connections {
     pub(crate) store: Arc<dyn ConnectionStore>,
     pub(crate) ambient: Ambient,
     pub(crate) tokens: TokenCache,
-    pub(crate) standings: Mutex<HashMap<ConnectionId, Arc<Standing>>>,
+    pub(crate) snapshots: Mutex<HashMap<ConnectionId, Arc<GrantSnapshot>>>,
     pub(crate) sync_queues: Mutex<HashMap<ConnectionId, Arc<SyncQueue>>>,
     pub(crate) withdrawals: broadcast::Sender<Withdrawal>,
     pub(crate) observers: RwLock<Vec<Observer>>,
@@ -52,7 +52,7 @@ impl Connections {
             store,
             ambient,
             tokens: TokenCache::new(token_reuse),
-            standings: Mutex::default(),
+            snapshots: Mutex::default(),
             sync_queues: Mutex::default(),
             withdrawals: broadcast::Sender::new(WITHDRAWAL_BACKLOG),
             observers: RwLock::default(),
@@ -164,9 +164,13 @@ impl Connections {
     }
 
     fn changed_here(&self, before: &ConnectionRecord, after: Option<&ConnectionRecord>) {
-        let known = self.standings.lock().get(&before.reference.id).cloned();
-        let known = known.unwrap_or_else(|| Arc::new(Standing::of(before)));
-        self.move_on(before.reference, Some(&known), after.map(Standing::of).map(Arc::new));
+        let known = self.snapshots.lock().get(&before.reference.id).cloned();
+        let known = known.unwrap_or_else(|| Arc::new(GrantSnapshot::of(before)));
+        self.replace_snapshot(
+            before.reference,
+            Some(&known),
+            after.map(GrantSnapshot::of).map(Arc::new),
+        );
         self.local_changes.note(before.reference.organization);
     }
 }

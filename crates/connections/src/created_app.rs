@@ -73,9 +73,10 @@ pub struct ManifestForm {
 pub(crate) struct CreatedApp {
     host: Arc<dyn AppHost>,
     store: Arc<dyn AppStore>,
-    /// Of the credentials in use. Held across a load, so that an older one cannot finish last.
+    /// The digest of the credentials in use. The lock spans a load, so that an older load cannot
+    /// finish last.
     loaded: Mutex<Option<Digest>>,
-    /// Credentials that the store has yet to take. Held across a creation, so that a repeat waits.
+    /// Credentials that the store has yet to take. The lock spans a creation, so a repeat waits.
     unsaved: Mutex<Option<SecretString>>,
 }
 

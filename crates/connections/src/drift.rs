@@ -40,8 +40,8 @@ impl Connections {
 
     /// Whether this node has learned that a repository is private which the permit calls public.
     pub fn has_turned_private(&self, permit: &Permit) -> bool {
-        let standings = self.standings.lock();
-        standings
+        let snapshots = self.snapshots.lock();
+        snapshots
             .get(&permit.connection())
             .is_some_and(|now| has_turned_private(permit, now.repositories()))
     }
@@ -84,7 +84,8 @@ impl Connections {
         Ok(check_old_names(app, token, permit, covered).await?)
     }
 
-    /// It does not wait for a sync, which can fail: the read that follows must count as private.
+    /// Stores which repositories are private. A sync would too, but it can fail or come late, and
+    /// the read that follows must count as private.
     async fn record_private(
         &self,
         permit: &Permit,
@@ -98,7 +99,7 @@ impl Connections {
         })
         .await?;
         // Another node may have stored the change first, and then this one has yet to load it.
-        self.standing(permit.organization(), permit.connection()).await.map(drop)
+        self.snapshot(permit.organization(), permit.connection()).await.map(drop)
     }
 }
 

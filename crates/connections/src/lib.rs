@@ -17,8 +17,8 @@ mod record;
 mod resource;
 mod scrub;
 mod secrets;
+mod snapshot;
 mod spending;
-mod standing;
 mod store;
 mod sync;
 mod token;
@@ -45,6 +45,6 @@ pub use resource::{
 };
 pub use scrub::scrub;
 pub use secrets::Secrets;
-pub use standing::{Standing, Withdrawal};
+pub use snapshot::{GrantSnapshot, Withdrawal};
 pub use store::{ConnectionStore, Deletion, Lookup};
 pub use token::{Token, TokenScope};

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::{
     AppError, ConnectionError, ConnectionRecord, ConnectionRef, Connections, Status, TokenError,
-    record::Binding, resource::sort_key, sync::Sighting,
+    record::Binding, resource::sort_key, sync::InstallationState,
 };
 
 /// Reading thousands of repositories one by one would use up the installation's hourly budget.
@@ -70,11 +70,11 @@ impl Connections {
         let mut repositories = Vec::new();
         let mut outage = None;
         if let Some(mut binding) = record.binding.clone() {
-            let sighting = self.sight(binding.installation).await;
-            repositories = self.probe_repositories(&record, &binding, &sighting).await;
+            let state = self.installation_state(binding.installation).await;
+            repositories = self.probe_repositories(&record, &binding, &state).await;
             repositories.sort_by_cached_key(|probe| sort_key(&probe.repository));
-            match sighting {
-                Ok(sighting) => binding.reconcile(&sighting),
+            match state {
+                Ok(state) => binding.reconcile(&state),
                 Err(error) => outage = Some(error.to_string()),
             }
             record.binding = Some(binding);
@@ -105,14 +105,14 @@ impl Connections {
         &self,
         record: &ConnectionRecord,
         binding: &Binding,
-        sighting: &Result<Sighting, TokenError>,
+        state: &Result<InstallationState, TokenError>,
     ) -> Vec<RepositoryProbe> {
-        let cause = match sighting {
-            Ok(Sighting::Healthy(_, selection)) => {
+        let cause = match state {
+            Ok(InstallationState::Healthy(_, selection)) => {
                 return self.read_repositories(record, binding, selection).await;
             }
-            Ok(Sighting::Suspended) => AppError::Suspended.to_string(),
-            Ok(Sighting::Uninstalled) => AppError::Uninstalled.to_string(),
+            Ok(InstallationState::Suspended) => AppError::Suspended.to_string(),
+            Ok(InstallationState::Uninstalled) => AppError::Uninstalled.to_string(),
             Err(error) => error.to_string(),
         };
         let failed = |repository| RepositoryProbe::new(repository, Some(cause.clone()));

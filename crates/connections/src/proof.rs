@@ -85,7 +85,7 @@ impl Prover<'_> {
         self.candidate(installation.ok_or(Rejection::NotTheirs)?).await
     }
 
-    /// Never empty.
+    /// The installations that the person may connect. With none, it fails and says why.
     pub(crate) async fn candidates(&self) -> Result<Vec<Candidate>, Rejection> {
         let visible = self.app.visible_installations(&self.token).await?;
         let verdicts: Vec<_> = stream::iter(visible)
@@ -128,7 +128,7 @@ impl Prover<'_> {
     }
 }
 
-/// A repair never widens a grant.
+/// Drops the repositories that the earlier binding lacked, since a repair never widens a grant.
 fn keep_earlier_grant(repositories: &mut Vec<Repository>, earlier: Option<&Binding>) {
     if let Some(earlier) = earlier {
         let granted: HashSet<_> = earlier.repositories.iter().map(|each| each.id).collect();
@@ -166,7 +166,7 @@ impl ConnectionRecord {
         }
         self.binding = Some(binding);
         self.secrets.0.user_grant = Some(grant);
-        self.mark_synced(now);
+        self.set_synced(now);
         self.end_authorization(Step::Completed);
     }
 

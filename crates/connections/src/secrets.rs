@@ -12,9 +12,9 @@ pub struct Secrets(pub(crate) Contents);
 /// Apart from [`Secrets`], so that nothing outside this crate can serialize it in the clear.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Contents {
-    /// Of the person who authorized the binding, while GitHub accepts it.
+    /// The tokens of the person who authorized the binding, while GitHub accepts it.
     pub user_grant: Option<UserGrant>,
-    /// Of a person who has signed in but not yet confirmed.
+    /// The tokens of a person who has signed in but not yet confirmed.
     pub offered_grant: Option<UserGrant>,
     pub pkce_verifier: Option<Secret>,
 }

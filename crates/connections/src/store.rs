@@ -46,7 +46,7 @@ pub trait ConnectionStore: Send + Sync {
     /// What the confirmation page calls the organization.
     async fn organization_name(&self, organization: OrganizationId) -> Result<String, StoreError>;
 
-    /// Counts the organizations that have no connection too.
+    /// Whether the gateway has more than one organization, with or without connections.
     async fn has_several_organizations(&self) -> Result<bool, StoreError>;
 }
 

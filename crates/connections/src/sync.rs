@@ -28,7 +28,7 @@ const MAX_ATTEMPTS: usize = 4;
 const PARALLEL_SYNCS: usize = 4;
 
 /// What GitHub says of an installation.
-pub(crate) enum Sighting {
+pub(crate) enum InstallationState {
     Healthy(Installation, RepositorySet),
     Suspended,
     Uninstalled,
@@ -42,12 +42,12 @@ pub(crate) struct SyncQueue {
 }
 
 impl Binding {
-    pub(crate) fn reconcile(&mut self, sighting: &Sighting) {
+    pub(crate) fn reconcile(&mut self, state: &InstallationState) {
         // The grant outlasts a suspension or an uninstall, so that healing restores it.
-        self.health = match sighting {
-            Sighting::Suspended => Health::Suspended,
-            Sighting::Uninstalled => Health::Uninstalled,
-            Sighting::Healthy(installation, selection) => {
+        self.health = match state {
+            InstallationState::Suspended => Health::Suspended,
+            InstallationState::Uninstalled => Health::Uninstalled,
+            InstallationState::Healthy(installation, selection) => {
                 self.follow_account(installation.account.clone());
                 self.permissions = installation.permissions;
                 let kept = self.repositories.iter().filter_map(|each| selection.get(each.id));
@@ -78,7 +78,7 @@ impl Binding {
 }
 
 impl ConnectionRecord {
-    pub(crate) fn mark_synced(&mut self, now: Timestamp) {
+    pub(crate) fn set_synced(&mut self, now: Timestamp) {
         self.last_synced_at = Some(now);
         self.next_sync_at = Some(now + SYNC_INTERVAL);
     }
@@ -100,11 +100,11 @@ impl Connections {
     pub async fn sync_due(self: &Arc<Self>) -> Result<usize, StoreError> {
         let now = self.ambient.now();
         let due = self.store.find_connections(Lookup::DueBy(now)).await?;
-        let mut turns = stream::iter(due)
+        let mut syncs = stream::iter(due)
             .map(|reference| self.sync_if_due(reference, now))
             .buffer_unordered(PARALLEL_SYNCS);
         let mut taken = 0;
-        while let Some(was_taken) = turns.next().await {
+        while let Some(was_taken) = syncs.next().await {
             taken += usize::from(was_taken?);
         }
         Ok(taken)
@@ -122,17 +122,23 @@ impl Connections {
         let _ = timeout(CUE_PATIENCE, join_all(syncs)).await;
     }
 
-    pub(crate) async fn sight(&self, id: InstallationId) -> Result<Sighting, TokenError> {
+    pub(crate) async fn installation_state(
+        &self,
+        id: InstallationId,
+    ) -> Result<InstallationState, TokenError> {
         let healthy = async {
             let installation = self.app()?.installation(id).await?;
             if installation.is_suspended {
                 return Err(AppError::Suspended.into());
             }
-            Ok(Sighting::Healthy(installation, self.selection(id).await?.into_iter().collect()))
+            Ok(InstallationState::Healthy(
+                installation,
+                self.selection(id).await?.into_iter().collect(),
+            ))
         };
         match healthy.await {
-            Err(TokenError::Github(AppError::Suspended)) => Ok(Sighting::Suspended),
-            Err(TokenError::Github(AppError::Uninstalled)) => Ok(Sighting::Uninstalled),
+            Err(TokenError::Github(AppError::Suspended)) => Ok(InstallationState::Suspended),
+            Err(TokenError::Github(AppError::Uninstalled)) => Ok(InstallationState::Uninstalled),
             outcome => outcome,
         }
     }
@@ -189,17 +195,17 @@ impl Connections {
         let mut record = self.load(reference).await?;
         for _ in 0..MAX_ATTEMPTS {
             let Some(installation) = record.installation() else { return Ok(record) };
-            let sighting = self.sight(installation).await?;
+            let state = self.installation_state(installation).await?;
             let seen_revision = record.revision;
             let applied = self.modify(reference, |record| {
-                // An older sighting would take away a repository that was granted since.
+                // An older reading would take away a repository that was granted since.
                 let is_fresh = record.revision == seen_revision;
                 if let Some(binding) = record.binding.as_mut().filter(|_| is_fresh) {
-                    binding.reconcile(&sighting);
+                    binding.reconcile(&state);
                     if let Some(person) = &person {
                         binding.follow_person(person);
                     }
-                    record.mark_synced(self.ambient.now());
+                    record.set_synced(self.ambient.now());
                 }
                 Ok::<_, StoreError>(is_fresh)
             });

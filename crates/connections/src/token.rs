@@ -54,12 +54,12 @@ impl TokenScope {
         self.installation
     }
 
-    /// Never empty. None means all of them, and comes with `metadata:read` alone.
+    /// The list is never empty. None means every repository, and comes with `metadata:read` alone.
     pub fn repositories(&self) -> Option<&[RepositoryId]> {
         self.repositories.as_deref()
     }
 
-    /// Never empty.
+    /// The permissions are never empty, which GitHub would take to mean all.
     pub fn permissions(&self) -> Permissions {
         self.permissions
     }

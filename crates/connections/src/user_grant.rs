@@ -19,7 +19,7 @@ const LEASE: Duration = Duration::from_mins(1);
 const LEASE_POLL: Duration = Duration::from_millis(100);
 const LEASE_POLLS: u32 = 150;
 
-enum Turn {
+enum NextStep {
     Use(Token),
     Refresh(Secret),
     Wait,
@@ -33,21 +33,21 @@ impl UserGrant {
 }
 
 /// Decides what the caller does next, and takes the lease if that is to refresh.
-fn take_turn(slot: &mut Option<UserGrant>, refused: Option<&Secret>, now: Timestamp) -> Turn {
-    let Some(grant) = slot else { return Turn::Lapsed };
+fn next_step(stored: &mut Option<UserGrant>, refused: Option<&Secret>, now: Timestamp) -> NextStep {
+    let Some(grant) = stored else { return NextStep::Lapsed };
     if grant.leased_until.is_some_and(|end| now < end) {
-        return Turn::Wait;
+        return NextStep::Wait;
     }
     let token = grant.token();
     if token.is_reusable(now) && refused != Some(&grant.access) {
-        return Turn::Use(token);
+        return NextStep::Use(token);
     }
     if let Some(refresh) = grant.refresh.clone() {
         grant.leased_until = Some(now + LEASE);
-        Turn::Refresh(refresh)
+        NextStep::Refresh(refresh)
     } else {
-        *slot = None;
-        Turn::Lapsed
+        *stored = None;
+        NextStep::Lapsed
     }
 }
 
@@ -99,15 +99,15 @@ impl Connections {
             if self.is_shutting_down() {
                 return Err(AppError::Unavailable("this node is shutting down".into()).into());
             }
-            let turn = self.modify(reference, |record| {
+            let step = self.modify(reference, |record| {
                 let grant = &mut record.secrets.0.user_grant;
-                Ok::<_, StoreError>(take_turn(grant, refused.as_ref(), self.ambient.now()))
+                Ok::<_, StoreError>(next_step(grant, refused.as_ref(), self.ambient.now()))
             });
-            match turn.await?.map_or(Turn::Lapsed, |(_, turn)| turn) {
-                Turn::Use(token) => return Ok(Arc::new(token)),
-                Turn::Lapsed => return Err(AppError::Unauthorized.into()),
-                Turn::Wait => sleep(LEASE_POLL).await,
-                Turn::Refresh(spent) => {
+            match step.await?.map_or(NextStep::Lapsed, |(_, step)| step) {
+                NextStep::Use(token) => return Ok(Arc::new(token)),
+                NextStep::Lapsed => return Err(AppError::Unauthorized.into()),
+                NextStep::Wait => sleep(LEASE_POLL).await,
+                NextStep::Refresh(spent) => {
                     let outcome = app.refresh(&spent.0).await;
                     let outcome = outcome.map(|tokens| UserGrant::new(tokens, self.ambient.now()));
                     if self.end_lease(reference, &spent.0, &outcome).await? {

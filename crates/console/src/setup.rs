@@ -29,7 +29,7 @@ pub(crate) async fn manifest_form(
 /// What GitHub sent the browser back with.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Landing {
+pub(crate) struct ManifestCallback {
     code: String,
     state: String,
 }
@@ -37,11 +37,11 @@ pub(crate) struct Landing {
 pub(crate) async fn create_app(
     State(gateway): State<Gateway>,
     ConsoleSession(session): ConsoleSession,
-    Body(landing, _room): Body<Landing>,
+    Body(callback, _room): Body<ManifestCallback>,
 ) -> Result<Json<AppStatus>, ApiError> {
     let operator = session.operator()?;
     let administration = gateway.administration(operator.admin());
-    Ok(Json(administration.create_github_app(&operator, landing.code, &landing.state).await?))
+    Ok(Json(administration.create_github_app(&operator, callback.code, &callback.state).await?))
 }
 
 pub(crate) async fn preview_tools(

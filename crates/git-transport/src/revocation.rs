@@ -15,11 +15,11 @@ impl GitTransport {
         let mut withdrawals = connections.withdrawals();
         loop {
             for key in self.mirrors.keys() {
-                let Ok(standing) = connections.standing(key.organization, key.connection).await
+                let Ok(snapshot) = connections.snapshot(key.organization, key.connection).await
                 else {
                     continue;
                 };
-                let grant = standing.as_ref().and_then(|standing| standing.grant().ok());
+                let grant = snapshot.as_ref().and_then(|snapshot| snapshot.grant().ok());
                 if grant.is_none_or(|grant| grant.repositories.get(key.repository).is_none()) {
                     self.mirrors.remove(key);
                 }

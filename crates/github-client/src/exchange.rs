@@ -28,9 +28,9 @@ pub(crate) enum Failure {
     /// A redirect to another origin, where the token must not go.
     Elsewhere(Box<Url>),
     Unsent(SendError),
-    /// GitHub may have acted.
+    /// No whole reply came, so GitHub may have acted.
     Unanswered(SendError),
-    /// GitHub may have acted.
+    /// The status is a 5xx or makes no sense, so GitHub may have acted.
     Broken(StatusCode),
 }
 

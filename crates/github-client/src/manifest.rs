@@ -35,7 +35,7 @@ struct Conversion {
     client_secret: String,
     pem: String,
     webhook_secret: Option<String>,
-    /// Of the code that was traded for it. GitHub's reply has none, nor has an App of 0.1.0.
+    /// The digest of the code that was traded for the App. An App that 0.1.0 stored has none.
     code_digest: Option<String>,
 }
 

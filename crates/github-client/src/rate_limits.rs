@@ -54,7 +54,7 @@ pub(crate) struct Limit {
 
 #[derive(Default)]
 pub(crate) struct RateLimits {
-    /// Under no budget stands the secondary limit.
+    /// A key without a budget holds the secondary limit, which closes every budget.
     closed_until: RwLock<HashMap<(Payer, Option<Budget>), Timestamp>>,
 }
 

@@ -41,7 +41,7 @@ pub(crate) fn router() -> Router<Gateway> {
 }
 
 #[derive(Deserialize)]
-struct Answer {
+struct ConfirmationForm {
     token: String,
     installation: Option<InstallationId>,
     decline: Option<String>,
@@ -58,7 +58,7 @@ async fn callback(
 async fn confirm(
     State(gateway): State<Gateway>,
     headers: HeaderMap,
-    form: Result<Form<Answer>, FormRejection>,
+    form: Result<Form<ConfirmationForm>, FormRejection>,
 ) -> Response {
     let Some(Form(answer)) =
         form.ok().filter(|answer| answer.installation.is_some() != answer.decline.is_some())

@@ -18,7 +18,7 @@ use serde_json::{Map, Value, json};
 use tokio::sync::Mutex;
 use url::Url;
 
-use self::wire::{Answer, Terms, Wire};
+use self::wire::{Negotiated, RpcReply, Wire};
 use crate::GuardedClient;
 
 const MAX_TOOLS: usize = 10_000;
@@ -34,22 +34,24 @@ impl ToolServerClient for GuardedClient {
         credential: &HeaderMap,
     ) -> Result<(Arc<dyn ToolServerSession>, Vec<RemoteTool>), Failure> {
         let wire = Wire::new(self.clone(), url.clone());
-        let terms = match version {
-            Some(ProtocolVersion::July2026) => Terms::STATELESS,
-            None if is_stateless(&wire, credential).await? => Terms::STATELESS,
+        let negotiated = match version {
+            Some(ProtocolVersion::July2026) => Negotiated::STATELESS,
+            None if is_stateless(&wire, credential).await? => Negotiated::STATELESS,
             pinned => handshake(&wire, pinned, credential).await?,
         };
-        let state = Mutex::new(State { terms: terms.clone(), credential: credential.clone() });
-        let session = Session { wire, state };
-        let tools = list_tools(&session.wire, &terms, credential).await?;
+        let state =
+            Mutex::new(State { negotiated: negotiated.clone(), credential: credential.clone() });
+        let session = McpSession { wire, state };
+        let tools = list_tools(&session.wire, &negotiated, credential).await?;
         Ok((Arc::new(session), tools))
     }
 }
 
 /// A server of a handshake revision refuses the question, each in a way of its own.
 async fn is_stateless(wire: &Wire, credential: &HeaderMap) -> Result<bool, Failure> {
-    let answer = wire.request(&Terms::STATELESS, "server/discover", json!({}), credential.clone());
-    let Answer::Result(result, _) = answer.await? else { return Ok(false) };
+    let answer =
+        wire.request(&Negotiated::STATELESS, "server/discover", json!({}), credential.clone());
+    let RpcReply::Result(result, _) = answer.await? else { return Ok(false) };
     let versions = result["supportedVersions"].as_array();
     Ok(versions.is_some_and(|versions| versions.contains(&json!(ProtocolVersion::July2026))))
 }
@@ -58,13 +60,13 @@ async fn handshake(
     wire: &Wire,
     pinned: Option<ProtocolVersion>,
     credential: &HeaderMap,
-) -> Result<Terms, Failure> {
+) -> Result<Negotiated, Failure> {
     let offered = pinned.unwrap_or(ProtocolVersion::November2025);
     let params =
         json!({"protocolVersion": offered, "capabilities": {}, "clientInfo": wire::client_info()});
-    let terms = Terms { version: offered, session: None };
+    let negotiated = Negotiated { version: offered, session: None };
     let (result, session) =
-        wire.request(&terms, "initialize", params, credential.clone()).await?.result()?;
+        wire.request(&negotiated, "initialize", params, credential.clone()).await?.result()?;
     let version = ProtocolVersion::deserialize(&result["protocolVersion"]).ok();
     let version = version.filter(|&version| pinned.is_none_or(|pinned| pinned == version));
     let version = version.ok_or_else(|| {
@@ -74,14 +76,14 @@ async fn handshake(
             json!(offered)
         ))
     })?;
-    let terms = Terms { version, session };
-    wire.notify(&terms, "notifications/initialized", credential.clone()).await?;
-    Ok(terms)
+    let negotiated = Negotiated { version, session };
+    wire.notify(&negotiated, "notifications/initialized", credential.clone()).await?;
+    Ok(negotiated)
 }
 
 async fn list_tools(
     wire: &Wire,
-    terms: &Terms,
+    negotiated: &Negotiated,
     credential: &HeaderMap,
 ) -> Result<Vec<RemoteTool>, Failure> {
     #[derive(Deserialize)]
@@ -94,7 +96,7 @@ async fn list_tools(
     let (mut tools, mut params, mut bytes) = (Vec::new(), json!({}), 0);
     for _ in 0..MAX_LIST_PAGES {
         let (page, _) =
-            wire.request(terms, "tools/list", params, credential.clone()).await?.result()?;
+            wire.request(negotiated, "tools/list", params, credential.clone()).await?.result()?;
         bytes += page.to_string().len();
         let page: Page = serde_json::from_value(page).map_err(|_| {
             Failure::NotDone("its answer to `tools/list` is not a list of tools".into())
@@ -113,66 +115,71 @@ async fn list_tools(
     )))
 }
 
-struct Session {
+struct McpSession {
     wire: Wire,
     /// Held across a handshake, so that parallel calls renew a session once.
     state: Mutex<State>,
 }
 
 struct State {
-    terms: Terms,
+    negotiated: Negotiated,
     /// The one that opened the session, and will close it.
     credential: HeaderMap,
 }
 
-impl Session {
-    async fn renew(&self, expired: &HeaderValue, credential: &HeaderMap) -> Result<Terms, Failure> {
+impl McpSession {
+    async fn renew(
+        &self,
+        expired: &HeaderValue,
+        credential: &HeaderMap,
+    ) -> Result<Negotiated, Failure> {
         let mut state = self.state.lock().await;
-        if state.terms.session.as_ref() == Some(expired) {
-            let terms = handshake(&self.wire, Some(state.terms.version), credential).await;
-            let terms = terms.map_err(|failure| Failure::NotDone(failure.to_string()))?;
-            *state = State { terms, credential: credential.clone() };
+        if state.negotiated.session.as_ref() == Some(expired) {
+            let negotiated =
+                handshake(&self.wire, Some(state.negotiated.version), credential).await;
+            let negotiated = negotiated.map_err(|failure| Failure::NotDone(failure.to_string()))?;
+            *state = State { negotiated, credential: credential.clone() };
         }
-        Ok(state.terms.clone())
+        Ok(state.negotiated.clone())
     }
 }
 
 #[async_trait]
-impl ToolServerSession for Session {
+impl ToolServerSession for McpSession {
     async fn call(
         &self,
         tool: &RemoteTool,
         arguments: &Map<String, Value>,
         credential: &HeaderMap,
     ) -> Result<RemoteResult, Failure> {
-        let send = async |terms: &Terms| {
+        let send = async |negotiated: &Negotiated| {
             let mut headers = HeaderMap::new();
-            if terms.is_stateless() {
+            if negotiated.is_stateless() {
                 headers = headers::of_call(tool, arguments);
             }
             headers.extend(credential.clone());
             let params = json!({"name": tool.name, "arguments": arguments});
-            self.wire.request(terms, "tools/call", params, headers).await
+            self.wire.request(negotiated, "tools/call", params, headers).await
         };
-        let terms = self.state.lock().await.terms.clone();
-        let mut answer = send(&terms).await?;
+        let negotiated = self.state.lock().await.negotiated.clone();
+        let mut answer = send(&negotiated).await?;
         // The specification says 404, and the reference servers say 400. Neither ran the call.
-        if let (Answer::Refused(status, _), Some(expired)) = (&answer, &terms.session)
+        if let (RpcReply::Refused(status, _), Some(expired)) = (&answer, &negotiated.session)
             && matches!(status.as_u16(), 400 | 404)
         {
             answer = send(&self.renew(expired, credential).await?).await?;
         }
         match answer {
-            Answer::Result(result, _)
+            RpcReply::Result(result, _)
                 if result.get("resultType").is_some_and(|kind| kind != "complete") =>
             {
                 Ok(RemoteResult::Declined(
                     "the tool needs further input, which the gateway cannot give".into(),
                 ))
             }
-            Answer::Error(message) => Ok(RemoteResult::Declined(message)),
+            RpcReply::Error(message) => Ok(RemoteResult::Declined(message)),
             // The stateless revision answers a call's own errors with 400.
-            Answer::Refused(http::StatusCode::BAD_REQUEST, Some(message)) => {
+            RpcReply::Refused(http::StatusCode::BAD_REQUEST, Some(message)) => {
                 Ok(RemoteResult::Declined(message))
             }
             answer => Ok(RemoteResult::Returned(answer.result()?.0)),
@@ -181,14 +188,15 @@ impl ToolServerSession for Session {
 }
 
 /// Tells the server that it may forget the session.
-impl Drop for Session {
+impl Drop for McpSession {
     fn drop(&mut self) {
-        let State { terms, credential } = self.state.get_mut();
-        let (Some(_), Ok(runtime)) = (&terms.session, tokio::runtime::Handle::try_current()) else {
+        let State { negotiated, credential } = self.state.get_mut();
+        let (Some(_), Ok(runtime)) = (&negotiated.session, tokio::runtime::Handle::try_current())
+        else {
             return;
         };
         let (client, url) = (self.wire.client.clone(), self.wire.url.clone());
-        let headers = terms.headers(std::mem::take(credential));
+        let headers = negotiated.headers(std::mem::take(credential));
         runtime.spawn(tokio::time::timeout(FAREWELL_TIME, async move {
             client.exchange(Method::DELETE, &url, headers, Bytes::new()).await.is_ok()
         }));

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use novo_connections::{
     Account, AccountKind, AppError, AuthorizationLinks, Authorize, Callback, Connections,
-    GithubApp, GithubConnection, Installation, MemoryConnectionStore, Minted, Standing, Token,
+    GithubApp, GithubConnection, GrantSnapshot, Installation, MemoryConnectionStore, Minted, Token,
     TokenScope, UpdateConnection, UserTokens,
 };
 use novo_grants::{
@@ -240,12 +240,12 @@ impl World {
         self.node.sync(self.organization, self.id).await.expect("a sync")
     }
 
-    pub(crate) async fn standing(&self) -> Arc<Standing> {
-        self.node.standing(self.organization, self.id).await.ok().flatten().expect("a standing")
+    pub(crate) async fn snapshot(&self) -> Arc<GrantSnapshot> {
+        self.node.snapshot(self.organization, self.id).await.ok().flatten().expect("a snapshot")
     }
 
     pub(crate) async fn grant(&self) -> Grant {
-        Grant::new(self.standing().await.grant().expect("it is ready").clone(), None)
+        Grant::new(self.snapshot().await.grant().expect("it is ready").clone(), None)
     }
 
     /// To read the issues of `acme/app`.

@@ -9,12 +9,12 @@ use tokio::time::sleep;
 use crate::fake::{LATENCY, REUSE, World, repository};
 
 #[tokio::test(start_paused = true)]
-async fn a_sync_that_changes_nothing_keeps_the_standing() {
+async fn a_sync_that_changes_nothing_keeps_the_snapshot() {
     let world = World::ready().await;
-    let (before, changes) = (world.standing().await, world.node.local_changes().count());
+    let (before, changes) = (world.snapshot().await, world.node.local_changes().count());
     let earlier = world.connection().await;
     let synced = world.sync().await;
-    assert!(Arc::ptr_eq(&before, &world.standing().await));
+    assert!(Arc::ptr_eq(&before, &world.snapshot().await));
     assert_eq!(world.node.local_changes().count(), changes);
     assert_eq!(synced.config_version, earlier.config_version);
     assert!(synced.last_synced_at > earlier.last_synced_at);
@@ -23,12 +23,12 @@ async fn a_sync_that_changes_nothing_keeps_the_standing() {
 #[tokio::test(start_paused = true)]
 async fn a_change_of_name_case_or_visibility_raises_the_revision() {
     let world = World::ready().await;
-    let (revision, changes) = (world.standing().await.revision, world.node.local_changes().count());
+    let (revision, changes) = (world.snapshot().await.revision, world.node.local_changes().count());
     world.github.lock().selection[0] = repository(1, "acme/App");
     world.sync().await;
     world.github.lock().selection[0].private = false;
     world.sync().await;
-    assert_eq!(world.standing().await.revision, revision + 2);
+    assert_eq!(world.snapshot().await.revision, revision + 2);
     assert_eq!(world.node.local_changes().count(), changes + 2);
 }
 
@@ -83,12 +83,12 @@ async fn every_node_is_told_of_repositories_that_are_withdrawn() {
     let world = World::ready().await;
     let other = world.start_node(REUSE);
     let mut listeners = [world.node.withdrawals(), other.withdrawals()];
-    other.standing(world.organization, world.id).await.unwrap();
+    other.snapshot(world.organization, world.id).await.unwrap();
 
     world.set_access(json!({"repositories": ["acme/app"]})).await;
-    other.standing(world.organization, world.id).await.unwrap();
+    other.snapshot(world.organization, world.id).await.unwrap();
     world.node.delete(world.organization, world.id).await.unwrap();
-    other.standing(world.organization, world.id).await.unwrap();
+    other.snapshot(world.organization, world.id).await.unwrap();
 
     for listener in &mut listeners {
         assert_eq!(listener.try_recv().unwrap().repositories, [RepositoryId(2)]);

@@ -109,7 +109,7 @@ async fn a_change_of_the_grant_drops_tokens_on_every_node() {
     let nodes = [world.node.clone(), world.start_node(REUSE)];
     let use_each = async || {
         for node in &nodes {
-            node.standing(world.organization, world.id).await.unwrap();
+            node.snapshot(world.organization, world.id).await.unwrap();
             node.token(&permit).await.unwrap();
         }
     };
@@ -133,7 +133,7 @@ async fn a_mint_that_shows_a_private_repository_is_believed_on_each_node_before_
     world.github.lock().selection[0].private = false;
     world.sync().await;
     let (permit, nodes) = (world.permit().await, [world.node.clone(), world.start_node(REUSE)]);
-    nodes[1].standing(world.organization, world.id).await.unwrap();
+    nodes[1].snapshot(world.organization, world.id).await.unwrap();
     world.github.lock().selection[0].private = true;
     for node in &nodes {
         world.github.lock().listing_latency = Duration::from_hours(1);

@@ -26,12 +26,12 @@ const MAX_QUOTED_CHARS: usize = 300;
 
 /// What a client and a server have agreed on.
 #[derive(Clone)]
-pub(super) struct Terms {
+pub(super) struct Negotiated {
     pub(super) version: ProtocolVersion,
     pub(super) session: Option<HeaderValue>,
 }
 
-impl Terms {
+impl Negotiated {
     pub(super) const STATELESS: Self = Self { version: ProtocolVersion::July2026, session: None };
 
     pub(super) fn is_stateless(&self) -> bool {
@@ -47,7 +47,7 @@ impl Terms {
     }
 }
 
-pub(super) enum Answer {
+pub(super) enum RpcReply {
     /// With the session that the server opened, if it did.
     Result(Value, Option<HeaderValue>),
     /// A JSON-RPC error's message.
@@ -56,7 +56,7 @@ pub(super) enum Answer {
     Refused(StatusCode, Option<String>),
 }
 
-impl Answer {
+impl RpcReply {
     pub(super) fn result(self) -> Result<(Value, Option<HeaderValue>), Failure> {
         match self {
             Self::Result(result, session) => Ok((result, session)),
@@ -81,15 +81,15 @@ impl Wire {
 
     pub(super) async fn request(
         &self,
-        terms: &Terms,
+        negotiated: &Negotiated,
         method: &'static str,
         mut params: Value,
         mut headers: HeaderMap,
-    ) -> Result<Answer, Failure> {
-        if terms.is_stateless() {
+    ) -> Result<RpcReply, Failure> {
+        if negotiated.is_stateless() {
             headers.insert("mcp-method", HeaderValue::from_static(method));
             params["_meta"] = json!({
-                "io.modelcontextprotocol/protocolVersion": terms.version,
+                "io.modelcontextprotocol/protocolVersion": negotiated.version,
                 "io.modelcontextprotocol/clientInfo": client_info(),
                 "io.modelcontextprotocol/clientCapabilities": {},
             });
@@ -97,11 +97,11 @@ impl Wire {
         let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
         let mut request = json!({"jsonrpc": "2.0", "id": id, "method": method});
         request["params"] = params;
-        let (head, body) = self.post(terms, &request, headers.clone()).await?.into_parts();
+        let (head, body) = self.post(negotiated, &request, headers.clone()).await?.into_parts();
         let media_type = head.headers.get(header::CONTENT_TYPE).map(HeaderValue::as_bytes);
         let mut message =
             if media_type.is_some_and(|kind| kind.starts_with(EVENT_STREAM.as_bytes())) {
-                self.await_reply(terms, id, body, &headers).await?
+                self.await_reply(negotiated, id, body, &headers).await?
             } else {
                 let mut bytes = Vec::new();
                 read_body(body, &mut bytes, MAX_REPLY_BYTES).await?;
@@ -109,9 +109,9 @@ impl Wire {
             };
         let error = message["error"]["message"].as_str().map(str::to_owned);
         match error {
-            _ if !head.status.is_success() => Ok(Answer::Refused(head.status, error)),
-            Some(error) => Ok(Answer::Error(error)),
-            None if message["id"] == id && message["result"].is_object() => Ok(Answer::Result(
+            _ if !head.status.is_success() => Ok(RpcReply::Refused(head.status, error)),
+            Some(error) => Ok(RpcReply::Error(error)),
+            None if message["id"] == id && message["result"].is_object() => Ok(RpcReply::Result(
                 message["result"].take(),
                 head.headers.get(SESSION_HEADER).cloned(),
             )),
@@ -121,22 +121,24 @@ impl Wire {
 
     pub(super) async fn notify(
         &self,
-        terms: &Terms,
+        negotiated: &Negotiated,
         method: &str,
         headers: HeaderMap,
     ) -> Result<(), Failure> {
-        let status =
-            self.post(terms, &json!({"jsonrpc": "2.0", "method": method}), headers).await?.status();
+        let status = self
+            .post(negotiated, &json!({"jsonrpc": "2.0", "method": method}), headers)
+            .await?
+            .status();
         if status.is_success() { Ok(()) } else { Err(Failure::of_status(status)) }
     }
 
     async fn post(
         &self,
-        terms: &Terms,
+        negotiated: &Negotiated,
         message: &Value,
         headers: HeaderMap,
     ) -> Result<Response<Incoming>, Failure> {
-        let mut headers = terms.headers(headers);
+        let mut headers = negotiated.headers(headers);
         headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
         headers.insert(
             header::ACCEPT,
@@ -148,7 +150,7 @@ impl Wire {
     /// Reads events up to the reply. A server may send requests of its own first, and wait on them.
     async fn await_reply(
         &self,
-        terms: &Terms,
+        negotiated: &Negotiated,
         id: u64,
         body: Incoming,
         headers: &HeaderMap,
@@ -165,7 +167,7 @@ impl Wire {
                     let (field, value) =
                         if method == "ping" { ("result", json!({})) } else { ("error", error) };
                     let reply = json!({"jsonrpc": "2.0", "id": asked, field: value});
-                    let sent = self.post(terms, &reply, headers.clone()).await;
+                    let sent = self.post(negotiated, &reply, headers.clone()).await;
                     sent.map_err(|failure| Failure::Uncertain(failure.to_string()))?;
                 }
                 _ => {}

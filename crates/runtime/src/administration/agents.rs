@@ -142,7 +142,7 @@ impl Administration<'_> {
     ) -> Result<Option<Vec<RepositoryId>>, GatewayError> {
         let Some(github) = &config.capabilities.github else { return Ok(None) };
         let connection =
-            self.gateway.connections().standing(organization, github.connection_id).await?;
+            self.gateway.connections().snapshot(organization, github.connection_id).await?;
         let connection = connection.ok_or(GatewayError::NotFound("GitHub connection"))?;
         let Some(names) = &github.repositories else { return Ok(None) };
         let granted = connection.repositories();
@@ -165,7 +165,7 @@ impl Administration<'_> {
             && let Some(connection) = self
                 .gateway
                 .connections()
-                .standing(agent.organization, github.connection_id)
+                .snapshot(agent.organization, github.connection_id)
                 .await?
         {
             agent.follow_renames(connection.repositories());

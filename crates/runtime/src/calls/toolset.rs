@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use moka::sync::Cache;
 use novo_adapters::RunLog;
-use novo_connections::Standing;
+use novo_connections::GrantSnapshot;
 use novo_grants::Grant;
 use novo_primitives::{AgentId, ConnectionId, OrganizationId, StoreError};
 use novo_tools::{CallContext, ErrorCode, ToolError, ToolFamily, ToolSpec, no_such_tool};
@@ -57,7 +57,7 @@ impl Gateway {
         if let Some(known) =
             self.0.toolsets.0.get(&id).filter(|known| known.agent.config_version == version)
         {
-            let revision = self.standing_of(&known.agent).await?.map(|standing| standing.revision);
+            let revision = self.snapshot_of(&known.agent).await?.map(|snapshot| snapshot.revision);
             if revision == known.connection.map(|(_, revision)| revision) {
                 return Ok(Some(known));
             }
@@ -73,12 +73,12 @@ impl Gateway {
         agent: Agent,
         log: &Arc<dyn RunLog>,
     ) -> Result<Toolset, StoreError> {
-        let standing = self.standing_of(&agent).await?;
+        let snapshot = self.snapshot_of(&agent).await?;
         let capability = agent.config.capabilities.github.as_ref();
         let connection = capability
-            .zip(standing.as_ref())
-            .map(|(github, standing)| (github.connection_id, standing.revision));
-        let grant = match standing.as_deref().map(Standing::grant) {
+            .zip(snapshot.as_ref())
+            .map(|(github, snapshot)| (github.connection_id, snapshot.revision));
+        let grant = match snapshot.as_deref().map(GrantSnapshot::grant) {
             Some(Ok(grant)) => Ok(Grant::new(
                 grant.clone(),
                 agent.repository_ids.as_ref().map(|ids| ids.iter().copied().collect()),
@@ -93,10 +93,10 @@ impl Gateway {
         Ok(Toolset { agent, connection, grant, families })
     }
 
-    async fn standing_of(&self, agent: &Agent) -> Result<Option<Arc<Standing>>, StoreError> {
+    async fn snapshot_of(&self, agent: &Agent) -> Result<Option<Arc<GrantSnapshot>>, StoreError> {
         match &agent.config.capabilities.github {
             Some(github) => {
-                self.connections().standing(agent.organization, github.connection_id).await
+                self.connections().snapshot(agent.organization, github.connection_id).await
             }
             None => Ok(None),
         }

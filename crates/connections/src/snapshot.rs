@@ -10,7 +10,7 @@ use crate::{ConnectionRecord, ConnectionRef, Connections};
 
 /// What a connection lets agents do, at one revision.
 #[derive(Debug)]
-pub struct Standing {
+pub struct GrantSnapshot {
     pub revision: u32,
     state: State,
 }
@@ -21,7 +21,7 @@ enum State {
     NotReady { reason: String, repositories: RepositorySet },
 }
 
-impl Standing {
+impl GrantSnapshot {
     pub(crate) fn of(record: &ConnectionRecord) -> Self {
         let state = match record.usable() {
             Ok(binding) => State::Ready(Arc::new(record.grant(binding))),
@@ -64,44 +64,45 @@ pub struct Withdrawal {
 
 impl Connections {
     /// Reads only the revision from the store while that is unchanged.
-    pub async fn standing(
+    pub async fn snapshot(
         &self,
         organization: OrganizationId,
         id: ConnectionId,
-    ) -> Result<Option<Arc<Standing>>, StoreError> {
+    ) -> Result<Option<Arc<GrantSnapshot>>, StoreError> {
         let reference = ConnectionRef { organization, id };
         let revision = self.store.connection_revision(organization, id).await?;
-        let known = self.standings.lock().get(&id).cloned();
+        let known = self.snapshots.lock().get(&id).cloned();
         if revision.is_none() {
             // Asking under the wrong organization must not disturb the right one.
-            let is_own = |known: &&Arc<Standing>| {
+            let is_own = |known: &&Arc<GrantSnapshot>| {
                 known.grant().is_ok_and(|grant| grant.organization == organization)
             };
             if let Some(deleted) = known.as_ref().filter(is_own) {
-                self.move_on(reference, Some(deleted), None);
+                self.replace_snapshot(reference, Some(deleted), None);
             }
             return Ok(None);
         }
         if known.as_ref().map(|known| known.revision) == revision {
             return Ok(known);
         }
-        let current = self.find(reference).await?.map(|record| Arc::new(Standing::of(&record)));
-        self.move_on(reference, known.as_deref(), current.clone());
+        let current =
+            self.find(reference).await?.map(|record| Arc::new(GrantSnapshot::of(&record)));
+        self.replace_snapshot(reference, known.as_deref(), current.clone());
         Ok(current)
     }
 
     /// Tells of each withdrawal once this node knows of it: at once if it was made here, and
-    /// otherwise when [`standing`](Self::standing) next looks.
+    /// otherwise when [`snapshot`](Self::snapshot) next looks.
     pub fn withdrawals(&self) -> broadcast::Receiver<Withdrawal> {
         self.withdrawals.subscribe()
     }
 
-    /// Drops whatever this node holds on the strength of `before`.
-    pub(crate) fn move_on(
+    /// Keeps `after`, drops the tokens that were minted under `before`, and announces what was lost.
+    pub(crate) fn replace_snapshot(
         &self,
         reference: ConnectionRef,
-        before: Option<&Standing>,
-        after: Option<Arc<Standing>>,
+        before: Option<&GrantSnapshot>,
+        after: Option<Arc<GrantSnapshot>>,
     ) {
         let ConnectionRef { organization, id } = reference;
         if let Some(before) = before {
@@ -121,10 +122,10 @@ impl Connections {
                 });
             }
         }
-        let mut standings = self.standings.lock();
+        let mut snapshots = self.snapshots.lock();
         match after {
-            Some(after) => standings.insert(id, after),
-            None => standings.remove(&id),
+            Some(after) => snapshots.insert(id, after),
+            None => snapshots.remove(&id),
         };
     }
 }
