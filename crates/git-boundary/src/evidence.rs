@@ -1,6 +1,6 @@
 //! Learning what became of a push whose outcome is unknown.
 
-use crate::{GitError, RefUpdate, Site, WorkspaceGit};
+use crate::{GitBoundary, GitContext, GitError, RefUpdate};
 
 /// What the branch shows about a push whose outcome is unknown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -10,14 +10,14 @@ pub enum PushEvidence {
     MovedElsewhere,
 }
 
-impl WorkspaceGit {
-    /// Reads the branch to learn what became of `update`. It needs no workspace.
+impl GitBoundary {
+    /// Reads the branch to learn what became of `update`.
     pub async fn find_push(
         &self,
-        Site { permit, .. }: &Site<'_>,
+        context: &GitContext<'_>,
         update: &RefUpdate,
     ) -> Result<PushEvidence, GitError> {
-        let refs = self.remote.list_refs(permit, &[update.branch.full_ref()]).await?;
+        let refs = self.refs(context, [update.branch.full_ref()]).await?;
         let tip = match refs.branch(&update.branch) {
             Some(tip) if *tip == update.new => return Ok(PushEvidence::Landed),
             tip if tip == update.old.as_ref() => return Ok(PushEvidence::Unchanged),
@@ -25,7 +25,7 @@ impl WorkspaceGit {
             Some(tip) => tip,
         };
         // Someone may have built on it. A commit that was there before proves nothing, though.
-        let mirror = self.remote.mirror(permit, &refs).await?;
+        let mirror = self.remote.mirror(&context.permit, &refs).await?;
         let before = update.old.as_ref().or(refs.branch(&refs.default_branch));
         let was_there = match before {
             Some(before) => mirror.is_ancestor(&update.new, before).await?,

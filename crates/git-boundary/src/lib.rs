@@ -1,6 +1,6 @@
 #![doc = include_str!("../README.md")]
 
-mod checkout;
+mod boundary;
 mod diff;
 mod error;
 mod evidence;
@@ -11,15 +11,12 @@ mod paths;
 mod policy;
 mod preview;
 mod push;
-mod quote;
+pub mod quote;
 mod remote;
-mod service;
-mod status;
-mod tree;
+mod source;
 mod violation;
-mod window;
 
-pub use checkout::{CheckedOut, Source};
+pub use boundary::{GitBoundary, GitContext};
 pub use diff::ShownDiff;
 pub use error::GitError;
 pub use evidence::PushEvidence;
@@ -28,11 +25,10 @@ pub use names::{BranchName, CommitSha, MalformedBranch, MalformedSha};
 pub use ownership::{check_owner, check_ownership};
 pub use policy::GitPolicy;
 pub use preview::PushPreview;
-pub use push::{CheckedPush, PushReport, ReadyPush, UncheckedPush};
+pub use push::{CheckedPush, NamedPush, PushReport, ReadyPush, UncheckedPush};
 pub use remote::{
-    ChangeKind, ChangedFile, Commit, GitRemote, Loan, Mirror, Outgoing, PackUpload, Packs,
+    ChangeKind, ChangedFile, Commit, FetchToken, GitRemote, Mirror, Outgoing, PackUpload, Packs,
     PatchLog, PushFailure, Quarantine, RefUpdate, Refs, Seed,
 };
-pub use service::{Delivery, Site, WorkspaceGit};
-pub use status::{LocalChange, Status};
+pub use source::PackSource;
 pub use violation::Violation;

@@ -1,6 +1,6 @@
 //! What an approver is shown of a push. All of it comes from the gateway's own copy of the objects.
 
-use novo_workspaces::{Cut, Redactor};
+use novo_replies::{Cut, Redactor};
 use serde::Serialize;
 
 use crate::{ChangedFile, Commit, CommitSha, Outgoing, PatchLog, PushReport, ShownDiff};

@@ -1,33 +1,36 @@
 //! Publishing one commit to one owned branch, from a pack that the gateway checked and rebuilt.
 
-use std::fmt::Write as _;
-
 use novo_grants::{Permissions, Permit};
 use novo_journal::{Claim, OwnedBranch};
-use novo_workspaces::ManagedSteps;
 use tokio::task::JoinHandle;
 
 use crate::{
-    BranchName, CommitSha, GitError, Mirror, Outgoing, PackUpload, PushFailure, PushPreview,
-    Quarantine, RefUpdate, Refs, Site, Violation, WorkspaceGit, check_owner,
-    tree::{self, Step, WorkTree},
+    BranchName, CommitSha, GitBoundary, GitContext, GitError, Mirror, Outgoing, PackSource,
+    PackUpload, PushFailure, PushPreview, Quarantine, RefUpdate, Refs, Violation, check_owner,
 };
 
 const PIPE_BYTES: usize = 256 << 10;
 
-/// A push of the commit that a checkout named, whatever the checkout does later.
+/// A push of which only the branch is known. GitHub is being asked where that is.
+pub struct NamedPush {
+    branch: BranchName,
+    listing: JoinHandle<Result<Refs, GitError>>,
+}
+
+impl NamedPush {
+    /// The source gives one object id and a pack. It never gets to name a ref.
+    pub fn of(self, commit: CommitSha, source: impl PackSource + 'static) -> UncheckedPush {
+        let Self { branch, listing } = self;
+        UncheckedPush { branch, commit, source: Box::new(source), listing }
+    }
+}
+
+/// A push of one commit, whatever its source does later.
 pub struct UncheckedPush {
     branch: BranchName,
     commit: CommitSha,
-    is_head: bool,
-    /// The ref of the checkout that named the commit.
-    local_ref: String,
-    /// What the checkout claims to have got from GitHub, and so need not export.
-    held: Vec<CommitSha>,
-    tree: WorkTree,
+    source: Box<dyn PackSource>,
     listing: JoinHandle<Result<Refs, GitError>>,
-    /// Held through the export, so that the workspace is not stopped as idle under it.
-    _steps: ManagedSteps,
 }
 
 impl UncheckedPush {
@@ -39,9 +42,17 @@ impl UncheckedPush {
         &self.commit
     }
 
-    /// False if the checkout's HEAD is at another commit than the local branch that is pushed.
-    pub fn is_head(&self) -> bool {
-        self.is_head
+    async fn quarantine(
+        &mut self,
+        mirror: &dyn Mirror,
+        published: &[CommitSha],
+    ) -> Result<(Outgoing, Box<dyn Quarantine>), GitError> {
+        let Self { commit, source, .. } = self;
+        let shared = mirror.known(source.published()).await?;
+        let (mut reader, mut writer) = tokio::io::duplex(PIPE_BYTES);
+        // The writer is dropped with this future, which ends the pack.
+        let write = async move { source.write_pack(&shared, &mut writer).await };
+        Ok(tokio::try_join!(write, mirror.quarantine(&mut reader, commit, published))?.1)
     }
 }
 
@@ -49,8 +60,7 @@ impl UncheckedPush {
 pub struct CheckedPush {
     pub report: PushReport,
     quarantine: Box<dyn Quarantine>,
-    tree: WorkTree,
-    local_ref: String,
+    source: Box<dyn PackSource>,
     reading: Permit,
 }
 
@@ -74,59 +84,42 @@ pub struct ReadyPush {
     update: RefUpdate,
     /// None if the branch is already there.
     upload: Option<Box<dyn PackUpload>>,
-    tree: WorkTree,
-    local_ref: String,
+    source: Box<dyn PackSource>,
     reading: Permit,
 }
 
-impl WorkspaceGit {
-    /// Checks the branch's name and reads the local branch of that name, or else HEAD.
-    pub async fn begin_push(
-        &self,
-        site: &Site<'_>,
-        branch: &str,
-    ) -> Result<UncheckedPush, GitError> {
-        let branch = site.policy.writable_branch(branch)?;
-        let steps = self.lock(site).await?;
-        // GitHub answers while the sandbox starts. A call that turns out to be a repeat never waits for it.
-        let listing = tokio::spawn(self.bases_and(site, [branch.full_ref()]));
-        let tree = WorkTree::open(&steps, site).await?;
-        let output = tree.run(Step::TIP, &[branch.as_str()], None).await?;
-        let [commit, head, local_ref, rest] = output.splitn(4, '\n').collect::<Vec<_>>()[..] else {
-            return Err(tree::unreadable_output());
-        };
-        Ok(UncheckedPush {
-            branch,
-            commit: commit.parse().map_err(|_| GitError::NoCommit)?,
-            is_head: commit == head,
-            local_ref: local_ref.to_owned(),
-            held: tree::commits(rest),
-            tree,
-            listing,
-            _steps: steps,
-        })
+impl GitBoundary {
+    /// Asks GitHub in the background, so that it answers while the source gets ready. A call that
+    /// turns out to be a repeat never waits for the answer.
+    pub fn begin_push(&self, context: &GitContext<'_>, branch: BranchName) -> NamedPush {
+        let (remote, permit) = (self.remote.clone(), context.permit.clone());
+        let names = context.bases_and([branch.full_ref()]);
+        let listing = tokio::spawn(async move { remote.list_refs(&permit, &names).await });
+        NamedPush { branch, listing }
     }
 
-    /// Takes the commits out of the workspace and checks them. It changes nothing on GitHub.
+    /// Takes the commits from their source and checks them. It changes nothing on GitHub.
     ///
     /// `owned` is the journal's record of the branch. `force` allows dropping the thread's commits.
     pub async fn check_push(
         &self,
-        site: &Site<'_>,
+        context: &GitContext<'_>,
         mut push: UncheckedPush,
         owned: Option<&OwnedBranch>,
         force: bool,
     ) -> Result<CheckedPush, GitError> {
         let refs = (&mut push.listing).await.map_err(|_| GitError::Host)??;
-        let branch = &push.branch;
-        site.policy.check_branch(branch, &refs.default_branch)?;
+        let (branch, redactor) = (&push.branch.clone(), push.source.redactor());
+        context.policy.check_branch(branch, &refs.default_branch)?;
         let old = refs.branch(branch).cloned();
-        let last_pushed = check_owner(site.thread, branch, owned, old.is_some())?;
+        let last_pushed = check_owner(context.thread, branch, owned, old.is_some())?;
 
-        let mirror = self.remote.mirror(&site.permit, &refs).await?;
+        let mirror = self.remote.mirror(&context.permit, &refs).await?;
         let published: Vec<_> = refs.tips.values().cloned().collect();
-        let (outgoing, quarantine) =
-            export(&push, &*mirror, &published).await.map_err(|error| push.tree.redact(error))?;
+        let (outgoing, quarantine) = push
+            .quarantine(&*mirror, &published)
+            .await
+            .map_err(|error| error.redacted(&redactor))?;
         let is_rewrite = match &old {
             // The usual push shows its answer without another git process.
             Some(old) if outgoing.commits.iter().any(|new| new.parents.contains(old)) => false,
@@ -142,28 +135,27 @@ impl WorkspaceGit {
             return Err(Violation::BranchMoved { branch: branch.clone(), expected, actual }.into());
         }
         if outgoing.commits.is_empty() && old.as_ref() != Some(&push.commit) {
-            check_beyond_bases(site, &*mirror, &refs, &push).await?;
+            check_beyond_bases(context, &*mirror, &refs, &push).await?;
         }
         if is_rewrite && !force {
             return Err(Violation::UnrequestedRewrite(branch.clone()).into());
         }
         let report = PushReport {
             update: RefUpdate { branch: branch.clone(), old, new: push.commit },
-            permissions: check_content(site, &outgoing)
-                .map_err(|refusal| push.tree.redact(refusal))?,
+            permissions: check_content(context, &outgoing)
+                .map_err(|refusal| GitError::from(refusal).redacted(&redactor))?,
             outgoing,
             is_rewrite,
             keeps_foreign_commits,
             is_first_branch: published.is_empty(),
         };
-        let UncheckedPush { tree, local_ref, .. } = push;
-        Ok(CheckedPush { report, quarantine, tree, local_ref, reading: site.permit.clone() })
+        Ok(CheckedPush { report, quarantine, source: push.source, reading: context.permit.clone() })
     }
 
     /// Sends a push. A refusal that comes of a race is reported as the branch having moved.
     pub async fn push(
         &self,
-        ReadyPush { update, upload, tree, local_ref, reading }: ReadyPush,
+        ReadyPush { update, upload, source, reading }: ReadyPush,
         claim: &Claim,
     ) -> Result<(), PushFailure> {
         let sent = match upload {
@@ -172,14 +164,13 @@ impl WorkspaceGit {
         };
         match sent {
             Ok(()) => {
-                let arguments = [update.branch.as_str(), update.new.as_str(), &local_ref];
-                // The push stands even if the checkout cannot note it.
-                let _ = tree.run(Step::TRACK, &arguments, None).await;
+                source.note_pushed(&update).await;
                 Ok(())
             }
             Err(PushFailure::NotApplied(refusal @ GitError::Rejected(_))) => {
                 let race = self.lost_race(&reading, update).await;
-                Err(PushFailure::NotApplied(race.map_or(tree.redact(refusal), GitError::from)))
+                let refusal = race.map_or(refusal, GitError::from);
+                Err(PushFailure::NotApplied(refusal.redacted(&source.redactor())))
             }
             Err(failure) => Err(failure),
         }
@@ -202,7 +193,7 @@ impl WorkspaceGit {
 impl CheckedPush {
     /// What an approver is shown. It costs two git processes, and a pass over megabytes of text.
     pub async fn preview(&self) -> Result<PushPreview, GitError> {
-        let (report, redactor) = (self.report.clone(), self.tree.redactor.clone());
+        let (report, redactor) = (self.report.clone(), self.source.redactor());
         let log = self.quarantine.log().await?;
         let preview =
             tokio::task::spawn_blocking(move || PushPreview::new(&report, &log, &redactor));
@@ -214,46 +205,18 @@ impl CheckedPush {
         let update = self.report.update;
         let is_there = update.old.as_ref() == Some(&update.new);
         let upload = if is_there { None } else { Some(self.quarantine.ready(permit).await?) };
-        Ok(ReadyPush {
-            update,
-            upload,
-            tree: self.tree,
-            local_ref: self.local_ref,
-            reading: self.reading,
-        })
+        Ok(ReadyPush { update, upload, source: self.source, reading: self.reading })
     }
-}
-
-/// The workspace gives one object id and a pack. It never gets to name a ref.
-async fn export(
-    push: &UncheckedPush,
-    mirror: &dyn Mirror,
-    published: &[CommitSha],
-) -> Result<(Outgoing, Box<dyn Quarantine>), GitError> {
-    let mut revisions = format!("{}\n", push.commit);
-    for shared in mirror.known(&push.held).await? {
-        let _ = writeln!(revisions, "^{shared}");
-    }
-    let (mut reader, mut writer) = tokio::io::duplex(PIPE_BYTES);
-    let write = async move {
-        let mut input = revisions.as_bytes();
-        let written = push.tree.stream(Step::EXPORT, &[], Some(&mut input), &mut writer).await;
-        written.map_err(|error| match error {
-            GitError::Step(said) => GitError::BadExport(said),
-            other => other,
-        })
-    };
-    Ok(tokio::try_join!(write, mirror.quarantine(&mut reader, &push.commit, published))?.1)
 }
 
 /// A branch that a base contains has nothing to merge, and GitHub closes its pull request.
 async fn check_beyond_bases(
-    site: &Site<'_>,
+    context: &GitContext<'_>,
     mirror: &dyn Mirror,
     refs: &Refs,
     push: &UncheckedPush,
 ) -> Result<(), GitError> {
-    for base in site.policy.base_branches().iter().chain([&refs.default_branch]) {
+    for base in context.policy.base_branches().iter().chain([&refs.default_branch]) {
         if let Some(tip) = refs.branch(base)
             && mirror.is_ancestor(&push.commit, tip).await?
         {
@@ -264,10 +227,10 @@ async fn check_beyond_bases(
     Ok(())
 }
 
-fn check_content(site: &Site<'_>, outgoing: &Outgoing) -> Result<Permissions, Violation> {
+fn check_content(context: &GitContext<'_>, outgoing: &Outgoing) -> Result<Permissions, Violation> {
     if let Some(octopus) = outgoing.commits.iter().find(|commit| commit.parents.len() > 2) {
         return Err(Violation::OctopusMerge(octopus.sha.clone()));
     }
-    let permissions = site.policy.check_paths(outgoing.files.iter().map(|file| &*file.path))?;
+    let permissions = context.policy.check_paths(outgoing.files.iter().map(|file| &*file.path))?;
     outgoing.lfs_pointer.clone().map_or(Ok(permissions), |path| Err(Violation::LfsPointer(path)))
 }

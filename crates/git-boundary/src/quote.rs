@@ -28,7 +28,7 @@ pub(crate) fn shortened(name: &str) -> String {
 }
 
 /// What git or a server said, in double quotes that it cannot close.
-pub(crate) fn message(text: &str) -> String {
+pub fn message(text: &str) -> String {
     let start: String = text.trim().chars().take(MAX_MESSAGE_CHARS).collect();
     format!("\"{}\"", visible(&start.replace('\\', r"\\").replace('"', "\\\""), usize::MAX))
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use async_trait::async_trait;
 use novo_grants::{Permit, Repository};
 use novo_journal::Claim;
-use novo_workspaces::HeaderRule;
+use novo_primitives::SecretString;
 use serde::{Deserialize, Serialize};
 use tokio::io::AsyncRead;
 
@@ -20,11 +20,15 @@ pub trait GitRemote: Send + Sync {
     /// Asks GitHub, never a cache, for the default branch and for those of `names` that exist.
     async fn list_refs(&self, permit: &Permit, names: &[String]) -> Result<Refs, GitError>;
 
+    /// Git goes by name, and any token reads a public repository. This fails if the permit's name
+    /// has passed to another. A download checks that itself, and GitHub refuses a push there.
+    async fn check_name(&self, permit: &Permit) -> Result<(), GitError>;
+
     /// The repository's mirror, holding the whole history of every one of `refs`.
     async fn mirror(&self, permit: &Permit, refs: &Refs) -> Result<Box<dyn Mirror>, GitError>;
 
     /// A token for one fetch by a sandbox, which nothing else uses.
-    async fn lend(&self, permit: &Permit) -> Result<Box<dyn Loan>, GitError>;
+    async fn fetch_token(&self, permit: &Permit) -> Result<Box<dyn FetchToken>, GitError>;
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -54,7 +58,7 @@ pub trait Mirror: Send + Sync {
     /// stands for a new checkout, which alone may get a seed.
     async fn packs(&self, held: Option<&[CommitSha]>) -> Result<Packs, GitError>;
 
-    /// Reads a workspace's pack, and checks that with this mirror it makes `tip` a sound commit.
+    /// Reads a pack that nobody vouches for, and checks that with this mirror it makes `tip` a sound commit.
     /// What is not in the history of `published` counts as outgoing.
     async fn quarantine(
         &self,
@@ -167,9 +171,12 @@ pub enum PushFailure {
 
 /// A read-only token for one repository. Dropping it revokes it too.
 #[async_trait]
-pub trait Loan: Send + Sync {
-    /// Adds the token to the repository's two fetch URLs, and to nothing else.
-    fn rule(&self) -> HeaderRule;
+pub trait FetchToken: Send + Sync {
+    /// The repository's two fetch URLs. The token may be sent to these and to nothing else.
+    fn urls(&self) -> Vec<String>;
+
+    /// The value of an `Authorization` header.
+    fn authorization(&self) -> SecretString;
 
     /// `text` without any form of the token.
     fn redact(&self, text: &str) -> String;

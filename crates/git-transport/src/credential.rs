@@ -1,11 +1,12 @@
-//! The token that a session's requests carry. It reaches what a permit allows and no more.
+//! The token that a client's requests carry. It reaches what a permit allows and no more.
 
 use std::{sync::Arc, time::Duration};
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use novo_connections::{Connections, Token, TokenError};
 use novo_git_boundary::GitError;
 use novo_grants::Permit;
-use novo_primitives::Timestamp;
+use novo_primitives::{SecretString, Timestamp};
 
 /// How long GitHub's servers can take to learn of a token.
 const SETTLING_TIME: Duration = Duration::from_secs(5);
@@ -39,13 +40,18 @@ impl Credential {
         }
     }
 
+    /// The value of an `Authorization` header for git.
+    pub(crate) fn authorization(&self) -> SecretString {
+        let pair = format!("x-access-token:{}", self.token().expose_secret());
+        format!("Basic {}", BASE64_STANDARD.encode(pair)).into()
+    }
+
     /// Whether GitHub may still be refusing it because it is new.
     pub(crate) fn is_settling(&self, now: Timestamp) -> bool {
         self.token().minted_at().is_some_and(|minted| now.since(minted) < SETTLING_TIME)
     }
 
-    /// Git goes by name, so this comes before each download: a public repository may have taken
-    /// the name since the token was minted.
+    /// Git goes by name, and a public repository may have taken that since the token was minted.
     pub(crate) async fn check_name(
         &self,
         source: &Arc<Connections>,

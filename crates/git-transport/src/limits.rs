@@ -20,7 +20,7 @@ pub struct Limits {
     pub git_memory_bytes: u64,
     /// How long one git process may run, a download included.
     pub git_time: Duration,
-    /// How long GitHub or a workspace may send nothing.
+    /// How long GitHub or the source of a push may send nothing.
     pub stall: Duration,
 }
 

@@ -21,7 +21,7 @@ pub(crate) use self::{
 use crate::{
     host::{Failure, HostGit, fault, read_output},
     objects::{Objects, Pack, revisions},
-    wire::Session,
+    wire::RepositoryClient,
 };
 
 /// The name under which the default branch's tip is remembered.
@@ -53,17 +53,17 @@ impl Mirror {
     }
 
     /// Fetches what it lacks of `refs`.
-    async fn fill(&self, session: &mut Session, refs: &Refs) -> Result<(), GitError> {
+    async fn fill(&self, client: &mut RepositoryClient, refs: &Refs) -> Result<(), GitError> {
         let _filling = self.filling.lock().await;
         // The first pack holds the default branch and nothing else, so it is the seed as it is.
         let default = refs.branch(&refs.default_branch);
         if let Some(tip) = default.filter(|_| self.state.lock().is_empty()) {
-            let pack = self.fetch(session, std::slice::from_ref(tip)).await?;
+            let pack = self.fetch(client, std::slice::from_ref(tip)).await?;
             self.state.lock().set_seed(DEFAULT_BRANCH, tip, pack);
         }
         let wanted = self.lacks(refs);
         if !wanted.is_empty() {
-            let pack = self.fetch(session, &wanted).await?;
+            let pack = self.fetch(client, &wanted).await?;
             self.state.lock().add_pack(pack);
         }
         self.remember(refs);
@@ -79,14 +79,18 @@ impl Mirror {
     }
 
     /// The pack is indexed beside the mirror and moved in whole, so a broken fetch leaves nothing.
-    async fn fetch(&self, session: &mut Session, wanted: &[CommitSha]) -> Result<Pack, GitError> {
+    async fn fetch(
+        &self,
+        client: &mut RepositoryClient,
+        wanted: &[CommitSha],
+    ) -> Result<Pack, GitError> {
         let git = &self.objects.git;
         let _slot = git.downloads.take(self.objects.organization).await;
         let scratch = self.objects.scratch()?;
         let held = self.state.lock().tips();
         let download = async |stdin: Option<_>, stdout| {
             let stdin = stdin.expect("it is piped");
-            let sending = session.fetch(wanted, &held, stdin, git.limits.mirror_bytes);
+            let sending = client.fetch(wanted, &held, stdin, git.limits.mirror_bytes);
             Ok(tokio::try_join!(sending, read_output(stdout))?.1)
         };
         let arguments = ["index-pack", "--stdin", "--fix-thin"];
@@ -113,7 +117,7 @@ impl Mirror {
         }
         state
             .add_pack(self.objects.pack_into(&objects, &revisions(&before.tips(), default)).await?);
-        state.mark_compact();
+        state.note_compacted_size();
         Ok(Self::new(objects, state))
     }
 

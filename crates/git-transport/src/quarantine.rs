@@ -1,4 +1,4 @@
-//! A workspace's pack: stored apart, checked, and replaced by one of the gateway's making.
+//! A push's pack: stored apart, checked, and replaced by one of the gateway's making.
 
 mod contents;
 mod history;
@@ -18,13 +18,13 @@ use crate::{
     host::Failure,
     mirror::MirrorView,
     objects::{Objects, Pack, revisions},
-    wire::Session,
+    wire::RepositoryClient,
 };
 
 /// A smaller request is on its way whole before any refusal can cut it off.
 const PROBE_ABOVE_BYTES: u64 = 64 << 10;
 
-pub(crate) struct Checked {
+pub(crate) struct CheckedPack {
     view: MirrorView,
     tip: CommitSha,
     /// The outgoing commits.
@@ -42,7 +42,7 @@ pub(crate) async fn check(
     pack: &mut (dyn AsyncRead + Send + Unpin),
     tip: &CommitSha,
     published: &[CommitSha],
-) -> Result<(Outgoing, Checked), GitError> {
+) -> Result<(Outgoing, CheckedPack), GitError> {
     let mirror = &view.mirror.objects;
     let slot = mirror.git.quarantines.take(mirror.organization).await;
     let (received, rebuilt) = (mirror.scratch()?, mirror.sibling()?);
@@ -54,21 +54,24 @@ pub(crate) async fn check(
     };
     let whole = async {
         intake::index(&received, pack).await?;
-        // Walking from the tip leaves out whatever else the workspace put in its pack.
+        // Walking from the tip leaves out whatever else the source put in its pack.
         tokio::try_join!(inspect, received.pack_into(&rebuilt, &range))
     };
     let (outgoing, pack) = whole.await.map_err(|failure| match failure {
         Failure::Exited { said, .. } => {
             let folder = received.path.parent().unwrap_or(&received.path);
-            GitError::BadExport(said.replace(&*folder.to_string_lossy(), ""))
+            GitError::BadPack(said.replace(&*folder.to_string_lossy(), ""))
         }
         Failure::Other(error) => error,
     })?;
-    Ok((outgoing, Checked { view, tip: tip.clone(), range, received, rebuilt, pack, _slot: slot }))
+    Ok((
+        outgoing,
+        CheckedPack { view, tip: tip.clone(), range, received, rebuilt, pack, _slot: slot },
+    ))
 }
 
 #[async_trait]
-impl Quarantine for Checked {
+impl Quarantine for CheckedPack {
     async fn descends_from(&self, commit: &CommitSha) -> Result<bool, GitError> {
         self.received.is_ancestor(commit, &self.tip).await
     }
@@ -78,25 +81,26 @@ impl Quarantine for Checked {
     }
 
     async fn ready(self: Box<Self>, permit: &Permit) -> Result<Box<dyn PackUpload>, GitError> {
-        let mut session = Session::open(&self.view.http, permit).await?;
+        let mut client = RepositoryClient::open(&self.view.http, permit).await?;
         if self.pack.bytes > PROBE_ABOVE_BYTES {
-            session.probe_push().await?;
+            client.probe_push().await?;
         }
-        Ok(Box::new(Upload { checked: *self, session }))
+        Ok(Box::new(Upload { checked: *self, client }))
     }
 }
 
 struct Upload {
-    checked: Checked,
-    session: Session,
+    checked: CheckedPack,
+    client: RepositoryClient,
 }
 
 #[async_trait]
 impl PackUpload for Upload {
     async fn send(self: Box<Self>, claim: &Claim, update: &RefUpdate) -> Result<(), PushFailure> {
-        let Self { checked: Checked { view, tip, rebuilt, pack, _slot, .. }, mut session } = *self;
+        let Self { checked: CheckedPack { view, tip, rebuilt, pack, _slot, .. }, mut client } =
+            *self;
         let [file, _] = rebuilt.files_of(&pack);
-        session.push(claim, update, &file).await?;
+        client.push(claim, update, &file).await?;
         view.adopt(&rebuilt, pack, &update.branch.full_ref(), &tip);
         Ok(())
     }

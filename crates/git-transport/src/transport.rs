@@ -2,11 +2,10 @@ use std::{io, path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use novo_connections::Connections;
-use novo_git_boundary::{GitError, GitRemote, Loan, Mirror, Refs};
+use novo_git_boundary::{FetchToken, GitError, GitRemote, Mirror, Refs};
 use novo_grants::{Permit, Repository, Scope};
 use novo_network::Network;
-use novo_primitives::Ambient;
-use novo_workspaces::HeaderRule;
+use novo_primitives::{Ambient, SecretString};
 use url::Url;
 
 use crate::{
@@ -14,7 +13,7 @@ use crate::{
     credential::Credential,
     host::fault,
     mirror::{Key, MirrorView, Mirrors},
-    wire::{Http, Session},
+    wire::{Http, RepositoryClient},
 };
 
 pub struct TransportSettings {
@@ -67,11 +66,16 @@ impl GitRemote for GitTransport {
     }
 
     async fn list_refs(&self, permit: &Permit, names: &[String]) -> Result<Refs, GitError> {
-        let listed = Session::open(&self.http, permit).await?.list_refs(names).await;
+        let listed = RepositoryClient::open(&self.http, permit).await?.list_refs(names).await;
         if matches!(listed, Err(GitError::Denied { status: 401 | 403 | 404, .. })) {
             self.mirrors.remove(Key::of(permit)?);
         }
         listed
+    }
+
+    async fn check_name(&self, permit: &Permit) -> Result<(), GitError> {
+        let connections = &self.http.connections;
+        Credential::shared(connections, permit).await?.check_name(connections, permit).await
     }
 
     async fn mirror(&self, permit: &Permit, refs: &Refs) -> Result<Box<dyn Mirror>, GitError> {
@@ -80,25 +84,28 @@ impl GitRemote for GitTransport {
         Ok(Box::new(MirrorView { mirrors, mirror, http, refs: refs.clone() }))
     }
 
-    async fn lend(&self, permit: &Permit) -> Result<Box<dyn Loan>, GitError> {
+    async fn fetch_token(&self, permit: &Permit) -> Result<Box<dyn FetchToken>, GitError> {
         if !matches!(permit.scope(), Scope::Repositories { permissions, .. } if *permissions == permissions.read_only())
         {
-            return Err(fault("a token that can write is never lent"));
+            return Err(fault("a token that can write is never given to a sandbox"));
         }
         let credential = Credential::single_use(&self.http.connections, permit).await?;
-        let mut session = Session::with(&self.http, permit, credential)?;
+        let mut client = RepositoryClient::with(&self.http, permit, credential)?;
         // Waits until GitHub accepts the new token, since git in the sandbox would not try twice.
-        session.list_refs(&[]).await?;
-        Ok(Box::new(session))
+        client.list_refs(&[]).await?;
+        Ok(Box::new(client))
     }
 }
 
 #[async_trait]
-impl Loan for Session {
-    fn rule(&self) -> HeaderRule {
+impl FetchToken for RepositoryClient {
+    fn urls(&self) -> Vec<String> {
         let paths = ["info/refs?service=git-upload-pack", "git-upload-pack"];
-        let urls = paths.map(|path| format!("{}/{path}", self.url)).into();
-        HeaderRule { urls, authorization: self.authorization() }
+        paths.map(|path| format!("{}/{path}", self.url)).into()
+    }
+
+    fn authorization(&self) -> SecretString {
+        self.credential.authorization()
     }
 
     fn redact(&self, text: &str) -> String {

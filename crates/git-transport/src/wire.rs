@@ -4,7 +4,7 @@ mod client;
 mod fetch;
 mod packets;
 mod push;
-mod session;
+mod requests;
 
 pub(crate) use client::Http;
-pub(crate) use session::Session;
+pub(crate) use requests::RepositoryClient;

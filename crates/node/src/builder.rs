@@ -1,9 +1,9 @@
 use std::{num::NonZeroU16, sync::Arc};
 
-use novo_git_boundary::Delivery;
 use novo_primitives::{Ambient, Clock};
 use novo_runtime::ToolProvider;
 use novo_signing::system_ambient;
+use novo_workspace_git::Delivery;
 use novo_workspaces::SandboxProvider;
 
 use crate::{

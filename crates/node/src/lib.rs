@@ -16,10 +16,10 @@ pub use builder::Builder;
 pub use data::Data;
 pub use error::Error;
 pub use node::Node;
-pub use novo_git_boundary::Delivery;
 pub use novo_github_client::{AppCredentials, ClientSettings, GithubUrls};
 pub use novo_runtime::{AgentSetup, ToolProvider};
 pub use novo_signing::MasterKey;
+pub use novo_workspace_git::Delivery;
 pub use options::{
     BubblewrapOptions, DataOptions, GithubOptions, OutboundOptions, WorkspaceOptions,
 };

@@ -1,9 +1,11 @@
 #![doc = include_str!("../README.md")]
 
 mod error;
+mod redactor;
 mod reply;
 mod text;
 
 pub use error::{ErrorCode, ToolError};
+pub use redactor::{Cut, Redactor};
 pub use reply::Reply;
 pub use text::{Fence, Text, visible};

@@ -10,7 +10,6 @@ mod memory;
 mod network_policy;
 mod open;
 mod provider;
-mod redactor;
 mod runs;
 mod sandbox_slots;
 mod secrets;
@@ -25,12 +24,12 @@ pub use error::{SandboxError, WorkspaceError};
 pub use files::{Entry, EntryKind, FileSlice, Found, ListQuery, Match, ReadQuery, SearchQuery};
 pub use memory::MemoryWorkspaceStore;
 pub use network_policy::{HeaderRule, NetworkPolicy, PolicySnapshot};
+pub use novo_replies::{Cut, Redactor};
 pub use open::OpenWorkspace;
 pub use provider::{
     Command, CommitIdentity, Exit, IdentitySource, Sandbox, SandboxProvider, SandboxSettings,
     Streams, Tree,
 };
-pub use redactor::{Cut, Redactor};
 pub use runs::{Interruption, RunEnd};
 pub use secrets::{ProjectedSecrets, Variable};
 pub use service::{Node, Workspaces, WorkspacesSettings};

@@ -20,7 +20,7 @@ use crate::{
     Limits,
     host::{HostGit, fault},
     objects::{Objects, remove_in_background},
-    wire::{Http, Session},
+    wire::{Http, RepositoryClient},
 };
 
 pub(crate) struct Mirrors {
@@ -82,11 +82,11 @@ impl Mirrors {
             return Ok(mirror);
         }
         let (mirrors, refs) = (self.clone(), refs.clone());
-        let mut session = Session::open(http, permit).await?;
-        session.credential.check_name(&http.connections, permit).await?;
+        let mut client = RepositoryClient::open(http, permit).await?;
+        client.credential.check_name(&http.connections, permit).await?;
         // A download that outlasts its caller's patience goes on, so that the next call finds it done.
         let filling = tokio::spawn(async move {
-            let filled = mirror.fill(&mut session, &refs).await;
+            let filled = mirror.fill(&mut client, &refs).await;
             // A fill that failed may still have added the seed.
             mirrors.tend(&mirror);
             filled.map(|()| mirror)

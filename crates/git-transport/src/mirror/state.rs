@@ -87,7 +87,7 @@ impl State {
     pub(super) fn set_seed(&mut self, name: &str, tip: &CommitSha, pack: Pack) {
         self.set_tip(name, tip);
         self.seed = Some((tip.clone(), pack));
-        self.mark_compact();
+        self.note_compacted_size();
     }
 
     pub(super) fn add_pack(&mut self, pack: Pack) {
@@ -96,7 +96,7 @@ impl State {
         }
     }
 
-    pub(super) fn mark_compact(&mut self) {
+    pub(super) fn note_compacted_size(&mut self) {
         self.compact_bytes = self.bytes();
     }
 

@@ -25,7 +25,7 @@ pub(super) async fn check(
     let max_bytes = objects.git.limits.file_bytes;
     let read = async |mut batch| {
         if next_object(&mut batch, max_bytes, "the commit").await?.kind != "commit" {
-            return Err(GitError::BadExport("HEAD is not a commit".into()));
+            return Err(GitError::BadPack("HEAD is not a commit".into()));
         }
         let mut pointer = None;
         for path in files.values() {
@@ -55,7 +55,7 @@ async fn next_object(
     let parsed = header.trim_end().split_once(' ');
     let (kind, size) = parsed
         .and_then(|(kind, size)| Some((kind.to_owned(), size.parse::<u64>().ok()?)))
-        .ok_or_else(|| GitError::BadExport("an object is missing".into()))?;
+        .ok_or_else(|| GitError::BadPack("an object is missing".into()))?;
     if size > max_bytes {
         return Err(GitError::FileTooLarge { path: name.to_owned(), size, limit: max_bytes });
     }

@@ -17,7 +17,7 @@ pub(super) struct History {
 }
 
 pub(super) async fn read(objects: &Objects, range: &str) -> Result<History, Failure> {
-    let unreadable = || GitError::BadExport("its history was unreadable".into());
+    let unreadable = || GitError::BadPack("its history was unreadable".into());
     // For a merge, this lists the files that differ from all of its parents.
     let listed = log(objects, range, &["--diff-merges=combined"]).await?;
     let (commits, mut changes) = parse(&listed).ok_or_else(unreadable)?;

@@ -41,7 +41,7 @@ async fn spool(
     let mut total = 0;
     loop {
         let read = tokio::time::timeout(limits.stall, pack.read_buf(&mut chunk)).await;
-        let length = read.map_err(|_| GitError::BadExport("its pack stalled".into()))??;
+        let length = read.map_err(|_| GitError::BadPack("its pack stalled".into()))??;
         total += length as u64;
         if total > limits.push_bytes {
             return Err(too_large(limits.push_bytes, "bytes"));
@@ -59,7 +59,7 @@ async fn spool(
 fn object_count(file: &mut File) -> Result<u32, Failure> {
     let mut header = [0; 12];
     file.rewind()?;
-    file.read_exact(&mut header).map_err(|_| GitError::BadExport("it gave no pack".into()))?;
+    file.read_exact(&mut header).map_err(|_| GitError::BadPack("it gave no pack".into()))?;
     file.rewind()?;
     let [.., a, b, c, d] = header;
     Ok(u32::from_be_bytes([a, b, c, d]))

@@ -6,9 +6,9 @@ use novo_git_boundary::{BranchName, CommitSha, GitError, Refs};
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 
 use super::{
-    Session,
+    RepositoryClient,
     packets::{DATA, DELIMITER, FATAL, FLUSH, packet},
-    session::Service,
+    requests::Service,
 };
 
 /// A name is asked for as a prefix, so the answer can hold many more refs than were meant.
@@ -26,7 +26,7 @@ fn broken(error: io::Error) -> GitError {
     GitError::Unavailable(format!("its reply broke off ({error})"))
 }
 
-impl Session {
+impl RepositoryClient {
     pub(crate) async fn list_refs(&mut self, names: &[String]) -> Result<Refs, GitError> {
         let options = ["symrefs", "peel", "unborn", "ref-prefix HEAD"].map(String::from);
         let prefixes = names.iter().map(|name| format!("ref-prefix {name}"));

@@ -12,9 +12,9 @@ use tokio::io::AsyncRead;
 use tokio_util::io::ReaderStream;
 
 use super::{
-    Session,
+    RepositoryClient,
     packets::{DATA, FLUSH, Packets, packet},
-    session::{Call, Service},
+    requests::{Call, Service},
 };
 use crate::host::fault;
 
@@ -24,7 +24,7 @@ const MAX_REPORT_BYTES: usize = 64 << 10;
 /// An upload that is slower than this on average is given up.
 const MIN_BYTES_PER_SECOND: u64 = 256 << 10;
 
-impl Session {
+impl RepositoryClient {
     /// Has the token accepted by a push of nothing. A server that refuses a large upload may hang
     /// up in the middle of it, which would leave the outcome unknown.
     pub(crate) async fn probe_push(&mut self) -> Result<(), GitError> {

@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
 use novo_connections::Connections;
-use novo_git_boundary::WorkspaceGit;
 use novo_git_transport::{GitTransport, Limits, TransportSettings};
 use novo_network::Network;
+use novo_workspace_git::WorkspaceGit;
 use novo_workspaces::Workspaces;
 use tokio::task::JoinSet;
 

@@ -1,13 +1,13 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use novo_git_boundary::WorkspaceGit;
 use novo_grants::{Grant, Permissions, Repository};
 use novo_journal::{Action, JournalStore};
 use novo_tools::{
     Audience, Call, CallContext, ErrorCode, Finding, Instructions, ToolError, ToolFamily, ToolSpec,
     Upstream,
 };
+use novo_workspace_git::WorkspaceGit;
 use novo_workspaces::ManagedConfig;
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -5,6 +5,7 @@ mod direct;
 mod exports;
 mod mirrors;
 mod provider;
+mod request_bodies;
 mod window;
 
 use std::{
@@ -15,7 +16,7 @@ use std::{
 
 use github_sim::{GithubSim, Repository, Selection, Visibility};
 use novo_connections::{Connections, MemoryConnectionStore};
-use novo_git_boundary::{GitError, GitPolicy, GitRemote, Mirror, Site};
+use novo_git_boundary::{GitContext, GitError, GitPolicy, GitRemote, Mirror};
 use novo_git_transport::{GitTransport, Limits, TransportSettings};
 use novo_github_client::{AppCredentials, ClientSettings, GithubClient, GithubUrls};
 use novo_grants::{
@@ -25,6 +26,7 @@ use novo_network::Network;
 use novo_primitives::{OrganizationId, ThreadId};
 use novo_signing::system_ambient;
 use novo_storage::{Database, Storage};
+use novo_workspace_git::ThreadCheckout;
 use novo_workspaces::{ManagedConfig, Node, SandboxProvider, Workspaces, WorkspacesSettings};
 use tempfile::TempDir;
 
@@ -67,19 +69,9 @@ impl Embedded {
         self.mirror_of(&self.permit, &[]).await.unwrap()
     }
 
-    fn site<'a>(
-        &'a self,
-        thread: ThreadId,
-        policy: &'a GitPolicy,
-        workspace: &'a ManagedConfig,
-    ) -> Site<'a> {
-        Site {
-            thread,
-            repository: &self.permit.repositories()[0],
-            permit: self.permit.clone(),
-            policy,
-            workspace,
-        }
+    fn context<'a>(&'a self, thread: ThreadId, policy: &'a GitPolicy) -> GitContext<'a> {
+        let repository = &self.permit.repositories()[0];
+        GitContext { thread, repository, permit: self.permit.clone(), policy }
     }
 
     /// A node's workspaces, recorded in a database file that outlasts them.

@@ -72,6 +72,53 @@ async fn a_renamed_repository_keeps_its_checkout_its_mirror_and_its_branches() {
     thread.publish("novo/fix").await;
 }
 
+/// Renames `acme/app` unnoticed, and lets an empty public repository take its name.
+fn lose_the_name(world: &World) -> github_sim::Repository {
+    world.app.rename("product");
+    world.github.add_repository("acme/app", Visibility::Public)
+}
+
+#[tokio::test]
+async fn refs_of_a_repository_that_took_the_name_are_not_believed_though_nothing_is_downloaded() {
+    for tool in [CHECKOUT, "github_status"] {
+        let world = world().await;
+        let thread = Thread::start(&world).await;
+        lose_the_name(&world);
+        thread.run.failed(tool, json!({}), "repository_not_granted").await;
+        let output = &thread.run.completed(tool, json!({})).await["output"];
+        assert_eq!(output["sha"], world.app.branch("main").unwrap());
+    }
+}
+
+#[tokio::test]
+async fn a_push_never_lands_in_a_repository_that_took_the_name() {
+    for is_empty in [true, false] {
+        let world = world().await;
+        let thread = Thread::start(&world).await;
+        thread.publish("novo/a").await;
+        let newcomer = lose_the_name(&world);
+        if !is_empty {
+            newcomer.write("README.md", "Not granted\n");
+        }
+        let before = newcomer.refs();
+        let call = thread.run.call(PUSH, json!({"branch": "novo/b"})).await;
+        assert_eq!((&call["status"], newcomer.refs()), (&json!("failed"), before), "{call:#}");
+    }
+}
+
+#[tokio::test]
+async fn a_lost_push_is_not_looked_for_in_a_repository_that_took_the_name() {
+    let world = world().await;
+    let thread = Thread::start(&world).await;
+    thread.commit("notes.txt").await;
+    world.github.inject(Fault::on("POST", PUSHES).after_applying().drop_connection());
+    let lost = thread.run.call(PUSH, json!({"branch": "novo/a"})).await;
+    lose_the_name(&world);
+    let action = world.reconcile(&lost).await;
+    assert_has(text(&action["review"]["reason"]), "belongs to another repository");
+    assert_eq!(world.reconcile(&lost).await["verdict"], "happened");
+}
+
 #[tokio::test]
 async fn a_recreated_repository_gets_nothing_of_the_old_ones() {
     let world = world().await;

@@ -4,9 +4,10 @@ mod checkout;
 mod push;
 mod status;
 
-use novo_git_boundary::{CommitSha, Site, WorkspaceGit};
+use novo_git_boundary::{CommitSha, GitBoundary, GitContext};
 use novo_grants::{Permission::Contents, Permissions};
 use novo_tools::{ToolError, visible};
+use novo_workspace_git::{ThreadCheckout, WorkspaceGit};
 
 use crate::github::{catalog::Entry, context::Github};
 
@@ -28,14 +29,21 @@ impl Github {
         &self.access.services.git
     }
 
-    fn site(&self) -> Result<Site<'_>, ToolError> {
-        Ok(Site {
+    fn git_boundary(&self) -> &GitBoundary {
+        self.git().boundary()
+    }
+
+    fn git_context(&self) -> Result<GitContext<'_>, ToolError> {
+        Ok(GitContext {
             thread: self.call.thread,
             repository: &self.target,
             permit: self.permit(Permissions::read(Contents))?,
             policy: self.policy(),
-            workspace: &self.access.workspace,
         })
+    }
+
+    fn checkout(&self) -> Result<ThreadCheckout<'_>, ToolError> {
+        Ok(ThreadCheckout { context: self.git_context()?, workspace: &self.access.workspace })
     }
 }
 

@@ -1,9 +1,9 @@
 //! Guard case 2, in a real sandbox that is allowed to reach the simulator.
 
 use github_sim::{Credential, Fault};
-use novo_git_boundary::{Delivery, Source, WorkspaceGit};
 use novo_network::AddressGuard;
 use novo_sandbox::{Bubblewrap, BubblewrapSettings};
+use novo_workspace_git::{Delivery, StartPoint, WorkspaceGit};
 use novo_workspaces::{Command, Network, Streams};
 use system_tests::{PATIENCE, Settings};
 
@@ -25,8 +25,8 @@ async fn direct_git_reaches_github_anonymously_before_during_and_after_a_checkou
     let workspace = workspaces.open(git.permit.organization(), thread).await.unwrap();
     let sandbox = workspace.sandbox(&config).await.unwrap();
     let service = WorkspaceGit::new(workspaces, Arc::new(git.transport.clone()), Delivery::Packs);
-    let site = git.site(thread, &policy, &config);
-    let checkout = async || service.checkout(&site, &Source::Base, None).await.unwrap();
+    let place = ThreadCheckout { context: git.context(thread, &policy), workspace: &config };
+    let checkout = async || service.checkout(&place, &StartPoint::Base, None).await.unwrap();
     checkout().await;
     git.repository.write("more.txt", "more\n");
     let before = git.repository.refs();

@@ -106,7 +106,7 @@ async fn a_stalled_stream_is_refused() {
     let (silent, _held_open) = tokio::io::duplex(1);
     tokio::time::pause();
     let checked = mirror.quarantine(&mut pack[..20].chain(silent), &tip, &[]).await;
-    assert!(matches!(checked, Err(GitError::BadExport(cause)) if cause.contains("stalled")));
+    assert!(matches!(checked, Err(GitError::BadPack(cause)) if cause.contains("stalled")));
 }
 
 #[tokio::test]

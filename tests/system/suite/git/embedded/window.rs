@@ -1,8 +1,8 @@
 //! Guard case 11: the credential window, with real git behind a header-injecting proxy.
 
 use github_sim::{Fault, InjectedFault, Lag};
-use novo_git_boundary::{CheckedOut, Delivery, Source, WorkspaceGit};
 use novo_replies::{ErrorCode, ToolError};
+use novo_workspace_git::{CheckedOut, Delivery, StartPoint, WorkspaceGit};
 use novo_workspaces::WorkspaceError;
 
 use super::{
@@ -50,12 +50,15 @@ impl Embedder {
         WorkspaceGit::new(self.workspaces.clone(), remote, Delivery::Window)
     }
 
-    fn site(&self) -> Site<'_> {
-        self.git.site(self.thread, &self.policy, &self.config)
+    fn thread_checkout(&self) -> ThreadCheckout<'_> {
+        ThreadCheckout {
+            context: self.git.context(self.thread, &self.policy),
+            workspace: &self.config,
+        }
     }
 
     async fn checkout(&self) -> Result<CheckedOut, ToolError> {
-        Ok(self.service().checkout(&self.site(), &Source::Base, None).await?)
+        Ok(self.service().checkout(&self.thread_checkout(), &StartPoint::Base, None).await?)
     }
 
     /// Holds the sandbox's own fetch, which alone asks for an advertisement.
@@ -149,14 +152,15 @@ async fn no_write_token_is_ever_applied() {
     let embedder = Embedder::start(&[]).await;
     let Embedded { github, repository, transport, .. } = &embedder.git;
     let writing = permit(github, repository, Permissions::write(Contents));
-    assert!(transport.lend(&writing).await.is_err());
+    assert!(transport.fetch_token(&writing).await.is_err());
 
     embedder.checkout().await.unwrap();
     sh(&embedder.provider.tree, "cd app; git commit -q --allow-empty -m Change");
     embedder.provider.record.lock().most_in_force = 0;
-    let (service, site) = (embedder.service(), embedder.site());
-    let push = service.begin_push(&site, "novo/a").await.unwrap();
-    let checked = service.check_push(&site, push, None, false).await.unwrap();
+    let (service, checkout) = (embedder.service(), embedder.thread_checkout());
+    let push = service.begin_push(&checkout, "novo/a").await.unwrap().push;
+    let checked =
+        service.boundary().check_push(&checkout.context, push, None, false).await.unwrap();
     assert_eq!(checked.report.outgoing.commits.len(), 1);
     checked.ready(&writing).await.unwrap();
     assert_eq!(embedder.provider.record.lock().most_in_force, 0);

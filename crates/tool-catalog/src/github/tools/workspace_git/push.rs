@@ -5,7 +5,6 @@ use std::fmt::Write as _;
 use async_trait::async_trait;
 use novo_git_boundary::{
     CheckedPush, GitError, PushEvidence, PushFailure, PushReport, ReadyPush, RefUpdate,
-    UncheckedPush,
 };
 use novo_grants::{Permission::Contents, Permissions, Permit, Repository};
 use novo_journal::{Action, Claim, Evidence, Outcome, ToolUse};
@@ -13,6 +12,7 @@ use novo_tools::{
     Call, Dispatch, Effect, Finding, Plan, ReadyDispatch, Repeat, Reply, ToolError, Write,
     WriteSteps, deserialize,
 };
+use novo_workspace_git::LocalPush;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -46,7 +46,7 @@ pub(super) fn entry() -> Entry {
         let tool: PushBranch = deserialize(&input)?;
         let github = Github::open(invocation, &input)?;
         let lock = Some(tool.branch.clone());
-        let write = github.write(tool, |tool, github| Unplanned { tool, github, push: None });
+        let write = github.write(tool, |tool, github| PushSteps { tool, github, push: None });
         Ok(Call::Write(Write { repeat: Repeat::SetsState, lock, ..write }))
     };
     Entry {
@@ -67,29 +67,31 @@ struct Facts {
     is_head_elsewhere: bool,
 }
 
-struct Unplanned {
+struct PushSteps {
     tool: PushBranch,
     github: Github,
-    push: Option<UncheckedPush>,
+    push: Option<LocalPush>,
 }
 
-impl Unplanned {
+impl PushSteps {
     /// The checkout is read once, so the commit that is matched, shown and sent is the same one.
-    async fn take_push(&mut self) -> Result<UncheckedPush, ToolError> {
+    async fn take_push(&mut self) -> Result<LocalPush, ToolError> {
         match self.push.take() {
             Some(push) => Ok(push),
-            None => {
-                Ok(self.github.git().begin_push(&self.github.site()?, &self.tool.branch).await?)
-            }
+            None => Ok(self
+                .github
+                .git()
+                .begin_push(&self.github.checkout()?, &self.tool.branch)
+                .await?),
         }
     }
 }
 
 #[async_trait]
-impl WriteSteps for Unplanned {
+impl WriteSteps for PushSteps {
     async fn local_facts(&mut self) -> Result<Option<String>, ToolError> {
         let push = self.take_push().await?;
-        Ok(Some(self.push.insert(push).commit().to_string()))
+        Ok(Some(self.push.insert(push).push.commit().to_string()))
     }
 
     async fn still_holds(&mut self, earlier: &Action) -> Result<Option<bool>, ToolError> {
@@ -98,12 +100,13 @@ impl WriteSteps for Unplanned {
     }
 
     async fn plan(mut self: Box<Self>) -> Result<Plan, ToolError> {
-        let push = self.take_push().await?;
+        let LocalPush { push, is_head } = self.take_push().await?;
         let Self { tool, github, .. } = *self;
-        let is_head_elsewhere = !push.is_head();
         let owned = branches::owned(&github, push.branch()).await?;
-        let checked =
-            github.git().check_push(&github.site()?, push, owned.as_ref(), tool.force).await?;
+        let checked = github
+            .git_boundary()
+            .check_push(&github.git_context()?, push, owned.as_ref(), tool.force)
+            .await?;
 
         let report = &checked.report;
         let facts = Facts {
@@ -111,7 +114,7 @@ impl WriteSteps for Unplanned {
             commits: report.outgoing.commits.len(),
             changed_files: report.outgoing.files.len(),
             is_rewrite: report.is_rewrite,
-            is_head_elsewhere,
+            is_head_elsewhere: !is_head,
         };
         let input = json!({"repository": github.name(), "ref": tool.branch});
         let verify = Some(ToolUse { name: GetCommit::NAME.into(), input });
@@ -126,7 +129,7 @@ impl WriteSteps for Unplanned {
             pinned: Some(report.update.new.to_string()),
             branch: Some(tool.branch),
             evidence: Evidence { verify, facts: json!(facts), creates: false },
-            dispatch: Box::new(Planned { github, facts, permit, checked }),
+            dispatch: Box::new(PushDispatch { github, facts, permit, checked }),
         })
     }
 }
@@ -160,7 +163,7 @@ fn summary(github: &Github, report: &PushReport, force: bool) -> String {
     line
 }
 
-struct Planned {
+struct PushDispatch {
     github: Github,
     facts: Facts,
     permit: Permit,
@@ -168,7 +171,7 @@ struct Planned {
 }
 
 #[async_trait]
-impl Dispatch for Planned {
+impl Dispatch for PushDispatch {
     async fn background(&mut self) -> Result<Map<String, Value>, ToolError> {
         Ok(fields_of(self.checked.preview().await?))
     }
@@ -176,21 +179,21 @@ impl Dispatch for Planned {
     async fn ready(self: Box<Self>) -> Result<Box<dyn ReadyDispatch>, ToolError> {
         let Self { github, facts, permit, checked } = *self;
         github.access.services.api.pace_write(&permit, github.call.agent).await?;
-        Ok(Box::new(Ready { push: checked.ready(&permit).await?, github, facts }))
+        Ok(Box::new(ReadyPushDispatch { push: checked.ready(&permit).await?, github, facts }))
     }
 }
 
-struct Ready {
+struct ReadyPushDispatch {
     github: Github,
     facts: Facts,
     push: ReadyPush,
 }
 
 #[async_trait]
-impl ReadyDispatch for Ready {
+impl ReadyDispatch for ReadyPushDispatch {
     async fn send(self: Box<Self>, claim: &Claim) -> Outcome {
         let Self { github, facts, push } = *self;
-        match github.git().push(push, claim).await {
+        match github.git_boundary().push(push, claim).await {
             Ok(()) => Outcome::Completed(reply(&github, &facts)),
             Err(PushFailure::NotApplied(error)) => Outcome::Failed(explain(error)),
             Err(PushFailure::Unknown(cause)) => Outcome::Unknown { cause },
@@ -211,7 +214,7 @@ fn explain(error: GitError) -> ToolError {
 
 fn reply(github: &Github, facts: &Facts) -> Reply {
     let RefUpdate { branch, old, new } = &facts.update;
-    let url = github.git().branch_url(&github.target, branch);
+    let url = github.git_boundary().branch_url(&github.target, branch);
     let mut text = github.text();
     if old.as_ref() == Some(new) {
         text.line(format_args!("`{branch}` was already at {new}: {url}"));
@@ -242,7 +245,7 @@ fn reply(github: &Github, facts: &Facts) -> Reply {
 async fn prove(invocation: Invocation, action: Action) -> Result<Finding, ToolError> {
     let (github, _) = Github::reopen(invocation, &action)?;
     let facts: Facts = deserialize(&action.intent.evidence.facts)?;
-    Ok(match github.git().find_push(&github.site()?, &facts.update).await? {
+    Ok(match github.git_boundary().find_push(&github.git_context()?, &facts.update).await? {
         PushEvidence::Landed => Finding::InEffect(reply(&github, &facts)),
         PushEvidence::Unchanged => Finding::Absent,
         PushEvidence::MovedElsewhere => {

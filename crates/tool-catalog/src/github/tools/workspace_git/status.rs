@@ -1,4 +1,4 @@
-//! How the checkout stands.
+//! The checkout's state, beside what GitHub has.
 
 use novo_grants::{Permission::Contents, Permissions};
 use novo_tools::{Reply, ToolError, visible};
@@ -23,7 +23,7 @@ impl Tool for Status {
 
 impl ReadTool for Status {
     async fn read(self, github: &Github) -> Result<Reply, ToolError> {
-        let mut status = github.git().status(&github.site()?).await?;
+        let mut status = github.git().status(&github.checkout()?).await?;
         let mut text = github.text();
         text.line(format_args!(
             "{} is in the folder `{}`, {}.",

@@ -2,11 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
+use novo_git_boundary::{BranchName, CommitSha, Seed};
 use novo_grants::Repository;
-use novo_workspaces::{Capture, Command, Exit, ManagedSteps, Redactor, Sandbox, Streams};
+use novo_workspaces::{
+    Capture, Command, Cut, Exit, ManagedSteps, Redactor, Sandbox, SandboxError, Streams,
+};
 use tokio::io::{AsyncRead, AsyncWrite};
 
-use crate::{BranchName, CommitSha, GitError, Seed, Site};
+use crate::{CheckoutError, ThreadCheckout};
 
 pub(crate) const MAX_OUTPUT_BYTES: usize = 1 << 20;
 const MAX_ERROR_BYTES: usize = 8 << 10;
@@ -58,11 +61,18 @@ pub(crate) struct WorkTree {
 }
 
 impl WorkTree {
-    /// The site's checkout, in a fresh sandbox without network or secrets.
-    pub(crate) async fn open(steps: &ManagedSteps, site: &Site<'_>) -> Result<Self, GitError> {
-        let secrets = steps.workspace().secrets(site.workspace).await;
-        let redactor = secrets.map_err(GitError::Secrets)?.1.into();
-        Ok(Self { sandbox: steps.isolated().await?, repository: site.repository.clone(), redactor })
+    /// The checkout, in a fresh sandbox without network or secrets.
+    pub(crate) async fn open(
+        steps: &ManagedSteps,
+        checkout: &ThreadCheckout<'_>,
+    ) -> Result<Self, CheckoutError> {
+        let secrets = steps.workspace().secrets(checkout.workspace).await;
+        let redactor = secrets.map_err(CheckoutError::Secrets)?.1.into();
+        Ok(Self {
+            sandbox: steps.isolated().await?,
+            repository: checkout.context.repository.clone(),
+            redactor,
+        })
     }
 
     /// The same checkout, through another sandbox.
@@ -70,8 +80,12 @@ impl WorkTree {
         Self { sandbox, ..self.clone() }
     }
 
-    pub(crate) fn redact(&self, error: impl Into<GitError>) -> GitError {
-        error.into().redacted(&self.redactor)
+    /// Code in the sandbox can influence what its errors say.
+    fn redact(&self, mut error: SandboxError) -> CheckoutError {
+        if let SandboxError::Refused(quoted) | SandboxError::Lost(quoted) = &mut error {
+            self.redactor.hide_in(quoted, Cut::END);
+        }
+        error.into()
     }
 
     /// Runs a step and returns the start of what it printed.
@@ -80,7 +94,7 @@ impl WorkTree {
         step: Step,
         arguments: &[&str],
         stdin: Option<&mut (dyn AsyncRead + Send + Unpin)>,
-    ) -> Result<String, GitError> {
+    ) -> Result<String, CheckoutError> {
         let mut stdout = Capture::new(MAX_OUTPUT_BYTES, 0);
         self.stream(step, arguments, stdin, &mut stdout).await?;
         Ok(String::from_utf8_lossy(stdout.head()).into_owned())
@@ -92,7 +106,7 @@ impl WorkTree {
         arguments: &[&str],
         stdin: Option<&mut (dyn AsyncRead + Send + Unpin)>,
         stdout: &mut (dyn AsyncWrite + Send + Unpin),
-    ) -> Result<(), GitError> {
+    ) -> Result<(), CheckoutError> {
         let id = self.repository.id.to_string();
         let shell = ["-c", step.script, "novo-git", &id, self.repository.name.name()];
         let command = Command::new("sh", shell.iter().chain(arguments).copied(), step.timeout);
@@ -102,22 +116,22 @@ impl WorkTree {
         Err(
             match self.sandbox.exec(&command, streams).await.map_err(|error| self.redact(error))? {
                 Exit::Code(0) => return Ok(()),
-                Exit::Code(90) => GitError::NoCheckout,
-                Exit::Code(91) => GitError::NoCommit,
-                Exit::Code(92) => GitError::FolderTaken,
-                Exit::Code(93) => GitError::DetachedWork,
-                Exit::Code(94) => GitError::LocalWork(stderr.into_text(&self.redactor, false)),
-                Exit::Code(95) => GitError::OtherWork,
-                Exit::Code(_) => GitError::Step(stderr.into_text(&self.redactor, false)),
+                Exit::Code(90) => CheckoutError::NoCheckout,
+                Exit::Code(91) => CheckoutError::NoCommit,
+                Exit::Code(92) => CheckoutError::FolderTaken,
+                Exit::Code(93) => CheckoutError::DetachedWork,
+                Exit::Code(94) => CheckoutError::LocalWork(stderr.into_text(&self.redactor, false)),
+                Exit::Code(95) => CheckoutError::OtherWork,
+                Exit::Code(_) => CheckoutError::Step(stderr.into_text(&self.redactor, false)),
                 Exit::TimedOut => {
-                    GitError::Step(format!("no end after {} s", step.timeout.as_secs()))
+                    CheckoutError::Step(format!("no end after {} s", step.timeout.as_secs()))
                 }
             },
         )
     }
 
     /// Copies a seed into the checkout that [`Step::PREPARE`] started.
-    pub(crate) async fn plant(&self, seed: &Seed) -> Result<(), GitError> {
+    pub(crate) async fn plant(&self, seed: &Seed) -> Result<(), CheckoutError> {
         for (source, extension) in [(&seed.pack, "pack"), (&seed.index, "idx")] {
             let target = format!("{STAGING}/.git/objects/pack/pack-seed.{extension}");
             self.sandbox.copy_in(source, &target).await.map_err(|error| self.redact(error))?;
@@ -135,6 +149,6 @@ pub(crate) fn tracking_ref(branch: &BranchName) -> String {
     format!("refs/remotes/origin/{branch}")
 }
 
-pub(crate) fn unreadable_output() -> GitError {
-    GitError::Step("its output was unreadable".into())
+pub(crate) fn unreadable_output() -> CheckoutError {
+    CheckoutError::Step("its output was unreadable".into())
 }

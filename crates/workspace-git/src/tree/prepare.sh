@@ -8,5 +8,5 @@ if [ -e "./$folder" ] || [ -L "./$folder" ]; then
 fi
 [ ! -e "./$staging" ] || rm -rf "./$staging"
 git init --quiet --initial-branch=main "./$staging"
-echo "$repository_id" >"./$staging/$marker"
+echo "$repository_id" >"./$staging/$id_file"
 echo new

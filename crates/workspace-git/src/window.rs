@@ -2,11 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use novo_workspaces::{ManagedSteps, NetworkPolicy, PolicySnapshot, SandboxError};
+use novo_git_boundary::{FetchToken, GitError, Refs};
+use novo_workspaces::{HeaderRule, ManagedSteps, NetworkPolicy, PolicySnapshot, SandboxError};
 use tokio::time::timeout;
 
 use crate::{
-    GitError, Loan, Refs,
+    CheckoutError,
     tree::{Step, WorkTree},
 };
 
@@ -16,7 +17,7 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 pub(crate) struct Window {
     pub(crate) steps: ManagedSteps,
     pub(crate) policy: Arc<dyn NetworkPolicy>,
-    pub(crate) loan: Box<dyn Loan>,
+    pub(crate) token: Box<dyn FetchToken>,
 }
 
 /// Why the token is not known to be off the sandbox's policy.
@@ -30,7 +31,7 @@ impl Window {
         tree: WorkTree,
         url: String,
         refs: &Refs,
-    ) -> Result<ManagedSteps, GitError> {
+    ) -> Result<ManagedSteps, CheckoutError> {
         let commits = refs.tips.values().map(ToString::to_string);
         let arguments = std::iter::once(url).chain(commits).collect();
         let ended = tokio::spawn(self.run(tree, arguments)).await;
@@ -41,16 +42,16 @@ impl Window {
         mut self,
         tree: WorkTree,
         arguments: Vec<String>,
-    ) -> Result<ManagedSteps, GitError> {
+    ) -> Result<ManagedSteps, CheckoutError> {
         let before = bounded(self.policy.read_back()).await?;
         self.steps.mark_window_open().await?;
         let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
         let fetched = self.while_open(&before, &tree, &arguments).await;
 
-        let Self { mut steps, loan, .. } = self;
+        let Self { mut steps, token, .. } = self;
         let revoke = async {
             // The sandbox never saw the token, so one that outlives a closed window harms nobody.
-            if !matches!(timeout(CALL_TIMEOUT, loan.revoke()).await, Ok(Ok(()))) {
+            if !matches!(timeout(CALL_TIMEOUT, token.revoke()).await, Ok(Ok(()))) {
                 tracing::warn!("a window's token was not revoked, and lasts out its hour");
             }
         };
@@ -69,8 +70,10 @@ impl Window {
         before: &PolicySnapshot,
         tree: &WorkTree,
         arguments: &[&str],
-    ) -> Result<Result<(), GitError>, Unproven> {
-        if bounded(self.policy.apply(&self.loan.rule())).await.is_err() {
+    ) -> Result<Result<(), CheckoutError>, Unproven> {
+        let rule =
+            HeaderRule { urls: self.token.urls(), authorization: self.token.authorization() };
+        if bounded(self.policy.apply(&rule)).await.is_err() {
             // The rule may still take effect after any restore, so this one proves nothing.
             let _ = bounded(self.policy.restore(before)).await;
             return Err(Unproven("applying a credential to its network policy failed"));
@@ -87,8 +90,10 @@ impl Window {
         }
         Ok(match fetched {
             Ok(Ok(_)) => Ok(()),
-            Ok(Err(GitError::Step(said))) => Err(GitError::Unavailable(self.loan.redact(&said))),
-            Ok(Err(GitError::Workspace(cause))) => Err(cause.into()),
+            Ok(Err(CheckoutError::Step(said))) => {
+                Err(GitError::Unavailable(self.token.redact(&said)).into())
+            }
+            Ok(Err(CheckoutError::Workspace(cause))) => Err(cause.into()),
             Ok(Err(_)) | Err(_) => Err(SandboxError::Lost("the fetch did not end".into()).into()),
         })
     }

@@ -2,18 +2,21 @@
 
 use std::{collections::BTreeMap, fmt::Write as _};
 
-use novo_workspaces::Cut;
+use novo_git_boundary::{
+    BranchName, CommitSha, GitError, GitPolicy, MalformedBranch, Mirror, Refs,
+};
+use novo_replies::Cut;
 use serde::Serialize;
 
 use crate::{
-    BranchName, CommitSha, Delivery, GitError, MalformedBranch, Mirror, Refs, Site, WorkspaceGit,
+    CheckoutError, Delivery, ThreadCheckout, WorkspaceGit,
     tree::{self, Step, WorkTree},
     window::Window,
 };
 
 /// What a checkout starts from.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Source {
+pub enum StartPoint {
     /// The branch that pull requests target unless they say otherwise.
     Base,
     /// The branch of this name, or else the tag.
@@ -49,7 +52,7 @@ pub struct CheckedOut {
     pub has_lfs_pointers: bool,
 }
 
-impl Source {
+impl StartPoint {
     /// Reads a branch, a tag or a full SHA.
     pub fn parse(text: &str) -> Result<Self, MalformedBranch> {
         if let Ok(commit) = text.parse() {
@@ -89,25 +92,25 @@ struct Placement {
 
 impl Placement {
     fn choose(
-        site: &Site<'_>,
+        policy: &GitPolicy,
         refs: &mut Refs,
-        source: &Source,
+        source: &StartPoint,
         branch: Option<&BranchName>,
     ) -> Result<Self, GitError> {
         let existing = |name: String| refs.tips.contains_key(&name).then_some(name);
         // A branch that is on GitHub follows itself, so a repeated call takes in its new commits.
         let published = branch.and_then(|branch| existing(branch.full_ref()));
-        let base = site.policy.default_base(&refs.default_branch).clone();
+        let base = policy.default_base(&refs.default_branch).clone();
         let candidates =
-            if *source == Source::Base { vec![base.full_ref()] } else { source.candidates() };
+            if *source == StartPoint::Base { vec![base.full_ref()] } else { source.candidates() };
         let found = match (source, published) {
-            (Source::Commit(commit), _) => {
+            (StartPoint::Commit(commit), _) => {
                 let name = format!("refs/commit/{commit}");
                 refs.tips.insert(name.clone(), commit.clone());
                 name
             }
-            (Source::Base | Source::Named(_), Some(published)) => published,
-            (Source::Base, None) if refs.tips.is_empty() => {
+            (StartPoint::Base | StartPoint::Named(_), Some(published)) => published,
+            (StartPoint::Base, None) if refs.tips.is_empty() => {
                 return Ok(Self { branch: Some(branch.cloned().unwrap_or(base)), source: None });
             }
             _ => {
@@ -115,7 +118,7 @@ impl Placement {
                 candidates.iter().cloned().find_map(existing).ok_or_else(missing)?
             }
         };
-        if let Source::PullRequest { head, .. } = source
+        if let StartPoint::PullRequest { head, .. } = source
             && refs.tips[&found] != *head
         {
             let (expected, actual) = (head.clone(), refs.tips[&found].clone());
@@ -139,60 +142,63 @@ impl WorkspaceGit {
     /// Fetches `source` and the base branches, and moves to `branch` as far as no work is lost.
     pub async fn checkout(
         &self,
-        site: &Site<'_>,
-        source: &Source,
+        checkout: &ThreadCheckout<'_>,
+        source: &StartPoint,
         branch: Option<&BranchName>,
-    ) -> Result<CheckedOut, GitError> {
-        self.update(site, source, branch, Mode::Move).await
+    ) -> Result<CheckedOut, CheckoutError> {
+        self.update(checkout, source, branch, Mode::Move).await
     }
 
     /// Fetches what [`checkout`](Self::checkout) would, and the branch that the checkout is on.
     /// HEAD and the files stay as they are.
     pub async fn fetch(
         &self,
-        site: &Site<'_>,
-        source: &Source,
+        checkout: &ThreadCheckout<'_>,
+        source: &StartPoint,
         branch: Option<&BranchName>,
-    ) -> Result<CheckedOut, GitError> {
-        self.update(site, source, branch, Mode::Stay).await
+    ) -> Result<CheckedOut, CheckoutError> {
+        self.update(checkout, source, branch, Mode::Stay).await
     }
 
     async fn update(
         &self,
-        site: &Site<'_>,
-        source: &Source,
+        checkout: &ThreadCheckout<'_>,
+        source: &StartPoint,
         branch: Option<&BranchName>,
         mode: Mode,
-    ) -> Result<CheckedOut, GitError> {
-        let mut steps = self.lock(site).await?;
+    ) -> Result<CheckedOut, CheckoutError> {
+        let mut steps = self.lock(checkout).await?;
         let mut names = source.candidates();
         names.extend(branch.map(BranchName::full_ref));
         if mode == Mode::Stay {
-            let current = WorkTree::open(&steps, site).await?.run(Step::BRANCH, &[], None).await?;
+            let current =
+                WorkTree::open(&steps, checkout).await?.run(Step::BRANCH, &[], None).await?;
             names.extend(current.trim_end().parse().ok().as_ref().map(BranchName::full_ref));
         }
         let prepare = async {
-            let tree = WorkTree::open(&steps, site).await?;
+            let tree = WorkTree::open(&steps, checkout).await?;
             let output = tree.run(Step::PREPARE, &[], None).await?;
-            Ok((tree, (output != "new\n").then(|| tree::commits(&output))))
+            Ok::<_, CheckoutError>((tree, (output != "new\n").then(|| tree::commits(&output))))
         };
-        let ((tree, held), mut refs) = tokio::try_join!(prepare, self.bases_and(site, names))?;
-        let placement = Placement::choose(site, &mut refs, source, branch)?;
-        let url = self.remote.url(site.repository);
+        let listing = async { Ok(self.boundary.refs(&checkout.context, names).await?) };
+        let ((tree, held), mut refs) = tokio::try_join!(prepare, listing)?;
+        let placement = Placement::choose(checkout.context.policy, &mut refs, source, branch)?;
+        let url = self.boundary.remote().url(checkout.context.repository);
 
         let is_held = |tip| held.as_ref().is_some_and(|held| held.contains(tip));
         if !refs.tips.values().all(is_held) {
             let resident = match self.delivery {
                 Delivery::Packs => None,
-                Delivery::Window => Some(steps.workspace().sandbox(site.workspace).await?),
+                Delivery::Window => Some(steps.workspace().sandbox(checkout.workspace).await?),
             };
             if let Some(sandbox) = resident
                 && let Some(policy) = sandbox.network_policy()
             {
-                let window = Window { steps, policy, loan: self.remote.lend(&site.permit).await? };
+                let token = self.boundary.remote().fetch_token(&checkout.context.permit).await?;
+                let window = Window { steps, policy, token };
                 steps = window.fetch(tree.seen_from(sandbox), url.clone(), &refs).await?;
             } else {
-                let mirror = self.remote.mirror(&site.permit, &refs).await?;
+                let mirror = self.boundary.remote().mirror(&checkout.context.permit, &refs).await?;
                 deliver(&*mirror, &tree, held.as_deref()).await?;
             }
         }
@@ -207,7 +213,7 @@ async fn deliver(
     mirror: &dyn Mirror,
     tree: &WorkTree,
     held: Option<&[CommitSha]>,
-) -> Result<(), GitError> {
+) -> Result<(), CheckoutError> {
     let mut packs = mirror.packs(held).await?;
     if let Some(seed) = &packs.seed {
         tree.plant(seed).await?;
@@ -224,7 +230,7 @@ async fn place(
     tips: &BTreeMap<String, CommitSha>,
     Placement { branch, source }: Placement,
     mode: Mode,
-) -> Result<CheckedOut, GitError> {
+) -> Result<CheckedOut, CheckoutError> {
     let mut updates = String::new();
     for (name, tip) in tips {
         let _ = writeln!(updates, "update {} {tip}", local_ref(name));

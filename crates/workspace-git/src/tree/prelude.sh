@@ -8,7 +8,7 @@ no_checkout=90 no_commit=91 folder_taken=92 detached_work=93 local_work=94 other
 
 # A new checkout is built here and moved into place whole. No repository can have this name.
 staging=.checkout~
-marker=.git/novo-repository
+id_file=.git/novo-repository
 
 export LC_ALL=C GIT_CEILING_DIRECTORIES="$PWD" GIT_TERMINAL_PROMPT=0 GIT_OPTIONAL_LOCKS=0
 export GIT_NO_REPLACE_OBJECTS=1 GIT_NO_LAZY_FETCH=1 GIT_LFS_SKIP_SMUDGE=1
@@ -22,13 +22,13 @@ export GIT_CONFIG_KEY_3=checkout.workers GIT_CONFIG_VALUE_3=0
 # Sets `folder`. The id finds a checkout after its repository or its folder was renamed.
 find_checkout() {
     for folder in "$repository_name" * .*; do
-        if [ "$folder" != "$staging" ] && [ -f "./$folder/$marker" ] &&
-            read -r id <"./$folder/$marker" && [ "$id" = "$repository_id" ]; then
+        if [ "$folder" != "$staging" ] && [ -f "./$folder/$id_file" ] &&
+            read -r id <"./$folder/$id_file" && [ "$id" = "$repository_id" ]; then
             return 0
         fi
     done
     folder=$repository_name
-    [ -e "./$folder/.git" ] && [ ! -e "./$folder/$marker" ]
+    [ -e "./$folder/.git" ] && [ ! -e "./$folder/$id_file" ]
 }
 
 # Sets `git_dir`.

@@ -2,7 +2,6 @@
 
 use std::{io, pin::Pin, sync::Arc, time::Duration};
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use http::{HeaderValue, Request, Response, StatusCode, header};
@@ -10,7 +9,7 @@ use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use novo_git_boundary::{GitError, PushFailure};
 use novo_grants::Permit;
-use novo_primitives::{ExposeSecret, SecretString};
+use novo_primitives::ExposeSecret;
 use tokio::{
     io::{AsyncRead, AsyncReadExt},
     time::{sleep, timeout},
@@ -49,14 +48,14 @@ pub(super) struct Call<F> {
     pub(super) body: F,
 }
 
-pub(crate) struct Session {
+pub(crate) struct RepositoryClient {
     pub(super) http: Arc<Http>,
     permit: Permit,
     pub(crate) url: String,
     pub(crate) credential: Credential,
 }
 
-impl Session {
+impl RepositoryClient {
     pub(crate) async fn open(http: &Arc<Http>, permit: &Permit) -> Result<Self, GitError> {
         Self::with(http, permit, Credential::shared(&http.connections, permit).await?)
     }
@@ -68,11 +67,6 @@ impl Session {
     ) -> Result<Self, GitError> {
         let url = http.url(crate::transport::repository_of(permit)?);
         Ok(Self { http: http.clone(), permit: permit.clone(), url, credential })
-    }
-
-    pub(crate) fn authorization(&self) -> SecretString {
-        let pair = format!("x-access-token:{}", self.credential.token().expose_secret());
-        format!("Basic {}", BASE64_STANDARD.encode(pair)).into()
     }
 
     /// What the server said, fit to be shown.
@@ -142,7 +136,8 @@ impl Session {
             Service::ReceivePack => ("git-receive-pack", "version=0"),
         };
         let mut authorization =
-            HeaderValue::from_str(self.authorization().expose_secret()).map_err(fault)?;
+            HeaderValue::from_str(self.credential.authorization().expose_secret())
+                .map_err(fault)?;
         authorization.set_sensitive(true);
         Request::post(format!("{}/{name}", self.url))
             .header(header::AUTHORIZATION, authorization)

@@ -1,10 +1,11 @@
-//! How a checkout stands, beside what GitHub has.
+//! A checkout's state, beside what GitHub has.
 
-use novo_workspaces::{Cut, Redactor};
+use novo_git_boundary::{BranchName, CommitSha};
+use novo_replies::{Cut, Redactor};
 use serde::Serialize;
 
 use crate::{
-    BranchName, CommitSha, GitError, Site, WorkspaceGit,
+    CheckoutError, ThreadCheckout, WorkspaceGit,
     tree::{self, MAX_OUTPUT_BYTES, Step, WorkTree},
 };
 
@@ -42,16 +43,19 @@ impl Status {
 }
 
 impl WorkspaceGit {
-    pub async fn status(&self, site: &Site<'_>) -> Result<Status, GitError> {
-        let steps = self.lock(site).await?;
-        let tree = WorkTree::open(&steps, site).await?;
+    pub async fn status(&self, checkout: &ThreadCheckout<'_>) -> Result<Status, CheckoutError> {
+        let steps = self.lock(checkout).await?;
+        let tree = WorkTree::open(&steps, checkout).await?;
         let output = tree.run(Step::STATUS, &[], None).await?;
         let redactor = tree.redactor.clone();
         drop((tree, steps));
         let (mut status, fetched) = parse(&output).ok_or_else(tree::unreadable_output)?;
 
         let branch: Option<BranchName> = status.branch.as_ref().and_then(|name| name.parse().ok());
-        let refs = self.bases_and(site, branch.as_ref().map(BranchName::full_ref)).await?;
+        let refs = self
+            .boundary
+            .refs(&checkout.context, branch.as_ref().map(BranchName::full_ref))
+            .await?;
         status.remote_sha = branch.and_then(|branch| refs.branch(&branch)).cloned();
         for (name, tip) in &refs.tips {
             let branch = name.strip_prefix("refs/heads/").and_then(|name| name.parse().ok());
