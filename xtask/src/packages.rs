@@ -37,11 +37,7 @@ pub(crate) fn ensure(packages: &[Package]) -> anyhow::Result<()> {
         return Ok(());
     }
     let names = missing.join(" ");
-    let sudo = match output("id -u") {
-        Ok(user) if user.trim() == "0" => Some(""),
-        _ => output("sudo -n true").ok().map(|_| "sudo -n"),
-    };
-    let Some(sudo) = sudo.filter(|_| is_installed("apt-get")) else {
+    let Some(sudo) = sudo_for_apt() else {
         bail!(
             "some programs are missing. On Debian or Ubuntu, run:\n\n    sudo apt-get install {names}\n"
         );
@@ -51,6 +47,33 @@ pub(crate) fn ensure(packages: &[Package]) -> anyhow::Result<()> {
     run(&mut command(&format!(
         "{sudo} env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends {names}"
     )))
+}
+
+/// What to put before `apt-get` to run it as root, if that is possible without a password.
+fn sudo_for_apt() -> Option<&'static str> {
+    let sudo = match output("id -u") {
+        Ok(user) if user.trim() == "0" => Some(""),
+        _ => output("sudo -n true").ok().map(|_| "sudo -n"),
+    };
+    sudo.filter(|_| is_installed("apt-get"))
+}
+
+/// Puts a recent `gh` and Debian's older one under `target`, where the system tests find them.
+pub(crate) fn ensure_gh() -> anyhow::Result<()> {
+    ensure_conda("gh=2.102.0", "gh")?;
+    let folder = target().join("tools/debian-gh");
+    if folder.join("usr/bin/gh").exists() {
+        return Ok(());
+    }
+    std::fs::create_dir_all(&folder)?;
+    let download = || run(command("apt-get download -qq gh").current_dir(&folder));
+    if let Err(error) = download() {
+        // A new machine has no list of packages yet.
+        let Some(sudo) = sudo_for_apt() else { return Err(error) };
+        run(&mut command(&format!("{sudo} apt-get update -qq")))?;
+        download()?;
+    }
+    run(command("sh -c").arg("dpkg-deb --extract gh_*.deb . && rm gh_*.deb").current_dir(&folder))
 }
 
 /// Installs a folder's npm packages, unless they are as new as its lock file.

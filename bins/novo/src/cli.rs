@@ -34,6 +34,8 @@ enum Command {
     Restore(commands::backup::Restore),
     /// Seal every stored secret under a new master key
     RotateMasterKey(commands::rotate::Arguments),
+    /// Run a command whose git and gh reach GitHub through a running gateway
+    Exec(commands::exec::Arguments),
     /// Bridge an MCP client on standard input and output to a running gateway
     Mcp(commands::mcp::Arguments),
     /// Print a shell's completion script
@@ -42,11 +44,12 @@ enum Command {
 
 /// Runs the `novo` command with this process's arguments.
 pub fn run_command() -> ExitCode {
-    if let Some(code) = crate::supervise_if_asked() {
+    if let Some(code) = crate::supervise_if_asked().or_else(novo_launcher::become_command_if_asked)
+    {
         return code;
     }
     match run(Cli::parse().command) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         Err(error) => {
             eprintln!("error: {:#}", explain(error));
             ExitCode::FAILURE
@@ -54,9 +57,12 @@ pub fn run_command() -> ExitCode {
     }
 }
 
-fn run(command: Command) -> anyhow::Result<()> {
+fn run(command: Command) -> anyhow::Result<ExitCode> {
     // The node's folders keep others out already. This also covers each file inside them.
-    rustix::process::umask(Mode::RWXG | Mode::RWXO);
+    // The command of `exec` keeps the person's own mask.
+    if !matches!(command, Command::Exec(_)) {
+        rustix::process::umask(Mode::RWXG | Mode::RWXO);
+    }
     let runtime = runtime()?;
     let result = runtime.block_on(async {
         match command {
@@ -70,7 +76,9 @@ fn run(command: Command) -> anyhow::Result<()> {
             Command::Approvals(arguments) => commands::approvals::run(arguments).await,
             Command::Completions(shell) => commands::completions::run(&shell, Cli::command()),
             Command::Mcp(arguments) => commands::mcp::run(arguments).await,
-        }
+            Command::Exec(arguments) => return commands::exec::run(arguments).await,
+        }?;
+        Ok(ExitCode::SUCCESS)
     });
     // A blocked read of standard input would otherwise hold the process open.
     runtime.shutdown_background();

@@ -5,6 +5,7 @@ pub(crate) mod backup;
 pub(crate) mod completions;
 pub(crate) mod console;
 pub(crate) mod doctor;
+pub(crate) mod exec;
 pub(crate) mod keys;
 pub(crate) mod mcp;
 pub(crate) mod rotate;

@@ -7,7 +7,7 @@ use clap::Args;
 use http_body_util::{BodyExt, Full};
 use hyper::{
     Method, Request, Response,
-    body::{Bytes, Incoming},
+    body::{Body, Bytes, Incoming},
     header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue},
     http::request::Builder,
 };
@@ -45,6 +45,15 @@ pub(crate) struct Remote {
 
 impl RemoteSettings {
     pub(crate) fn connect(&self) -> anyhow::Result<Remote> {
+        let (client, base_url, key) = self.locate()?;
+        Ok(Remote { client, base_url, key })
+    }
+
+    /// A client for bodies of any kind, the gateway's URL, and the key.
+    pub(crate) fn locate<B>(&self) -> anyhow::Result<(HttpClient<B>, String, SecretString)>
+    where
+        B: Body<Data: Send> + Send,
+    {
         let key = given_secret(self.api_key.as_ref())
             .context("set NOVO_API_KEY to a key from `novo keys create`")?;
         let variable = |name| given(std::env::var(name).ok().as_deref()).map(str::to_owned);
@@ -68,7 +77,7 @@ impl RemoteSettings {
         };
         let network = Network::new(tls.config(), proxy.context("HTTPS_PROXY is malformed")?);
         let base_url = parsed.as_str().trim_end_matches('/').trim_end_matches("/mcp").to_owned();
-        Ok(Remote { client: network.client(Hosts::Trusted, TIMEOUTS), base_url, key: key.into() })
+        Ok((network.client(Hosts::Trusted, TIMEOUTS), base_url, key.into()))
     }
 }
 

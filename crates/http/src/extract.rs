@@ -30,6 +30,9 @@ pub(crate) struct AsAdmin(pub(crate) Admin);
 
 pub(crate) struct AsApprover(pub(crate) Approver);
 
+/// An agent key or a run token.
+pub(crate) struct AsAgent(pub(crate) Principal);
+
 /// The run that `{id}` names, if the caller may use it.
 pub(crate) struct OfRun(pub(crate) RunAccess);
 
@@ -103,6 +106,16 @@ impl FromRequestParts<Gateway> for AsApprover {
 
     async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
         Ok(Self(principal_of(gateway, parts).await?.approver()?))
+    }
+}
+
+impl FromRequestParts<Gateway> for AsAgent {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
+        let principal = principal_of(gateway, parts).await?;
+        principal.agent().ok_or(GatewayError::Forbidden("an agent key or a run token"))?;
+        Ok(Self(principal))
     }
 }
 

@@ -10,6 +10,7 @@ mod events;
 mod export;
 mod health;
 mod keys;
+mod local_runs;
 mod runs;
 mod threads;
 mod workspaces;
@@ -24,6 +25,7 @@ pub(crate) fn routes() -> Routes {
         adapters::routes(),
         agents::routes(),
         runs::routes(),
+        local_runs::routes(),
         events::routes(),
         threads::routes(),
         workspaces::routes(),

@@ -40,10 +40,13 @@ pub(crate) fn gateway(
     let tool_providers = builder.tool_providers.clone();
     let services =
         Services { ambient, store, connections, github, workspaces, adapters, tool_providers };
-    Ok(Gateway::new(
-        services,
-        GatewaySettings { public_url, run_calls_per_minute: builder.run_calls_per_minute },
-    ))
+    let settings = GatewaySettings {
+        public_url,
+        github_url: builder.github.client.urls.web().as_str().trim_end_matches('/').to_owned(),
+        data_folder: data.folder().into(),
+        run_calls_per_minute: builder.run_calls_per_minute,
+    };
+    Ok(Gateway::new(services, settings))
 }
 
 /// The way to GitHub, with the App of the options or else the one that the console created.

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use novo_adapters::Adapters;
 use novo_connections::Connections;
@@ -28,6 +28,10 @@ use crate::{
 pub struct GatewaySettings {
     /// The base of links, without a slash at the end.
     pub public_url: String,
+    /// Where this gateway's GitHub has its pages and repositories.
+    pub github_url: String,
+    /// This node's, which `novo exec` hides from an agent on the same machine.
+    pub data_folder: PathBuf,
     /// For each run, on each node. Zero is off.
     pub run_calls_per_minute: u32,
 }

@@ -3,7 +3,7 @@
 pub(crate) mod actor;
 pub(crate) mod fresh;
 pub(crate) mod keys;
-mod local;
+pub(crate) mod local;
 pub(crate) mod named_threads;
 pub(crate) mod operator_keys;
 pub(crate) mod principal;

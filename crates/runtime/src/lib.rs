@@ -33,6 +33,7 @@ pub use error::GatewayError;
 pub use gateway::{Gateway, GatewaySettings, Services};
 pub use github_callbacks::GithubCallbacks;
 pub use identity::keys::{IssuedKey, Key, KeyPatch, NewKey, Organization, OrganizationPatch, Role};
+pub use identity::local::{LocalRun, NewLocalRun};
 pub use identity::named_threads::NamedThread;
 pub use identity::principal::{Admin, Approver, Principal};
 pub use identity::runs::record::{NewRun, OpenedRun, Run, RunFilter, RunStatus, Thread};

@@ -5,5 +5,10 @@
 mod platform;
 mod settings;
 
+// Compiled with the tests, so that a change on Linux cannot break the build for other systems.
+#[cfg(all(test, target_os = "linux"))]
+#[expect(dead_code, unreachable_pub, clippy::unused_self, reason = "it is only compiled")]
+mod elsewhere;
+
 pub use platform::{Bubblewrap, supervise};
 pub use settings::{BubblewrapSettings, Limits};

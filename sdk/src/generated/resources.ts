@@ -357,6 +357,11 @@ export class RunsResource extends Resource {
     return this.transport.json({ method: 'GET', path: path`/v1/runs/${id}/tool-calls/${callId}` }, options);
   }
 
+  /** Start or continue a local agent's work in a clone, as `novo exec` does. */
+  openLocal(body: Api.NewLocalRun, options?: RequestOptions): Promise<Api.LocalRun> {
+    return this.transport.json({ method: 'POST', path: '/v1/local-runs', body }, options);
+  }
+
   /** Follow a run's events, or list them with `Accept: application/json`. */
   events(id: string, query?: Api.RunsEventsQuery, options?: RequestOptions): Pages<Api.RunEvent> {
     return this.pages({ method: 'GET', path: path`/v1/runs/${id}/events`, query }, options);

@@ -1063,6 +1063,19 @@ export type LimitsInput = {
     writesPerDay?: number | null;
 };
 
+/** The run that a local agent works in, and what its machine needs to know of the gateway. */
+export type LocalRun = {
+    runId: string;
+    threadId: string;
+    /** None also for a run token, whose thread no name selects. */
+    threadName: string | null;
+    publicUrl: string;
+    githubUrl: string;
+    /** What to hide from the agent. Only a gateway whose public URL is on loopback names it. */
+    dataFolder: string | null;
+    object: "local_run";
+};
+
 export type MergeMethod = "merge" | "squash" | "rebase";
 
 /** What must hold before the agent merges a pull request. */
@@ -1134,6 +1147,16 @@ export type NewKey = {
     /** For the role `agent` only. */
     agentId?: string | null;
     name?: string | null;
+};
+
+export type NewLocalRun = {
+    /** Left out, it is the key's current thread. */
+    threadName?: string | null;
+    /**
+     * The remotes of the clone that the work starts in, each as `HOST/OWNER/NAME`. Unless each is
+     *     a public repository of the grant, the thread has read private data.
+     */
+    remotes: string[];
 };
 
 export type NewRun = {

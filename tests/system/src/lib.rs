@@ -3,6 +3,7 @@
 pub mod chaos;
 mod client;
 mod database;
+mod laptop;
 mod local;
 mod offer;
 mod run;
@@ -14,6 +15,7 @@ use std::{path::PathBuf, time::Duration};
 
 pub use client::{Client, Reply};
 pub use database::Link;
+pub use laptop::Laptop;
 pub use local::{local_command, local_shell};
 pub use offer::Offer;
 pub use run::{McpResult, Run};

@@ -1,5 +1,8 @@
 //! Agents that work on their own machine.
 
+mod hiding;
+mod launching;
+mod relay;
 mod threads;
 
 use serde_json::{Value, json};

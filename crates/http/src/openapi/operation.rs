@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{SECURITY_SCHEME, Schemas};
 use crate::{
     ApiError,
-    extract::{AsAdmin, AsApprover, Body, Caller, Id, Listing, OfRun, Query},
+    extract::{AsAdmin, AsAgent, AsApprover, Body, Caller, Id, Listing, OfRun, Query},
     reply::Created,
     routes::Entry,
 };
@@ -180,6 +180,12 @@ impl Describe for AsAdmin {
 impl Describe for AsApprover {
     fn describe(operation: &mut Operation<'_>) {
         operation.needs(&["admin", "approver"]);
+    }
+}
+
+impl Describe for AsAgent {
+    fn describe(operation: &mut Operation<'_>) {
+        operation.needs(&["agent", "run"]);
     }
 }
 

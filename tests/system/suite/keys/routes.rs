@@ -19,6 +19,7 @@ const ACCESS: &[(&str, &str)] = &[
     ("admin agent", "GET POST /v1/runs, POST /v1/runs/{id}/complete, POST /v1/runs/{id}/cancel"),
     ("admin agent run", "GET /v1/runs/{id}, GET /v1/runs/{id}/tools, GET /v1/runs/{id}/events"),
     ("admin agent run", "GET POST /v1/runs/{id}/tool-calls, GET /v1/runs/{id}/tool-calls/{callId}"),
+    ("agent run", "POST /v1/local-runs"),
     ("admin", "GET PATCH /v1/organization, GET /v1/audit, GET /v1/audit/export, GET /v1/usage"),
     ("admin", "GET POST /v1/keys, GET PATCH DELETE /v1/keys/{id}, POST /v1/keys/{id}/thread"),
     ("admin", "GET POST /v1/agents, GET PATCH DELETE /v1/agents/{id}, GET /v1/agents/{id}/tools"),
