@@ -109,13 +109,18 @@ impl Hiding {
 
     /// The command gets the machine as it is, but for the hidden paths. From a user namespace of its
     /// own it cannot look into other processes, and without `CAP_SYS_ADMIN` not even root unmounts.
-    pub(crate) fn bubblewrap_arguments(&self) -> Vec<OsString> {
+    /// Of all launches' folders it sees only `own_folder`.
+    pub(crate) fn bubblewrap_arguments(&self, own_folder: &Path) -> Vec<OsString> {
         let whole = "--unshare-user --cap-drop CAP_SYS_ADMIN --die-with-parent --dev-bind / /";
         let mut arguments: Vec<OsString> = whole.split(' ').map(Into::into).collect();
         for path in &self.paths {
             let cover: &[&str] =
                 if path.is_dir() { &["--tmpfs"] } else { &["--dev-bind", "/dev/null"] };
             arguments.extend(cover.iter().map(Into::into).chain([path.into()]));
+        }
+        if let Some(all) = own_folder.parent() {
+            let words = ["--tmpfs".as_ref(), all, "--bind".as_ref(), own_folder, own_folder];
+            arguments.extend(words.map(OsString::from));
         }
         arguments
     }
@@ -138,7 +143,7 @@ fn places(environment: &Environment, config: &GitConfig, addresses: &Addresses) 
         places.extend(environment.get(variable).map(PathBuf::from));
     }
     let mentions_github = |file: &PathBuf| {
-        let text = fs::read_to_string(file).unwrap_or_default();
+        let text = text_of(file);
         text.contains("github.com") || text.contains(addresses.shown_host())
     };
     places.extend(home.map(|home| home.join(".netrc")).filter(mentions_github));
@@ -159,15 +164,15 @@ fn places(environment: &Environment, config: &GitConfig, addresses: &Addresses) 
         });
     }
     // An ssh key may be a link to somewhere else.
-    let keys = home.and_then(|home| home.join(".ssh").read_dir().ok());
-    places.extend(
-        keys.into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|path| path.is_file()),
-    );
+    let entries = home.and_then(|home| home.join(".ssh").read_dir().ok()).into_iter().flatten();
+    let links = entries.flatten().map(|entry| entry.path()).filter(|path| path.is_symlink());
+    places.extend(links.filter(|link| text_of(link).contains("PRIVATE KEY")));
     places
+}
+
+/// Empty unless it is a regular file of text. Reading a pipe would never end.
+fn text_of(path: &Path) -> String {
+    path.is_file().then(|| fs::read_to_string(path).ok()).flatten().unwrap_or_default()
 }
 
 /// What a command line such as `store --file FILE` or `ssh -i FILE` keeps credentials in.
@@ -216,7 +221,7 @@ mod tests {
         let home = folder.path().canonicalize().unwrap();
         fs::create_dir(home.join(".ssh")).unwrap();
         for file in [".ssh/id_rsa", "linked-key", "store", "deploy-key"] {
-            fs::write(home.join(file), "secret").unwrap();
+            fs::write(home.join(file), "PRIVATE KEY").unwrap();
         }
         fs::write(home.join(".netrc"), "machine registry.test").unwrap();
         std::os::unix::fs::symlink(home.join("linked-key"), home.join(".ssh/id_ed25519")).unwrap();

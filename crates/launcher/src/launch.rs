@@ -1,12 +1,6 @@
 //! The steps of a launch, in order.
 
-use std::{
-    ffi::OsString,
-    fs::Permissions,
-    io::{self, ErrorKind},
-    os::unix::fs::PermissionsExt,
-    path::PathBuf,
-};
+use std::{ffi::OsString, io::ErrorKind, path::PathBuf};
 
 use novo_primitives::{ExposeSecret, Name};
 use novo_signing::{Digest, new_token, system_ambient};
@@ -19,6 +13,7 @@ use crate::{
     environment::Environment,
     gh_settings, git_settings,
     hiding::Hiding,
+    private_folder,
     process::Starter,
     relay::{Listeners, Relay},
     working_tree::{WorkingTree, default_thread_name, machine_name},
@@ -27,8 +22,6 @@ use crate::{
 const SECRET_PREFIX: &str = "novo_relay_";
 /// Every data folder that a gateway has run on holds this file.
 const GATEWAY_LOCK: &str = "serve.lock";
-/// A socket's whole path may have 103 bytes on macOS, and a few more on Linux.
-const MAX_TEMPORARY_PATH_BYTES: usize = 70;
 
 pub struct Options {
     /// None names the thread after the machine and the working tree.
@@ -58,7 +51,8 @@ impl Launch {
         let gateway_urls = gateway.url().parse().into_iter().chain([run.public_url.clone()]);
         let addresses = Addresses::new(&run.github_url, gateway_urls.collect());
 
-        let folder = private_folder().map_err(Error::cannot("make a temporary folder"))?;
+        let folder = private_folder::create(&std::env::temp_dir())
+            .map_err(Error::cannot("make a temporary folder"))?;
         let socket = folder.path().join("gh.sock");
         let listeners = Listeners::bind(&socket).await.map_err(Error::cannot("start the relay"))?;
         let secret = new_token(SECRET_PREFIX, &system_ambient());
@@ -113,7 +107,9 @@ impl Launch {
             let hidden = if !self.hide {
                 Err("you asked for that")
             } else if cfg!(target_os = "linux") {
-                let attempt = starter.in_bubblewrap(self.hiding.bubblewrap_arguments()).await;
+                let attempt = starter
+                    .in_bubblewrap(self.hiding.bubblewrap_arguments(self.folder.path()))
+                    .await;
                 attempt.map_err(|error| match error.kind() {
                     ErrorKind::NotFound => "bubblewrap is not installed",
                     _ => "bubblewrap does not work here",
@@ -139,13 +135,4 @@ impl Launch {
 fn shut_out_debuggers() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
-}
-
-fn private_folder() -> io::Result<TempDir> {
-    let usual = std::path::absolute(std::env::temp_dir())?;
-    let fits = usual.as_os_str().len() <= MAX_TEMPORARY_PATH_BYTES;
-    tempfile::Builder::new()
-        .prefix("novo-exec-")
-        .permissions(Permissions::from_mode(0o700))
-        .tempdir_in(if fits { usual } else { "/tmp".into() })
 }

@@ -9,6 +9,7 @@ mod git_config;
 mod git_settings;
 mod hiding;
 mod launch;
+mod private_folder;
 mod process;
 mod relay;
 mod remote_url;

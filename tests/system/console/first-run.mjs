@@ -38,9 +38,11 @@ await withConsole(async ({ page, fill, press, see, follow, choose, field, inspec
   assert.deepEqual(agent.workspace, { type: 'local' });
   assert.equal(agent.capabilities.github.extendedTools, true);
   await inspect('setup-client', 'Claude Code: run');
-  const [claude, cursor, codex] = await page.locator('pre').allTextContents();
+  const [exec, claude, cursor, codex] = await page.locator('pre').allTextContents();
   const { url, headers } = JSON.parse(cursor).mcpServers.novo;
   assert.equal(url, `${NOVO_URL}/mcp`);
+  const key = headers.Authorization.split(' ')[1];
+  assert.equal(exec, `NOVO_URL='${NOVO_URL}' NOVO_API_KEY=${key} novo exec -- claude`);
   for (const text of [claude, codex])
     assert.ok(text.includes(url) && text.includes(headers.Authorization));
 

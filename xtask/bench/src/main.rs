@@ -2,6 +2,7 @@
 //! journal are on; only pacing and rate limits are off.
 
 mod contender;
+mod exec;
 mod git;
 mod history;
 mod import;
@@ -24,7 +25,7 @@ use system_tests::{Client, Run, Setup, World};
 use crate::{contender::Contender, upstream::Upstream};
 
 /// What runs when no part is named. `history` is left out, since it fills databases for minutes.
-const USUAL_PARTS: [&str; 6] = ["peers", "scale", "import", "round-trips", "survey", "git"];
+const USUAL_PARTS: [&str; 7] = ["peers", "scale", "import", "round-trips", "survey", "exec", "git"];
 const ROUNDS: usize = 5;
 const READS_IN_FLIGHT: usize = 8;
 
@@ -91,6 +92,7 @@ async fn run_part(part: &str) -> Result<(), String> {
         "import" => import::measure().await,
         "round-trips" => round_trips::count().await,
         "survey" => survey::measure().await,
+        "exec" => require(exec::measure().await)?,
         "git" => require(git::measure().await)?,
         "history" => require(history::measure().await)?,
         _ => return Err(format!("there is no benchmark called {part}")),

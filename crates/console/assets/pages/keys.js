@@ -64,14 +64,16 @@ export function newKey(agents, session, agentId) {
       f.select('agentId', 'Agent', choices(agents), { required: true }),
     ),
   ];
-  const submit = async (body) => issuedKey(await api.post('/keys', body), session);
+  const submit = (body) => issueKey(body, session);
   formDialog('New key', content, { label: 'Create the key', submit });
 }
 
 export const shownOnce = (what) => notice('warn', `Copy ${what} now. It cannot be shown again.`);
 
-/** A new key and, for an agent's, the configuration of each client. */
-export function issuedKey({ key, role }, { publicUrl }) {
+/** Creates a key. Returns it and, for an agent's, the configuration of each client. */
+export async function issueKey(request, { publicUrl }) {
+  const agent = request.agentId && (await api.get(`/agents/${request.agentId}`));
+  const { key, role } = await api.post('/keys', request);
   if (role !== 'agent') return [shownOnce('the key'), snippet('Key', key)];
   const [url, bearer] = [`${publicUrl}/mcp`, `Bearer ${key}`];
   const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
@@ -80,6 +82,11 @@ export function issuedKey({ key, role }, { publicUrl }) {
   const codex = `[mcp_servers.novo]\nurl = ${JSON.stringify(url)}\nhttp_headers = { Authorization = "${bearer}" }`;
   return [
     shownOnce('the configuration'),
+    agent.workspace?.type === 'local' &&
+      snippet(
+        ['With ', code('git'), ' and ', code('gh'), ': start your agent in its clone'],
+        `NOVO_URL=${quoted(publicUrl)} NOVO_API_KEY=${key} novo exec -- claude`,
+      ),
     snippet('Claude Code: run in your project', claude),
     snippet(['Cursor: add to ', code('~/.cursor/mcp.json')], JSON.stringify(cursor, null, 2)),
     snippet(['Codex: add to ', code('~/.codex/config.toml')], codex),

@@ -9,7 +9,7 @@ import { count, header, link, muted, notice, prose } from '../ui.js';
 import { GITHUB_WORKSPACES, repositoryFields } from './agent-form.js';
 import { authorize } from './connections.js';
 import { appCreation, appSummary } from './github-app.js';
-import { issuedKey } from './keys.js';
+import { issueKey } from './keys.js';
 
 export async function setupPage({ id, query, session }) {
   const refusal = id === 'app' && (await finishApp(query));
@@ -113,13 +113,13 @@ function agentForm(connection) {
 function clientForm(suggested, session) {
   const region = h('div.stack');
   const submit = async ({ agentId }) => {
-    const key = await api.post('/keys', { role: 'agent', agentId, name: 'MCP client' });
+    const issued = await issueKey({ role: 'agent', agentId, name: 'MCP client' }, session);
     const next = muted(
       'Then ask your client to comment on an issue. The write waits for you in ',
       link('/approvals', 'Approvals'),
       '.',
     );
-    fill(region, issuedKey(key, session), next).querySelector('button').focus();
+    fill(region, issued, next).querySelector('button').focus();
   };
   const content = [
     muted("Claude Code, Cursor and Codex each need the gateway's address and a key of the agent."),

@@ -30,7 +30,7 @@ async fn the_command_gets_neither_the_persons_tokens_and_helpers_nor_the_key() {
             '!f() { echo username=person; echo password=from-the-helper; }; f'
         ask='echo url=https://github.com | git credential fill'
         sh -c "$ask" | grep -q from-the-helper
-        novo exec --no-hide -- sh -c "env; gh auth token; $ask; cat \$TMPDIR/*/gitconfig; true""#;
+        novo exec --no-hide -- sh -c "env; gh auth token; $ask; cat \$TMPDIR/*/*/gitconfig; true""#;
     let seen = laptop.outside(script).await;
     assert!(seen.contains("NOVO_API_KEY=novo_relay_"), "{seen}");
     for secret in [PERSONS, &key, "password=from-the-helper", "SSH_AUTH_SOCK"] {
@@ -55,6 +55,21 @@ async fn credentials_the_data_folder_and_other_processes_variables_are_hidden() 
         assert!(open.contains(secret) && !hidden.contains(secret), "{secret}");
     }
     assert_eq!(laptop.ok("cat kept").await, "edited");
+}
+
+#[tokio::test]
+async fn a_command_does_not_find_the_secret_of_another_relay() {
+    let world = World::start().await;
+    let (laptop, _) = signed_in(&world).await;
+    let script = r#"
+        mkfifo started finish
+        novo exec --thread other -- sh -c 'echo > started; cat finish' > /dev/null &
+        cat started > /dev/null
+        for option in '' --no-hide; do
+            novo exec $option -- sh -c 'ls "$TMPDIR"/*/*/gh/hosts.yml | wc -l'
+        done
+        echo > finish; wait"#;
+    assert_eq!(laptop.outside(script).await, "1\n2");
 }
 
 #[tokio::test]

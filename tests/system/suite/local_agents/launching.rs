@@ -22,6 +22,7 @@ async fn start() -> (World, Client) {
 /// For commands that use neither `git` nor `gh`, and so need no namespace.
 fn shell_of(world: &World, key: &Client) -> Settings {
     Settings::new(world.server.settings.data_folder())
+        .with("TMPDIR", world.folder.path().display())
         .with("NOVO_URL", &key.url)
         .with("NOVO_API_KEY", key.bearer.as_ref().unwrap())
 }

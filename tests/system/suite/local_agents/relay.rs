@@ -176,8 +176,10 @@ async fn git_and_gh_print_why_the_relay_refuses() {
 
 /// A `novo exec` whose command waits, and a client with what that command was given.
 async fn waiting_command(gateway_url: &str, home: &std::path::Path) -> (Child, Client) {
-    let settings =
-        Settings::new(&home.join("data")).with("NOVO_URL", gateway_url).with("NOVO_API_KEY", KEY);
+    let settings = Settings::new(&home.join("data"))
+        .with("TMPDIR", home.display())
+        .with("NOVO_URL", gateway_url)
+        .with("NOVO_API_KEY", KEY);
     let mut command =
         settings.command(&["exec", "--", "sh", "-c", "echo $NOVO_URL $NOVO_API_KEY; read _"]);
     let mut child =

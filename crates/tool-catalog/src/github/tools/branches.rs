@@ -174,7 +174,8 @@ async fn check_adopted(
         github.read(&commits::compare(github, trusted.as_str(), sha.as_str())?.page(1, 1)).await?;
     let files = response.json::<Comparison<'_>>()?.files;
     if files.len() >= MAX_COMPARED_FILES {
-        let message = "`base` changes too many files to check here. Use github_checkout and push";
+        let message =
+            "`base` changes too many files to check here. Use github_checkout or git, and push";
         return Err(ToolError::new(ErrorCode::LimitReached, message));
     }
     Ok(github.policy().check_paths(files.iter().flat_map(ChangedFile::paths))?)

@@ -76,7 +76,8 @@ pub(super) struct Checked {
 
 fn check_paths(changes: &[Change]) -> Result<(), ToolError> {
     if !(1..=MAX_FILES).contains(&changes.len()) {
-        let message = format!("change 1 to {MAX_FILES} files; for more, use github_checkout");
+        let message =
+            format!("change 1 to {MAX_FILES} files; for more, use github_checkout or git");
         return Err(ToolError::invalid_input("files", message));
     }
     let mut seen = HashSet::new();

@@ -220,7 +220,9 @@ impl GetFileContent {
                 Shown::default()
             }
             (None, None) => {
-                text.line(format_args!("It is over {MAX_FILE_BYTES} bytes. Use github_checkout."));
+                text.line(format_args!(
+                    "It is over {MAX_FILE_BYTES} bytes. Use github_checkout or git."
+                ));
                 Shown::default()
             }
         };

@@ -48,7 +48,9 @@ impl Expected {
         if parent == self.parent.as_str() {
             return text.reply(&output).at(url).with_head(commit);
         }
-        text.line("Another commit reached the branch first. Take it in with github_checkout.");
+        text.line(
+            "Another commit reached the branch first. Take it in with github_checkout or git.",
+        );
         text.reply(&output).at(url)
     }
 

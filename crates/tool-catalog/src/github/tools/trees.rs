@@ -124,7 +124,7 @@ async fn read_ahead(
 async fn children(github: &Github, sha: &str) -> Result<Vec<Node>, ToolError> {
     let Listing { tree, truncated, .. } = read(github, sha).await?;
     if truncated {
-        let message = "a directory on the path is too large to check. Use github_checkout";
+        let message = "a directory on the path is too large to check. Use github_checkout or git";
         return Err(ToolError::new(ErrorCode::LimitReached, message));
     }
     Ok(tree)
