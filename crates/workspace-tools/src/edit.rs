@@ -6,6 +6,8 @@ use super::{EditFile, input::MAX_FILE_BYTES};
 
 const NOT_FOUND: &str =
     "oldText is not in it. Read the file and copy the text exactly, with its spaces";
+const ENDS_IN_CR: &str =
+    "oldText is not in it. The file's lines end in a lone CR, so write each line break as \\r";
 const AMBIGUOUS: &str =
     "oldText occurs more than once. Include more of its surroundings, or set replaceAll";
 
@@ -29,7 +31,9 @@ pub(super) fn replace(before: &str, edit: &EditFile) -> Result<(String, usize), 
         }
     }
     if places.is_empty() {
-        return Err(NOT_FOUND.into());
+        let has_lone_crs = before.contains('\r') && !before.contains('\n');
+        let is_the_cause = has_lone_crs && edit.old_text.contains('\n');
+        return Err(if is_the_cause { ENDS_IN_CR } else { NOT_FOUND }.into());
     }
 
     let new_with_crlf = new_with_lf.replace('\n', "\r\n");
@@ -152,6 +156,12 @@ mod tests {
         assert_eq!(edit("a\r\nb\r\n", "\r\n", "\n", true), Ok(("a\nb\n".into(), 2)));
         assert_eq!(edit("a\r\nb\r\n", "\r", "", true), Ok(("a\nb\n".into(), 2)));
         assert_eq!(edit("a\nb\n", "\n", "\r\n", true), Ok(("a\r\nb\r\n".into(), 2)));
+    }
+
+    #[test]
+    fn lines_that_end_in_a_lone_cr_are_named_as_the_cause() {
+        assert!(edit("a\rb\r", "a\nb", "X", false).unwrap_err().contains("lone CR"));
+        assert_eq!(edit("a\rb\r", "a\rb", "X", false), Ok(("X\r".into(), 1)));
     }
 
     #[test]
