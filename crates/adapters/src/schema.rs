@@ -19,9 +19,9 @@ const MAX_INDIRECTIONS: usize = 32;
 const MAX_DESCRIPTION_BYTES: usize = 400;
 /// A longer `enum`, `default` or `pattern` is left to the server to enforce.
 const MAX_KEYWORD_BYTES: usize = 2_000;
-/// Nor is a deeper one kept, which could leave a tool list too deep to parse.
+/// A keyword that nests deeper is left out, since it could make a tool list too deep to parse.
 const MAX_KEYWORD_LEVELS: usize = 16;
-/// Charged for the time that it took to measure such a keyword.
+/// A keyword that is left out costs this much, for the time that it took to measure.
 const LEFT_OUT_BYTES: usize = 200;
 const MAX_REFERENCE_BYTES: usize = 1_024;
 
@@ -125,7 +125,7 @@ pub(crate) fn expand(
     DEPTHS.into_iter().find_map(attempt).unwrap_or_else(anything)
 }
 
-/// Its methods return `None` once the budget is spent.
+/// One attempt to expand a tool's schemas. Its methods return `None` once the budget is spent.
 struct Expander<'a> {
     definitions: &'a dyn Definitions,
     budget: usize,

@@ -36,18 +36,18 @@ impl BubblewrapSettings {
 /// What one sandbox may use.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Limits {
-    /// Threads count too.
+    /// How many processes and threads may exist at once.
     pub processes: u64,
-    /// For each process.
+    /// How many files each process may have open.
     pub open_files: u64,
-    /// For each process.
+    /// How much processor time each process may use.
     pub cpu_seconds: u64,
     /// The kernel holds each process to twice this, since runtimes reserve more than they use.
     /// The total is polled.
     pub memory_bytes: u64,
     /// The kernel holds each file to this. The total is polled.
     pub disk_bytes: u64,
-    /// For each of `/tmp` and `/dev/shm`, which are kept in memory.
+    /// The size of each of `/tmp` and `/dev/shm`, which are kept in memory.
     pub scratch_bytes: u64,
 }
 

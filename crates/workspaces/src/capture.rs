@@ -22,12 +22,12 @@ impl Capture {
         Self { head_bytes, tail_bytes, kept: Vec::new(), dropped: 0 }
     }
 
-    /// The start as it was written, for a parser.
+    /// The start of the output, byte for byte.
     pub fn head(&self) -> &[u8] {
         &self.kept[..self.kept.len().min(self.head_bytes)]
     }
 
-    /// Both ends, for a reader.
+    /// The start and the end of the output as text, with secrets hidden.
     pub fn into_text(mut self, redactor: &Redactor, was_killed: bool) -> String {
         if self.dropped == 0 {
             return redactor.text(self.kept, Cut { start: false, end: was_killed });

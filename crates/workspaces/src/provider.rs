@@ -60,7 +60,8 @@ pub trait Sandbox: Send + Sync {
     /// Reads part of a regular file.
     async fn read_file(&self, query: &ReadQuery) -> Result<FileSlice, SandboxError>;
 
-    /// Creates or overwrites a regular file, and makes the folders above it.
+    /// Creates or overwrites a regular file, and makes the folders above it. A write that fails
+    /// must leave the file as it was.
     async fn write_file(&self, path: &str, content: &[u8]) -> Result<(), SandboxError>;
 
     async fn list_files(&self, query: &ListQuery) -> Result<Found<Entry>, SandboxError>;

@@ -27,7 +27,7 @@ pub enum Interruption {
     OverFairShare,
 }
 
-/// Each call in flight holds one.
+/// Tells a call that its command must end. Each call in flight holds one, and is counted by it.
 pub(crate) type Interruptions = watch::Receiver<Option<Interruption>>;
 
 /// The runs that have called one workspace, and are not known to be over.

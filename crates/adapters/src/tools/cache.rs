@@ -11,9 +11,10 @@ use crate::AdapterId;
 /// How long a source is remembered as hung after the last run that wanted it.
 const HUNG_IDLE_TIME: Duration = Duration::from_mins(30);
 const MAX_HUNG_SOURCES: u64 = 10_000;
-/// Also how long a tool server's session outlasts its last use.
+/// How long a tool server's catalog, and with it the session, outlasts its last use.
 const SERVER_IDLE_TIME: Duration = Duration::from_mins(30);
-/// Clears out the versions that another node has replaced.
+/// How long an API's catalog outlasts its last use. This clears out versions that another node has
+/// replaced.
 const API_IDLE_TIME: Duration = Duration::from_hours(24);
 const MAX_CACHED_BYTES: u64 = 256 * 1024 * 1024;
 
@@ -82,11 +83,11 @@ impl Catalogs {
 
     /// What is already known of a source, without asking it.
     pub(super) async fn known(&self, source: &Source, run: RunId) -> Option<Arc<Catalog>> {
-        let (cache, key) = self.place(source, Some(run));
+        let (cache, key) = self.cache_and_key(source, Some(run));
         Some(cache.get(&key).await?.catalog)
     }
 
-    pub(super) fn place(
+    pub(super) fn cache_and_key(
         &self,
         source: &Source,
         run: Option<RunId>,
@@ -104,6 +105,6 @@ async fn remove(cache: &Cache<Key, Discovered>, is_unwanted: impl Fn(&Key) -> bo
     for key in &keys {
         cache.invalidate(key).await;
     }
-    // Only this lets go of what was removed.
+    // The cache holds on to removed entries, and so to their sessions, until this runs.
     cache.run_pending_tasks().await;
 }

@@ -51,7 +51,7 @@ impl Adapters {
         context: &CallContext,
         source: &Source,
     ) -> Result<Arc<Catalog>, Failure> {
-        let (cache, key) = self.catalogs.place(source, Some(context.run));
+        let (cache, key) = self.catalogs.cache_and_key(source, Some(context.run));
         match cache.get(&key).await {
             Some(old)
                 if source.is_fetched() && self.ambient.now().since(old.at) > FETCHED_LIFETIME =>
@@ -68,7 +68,8 @@ impl Adapters {
         detached(self.clone().first_ask(context.organization, context.run, source.clone())).await
     }
 
-    /// Asks a source again, for no run. Only a description that is stored cannot have changed.
+    /// Asks a source again, outside any run. A stored description cannot have changed, so its
+    /// cached catalog serves.
     pub(super) async fn rediscover(
         &self,
         organization: OrganizationId,
@@ -115,7 +116,7 @@ impl Adapters {
         run: Option<RunId>,
         source: &Source,
     ) -> Result<Arc<Catalog>, Failure> {
-        let (cache, key) = self.catalogs.place(source, run);
+        let (cache, key) = self.catalogs.cache_and_key(source, run);
         let found = cache.try_get_with(key, self.ask(organization, source)).await;
         Ok(found.map_err(Arc::unwrap_or_clone)?.catalog)
     }

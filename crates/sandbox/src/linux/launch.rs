@@ -101,7 +101,7 @@ pub(super) async fn launch(
     timeout(START_TIMEOUT, started).await.map_err(|_| not_started("it took too long"))?
 }
 
-/// The gateway's end, and a blocking one for the sandbox.
+/// Two connected sockets: the gateway's end, and a blocking end for the sandbox.
 pub(super) fn socket_pair() -> io::Result<(UnixStream, OwnedFd)> {
     let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
     ours.set_nonblocking(true)?;

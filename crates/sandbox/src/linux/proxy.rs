@@ -43,10 +43,10 @@ struct Shared {
     stop: CancellationToken,
 }
 
-/// One connection from the sandbox. Its place is free once every task that serves it has ended.
+/// One connection from the sandbox. Its slot is free once every task that serves it has ended.
 struct Connection {
     shared: Arc<Shared>,
-    _place: OwnedSemaphorePermit,
+    _slot: OwnedSemaphorePermit,
 }
 
 impl Proxy {
@@ -65,14 +65,14 @@ impl Proxy {
 }
 
 async fn accept(listener: TcpListener, shared: Arc<Shared>) {
-    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
-    while let Ok(place) = places.clone().acquire_owned().await {
+    let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    while let Ok(slot) = slots.clone().acquire_owned().await {
         let Ok((stream, _)) = listener.accept().await else {
             tokio::time::sleep(ACCEPT_RETRY).await;
             continue;
         };
         let _ = stream.set_nodelay(true);
-        let connection = Arc::new(Connection { shared: shared.clone(), _place: place });
+        let connection = Arc::new(Connection { shared: shared.clone(), _slot: slot });
         let service = service_fn(move |request| connection.clone().answer(request));
         let mut server = server::conn::http1::Builder::new();
         server.timer(TokioTimer::new()).preserve_header_case(true);

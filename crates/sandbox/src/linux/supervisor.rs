@@ -82,7 +82,7 @@ fn run() -> io::Result<()> {
 }
 
 fn prepare(setup: &Setup) -> io::Result<()> {
-    // The usual one, whatever the gateway's is. The folders above the tree keep others out.
+    // Commands get the usual umask, whatever the gateway's is. The folders above the tree keep others out.
     rustix::process::umask(Mode::WGRP | Mode::WOTH);
     for (path, content) in [
         ("/etc/gitconfig", &*setup.git_config),

@@ -110,7 +110,7 @@ impl Children {
 
     fn reap(&self) -> ! {
         loop {
-            // Only looks: a spawn that fails collects its own child, and does so under the lock.
+            // This wait reaps nothing, because a spawn that fails collects its own child under the lock.
             let _ = waitid(WaitId::All, WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
             let mut state = self.state.lock();
             match wait(WaitOptions::NOHANG) {

@@ -42,7 +42,7 @@ impl<T> Pager<T> {
         }
     }
 
-    /// Says whether to go on.
+    /// Adds an item if it falls on this page, and says whether the page has room for more.
     fn offer(&mut self, item: impl FnOnce() -> T) -> bool {
         if self.skip > 0 {
             self.skip -= 1;

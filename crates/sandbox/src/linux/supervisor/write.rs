@@ -16,7 +16,7 @@ use tempfile::NamedTempFile;
 use super::files::open_regular;
 
 const NEW_FILE_MODE: u32 = 0o644;
-/// As many as the kernel follows.
+/// The kernel follows no longer chain of symbolic links.
 const MAX_LINKS: usize = 40;
 
 /// Creates or overwrites a file. One that exists keeps its mode and its links of both kinds.
