@@ -6,6 +6,7 @@ use novo_git_boundary::{
     BranchName, CommitSha, GitError, GitPolicy, MalformedBranch, Mirror, Refs,
 };
 use novo_replies::Cut;
+use novo_workspaces::Removal;
 use serde::Serialize;
 
 use crate::{
@@ -50,6 +51,9 @@ pub struct CheckedOut {
     pub behind: u64,
     pub has_submodules: bool,
     pub has_lfs_pointers: bool,
+    /// Why the thread's earlier workspace is gone, if the agent has not been told yet.
+    #[serde(skip)]
+    pub removal: Option<Removal>,
 }
 
 impl StartPoint {
@@ -202,9 +206,8 @@ impl WorkspaceGit {
                 deliver(&*mirror, &tree, held.as_deref()).await?;
             }
         }
-        let checked_out = place(&tree, &url, &refs.tips, placement, mode).await;
-        drop(steps);
-        checked_out
+        let checked_out = place(&tree, &url, &refs.tips, placement, mode).await?;
+        Ok(CheckedOut { removal: steps.workspace().take_removal().await, ..checked_out })
     }
 }
 
@@ -256,5 +259,6 @@ async fn place(
         behind: count(behind)?,
         has_submodules: submodules == "true",
         has_lfs_pointers: lfs == "true",
+        removal: None,
     })
 }

@@ -44,7 +44,7 @@ impl Window {
         arguments: Vec<String>,
     ) -> Result<ManagedSteps, CheckoutError> {
         let before = bounded(self.policy.read_back()).await?;
-        self.steps.mark_window_open().await?;
+        self.steps.record_window_open().await?;
         let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
         let fetched = self.while_open(&before, &tree, &arguments).await;
 
@@ -58,7 +58,7 @@ impl Window {
         match fetched {
             Ok(fetched) => {
                 revoke.await;
-                steps.mark_window_closed().await?;
+                steps.record_window_closed().await?;
                 fetched.map(|()| steps)
             }
             Err(Unproven(reason)) => Err(tokio::join!(steps.taint(reason), revoke).0.into()),

@@ -86,7 +86,8 @@ impl OpenWorkspace {
         if self.local.has_told_of_removal.load(Ordering::Relaxed) {
             return None;
         }
-        let taken = self.service.take_removal(self.local.tree.organization, self.thread).await;
+        let taken =
+            self.service.0.store.take_removal(self.local.tree.organization, self.thread).await;
         self.local.has_told_of_removal.store(taken.is_ok(), Ordering::Relaxed);
         taken.ok().flatten()
     }

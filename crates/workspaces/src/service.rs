@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use crate::{
     Change, CommitIdentity, HostPattern, IdentitySource, ManagedSteps, OpenWorkspace,
-    ProjectedSecrets, Removal, SandboxProvider, Tree, Workspace, WorkspaceError, WorkspaceId,
+    ProjectedSecrets, SandboxProvider, Tree, Workspace, WorkspaceError, WorkspaceId,
     WorkspaceStore, local::LocalWorkspace, sandbox_slots::SandboxSlots, secrets::NoSecrets,
     steps::WINDOW_LEFT_OPEN,
 };
@@ -71,7 +71,7 @@ pub(crate) struct Shared {
     pub(crate) provider: Arc<dyn SandboxProvider>,
     pub(crate) settings: WorkspacesSettings,
     pub(crate) ambient: Ambient,
-    store: Arc<dyn WorkspaceStore>,
+    pub(crate) store: Arc<dyn WorkspaceStore>,
     locals: Mutex<HashMap<Tree, Arc<LocalWorkspace>>>,
     sandbox_slots: SandboxSlots,
     step_slots: FairSlots<OrganizationId>,
@@ -211,15 +211,6 @@ impl Workspaces {
     ) -> Result<(), WorkspaceError> {
         let record = self.of_thread(organization, thread).await?.ok_or(WorkspaceError::NotFound)?;
         self.delete(organization, record.id).await
-    }
-
-    /// Why the thread's earlier workspace is gone, for the first caller who asks.
-    pub async fn take_removal(
-        &self,
-        organization: OrganizationId,
-        thread: ThreadId,
-    ) -> Result<Option<Removal>, WorkspaceError> {
-        Ok(self.0.store.take_removal(organization, thread).await?)
     }
 
     /// The tree comes first, so that a host that cannot sandbox pins nothing.

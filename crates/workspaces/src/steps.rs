@@ -36,12 +36,12 @@ impl ManagedSteps {
 
     /// Records that a credential is about to be applied. The agent's new calls wait until the
     /// window is closed. A window that is found open while nobody holds this lock taints.
-    pub async fn mark_window_open(&mut self) -> Result<(), WorkspaceError> {
+    pub async fn record_window_open(&mut self) -> Result<(), WorkspaceError> {
         self.record_window(true).await
     }
 
     /// Records that the policy was read back without the credential.
-    pub async fn mark_window_closed(&mut self) -> Result<(), WorkspaceError> {
+    pub async fn record_window_closed(&mut self) -> Result<(), WorkspaceError> {
         self.record_window(false).await
     }
 

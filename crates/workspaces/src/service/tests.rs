@@ -95,7 +95,7 @@ impl World {
 
     async fn open_window(&self, node: &Workspaces) -> ManagedSteps {
         let mut steps = node.lock(self.organization, self.thread).await.unwrap();
-        steps.mark_window_open().await.unwrap();
+        steps.record_window_open().await.unwrap();
         steps
     }
 
@@ -135,7 +135,7 @@ async fn calls_wait_for_a_live_window_and_do_not_taint_it() {
     tokio::select! {
         biased;
         _ = world.open(&node) => panic!("a call went ahead inside the window"),
-        closed = steps.mark_window_closed() => closed.unwrap(),
+        closed = steps.record_window_closed() => closed.unwrap(),
     }
     drop(steps);
     world.open(&node).await.unwrap();

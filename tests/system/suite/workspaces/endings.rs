@@ -131,9 +131,11 @@ async fn the_sweep_spares_active_threads_and_unpushed_work_and_is_audited_and_to
 #[tokio::test]
 async fn an_agent_is_told_that_an_admin_deleted_its_workspace() {
     let world = World::start().await;
-    let run = managed(&world).await;
-    sh(&run, "touch work").await;
-    world.admin.delete(&super::url_of(&workspace_of(&world, &run).await)).await.ok();
-    let listing = run.completed("list_files", json!({})).await;
-    assert_says(text(&listing["text"]), "An admin deleted this thread's earlier workspace");
+    let run = world.run(json!({})).await;
+    for tool in ["list_files", "github_checkout"] {
+        sh(&run, "touch work").await;
+        world.admin.delete(&super::url_of(&workspace_of(&world, &run).await)).await.ok();
+        let first = run.completed(tool, json!({})).await;
+        assert_says(text(&first["text"]), "An admin deleted this thread's earlier workspace");
+    }
 }

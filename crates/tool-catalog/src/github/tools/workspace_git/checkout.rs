@@ -100,6 +100,9 @@ impl ReadTool for CheckoutPullRequest {
 
 fn reply(github: &Github, verb: &str, source: &StartPoint, done: &CheckedOut) -> Reply {
     let mut text = github.text();
+    if let Some(removal) = done.removal {
+        text.line(removal);
+    }
     let (name, path) = (github.name(), visible(&done.path, MAX_NAME_BYTES));
     let position = super::position(done.branch.as_deref(), done.sha.as_ref());
     text.line(format_args!("{verb} {name} in the folder `{path}`, {position}."));
