@@ -7,7 +7,14 @@ use anyhow::{Context, ensure};
 
 use crate::shell::{command, output, root, run};
 
-const TARGETS: [&str; 4] = ["signature_header", "git_framing", "search_query", "openapi"];
+const TARGETS: [&str; 6] = [
+    "signature_header",
+    "git_framing",
+    "search_query",
+    "openapi",
+    "graphql_document",
+    "rest_target",
+];
 const DEFAULT_SECONDS: &str = "180";
 const COVERAGE: &str = "-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=4 \
     -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table \

@@ -71,8 +71,8 @@ impl Api {
         let mut retries = OutageRetries::new();
         loop {
             let outcome = match exchange.run(outgoing).await {
-                Err(Failure::Elsewhere(url)) if request.media == Media::Log => {
-                    Box::pin(self.download(&url)).await
+                Err(Failure::Elsewhere(url)) if request.media.is_download() => {
+                    Box::pin(self.download(&url, request.media)).await
                 }
                 outcome => outcome,
             };
@@ -107,7 +107,7 @@ impl Api {
         slot.map_err(|retry_after| GithubError::RateLimited { retry_after })
     }
 
-    async fn download(&self, url: &Url) -> Result<Reply, Failure> {
+    async fn download(&self, url: &Url, media: Media) -> Result<Reply, Failure> {
         let api = &self.shared.api.url;
         // Only an API that is itself on loopback may point at plain http.
         let is_allowed = is_private_channel(url) && ["https", api.scheme()].contains(&url.scheme());
@@ -119,7 +119,7 @@ impl Api {
         if !is_allowed || is_in_api {
             return Err(Failure::Refused(GithubError::MovedOutOfGrant));
         }
-        let reply = self.shared.transport.download(url).await?;
+        let reply = self.shared.transport.download(url, media).await?;
         match reply.status {
             status if status.is_success() => Ok(reply),
             // The host's own words could quote the link, which is a credential for a minute.
@@ -158,7 +158,7 @@ impl GithubApi for Api {
         let mut outgoing = self.shared.outgoing(Method::GET, &request.endpoint);
         outgoing.body.clone_from(&request.body);
         outgoing.accept = HeaderValue::from_static(request.media.accept());
-        let is_cacheable = outgoing.method == Method::GET && request.media != Media::Log;
+        let is_cacheable = outgoing.method == Method::GET && !request.media.is_download();
         let key = is_cacheable.then(|| Key::new(permit, request.media, outgoing.target));
         let cached = key.as_ref().and_then(|key| self.etags.get(key));
         outgoing.if_none_match = cached.as_ref().map(|cached| cached.etag.clone());

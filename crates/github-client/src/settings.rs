@@ -51,7 +51,7 @@ impl GithubUrls {
         &self.web
     }
 
-    pub(crate) fn api(&self) -> &Url {
+    pub fn api(&self) -> &Url {
         &self.api
     }
 

@@ -13,6 +13,7 @@ use http::{
 };
 use http_body_util::Full;
 use novo_network::{Hosts, HttpClient, Network, Timeouts};
+use novo_tool_catalog::github::Media;
 use tokio::time::timeout;
 use url::Url;
 
@@ -177,9 +178,10 @@ impl Transport {
     }
 
     /// Reads a log from another host, with no credential.
-    pub(crate) async fn download(&self, url: &Url) -> Result<Reply, SendError> {
+    pub(crate) async fn download(&self, url: &Url, media: Media) -> Result<Reply, SendError> {
+        let overflow = if media == Media::Log { Overflow::KeepTail } else { Overflow::Refuse };
         let request = Request::get(url.as_str()).header(USER_AGENT, AGENT).body(Full::default());
-        self.fetch(request.map_err(|_| SendError::Malformed)?, Overflow::KeepTail).await
+        self.fetch(request.map_err(|_| SendError::Malformed)?, overflow).await
     }
 
     async fn fetch(

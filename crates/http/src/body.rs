@@ -20,9 +20,9 @@ const MAX_BODY_BYTES: usize = 32 * 1024 * 1024;
 const BODY_TIMEOUT: Duration = Duration::from_mins(1);
 
 /// A whole body, and the room that it takes. Keep the room while anything made from the body lives.
-pub(crate) struct Received {
-    pub(crate) bytes: Bytes,
-    pub(crate) room: BodyRoom,
+pub struct Received {
+    pub bytes: Bytes,
+    pub room: BodyRoom,
 }
 
 /// Reads a body as bytes. Without a `caller`, it takes the room of those who have proved nothing.
@@ -62,7 +62,7 @@ pub(crate) async fn read(
 }
 
 /// Reads a body that is about to be parsed as JSON, and takes room for its values too.
-pub(crate) async fn read_json(
+pub async fn read_json(
     gateway: &Gateway,
     caller: Option<&Principal>,
     body: Body,

@@ -17,9 +17,9 @@ use serde_json::{Map, Value, json};
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ApiError {
     #[serde(skip)]
-    status: StatusCode,
-    pub(crate) code: &'static str,
-    pub(crate) message: String,
+    pub status: StatusCode,
+    pub code: &'static str,
+    pub message: String,
     details: Box<Map<String, Value>>,
 }
 

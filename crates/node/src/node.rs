@@ -5,6 +5,7 @@ mod jobs;
 use std::fs::File;
 
 use axum::Router;
+use novo_github_client::GithubUrls;
 use novo_runtime::{Gateway, HealthStore};
 use parking_lot::Mutex;
 use prometheus_client::registry::Registry;
@@ -17,6 +18,7 @@ pub struct Node {
     gateway: Gateway,
     exclusive: ExclusiveData,
     jobs: Mutex<JoinSet<()>>,
+    github_urls: GithubUrls,
 }
 
 /// Data whose folder no other gateway uses, with its secrets open.
@@ -52,7 +54,8 @@ impl Node {
         if builder.runs_jobs {
             jobs::start(&mut jobs, &gateway, data.storage.clone(), builder.record_retention_days);
         }
-        Ok(Self { gateway, exclusive, jobs: jobs.into() })
+        let github_urls = builder.github.client.urls.clone();
+        Ok(Self { gateway, exclusive, jobs: jobs.into(), github_urls })
     }
 
     /// For managing agents and calling tools without HTTP.
@@ -60,7 +63,7 @@ impl Node {
         &self.gateway
     }
 
-    /// The REST API, `/mcp`, GitHub's callbacks and the console.
+    /// The REST API, `/mcp`, GitHub's API and callbacks, and the console.
     pub fn router(&self) -> Router {
         self.router_with_metrics(&mut Registry::default())
     }
@@ -68,7 +71,9 @@ impl Node {
     /// The same, with the duration of its requests counted in `registry`.
     pub fn router_with_metrics(&self, registry: &mut Registry) -> Router {
         let api = novo_http::router(self.gateway.clone());
-        let routes = novo_console::router(self.gateway.clone(), api.clone()).merge(api);
+        let github_host = novo_github_host::router(self.gateway.clone(), self.github_urls.api());
+        let routes =
+            novo_console::router(self.gateway.clone(), api.clone()).merge(api).merge(github_host);
         novo_http::observe(routes, self.gateway.clone(), &self.data().ambient, registry)
     }
 

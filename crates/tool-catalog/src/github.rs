@@ -12,6 +12,7 @@ mod listing;
 mod paging;
 mod prelude;
 mod proof;
+mod reader;
 #[cfg(test)]
 mod reference;
 mod request;
@@ -20,7 +21,9 @@ mod tools;
 mod wire;
 mod write_steps;
 
-pub use api::{GithubApi, GithubError, GithubWrite, Response, WriteFailure};
+pub use api::{GithubApi, GithubError, GithubWrite, Response, WriteFailure, refused};
 pub use capability::GithubCapability;
 pub use family::{GithubServices, GithubTools, ToolAvailability};
-pub use request::{Endpoint, Media, Method, ReadRequest, WriteRequest};
+pub use reader::GithubReader;
+pub use request::{Endpoint, Media, Method, ReadRequest, Route, WriteRequest};
+pub use tools::search::GrantedSearch;

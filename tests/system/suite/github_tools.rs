@@ -7,7 +7,7 @@ mod contents;
 mod file_writes;
 mod issues;
 mod merges;
-mod oracles;
+pub(crate) mod oracles;
 mod proofs;
 mod pulls;
 mod repository;

@@ -14,6 +14,7 @@ mod demo;
 mod docs;
 mod embedding;
 mod events;
+mod gh_reads;
 mod git;
 mod github_tools;
 mod journal;

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use novo_tool_catalog::github::GithubTools;
 use novo_tools::{Audience, Instructions, ToolSpec};
 use serde_json::json;
 
+use super::providers::github_tools;
 use crate::{Calls, GatewayError, Run, RunAccess};
 
 impl Calls<'_> {
@@ -14,6 +16,15 @@ impl Calls<'_> {
             return Ok(Vec::new());
         }
         Ok(toolset.list(&self.gateway.call_context(&access.state.run, None)).await)
+    }
+
+    /// The agent's GitHub tools, on which an edge builds the family that it
+    /// [calls through](Self::call_through).
+    pub fn github_tools(self, access: &RunAccess) -> Result<GithubTools, GatewayError> {
+        let toolset = access.state.live(self.ambient().now())?;
+        toolset.check_enabled().map_err(|_| GatewayError::AgentDisabled)?;
+        github_tools(&self.gateway.0.services.github, &toolset.agent, &toolset.grant)
+            .ok_or(GatewayError::Forbidden("that of an agent with `capabilities.github`"))
     }
 
     /// The agent's context, then what its tool families add, such as a repository's instruction file.

@@ -129,7 +129,8 @@ impl From<GithubError> for ToolError {
     }
 }
 
-pub(crate) fn refused(refusal: Refusal) -> ToolError {
+/// A grant's refusal as a tool reports it.
+pub fn refused(refusal: Refusal) -> ToolError {
     let code = match refusal {
         Refusal::RepositoryNotNamed => return ToolError::invalid_input("repository", refusal),
         Refusal::RepositoryNotGranted(_) | Refusal::NoRepository | Refusal::OwnerNotGranted(_) => {

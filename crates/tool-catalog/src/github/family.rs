@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use novo_grants::{Grant, Permissions, Repository};
+use novo_grants::{Grant, Repository};
 use novo_journal::{Action, JournalStore};
 use novo_tools::{
     Audience, Call, CallContext, ErrorCode, Finding, Instructions, ToolError, ToolFamily, ToolSpec,
@@ -14,7 +14,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::{
-    GithubApi, GithubCapability,
+    GithubApi, GithubCapability, GithubReader,
     catalog::{self, Entry},
     context::{Access, Invocation},
     tools::instructions,
@@ -69,6 +69,11 @@ impl GithubTools {
         catalog::entries().map(describe).collect()
     }
 
+    /// For an edge that sends reads of its own in the tools' names.
+    pub fn reader(&self) -> Result<GithubReader, ToolError> {
+        self.access().cloned().map(GithubReader)
+    }
+
     fn access(&self) -> Result<&Arc<Access>, ToolError> {
         self.access.as_ref().map_err(|reason| ToolError::new(ErrorCode::ConnectionNotReady, reason))
     }
@@ -87,19 +92,24 @@ impl GithubTools {
     /// Checks that the agent's tool filter and its grant allow what the tool does.
     fn allow(&self, entry: &Entry) -> Result<&Arc<Access>, ToolError> {
         let access = self.access()?;
-        if let Some(reason) = access.capability.exclusion(entry) {
+        access.check_offered(entry).map(|()| access)
+    }
+}
+
+impl Access {
+    pub(super) fn check_offered(&self, entry: &Entry) -> Result<(), ToolError> {
+        if let Some(reason) = self.capability.exclusion(entry) {
             let message =
                 format!("{} is not available: {reason}. An admin can change that", entry.spec.name);
             return Err(ToolError::new(ErrorCode::ToolNotAvailable, message));
         }
-        (entry.check_reach)(&access.grant)
-            .and_then(|()| access.grant.check_permissions(entry.permissions))
-            .map_err(super::api::refused)?;
-        Ok(access)
+        (entry.check_reach)(&self.grant)
+            .and_then(|()| self.grant.check_permissions(entry.permissions))
+            .map_err(super::api::refused)
     }
 }
 
-fn entry(name: &str) -> Result<&'static Entry, ToolError> {
+pub(super) fn entry(name: &str) -> Result<&'static Entry, ToolError> {
     catalog::entry(name).ok_or_else(|| novo_tools::no_such_tool(name))
 }
 
@@ -131,12 +141,7 @@ impl ToolFamily for GithubTools {
     }
 
     fn has_turned_private(&self, repository: Option<&Repository>) -> bool {
-        let Ok(access) = &self.access else { return false };
-        let permit = match repository {
-            Some(repository) => access.grant.permit(repository, Permissions::NONE),
-            None => access.grant.permit_several(access.grant.repositories(), Permissions::NONE),
-        };
-        permit.is_ok_and(|permit| access.services.api.has_turned_private(&permit))
+        self.reader().is_ok_and(|reader| reader.has_turned_private(repository))
     }
 
     async fn prove(&self, context: &CallContext, action: &Action) -> Result<Finding, ToolError> {

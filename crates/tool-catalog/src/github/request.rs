@@ -32,16 +32,29 @@ pub enum Media {
     Log,
     /// JSON, with the matching passages of each search hit.
     TextMatches,
+    /// Changes as `git diff` prints them.
+    Diff,
+    /// Commits as `git format-patch` prints them.
+    Patch,
+    /// A zip file behind a redirect, like a log. It comes whole or not at all.
+    Archive,
 }
 
 impl Media {
     /// The value of the `Accept` header.
     pub fn accept(self) -> &'static str {
         match self {
-            Self::Json | Self::Log => "application/vnd.github+json",
+            Self::Json | Self::Log | Self::Archive => "application/vnd.github+json",
             Self::Raw => "application/vnd.github.raw+json",
             Self::TextMatches => "application/vnd.github.text-match+json",
+            Self::Diff => "application/vnd.github.diff",
+            Self::Patch => "application/vnd.github.patch",
         }
+    }
+
+    /// Whether GitHub answers with a redirect to where it is stored.
+    pub fn is_download(self) -> bool {
+        matches!(self, Self::Log | Self::Archive)
     }
 }
 
@@ -74,16 +87,16 @@ pub struct WriteRequest {
 
 /// A REST path under construction.
 #[derive(Debug, Clone)]
-pub(crate) struct Route(String);
+pub struct Route(String);
 
 impl Route {
-    pub(crate) fn root() -> Self {
+    pub fn root() -> Self {
         Self(String::new())
     }
 
     /// Goes by id, as GitHub's own redirects and paging links do: after a rename, the name can
     /// pass to a public repository, which any token reads.
-    pub(crate) fn repository(repository: &Repository) -> Self {
+    pub fn repository(repository: &Repository) -> Self {
         Self(format!("/repositories/{}", repository.id))
     }
 
@@ -93,7 +106,7 @@ impl Route {
     }
 
     /// Adds words of GitHub's API.
-    pub(crate) fn at(mut self, words: &'static str) -> Self {
+    pub fn at(mut self, words: &'static str) -> Self {
         self.0.push('/');
         self.0.push_str(words);
         self
@@ -105,7 +118,7 @@ impl Route {
     }
 
     /// Adds the caller's argument `field` as one segment.
-    pub(crate) fn named(mut self, field: &str, name: &str) -> Result<Self, ToolError> {
+    pub fn named(mut self, field: &str, name: &str) -> Result<Self, ToolError> {
         // Encoding does not protect dot segments: servers resolve `%2E%2E` as well.
         if matches!(name, "" | "." | "..") || self.0.len() + name.len() > MAX_NAME_BYTES {
             let message =
@@ -121,7 +134,7 @@ impl Route {
         path.split('/').try_fold(self, |route, name| route.named(field, name))
     }
 
-    pub(crate) fn get(self) -> ReadRequest {
+    pub fn get(self) -> ReadRequest {
         ReadRequest { endpoint: Endpoint::Rest(self.0), media: Media::Json, body: None }
     }
 
@@ -147,16 +160,16 @@ impl WriteRequest {
 }
 
 impl ReadRequest {
-    pub(crate) fn graphql(query: &'static str, variables: &impl Serialize) -> Self {
+    pub fn graphql(query: &str, variables: &impl Serialize) -> Self {
         let body = to_json(&json!({"query": query, "variables": variables}));
         Self { endpoint: Endpoint::Graphql, media: Media::Json, body: Some(body) }
     }
 
-    pub(crate) fn accepting(self, media: Media) -> Self {
+    pub fn accepting(self, media: Media) -> Self {
         Self { media, ..self }
     }
 
-    pub(crate) fn query(mut self, name: &'static str, value: impl Display) -> Self {
+    pub fn query(mut self, name: &'static str, value: impl Display) -> Self {
         if let Endpoint::Rest(target) = &mut self.endpoint {
             let separator = if target.contains('?') { '&' } else { '?' };
             let _ = write!(
@@ -168,7 +181,7 @@ impl ReadRequest {
         self
     }
 
-    pub(crate) fn query_if(self, name: &'static str, value: Option<impl Display>) -> Self {
+    pub fn query_if(self, name: &'static str, value: Option<impl Display>) -> Self {
         match value {
             Some(value) => self.query(name, value),
             None => self,

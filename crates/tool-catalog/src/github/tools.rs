@@ -29,7 +29,7 @@ mod pulls;
 mod repository;
 mod reviewers;
 mod reviews;
-mod search;
+pub(super) mod search;
 mod thread_writes;
 mod threads;
 mod trees;

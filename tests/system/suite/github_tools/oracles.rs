@@ -44,7 +44,7 @@ fn count_tokens(text: &str) -> usize {
 }
 
 /// Checks one exchange with GitHub's API against GitHub's descriptions of it.
-pub(super) fn check(request: &LoggedRequest) -> Result<(), String> {
+pub(crate) fn check(request: &LoggedRequest) -> Result<(), String> {
     let verdict = match (request.host, &*request.path) {
         (Host::Web | Host::Downloads, _) => Ok(()),
         (Host::Api, "/graphql") => {
@@ -53,4 +53,9 @@ pub(super) fn check(request: &LoggedRequest) -> Result<(), String> {
         (Host::Api, _) => openapi::check(request),
     };
     verdict.map_err(|fault| format!("{} {}: {fault}", request.method, request.path))
+}
+
+/// Checks that GitHub's schema has each type, field, argument and value of the gateway's own.
+pub(crate) fn check_subschema(source: &str) {
+    assert_eq!(ask::<Vec<String>>("subschema", &json!(source)), [] as [String; 0]);
 }

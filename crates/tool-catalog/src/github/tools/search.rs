@@ -5,6 +5,7 @@ mod query;
 use std::{collections::BTreeSet, fmt::Display};
 
 use novo_grants::{
+    Grant,
     Permission::{Contents, Issues, Metadata, PullRequests},
     Refusal, Repository, RepositoryId,
 };
@@ -23,7 +24,8 @@ use crate::github::{
 };
 
 const CODE_QUALIFIERS: [&str; 6] = ["extension", "filename", "in", "language", "path", "size"];
-const ISSUE_QUALIFIERS: [&str; 24] = [
+const ISSUE_QUALIFIERS: [&str; 32] = [
+    "archived",
     "assignee",
     "author",
     "base",
@@ -34,20 +36,27 @@ const ISSUE_QUALIFIERS: [&str; 24] = [
     "draft",
     "head",
     "in",
+    "interactions",
     "involves",
     "is",
     "label",
+    "linked",
     "mentions",
     "merged",
     "milestone",
     "no",
+    "reactions",
     "reason",
     "review",
     "review-requested",
     "reviewed-by",
+    "sort",
     "state",
+    "status",
+    "team-review-requested",
     "type",
     "updated",
+    "user-review-requested",
 ];
 const MAX_FRAGMENT_BYTES: usize = 300;
 
@@ -98,13 +107,55 @@ impl<'a> Scope<'a> {
 
     /// Several `repo:` qualifiers mean "any" in one of GitHub's syntaxes and "all" in the other, so
     /// several repositories are searched through the account that the installation is on.
-    fn request(&self, endpoint: &'static str, query: impl Display) -> ReadRequest {
+    fn qualify(&self, query: impl Display) -> String {
         let qualifiers: BTreeSet<_> = match &*self.0 {
             [only] => [format!("repo:{}", only.name)].into(),
             several => several.iter().map(|each| format!("user:{}", each.name.owner())).collect(),
         };
-        let scope = Vec::from_iter(qualifiers).join(" ");
-        Route::root().at(endpoint).get().query("q", format_args!("{scope} {query}"))
+        format!("{} {query}", Vec::from_iter(qualifiers).join(" "))
+    }
+
+    fn request(&self, endpoint: &'static str, query: impl Display) -> ReadRequest {
+        Route::root().at(endpoint).get().query("q", self.qualify(query))
+    }
+}
+
+fn is_for_pull_requests(query: &Query) -> bool {
+    query.has_any(&["is:pr", "is:pull-request", "type:pr", "is:merged", "is:draft"])
+}
+
+/// A search under the search tools' rules, for a caller that sends it and filters its hits.
+#[derive(Debug)]
+pub struct GrantedSearch {
+    /// Those that the text names, or else all that are granted.
+    pub repositories: Vec<Repository>,
+    /// The text written anew, with its scope.
+    pub query: String,
+    pub is_for_pull_requests: bool,
+}
+
+impl GrantedSearch {
+    pub fn of_code(text: &str, grant: &Grant) -> Result<Self, ToolError> {
+        Self::new(&Query::parse(text, &CODE_QUALIFIERS)?, grant)
+    }
+
+    pub fn of_issues(text: &str, grant: &Grant) -> Result<Self, ToolError> {
+        Self::new(&Query::parse(text, &ISSUE_QUALIFIERS)?, grant)
+    }
+
+    fn new(query: &Query, grant: &Grant) -> Result<Self, ToolError> {
+        let mut repositories = if query.repositories.is_empty() {
+            Searched::resolve(grant, &serde_json::Map::new())?.0
+        } else {
+            let named = query.repositories.iter().map(|name| grant.repository(Some(name)).cloned());
+            named.collect::<Result<_, _>>().map_err(refused)?
+        };
+        repositories.dedup();
+        Ok(Self {
+            query: Scope(repositories.iter().collect()).qualify(query),
+            is_for_pull_requests: is_for_pull_requests(query),
+            repositories,
+        })
     }
 }
 
@@ -222,12 +273,11 @@ impl ReadTool<Searched> for SearchIssues {
         let query = Query::parse(&self.query, &ISSUE_QUALIFIERS)?;
         let scope = Scope::of(&github.target, &query)?;
         // GitHub searches one kind at a time for an App, and wants it named.
-        let (kind, permission) =
-            if query.has_any(&["is:pr", "is:pull-request", "type:pr", "is:merged", "is:draft"]) {
-                ("is:pr", PullRequests)
-            } else {
-                ("is:issue", Issues)
-            };
+        let (kind, permission) = if is_for_pull_requests(&query) {
+            ("is:pr", PullRequests)
+        } else {
+            ("is:issue", Issues)
+        };
         let request = scope.request("search/issues", format_args!("{kind} {query}"));
         let read = async |request| github.read_with(Permissions::read(permission), &request).await;
         let page = self.paging.fetch(request, read).await?;

@@ -243,7 +243,14 @@ pub(super) fn code(world: &mut World, call: &Call) -> Outcome {
             let text = repo.git.run(&["cat-file", "blob", &file.sha]);
             let lines =
                 text.lines().filter(|line| query.terms().any(|term| holds(Some(line), term)));
-            let fragment = |line| json!({"object_url": entry["url"], "object_type": "FileContent", "property": "content", "fragment": line, "matches": []});
+            let matches = |line: &str| -> Value {
+                let found = |term: &str| {
+                    let start = line.to_lowercase().find(term)?;
+                    Some(json!({"text": term, "indices": [start, start + term.len()]}))
+                };
+                query.terms().filter_map(found).collect()
+            };
+            let fragment = |line: &str| json!({"object_url": entry["url"], "object_type": "FileContent", "property": "content", "fragment": line, "matches": matches(line)});
             json["text_matches"] = lines.take(2).map(fragment).collect();
         }
         json

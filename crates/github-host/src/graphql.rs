@@ -1,0 +1,55 @@
+//! `/api/graphql`.
+
+use axum::{
+    Json,
+    body::Body,
+    response::{IntoResponse, Response},
+};
+use novo_api_boundary::graphql::{Confined, Operation, Query, Request, Shaped};
+use novo_tools::ToolError;
+use serde_json::Map;
+
+use crate::{
+    caller::Caller,
+    failure::Failure,
+    reads::{Allowed, Served},
+    writes,
+};
+
+pub(crate) async fn serve(caller: Caller, body: Body) -> Response {
+    answer(caller, body).await.unwrap_or_else(Failure::into_graphql)
+}
+
+async fn answer(caller: Caller, body: Body) -> Result<Response, Failure> {
+    let (caller, body) = caller.receive(body).await?;
+    let request = Request::read(&body)?;
+    let selection = match Operation::parse(&request)? {
+        Operation::Query(selection) => selection,
+        Operation::Mutation(field) => return writes::mutation(caller, field).await,
+    };
+    let query = Query::check(&selection, &caller.github.bot_login().await?)?;
+    if let Some(reply) = query.local_reply() {
+        return Ok(Json(reply).into_response());
+    }
+    let input = Map::from_iter([
+        ("query".into(), request.query.into()),
+        ("variables".into(), request.variables.into()),
+    ]);
+    caller.read(query.tool(), input, confine(caller.clone(), query)).await
+}
+
+async fn confine(caller: Caller, query: Query) -> Result<Allowed, ToolError> {
+    let mut nodes = Vec::new();
+    for id in query.node_ids() {
+        nodes.push((id.clone(), caller.locate(&id).await?));
+    }
+    let confined = Confined::new(query, &caller.github, &nodes)?;
+    let repositories = confined.repositories().to_vec();
+    let send = async move {
+        let response = caller.github.read(confined.repositories(), &confined.request()).await?;
+        let Shaped { body, failure, sightings } = confined.shape(&response, &caller.github)?;
+        caller.note(sightings);
+        Ok(Served { response: Json(body).into_response(), failure })
+    };
+    Ok(Allowed { repositories, send: Box::pin(send) })
+}

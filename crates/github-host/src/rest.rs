@@ -1,0 +1,77 @@
+//! `/api/v3`.
+
+use axum::{
+    Json,
+    extract::Request,
+    http::{
+        HeaderValue, Method, StatusCode,
+        header::{ACCEPT, CONTENT_TYPE, LINK, X_CONTENT_TYPE_OPTIONS},
+    },
+    response::{IntoResponse, Response},
+};
+use novo_api_boundary::rest::{Confined, Filtered, Get};
+use novo_tools::ToolError;
+use serde_json::{Map, Value, json};
+
+use crate::{
+    REST_ROOT,
+    caller::Caller,
+    failure::Failure,
+    reads::{Allowed, Served},
+    writes::{self, RestWrite},
+};
+
+/// `gh` chooses its requests to an Enterprise host by this.
+const ENTERPRISE_VERSION: &str = "3.17.0";
+
+/// `gh auth status` asks for this to see that the credential works.
+pub(crate) async fn root(caller: Caller) -> Json<Value> {
+    let root = &caller.host.addresses.gateway;
+    Json(
+        json!({"current_user_url": format!("{root}/user"), "repository_url": format!("{root}/repos/{{owner}}/{{repo}}")}),
+    )
+}
+
+pub(crate) async fn meta(_: Caller) -> Json<Value> {
+    Json(json!({"installed_version": ENTERPRISE_VERSION}))
+}
+
+/// The author that the agent's writes have.
+pub(crate) async fn user(caller: Caller) -> Result<Json<Value>, Failure> {
+    Ok(Json(json!({"login": caller.github.bot_login().await?, "type": "Bot"})))
+}
+
+pub(crate) async fn serve(caller: Caller, request: Request) -> Result<Response, Failure> {
+    let (parts, body) = request.into_parts();
+    let path = parts.uri.path().strip_prefix(REST_ROOT).unwrap_or_default();
+    if !matches!(parts.method, Method::GET | Method::HEAD) {
+        let (caller, body) = caller.receive(body).await?;
+        let write = RestWrite { method: parts.method, path: path.to_owned(), body };
+        return writes::rest(caller, write).await;
+    }
+    let query = parts.uri.query().unwrap_or_default();
+    let accept = parts.headers.get(ACCEPT).and_then(|accept| accept.to_str().ok());
+    let get = Get::parse(path, query, accept.unwrap_or_default())?;
+    let input = Map::from_iter([("path".into(), path.into()), ("query".into(), query.into())]);
+    let (tool, reader) = (get.tool(), caller.clone());
+    caller.read(tool, input, async { confine(reader, get) }).await
+}
+
+fn confine(caller: Caller, get: Get) -> Result<Allowed, ToolError> {
+    let confined = Confined::new(get, &caller.github)?;
+    let repositories = confined.repositories().to_vec();
+    let send = async move {
+        let response = caller.github.read(confined.repositories(), confined.request()).await?;
+        let Filtered { status, content_type, links, body, sightings } =
+            confined.filter(response, &caller.github, &caller.host.addresses)?;
+        caller.note(sightings);
+        let status = StatusCode::from_u16(status).unwrap_or(StatusCode::OK);
+        // A repository's file must never run as a page of the gateway's origin.
+        let headers = [(CONTENT_TYPE, content_type), (X_CONTENT_TYPE_OPTIONS, "nosniff")];
+        let mut response = (status, headers, body).into_response();
+        let links = links.and_then(|links| HeaderValue::try_from(links).ok());
+        response.headers_mut().extend(links.map(|links| (LINK, links)));
+        Ok(Served { response, failure: None })
+    };
+    Ok(Allowed { repositories, send: Box::pin(send) })
+}
