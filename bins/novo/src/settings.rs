@@ -25,6 +25,10 @@ pub(crate) struct ServeSettings {
     #[arg(long, env = "NOVO_RUN_CALLS_PER_MINUTE", value_name = "COUNT")]
     #[arg(default_value_t = Builder::DEFAULT_RUN_CALLS_PER_MINUTE)]
     pub(crate) run_calls_per_minute: u32,
+    /// How long a local agent's `git` or `gh` waits for an approval
+    #[arg(long, env = "NOVO_APPROVAL_WAIT_SECONDS", value_name = "SECONDS")]
+    #[arg(default_value_t = Builder::DEFAULT_APPROVAL_WAIT_SECONDS)]
+    pub(crate) approval_wait_seconds: u16,
     /// Address to serve Prometheus metrics on, without a credential [default: off]
     #[arg(long, env = "NOVO_METRICS_LISTEN", value_name = "ADDRESS")]
     pub(crate) metrics_listen: Option<String>,
@@ -134,6 +138,7 @@ impl ServeSettings {
             .workspaces(self.workspaces.options()?)
             .bubblewrap(self.workspaces.bubblewrap()?)
             .run_calls_per_minute(self.run_calls_per_minute)
+            .approval_wait_seconds(self.approval_wait_seconds)
             .record_retention_days(NonZeroU16::new(self.record_retention_days)))
     }
 

@@ -24,6 +24,7 @@ pub struct Builder {
     pub(crate) delivery: Delivery,
     pub(crate) tool_providers: Vec<Arc<dyn ToolProvider>>,
     pub(crate) run_calls_per_minute: u32,
+    pub(crate) approval_wait_seconds: u16,
     pub(crate) record_retention_days: Option<NonZeroU16>,
     pub(crate) runs_jobs: bool,
 }
@@ -36,6 +37,7 @@ pub(crate) enum Sandboxes {
 
 impl Builder {
     pub const DEFAULT_RUN_CALLS_PER_MINUTE: u32 = 1200;
+    pub const DEFAULT_APPROVAL_WAIT_SECONDS: u16 = 100;
 
     pub(crate) fn new(data: DataOptions) -> Self {
         Self {
@@ -48,6 +50,7 @@ impl Builder {
             delivery: Delivery::Packs,
             tool_providers: Vec::new(),
             run_calls_per_minute: Self::DEFAULT_RUN_CALLS_PER_MINUTE,
+            approval_wait_seconds: Self::DEFAULT_APPROVAL_WAIT_SECONDS,
             record_retention_days: None,
             runs_jobs: true,
         }
@@ -97,6 +100,11 @@ impl Builder {
     /// Zero is no limit.
     pub fn run_calls_per_minute(self, run_calls_per_minute: u32) -> Self {
         Self { run_calls_per_minute, ..self }
+    }
+
+    /// How long a local agent's `git` or `gh` waits for an approval.
+    pub fn approval_wait_seconds(self, approval_wait_seconds: u16) -> Self {
+        Self { approval_wait_seconds, ..self }
     }
 
     /// How long events, audit entries and idle threads are kept. The default keeps them all.

@@ -45,6 +45,7 @@ pub(crate) fn gateway(
         github_url: builder.github.client.urls.web().as_str().trim_end_matches('/').to_owned(),
         data_folder: data.folder().into(),
         run_calls_per_minute: builder.run_calls_per_minute,
+        approval_wait: std::time::Duration::from_secs(builder.approval_wait_seconds.into()),
     };
     Ok(Gateway::new(services, settings))
 }

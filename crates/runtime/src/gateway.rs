@@ -34,6 +34,8 @@ pub struct GatewaySettings {
     pub data_folder: PathBuf,
     /// For each run, on each node. Zero is off.
     pub run_calls_per_minute: u32,
+    /// How long a local agent's `git` or `gh` waits for an approval.
+    pub approval_wait: std::time::Duration,
 }
 
 /// What the gateway is made from.
@@ -168,7 +170,8 @@ impl Gateway {
         Stamp { time: self.ambient().now(), changes: self.0.changes.count() }
     }
 
-    pub(crate) fn approval_url(&self, id: ApprovalId) -> String {
+    /// The page on which a person decides an approval.
+    pub fn approval_url(&self, id: ApprovalId) -> String {
         format!("{}/console/approvals/{id}", self.0.settings.public_url)
     }
 }
