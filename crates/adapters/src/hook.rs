@@ -37,7 +37,7 @@ pub enum Verdict {
 }
 
 #[derive(Deserialize)]
-struct Answer {
+struct HookReply {
     decision: Decision,
     reason: Option<String>,
 }
@@ -65,7 +65,7 @@ impl Adapters {
         let reply = self.post(&hook, Callback { body: json!(review), ..Callback::default() }).await;
         let shape = r#"{"decision": "approve" | "deny" | "pause"}"#;
         Ok(match reply.and_then(|reply| reply.json(shape)) {
-            Ok(Answer { decision, reason }) => {
+            Ok(HookReply { decision, reason }) => {
                 let reason = reason.map(|text| visible(&text, MAX_REASON_BYTES).into_owned());
                 match decision {
                     Decision::Approve => Verdict::Approve(reason),

@@ -6,17 +6,13 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use novo_node::{Addresses, AgentSetup, Builder, DataOptions, Node};
 use novo_primitives::OrganizationId;
-use novo_tools::{
-    Call, CallContext, InputSchema, Outcome, Plan, Read, ToolError, ToolFamily, ToolSpec, Write,
-    deserialize, no_such_tool,
-};
+use novo_tools::{DeclaredTools, Outcome, Plan, ToolFamily};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
@@ -30,15 +26,10 @@ async fn main() -> anyhow::Result<()> {
 }
 
 pub(crate) fn with_shop(builder: Builder, staff: OrganizationId) -> Builder {
-    let shop: Arc<dyn ToolFamily> = Arc::new(Shop::default());
+    let shop: Arc<dyn ToolFamily> = Arc::new(shop());
     builder.tools(move |setup: &AgentSetup<'_>| {
         (setup.agent.organization == staff).then(|| shop.clone())
     })
-}
-
-#[derive(Default)]
-struct Shop {
-    refunds: Arc<Mutex<Vec<Refund>>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,52 +43,35 @@ struct Refund {
     cents: u32,
 }
 
-#[async_trait]
-impl ToolFamily for Shop {
-    fn owns(&self, name: &str) -> bool {
-        name.starts_with("shop_")
-    }
-
-    async fn list(&self, _: &CallContext) -> Vec<Arc<ToolSpec>> {
-        let (order, refund) = (InputSchema::of::<Order>(), InputSchema::of::<Refund>());
-        vec![
-            ToolSpec::read("shop_get_refunds", "Read an order's refunded total.", &order).into(),
-            ToolSpec::write("shop_refund", "Refund part of an order.", &refund).into(),
-        ]
-    }
-
-    async fn bind(
-        &self,
-        context: &CallContext,
-        name: &str,
-        mut input: Map<String, Value>,
-    ) -> Result<Call, ToolError> {
-        let (refunds, mut text) = (self.refunds.clone(), context.text());
-        match name {
-            "shop_get_refunds" => {
-                let Order { order } = InputSchema::of::<Order>().read(input)?;
-                Ok(Call::Read(Read::new(async move {
+fn shop() -> DeclaredTools {
+    let ledger = Arc::<Mutex<Vec<Refund>>>::default();
+    let refunds = ledger.clone();
+    DeclaredTools::default()
+        .read(
+            "shop_get_refunds",
+            "Read an order's refunded total.",
+            move |Order { order }, call| {
+                let refunds = refunds.clone();
+                async move {
                     let refunds = refunds.lock();
                     let of_order = refunds.iter().filter(|refund| refund.order == order);
                     let cents: u64 = of_order.map(|refund| u64::from(refund.cents)).sum();
+                    let mut text = call.text();
                     text.line(format_args!("{cents} cents have been refunded."));
                     Ok(text.reply(&json!({"cents": cents})))
-                })))
-            }
-            "shop_refund" => {
-                InputSchema::of::<Refund>().normalize(&mut input)?;
-                let refund: Refund = deserialize(&input)?;
-                let summary = format!("Refund {} cents of order {}", refund.cents, refund.order);
-                // This runs only once the refund is approved and claimed in the journal.
-                let send = async move {
-                    text.line("Refunded.");
-                    let reply = text.reply(&refund);
-                    refunds.lock().push(refund);
-                    Outcome::Completed(reply)
-                };
-                Ok(Call::Write(Write::new(input, Plan::new(summary, send))))
-            }
-            _ => Err(no_such_tool(name)),
-        }
-    }
+                }
+            },
+        )
+        .write("shop_refund", "Refund part of an order.", move |refund: Refund, call| {
+            let summary = format!("Refund {} cents of order {}", refund.cents, refund.order);
+            let ledger = ledger.clone();
+            // This future runs only once the refund is approved and claimed in the journal.
+            Plan::new(summary, async move {
+                let mut text = call.text();
+                text.line("Refunded.");
+                let reply = text.reply(&refund);
+                ledger.lock().push(refund);
+                Outcome::Completed(reply)
+            })
+        })
 }

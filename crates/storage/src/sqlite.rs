@@ -25,8 +25,8 @@ const PRAGMAS: &str = "PRAGMA busy_timeout = 10000; PRAGMA synchronous = FULL; \
 const WAL_ATTEMPTS: u32 = 100;
 
 /// Makes a change, and returns what to do once it is known whether the group was committed.
-type Job = Box<dyn FnOnce(&mut Db<'_>) -> Answer + Send>;
-type Answer = Box<dyn FnOnce(Result<(), &str>) + Send>;
+type Job = Box<dyn FnOnce(&mut Db<'_>) -> AfterCommit + Send>;
+type AfterCommit = Box<dyn FnOnce(Result<(), &str>) + Send>;
 
 pub(crate) struct Sqlite {
     pub(crate) readers: r2d2::Pool<Connector>,
@@ -117,7 +117,7 @@ impl Writer {
     fn commit(
         &mut self,
         group: impl Iterator<Item = Job>,
-        answers: &mut Vec<Answer>,
+        answers: &mut Vec<AfterCommit>,
     ) -> Result<(), Fault> {
         let mut connection = self.connection.take().map_or_else(|| self.connector.open(), Ok)?;
         connection.immediate_transaction(|connection| {

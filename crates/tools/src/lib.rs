@@ -1,12 +1,14 @@
 #![doc = include_str!("../README.md")]
 
 mod call;
+mod declared;
 mod family;
 mod finding;
 mod input;
 mod steps;
 
 pub use call::{ApprovalMode, Audience, BoxFuture, Call, Disclosure, Read, Repeat, Write};
+pub use declared::DeclaredTools;
 pub use family::{
     CallContext, Effect, Instructions, RETRY_OF, ToolFamily, ToolSpec, Upstream, no_such_tool,
 };

@@ -129,9 +129,9 @@ impl WriteTool for MergePullRequest {
         let response = pulls::read(github, self.number).await?;
         let (pull, details) = pulls::with_details(&response)?;
         pull.check_head(&self.head_sha)?;
-        if pull.standing() != "open" {
+        if pull.stage() != "open" {
             let message =
-                format!("#{} cannot be merged: its state is {}", self.number, pull.standing());
+                format!("#{} cannot be merged: its state is {}", self.number, pull.stage());
             return Err(ToolError::new(ErrorCode::GithubRejected, message));
         }
         let base = self.check_branches(github, &pull, &pulls::default_branch(&response)?).await?;

@@ -101,7 +101,7 @@ impl PullRequest<'_> {
         !self.is_from_fork() && *self.head.branch == *branch.as_str()
     }
 
-    pub(super) fn standing(&self) -> &str {
+    pub(super) fn stage(&self) -> &str {
         match &*self.state {
             "open" if self.draft => "draft",
             "closed" if !self.merged_at.is_empty() => "merged",
@@ -169,7 +169,7 @@ impl Row for PullRequest<'_> {
     fn write(&self, fence: &mut Fence<'_>) -> bool {
         fence.row(&[
             &self.number,
-            &self.standing(),
+            &self.stage(),
             &self.author,
             &self.author_association,
             &self.source(),
@@ -272,7 +272,7 @@ impl ReadTool for GetPullRequest {
         text.line(format_args!(
             "Pull request #{}, {}, headSha {}, {} commits, {} files, +{} -{}, {} comments: {}",
             pull.number,
-            pull.standing(),
+            pull.stage(),
             pull.head.sha,
             details.commits,
             details.changed_files,
