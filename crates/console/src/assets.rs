@@ -16,7 +16,7 @@ const FILES: &[(&str, &str, &str)] = files! {
     "text/css; charset=utf-8": "base.css" "components.css" "form.css" "frame.css" "screens.css";
     "text/javascript; charset=utf-8":
         "api.js" "dom.js" "form.js" "hidden.js" "live.js" "main.js" "names.js" "router.js" "ui.js"
-        "values.js"
+        "snippets.js" "values.js"
         "pages/actions.js" "pages/adapter-kinds.js" "pages/adapters.js" "pages/agent-form.js"
         "pages/agent-tools.js" "pages/agents.js" "pages/approval-preview.js" "pages/approvals.js"
         "pages/audit.js" "pages/connections.js" "pages/github-app.js" "pages/keys.js" "pages/runs.js"

@@ -3,6 +3,7 @@ import { choices, confirm, fieldsOf, formDialog, when } from '../form.js';
 import { feed } from '../live.js';
 import { agentDirectory, shortId } from '../names.js';
 import { redraw } from '../router.js';
+import { clientSnippets } from '../snippets.js';
 import { badge, button, capitalized, code, header, notice, snippet, toast } from '../ui.js';
 
 const ROLES = {
@@ -75,21 +76,11 @@ export async function issueKey(request, { publicUrl }) {
   const agent = request.agentId && (await api.get(`/agents/${request.agentId}`));
   const { key, role } = await api.post('/keys', request);
   if (role !== 'agent') return [shownOnce('the key'), snippet('Key', key)];
-  const [url, bearer] = [`${publicUrl}/mcp`, `Bearer ${key}`];
-  const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
-  const claude = `claude mcp add --transport http novo ${quoted(url)} --header ${quoted(`Authorization: ${bearer}`)}`;
-  const cursor = { mcpServers: { novo: { url, headers: { Authorization: bearer } } } };
-  const codex = `[mcp_servers.novo]\nurl = ${JSON.stringify(url)}\nhttp_headers = { Authorization = "${bearer}" }`;
+  const clients = clientSnippets({ publicUrl, key, isLocal: agent.workspace?.type === 'local' });
+  const withCode = (label) => label.split('`').map((part, i) => (i % 2 ? code(part) : part));
   return [
     shownOnce('the configuration'),
-    agent.workspace?.type === 'local' &&
-      snippet(
-        ['With ', code('git'), ' and ', code('gh'), ': start your agent in its clone'],
-        `NOVO_URL=${quoted(publicUrl)} NOVO_API_KEY=${key} novo exec -- claude`,
-      ),
-    snippet('Claude Code: run in your project', claude),
-    snippet(['Cursor: add to ', code('~/.cursor/mcp.json')], JSON.stringify(cursor, null, 2)),
-    snippet(['Codex: add to ', code('~/.codex/config.toml')], codex),
+    ...clients.map(({ label, text }) => snippet(withCode(label), text)),
     snippet('The key alone', key),
   ];
 }
