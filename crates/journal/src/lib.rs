@@ -3,12 +3,14 @@
 mod action;
 mod call_id;
 mod journal;
+mod note;
 mod outcome;
 mod store;
 
 pub use action::{Action, ActionStatus, Evidence, Intent, Review, ToolUse, Verdict};
 pub use call_id::CallId;
 pub use journal::{Claim, Journal};
+pub use note::{Note, NoteKey};
 pub use outcome::Outcome;
 pub use store::{
     ActionFilter, Authority, Budget, ClaimRefusal, Conditions, JournalStore, OwnedBranch, WriteKey,

@@ -8,7 +8,7 @@ use novo_primitives::{
 };
 use novo_signing::Digest;
 
-use crate::{Action, ActionStatus, CallId, Intent, Outcome, Review};
+use crate::{Action, ActionStatus, CallId, Intent, NoteKey, Outcome, Review};
 
 /// Where the journal is kept. Every change is durable before its method returns.
 #[async_trait]
@@ -71,6 +71,11 @@ pub trait JournalStore: Send + Sync {
         repository: RepositoryId,
         branch: &str,
     ) -> Result<Option<OwnedBranch>, StoreError>;
+
+    async fn note(&self, key: &NoteKey) -> Result<Option<String>, StoreError>;
+
+    /// Replaces any note under the same key.
+    async fn set_note(&self, key: &NoteKey, text: String) -> Result<(), StoreError>;
 }
 
 /// How a repeated write is recognised within its thread.
@@ -127,6 +132,11 @@ pub struct OwnedBranch {
     pub name: String,
     /// None until a write to it is known to have completed.
     pub last_pushed: Option<String>,
+}
+
+impl OwnedBranch {
+    /// The head that a write reports once it has deleted its branch, as git does. It frees the name.
+    pub const DELETED: &str = "0000000000000000000000000000000000000000";
 }
 
 #[derive(Debug, Clone, Default)]

@@ -9,6 +9,7 @@ mod created_app;
 mod health;
 mod journal;
 mod keys;
+mod notes;
 mod records;
 mod retention;
 mod runs;

@@ -10,6 +10,16 @@ CREATE TABLE workspace_removals (
     PRIMARY KEY (organization_id, thread_id)
 );
 
+-- What a thread's later writes need to know, such as the head of a pull request that it has read.
+CREATE TABLE thread_notes (
+    organization_id TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    repository_id BIGINT NOT NULL,
+    name TEXT NOT NULL,
+    note TEXT NOT NULL,
+    PRIMARY KEY (organization_id, thread_id, repository_id, name)
+);
+
 -- A thread that a key selects by name, and the latest run that the name has started.
 ALTER TABLE threads ADD COLUMN key_id TEXT;
 ALTER TABLE threads ADD COLUMN name TEXT;

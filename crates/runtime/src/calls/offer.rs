@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use novo_tool_catalog::github::GithubTools;
-use novo_tools::{Audience, Instructions, ToolSpec};
+use novo_tools::{Audience, CallContext, Instructions, ToolSpec};
 use serde_json::json;
 
 use super::providers::github_tools;
@@ -25,6 +25,11 @@ impl Calls<'_> {
         toolset.check_enabled().map_err(|_| GatewayError::AgentDisabled)?;
         github_tools(&self.gateway.0.services.github, &toolset.agent, &toolset.grant)
             .ok_or(GatewayError::Forbidden("that of an agent with `capabilities.github`"))
+    }
+
+    /// Whose calls these are, for an edge that keeps notes on the thread.
+    pub fn context_of(self, access: &RunAccess) -> CallContext {
+        self.gateway.call_context(&access.state.run, None)
     }
 
     /// The agent's context, then what its tool families add, such as a repository's instruction file.

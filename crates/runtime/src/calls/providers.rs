@@ -62,8 +62,8 @@ pub(crate) fn github_tools(
     grant: &Result<Grant, String>,
 ) -> Option<GithubTools> {
     let capability = agent.config.capabilities.github.clone()?;
-    let workspace = agent.config.workspace.as_ref().and_then(WorkspaceConfig::managed);
-    Some(GithubTools::new(services.clone(), capability, workspace.cloned(), grant.clone()))
+    let workspace = agent.config.workspace.as_ref();
+    Some(GithubTools::new(services.clone(), capability, workspace, grant.clone()))
 }
 
 fn workspace_tools(

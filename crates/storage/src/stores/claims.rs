@@ -128,6 +128,9 @@ impl Db<'_> {
         let branch = branch.filter(branches::thread_id.eq(intent.thread.to_string()));
         let action = intent.id.to_string();
         match outcome {
+            Outcome::Completed(reply) if reply.head.as_deref() == Some(OwnedBranch::DELETED) => {
+                sql!(self.execute(diesel::delete(branch.filter(branches::action_id.le(&action)))))?;
+            }
             // A write that is recovered late must not hide one that came after it.
             Outcome::Completed(reply) if reply.head.is_some() => {
                 let change =

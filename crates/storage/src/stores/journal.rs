@@ -4,8 +4,8 @@ use async_trait::async_trait;
 use diesel::prelude::*;
 use novo_grants::RepositoryId;
 use novo_journal::{
-    Action, ActionFilter, ActionStatus, ClaimRefusal, Conditions, Intent, JournalStore, Outcome,
-    OwnedBranch, Review, Verdict, WriteKey,
+    Action, ActionFilter, ActionStatus, ClaimRefusal, Conditions, Intent, JournalStore, NoteKey,
+    Outcome, OwnedBranch, Review, Verdict, WriteKey,
 };
 use novo_primitives::{ActionId, AgentId, OrganizationId, Page, PageRequest, ThreadId, Timestamp};
 use novo_signing::Digest;
@@ -320,6 +320,16 @@ impl JournalStore for Storage {
             db.actions(rows)
         })
         .await
+    }
+
+    async fn note(&self, key: &NoteKey) -> Stored<Option<String>> {
+        let key = key.clone();
+        self.read(move |db| db.thread_note(&key)).await
+    }
+
+    async fn set_note(&self, key: &NoteKey, text: String) -> Stored<()> {
+        let key = key.clone();
+        self.write(move |db| db.set_thread_note(&key, &text)).await
     }
 
     async fn owned_branch(

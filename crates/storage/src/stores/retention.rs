@@ -170,6 +170,7 @@ impl Storage {
                 break;
             }
         }
+        self.delete(thread, "thread_notes", "thread_id, repository_id, name", &of_thread).await?;
         for table in ["actions", "approvals"] {
             self.delete(thread, table, "id", &of_thread).await?;
         }

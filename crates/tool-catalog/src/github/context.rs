@@ -22,6 +22,7 @@ pub(super) struct Access {
     pub(super) capability: GithubCapability,
     pub(super) workspace: ManagedConfig,
     pub(super) grant: Grant,
+    pub(super) is_local: bool,
 }
 
 /// A call whose target is not resolved yet.

@@ -8,7 +8,7 @@ use novo_tools::{
     Upstream,
 };
 use novo_workspace_git::WorkspaceGit;
-use novo_workspaces::ManagedConfig;
+use novo_workspaces::WorkspaceConfig;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -50,12 +50,15 @@ impl GithubTools {
     pub fn new(
         services: GithubServices,
         capability: GithubCapability,
-        workspace: Option<ManagedConfig>,
+        workspace: Option<&WorkspaceConfig>,
         grant: Result<Grant, String>,
     ) -> Self {
+        let is_local = matches!(workspace, Some(WorkspaceConfig::Local(_)));
+        let managed = workspace.and_then(WorkspaceConfig::managed);
         let (has_managed_workspace, workspace) =
-            (workspace.is_some(), workspace.unwrap_or_default());
-        let access = grant.map(|grant| Access { services, capability, workspace, grant }.into());
+            (managed.is_some(), managed.cloned().unwrap_or_default());
+        let access =
+            grant.map(|grant| Access { services, capability, workspace, grant, is_local }.into());
         Self { access, has_managed_workspace }
     }
 

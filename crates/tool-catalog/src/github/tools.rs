@@ -3,6 +3,7 @@
 mod action_writes;
 mod actions;
 mod blame;
+mod branch_deletion;
 mod branches;
 mod changes;
 mod checks;
@@ -11,6 +12,7 @@ mod commits;
 mod contents;
 mod diffs;
 mod discussion;
+mod drafts;
 mod edits;
 mod events;
 mod expected;
@@ -33,6 +35,7 @@ pub(super) mod search;
 mod thread_writes;
 mod threads;
 mod trees;
+mod triage;
 mod workspace_git;
 
 use super::catalog::Entry;
@@ -41,6 +44,7 @@ pub(super) fn all() -> Vec<Entry> {
     let groups = [
         repository::tools,
         branches::tools,
+        branch_deletion::tools,
         contents::tools,
         trees::tools,
         file_writes::tools,
@@ -54,6 +58,7 @@ pub(super) fn all() -> Vec<Entry> {
         labels::tools,
         pulls::tools,
         pull_writes::tools,
+        drafts::tools,
         checks::tools,
         reviews::tools,
         reviewers::tools,

@@ -17,6 +17,7 @@ impl Resolver<'_> {
         let mut payload = match name {
             "createCommitOnBranch" => self.create_commit(input),
             "resolveReviewThread" => self.resolve_thread(text(input, "threadId")),
+            "updatePullRequest" => self.edit_pull(input),
             _ => self.set_draft(text(input, "pullRequestId"), name == "convertPullRequestToDraft"),
         }?;
         payload["clientMutationId"] = input["clientMutationId"].clone();
@@ -44,6 +45,25 @@ impl Resolver<'_> {
             thread.resolved_by.get_or_insert(actor);
         }
         Ok(json!({"thread": self.node(id)?}))
+    }
+
+    fn edit_pull(&mut self, input: &Value) -> Resolved {
+        let (repo, number) = self.pull_to_change(text(input, "pullRequestId"), "PullRequest")?;
+        if let Some(base) = input["baseRefName"].as_str() {
+            if self.world.git(repo).branch(base).is_none() {
+                return Err(Failure::new("UNPROCESSABLE", "Proposed base branch was not found"));
+            }
+            self.world.touch_pull(repo, number).base = base.into();
+            self.world.follow_branches(repo, number);
+        }
+        let issue = self.world.touch_issue(repo, number);
+        if let Some(title) = input["title"].as_str() {
+            issue.title = title.into();
+        }
+        if let Some(body) = input["body"].as_str() {
+            issue.body = (!body.is_empty()).then(|| body.into());
+        }
+        Ok(json!({"pullRequest": self.issue(self.world.issue_at(repo, number))}))
     }
 
     fn set_draft(&mut self, id: &str, draft: bool) -> Resolved {

@@ -94,7 +94,7 @@ impl Row for Branch<'_> {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct ListBranches {
+pub(super) struct ListBranches {
     #[serde(flatten)]
     paging: Paging,
 }

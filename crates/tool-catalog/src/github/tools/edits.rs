@@ -56,8 +56,26 @@ impl Effects {
         self.replacing("base", old, "retarget", route)
     }
 
-    pub(super) fn assignees(self, old: &impl Serialize, new: &[String]) -> Self {
-        self.list("assignees", old, "assign", new)
+    pub(super) fn assignees(self, old: &impl Serialize, new: Option<&[String]>) -> Self {
+        match new {
+            None => self,
+            Some([]) => self.replacing("assignees", old, "remove the assignees of", String::new()),
+            Some(new) => self.list("assignees", old, "assign", new),
+        }
+    }
+
+    /// The empty title takes the milestone away.
+    pub(super) fn milestone(self, old: Option<&str>, new: Option<&str>) -> Self {
+        match new {
+            None => self,
+            Some("") => self.replacing("milestone", old, "remove the milestone of", String::new()),
+            Some(new) => self.list("milestone", &old, "set the milestone of", &[new.to_owned()]),
+        }
+    }
+
+    pub(super) fn ready(mut self, is_readied: bool) -> Self {
+        self.phrases.extend(is_readied.then(|| ("mark", " as ready for review".to_owned())));
+        self
     }
 
     pub(super) fn labels(self, old: &impl Serialize, new: &[String]) -> Self {

@@ -1,6 +1,6 @@
 //! Opening, editing and closing issues.
 
-use std::{collections::BTreeSet, num::NonZeroU64, ops::Deref};
+use std::num::NonZeroU64;
 
 use novo_grants::Permission::Issues;
 
@@ -8,6 +8,7 @@ use super::{
     edits::{Effects, State, changes},
     events::{Seen, Step},
     issues::{self, GetIssue, Issue, ListIssues},
+    triage::{Triage, milestone_number, names},
 };
 use crate::github::{
     arguments::require_text,
@@ -55,6 +56,8 @@ struct CreateIssue {
     labels: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     assignees: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    milestone: Option<String>,
 }
 
 impl Tool for CreateIssue {
@@ -70,7 +73,11 @@ impl WriteTool for CreateIssue {
 
     async fn plan(&self, github: &Github) -> Result<Planned<()>, ToolError> {
         require_text("title", &self.title)?;
-        let request = github.route().at("issues").send(Method::Post, self);
+        let mut fields = json!(self);
+        if let Some(title) = &self.milestone {
+            fields["milestone"] = milestone_number(github, title).await?.into();
+        }
+        let request = github.route().at("issues").send(Method::Post, &fields);
         let planned = Planned::new(format!("Open an issue in {}", github.name()), request, ());
         Ok(planned.creating().verified_by::<ListIssues>(json!({"state": "all"})))
     }
@@ -101,6 +108,7 @@ enum CloseReason {
     #[default]
     Completed,
     NotPlanned,
+    Duplicate,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -154,8 +162,8 @@ struct UpdateIssue {
     state: Option<State>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     labels: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    assignees: Vec<String>,
+    #[serde(flatten)]
+    triage: Triage,
 }
 
 impl Tool for UpdateIssue {
@@ -171,13 +179,14 @@ impl WriteTool for UpdateIssue {
     const REPEAT: Repeat = Repeat::SetsState;
 
     async fn plan(&self, github: &Github) -> Result<Planned<Revision>, ToolError> {
-        plan_edit(github, self.number, &changes(self)?, |effects, issue| {
-            let effects = effects
-                .state(self.state)
-                .assignees(&issue.assignees, &self.assignees)
+        let fields = self.triage.resolve(github, changes(self)?).await?;
+        plan_edit(github, self.number, &fields, |effects, issue| {
+            let effects = self
+                .triage
+                .effects(effects.state(self.state), &issue.assignees, issue.milestone.as_ref())
                 .labels(&issue.labels, &self.labels)
                 .title(&issue.title, self.title.as_deref())
-                .body(&issue.body, self.body.as_deref());
+                .body(&issue.body, self.triage.body(self.body.as_deref()));
             (effects, revision(issue))
         })
         .await
@@ -191,17 +200,12 @@ impl WriteTool for UpdateIssue {
         let response = issues::read(github, self.number).await?;
         let issue = Issue::only(&response)?;
         let holds = same_if_sent(self.title.as_deref(), &issue.title)
-            && same_if_sent(self.body.as_deref(), &issue.body)
+            && same_if_sent(self.triage.body(self.body.as_deref()), &issue.body)
             && same_if_sent(self.state.map(Into::into), &issue.state)
             && (self.labels.is_empty() || names(&self.labels) == names(&issue.labels))
-            && (self.assignees.is_empty() || names(&self.assignees) == names(&issue.assignees));
+            && self.triage.holds(&issue.assignees, issue.milestone.as_ref());
         Ok(Finding::of_edit(holds, revision(&issue) == *before, || {
             issue.written(github, "Updated")
         }))
     }
-}
-
-/// GitHub compares labels and logins without case.
-fn names(items: &[impl Deref<Target = str>]) -> BTreeSet<String> {
-    items.iter().map(|name| name.trim().to_lowercase()).collect()
 }

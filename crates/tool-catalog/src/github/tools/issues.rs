@@ -6,7 +6,7 @@ use futures_util::join;
 use novo_grants::Permission::{Issues, PullRequests};
 use serde::de::IgnoredAny;
 
-use super::discussion::Discussion;
+use super::{discussion::Discussion, triage::Milestone};
 use crate::github::{
     arguments::StateFilter,
     paging::Cursor,
@@ -41,6 +41,8 @@ pub(super) struct Issue<'a> {
     pub(super) body: Maybe<'a>,
     #[serde(skip_serializing)]
     pub(super) repository_url: Maybe<'a>,
+    #[serde(skip_serializing)]
+    pub(super) milestone: Option<Milestone>,
     #[serde(skip_serializing)]
     pull_request: Option<IgnoredAny>,
 }

@@ -31,6 +31,8 @@ struct MergePullRequest {
     number: NonZeroU64,
     head_sha: CommitSha,
     method: Option<MergeMethod>,
+    subject: Option<String>,
+    body: Option<String>,
 }
 
 impl Tool for MergePullRequest {
@@ -145,7 +147,13 @@ impl WriteTool for MergePullRequest {
 
         let (number, head) = (self.number, self.head_sha.short());
         let summary = format!("Merge {}#{number} at {head} into {base} ({method})", github.name());
-        let fields = json!({"sha": self.head_sha, "merge_method": method});
+        let mut fields = fields_of(json!({
+            "sha": self.head_sha,
+            "merge_method": method,
+            "commit_title": self.subject,
+            "commit_message": self.body,
+        }));
+        fields.retain(|_, value| !value.is_null());
         let request = pulls::route(github, number).at("merge").send(Method::Put, &fields);
         let planned =
             Planned { preview, ..Planned::new(summary, request, Url(pull.url.to_string())) };

@@ -8,15 +8,19 @@ use novo_grants::Permission::{Contents, PullRequests};
 
 use super::{
     branches,
+    drafts::{self, MarkReady, Stage, Staged},
     edits::{Effects, State, changes},
+    issues::{self, Issue},
     pulls::{self, Details, GetPullRequest, ListPullRequests, PullRequest},
     repository::default_branch,
+    triage::Triage,
 };
 use crate::github::{
     arguments::require_text,
     paging::items,
     prelude::*,
     proof::{Likeness, Revision, same_if_sent, same_text},
+    wire::fields_of,
 };
 
 /// GitHub reads both branches when it opens or retargets a pull request.
@@ -37,7 +41,8 @@ struct CreatePullRequest {
     title: String,
     body: Option<String>,
     #[serde(default)]
-    draft: bool,
+    #[schemars(with = "bool")]
+    draft: Stage,
 }
 
 impl Tool for CreatePullRequest {
@@ -136,13 +141,30 @@ impl Tool for UpsertPullRequest {
 enum Upsert {
     Opening(Opened),
     Editing(NonZeroU64, Revision),
+    Readying(Staged, Revision),
 }
 
 impl UpsertPullRequest {
     fn edit(&self, number: NonZeroU64) -> UpdatePullRequest {
         let CreatePullRequest { base, title, body, .. } = &self.0;
         let (title, body, base) = (Some(title.clone()), body.clone(), base.clone());
-        UpdatePullRequest { number, title, body, state: None, base }
+        UpdatePullRequest { number, title, body, state: None, base, triage: Triage::default() }
+    }
+
+    /// Edits a draft and marks it as ready, in one request.
+    fn plan_readying(
+        &self,
+        github: &Github,
+        pull: &PullRequest<'_>,
+        details: &Details<'_>,
+    ) -> Planned<Upsert> {
+        let (edit, CreatePullRequest { base, title, body, .. }) = (self.edit(pull.number), &self.0);
+        let mut fields = fields_of(json!({"title": title, "body": body, "baseRefName": base}));
+        fields.retain(|_, value| !value.is_null());
+        let request = drafts::readying(pull, (!edit.holds(pull, details)).then(|| fields.into()));
+        let planned = edit.plan_edit(github, pull, details, request, true);
+        Planned { permissions: Some(drafts::PERMISSIONS), ..planned }
+            .map_facts(|before| Upsert::Readying(Staged::new(pull, false), before))
     }
 }
 
@@ -182,15 +204,31 @@ impl WriteTool for UpsertPullRequest {
         }
         let current_base = pull.base.branch.parse().map_err(Violation::from)?;
         github.policy().check_base(self.0.base.as_ref().unwrap_or(&current_base), &default)?;
+        if pull.draft && self.0.draft == Stage::Ready {
+            return Ok(self.plan_readying(github, &pull, &details));
+        }
         let edit = self.edit(pull.number);
-        let planned = edit.plan_edit(github, &pull, &details, &changes(&edit)?);
+        let request = pulls::route(github, pull.number).send(Method::Patch, &changes(&edit)?);
+        let planned = edit.plan_edit(github, &pull, &details, request, false);
         Ok(planned.map_facts(|before| Upsert::Editing(pull.number, before)))
     }
 
     fn reply(&self, github: &Github, upsert: &Upsert, response: &Response) -> Receipt {
         match upsert {
             Upsert::Opening(opened) => self.0.reply(github, opened, response),
-            Upsert::Editing(number, before) => self.edit(*number).reply(github, before, response),
+            Upsert::Editing(number, before) => {
+                let mut reply = self.edit(*number).reply(github, before, response)?;
+                // Someone may have marked it as ready since this same call opened it.
+                if self.0.draft == Stage::Draft && !response.json::<PullRequest<'_>>()?.draft {
+                    let tool = MarkReady::NAME;
+                    reply.text = format!(
+                        "{}\nIt stays ready for review. {tool} with `undo` makes it a draft.",
+                        reply.text.trim_end()
+                    );
+                }
+                Ok(reply)
+            }
+            Upsert::Readying(staged, _) => staged.receipt(github, response),
         }
     }
 
@@ -198,6 +236,14 @@ impl WriteTool for UpsertPullRequest {
         match upsert {
             Upsert::Opening(opened) => self.0.prove(github, opened, sent).await,
             Upsert::Editing(number, before) => self.edit(*number).prove(github, before, sent).await,
+            Upsert::Readying(staged, before) => {
+                let edited = self.edit(staged.number).prove(github, before, sent).await?;
+                Ok(match (edited, staged.prove(github).await?) {
+                    (Finding::InEffect(_), readied) => readied,
+                    (Finding::Absent, Finding::Absent) => Finding::Absent,
+                    _ => Finding::Inconclusive("it has changed, but is not as this write asked"),
+                })
+            }
         }
     }
 
@@ -207,13 +253,11 @@ impl WriteTool for UpsertPullRequest {
         _: &Upsert,
         _: Timestamp,
     ) -> Result<bool, ToolError> {
-        let CreatePullRequest { branch, base, title, body, .. } = &self.0;
-        let branch = github.policy().writable_branch(branch)?;
+        let branch = github.policy().writable_branch(&self.0.branch)?;
         let pages = github.all_pages(&pulls::from_branch(github, Some(&branch))).await?;
         Ok(listed_from(&pages, &branch)?.iter().any(|(pull, details)| {
-            same_text(title, &pull.title)
-                && same_if_sent(body.as_deref(), &details.body)
-                && same_if_sent(base.as_ref().map(BranchName::as_str), &pull.base.branch)
+            self.edit(pull.number).holds(pull, details)
+                && !(pull.draft && self.0.draft == Stage::Ready)
         }))
     }
 }
@@ -225,6 +269,8 @@ struct UpdatePullRequest {
     body: Option<String>,
     state: Option<State>,
     base: Option<BranchName>,
+    #[serde(flatten)]
+    triage: Triage,
 }
 
 impl Tool for UpdatePullRequest {
@@ -240,18 +286,39 @@ impl UpdatePullRequest {
         github: &Github,
         pull: &PullRequest<'_>,
         details: &Details<'_>,
-        fields: &Value,
+        request: WriteRequest,
+        is_readied: bool,
     ) -> Planned<Revision> {
-        let request = pulls::route(github, self.number).send(Method::Patch, fields);
-        Effects::on(github, self.number)
-            .state(self.state)
+        let effects = Effects::on(github, self.number).state(self.state).ready(is_readied);
+        self.triage
+            .effects(effects, &details.assignees, details.milestone.as_ref())
             .base(&pull.base.branch, self.base.as_ref())
             .title(&pull.title, self.title.as_deref())
-            .body(&details.body, self.body.as_deref())
+            .body(&details.body, self.triage.body(self.body.as_deref()))
             .planned(request, pull.revision(details))
             .noting("title", &pull.title)
             .noting("author", &pull.author)
             .verified_by::<GetPullRequest>(json!({"number": self.number}))
+    }
+
+    fn holds(&self, pull: &PullRequest<'_>, details: &Details<'_>) -> bool {
+        same_if_sent(self.title.as_deref(), &pull.title)
+            && same_if_sent(self.triage.body(self.body.as_deref()), &details.body)
+            && same_if_sent(self.state.map(Into::into), &pull.state)
+            && same_if_sent(self.base.as_ref().map(BranchName::as_str), &pull.base.branch)
+            && self.triage.holds(&details.assignees, details.milestone.as_ref())
+    }
+
+    /// No route of GitHub's takes both a base and assignees or a milestone.
+    fn route(&self, github: &Github) -> Result<Route, ToolError> {
+        match (self.triage.needs_issue_route(), &self.base) {
+            (false, _) => Ok(pulls::route(github, self.number)),
+            (true, None) => Ok(issues::route(github, self.number)),
+            (true, Some(_)) => {
+                let message = "change it in another call than `assignees` and `milestone`";
+                Err(ToolError::invalid_input("base", message))
+            }
+        }
     }
 }
 
@@ -261,28 +328,36 @@ impl WriteTool for UpdatePullRequest {
     const REPEAT: Repeat = Repeat::SetsState;
 
     async fn plan(&self, github: &Github) -> Result<Planned<Revision>, ToolError> {
-        let fields = changes(self)?;
+        let route = self.route(github)?;
+        let fields = self.triage.resolve(github, changes(self)?).await?;
         let response = pulls::read(github, self.number).await?;
         if let Some(base) = &self.base {
             github.policy().check_base(base, &pulls::default_branch(&response)?)?;
         }
         let (pull, details) = pulls::with_details(&response)?;
-        Ok(self.plan_edit(github, &pull, &details, &fields))
+        Ok(self.plan_edit(github, &pull, &details, route.send(Method::Patch, &fields), false))
     }
 
     fn reply(&self, github: &Github, _: &Revision, response: &Response) -> Receipt {
+        if self.triage.needs_issue_route() {
+            let Issue { number, state, url, .. } = response.json()?;
+            let output = json!({"number": number, "state": state});
+            return Ok(github.written(
+                format_args!("Updated pull request #{number}"),
+                &url,
+                output,
+            ));
+        }
         Ok(response.json::<PullRequest<'_>>()?.written(github, "Updated"))
     }
 
     async fn prove(&self, github: &Github, before: &Revision, _: Timestamp) -> Proof {
         let response = pulls::read(github, self.number).await?;
         let (pull, details) = pulls::with_details(&response)?;
-        let holds = same_if_sent(self.title.as_deref(), &pull.title)
-            && same_if_sent(self.body.as_deref(), &details.body)
-            && same_if_sent(self.state.map(Into::into), &pull.state)
-            && same_if_sent(self.base.as_ref().map(BranchName::as_str), &pull.base.branch);
-        Ok(Finding::of_edit(holds, pull.revision(&details) == *before, || {
-            pull.written(github, "Updated")
-        }))
+        Ok(Finding::of_edit(
+            self.holds(&pull, &details),
+            pull.revision(&details) == *before,
+            || pull.written(github, "Updated"),
+        ))
     }
 }

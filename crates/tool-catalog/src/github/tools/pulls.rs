@@ -11,8 +11,10 @@ use super::{
     discussion::Discussion,
     issues::name_urls,
     repository::Defaults,
+    triage::Milestone,
 };
 use crate::github::{
+    Look,
     arguments::StateFilter,
     paging::Cursor,
     prelude::*,
@@ -35,7 +37,9 @@ pub(super) struct PullRequest<'a> {
     pub(super) title: Str<'a>,
     pub(super) state: Str<'a>,
     #[serde(default)]
-    draft: bool,
+    pub(super) draft: bool,
+    #[serde(skip_serializing)]
+    pub(super) node_id: Maybe<'a>,
     #[serde(rename(deserialize = "user"))]
     pub(super) author: User<'a>,
     author_association: Maybe<'a>,
@@ -80,6 +84,12 @@ pub(super) struct Details<'a> {
     mergeable_state: Maybe<'a>,
     pub(super) merged_by: User<'a>,
     pub(super) requested_reviewers: Many<User<'a>>,
+    #[serde(skip_serializing)]
+    pub(super) requested_teams: Many<Team>,
+    #[serde(skip_serializing)]
+    pub(super) assignees: Many<User<'a>>,
+    #[serde(skip_serializing)]
+    pub(super) milestone: Option<Milestone>,
     #[serde(default)]
     comments: usize,
     #[serde(default)]
@@ -90,6 +100,11 @@ pub(super) struct Details<'a> {
     additions: u64,
     #[serde(default)]
     deletions: u64,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Team {
+    pub(super) slug: String,
 }
 
 impl PullRequest<'_> {
@@ -189,6 +204,10 @@ pub(super) async fn read(github: &Github, number: NonZeroU64) -> Result<Response
     Ok(github.read(&route(github, number).get()).await?)
 }
 
+async fn note_look(github: &Github, number: NonZeroU64, look: Look) -> Result<(), ToolError> {
+    github.access.note_look(&github.call, github.target.id, number.get(), look).await.map(drop)
+}
+
 pub(super) fn with_details(
     response: &Response,
 ) -> Result<(PullRequest<'_>, Details<'_>), GithubError> {
@@ -268,6 +287,8 @@ impl ReadTool for GetPullRequest {
         let discussion =
             Discussion::complete(github, self.number, first_page?, details.comments).await?;
 
+        note_look(github, self.number, Look::Inspection(pull.head.sha.to_string())).await?;
+
         let mut text = github.text();
         text.line(format_args!(
             "Pull request #{}, {}, headSha {}, {} commits, {} files, +{} -{}, {} comments: {}",
@@ -317,6 +338,7 @@ impl ReadTool for ListPullRequestFiles {
     async fn read(self, github: &Github) -> Result<Reply, ToolError> {
         let page = github.page(&self.paging, route(github, self.number).at("files").get()).await?;
         let files: Vec<ChangedFile<'_>> = page.json()?;
+        note_look(github, self.number, Look::Diff).await?;
         diffs::reply(github.text(), json!({"number": self.number}), page.window, &files, self.diff)
     }
 }

@@ -3,6 +3,7 @@
 use std::num::NonZeroU64;
 
 use novo_grants::{Login, Permission::PullRequests};
+use novo_tools::visible;
 
 use super::{
     events::{Seen, Step},
@@ -12,6 +13,7 @@ use crate::github::{prelude::*, wire::joined};
 
 /// GitHub's limit for one pull request.
 const MAX_REVIEWERS: usize = 15;
+const MAX_SLUG_BYTES: usize = 100;
 
 pub(super) fn tools() -> Vec<Entry> {
     vec![Entry::write::<RequestReviewers, _>()]
@@ -20,7 +22,12 @@ pub(super) fn tools() -> Vec<Entry> {
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct RequestReviewers {
     number: NonZeroU64,
+    #[serde(default)]
     reviewers: Vec<Login>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    teams: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    remove: bool,
 }
 
 impl Tool for RequestReviewers {
@@ -31,8 +38,15 @@ impl Tool for RequestReviewers {
 }
 
 impl RequestReviewers {
+    fn names(&self) -> String {
+        let teams = self.teams.iter().map(|team| format!("team {}", visible(team, MAX_SLUG_BYTES)));
+        let all: Vec<_> = self.reviewers.iter().map(ToString::to_string).chain(teams).collect();
+        joined(&all).to_string()
+    }
+
     fn requested(&self, github: &Github, pull: &PullRequest<'_>) -> Reply {
-        let done = format_args!("Asked {} to review #{}", joined(&self.reviewers), self.number);
+        let verb = if self.remove { "Stopped asking" } else { "Asked" };
+        let done = format!("{verb} {} to review #{}", self.names(), self.number);
         github.written(done, &pull.url, json!(self))
     }
 }
@@ -43,16 +57,22 @@ impl WriteTool for RequestReviewers {
     const REPEAT: Repeat = Repeat::SetsState;
 
     async fn plan(&self, github: &Github) -> Result<Planned<Seen>, ToolError> {
-        let Self { number, reviewers } = self;
-        if !(1..=MAX_REVIEWERS).contains(&reviewers.len()) {
+        let Self { number, reviewers, teams, remove } = self;
+        if !(1..=MAX_REVIEWERS).contains(&(reviewers.len() + teams.len())) {
             return Err(ToolError::invalid_input(
                 "reviewers",
                 format!("name 1 to {MAX_REVIEWERS}"),
             ));
         }
         let route = pulls::route(github, *number).at("requested_reviewers");
-        let request = route.send(Method::Post, &json!({"reviewers": reviewers}));
-        let summary = format!("Ask {} to review {}#{number}", joined(reviewers), github.name());
+        let mut fields = json!({"reviewers": reviewers});
+        if !teams.is_empty() {
+            fields["team_reviewers"] = json!(teams);
+        }
+        let (method, verb) =
+            if *remove { (Method::Delete, "Stop asking") } else { (Method::Post, "Ask") };
+        let request = route.send(method, &fields);
+        let summary = format!("{verb} {} to review {}#{number}", self.names(), github.name());
         let response = pulls::read(github, *number).await?;
         let pull: PullRequest<'_> = response.json()?;
         let seen = Seen { number: *number, updated_at: pull.updated_at.to_string() };
@@ -70,12 +90,13 @@ impl WriteTool for RequestReviewers {
         let (pull, details) = pulls::with_details(&response)?;
         let is_awaited =
             |login| details.requested_reviewers.iter().any(|user| user.eq_ignore_ascii_case(login));
+        let has_team =
+            |slug| details.requested_teams.iter().any(|team| team.slug.eq_ignore_ascii_case(slug));
+        let kind = if self.remove { "review_request_removed" } else { "review_requested" };
         let steps: Vec<_> = (self.reviewers.iter().map(Login::as_str))
-            .map(|login| Step {
-                kind: "review_requested",
-                subject: login,
-                holds: is_awaited(login),
-            })
+            .map(|login| (login, is_awaited(login)))
+            .chain(self.teams.iter().map(|slug| (slug.as_str(), has_team(slug.as_str()))))
+            .map(|(subject, is_asked)| Step { kind, subject, holds: is_asked != self.remove })
             .collect();
         seen.prove(github, sent, &pull.updated_at, &steps, || self.requested(github, &pull)).await
     }

@@ -10,8 +10,10 @@ use novo_git_boundary::CommitSha;
 use novo_grants::Permission::PullRequests;
 
 use super::{
+    comments::{Comment, find_sent},
     commits::short,
     pulls::{self, PullRequest},
+    threads::GetReviewThreads,
 };
 use crate::github::{
     arguments::{FilePath, require_text},
@@ -22,7 +24,11 @@ use crate::github::{
 };
 
 pub(super) fn tools() -> Vec<Entry> {
-    vec![Entry::read::<ListReviews, _>(), Entry::write::<CreateReview, _>()]
+    vec![
+        Entry::read::<ListReviews, _>(),
+        Entry::write::<CreateReview, _>(),
+        Entry::write::<CommentOnLine, _>(),
+    ]
 }
 
 #[derive(Deserialize, Serialize)]
@@ -128,12 +134,28 @@ enum DiffSide {
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 struct LineComment {
     path: FilePath,
     line: NonZeroUsize,
     #[serde(default)]
     side: DiffSide,
     body: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    start_line: Option<usize>,
+}
+
+impl LineComment {
+    /// As GitHub takes it. Zero is what some models send for "not given".
+    fn fields(&self) -> Value {
+        let Self { path, line, side, body, start_line } = self;
+        let mut fields = json!({"path": path, "line": line, "side": side, "body": body});
+        if let Some(start) = start_line.filter(|start| ![0, line.get()].contains(start)) {
+            fields["start_line"] = json!(start);
+            fields["start_side"] = json!(side);
+        }
+        fields
+    }
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -183,6 +205,7 @@ impl WriteTool for CreateReview {
         let pull: PullRequest<'_> = response.json()?;
         pull.check_head(head_sha)?;
 
+        let comments: Vec<_> = comments.iter().map(LineComment::fields).collect();
         let fields =
             json!({"commit_id": head_sha, "event": event, "body": body, "comments": comments});
         let request = pulls::route(github, *number).at("reviews").send(Method::Post, &fields);
@@ -208,5 +231,56 @@ impl WriteTool for CreateReview {
             let is_same = same_text(&self.body, &review.body);
             (Likeness::of(is_same, !review.body.is_empty()), review.submitted(github))
         })))
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct CommentOnLine {
+    number: NonZeroU64,
+    head_sha: CommitSha,
+    #[serde(flatten)]
+    comment: LineComment,
+}
+
+impl Tool for CommentOnLine {
+    const NAME: &str = "github_create_review_comment";
+    const DESCRIPTION: &str = "Comment on a line of a pull request's diff.";
+    const PERMISSIONS: Permissions = Permissions::write(PullRequests);
+    const OFFER: Offer = Offer::Extended;
+}
+
+impl WriteTool for CommentOnLine {
+    type Facts = ();
+
+    const REPEAT: Repeat = Repeat::Duplicates;
+
+    async fn plan(&self, github: &Github) -> Result<Planned<()>, ToolError> {
+        let Self { number, head_sha, comment } = self;
+        require_text("body", &comment.body)?;
+        let response = pulls::read(github, *number).await?;
+        let pull: PullRequest<'_> = response.json()?;
+        pull.check_head(head_sha)?;
+
+        let mut fields = comment.fields();
+        fields["commit_id"] = json!(head_sha);
+        let request = pulls::route(github, *number).at("comments").send(Method::Post, &fields);
+        let summary =
+            format!("Comment on a line of {}#{number} at {}", github.name(), head_sha.short());
+        let planned =
+            pull.pin(Planned::new(summary, request, ())).noting("title", &pull.title).creating();
+        Ok(planned.verified_by::<GetReviewThreads>(json!({"number": number})))
+    }
+
+    fn reply(&self, github: &Github, (): &(), response: &Response) -> Receipt {
+        Ok(response.json::<Comment<'_>>()?.posted(github))
+    }
+
+    async fn prove(&self, github: &Github, (): &(), sent: Timestamp) -> Proof {
+        let list = pulls::route(github, self.number).at("comments").get();
+        let (pages, marker) = github.changed_since(list, sent).await?;
+        let mut opening = items::<Comment<'_>>(&pages)?;
+        opening.retain(|comment| comment.in_reply_to_id.is_none());
+        Ok(find_sent(&opening, &marker, &self.comment.body, |each| each.posted(github)))
     }
 }
