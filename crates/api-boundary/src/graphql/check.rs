@@ -221,7 +221,7 @@ fn collect<'a>(
                 match groups.iter_mut().find(|group| group.on == on && group.field.key == field.key)
                 {
                     None => {
-                        groups.push(Group { on, field, selections: vec![&field.selection[..]] })
+                        groups.push(Group { on, field, selections: vec![&field.selection[..]] });
                     }
                     Some(group)
                         if group.field.name == field.name

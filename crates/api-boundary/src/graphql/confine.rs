@@ -1,5 +1,7 @@
 //! Ties each root field of a query to a granted repository.
 
+use std::fmt::Write;
+
 use novo_grants::{Repository, RepositoryId};
 use novo_tool_catalog::github::{GrantedSearch, ReadRequest};
 use novo_tools::ToolError;
@@ -76,7 +78,8 @@ impl Confined {
                 let is_first = anchors.is_empty() && refused.is_empty();
                 let alias = if is_first { "repository".into() } else { format!("searched_{id}") };
                 let (owner, name) = (json!(name.owner()), json!(name.name()));
-                document += &format!("{alias}:repository(owner:{owner},name:{name}){{databaseId}}");
+                let _ =
+                    write!(document, "{alias}:repository(owner:{owner},name:{name}){{databaseId}}");
                 anchors.push((alias, id));
             }
         }

@@ -189,7 +189,7 @@ impl Resolver {
 
     fn is_included(&mut self, directives: Option<cst::Directives>) -> Result<bool, ToolError> {
         let mut is_included = true;
-        for directive in directives.iter().flat_map(cst::Directives::directives) {
+        for directive in directives.into_iter().flat_map(|all| all.directives()) {
             let condition =
                 self.arguments(directive.arguments())?.get("if").and_then(Value::as_bool);
             is_included &= match (name(directive.name())?.as_str(), condition) {

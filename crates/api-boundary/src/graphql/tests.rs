@@ -169,7 +169,7 @@ fn the_viewer_types_and_projects_are_answered_here() {
 
 #[test]
 fn a_mutation_is_handed_over_with_its_arguments_resolved() {
-    let text = r#"mutation($id: ID!) { done: closeIssue(input: {issueId: $id, stateReason: COMPLETED}) { issue { key: id } } }"#;
+    let text = "mutation($id: ID!) { done: closeIssue(input: {issueId: $id, stateReason: COMPLETED}) { issue { key: id } } }";
     let Operation::Mutation(field) = parse(text, &json!({"id": "I"})).unwrap() else { panic!() };
     assert_eq!((&*field.key, &*field.name), ("done", "closeIssue"));
     assert_eq!(field.arguments["input"], json!({"issueId": "I", "stateReason": "COMPLETED"}));

@@ -102,7 +102,7 @@ impl Stage {
             }
             Step::HangUp(call) => self.hang_up(call).await,
             Step::Approve => {
-                drop(calls.approve(&approver, self.approval.unwrap(), None).await.unwrap())
+                drop(calls.approve(&approver, self.approval.unwrap(), None).await.unwrap());
             }
             Step::Deny => drop(calls.deny(&approver, self.approval.unwrap(), None).await.unwrap()),
             Step::Wait(time) => self.service.clock.advance(time),
@@ -114,7 +114,7 @@ impl Stage {
                 self.run = open_run(&self.gateway, &self.admin, new).await;
             }
             Step::CancelRun => {
-                drop(self.gateway.identity().cancel_run(&self.admin, self.run.id).await.unwrap())
+                drop(self.gateway.identity().cancel_run(&self.admin, self.run.id).await.unwrap());
             }
         }
         None

@@ -88,8 +88,12 @@ on_both! {
         store.abandon_writes_in_flight().await.unwrap();
         let retry = async |id| working.claim(&Intent { retry_of: Some(unknown.id), ..working.intent(id) }).await;
         assert_eq!(retry("b").await, Err(ClaimRefusal::Outdated));
-        for verdict in [Verdict::NotFound, Verdict::Inconclusive] {
-            store.review(&unknown, &review(&fixture, verdict), None).await.unwrap();
+        // The request could still arrive, so its absence proves nothing yet.
+        store.review(&unknown, &review(&fixture, Verdict::NotFound), None).await.unwrap();
+        assert_eq!(retry("b").await, Err(ClaimRefusal::Outdated));
+        let by_hand = Review { resolved_by: Some(working.key.id), ..review(&fixture, Verdict::NotFound) };
+        for review in [by_hand, review(&fixture, Verdict::Inconclusive)] {
+            store.review(&unknown, &review, None).await.unwrap();
         }
         assert_eq!((retry("b").await, retry("c").await), (Ok(()), Err(ClaimRefusal::Outdated)));
     }

@@ -60,8 +60,10 @@ async fn a_signal_reaches_the_command_which_decides_what_it_means() {
     let (world, key) = start().await;
     let script = "trap 'echo interrupted' INT; echo ready; while :; do sleep 0.05; done";
     for start in WITH_AND_WITHOUT_HIDING {
-        let arguments = [start, &["sh", "-c", script]].concat();
-        let (mut child, mut lines) = spawn(&mut shell_of(&world, &key).command(&arguments), &world);
+        // Tests that were started in the background inherit an ignored interrupt.
+        let mut command = shell_of(&world, &key).command_of("env".as_ref());
+        command.arg("--default-signal=INT").arg(Settings::binary()).args(start);
+        let (mut child, mut lines) = spawn(command.args(["sh", "-c", script]), &world);
         let launcher = Pid::from_raw(child.id().unwrap().cast_signed()).unwrap();
         for (line, signal) in [("ready", Signal::INT), ("interrupted", Signal::TERM)] {
             read_until(&mut lines, line).await;

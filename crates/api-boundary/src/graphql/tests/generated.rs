@@ -135,7 +135,7 @@ impl Github {
             match selected {
                 Selected::Fragment { on: Some(condition), .. } if *condition != on.github_name => {}
                 Selected::Fragment { selection, .. } => {
-                    self.fill(answered, selection, on, is_outside)
+                    self.fill(answered, selection, on, is_outside);
                 }
                 Selected::Field(field) if field.name == "__typename" => {
                     answered.insert(field.key.clone(), on.github_name.as_str().into());
