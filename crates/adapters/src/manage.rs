@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use novo_primitives::{
-    InvalidField, OrganizationId, Page, PageRequest, SecretId, SecretString, StoreError,
+    InvalidField, Name, OrganizationId, Page, PageRequest, SecretId, SecretString, StoreError,
+    read_fields,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -42,7 +43,11 @@ impl Adapters {
         organization: OrganizationId,
         mut config: K,
     ) -> Result<Resource<K>, AdapterError> {
-        let given = config.take_secret().map(|text| text.0);
+        let given = config.take_secret();
+        if K::SEALED == Sealed::SigningSecret {
+            given.as_ref().map(SecretText::check_for_signing).transpose()?;
+        }
+        let given = given.map(|text| text.0);
         let generated = match (K::SEALED, &given) {
             (Sealed::Value, None) => return Err(InvalidField::new("value", "is required").into()),
             (Sealed::SigningSecret, None) => Some(self.new_signing_secret()),
@@ -79,6 +84,21 @@ impl Adapters {
         id: K::Id,
     ) -> Result<Resource<K>, AdapterError> {
         Ok(self.read(organization, id).await?.into_resource())
+    }
+
+    /// The name of a resource of any kind.
+    pub async fn name_of(
+        &self,
+        organization: OrganizationId,
+        id: AdapterId,
+    ) -> Result<Option<Name>, StoreError> {
+        #[derive(Deserialize)]
+        struct Named {
+            name: Name,
+        }
+        let Some(record) = self.store.get(organization, id).await? else { return Ok(None) };
+        let Named { name } = serde_json::from_str(&record.config).map_err(StoreError::new)?;
+        Ok(Some(name))
     }
 
     /// Replaces each field that `patch` holds. A `null` restores the field's default.
@@ -146,6 +166,7 @@ impl Adapters {
             let limit = format!("use 0 to {MAX_OVERLAP_SECONDS}");
             return Err(InvalidField::new("overlapSeconds", limit).into());
         }
+        request.secret.as_ref().map(SecretText::check_for_signing).transpose()?;
         let mut loaded = self.read::<K>(organization, id).await?;
         let generated = request.secret.is_none().then(|| self.new_signing_secret());
         let new = request.secret.map(|text| text.0).or_else(|| generated.clone());
@@ -222,6 +243,5 @@ fn patched<K: Config>(stored: &str, patch: Map<String, Value>) -> Result<K, Adap
             fields.insert(name, value);
         }
     }
-    serde_path_to_error::deserialize(Value::Object(fields))
-        .map_err(|error| InvalidField::new(error.path().to_string(), error.inner()).into())
+    Ok(read_fields(Value::Object(fields))?)
 }

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 
 use crate::{
     AppError, ConnectionError, ConnectionRecord, ConnectionRef, Connections, GithubConnection,
-    record::Binding, resource::sort_key,
+    TokenError, record::Binding, resource::sort_key,
 };
 
 const MAX_OWNERS: usize = 100;
@@ -49,7 +49,7 @@ pub struct AccessChange {
 
 /// A repository that the installation selects on GitHub.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(tag = "object", rename = "github_repository")]
+#[serde(tag = "object", rename = "github_repository", rename_all = "camelCase")]
 #[schemars(rename = "GithubRepository", transform = ObjectTag("github_repository"))]
 pub struct SelectedRepository {
     pub repository: RepositoryName,
@@ -58,6 +58,19 @@ pub struct SelectedRepository {
     pub granted: bool,
     /// Whether an update may name it.
     pub grantable: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_grantable_reason: Option<NotGrantableReason>,
+    /// Its name in the connection's `access`, if it was renamed since the last sync.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub former_name: Option<RepositoryName>,
+}
+
+/// What stands in the way, for the person who authorized the connection.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NotGrantableReason {
+    NoPushAccess,
+    AuthorizationLapsed,
 }
 
 /// An access change that GitHub has borne out, against the binding as it then was.
@@ -126,21 +139,34 @@ impl Connections {
     ) -> Result<Page<SelectedRepository>, ConnectionError> {
         let record = self.load(ConnectionRef { organization, id }).await?;
         let binding = record.bound()?;
-        let selection = self.selection(binding.installation).await?;
-        let pushable = match self.pushable(record.reference, binding).await {
-            Err(ConnectionError::ReauthorizationRequired) => HashSet::new(),
-            outcome => outcome?,
+        let selection = self.selection(binding.installation).await;
+        // Otherwise the connection would go on showing as ready beside this refusal.
+        if let Err(TokenError::Github(AppError::Suspended | AppError::Uninstalled)) = selection {
+            self.sync_soon(&[record.reference]).await;
+        }
+        let selection = selection?;
+        let (pushable, obstacle) = match self.pushable(record.reference, binding).await {
+            Err(ConnectionError::ReauthorizationRequired) => {
+                (HashSet::new(), NotGrantableReason::AuthorizationLapsed)
+            }
+            outcome => (outcome?, NotGrantableReason::NoPushAccess),
         };
-        let granted = ids(&binding.repositories);
+        let granted: RepositorySet = binding.repositories.iter().cloned().collect();
         let after = page.cursor.as_ref().map(sort_key);
         let mut items: Vec<_> = selection
             .into_iter()
             .filter(|each| after.as_ref().is_none_or(|after| sort_key(&each.name) > *after))
-            .map(|Repository { id, name, private }| SelectedRepository {
-                repository: name,
-                private,
-                granted: granted.contains(&id),
-                grantable: granted.contains(&id) || pushable.contains(&id),
+            .map(|Repository { id, name, private }| {
+                let granted_as = granted.get(id).map(|known| &known.name);
+                let grantable = granted_as.is_some() || pushable.contains(&id);
+                SelectedRepository {
+                    former_name: granted_as.filter(|known| **known != name).cloned(),
+                    repository: name,
+                    private,
+                    granted: granted_as.is_some(),
+                    grantable,
+                    not_grantable_reason: (!grantable).then_some(obstacle),
+                }
             })
             .collect();
         items.sort_by_cached_key(|item| sort_key(&item.repository));

@@ -130,7 +130,7 @@ pub enum AppError {
     )]
     Suspended,
     #[error(
-        "the App was uninstalled on GitHub. An admin can repair the connection: authorize again with its `connectionId`"
+        "the App was uninstalled on GitHub. An admin can repair the connection with a new link"
     )]
     Uninstalled,
     #[error(
@@ -147,7 +147,7 @@ pub enum AppError {
     PermissionMissing,
     /// A user token, a refresh token or a code is spent, expired or revoked.
     #[error(
-        "GitHub no longer accepts the person's authorization. An admin can repair the connection: authorize again with its `connectionId`"
+        "GitHub no longer accepts the person's authorization. An admin can repair the connection with a new link"
     )]
     Unauthorized,
     #[error("GitHub's rate limit is reached. Try again in {} s", retry_after.as_secs().max(1))]

@@ -18,7 +18,9 @@ use crate::{
     secrets::Secret,
 };
 
-const LINK_LIFETIME: Duration = Duration::from_mins(30);
+pub(crate) const LINK_LIFETIME: Duration = Duration::from_mins(30);
+/// An owner may not read a message for days.
+const OWNER_LINK_LIFETIME: Duration = Duration::from_hours(7 * 24);
 const MAX_RETURN_URL_BYTES: usize = 2048;
 
 /// Starts a new connection, or repairs the one that `connectionId` names.
@@ -33,6 +35,13 @@ pub struct Authorize {
     /// Where the person's browser goes afterwards.
     pub return_url: Option<String>,
     pub metadata: Option<Metadata>,
+    /// Makes one link to forward to an owner of the GitHub organization. It lasts seven days,
+    /// installs the App if need be, and works until it has connected or been refused.
+    #[serde(default)]
+    pub for_owner: bool,
+    /// Refuses a repair while an earlier link still works, in place of ending that link.
+    #[serde(default)]
+    pub keep_open_link: bool,
 }
 
 /// The links of one authorization. They are shown once, and each works once.
@@ -47,6 +56,8 @@ pub struct AuthorizationLinks {
     /// For an App that is already installed, or that an owner approved later.
     pub oauth_url: String,
     pub expires_at: Timestamp,
+    /// Whether an earlier link still worked, and has now ended.
+    pub replaced_open_link: bool,
 }
 
 /// A plain OAuth link, and what its callback is checked against.
@@ -74,29 +85,36 @@ impl Connections {
         let id = request.connection_id.unwrap_or_else(|| self.ambient.new_id());
         let reference = ConnectionRef { organization, id };
         let is_repair = request.connection_id.is_some();
-        let is_installed = is_repair && is_installed(&*app, &self.load(reference).await?).await;
+        let starts_with_sign_in = request.for_owner
+            || (is_repair && is_installed(&*app, &self.load(reference).await?).await);
+        let lifetime = if request.for_owner { OWNER_LINK_LIFETIME } else { LINK_LIFETIME };
 
         let oauth = self.oauth_link(&*app, reference);
-        let install_state = (!is_installed).then(|| new_state(reference, &self.ambient));
+        let install_state = (!starts_with_sign_in).then(|| new_state(reference, &self.ambient));
         let url = match &install_state {
             Some(state) => app.install_url(state).await?,
             None => oauth.url.clone(),
         };
         let authorization = Authorization {
             attempt: 1,
-            expires_at: self.ambient.now() + LINK_LIFETIME,
+            expires_at: self.ambient.now() + lifetime,
             return_url,
             install_state: install_state.as_ref().map(Fingerprint::of_secret),
             oauth_state: None,
             step: Step::Open,
+            is_for_owner: request.for_owner,
+            offer_expires_at: None,
+            answer: None,
         };
         let expires_at = authorization.expires_at;
-        if is_repair {
-            self.reopen(reference, &request, &authorization, &oauth).await?;
+        let replaced_open_link = if is_repair {
+            self.reopen(reference, &request, &authorization, &oauth).await?
         } else {
             self.create(reference, request, authorization, &oauth).await?;
-        }
-        Ok(AuthorizationLinks { id, url: url.into(), oauth_url: oauth.url.into(), expires_at })
+            false
+        };
+        let (url, oauth_url) = (url.into(), oauth.url.into());
+        Ok(AuthorizationLinks { id, url, oauth_url, expires_at, replaced_open_link })
     }
 
     /// Never returns the links again.
@@ -149,24 +167,31 @@ impl Connections {
         Ok(self.store.insert_connection(&record).await?)
     }
 
+    /// Says whether it ended a link that still worked.
     async fn reopen(
         &self,
         reference: ConnectionRef,
         request: &Authorize,
         authorization: &Authorization,
         oauth: &OauthLink,
-    ) -> Result<(), ConnectionError> {
+    ) -> Result<bool, ConnectionError> {
         let reopened = self.modify(reference, |record| {
+            let open_until = record.authorization.open_until(self.ambient.now());
+            if let Some(expires_at) = open_until.filter(|_| request.keep_open_link) {
+                return Err(ConnectionError::LinkOpen { expires_at });
+            }
             if request.name.is_some() || request.metadata.is_some() {
                 record.relabel(request.name.as_ref(), request.metadata.as_ref());
             }
             let attempt = record.authorization.attempt + 1;
-            record.authorization = Authorization { attempt, ..authorization.clone() };
+            let still_waits = request.for_owner && record.authorization.step == Step::AwaitingOwner;
+            let step = if still_waits { Step::AwaitingOwner } else { Step::Open };
+            record.authorization = Authorization { attempt, step, ..authorization.clone() };
             record.secrets.0.offered_grant = None;
             oauth.arm(record);
-            Ok::<_, ConnectionError>(())
+            Ok(open_until.is_some())
         });
-        reopened.await?.map(drop).ok_or(ConnectionError::NotFound)
+        reopened.await?.map(|(_, was_open)| was_open).ok_or(ConnectionError::NotFound)
     }
 }
 

@@ -10,11 +10,15 @@ use url::Url;
 
 use crate::{
     Account, Candidate, ConnectionRecord, Connections, GithubApp, GithubConnection,
+    authorize::LINK_LIFETIME,
     link::{Fingerprint, claimed_connection, new_state},
     proof::{Prover, Rejection},
     record::Step,
     secrets::{Secret, UserGrant},
 };
+
+/// Ends the reason of an authorization that failed.
+pub(crate) const HOW_TO_RETRY: &str = ". For a new link, repair the connection";
 
 /// The query that GitHub sends the browser back with. Anyone can forge it.
 #[derive(Clone, Default, Deserialize)]
@@ -24,15 +28,6 @@ pub struct Callback {
     pub installation_id: Option<InstallationId>,
     pub setup_action: Option<String>,
     pub error: Option<String>,
-}
-
-/// The person's answer to an [`Offer`].
-#[derive(Clone)]
-pub struct Confirmation {
-    pub form_token: String,
-    pub browser_token: String,
-    /// None declines.
-    pub installation: Option<InstallationId>,
 }
 
 /// Where a callback or a confirmation leaves the person.
@@ -48,6 +43,8 @@ pub enum Landing {
     },
     /// GitHub did not say who they are, so they sign in there first.
     SignIn(Url),
+    /// They came by a link for an owner, and the App is not installed yet.
+    Install(Url),
     Confirm(Box<Offer>),
     Declined {
         return_url: Option<Url>,
@@ -67,6 +64,8 @@ pub struct Offer {
     pub person: Login,
     pub candidates: Vec<Candidate>,
     pub return_url: Option<Url>,
+    /// For an owner whose account is not among the candidates.
+    pub install_url: Option<Url>,
     /// Goes in the form, where no other site can read it.
     pub form_token: SecretString,
     /// Goes in a cookie, so that the form works in this browser alone.
@@ -93,17 +92,10 @@ enum Route {
 }
 
 /// One authorization, from the moment that its link or its offer is spent.
-struct Attempt<'a> {
+pub(crate) struct Attempt<'a> {
     connections: &'a Connections,
     app: Arc<dyn GithubApp>,
     record: ConnectionRecord,
-}
-
-impl Confirmation {
-    /// The connection that `form_token` claims to be for, which tells parallel offers apart.
-    pub fn claimed_connection(form_token: &str) -> Option<ConnectionId> {
-        claimed_connection(form_token).map(|reference| reference.id)
-    }
 }
 
 impl Connections {
@@ -120,6 +112,10 @@ impl Connections {
                 let authorization = &mut record.authorization;
                 if authorization.install_state == fingerprint {
                     authorization.install_state.take().map(|_| Route::Install)
+                } else if authorization.oauth_state == fingerprint && authorization.is_for_owner {
+                    // An owner who approves on GitHub's own pages must come back by the same link.
+                    // It binds nothing without their confirmation.
+                    Some(Route::Oauth { verifier: record.secrets.0.pkce_verifier.clone() })
                 } else if authorization.oauth_state == fingerprint {
                     let verifier = record.secrets.0.pkce_verifier.take();
                     authorization.oauth_state.take().map(|_| Route::Oauth { verifier })
@@ -133,33 +129,8 @@ impl Connections {
         .await
     }
 
-    pub async fn confirm(self: &Arc<Self>, answer: Confirmation) -> Result<Landing, CallbackError> {
-        let choice = answer.installation.map(|id| id.to_string()).unwrap_or_default();
-        let presented = [&answer.form_token, &answer.browser_token, &choice].map(String::as_bytes);
-        let presented = Digest::of_parts(&presented);
-        let connections = self.clone();
-        self.land_once(presented, async move {
-            let presented =
-                (&Fingerprint::of(&answer.form_token), &Fingerprint::of(&answer.browser_token));
-            let spend = |record: &mut ConnectionRecord| match &record.authorization.step {
-                Step::AwaitingConfirmation { person, form_token, browser_token }
-                    if (form_token, browser_token) == presented =>
-                {
-                    Some((person.clone(), record.secrets.0.offered_grant.take()?))
-                }
-                _ => None,
-            };
-            let (attempt, (person, grant)) = connections.spend(&answer.form_token, spend).await?;
-            match answer.installation {
-                Some(installation) => attempt.bind(installation, person, grant).await,
-                None => attempt.fail(Rejection::Declined).await,
-            }
-        })
-        .await
-    }
-
     /// Takes a single-use value out of the record that `state` names. Of several callers, one wins.
-    async fn spend<T>(
+    pub(crate) async fn spend<T>(
         &self,
         state: &str,
         take: impl Fn(&mut ConnectionRecord) -> Option<T>,
@@ -218,7 +189,7 @@ impl Attempt<'_> {
         Ok((self.app.person(&grant.token()).await?, grant))
     }
 
-    async fn bind(
+    pub(crate) async fn bind(
         &self,
         installation: InstallationId,
         person: Account,
@@ -252,9 +223,14 @@ impl Attempt<'_> {
             Some(installation) => prover.prove(installation).await.map(|only| vec![only]),
             None => prover.candidates().await,
         };
-        let candidates = match candidates {
-            Ok(candidates) => candidates,
-            Err(rejection) => return self.fail(rejection).await,
+        let may_install = self.record.authorization.is_for_owner && installed.is_none();
+        let install_url = if may_install { self.install_link().await? } else { None };
+        let (candidates, install_url) = match (candidates, install_url) {
+            (Ok(candidates), install_url) => (candidates, install_url),
+            (Err(Rejection::NotInstalled | Rejection::OtherAccount(_)), Some(url)) => {
+                return Ok(Landing::Install(url));
+            }
+            (Err(rejection), _) => return self.fail(rejection).await,
         };
         let ambient = &self.connections.ambient;
         let reference = self.record.reference;
@@ -265,6 +241,7 @@ impl Attempt<'_> {
             person: person.login.clone(),
             candidates,
             return_url: self.return_url(),
+            install_url,
             form_token: new_state(reference, ambient),
             browser_token: new_token("", ambient),
         };
@@ -275,17 +252,27 @@ impl Attempt<'_> {
         };
         self.advance(|record| {
             record.authorization.step = step.clone();
+            record.authorization.offer_expires_at = Some(ambient.now() + LINK_LIFETIME);
+            record.authorization.answer = None;
             record.secrets.0.offered_grant = Some(grant.clone());
         })
         .await?;
         Ok(Landing::Confirm(Box::new(offer)))
     }
 
-    async fn fail(&self, rejection: Rejection) -> Result<Landing, CallbackError> {
+    /// A new link to GitHub's install page, unless GitHub cannot say where that is.
+    async fn install_link(&self) -> Result<Option<Url>, CallbackError> {
+        let state = new_state(self.record.reference, &self.connections.ambient);
+        let Ok(url) = self.app.install_url(&state).await else { return Ok(None) };
+        let fingerprint = Fingerprint::of_secret(&state);
+        self.advance(|record| record.authorization.install_state = Some(fingerprint.clone()))
+            .await?;
+        Ok(Some(url))
+    }
+
+    pub(crate) async fn fail(&self, rejection: Rejection) -> Result<Landing, CallbackError> {
         let reason = rejection.to_string();
-        let step = Step::Failed {
-            reason: format!("{reason}. For a new link, authorize again with this `connectionId`"),
-        };
+        let step = Step::Failed { reason: format!("{reason}{HOW_TO_RETRY}") };
         self.advance(|record| record.end_authorization(step.clone())).await?;
         if matches!(rejection, Rejection::Declined) {
             return Ok(Landing::Declined { return_url: self.return_url() });

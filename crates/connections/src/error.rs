@@ -1,5 +1,5 @@
 use novo_grants::RepositoryName;
-use novo_primitives::{AgentId, InvalidField, StoreError};
+use novo_primitives::{AgentId, InvalidField, StoreError, Timestamp};
 use novo_replies::{ErrorCode, ToolError};
 
 use crate::AppError;
@@ -22,13 +22,16 @@ pub enum ConnectionError {
     #[error("agents use this connection. Delete them or point them at another one first")]
     InUse(Vec<AgentId>),
     #[error(
-        "a repository can be granted only if the installation selects it and the person who authorized the connection can push to it. List the connection's repositories to see which are grantable"
+        "`access.repositories`: leave out {}. A repository can be granted only if the installation selects it and the person who authorized the connection can push to it",
+        .0.iter().map(RepositoryName::as_str).collect::<Vec<_>>().join(", ")
     )]
     NotGrantable(Vec<RepositoryName>),
     #[error(
-        "widening access needs the person's authorization, which has lapsed. Authorize again with this `connectionId`"
+        "widening access needs the person's authorization, which has lapsed. Repair the connection first"
     )]
     ReauthorizationRequired,
+    #[error("an earlier link of this connection still works, and a new one would end it")]
+    LinkOpen { expires_at: Timestamp },
     #[error("{0}")]
     NotReady(String),
     #[error("the webhook's signature is missing or wrong. Check NOVO_GITHUB_WEBHOOK_SECRET")]

@@ -5,6 +5,7 @@ mod app;
 mod authorize;
 mod callback;
 mod change;
+mod confirmation;
 mod connections;
 mod created_app;
 mod drift;
@@ -26,13 +27,14 @@ mod token_cache;
 mod user_grant;
 mod webhook;
 
-pub use access::{AccessChange, SelectedRepository, UpdateConnection};
+pub use access::{AccessChange, NotGrantableReason, SelectedRepository, UpdateConnection};
 pub use app::{
     Account, AccountKind, AppError, AppRegistration, GithubApp, Installation, Minted, UserTokens,
 };
 pub use authorize::{AuthorizationLinks, Authorize};
-pub use callback::{Callback, CallbackError, Confirmation, Landing, Offer};
+pub use callback::{Callback, CallbackError, Landing, Offer};
 pub use change::{Change, ChangeKind};
+pub use confirmation::Confirmation;
 pub use connections::Connections;
 pub use created_app::{AppChoices, AppHost, AppStore, ManifestForm, STANDARD_PERMISSIONS};
 pub use error::{ConnectionError, TokenError};
@@ -41,7 +43,8 @@ pub use probe::{AccountProbe, Probe, RepositoryProbe};
 pub use proof::Candidate;
 pub use record::{ConnectionRecord, ConnectionRef};
 pub use resource::{
-    Access, AccountSummary, AuthorizationProgress, AuthorizationStatus, GithubConnection, Status,
+    Access, AccountSummary, AuthorizationProgress, AuthorizationStatus, GithubConnection, Problem,
+    Status,
 };
 pub use scrub::scrub;
 pub use secrets::Secrets;

@@ -9,8 +9,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    AppError, ConnectionError, ConnectionRecord, ConnectionRef, Connections, Status, TokenError,
-    record::Binding, resource::sort_key, sync::InstallationState,
+    AppError, ConnectionError, ConnectionRecord, ConnectionRef, Connections, GithubConnection,
+    Problem, Status, TokenError, record::Binding, resource::sort_key, sync::InstallationState,
 };
 
 /// Reading thousands of repositories one by one would use up the installation's hourly budget.
@@ -27,8 +27,11 @@ pub struct Probe {
     pub ok: bool,
     /// The status that a sync would give the connection.
     pub status: Status,
-    /// Why it is not ready, or why GitHub could not be asked.
+    /// Why agents cannot use it, or why GitHub could not be asked.
     pub error: Option<String>,
+    /// The `problem` that a sync would give the connection.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<Problem>,
     /// One for each granted repository.
     pub repositories: Vec<RepositoryProbe>,
     /// Null while account access is off.
@@ -79,11 +82,13 @@ impl Connections {
             }
             record.binding = Some(binding);
         }
-        let error = outage.or(record.readiness().err().map(|(_, reason)| reason));
+        let GithubConnection { status, status_reason, problem, .. } =
+            record.resource(self.ambient.now());
+        let error = outage.or(status_reason);
         let ok = error.is_none()
             && repositories.iter().all(|probe| probe.ok)
             && account_grant.as_ref().is_none_or(|probe| probe.ok);
-        Ok(Probe { ok, status: record.status(), error, repositories, account_grant })
+        Ok(Probe { ok, status, error, problem, repositories, account_grant })
     }
 
     async fn probe_account(self: &Arc<Self>, record: &ConnectionRecord) -> Option<AccountProbe> {

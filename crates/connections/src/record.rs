@@ -5,14 +5,14 @@ use novo_primitives::{ConnectionId, Metadata, Name, OrganizationId, Timestamp};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::{Account, AppError, Secrets, Status, link::Fingerprint};
+use crate::{Account, AppError, Problem, Secrets, Status, link::Fingerprint};
 
 const AWAITING_GITHUB: &str = "the connection is waiting for GitHub. Open its authorization link";
 const AWAITING_OWNER: &str = "an owner of the GitHub organization must approve the installation. \
-    Then open `oauthUrl`, or authorize again with this `connectionId` if it has expired";
-const SWITCHED_OFF: &str = "the connection is switched off. An admin can set its `enabled`";
+    Then someone must open the sign-in link. An admin can get a link that lets the owner do both";
+const SWITCHED_OFF: &str = "the connection is switched off. An admin can switch it on";
 const USER_GRANT_LAPSED: &str = "the authorization of the person who connected GitHub has lapsed. \
-    An admin can authorize again with this `connectionId`, or switch `access.account` off";
+    An admin can repair the connection, or stop tools from acting as that person";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ConnectionRef {
@@ -52,6 +52,32 @@ pub(crate) struct Authorization {
     pub install_state: Option<Fingerprint>,
     pub oauth_state: Option<Fingerprint>,
     pub step: Step,
+    /// Whether its sign-in link is one for an owner, which works until the authorization ends.
+    #[serde(default)]
+    pub is_for_owner: bool,
+    /// When a person's offer ends, if the links have not expired before.
+    #[serde(default)]
+    pub offer_expires_at: Option<Timestamp>,
+    /// Of the answer to that offer, so that a second click can be told from a stranger's.
+    #[serde(default)]
+    pub answer: Option<Fingerprint>,
+}
+
+impl Authorization {
+    /// When the link or offer that someone can still finish with expires.
+    pub(crate) fn open_until(&self, now: Timestamp) -> Option<Timestamp> {
+        let has_link = self.install_state.is_some() || self.oauth_state.is_some();
+        let end = match self.step {
+            _ if has_link => self.expires_at,
+            Step::AwaitingConfirmation { .. } => self.offer_end(),
+            _ => return None,
+        };
+        (now < end).then_some(end)
+    }
+
+    pub(crate) fn offer_end(&self) -> Timestamp {
+        self.offer_expires_at.map_or(self.expires_at, |end| end.min(self.expires_at))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -120,7 +146,7 @@ impl ConnectionRecord {
     /// When the timer should next look: to sync, or to forget a person who never confirmed.
     pub fn sync_due_at(&self) -> Option<Timestamp> {
         let offer_ends =
-            self.secrets.0.offered_grant.as_ref().map(|_| self.authorization.expires_at);
+            self.secrets.0.offered_grant.as_ref().map(|_| self.authorization.offer_end());
         self.next_sync_at.into_iter().chain(offer_ends).min()
     }
 
@@ -151,6 +177,22 @@ impl ConnectionRecord {
     pub(crate) fn usable(&self) -> Result<&Binding, String> {
         let binding = self.readiness().map_err(|(_, reason)| reason)?;
         if self.enabled { Ok(binding) } else { Err(SWITCHED_OFF.into()) }
+    }
+
+    /// Why agents cannot use it, in a word.
+    pub(crate) fn problem(&self, now: Timestamp) -> Option<Problem> {
+        let health = self.binding.as_ref().map(|binding| binding.health);
+        Some(match (self.status(), health) {
+            (Status::Ready, _) if self.enabled => return None,
+            (Status::Ready, _) => Problem::SwitchedOff,
+            (Status::Pending, _) if self.authorization.expires_at <= now => Problem::LinkExpired,
+            (Status::Pending, _) => Problem::NotInstalled,
+            (Status::ActionRequired, _) => Problem::AwaitingOwner,
+            (Status::Error, _) => Problem::Failed,
+            (Status::Revoked, Some(Health::Suspended)) => Problem::Suspended,
+            (Status::Revoked, Some(Health::Uninstalled)) => Problem::Uninstalled,
+            (Status::Revoked, _) => Problem::AuthorizationLapsed,
+        })
     }
 
     pub(crate) fn status(&self) -> Status {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::{AccountKind, ConnectionRecord, record::Step};
 
 const LINK_EXPIRED: &str =
-    "the authorization link has expired. Authorize again with this `connectionId`";
+    "the authorization link has expired. Repair the connection to get a new one";
 
 /// Binds an organization to an installation of the GitHub App.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
@@ -20,6 +20,16 @@ pub struct GithubConnection {
     pub status: Status,
     /// Why agents cannot use it, and what to do next.
     pub status_reason: Option<String>,
+    /// The cause in `statusReason`, for programs. Left out while agents can use it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<Problem>,
+    /// True once the authorization of the person who connected is gone, and left out otherwise.
+    /// `access` cannot widen until a repair.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub authorization_lapsed: Option<bool>,
+    /// When the link that is out expires. Left out if none still works.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub open_link_expires_at: Option<Timestamp>,
     /// An admin's switch. While it is off, no agent can use the connection, whatever its status.
     pub enabled: bool,
     /// Where the App is installed.
@@ -52,6 +62,21 @@ pub enum Status {
     Revoked,
     /// The authorization failed. Repair it with a new link.
     Error,
+}
+
+/// Why agents cannot use a connection.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "GithubConnectionProblem")]
+pub enum Problem {
+    SwitchedOff,
+    Suspended,
+    Uninstalled,
+    AuthorizationLapsed,
+    NotInstalled,
+    LinkExpired,
+    AwaitingOwner,
+    Failed,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
@@ -115,7 +140,8 @@ impl ConnectionRecord {
 
     pub(crate) fn resource(&self, now: Timestamp) -> GithubConnection {
         let status = self.status();
-        let has_expired = status == Status::Pending && self.authorization.expires_at <= now;
+        let problem = self.problem(now);
+        let has_expired = problem == Some(Problem::LinkExpired);
         let status_reason =
             if has_expired { Some(LINK_EXPIRED.into()) } else { self.usable().err() };
         let is_usable = status_reason.is_none();
@@ -125,6 +151,10 @@ impl ConnectionRecord {
             name: self.name.clone(),
             status,
             status_reason,
+            problem,
+            authorization_lapsed: (self.binding.is_some() && !self.has_user_grant())
+                .then_some(true),
+            open_link_expires_at: self.authorization.open_until(now),
             enabled: self.enabled,
             account: self.binding.as_ref().map(|binding| AccountSummary {
                 login: binding.account.login.clone(),

@@ -149,7 +149,7 @@ impl Connections {
         now: Timestamp,
     ) -> Result<bool, StoreError> {
         let claim = self.modify(reference, |record| {
-            if record.authorization.expires_at <= now {
+            if record.authorization.offer_end() <= now {
                 record.secrets.0.offered_grant = None;
             }
             let is_due = record.next_sync_at.is_some_and(|due| due <= now);

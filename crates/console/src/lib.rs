@@ -2,6 +2,7 @@
 
 mod assets;
 mod names;
+mod outcomes;
 mod session;
 mod setup;
 
@@ -28,6 +29,9 @@ pub fn router(gateway: Gateway, api: Router) -> Router {
         .route("/console/names", post(names::look_up))
         .route("/console/names/agents", get(names::of_all_agents))
         .route("/console/tool-preview", post(setup::preview_tools))
+        .route("/console/call-states", post(outcomes::of_calls))
+        .route("/console/approval-outcome/{id}", get(outcomes::of_approval))
+        .route("/console/reach/{id}", get(outcomes::reach))
         .merge(assets::router(&root_path(&gateway)))
         .nest_service("/console/api", api)
         .layer(map_response(move |mut response: Response| {

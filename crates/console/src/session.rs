@@ -17,6 +17,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 const PROOF_HEADER: &str = "novo-console";
+/// Tabs share one session, so each says which organization it shows.
+const ORGANIZATION_HEADER: &str = "novo-organization";
 const NAME_DIGITS: usize = 8;
 
 /// The proof header, empty before signing in. Having it shows that our own page is asking.
@@ -41,6 +43,11 @@ impl FromRequestParts<Gateway> for ConsoleSession {
         let Proof(proof) = Proof::from_request_parts(parts, gateway).await?;
         let half = cookie(&parts.headers, &Cookie::of(gateway, &proof).name).unwrap_or_default();
         let session = gateway.identity().signed_in(&format!("{half}{proof}")).await?;
+        let own = session.key().organization_id.to_string();
+        if parts.headers.get(ORGANIZATION_HEADER).is_some_and(|shown| *shown != own) {
+            let now = gateway.identity().organization_of(&session).await?;
+            return Err(GatewayError::OrganizationChanged(now.into()).into());
+        }
         // The API and `Body` look for the caller here.
         parts.extensions.insert(session.principal());
         Ok(Self(session))

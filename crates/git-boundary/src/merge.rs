@@ -21,7 +21,7 @@ pub struct MergePolicy {
 
 /// The checks that must pass: `"all"` that were reported and at least one, or those named.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case", expecting = "expected \"all\" or a list of check names")]
+#[serde(rename_all = "snake_case", expecting = "use \"all\" or a list of check names")]
 enum RequiredChecks {
     All,
     #[serde(untagged)]

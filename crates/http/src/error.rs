@@ -119,6 +119,10 @@ impl From<GatewayError> for ApiError {
             GatewayError::NothingToResolve(status) => {
                 Self::conflict("nothing_to_resolve", &error).with("status", status)
             }
+            GatewayError::OrganizationChanged(now) => {
+                Self::conflict("organization_changed", &error)
+                    .with("organization", json!({"id": now.id, "name": now.name}))
+            }
             GatewayError::Interrupted => {
                 Self::new(StatusCode::INTERNAL_SERVER_ERROR, "interrupted", error)
             }

@@ -10,7 +10,7 @@ use axum::{
         request::Parts,
     },
 };
-use novo_primitives::{InvalidField, PageRequest};
+use novo_primitives::{InvalidField, PageRequest, read_fields};
 use novo_runtime::{Admin, Approver, BodyRoom, Gateway, GatewayError, Principal, RunAccess};
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
@@ -159,11 +159,7 @@ impl<T: DeserializeOwned> FromRequest<Gateway> for Body<T> {
             json @ [b'{', ..] => json,
             _ => return Err(ApiError::invalid_request("the body must be a JSON object in UTF-8")),
         };
-        let mut reader = serde_json::Deserializer::from_slice(json);
-        let value = deserialize(&mut reader)?;
-        reader
-            .end()
-            .map_err(|error| ApiError::invalid_request(format!("the body is not JSON: {error}")))?;
+        let value = serde_json::from_slice(json).map_err(|_| refusal_of::<T>(json))?;
         Ok(Self(value, room))
     }
 }
@@ -172,17 +168,18 @@ impl<T: DeserializeOwned> FromRequestParts<Gateway> for Query<T> {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, _: &Gateway) -> Result<Self, ApiError> {
-        deserialize(query_of(parts)?).map(Self)
+        Ok(Self(read_fields(query_of(parts)?)?))
     }
 }
 
-impl<C: FromStr<Err: Display>, F: DeserializeOwned> FromRequestParts<Gateway> for Listing<C, F> {
+impl<C: FromStr, F: DeserializeOwned> FromRequestParts<Gateway> for Listing<C, F> {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, _: &Gateway) -> Result<Self, ApiError> {
         let mut query = query_of(parts)?;
-        let page = PageRequest::new(take(&mut query, "limit")?, take(&mut query, "cursor")?)?;
-        Ok(Self(page, deserialize(query)?))
+        let limit = take(&mut query, "limit", format!("use 1 to {}", PageRequest::<C>::MAX_LIMIT))?;
+        let cursor = take(&mut query, "cursor", "send the `nextCursor` of the page before")?;
+        Ok(Self(PageRequest::new(limit, cursor)?, read_fields(query)?))
     }
 }
 
@@ -200,29 +197,31 @@ fn query_of(parts: &Parts) -> Result<Map<String, Value>, InvalidField> {
     Ok(query)
 }
 
-fn take<T: FromStr<Err: Display>>(
+/// A parameter that does not parse is refused with `need`.
+fn take<T: FromStr>(
     query: &mut Map<String, Value>,
     name: &str,
+    need: impl Display,
 ) -> Result<Option<T>, InvalidField> {
     let text = query.shift_remove(name);
-    text.as_ref()
-        .and_then(Value::as_str)
-        .map(str::parse)
-        .transpose()
-        .map_err(|fault| InvalidField::new(name, fault))
+    let parsed = text.as_ref().and_then(Value::as_str).map(str::parse).transpose();
+    parsed.map_err(|_| InvalidField::new(name, need))
 }
 
-fn deserialize<'de, T: Deserialize<'de>>(
-    source: impl serde::Deserializer<'de, Error = serde_json::Error>,
-) -> Result<T, ApiError> {
-    serde_path_to_error::deserialize(source).map_err(|error| {
-        let (path, fault) = (error.path().to_string(), error.into_inner());
-        match path.as_str() {
-            _ if !fault.is_data() => {
-                ApiError::invalid_request(format!("the body is not JSON: {fault}"))
-            }
-            "." => ApiError::invalid_request(fault),
-            _ => InvalidField::new(path, fault).into(),
+/// Reads a refused body again to say why, which is too slow to do for every body.
+fn refusal_of<T: DeserializeOwned>(json: &[u8]) -> ApiError {
+    // Text alone will not do: there, a choice that is given as a number looks like broken JSON.
+    let fault = match serde_json::from_slice::<Value>(json) {
+        Ok(value) => read_fields::<T>(value).err(),
+        Err(fault) => {
+            let message = "the body is not valid JSON. Check its quotes, commas and brackets";
+            return ApiError::invalid_request(message)
+                .with("line", fault.line())
+                .with("column", fault.column());
         }
-    })
+    };
+    // Only the text shows a field that was given twice.
+    let fault =
+        fault.or_else(|| read_fields::<T>(&mut serde_json::Deserializer::from_slice(json)).err());
+    fault.map_or_else(|| ApiError::invalid_request("the body cannot be read"), ApiError::from)
 }

@@ -91,7 +91,9 @@ fn land(gateway: &Gateway, outcome: Result<Landing, CallbackError>) -> Response 
             onward(return_url, Notice::connected(&organization_name, &connection))
         }
         Ok(Landing::AwaitingOwner { return_url }) => onward(return_url, Notice::awaiting_owner()),
-        Ok(Landing::SignIn(url)) => Redirect::to(url.as_str()).into_response(),
+        Ok(Landing::SignIn(url) | Landing::Install(url)) => {
+            Redirect::to(url.as_str()).into_response()
+        }
         Ok(Landing::Confirm(offer)) => ask(gateway, &offer),
         Ok(Landing::Declined { return_url }) => onward(return_url, Notice::declined()),
         Ok(Landing::Unsolicited) => Notice::unsolicited().into_response(),

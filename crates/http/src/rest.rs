@@ -9,6 +9,7 @@ mod connections;
 mod events;
 mod export;
 mod health;
+mod in_use;
 mod keys;
 mod local_runs;
 mod runs;

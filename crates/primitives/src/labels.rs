@@ -18,6 +18,12 @@ impl Name {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+
+    /// Whether the two differ only in case or in the length of a gap, if at all.
+    pub fn resembles(&self, other: &Self) -> bool {
+        let (own, other) = (self.0.to_lowercase(), other.0.to_lowercase());
+        own.split_whitespace().eq(other.split_whitespace())
+    }
 }
 
 impl FromStr for Name {

@@ -98,7 +98,10 @@ impl Serialize for Timestamp {
 
 impl<'de> Deserialize<'de> for Timestamp {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        jiff::Timestamp::deserialize(deserializer).map(Self::from)
+        let need = "use a date with a time and a zone, such as `2027-01-31T09:00:00Z`";
+        jiff::Timestamp::deserialize(deserializer)
+            .map(Self::from)
+            .map_err(|_| serde::de::Error::custom(need))
     }
 }
 

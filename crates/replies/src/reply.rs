@@ -13,6 +13,9 @@ pub struct Reply {
     pub url: Option<String>,
     /// The commit that a write left at the tip of its branch.
     pub head: Option<String>,
+    /// Of a command. Its call completes whatever this is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
 }
 
 impl Reply {

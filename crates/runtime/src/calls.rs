@@ -11,6 +11,7 @@ pub(crate) mod limits;
 mod locks;
 mod matching;
 mod offer;
+pub(crate) mod outcomes;
 mod proposal;
 pub(crate) mod providers;
 pub(crate) mod receipts;

@@ -3,7 +3,7 @@ use novo_grants::RepositoryName;
 use novo_journal::{ActionStatus, CallId};
 use novo_primitives::{InvalidField, StoreError};
 
-use crate::{ApprovalStatus, RunStatus};
+use crate::{ApprovalStatus, Organization, RunStatus};
 
 /// Why the gateway refused a request. What became of a tool call is not an error: it is in the
 /// [`ToolCall`](crate::ToolCall).
@@ -18,8 +18,9 @@ pub enum GatewayError {
     #[error(transparent)]
     Invalid(#[from] InvalidField),
     #[error(
-        "`capabilities.github.repositories` can only narrow the connection's grant. Add these to \
-         the connection's `access.repositories` first"
+        "`capabilities.github.repositories`: the connection does not grant {}. Leave that out, or \
+         grant it on the connection first",
+        .0.iter().map(RepositoryName::as_str).collect::<Vec<_>>().join(", ")
     )]
     BeyondConnection(Vec<RepositoryName>),
     #[error(
@@ -28,7 +29,7 @@ pub enum GatewayError {
     StaleVersion(u32),
     #[error("the call id `{0}` was used for another input in this thread. Use a new id")]
     IdempotencyConflict(CallId),
-    #[error("the agent is disabled. An admin can set its `enabled` to true")]
+    #[error("the agent is disabled. An admin can enable it")]
     AgentDisabled,
     #[error("the run is {0}. Open a new run with the same `threadId`")]
     RunEnded(RunStatus),
@@ -36,6 +37,11 @@ pub enum GatewayError {
     ApprovalClosed(ApprovalStatus),
     #[error("the action's outcome is not unknown, so there is nothing to resolve")]
     NothingToResolve(ActionStatus),
+    #[error(
+        "nothing was done, because this browser has since signed in to “{}”. Reload the page to work there",
+        .0.name
+    )]
+    OrganizationChanged(Box<Organization>),
     #[error("the call was interrupted. Repeat it with the same id to learn what became of it")]
     Interrupted,
     #[error(transparent)]

@@ -3,7 +3,7 @@ use std::{path::PathBuf, sync::Arc};
 use novo_adapters::Adapters;
 use novo_connections::Connections;
 use novo_journal::Journal;
-use novo_primitives::{Ambient, ApprovalId, ChangeLog, OrganizationId, RunId};
+use novo_primitives::{Ambient, ApprovalId, ChangeLog, OrganizationId, RunId, Timestamp};
 use novo_signing::Digest;
 use novo_tool_catalog::github::GithubServices;
 use novo_workspaces::Workspaces;
@@ -62,6 +62,7 @@ pub struct Gateway(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     pub(crate) settings: GatewaySettings,
     pub(crate) services: Services,
+    pub(crate) started_at: Timestamp,
     pub(crate) journal: Journal,
     pub(crate) recorder: Recorder,
     pub(crate) keys: Fresh<Digest, Arc<Key>>,
@@ -91,6 +92,7 @@ impl Gateway {
         // With one log, a connection's change outdates its organization's runs like any other.
         let changes = services.connections.local_changes().clone();
         let gateway = Self(Arc::new(Shared {
+            started_at: services.ambient.now(),
             journal: Journal::new(services.store.clone(), services.ambient.clone()),
             recorder: Recorder::start(services.store.clone()),
             keys: Fresh::new(&changes, |key| {

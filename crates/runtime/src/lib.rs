@@ -12,6 +12,7 @@ mod records;
 mod store;
 
 pub use administration::agents::config::{Agent, AgentConfig, AgentPatch, Capabilities};
+pub use administration::reach::{AgentReach, Reach};
 pub use administration::tool_preview::ToolPreview;
 pub use administration::{Administration, github_app::AppStatus};
 pub use admission::{
@@ -24,6 +25,7 @@ pub use calls::approvals::record::{
     Approval, ApprovalStatus, Decision, Request as ApprovalRequest,
 };
 pub use calls::limits::Limits;
+pub use calls::outcomes::{ApprovalOutcome, CallStates, WriteState};
 pub use calls::providers::{AgentSetup, ToolProvider};
 pub use calls::receipts::{Receipt, Received};
 pub use calls::reconciliation::Resolution;

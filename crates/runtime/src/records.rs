@@ -3,6 +3,7 @@
 pub(crate) mod audit;
 pub(crate) mod changes;
 pub(crate) mod events;
+mod names;
 pub(crate) mod recorder;
 pub(crate) mod trail;
 pub(crate) mod usage;

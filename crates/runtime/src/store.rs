@@ -112,6 +112,16 @@ pub trait AgentStore: Send + Sync {
         page: PageRequest<AgentId>,
     ) -> Stored<Page<Agent>>;
 
+    /// Also of an agent that was deleted.
+    async fn agent_name(&self, organization: OrganizationId, id: AgentId) -> Stored<Option<Name>>;
+
+    /// Oldest first, with those that use it through another resource.
+    async fn agents_using(
+        &self,
+        organization: OrganizationId,
+        resource: &str,
+    ) -> Stored<Vec<AgentId>>;
+
     /// Also revokes its keys, cancels its runs and expires its open approvals. False if there was no such agent.
     async fn delete_agent(
         &self,

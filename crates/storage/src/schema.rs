@@ -46,6 +46,14 @@ diesel::table! {
 }
 
 diesel::table! {
+    deleted_agents (organization_id, id) {
+        organization_id -> Text,
+        id -> Text,
+        name -> Text,
+    }
+}
+
+diesel::table! {
     resource_uses (organization_id, resource_id, user_id) {
         organization_id -> Text,
         resource_id -> Text,

@@ -46,6 +46,11 @@ impl WorkspaceTools {
         Self { backend, has_filesystem: true, has_shell: true }
     }
 
+    /// Whether `tool` is one of these, whose effects stay in the workspace.
+    pub fn includes(tool: &str) -> bool {
+        declaration(tool).is_some()
+    }
+
     /// A whole file, for export. One that is over `max_bytes` is refused.
     pub async fn read_bytes(
         &self,
@@ -78,7 +83,7 @@ fn declaration(name: &str) -> Option<&'static Declaration> {
 #[async_trait]
 impl ToolFamily for WorkspaceTools {
     fn owns(&self, name: &str) -> bool {
-        declaration(name).is_some()
+        Self::includes(name)
     }
 
     async fn list(&self, _: &CallContext) -> Vec<Arc<ToolSpec>> {

@@ -57,7 +57,7 @@ fn shell(mut text: Text, output: &ShellOutput) -> Reply {
         Some(path) => text.line(format_args!("Cut to fit. Read on in {path}")),
         None => text.line("Cut to fit. To see all of it, send the output to a file and read that."),
     };
-    text.reply(output)
+    Reply { exit_code: Some(output.exit_code), ..text.reply(output) }
 }
 
 /// Fences `content`, or its start and its end, and says whether all of it fitted.

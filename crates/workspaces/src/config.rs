@@ -1,8 +1,8 @@
 //! An agent's `workspace` field.
 
-use novo_primitives::{EnvironmentId, InvalidField, SecretContextId};
+use novo_primitives::{EnvironmentId, InvalidField, SecretContextId, read_by_type, read_fields};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Egress, HostPattern};
 
@@ -10,7 +10,7 @@ const MAX_ALLOWED_HOSTS: usize = 256;
 const MAX_SECRET_CONTEXTS: usize = 32;
 
 /// Where an agent's files and commands live.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum WorkspaceConfig {
     /// A sandbox that the gateway runs, one for each thread.
@@ -20,6 +20,23 @@ pub enum WorkspaceConfig {
     /// The agent's own machine. It gets no workspace tools, and may use `git` and `gh` through the
     /// gateway.
     Local(LocalConfig),
+}
+
+impl<'de> Deserialize<'de> for WorkspaceConfig {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        enum Type {
+            Managed,
+            Remote,
+            Local,
+        }
+        read_by_type(deserializer, |kind, fields| match kind {
+            Type::Managed => read_fields(fields).map(Self::Managed),
+            Type::Remote => read_fields(fields).map(Self::Remote),
+            Type::Local => read_fields(fields).map(Self::Local),
+        })
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -54,7 +71,7 @@ pub struct LocalConfig {}
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields)]
-#[serde(expecting = "`network` must be true, false or an object whose only field is `allow`")]
+#[serde(expecting = "use true, false or an object whose only field is `allow`")]
 pub enum Network {
     /// Every public address, or none.
     Public(bool),

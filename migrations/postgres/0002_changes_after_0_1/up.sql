@@ -20,6 +20,14 @@ CREATE TABLE thread_notes (
     PRIMARY KEY (organization_id, thread_id, repository_id, name)
 );
 
+-- Runs, the journal, the audit trail and usage outlive an agent, and still need its name.
+CREATE TABLE deleted_agents (
+    organization_id TEXT COLLATE "C" NOT NULL,
+    id TEXT COLLATE "C" NOT NULL,
+    name TEXT NOT NULL,
+    PRIMARY KEY (organization_id, id)
+);
+
 -- A thread that a key selects by name, and the latest run that the name has started.
 ALTER TABLE threads ADD COLUMN key_id TEXT COLLATE "C";
 ALTER TABLE threads ADD COLUMN name TEXT COLLATE "C";

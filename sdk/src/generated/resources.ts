@@ -95,6 +95,11 @@ export class AuditResource extends Resource {
   export(query?: Api.AuditExportQuery, options?: RequestOptions): Promise<Response> {
     return this.transport.open({ method: 'GET', path: '/v1/audit/export', query }, options);
   }
+
+  /** Stream the audit trail as a table for spreadsheets, newest first. */
+  exportCsv(query?: Api.AuditExportCsvQuery, options?: RequestOptions): Promise<Response> {
+    return this.transport.open({ method: 'GET', path: '/v1/audit/export/csv', query }, options);
+  }
 }
 
 export class EnvironmentsResource extends Resource {

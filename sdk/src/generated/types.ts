@@ -382,6 +382,10 @@ export type AuditEntry = {
     name: string;
     status?: string | null;
     errorCode?: ErrorCode | null;
+    /**
+     * Of a command, whose call is `completed` whatever this is.
+     */
+    exitCode?: number | null;
     /** The key that acted. A run token acts as the key that opened its run. */
     keyId?: string | null;
     agentId?: string | null;
@@ -696,6 +700,8 @@ export type GithubAuthorizationLinks = {
     oauthUrl: string;
     /** Format: date-time */
     expiresAt: string;
+    /** Whether an earlier link still worked, and has now ended. */
+    replacedOpenLink: boolean;
     object: "github_authorization";
 };
 
@@ -774,6 +780,18 @@ export type GithubConnection = {
     status: GithubConnectionStatus;
     /** Why agents cannot use it, and what to do next. */
     statusReason: string | null;
+    /** The cause in `statusReason`, for programs. Left out while agents can use it. */
+    problem?: GithubConnectionProblem | null;
+    /**
+     * True once the authorization of the person who connected is gone, and left out otherwise.
+     *     `access` cannot widen until a repair.
+     */
+    authorizationLapsed?: boolean | null;
+    /**
+     * Format: date-time
+     * When the link that is out expires. Left out if none still works.
+     */
+    openLinkExpiresAt?: string | null;
     /** An admin's switch. While it is off, no agent can use the connection, whatever its status. */
     enabled: boolean;
     /** Where the App is installed. */
@@ -811,6 +829,11 @@ export type GithubConnectionPatch = {
     configVersion?: number | null;
 };
 
+/**
+ * Why agents cannot use a connection.
+ */
+export type GithubConnectionProblem = "switched_off" | "suspended" | "uninstalled" | "authorization_lapsed" | "not_installed" | "link_expired" | "awaiting_owner" | "failed";
+
 export type GithubConnectionStatus = "pending" | "action_required" | "ready" | "revoked" | "error";
 
 /** What a test of a connection found. */
@@ -819,8 +842,10 @@ export type GithubConnectionTest = {
     ok: boolean;
     /** The status that a sync would give the connection. */
     status: GithubConnectionStatus;
-    /** Why it is not ready, or why GitHub could not be asked. */
+    /** Why agents cannot use it, or why GitHub could not be asked. */
     error: string | null;
+    /** The `problem` that a sync would give the connection. */
+    problem?: GithubConnectionProblem | null;
     /** One for each granted repository. */
     repositories: RepositoryProbe[];
     /** Null while account access is off. */
@@ -836,6 +861,9 @@ export type GithubRepository = {
     granted: boolean;
     /** Whether an update may name it. */
     grantable: boolean;
+    notGrantableReason?: NotGrantableReason | null;
+    /** Its name in the connection's `access`, if it was renamed since the last sync. */
+    formerName?: string | null;
     object: "github_repository";
 };
 
@@ -1140,6 +1168,17 @@ export type NewGithubAuthorization = {
     /** Where the person's browser goes afterwards. */
     returnUrl?: string | null;
     metadata?: Metadata | null;
+    /**
+     * Makes one link to forward to an owner of the GitHub organization. It lasts seven days,
+     *     installs the App if need be, and works until it has connected or been refused.
+     * @default false
+     */
+    forOwner?: boolean;
+    /**
+     * Refuses a repair while an earlier link still works, in place of ending that link.
+     * @default false
+     */
+    keepOpenLink?: boolean;
 };
 
 export type NewKey = {
@@ -1183,6 +1222,11 @@ export type NewToolCall = {
         [key: string]: unknown;
     } | null;
 };
+
+/**
+ * What stands in the way, for the person who authorized the connection.
+ */
+export type NotGrantableReason = "no_push_access" | "authorization_lapsed";
 
 /** What happens to a call when its hook gives no valid decision. */
 export type OnHookError = ("deny" | "fail-run") | "pause";
@@ -1710,7 +1754,7 @@ export type Usage = {
     tool: string;
     calls: number;
     /**
-     * The calls that claimed a write.
+     * The writes that took effect outside the workspace, also those that were found later.
      */
     writes: number;
     failures: number;
@@ -1814,6 +1858,10 @@ export type GithubConnectionsListRepositoriesQuery = {
     limit?: number;
     /** The `nextCursor` of the page before. */
     cursor?: string;
+    /**
+     * How long to wait for GitHub. Left out, a request that gets no answer is tried three times.
+     */
+    timeoutSeconds?: number;
 };
 
 export type SecretsListQuery = {
@@ -1959,6 +2007,8 @@ export type AuditListQuery = {
     agentId?: string;
     runId?: string;
     url?: string;
+    /** This URL and every anchor on it, such as an issue and its comments. */
+    pageUrl?: string;
     /** Format: date-time */
     since?: string;
     /** Format: date-time */
@@ -1986,6 +2036,23 @@ export type AuditExportQuery = {
     agentId?: string;
     runId?: string;
     url?: string;
+    /** This URL and every anchor on it, such as an issue and its comments. */
+    pageUrl?: string;
+    /** Format: date-time */
+    since?: string;
+    /** Format: date-time */
+    until?: string;
+};
+
+export type AuditExportCsvQuery = {
+    kind?: AuditKind;
+    name?: string;
+    status?: string;
+    agentId?: string;
+    runId?: string;
+    url?: string;
+    /** This URL and every anchor on it, such as an issue and its comments. */
+    pageUrl?: string;
     /** Format: date-time */
     since?: string;
     /** Format: date-time */

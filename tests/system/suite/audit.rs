@@ -133,3 +133,44 @@ async fn a_call_that_is_malformed_or_comes_after_its_run_is_on_the_trail() {
         ["409", "400"]
     );
 }
+
+#[tokio::test]
+async fn an_issues_url_finds_its_comments_and_the_table_names_a_deleted_agent() {
+    for setup in both_databases() {
+        let (world, run) = start(setup, "never").await;
+        for _ in 0..2 {
+            run.call_as("a", COMMENT, comment("Found.")).await;
+        }
+        let agent = format!("/v1/agents/{}", run.agent);
+        world.admin.patch(&agent, json!({"name": "=1+1, \"fixer\""})).await.ok();
+        world.admin.delete(&agent).await.ok();
+
+        let calls = trail(&world, "kind=tool_call").await;
+        let (issue, anchor) = text(&calls[0]["url"]).split_once('#').unwrap();
+        for (url, count) in [
+            (issue.to_owned(), 2),
+            (format!("{issue}%23{anchor}"), 2),
+            (issue.trim_end_matches('1').to_owned(), 0),
+        ] {
+            assert_eq!(trail(&world, &format!("pageUrl={url}")).await.len(), count, "{url}");
+        }
+
+        let table = world.admin.get(&format!("/v1/audit/export/csv?pageUrl={issue}")).await;
+        assert_eq!(table.headers["content-type"], "text/csv; charset=utf-8");
+        let [heading, replay, first] = table.text.lines().collect::<Vec<_>>()[..] else {
+            panic!("a heading and two rows: {}", table.text)
+        };
+        let column = heading.split(',').position(|name| name == "replayed").unwrap();
+        assert_eq!([replay, first].map(|row| row.split(',').nth(column).unwrap()), ["true", ""]);
+        assert!(first.contains(r#","'=1+1, ""fixer""","#), "{first}");
+    }
+}
+
+#[tokio::test]
+async fn a_command_has_its_exit_code_on_the_trail_and_is_no_write() {
+    let (world, run) = start(Setup::default(), "never").await;
+    run.completed("shell", json!({"command": "exit 3"})).await;
+    assert_eq!(trail(&world, "name=shell").await[0]["exitCode"], 3);
+    let usage = &world.admin.get("/v1/usage").await.items()[0];
+    assert_eq!([&usage["calls"], &usage["writes"]], [1, 0]);
+}

@@ -7,7 +7,9 @@ mod credentials;
 mod drift;
 mod install;
 mod lifecycle;
+mod links;
 mod proxy;
+mod state;
 mod webhooks;
 
 use std::fmt::Display;

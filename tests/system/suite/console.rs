@@ -1,5 +1,6 @@
 //! The console: its sessions over plain HTTP, and its screens in headless Chromium.
 
+mod outcomes;
 mod screens;
 mod sessions;
 

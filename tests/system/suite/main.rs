@@ -13,6 +13,7 @@ mod console;
 mod demo;
 mod docs;
 mod embedding;
+mod errors;
 mod events;
 mod gh_reads;
 mod git;

@@ -107,8 +107,9 @@ async fn all_keys(
     only: Option<Name>,
 ) -> anyhow::Result<Vec<(Organization, Key)>> {
     let mut organizations = storage.organizations().await?;
-    organizations
-        .retain(|organization| only.as_ref().is_none_or(|name| *name == organization.name));
+    if let Some(name) = &only {
+        organizations = Organization::named(organizations, name).into_iter().collect();
+    }
     ensure!(
         only.is_none() || !organizations.is_empty(),
         "there is no such organization. Leave out --org to see them all"

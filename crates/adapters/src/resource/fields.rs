@@ -3,7 +3,9 @@
 use std::{ops::RangeInclusive, time::Duration};
 
 use http::{HeaderMap, HeaderName, HeaderValue, header};
-use novo_primitives::{ExposeSecret, InvalidField, SecretId, SecretString, string_schema};
+use novo_primitives::{
+    ExposeSecret, InvalidField, SecretId, SecretString, read_by_type, read_fields, string_schema,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
@@ -51,6 +53,19 @@ string_schema!(Endpoint, {"type": "string", "format": "uri", "maxLength": MAX_UR
 /// A secret as a request carries it.
 #[derive(Debug, Clone)]
 pub struct SecretText(pub(crate) SecretString);
+
+impl SecretText {
+    /// A line break that slipped in cannot be seen, and would fail every callback's signature.
+    pub(crate) fn check_for_signing(&self) -> Result<(), InvalidField> {
+        if self.0.expose_secret().contains(['\r', '\n']) {
+            return Err(InvalidField::new(
+                "secret",
+                "use one line. Look for a line break at its end",
+            ));
+        }
+        Ok(())
+    }
+}
 
 impl<'de> Deserialize<'de> for SecretText {
     /// Reads any value first, since serde's own message would quote one of the wrong type.
@@ -101,7 +116,7 @@ impl From<Timeout> for Duration {
 }
 
 /// How a Secret is sent to a server.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
 #[serde(deny_unknown_fields)]
 pub enum Auth {
@@ -109,6 +124,35 @@ pub enum Auth {
     Bearer { secret_id: SecretId },
     /// As the whole value of the header `name`.
     Header { name: String, secret_id: SecretId },
+}
+
+impl<'de> Deserialize<'de> for Auth {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        enum Type {
+            Bearer,
+            Header,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase", deny_unknown_fields)]
+        struct Bearer {
+            secret_id: SecretId,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase", deny_unknown_fields)]
+        struct Header {
+            name: String,
+            secret_id: SecretId,
+        }
+        read_by_type(deserializer, |kind, fields| match kind {
+            Type::Bearer => {
+                read_fields(fields).map(|Bearer { secret_id }| Self::Bearer { secret_id })
+            }
+            Type::Header => read_fields(fields)
+                .map(|Header { name, secret_id }| Self::Header { name, secret_id }),
+        })
+    }
 }
 
 impl Auth {

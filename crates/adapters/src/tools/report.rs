@@ -25,14 +25,28 @@ pub struct TestError {
     pub message: String,
 }
 
+impl TestReport {
+    fn failed(code: &'static str, message: String) -> Self {
+        let error = Some(TestError { code, message });
+        Self { ok: false, tools: Vec::new(), skipped: Vec::new(), error }
+    }
+}
+
 impl Adapters {
-    /// Connects to a tool server, or reads an HTTP connection's description afresh.
+    /// Connects to a tool server, or reads an HTTP connection's description afresh. A disabled
+    /// one is not called.
     pub async fn test(
         &self,
         organization: OrganizationId,
         id: AdapterId,
     ) -> Result<TestReport, AdapterError> {
         let source = self.source(organization, id, Freshness::Current).await?;
+        if !source.gates().is_enabled {
+            let message = format!(
+                "{source} is disabled, so agents get no tools from it. Enable it to test it"
+            );
+            return Ok(TestReport::failed("disabled", message));
+        }
         let found = self.rediscover(organization, &source).await;
         let auth = source.gates().auth;
         let credential = self.credential(organization, auth, Freshness::Current).await;
@@ -46,9 +60,7 @@ impl Adapters {
                     Source::Server(_) => "tool_server_unavailable",
                     Source::Connection(_) => "http_connection_unavailable",
                 };
-                let error =
-                    Some(TestError { code, message: format!("{source} failed: {failure}") });
-                TestReport { ok: false, tools: Vec::new(), skipped: Vec::new(), error }
+                TestReport::failed(code, format!("{source} failed: {failure}"))
             }
         })
     }

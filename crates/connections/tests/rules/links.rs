@@ -45,6 +45,23 @@ async fn a_request_for_approval_outlasts_its_links() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_link_for_an_owner_lasts_a_week_and_each_offer_half_an_hour() {
+    let world = World::pending().await;
+    let request =
+        Authorize { connection_id: Some(world.id), for_owner: true, ..Authorize::default() };
+    let link = world.node.authorize(world.organization, request).await.unwrap().url;
+    world.clock.advance(Duration::from_hours(6 * 24));
+    assert!(matches!(world.node.callback(signed_in(&link)).await, Ok(Landing::Confirm(_))));
+
+    world.clock.advance(LINK_LIFETIME);
+    world.node.sync_due().await.unwrap();
+    let record = world.store.connection(world.organization, world.id).await.unwrap().unwrap();
+    assert!(!record.secrets.to_text().expose_secret().contains("access-0"));
+    world.clock.advance(Duration::from_hours(24));
+    assert!(matches!(world.node.callback(signed_in(&link)).await, Err(CallbackError::Expired)));
+}
+
+#[tokio::test(start_paused = true)]
 async fn of_callbacks_that_race_on_several_nodes_one_wins() {
     let world = World::pending().await;
     let nodes: Vec<_> = (0..8).map(|_| world.start_node(Duration::ZERO)).collect();

@@ -100,7 +100,7 @@ impl Notice {
             StatusCode::OK,
             "An owner must approve",
             "GitHub has asked the owners of the organization to install the App.",
-            "Once one of them has, ask whoever sent you the link for the connection's sign-in link, and open it.",
+            "Nothing is connected yet. Ask your Novo admin for the connection's link for an owner, and forward it: it lets the owner approve and connect.",
         )
     }
 
@@ -119,7 +119,7 @@ impl Notice {
             StatusCode::OK,
             "One more step",
             "You came from GitHub without a link from Novo, as after approving a request or changing the App's repositories. Nothing was connected here, since Novo cannot tell which organization that was for.",
-            "To connect, ask your Novo admin for the connection's sign-in link (its oauthUrl), and open it. Existing connections follow GitHub by themselves; an admin grants any repository that was added.",
+            "To connect, open the link for an owner that you were sent, even if you have opened it before, or ask your Novo admin for one. Existing connections follow GitHub by themselves; an admin grants any repository that was added.",
         )
     }
 

@@ -14,6 +14,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::in_use::naming_users;
 use crate::{
     ApiError,
     extract::{AsAdmin, Body, Id, Listing},
@@ -149,7 +150,13 @@ async fn delete<K: Config>(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<K::Id>,
 ) -> Reply<Deleted> {
-    gateway.administration(admin).delete_adapter::<K>(id).await?;
+    let deleted = gateway.administration(admin).delete_adapter::<K>(id).await;
+    if let Err(error @ AdapterError::InUse(users)) = &deleted {
+        let agents = users.agents.iter().map(ToString::to_string);
+        let users: Vec<_> = agents.chain(users.resources.iter().map(ToString::to_string)).collect();
+        return Err(naming_users(&gateway, &admin, error.clone().into(), &users).await);
+    }
+    deleted?;
     Ok(Deleted::reply(K::OBJECT, id))
 }
 

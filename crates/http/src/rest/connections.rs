@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use axum::{Json, extract::State, http::StatusCode};
 use novo_connections::{
     AppError, AuthorizationLinks, AuthorizationProgress, Authorize, ConnectionError,
@@ -6,13 +8,19 @@ use novo_connections::{
 use novo_grants::RepositoryName;
 use novo_primitives::ConnectionId;
 use novo_runtime::Gateway;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::time::timeout;
 
+use super::in_use::naming_users;
 use crate::{
     ApiError,
     extract::{AsAdmin, Body, Id, Listing},
     reply::{Deleted, List, Reply},
     routes::Routes,
 };
+
+const MAX_TIMEOUT_SECONDS: u64 = 60;
 
 pub(super) fn routes() -> Routes {
     Routes::default()
@@ -81,6 +89,9 @@ impl From<ConnectionError> for ApiError {
             ConnectionError::ReauthorizationRequired => {
                 Self::conflict("reauthorization_required", error)
             }
+            ConnectionError::LinkOpen { expires_at } => {
+                Self::conflict("authorization_open", &error).with("expiresAt", expires_at)
+            }
             ConnectionError::NotReady(_) => Self::conflict("connection_not_ready", error),
             ConnectionError::BadSignature => {
                 Self::new(StatusCode::UNAUTHORIZED, "invalid_signature", error)
@@ -147,17 +158,50 @@ async fn delete(
     AsAdmin(admin): AsAdmin,
     Id(id): Id<ConnectionId>,
 ) -> Reply<Deleted> {
-    gateway.administration(admin).delete_connection(id).await?;
+    let deleted = gateway.administration(admin).delete_connection(id).await;
+    if let Err(error @ ConnectionError::InUse(agents)) = &deleted {
+        let users: Vec<_> = agents.iter().map(ToString::to_string).collect();
+        return Err(naming_users(&gateway, &admin, error.clone().into(), &users).await);
+    }
+    deleted?;
     Ok(Deleted::reply("github_connection", id))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Patience {
+    /// How long to wait for GitHub. Left out, a request that gets no answer is tried three times.
+    #[schemars(with = "Option<u32>", range(min = 1, max = MAX_TIMEOUT_SECONDS))]
+    timeout_seconds: Option<Seconds>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Seconds(u64);
+
+impl TryFrom<String> for Seconds {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let seconds = text.parse().ok().filter(|count| (1..=MAX_TIMEOUT_SECONDS).contains(count));
+        seconds.map(Self).ok_or_else(|| format!("use 1 to {MAX_TIMEOUT_SECONDS}"))
+    }
 }
 
 async fn repositories(
     State(gateway): State<Gateway>,
     AsAdmin(admin): AsAdmin,
     Id(id): Id<ConnectionId>,
-    Listing(page, _): Listing<RepositoryName>,
+    Listing(page, patience): Listing<RepositoryName, Patience>,
 ) -> Reply<List<SelectedRepository>> {
-    let page = gateway.administration(admin).connection_repositories(id, page).await?;
+    let listing = gateway.administration(admin).connection_repositories(id, page);
+    let page = match patience.timeout_seconds {
+        Some(Seconds(seconds)) => timeout(Duration::from_secs(seconds), listing)
+            .await
+            .map_err(|_| AppError::Unavailable(format!("it did not answer within {seconds} s")))
+            .map_err(ConnectionError::Github)??,
+        None => listing.await?,
+    };
     Ok(List::of(page, |item| item.repository.clone()))
 }
 

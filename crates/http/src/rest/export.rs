@@ -1,11 +1,16 @@
+mod csv;
+
 use axum::{
     body::Body,
     extract::State,
-    http::{StatusCode, header::CONTENT_TYPE},
+    http::{
+        StatusCode,
+        header::{CONTENT_DISPOSITION, CONTENT_TYPE},
+    },
     response::{IntoResponse, Response},
 };
-use futures_util::{StreamExt, TryStreamExt, stream};
-use novo_runtime::{AuditEntry, AuditFilter, Gateway, TooManyStreams};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
+use novo_runtime::{Admin, AuditEntry, AuditFilter, Gateway, GatewayError, TooManyStreams};
 
 use crate::{
     ApiError,
@@ -18,7 +23,12 @@ const JSON_LINES: &str = "application/x-ndjson";
 
 pub(super) fn routes() -> Routes {
     let summary = "Stream the audit trail as JSON Lines, newest first";
-    Routes::default().add("GET /v1/audit/export", "audit.export", summary, export)
+    Routes::default().add("GET /v1/audit/export", "audit.export", summary, export).add(
+        "GET /v1/audit/export/csv",
+        "audit.exportCsv",
+        "Stream the audit trail as a table for spreadsheets, newest first",
+        export_csv,
+    )
 }
 
 impl From<TooManyStreams> for ApiError {
@@ -41,16 +51,52 @@ impl IntoResponse for Lines {
     }
 }
 
-/// A failure after the first page breaks the reply off, so that a part never passes for the whole.
+struct Table(Body);
+
+impl Describe for Table {
+    fn describe(operation: &mut Operation<'_>) {
+        operation.responds::<String>("200", "text/csv");
+    }
+}
+
+impl IntoResponse for Table {
+    fn into_response(self) -> Response {
+        let headers = [
+            (CONTENT_TYPE, "text/csv; charset=utf-8"),
+            (CONTENT_DISPOSITION, "attachment; filename=\"audit.csv\""),
+        ];
+        (headers, self.0).into_response()
+    }
+}
+
 async fn export(
     State(gateway): State<Gateway>,
     AsAdmin(admin): AsAdmin,
     Query(filter): Query<AuditFilter>,
 ) -> Result<Lines, ApiError> {
+    let chunks = pages(&gateway, admin, filter).await?.map_ok(|page| lines(&page));
+    Ok(Lines(Body::from_stream(chunks)))
+}
+
+async fn export_csv(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Query(filter): Query<AuditFilter>,
+) -> Result<Table, ApiError> {
+    let pages = pages(&gateway, admin, filter).await?;
+    let rows = pages.and_then(move |page| csv::rows(gateway.clone(), admin, page));
+    Ok(Table(Body::from_stream(stream::iter([Ok(csv::heading())]).chain(rows))))
+}
+
+/// A failure after the first page breaks the reply off, so that a part never passes for the whole.
+async fn pages(
+    gateway: &Gateway,
+    admin: Admin,
+    filter: AuditFilter,
+) -> Result<impl Stream<Item = Result<Vec<AuditEntry>, GatewayError>> + use<>, ApiError> {
     let mut pages = gateway.records().export_audit(admin, filter)?.boxed();
     let first = pages.try_next().await?;
-    let chunks = stream::iter(first.map(Ok)).chain(pages).map_ok(|page| lines(&page));
-    Ok(Lines(Body::from_stream(chunks)))
+    Ok(stream::iter(first.map(Ok)).chain(pages))
 }
 
 fn lines(entries: &[AuditEntry]) -> Vec<u8> {

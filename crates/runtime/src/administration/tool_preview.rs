@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Administration, AgentConfig, GatewayError};
+use crate::{Administration, Agent, AgentConfig, GatewayError};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -26,6 +26,10 @@ impl Administration<'_> {
     /// It asks attached adapters for their tools, as the start of a run would.
     pub async fn preview_tools(self, config: AgentConfig) -> Result<ToolPreview, GatewayError> {
         let agent = self.new_agent(self.organization_id(), config).await?;
+        self.tools_of(agent).await
+    }
+
+    pub(super) async fn tools_of(self, agent: Agent) -> Result<ToolPreview, GatewayError> {
         let context = CallContext {
             organization: agent.organization,
             agent: agent.id,

@@ -54,6 +54,7 @@ pub(super) struct Answer {
     pub(super) action_id: Option<ActionId>,
     pub(super) replayed: bool,
     pub(super) url: Option<String>,
+    pub(super) exit_code: Option<i32>,
     /// What to put on record if the caller is still there for this answer.
     pub(super) receipt: Option<Received>,
     /// Whether the run ends as failed once this answer is recorded.
@@ -72,6 +73,7 @@ impl Answer {
             action_id: None,
             replayed: false,
             url: None,
+            exit_code: None,
             receipt: None,
             fails_run: false,
         }
@@ -89,6 +91,7 @@ impl Answer {
         Self {
             output: Some(reply.output),
             url: reply.url,
+            exit_code: reply.exit_code,
             ..Self::new(CallStatus::Completed, reply.text)
         }
     }

@@ -84,6 +84,7 @@ impl Calling {
             action_id,
             replayed,
             url,
+            exit_code,
             ..
         } = answer;
         let kind = match status {
@@ -114,6 +115,7 @@ impl Calling {
             action_id,
             replayed: replayed.then_some(true),
             url,
+            exit_code,
             ..self.audit_entry(trace, status)
         });
         if action_id.is_some() || approval_id.is_some() {

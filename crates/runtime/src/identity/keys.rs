@@ -21,6 +21,15 @@ pub struct Organization {
     pub created_at: Timestamp,
 }
 
+impl Organization {
+    /// The one that a person means by `name`. An exact match comes first, since version 0.1.0
+    /// allowed names that resemble each other.
+    pub fn named(all: Vec<Self>, name: &Name) -> Option<Self> {
+        let alike = all.into_iter().filter(|each| each.name.resembles(name));
+        alike.min_by_key(|each| each.name != *name)
+    }
+}
+
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct OrganizationPatch {
@@ -162,12 +171,15 @@ impl Identity<'_> {
     }
 }
 
-/// Finds the organization of this name, or creates it.
+/// Finds the organization of this name, however it is capitalized or spaced, or creates it.
 pub(super) async fn organization_named(
     store: &dyn RuntimeStore,
     ambient: &Ambient,
     name: Name,
 ) -> Result<Organization, GatewayError> {
+    if let Some(known) = Organization::named(store.organizations().await?, &name) {
+        return Ok(known);
+    }
     let (id, created_at) = (ambient.new_id(), ambient.now());
     Ok(store
         .ensure_organization(Organization { id, name, writes_paused: false, created_at })

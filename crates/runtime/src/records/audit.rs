@@ -27,6 +27,8 @@ pub struct AuditEntry {
     pub name: String,
     pub status: Option<String>,
     pub error_code: Option<ErrorCode>,
+    /// Of a command, whose call is `completed` whatever this is.
+    pub exit_code: Option<i32>,
     /// The key that acted. A run token acts as the key that opened its run.
     pub key_id: Option<KeyId>,
     pub agent_id: Option<AgentId>,
@@ -78,6 +80,9 @@ pub struct AuditFilter {
     #[serde(rename = "runId")]
     pub run: Option<RunId>,
     pub url: Option<String>,
+    /// This URL and every anchor on it, such as an issue and its comments.
+    #[serde(rename = "pageUrl")]
+    pub page_url: Option<String>,
     pub since: Option<Timestamp>,
     pub until: Option<Timestamp>,
 }
@@ -98,6 +103,7 @@ impl AuditEntry {
             name: name.to_owned(),
             status: None,
             error_code: None,
+            exit_code: None,
             key_id: None,
             agent_id: None,
             config_version: None,

@@ -6,7 +6,9 @@ use std::{
     time::Duration,
 };
 
+use novo_journal::Verdict;
 use novo_primitives::RunId;
+use novo_workspace_tools::WorkspaceTools;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, broadcast, watch};
 use tokio_util::task::AbortOnDropHandle;
@@ -155,8 +157,9 @@ async fn write_batches(queue: Arc<Queue>, store: Arc<dyn RecordStore>) {
 fn count_usage(audit: &[AuditEntry]) -> Vec<Usage> {
     const SECONDS_A_DAY: i64 = 86_400;
     let mut counts = BTreeMap::new();
-    for entry in audit.iter().filter(|entry| entry.kind == AuditKind::ToolCall) {
-        let Some(agent_id) = entry.agent_id else { continue };
+    for entry in audit {
+        let (is_call, is_write) = (entry.kind == AuditKind::ToolCall, records_a_write(entry));
+        let Some(agent_id) = entry.agent_id.filter(|_| is_call || is_write) else { continue };
         let key = (
             entry.organization_id,
             entry.created_at.unix_seconds() / SECONDS_A_DAY,
@@ -172,9 +175,22 @@ fn count_usage(audit: &[AuditEntry]) -> Vec<Usage> {
             writes: 0,
             failures: 0,
         });
-        usage.calls += 1;
-        usage.writes += i64::from(entry.action_id.is_some() && entry.replayed.is_none());
+        usage.calls += i64::from(is_call);
+        usage.writes += i64::from(is_write);
         usage.failures += i64::from(entry.status.as_deref() == Some(CallStatus::Failed.into()));
     }
     counts.into_values().collect()
+}
+
+/// Each write that took effect has one such entry: its call's, or the review that found it.
+fn records_a_write(entry: &AuditEntry) -> bool {
+    let success: &str = match entry.kind {
+        AuditKind::ToolCall => CallStatus::Completed.into(),
+        AuditKind::Review => Verdict::Happened.into(),
+        _ => return false,
+    };
+    entry.action_id.is_some()
+        && entry.replayed.is_none()
+        && entry.status.as_deref() == Some(success)
+        && !WorkspaceTools::includes(&entry.name)
 }

@@ -22,7 +22,7 @@ pub struct Usage {
     pub agent_id: AgentId,
     pub tool: String,
     pub calls: i64,
-    /// The calls that claimed a write.
+    /// The writes that took effect outside the workspace, also those that were found later.
     pub writes: i64,
     pub failures: i64,
 }

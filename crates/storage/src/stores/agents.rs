@@ -1,14 +1,16 @@
+use std::collections::BTreeSet;
+
 use async_trait::async_trait;
 use diesel::prelude::*;
-use novo_primitives::{AgentId, OrganizationId, Page, PageRequest, Timestamp};
+use novo_primitives::{AgentId, Name, OrganizationId, Page, PageRequest, Timestamp};
 use novo_runtime::{Agent, AgentStore, RunStatus};
 use serde_json::json;
 
 use super::{Stored, approvals::Stopped};
 use crate::{
     Storage,
-    db::{Fault, from_json, one, page, page_of, sql, time},
-    schema::{agents, keys, runs},
+    db::{Db, Fault, from_json, one, page, page_of, parse, sql, time},
+    schema::{agents, deleted_agents, keys, runs},
 };
 
 #[derive(Queryable, Selectable, Insertable, AsChangeset)]
@@ -60,6 +62,21 @@ fn agent_row(
     id: AgentId,
 ) -> diesel::dsl::Find<agents::table, (String, String)> {
     agents::table.find((organization.to_string(), id.to_string()))
+}
+
+impl Db<'_> {
+    fn agent_name(
+        &mut self,
+        organization: OrganizationId,
+        id: AgentId,
+    ) -> Result<Option<Name>, Fault> {
+        let agent: Option<Agent> = one(sql!(self.first::<AgentRow>(agent_row(organization, id))))?;
+        if let Some(agent) = agent {
+            return Ok(agent.config.name);
+        }
+        let deleted = deleted_agents::table.find((organization.to_string(), id.to_string()));
+        parse(sql!(self.first::<String>(deleted.select(deleted_agents::name))).optional()?)
+    }
 }
 
 #[async_trait]
@@ -115,6 +132,33 @@ impl AgentStore for Storage {
         .await
     }
 
+    async fn agent_name(&self, organization: OrganizationId, id: AgentId) -> Stored<Option<Name>> {
+        self.read(move |db| db.agent_name(organization, id)).await
+    }
+
+    async fn agents_using(
+        &self,
+        organization: OrganizationId,
+        resource: &str,
+    ) -> Stored<Vec<AgentId>> {
+        let mut used = vec![resource.to_owned()];
+        self.read(move |db| {
+            let mut agents = BTreeSet::<AgentId>::new();
+            // It ends, because resources use only Secrets, which use nothing.
+            while let Some(resource) = used.pop() {
+                for user in db.users_of(organization, &resource)? {
+                    if let Ok(agent) = user.parse() {
+                        agents.insert(agent);
+                    } else {
+                        used.push(user);
+                    }
+                }
+            }
+            Ok(agents.into_iter().collect())
+        })
+        .await
+    }
+
     async fn delete_agent(
         &self,
         organization: OrganizationId,
@@ -123,6 +167,16 @@ impl AgentStore for Storage {
     ) -> Stored<bool> {
         self.write(move |db| {
             let (tenant, agent) = (organization.to_string(), id.to_string());
+            if let Some(name) = db.agent_name(organization, id)? {
+                let row = (
+                    deleted_agents::organization_id.eq(&tenant),
+                    deleted_agents::id.eq(&agent),
+                    deleted_agents::name.eq(name.as_str()),
+                );
+                sql!(db.execute(
+                    diesel::insert_into(deleted_agents::table).values(row).on_conflict_do_nothing()
+                ))?;
+            }
             db.set_uses(organization, &agent, &[])?;
             let its_keys = keys::table
                 .filter(keys::organization_id.eq(&tenant))

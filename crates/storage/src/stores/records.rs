@@ -5,7 +5,10 @@
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use async_trait::async_trait;
-use diesel::prelude::*;
+use diesel::{
+    prelude::*,
+    sql_types::{Integer, Nullable, Text},
+};
 use novo_primitives::{AgentId, AuditId, OrganizationId, Page, PageRequest, RunId};
 use novo_runtime::{
     AuditEntry, AuditFilter, AuditKind, Batch, Event, EventFilter, NewEvent, Receipt, Received,
@@ -22,6 +25,10 @@ use crate::{
 
 /// Keeps a statement under PostgreSQL's limit of 65,535 parameters.
 const ROWS_PER_INSERT: usize = 1000;
+
+diesel::define_sql_function! {
+    fn substr(text: Nullable<Text>, from: Integer, characters: Integer) -> Nullable<Text>;
+}
 
 /// Inserts many rows the way that each database is quickest: SQLite reuses one prepared statement,
 /// and PostgreSQL saves round trips.
@@ -272,6 +279,13 @@ impl RecordStore for Storage {
                 filter.agent => |agent: AgentId| audit::agent_id.eq(agent.to_string()),
                 filter.run => |run: RunId| audit::run_id.eq(run.to_string()),
                 filter.url.as_deref() => |url| audit::url.eq(url),
+                filter.page_url.as_deref() => |_| audit::url.is_not_null(),
+                filter.page_url.as_deref() => |url: &str| {
+                    // Not `LIKE`, which ignores case on SQLite alone.
+                    let start = format!("{url}#");
+                    let length = i32::try_from(start.chars().count()).unwrap_or(i32::MAX);
+                    audit::url.eq(url.to_owned()).or(substr(audit::url, 1, length).eq(start))
+                },
                 filter.since => |time| audit::id.ge(AuditId::first_at(time).to_string()),
                 filter.until => |time| audit::id.lt(AuditId::first_at(time).to_string()),
             );

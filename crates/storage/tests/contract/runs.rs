@@ -61,6 +61,15 @@ on_both! {
         assert_eq!(store.named_thread(fixture.acme, fixture.ambient.new_id(), &name).await.unwrap(), None);
     }
 
+    async fn a_deleted_agent_keeps_its_name_in_its_own_organization(fixture: Fixture) {
+        let (store, mut agent) = (&fixture.store, fixture.working().await.agent);
+        (agent.config.name, agent.config_version) = ("fixer".parse().ok(), 2);
+        assert!(store.replace_agent(&agent).await.unwrap());
+        assert!(store.delete_agent(fixture.acme, agent.id, fixture.ambient.now()).await.unwrap());
+        assert_eq!(store.agent_name(fixture.acme, agent.id).await.unwrap(), agent.config.name);
+        assert_eq!(store.agent_name(fixture.ambient.new_id(), agent.id).await.unwrap(), None);
+    }
+
     async fn deleting_an_agent_revokes_its_keys_and_cancels_its_runs(fixture: Fixture) {
         let (deleted, kept) = (fixture.working().await, fixture.working().await);
         assert!(fixture.store.delete_agent(fixture.acme, deleted.agent.id, fixture.ambient.now()).await.unwrap());

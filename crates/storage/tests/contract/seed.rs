@@ -154,5 +154,11 @@ impl Working<'_> {
 
 pub(crate) fn completed(head: &str) -> Outcome {
     let output = serde_json::value::to_raw_value(&json!({})).unwrap();
-    Outcome::Completed(Reply { output, text: "Done.".into(), url: None, head: Some(head.into()) })
+    Outcome::Completed(Reply {
+        output,
+        text: "Done.".into(),
+        url: None,
+        head: Some(head.into()),
+        exit_code: None,
+    })
 }

@@ -9,7 +9,7 @@ const CONVERSIONS: &str = "/app-manifests/*/conversions";
 
 /// What a page and its browser hold between them.
 #[derive(Clone)]
-struct Tab {
+pub(super) struct Tab {
     client: Client,
     cookie: String,
     proof: Option<String>,
@@ -24,7 +24,7 @@ impl Tab {
         Self { client, cookie: String::new(), proof: Some(String::new()) }
     }
 
-    async fn by_key(world: &World, holder: &Client) -> Self {
+    pub(super) async fn by_key(world: &World, holder: &Client) -> Self {
         let tab = Self::open(world);
         tab.keep(tab.post("/session", json!({"key": holder.bearer})).await)
     }
@@ -55,11 +55,11 @@ impl Tab {
         self.client.send(request.header("cookie", &self.cookie).body(body)).await
     }
 
-    async fn get(&self, path: &str) -> Reply {
+    pub(super) async fn get(&self, path: &str) -> Reply {
         self.send(Method::GET, path, None).await
     }
 
-    async fn post(&self, path: &str, body: Value) -> Reply {
+    pub(super) async fn post(&self, path: &str, body: Value) -> Reply {
         self.send(Method::POST, path, Some(body)).await
     }
 }
@@ -87,7 +87,7 @@ async fn what_an_agent_holds_cannot_sign_in_and_an_approver_only_approves() {
 }
 
 #[tokio::test]
-async fn names_are_given_only_for_what_the_organization_still_has() {
+async fn names_are_given_only_for_what_the_organization_has_or_had() {
     let world = World::start().await;
     let agent = world.create_agent(json!({"name": "fixer"})).await;
     let (_, key) = world.key(json!({"role": "approver", "name": "on-call"})).await;
@@ -97,7 +97,10 @@ async fn names_are_given_only_for_what_the_organization_still_has() {
 
     let tab = Tab::by_key(&world, &world.admin).await;
     let names = tab.post("/names", wanted.clone()).await.ok();
-    assert_eq!(names, json!({&agent: "fixer", &key: "on-call", &deleted: null, "nonsense": null}));
+    assert_eq!(
+        names,
+        json!({&agent: "fixer", &key: "on-call", &deleted: "gone", "nonsense": null})
+    );
     assert_eq!(tab.get("/names/agents").await.ok(), json!([{"id": agent, "name": "fixer"}]));
     tab.post("/names", json!({"ids": vec![&agent; 1001]})).await.refused(400, "invalid_request");
 
@@ -105,6 +108,40 @@ async fn names_are_given_only_for_what_the_organization_still_has() {
     let names = rival.post("/names", wanted).await.ok();
     assert_eq!(names, json!({agent: null, key: null, deleted: null, "nonsense": null}));
     assert_eq!(rival.get("/names/agents").await.ok(), json!([]));
+}
+
+#[tokio::test]
+async fn a_tab_that_shows_another_organization_is_refused() {
+    let world = World::start().await;
+    let rival = world.admin_of("rival").await;
+    let tab = Tab::by_key(&world, &rival).await;
+    let pause = async |shown: &Client| {
+        let shown = shown.get("/v1/organization").await.ok();
+        let request = tab.client.request(Method::PATCH, "/console/api/v1/organization");
+        let request = request
+            .header("cookie", &tab.cookie)
+            .header("novo-console", tab.proof.as_ref().unwrap())
+            .header("novo-organization", text(&shown["id"]));
+        tab.client.send(request.json(&json!({"writesPaused": true}))).await
+    };
+    let refusal = pause(&world.admin).await.refused(409, "organization_changed");
+    assert_eq!(refusal["details"]["organization"]["name"], "rival");
+    for admin in [&world.admin, &rival] {
+        assert_eq!(admin.get("/v1/organization").await.ok()["writesPaused"], false);
+    }
+    assert_eq!(pause(&rival).await.ok()["writesPaused"], true);
+}
+
+#[tokio::test]
+async fn a_name_in_another_case_makes_no_second_organization() {
+    let world = World::start().await;
+    let first = world.admin_of("Acme Inc").await.get("/v1/organization").await.ok();
+    assert_eq!(world.admin_of("ACME INC").await.get("/v1/organization").await.ok(), first);
+    let link = world.server.settings.stdout(&["console"]).await;
+    let body = json!({"link": link.split_once("link=").unwrap().1, "organization": "acme  inc"});
+    let tab = Tab::open(&world);
+    let tab = tab.keep(tab.post("/session/link", body).await);
+    assert_eq!(tab.get("/session").await.ok()["organization"], first);
 }
 
 #[tokio::test]

@@ -21,6 +21,7 @@ const ACCESS: &[(&str, &str)] = &[
     ("admin agent run", "GET POST /v1/runs/{id}/tool-calls, GET /v1/runs/{id}/tool-calls/{callId}"),
     ("agent run", "POST /v1/local-runs"),
     ("admin", "GET PATCH /v1/organization, GET /v1/audit, GET /v1/audit/export, GET /v1/usage"),
+    ("admin", "GET /v1/audit/export/csv"),
     ("admin", "GET POST /v1/keys, GET PATCH DELETE /v1/keys/{id}, POST /v1/keys/{id}/thread"),
     ("admin", "GET POST /v1/agents, GET PATCH DELETE /v1/agents/{id}, GET /v1/agents/{id}/tools"),
     ("admin", "GET /v1/workspaces, GET DELETE /v1/workspaces/{id}, DELETE /v1/threads/{id}"),

@@ -6,6 +6,7 @@ use novo_adapters::{
 use novo_grants::{RepositoryId, RepositorySet};
 use novo_primitives::{
     AgentId, InvalidField, Metadata, Name, ObjectTag, OrganizationId, Timestamp, patch_schema,
+    read_fields,
 };
 use novo_tool_catalog::github::GithubCapability;
 use novo_workspaces::WorkspaceConfig;
@@ -178,8 +179,7 @@ impl AgentPatch {
             fields.shift_remove(CAPABILITIES);
         }
         replace_fields(&mut merged, &fields);
-        serde_path_to_error::deserialize(merged)
-            .map_err(|error| InvalidField::new(error.path().to_string(), error.inner()))
+        read_fields(merged)
     }
 }
 

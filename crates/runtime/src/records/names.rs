@@ -1,0 +1,51 @@
+//! What the ids in the records are called.
+
+use std::collections::{HashMap, HashSet};
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use novo_connections::ConnectionError;
+use novo_primitives::{Name, OrganizationId, StoreError};
+
+use crate::{Admin, Records};
+
+/// Few, so that tool calls do not queue for the database behind a screen.
+const MAX_PARALLEL_READS: usize = 8;
+
+impl Records<'_> {
+    /// The name of each agent, key, connection and adapter among `ids` that has one. An agent that
+    /// was deleted and a key that was revoked keep theirs.
+    pub async fn names(
+        self,
+        admin: &Admin,
+        ids: HashSet<String>,
+    ) -> Result<HashMap<String, Name>, StoreError> {
+        let organization = admin.organization();
+        let reads = stream::iter(ids).map(move |id| async move {
+            Ok::<_, StoreError>(self.name_of(organization, &id).await?.map(|name| (id, name)))
+        });
+        let found: Vec<_> = reads.buffer_unordered(MAX_PARALLEL_READS).try_collect().await?;
+        Ok(found.into_iter().flatten().collect())
+    }
+
+    pub(crate) async fn name_of(
+        self,
+        organization: OrganizationId,
+        id: &str,
+    ) -> Result<Option<Name>, StoreError> {
+        let gateway = self.gateway;
+        if let Ok(agent) = id.parse() {
+            gateway.store().agent_name(organization, agent).await
+        } else if let Ok(key) = id.parse() {
+            Ok(gateway.store().key(organization, key).await?.and_then(|key| key.name))
+        } else if let Ok(adapter) = id.parse() {
+            gateway.adapters().name_of(organization, adapter).await
+        } else if let Ok(connection) = id.parse() {
+            match gateway.connections().get(organization, connection).await {
+                Err(ConnectionError::Store(fault)) => Err(fault),
+                found => Ok(found.ok().map(|connection| connection.name)),
+            }
+        } else {
+            Ok(None)
+        }
+    }
+}
