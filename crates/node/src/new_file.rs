@@ -98,7 +98,12 @@ mod unnamed {
 }
 
 #[cfg(not(target_os = "linux"))]
-mod unnamed {
+use self::elsewhere as unnamed;
+
+// Compiled with the tests, so that a change on Linux cannot break the build for other systems.
+#[cfg(any(test, not(target_os = "linux")))]
+#[cfg_attr(target_os = "linux", expect(dead_code, reason = "it is only compiled"))]
+mod elsewhere {
     use std::{fs::File, io, path::Path};
 
     pub(super) fn create_in(_: &Path) -> Option<File> {
