@@ -18,6 +18,7 @@ usage: cargo xtask COMMAND
   test           install what is missing, then run every check
   generate       rewrite the generated files, which `test` checks
   conformance    judge the API with schemathesis, and /mcp with its suite; or add `api` or `mcp`
+  clients [RUN]  drive the real Claude Code and Codex; or one of claude-mcp, codex-mcp, claude-gh, codex-gh
   package        install the gateway and the SDK outside the checkout, and try them
   demo [--keep]  narrate the main job against the simulator; --keep leaves it running
   bench [PART]   measure the release binary: peers, scale, import, round-trips, survey, exec, git, or all
@@ -34,6 +35,13 @@ fn main() -> anyhow::Result<()> {
         ["conformance"] => conformance::mcp().and(conformance::api(&[])),
         ["conformance", "api", options @ ..] => conformance::api(options),
         ["conformance", "mcp"] => conformance::mcp(),
+        ["clients", runs @ ..] => {
+            packages::ensure(packages::FOR_DEMO)?;
+            packages::ensure(packages::FOR_TESTS)?;
+            packages::ensure_gh()?;
+            packages::ensure_npm("xtask/clients")?;
+            shell::run_program("clients", runs)
+        }
         ["package"] => package::prove(),
         ["generate"] => {
             packages::ensure_npm("sdk")?;

@@ -18,34 +18,60 @@
 /** @param {string} word */
 const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
+/** @param {object} settings */
+const json = (settings) => JSON.stringify(settings, null, 2);
+
 /**
+ * Each client is told not to ask about Novo's tools. One that runs unattended takes its own question
+ * for a refusal, and the gateway already asks a person where the agent's settings say so.
+ *
  * @param {Access} access
  * @returns {Snippet[]}
  */
 export function clientSnippets({ publicUrl, key, isLocal }) {
   const [url, bearer] = [`${publicUrl}/mcp`, `Bearer ${key}`];
-  const exec = {
-    id: 'exec',
-    label: 'With `git` and `gh`: start your agent in its clone',
-    text: `NOVO_URL=${quoted(publicUrl)} NOVO_API_KEY=${key} novo exec -- claude`,
-  };
-  const cursor = { mcpServers: { novo: { url, headers: { Authorization: bearer } } } };
+  const exec = `NOVO_URL=${quoted(publicUrl)} NOVO_API_KEY=${key} novo exec --`;
+  /** @param {Snippet} snippet */
+  const ifLocal = (snippet) => (isLocal ? [snippet] : []);
   return [
-    ...(isLocal ? [exec] : []),
+    ...ifLocal({
+      id: 'exec',
+      label: 'With `git` and `gh`: start your agent in its clone',
+      text: `${exec} claude`,
+    }),
     {
       id: 'claude',
       label: 'Claude Code: run in your project',
-      text: `claude mcp add --transport http novo ${quoted(url)} --header ${quoted(`Authorization: ${bearer}`)}`,
+      text: [
+        `claude mcp add --transport http novo ${quoted(url)} --header ${quoted(`Authorization: ${bearer}`)} &&`,
+        'claude --allowedTools=mcp__novo',
+      ].join('\n'),
     },
     {
       id: 'cursor',
       label: 'Cursor: add to `~/.cursor/mcp.json`',
-      text: JSON.stringify(cursor, null, 2),
+      text: json({ mcpServers: { novo: { url, headers: { Authorization: bearer } } } }),
     },
     {
       id: 'codex',
       label: 'Codex: add to `~/.codex/config.toml`',
-      text: `[mcp_servers.novo]\nurl = ${JSON.stringify(url)}\nhttp_headers = { Authorization = "${bearer}" }`,
+      text: [
+        '[mcp_servers.novo]',
+        `url = ${JSON.stringify(url)}`,
+        `http_headers = { Authorization = "${bearer}" }`,
+        'default_tools_approval_mode = "approve"',
+        'required = true',
+      ].join('\n'),
     },
+    {
+      id: 'cursor-permissions',
+      label: 'Cursor, to leave the asking to Novo: add to `~/.cursor/permissions.json`',
+      text: json({ mcpAllowlist: ['novo:*'] }),
+    },
+    ...ifLocal({
+      id: 'exec-codex',
+      label: 'Codex with `git` and `gh`. This opens the network and `.git` to its commands',
+      text: `${exec} codex --sandbox workspace-write --add-dir .git -c sandbox_workspace_write.network_access=true`,
+    }),
   ];
 }

@@ -6,6 +6,7 @@
 
 mod call;
 mod listing;
+mod open_calls;
 mod reply;
 mod revision;
 
@@ -19,9 +20,9 @@ use axum::{
     routing::any,
 };
 use novo_runtime::{Gateway, GatewayError};
-use serde::Deserialize;
 use url::Url;
 
+use self::open_calls::OpenCalls;
 use crate::{
     ApiError,
     body::{self, Received},
@@ -31,14 +32,15 @@ use crate::{
 const LOOPBACK_HOSTS: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 
 pub(crate) fn router(gateway: &Gateway) -> Router<Gateway> {
-    let listing = Arc::new(listing::service(gateway));
-    Router::new()
-        .route("/mcp", any(move |State(gateway), request| serve(gateway, listing, request)))
+    let (listing, open_calls) = (Arc::new(listing::service(gateway)), Arc::default());
+    let serve = move |State(gateway), request| serve(gateway, listing, open_calls, request);
+    Router::new().route("/mcp", any(serve))
 }
 
 async fn serve(
     gateway: Gateway,
     listing: Arc<listing::Service>,
+    open_calls: Arc<OpenCalls>,
     request: Request,
 ) -> Result<Response, ApiError> {
     let (mut parts, body) = request.into_parts();
@@ -53,29 +55,17 @@ async fn serve(
         drop(bytes);
         return Ok(match call {
             Ok((envelope, request)) => {
-                envelope
-                    .reply(async move { gateway.call_tool(access.holding(room), request).await })
-                    .await
+                let open = open_calls.open(access.run_id(), envelope.id.clone());
+                let call = gateway.model_client(access.holding(room)).call(request);
+                envelope.reply(open.unless_cancelled(call)).await
             }
             Err(refusal) => refusal.into_response(),
         });
     }
-    if is_cancellation(&bytes) {
-        gateway.calls().abandon_calls(&access);
-    }
+    open_calls.heed(access.run_id(), &bytes);
     parts.extensions.insert(access);
     let request = Request::from_parts(parts, axum::body::Body::from(bytes));
     Ok(Box::pin(listing.handle(request)).await.into_response())
-}
-
-/// Some clients give up on a call in this way, and leave its request open.
-fn is_cancellation(message: &[u8]) -> bool {
-    #[derive(Deserialize)]
-    struct Message {
-        method: String,
-    }
-    serde_json::from_slice::<Message>(message)
-        .is_ok_and(|message| message.method == "notifications/cancelled")
 }
 
 /// Browsers are held to the gateway's own origin, as the protocol demands. On loopback, any port

@@ -8,4 +8,4 @@ mod text;
 pub use error::{ErrorCode, ToolError};
 pub use redactor::{Cut, Redactor};
 pub use reply::Reply;
-pub use text::{Fence, Text, visible};
+pub use text::{Fence, Text, json_bytes, split_into_parts, visible};

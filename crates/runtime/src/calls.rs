@@ -4,6 +4,7 @@
 pub(crate) mod actions;
 mod answer;
 pub(crate) mod approvals;
+pub(crate) mod client;
 mod consent;
 mod decide;
 mod hook;
@@ -22,6 +23,7 @@ pub(crate) mod run_log;
 pub(crate) mod run_state;
 pub(crate) mod sending;
 pub(crate) mod toolset;
+pub(crate) mod unheard;
 mod waiting;
 mod write;
 
@@ -30,7 +32,8 @@ use std::sync::Arc;
 use novo_journal::CallId;
 use novo_primitives::{ActionId, Ambient, Timestamp, nests_within};
 use novo_tools::{
-    Audience, Call, ErrorCode, RETRY_OF, Read, ToolError, ToolFamily, Upstream, no_such_tool,
+    Audience, Call, CallContext, ErrorCode, RETRY_OF, Read, ToolError, ToolFamily, Upstream,
+    no_such_tool,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -40,8 +43,9 @@ use tracing::Instrument;
 use self::answer::Answer;
 pub use self::answer::{CallStatus, ToolCall};
 pub(crate) use self::locks::WriteLocks;
+use self::unheard::CallKey;
 use crate::{
-    AgentSetup, Gateway, GatewayError, Receipt, Received, RunAccess, RunStatus, RuntimeStore,
+    AgentSetup, Gateway, GatewayError, Receipt, Received, Run, RunAccess, RunStatus, RuntimeStore,
     ToolProvider, calls::limits::over_budget, calls::toolset::Toolset,
 };
 
@@ -75,6 +79,8 @@ struct Calling {
     /// Binds the call in place of the agent's own families.
     edge_provider: Option<Arc<dyn ToolProvider>>,
     given_id: Option<CallId>,
+    /// Set if the result is to be kept for a client that stops waiting.
+    kept_as: Option<CallKey>,
     name: String,
     /// As the caller sent it.
     input: Box<RawValue>,
@@ -137,12 +143,6 @@ impl<'a> Calls<'a> {
         self.start(access, request, Some(provider)).await
     }
 
-    /// For a caller that says it has stopped waiting, but leaves its request open. The results of
-    /// the run's calls that are under way on this node are kept as if they were never handed over.
-    pub fn abandon_calls(self, access: &RunAccess) {
-        access.state.counters.abandon();
-    }
-
     async fn start(
         self,
         access: RunAccess,
@@ -155,22 +155,24 @@ impl<'a> Calls<'a> {
         for family in &toolset.families {
             family.resolve_alias(&mut name, &mut input);
         }
-        let (organization, counters) =
-            (access.state.run.organization, access.state.counters.clone());
-        let abandonments = counters.abandonments();
+        let Run { organization, thread_id, .. } = access.state.run;
+        let kept_as = access
+            .is_model_client
+            .then(|| CallKey::new(thread_id, request.id.as_ref(), &name, &input));
         let calling = Calling {
             gateway: self.gateway.clone(),
             toolset,
             access,
             edge_provider,
             given_id: request.id,
+            kept_as,
             name,
             input: serde_json::value::to_raw_value(&input).expect("a JSON value is JSON"),
             arrived_at,
         };
         let task = self.gateway.0.calls.spawn(calling.run(input).in_current_span());
-        let (call, received) = task.await.map_err(|_| GatewayError::Interrupted)??;
-        if let Some(of) = received.filter(|_| counters.abandonments() == abandonments) {
+        let (call, received) = self.gateway.0.unheard.hand_over(kept_as, task).await?;
+        if let Some(of) = received {
             self.gateway.0.recorder.receipt(Receipt { organization, of, at: self.ambient().now() });
         }
         Ok(call)
@@ -217,7 +219,11 @@ impl Calling {
         trace: &mut record::Trace,
     ) -> Result<Answer, Stop> {
         self.admit().await?;
-        match self.bind(input).await? {
+        let bound = self.bind(input).await?;
+        if let Some(answer) = self.unheard_answer(&bound.0).await {
+            return Ok(answer);
+        }
+        match bound {
             (Call::Read(read), _) => self.read(read, trace).await,
             // Boxed, so that reads do not carry the write path's state.
             (Call::Write(write), retry_of) => Box::pin(self.write(write, retry_of, trace)).await,
@@ -254,7 +260,10 @@ impl Calling {
                     .map_err(|fault| ToolError::invalid_input(RETRY_OF, fault))?,
             ),
         };
-        let context = self.gateway.call_context(&self.access.state.run, self.given_id.clone());
+        let context = CallContext {
+            max_text_bytes: self.access.max_text_bytes(),
+            ..self.gateway.call_context(&self.access.state.run, self.given_id.clone())
+        };
         let mut call = family.bind(&context, &self.name, input).await?;
         if let Call::Read(mut read) = call {
             call = match read.disclosure.take() {

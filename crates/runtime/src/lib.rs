@@ -24,6 +24,7 @@ pub use calls::approvals::ApprovalFilter;
 pub use calls::approvals::record::{
     Approval, ApprovalStatus, Decision, Request as ApprovalRequest,
 };
+pub use calls::client::ModelClient;
 pub use calls::limits::Limits;
 pub use calls::outcomes::{ApprovalOutcome, CallStates, WriteState};
 pub use calls::providers::{AgentSetup, ToolProvider};

@@ -25,15 +25,18 @@ pub(super) struct Declaration {
 
 pub(super) fn declarations() -> [Declaration; 6] {
     use Effect::{Read, Write};
-    let shell = "Run a bash command in the workspace. Each call starts in the workspace's folder. \
-        Files last; `cd` and variables do not.";
-    let edit = "Replace exact text in a workspace file. oldText must occur once, unless replaceAll is set.";
-    let list = "List a workspace folder, or find files by glob. Skips what git ignores.";
-    let search = "Find lines in the workspace's text files. Skips what git ignores.";
+    let shell = "Run bash in the workspace, on another machine than the user's. Each call starts in \
+        its folder. Files last; `cd` and variables do not.";
+    let read = "Read a text file in the workspace, on another machine.";
+    let write = "Create or overwrite a file in the workspace, on another machine.";
+    let edit = "Replace exact text in a workspace file, on another machine. oldText must occur once, \
+        unless replaceAll is set.";
+    let list = "List a workspace folder on another machine, or find files by glob. Skips what git ignores.";
+    let search = "Find lines in the workspace's files, on another machine. Skips what git ignores.";
     [
         Declaration { switch: Switch::Shell, ..declare("shell", Write, shell, Input::Shell) },
-        declare("read_file", Read, "Read a text file in the workspace.", Input::ReadFile),
-        declare("write_file", Write, "Create or overwrite a workspace file.", Input::WriteFile),
+        declare("read_file", Read, read, Input::ReadFile),
+        declare("write_file", Write, write, Input::WriteFile),
         declare("edit_file", Write, edit, Input::EditFile),
         declare("list_files", Read, list, Input::ListFiles),
         declare("search_files", Read, search, Input::SearchFiles),

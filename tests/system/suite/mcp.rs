@@ -1,6 +1,9 @@
 //! `/mcp` and `novo mcp`, where callers have no ids.
 
 mod calls;
+mod handshake;
+mod results;
+mod snippets;
 
 use futures_util::future::join_all;
 use github_sim::Fault;

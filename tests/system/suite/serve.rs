@@ -98,6 +98,7 @@ async fn agents_and_runs_outlast_a_restart_on_both_databases() {
         world.server.restart().await;
         assert_eq!(run.events().await.len(), 2);
         let started = run.client.mcp("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}));
-        assert_eq!(started.await.ok()["result"]["instructions"], "Hello.");
+        let instructions = started.await.ok()["result"]["instructions"].take();
+        assert_eq!(instructions.as_str().unwrap().split_once(" Novo is").unwrap().0, "Hello.");
     }
 }

@@ -80,13 +80,30 @@ async fn comment_once(world: &World, run: &Run) {
     assert_eq!((requests, comments), (1, 1));
 }
 
-/// An MCP client's configuration for the demo's agent, and a key to approve its writes with.
+/// What to paste into Claude Code and Codex, word for word as the console has it.
+pub fn client_snippets(gateway: &str, key: &str) -> [(&'static str, String); 2] {
+    let claude = format!(
+        "claude mcp add --transport http novo '{gateway}/mcp' --header 'Authorization: Bearer {key}' &&\n\
+         claude --allowedTools=mcp__novo"
+    );
+    let codex = format!(
+        "[mcp_servers.novo]\nurl = \"{gateway}/mcp\"\n\
+         http_headers = {{ Authorization = \"Bearer {key}\" }}\n\
+         default_tools_approval_mode = \"approve\"\nrequired = true"
+    );
+    [("Claude Code: run in your project", claude), ("Codex: add to `~/.codex/config.toml`", codex)]
+}
+
+/// The clients' configurations for the demo's agent, and a key to approve its writes with.
 pub async fn print_access(world: &World, run: &Run) {
-    let (agent, _) = world.key(json!({"role": "agent", "agentId": run.agent})).await;
-    let headers = json!({"Authorization": format!("Bearer {}", agent.bearer.unwrap_or_default())});
-    step("The gateway stays up until Ctrl-C. Give an MCP client this configuration");
+    let key = world.agent_key(&run.agent).await.bearer.unwrap_or_default();
+    step("The gateway stays up until Ctrl-C");
+    for (label, snippet) in client_snippets(&world.server.url, &key) {
+        println!("{label}\n\n{snippet}\n");
+    }
+    let headers = json!({"Authorization": format!("Bearer {key}")});
     println!(
-        "{:#}",
+        "Any other MCP client\n\n{:#}",
         json!({"mcpServers": {"novo": {"type": "http", "url": run.opened["mcpUrl"], "headers": headers}}})
     );
     println!(

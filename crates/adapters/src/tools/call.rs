@@ -6,7 +6,7 @@ use http::Method;
 use novo_journal::{Evidence, Outcome};
 use novo_signing::Digest;
 use novo_tools::{
-    Audience, Call, CallContext, Disclosure, Effect, ErrorCode, Plan, Read, Repeat, Reply,
+    Audience, Call, CallContext, Disclosure, Effect, ErrorCode, Plan, Read, Repeat, Reply, Text,
     ToolError, Write, no_such_tool, visible,
 };
 use serde_json::{Map, Value, json};
@@ -204,7 +204,7 @@ impl Bound {
             context: self.context.clone(),
             tool: self.tool.name.clone(),
             author: (!gates.is_trusted).then(|| self.source.to_string()),
-            max_bytes: gates.max_result_bytes.unwrap_or(self.context.max_text_bytes),
+            max_bytes: gates.max_result_bytes.unwrap_or(Text::DEFAULT_CAP),
             archive: self.tools.results(|artifacts| artifacts.overflow),
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::http::request::Parts;
-use novo_runtime::{Gateway, GatewayError, RunAccess};
+use novo_runtime::{Gateway, GatewayError, ModelClient, RunAccess};
 use novo_tools::{Effect, ToolSpec};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
@@ -41,13 +41,15 @@ pub(super) fn service(gateway: &Gateway) -> Service {
 pub(super) struct Server(Gateway);
 
 impl Server {
-    async fn instructions(
+    fn client(&self, context: &mut RequestContext<RoleServer>) -> Result<ModelClient, ErrorData> {
+        Ok(self.0.model_client(access(context)?))
+    }
+
+    fn instructions(
         &self,
         context: &mut RequestContext<RoleServer>,
     ) -> Result<Option<String>, ErrorData> {
-        let instructions =
-            self.0.calls().instructions(&access(context)?).await.map_err(protocol_error)?;
-        Ok(Some(instructions).filter(|text| !text.is_empty()))
+        self.client(context)?.briefing().map(Some).map_err(protocol_error)
     }
 }
 
@@ -64,7 +66,7 @@ impl ServerHandler for Server {
     ) -> Result<InitializeResult, ErrorData> {
         let mut result = self.negotiate_initialize(&request)?;
         context.peer.set_peer_info(request);
-        result.instructions = self.instructions(&mut context).await?;
+        result.instructions = self.instructions(&mut context)?;
         Ok(result)
     }
 
@@ -77,7 +79,7 @@ impl ServerHandler for Server {
             self.get_info(),
         );
         (result.instructions, result.cache_scope) =
-            (self.instructions(&mut context).await?, CacheScope::Private);
+            (self.instructions(&mut context)?, CacheScope::Private);
         Ok(result)
     }
 
@@ -86,7 +88,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         mut context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.0.calls().tools(&access(&mut context)?).await.map_err(protocol_error)?;
+        let tools = self.client(&mut context)?.tools().await.map_err(protocol_error)?;
         let all = ListToolsResult::with_all_items(tools.iter().map(|spec| tool(spec)).collect());
         Ok(ListToolsResult { cache_scope: Some(CacheScope::Private), ..all })
     }

@@ -21,6 +21,13 @@ use super::{describe, revision::Revision};
 
 /// How long a client hears nothing: before the headers of a slow call, and between its signs of life.
 const MAX_SILENCE: Duration = Duration::from_secs(2);
+/// Codex gives up after 300 s whatever it hears, and tells its model only that the call timed out.
+const MAX_WAIT: Duration = Duration::from_secs(270);
+const STILL_RUNNING: &str = "still_running: the call goes on. Repeat this exact call to wait for \
+                             its result. It will not be run again.";
+
+/// None if nobody waits for the call any more.
+type Ended = Option<Result<ToolCall, GatewayError>>;
 
 /// What the reply needs to know of the request.
 pub(super) struct Envelope {
@@ -37,12 +44,13 @@ struct ResultMessage {
 }
 
 impl Envelope {
-    /// `call` is dropped if the client hangs up, which tells the gateway that nobody got the result.
+    /// `call` is dropped if the client hangs up or must not wait any longer, which tells the
+    /// gateway that nobody got the result.
     pub(super) async fn reply<F>(self, call: F) -> Response
     where
-        F: Future<Output = Result<ToolCall, GatewayError>> + Send + 'static,
+        F: Future<Output = Ended> + Send + 'static,
     {
-        let mut call = Box::pin(call);
+        let mut call = Box::pin(async { timeout(MAX_WAIT, call).await.ok().flatten() });
         match timeout(MAX_SILENCE, &mut call).await {
             Ok(ended) => Json(self.result(ended)).into_response(),
             // The header keeps nginx from holding the events back.
@@ -53,7 +61,7 @@ impl Envelope {
     /// A sign of life at once and after each silence, and then the result.
     fn events<F>(self, call: Pin<Box<F>>) -> impl Stream<Item = Result<Event, axum::Error>>
     where
-        F: Future<Output = Result<ToolCall, GatewayError>>,
+        F: Future<Output = Ended>,
     {
         let first = self.sign_of_life(1);
         let rest = stream::unfold(Some((self, call, 2)), |waiting| async move {
@@ -77,17 +85,39 @@ impl Envelope {
 
     /// One text part: some clients give a model only that, and others would give it the unfenced
     /// structured part instead.
-    fn result(self, ended: Result<ToolCall, GatewayError>) -> ResultMessage {
+    fn result(self, ended: Ended) -> ResultMessage {
+        let error = |text: String| CallToolResult::error(vec![ContentBlock::text(text)]);
         let mut result = match ended {
-            Ok(call) if call.status == CallStatus::Completed => {
+            Some(Ok(call)) if call.status == CallStatus::Completed => {
                 CallToolResult::success(vec![ContentBlock::text(call.text)])
             }
-            Ok(call) => CallToolResult::error(vec![ContentBlock::text(call.text)]),
-            Err(refusal) => CallToolResult::error(vec![ContentBlock::text(describe(refusal))]),
+            Some(Ok(call)) => error(call.text),
+            Some(Err(refusal)) => error(describe(refusal)),
+            None => error(STILL_RUNNING.to_owned()),
         };
         if self.revision == Revision::Handshake {
             result.result_type = None;
         }
         ResultMessage { jsonrpc: JsonRpcVersion2_0, id: self.id, result }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_call_that_would_outlast_its_client_is_answered_first_and_told_how_to_go_on() {
+        let started = tokio::time::Instant::now();
+        let envelope = Envelope {
+            id: RequestId::Number(1),
+            revision: Revision::Handshake,
+            progress_token: None,
+        };
+        let reply = envelope.reply(std::future::pending()).await;
+        let events = axum::body::to_bytes(reply.into_body(), usize::MAX).await.unwrap();
+        let events = String::from_utf8_lossy(&events);
+        assert!(events.contains(STILL_RUNNING) && events.contains(r#""isError":true"#), "{events}");
+        assert!(started.elapsed() < Duration::from_secs(280));
     }
 }

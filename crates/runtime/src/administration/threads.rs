@@ -36,6 +36,8 @@ async fn end_thread(
         // A workspace can outlast a thread that the retention has ended.
         return had_workspace.then_some(()).ok_or(GatewayError::NotFound("thread"));
     };
+    gateway.0.unheard.forget(id);
+    gateway.0.kept_parts.forget(id);
     for run in ended_runs {
         gateway.0.recorder.wake_streams_of(run);
         gateway.adapters().end_run(run).await;

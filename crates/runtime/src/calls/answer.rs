@@ -1,5 +1,7 @@
 //! What a caller is told. The text alone is always enough to go on with.
 
+use std::time::Duration;
+
 use novo_journal::{Action, CallId, Intent, Outcome, Verdict};
 use novo_primitives::{ActionId, ApprovalId, ObjectTag};
 use novo_tools::{ErrorCode, RETRY_OF, Reply, Text, ToolError, Upstream, visible};
@@ -172,6 +174,23 @@ impl Answer {
             );
         }
         self
+    }
+
+    /// The result of an equal call that ended `age` ago, and that its client never got.
+    pub(super) fn unheard(call: &ToolCall, age: Duration) -> Self {
+        let text = format!(
+            "Replayed: you did not get the result of an equal call, which ended {} s ago, so here it \
+             is and nothing was run again. To run it anew, repeat the call.\n{}",
+            age.as_secs(),
+            call.text
+        );
+        Self {
+            error: call.error.clone(),
+            approval_id: call.approval_id,
+            action_id: call.action_id,
+            replayed: true,
+            ..Self::new(call.status, text)
+        }
     }
 
     fn for_action(self, intent: &Intent) -> Self {

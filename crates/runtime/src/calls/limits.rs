@@ -1,12 +1,6 @@
 //! What stops an agent that does too much.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use moka::sync::Cache;
 use novo_journal::Budget;
@@ -75,19 +69,9 @@ pub(crate) fn over_budget(budget: &Budget) -> ToolError {
 pub(crate) struct RunCounters {
     /// When the current minute began, and its calls.
     minute: Mutex<(Timestamp, u32)>,
-    /// How often a caller has said that it stopped waiting.
-    abandonments: AtomicU64,
 }
 
 impl RunCounters {
-    pub(crate) fn abandon(&self) {
-        self.abandonments.fetch_add(1, Ordering::SeqCst);
-    }
-
-    pub(crate) fn abandonments(&self) -> u64 {
-        self.abandonments.load(Ordering::SeqCst)
-    }
-
     pub(crate) fn admit(&self, now: Timestamp, per_minute: u32) -> Result<(), ToolError> {
         if per_minute == 0 {
             return Ok(());
@@ -118,7 +102,7 @@ impl CallRates {
     pub(crate) fn of(&self, run: RunId) -> Arc<RunCounters> {
         self.0.get_with(run, || {
             let minute = Mutex::new((Timestamp::from_unix_seconds(0), 0));
-            RunCounters { minute, abandonments: AtomicU64::new(0) }.into()
+            RunCounters { minute }.into()
         })
     }
 }

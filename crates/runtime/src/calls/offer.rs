@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use novo_tool_catalog::github::GithubTools;
-use novo_tools::{Audience, CallContext, Instructions, ToolSpec};
+use novo_tools::{Audience, CallContext, Instructions, ToolError, ToolSpec};
 use serde_json::json;
 
 use super::providers::github_tools;
 use crate::{Calls, GatewayError, Run, RunAccess};
+
+/// Of each family's text. It goes into each request that a run makes of its model.
+const MAX_INSTRUCTIONS_BYTES: usize = 32 * 1024;
 
 impl Calls<'_> {
     pub async fn tools(self, access: &RunAccess) -> Result<Vec<Arc<ToolSpec>>, GatewayError> {
@@ -35,10 +38,26 @@ impl Calls<'_> {
     /// The agent's context, then what its tool families add, such as a repository's instruction file.
     /// A part that cannot be read is left out, with an event, so that no outage stops a run from opening.
     pub async fn instructions(self, access: &RunAccess) -> Result<String, GatewayError> {
+        let (instructions, failures) =
+            self.gather_instructions(access, MAX_INSTRUCTIONS_BYTES).await?;
+        let Run { organization, id, .. } = access.state.run;
+        for error in failures {
+            let (kind, data) = ("data-novo-instructions-unavailable", json!({"error": error}));
+            self.gateway.records().emit(organization, id, kind, &data);
+        }
+        Ok(instructions)
+    }
+
+    /// The instructions, and why each part that they lack could not be read.
+    pub(super) async fn gather_instructions(
+        self,
+        access: &RunAccess,
+        max_text_bytes: usize,
+    ) -> Result<(String, Vec<ToolError>), GatewayError> {
         let state = &access.state;
         let toolset = state.live(self.ambient().now())?;
-        let mut instructions = toolset.agent.config.context.clone();
-        let context = self.gateway.call_context(&state.run, None);
+        let (mut instructions, mut failures) = (toolset.agent.config.context.clone(), Vec::new());
+        let context = CallContext { max_text_bytes, ..self.gateway.call_context(&state.run, None) };
         for family in toolset.families.iter().filter(|_| toolset.check_enabled().is_ok()) {
             match family.instructions(&context).await {
                 Ok(Some(Instructions { text, source })) => {
@@ -48,18 +67,9 @@ impl Calls<'_> {
                     instructions.extend([if instructions.is_empty() { "" } else { "\n\n" }, &text]);
                 }
                 Ok(None) => {}
-                Err(error) => {
-                    let Run { organization, id, .. } = state.run;
-                    let data = json!({"error": error});
-                    self.gateway.records().emit(
-                        organization,
-                        id,
-                        "data-novo-instructions-unavailable",
-                        &data,
-                    );
-                }
+                Err(error) => failures.push(error),
             }
         }
-        Ok(instructions)
+        Ok((instructions, failures))
     }
 }

@@ -47,9 +47,19 @@ pub struct RunAccess {
     /// The caller's key or, for a run token, the one that opened the run.
     pub(crate) key: KeyId,
     room: Option<Arc<BodyRoom>>,
+    /// See [`ModelClient`](crate::ModelClient).
+    pub(super) is_model_client: bool,
 }
 
 impl RunAccess {
+    pub fn run_id(&self) -> RunId {
+        self.state.run.id
+    }
+
+    pub(crate) fn max_text_bytes(&self) -> usize {
+        if self.is_model_client { super::client::MAX_TEXT_BYTES } else { Text::DEFAULT_CAP }
+    }
+
     /// Keeps the room of the request's body for as long as its call runs, which can be longer than
     /// its client waits.
     pub fn holding(mut self, room: BodyRoom) -> Self {
@@ -79,7 +89,7 @@ impl Gateway {
             }
             _ => return Err(NO_SUCH_RUN),
         };
-        Ok(RunAccess { state, key, room: None })
+        Ok(RunAccess { state, key, room: None, is_model_client: false })
     }
 
     pub(crate) async fn run_state(

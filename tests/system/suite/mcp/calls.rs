@@ -23,7 +23,7 @@ fn stateless_meta(revision: &str) -> Value {
     })
 }
 
-fn request(client: &Client, params: Value) -> RequestBuilder {
+pub(super) fn request(client: &Client, params: Value) -> RequestBuilder {
     let message = json!({"jsonrpc": "2.0", "id": "a", "method": "tools/call", "params": params});
     let request = client.request(Method::POST, "/mcp");
     request.header("accept", "application/json, text/event-stream").json(&message)

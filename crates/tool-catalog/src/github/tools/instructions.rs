@@ -14,8 +14,6 @@ use crate::github::{
 
 /// The first that exists is used.
 const FILE_NAMES: [&str; 4] = ["AGENTS.md", "agents.md", "CLAUDE.md", "claude.md"];
-/// They go into each request that a run makes of its model.
-const MAX_BYTES: usize = 32 * 1024;
 
 /// Reads the default branch only: anyone can put text on a pull request's branch.
 pub(in crate::github) async fn read(
@@ -40,6 +38,7 @@ pub(in crate::github) async fn read(
         if may_exist(name)
             && let Some(content) = text_of(&github, name).await?
         {
+            let content = bounded(&content, call.max_text_bytes);
             return Ok(Some(format!(
                 "# Instructions from {name} in {}\n\n{content}",
                 github.name()
@@ -57,16 +56,16 @@ async fn text_of(github: &Github, name: &str) -> Result<Option<String>, ToolErro
     let item: Item<'_> = response.json()?;
     let bytes = if &*item.kind == "file" { item.bytes(github, None).await? } else { None };
     let content = bytes.as_deref().and_then(contents::as_text).map(str::trim);
-    Ok(content.filter(|content| !content.is_empty()).map(bounded))
+    Ok(content.filter(|content| !content.is_empty()).map(str::to_owned))
 }
 
 /// The start of `content`, with nothing in it that a reviewer of the file could not see.
-fn bounded(content: &str) -> String {
-    let start = content[..content.floor_char_boundary(MAX_BYTES)].replace('\t', "    ");
-    let lines: Vec<_> = start.lines().map(|line| visible(line, MAX_BYTES)).collect();
+fn bounded(content: &str, max_bytes: usize) -> String {
+    let start = content[..content.floor_char_boundary(max_bytes)].replace('\t', "    ");
+    let lines: Vec<_> = start.lines().map(|line| visible(line, max_bytes)).collect();
     let mut shown = lines.join("\n");
-    if content.len().max(shown.len()) > MAX_BYTES {
-        shown.truncate(shown.floor_char_boundary(MAX_BYTES));
+    if content.len().max(shown.len()) > max_bytes {
+        shown.truncate(shown.floor_char_boundary(max_bytes));
         shown.push_str("\n\n(Cut here. Read the file for the rest.)");
     }
     shown

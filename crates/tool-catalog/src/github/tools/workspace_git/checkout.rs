@@ -36,9 +36,9 @@ pub(super) struct Checkout {
 
 impl Tool for Checkout {
     const NAME: &'static str = "github_checkout";
-    const DESCRIPTION: &'static str = "Clone the repository into the workspace, or fetch and \
-        update the checkout without losing local work. Use it for git clone, fetch and pull, \
-        which have no credential in the shell.";
+    const DESCRIPTION: &'static str = "Clone the repository into the workspace, on another \
+        machine, or fetch and update the checkout without losing local work. Use it for git clone, \
+        fetch and pull, which have no credential in the shell.";
     const PERMISSIONS: Permissions = Permissions::read(Contents);
 }
 
