@@ -7,9 +7,10 @@ use anyhow::{Context, ensure};
 
 use crate::shell::{command, output, root, run};
 
-const TARGETS: [&str; 6] = [
+const TARGETS: [&str; 7] = [
     "signature_header",
     "git_framing",
+    "git_request",
     "search_query",
     "openapi",
     "graphql_document",

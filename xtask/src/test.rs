@@ -9,6 +9,7 @@ pub(crate) fn run_all() -> anyhow::Result<()> {
     packages::ensure(packages::FOR_DEMO)?;
     packages::ensure(packages::FOR_TESTS)?;
     packages::ensure_gh()?;
+    packages::ensure_conda("git-lfs", "git-lfs")?;
     packages::ensure_npm("tests/system")?;
     packages::ensure_npm("sdk")?;
     run(&mut command("cargo fmt --all --check"))?;

@@ -34,6 +34,11 @@ pub enum GitError {
          shows it, or a full SHA"
     )]
     NoSuchRef(String),
+    #[error("no branch, tag or pull request on GitHub leads to {0}. Fetch one of those by name")]
+    NotOffered(CommitSha),
+    /// The client asked for something that git cannot make, such as a history with no commit.
+    #[error("git cannot answer that fetch: {}", quote::message(.0))]
+    BadFetch(String),
     #[error("the pull request's head is {actual}, not {expected}. Read it again, then retry")]
     PullRequestMoved { expected: CommitSha, actual: CommitSha },
     #[error("GitHub redirected, so the repository was renamed or moved. Sync the connection")]
@@ -73,11 +78,11 @@ impl From<GitError> for ToolError {
         match &error {
             GitError::Violation(violation) => violation.clone().into(),
             GitError::Credential(cause) | GitError::Source(cause) => cause.clone(),
-            GitError::BadPack(_) => coded(ErrorCode::ToolFailed),
+            GitError::BadPack(_) | GitError::BadFetch(_) => coded(ErrorCode::ToolFailed),
             GitError::FileTooLarge { .. } | GitError::Limit(_) => coded(ErrorCode::LimitReached),
-            GitError::NoSuchRef(_) | GitError::Denied { status: 404, .. } => {
-                coded(ErrorCode::GithubNotFound)
-            }
+            GitError::NoSuchRef(_)
+            | GitError::NotOffered(_)
+            | GitError::Denied { status: 404, .. } => coded(ErrorCode::GithubNotFound),
             GitError::PullRequestMoved { expected, actual } => {
                 coded(ErrorCode::HeadMoved).with("expected", expected).with("actual", actual)
             }

@@ -1,4 +1,4 @@
-//! A branch belongs to the thread that created it.
+//! A branch belongs to the thread that created it, until a person hands it to another.
 
 use novo_journal::OwnedBranch;
 use novo_primitives::ThreadId;
@@ -44,6 +44,12 @@ pub fn check_ownership(
     }
 }
 
+/// Where a branch was when `thread` took it over, if it did. Such a branch needs no prefix, and
+/// keeps that commit for good.
+pub fn inherited_tip(thread: ThreadId, owned: Option<&OwnedBranch>) -> Option<CommitSha> {
+    owned.filter(|owned| owned.thread == thread)?.inherited.as_ref()?.parse().ok()
+}
+
 fn last_pushed(owned: &OwnedBranch) -> Option<CommitSha> {
     owned.last_pushed.as_ref()?.parse().ok()
 }
@@ -62,7 +68,7 @@ pub(crate) mod tests {
 
     pub(crate) fn owned(owner: u8, name: &str, last_pushed: Option<&str>) -> OwnedBranch {
         let last_pushed = last_pushed.map(|digit| sha(digit).to_string());
-        OwnedBranch { thread: thread(owner), name: name.into(), last_pushed }
+        OwnedBranch { thread: thread(owner), name: name.into(), last_pushed, inherited: None }
     }
 
     fn check(owned: Option<&OwnedBranch>, tip: Option<&str>) -> Result<(), Violation> {

@@ -39,7 +39,15 @@ impl GitPolicy {
 
     /// The part of [`check_branch`](Self::check_branch) that needs no fact from GitHub.
     pub fn writable_branch(&self, name: &str) -> Result<BranchName, Violation> {
-        let prefix = self.branch_prefix();
+        let (branch, prefix) = (self.takeable_branch(name)?, self.branch_prefix());
+        if name.strip_prefix(prefix).is_none_or(str::is_empty) {
+            return Err(Violation::OutsidePrefix { branch, prefix: prefix.to_owned() });
+        }
+        Ok(branch)
+    }
+
+    /// [`writable_branch`](Self::writable_branch), whatever its prefix.
+    pub fn takeable_branch(&self, name: &str) -> Result<BranchName, Violation> {
         let branch: BranchName = name.parse()?;
         // An approver must be able to tell the name from every other.
         if !name.chars().all(|c| c.is_ascii_graphic() || c.is_alphanumeric()) {
@@ -48,15 +56,22 @@ impl GitPolicy {
         if self.base_branches.iter().any(|base| base.equals_without_case(&branch)) {
             return Err(Violation::BaseBranch(branch));
         }
-        if name.strip_prefix(prefix).is_none_or(str::is_empty) {
-            return Err(Violation::OutsidePrefix { branch, prefix: prefix.to_owned() });
-        }
         Ok(branch)
     }
 
     /// Whether a branch of this name may be written at all, whoever owns it.
     pub fn check_branch(&self, branch: &BranchName, default: &BranchName) -> Result<(), Violation> {
         self.writable_branch(branch.as_str())?;
+        self.check_not_base(branch, default)
+    }
+
+    /// What holds even for a branch that is taken over.
+    pub fn check_not_base(
+        &self,
+        branch: &BranchName,
+        default: &BranchName,
+    ) -> Result<(), Violation> {
+        self.takeable_branch(branch.as_str())?;
         if branch.equals_without_case(default) {
             return Err(Violation::BaseBranch(branch.clone()));
         }

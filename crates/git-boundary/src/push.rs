@@ -7,14 +7,15 @@ use tokio::task::JoinHandle;
 use crate::{
     BranchName, CommitSha, GitBoundary, GitContext, GitError, Mirror, Outgoing, PackSource,
     PackUpload, PushFailure, PushPreview, Quarantine, RefUpdate, Refs, Violation, check_owner,
+    inherited_tip,
 };
 
 const PIPE_BYTES: usize = 256 << 10;
 
 /// A push of which only the branch is known. GitHub is being asked where that is.
 pub struct NamedPush {
-    branch: BranchName,
-    listing: JoinHandle<Result<Refs, GitError>>,
+    pub(crate) branch: BranchName,
+    pub(crate) listing: JoinHandle<Result<Refs, GitError>>,
 }
 
 impl NamedPush {
@@ -110,7 +111,11 @@ impl GitBoundary {
     ) -> Result<CheckedPush, GitError> {
         let refs = (&mut push.listing).await.map_err(|_| GitError::Host)??;
         let (branch, redactor) = (&push.branch.clone(), push.source.redactor());
-        context.policy.check_branch(branch, &refs.default_branch)?;
+        let inherited = inherited_tip(context.thread, owned);
+        if inherited.is_none() {
+            context.policy.writable_branch(branch.as_str())?;
+        }
+        context.policy.check_not_base(branch, &refs.default_branch)?;
         let old = refs.branch(branch).cloned();
         let last_pushed = check_owner(context.thread, branch, owned, old.is_some())?;
 
@@ -133,6 +138,11 @@ impl GitBoundary {
             && (is_rewrite || !mirror.is_ancestor(&expected, &actual).await?)
         {
             return Err(Violation::BranchMoved { branch: branch.clone(), expected, actual }.into());
+        }
+        if let Some(tip) = inherited.filter(|_| is_rewrite)
+            && !quarantine.descends_from(&tip).await?
+        {
+            return Err(Violation::DropsInherited { branch: branch.clone(), tip }.into());
         }
         if outgoing.commits.is_empty() && old.as_ref() != Some(&push.commit) {
             check_beyond_bases(context, &*mirror, &refs, &push).await?;

@@ -1,15 +1,22 @@
 //! GitHub's git service, and the gateway's own copies of what it serves.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    path::PathBuf,
+    sync::Arc,
+};
 
 use async_trait::async_trait;
 use novo_grants::{Permit, Repository};
 use novo_journal::Claim;
 use novo_primitives::SecretString;
 use serde::{Deserialize, Serialize};
-use tokio::io::AsyncRead;
+use tokio::io::{AsyncRead, AsyncWrite};
 
-use crate::{BranchName, CommitSha, GitError};
+use crate::{
+    BranchName, CommitSha, GitError, LfsDownload, LfsId, LfsObject, OfferedRefs, SpooledPack,
+    protocol::FetchRequest,
+};
 
 /// Each permit names exactly one repository.
 #[async_trait]
@@ -26,6 +33,35 @@ pub trait GitRemote: Send + Sync {
 
     /// The repository's mirror, holding the whole history of every one of `refs`.
     async fn mirror(&self, permit: &Permit, refs: &Refs) -> Result<Box<dyn Mirror>, GitError>;
+
+    /// Asks GitHub, never a cache, for the default branch and each ref that starts with a prefix.
+    async fn offered_refs(
+        &self,
+        permit: &Permit,
+        prefixes: &[&str],
+    ) -> Result<OfferedRefs, GitError>;
+
+    /// [`mirror`](Self::mirror), for any number of refs that GitHub has just offered under a name
+    /// that was [checked](Self::check_name).
+    async fn client_mirror(
+        &self,
+        permit: &Permit,
+        refs: &Refs,
+    ) -> Result<Box<dyn Mirror>, GitError>;
+
+    /// Stores a request's pack unread, within the limits on a push.
+    async fn spool(
+        &self,
+        permit: &Permit,
+        pack: &mut (dyn AsyncRead + Send + Unpin),
+    ) -> Result<Arc<dyn SpooledPack>, GitError>;
+
+    /// Those of `objects` that GitHub has for the repository.
+    async fn lfs_downloads(
+        &self,
+        permit: &Permit,
+        objects: &[LfsObject],
+    ) -> Result<HashMap<LfsId, Arc<dyn LfsDownload>>, GitError>;
 
     /// A token for one fetch by a sandbox, which nothing else uses.
     async fn fetch_token(&self, permit: &Permit) -> Result<Box<dyn FetchToken>, GitError>;
@@ -57,6 +93,19 @@ pub trait Mirror: Send + Sync {
     /// The history of the refs that it was opened for, without that of `held`. None
     /// stands for a new checkout, which alone may get a seed.
     async fn packs(&self, held: Option<&[CommitSha]>) -> Result<Packs, GitError>;
+
+    /// Those of `objects`, of any type, that the refs that it was opened for do not lead to.
+    async fn unreachable(
+        &self,
+        objects: BTreeSet<CommitSha>,
+    ) -> Result<BTreeSet<CommitSha>, GitError>;
+
+    /// Answers a client's fetch, whatever that wants, as a repository with those refs would.
+    async fn upload(
+        &self,
+        request: &FetchRequest,
+        sink: &mut (dyn AsyncWrite + Send + Unpin),
+    ) -> Result<(), GitError>;
 
     /// Reads a pack that nobody vouches for, and checks that with this mirror it makes `tip` a sound commit.
     /// What is not in the history of `published` counts as outgoing.

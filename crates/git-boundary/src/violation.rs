@@ -36,8 +36,27 @@ pub enum Violation {
         quote::names([.0])
     )]
     PathProtected(String),
+    #[error(
+        "{} is not a branch, and an agent pushes nothing else. Ask a person to publish a tag",
+        quote::names([.0])
+    )]
+    NotABranch(String),
     #[error("`{0}` was not created by this thread, so it may not be written. Use a new name")]
     NotOwned(BranchName),
+    #[error("`{0}` is protected on GitHub, and is never handed over. Write to another branch")]
+    ProtectedBranch(BranchName),
+    #[error(
+        "`{0}` is neither another thread's branch nor the head of an open pull request, so it is \
+         not handed over. Start a branch of your own from it"
+    )]
+    NotTakeable(BranchName),
+    #[error(
+        "`{branch}` was taken over at {tip}, and the commits that it had then can never be \
+         dropped. Build on top of them"
+    )]
+    DropsInherited { branch: BranchName, tip: CommitSha },
+    #[error("`{0}` has changed on GitHub since git looked at it. Fetch, then push again")]
+    StalePush(BranchName),
     #[error(
         "`{0}` exists on GitHub, but no write of this thread is known to have made it. Repeat the \
          call whose outcome was unknown to reconcile it, or use a new name"
@@ -45,7 +64,8 @@ pub enum Violation {
     OwnershipUnproven(BranchName),
     #[error(
         "`{branch}` is at {actual}, not at {expected} where this thread left it. Run \
-         github_checkout on it to take in the new commits and push, or use a new name"
+         github_checkout on it, or `git pull` in your own clone, to take in the new commits and \
+         push, or use a new name"
     )]
     BranchMoved { branch: BranchName, expected: CommitSha, actual: CommitSha },
     #[error("`{0}` was deleted on GitHub after this thread wrote it. Use a new name")]
@@ -101,18 +121,22 @@ impl From<Violation> for ToolError {
             | Violation::UnreadableBranch
             | Violation::OutsidePrefix { .. }
             | Violation::BaseBranch(_)
+            | Violation::NotABranch(_)
+            | Violation::ProtectedBranch(_)
+            | Violation::DropsInherited { .. }
             | Violation::CaseVariant(_) => coded(ErrorCode::BranchNotAllowed),
             Violation::BaseNotAllowed { allowed, .. } => {
                 coded(ErrorCode::BaseNotAllowed).with("allowed", allowed)
             }
             Violation::PathProtected(path) => coded(ErrorCode::PathProtected).with("path", path),
-            Violation::NotOwned(_) | Violation::OwnershipUnproven(_) | Violation::UnownedMerge => {
-                coded(ErrorCode::BranchNotOwned)
-            }
+            Violation::NotOwned(_)
+            | Violation::NotTakeable(_)
+            | Violation::OwnershipUnproven(_)
+            | Violation::UnownedMerge => coded(ErrorCode::BranchNotOwned),
             Violation::BranchMoved { expected, actual, .. } => {
                 coded(ErrorCode::HeadMoved).with("expected", expected).with("actual", actual)
             }
-            Violation::BranchDeleted(_) => coded(ErrorCode::HeadMoved),
+            Violation::BranchDeleted(_) | Violation::StalePush(_) => coded(ErrorCode::HeadMoved),
             Violation::MethodNotAllowed { .. } => Self::invalid_input("method", &violation),
             Violation::UnrequestedRewrite(_) => Self::invalid_input("force", &violation),
             Violation::NothingBeyondBase { .. }

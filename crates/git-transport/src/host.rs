@@ -11,19 +11,22 @@ use novo_git_boundary::GitError;
 use novo_primitives::{FairSlots, OrganizationId};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
-    process::{Child, ChildStdin, ChildStdout, Command},
+    process::{ChildStdin, ChildStdout, Command},
 };
 
 use crate::{Limits, objects::Objects};
 
 const MAX_PROCESSES: usize = 32;
+/// A client sets the pace of its fetch, so fetches get processes of their own.
+const MAX_UPLOADS: usize = 32;
+const MAX_LARGE_SPOOLS: usize = 32;
 const MAX_ERROR_BYTES: u64 = 4 << 10;
 /// Room for a list of some hundred thousand changed files.
 const MAX_OUTPUT_BYTES: u64 = 32 << 20;
 
 /// The only configuration that the host's git reads. A large file is streamed instead of held,
 /// and a mirror syncs its own files once nobody waits for them.
-const CONFIG: &str = "\
+pub(crate) const CONFIG: &str = "\
 [core]
 \tbare = true
 \tbigFileThreshold = 16m
@@ -38,6 +41,8 @@ pub(crate) struct HostGit {
     /// A bare repository without refs or objects. Each command names the objects that it may see.
     git_dir: PathBuf,
     processes: FairSlots<OrganizationId>,
+    uploads: FairSlots<OrganizationId>,
+    pub(crate) large_spools: FairSlots<OrganizationId>,
     pub(crate) downloads: FairSlots<OrganizationId>,
     pub(crate) quarantines: FairSlots<OrganizationId>,
     pub(crate) limits: Limits,
@@ -93,6 +98,8 @@ impl HostGit {
             program,
             git_dir,
             processes: FairSlots::new(MAX_PROCESSES),
+            uploads: FairSlots::new(MAX_UPLOADS),
+            large_spools: FairSlots::new(MAX_LARGE_SPOOLS),
             downloads: FairSlots::new(limits.downloads),
             quarantines: FairSlots::new(limits.pushes),
             limits,
@@ -120,7 +127,33 @@ impl HostGit {
         talk: impl FnOnce(Option<ChildStdin>, BufReader<ChildStdout>) -> F,
     ) -> Result<T, Failure> {
         let _slot = self.processes.take(objects.organization).await;
-        let mut child = self.spawn(&objects.path, arguments, stdin)?;
+        self.attend(self.command(&objects.path).args(arguments).stdin(stdin), talk).await
+    }
+
+    /// [`converse`](Self::converse), with git as the server of a client that speaks `protocol`.
+    pub(crate) async fn serve<T, F: Future<Output = Result<T, GitError>>>(
+        &self,
+        objects: &Objects,
+        arguments: &[&str],
+        protocol: &str,
+        talk: impl FnOnce(Option<ChildStdin>, BufReader<ChildStdout>) -> F,
+    ) -> Result<T, Failure> {
+        let _slot = self.uploads.take(objects.organization).await;
+        let mut command = self.command(&objects.path);
+        command.args(arguments).env("GIT_PROTOCOL", protocol).stdin(Stdio::piped());
+        self.attend(&mut command, talk).await
+    }
+
+    async fn attend<T, F: Future<Output = Result<T, GitError>>>(
+        &self,
+        command: &mut Command,
+        talk: impl FnOnce(Option<ChildStdin>, BufReader<ChildStdout>) -> F,
+    ) -> Result<T, Failure> {
+        let mut child = command
+            .spawn()
+            .map_err(|error| fault(format_args!("{error}. Install git 2.36 or later")))?;
+        #[cfg(target_os = "linux")]
+        limit_memory(&child, self.limits.git_memory_bytes).map_err(fault)?;
         let (stdout, stderr) =
             child.stdout.take().zip(child.stderr.take()).expect("both are piped");
         let talking = talk(child.stdin.take(), BufReader::new(stdout));
@@ -139,30 +172,25 @@ impl HostGit {
         })?
     }
 
-    fn spawn(&self, objects: &Path, arguments: &[&str], stdin: Stdio) -> Result<Child, GitError> {
-        let child = Command::new(&self.program)
-            .args(arguments)
+    fn command(&self, objects: &Path) -> Command {
+        let mut command = Command::new(&self.program);
+        command
             .current_dir(objects)
             .env_clear()
             .env("GIT_DIR", &self.git_dir)
             .env("GIT_OBJECT_DIRECTORY", objects)
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("GIT_ATTR_NOSYSTEM", "1")
-            .stdin(stdin)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
-            .kill_on_drop(true)
-            .spawn()
-            .map_err(|error| fault(format_args!("{error}. Install git 2.36 or later")))?;
-        #[cfg(target_os = "linux")]
-        limit_memory(&child, self.limits.git_memory_bytes).map_err(fault)?;
-        Ok(child)
+            .kill_on_drop(true);
+        command
     }
 }
 
 /// A few bytes of delta can stand for gigabytes, so a limit on input does not bound memory.
 #[cfg(target_os = "linux")]
-fn limit_memory(child: &Child, bytes: u64) -> rustix::io::Result<()> {
+fn limit_memory(child: &tokio::process::Child, bytes: u64) -> rustix::io::Result<()> {
     use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
     let Some(pid) = child.id().and_then(|id| Pid::from_raw(id.cast_signed())) else {
         return Ok(());

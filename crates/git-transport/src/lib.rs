@@ -7,6 +7,7 @@ mod mirror;
 mod objects;
 mod quarantine;
 mod revocation;
+mod spool;
 mod transport;
 mod wire;
 

@@ -6,9 +6,10 @@
 mod eviction;
 mod registry;
 mod state;
+mod upload;
 mod view;
 
-use std::{fs, io, path::Path, process::Stdio, sync::Arc};
+use std::{collections::HashSet, fs, io, path::Path, process::Stdio, sync::Arc};
 
 use novo_git_boundary::{CommitSha, GitError, Refs};
 use parking_lot::Mutex;
@@ -52,6 +53,19 @@ impl Mirror {
         refs.tips.values().filter(|tip| !state.has_tip(tip)).cloned().collect()
     }
 
+    /// `refs` without those that it holds but has no room to remember.
+    async fn without_forgotten(&self, refs: &Refs) -> Result<Refs, GitError> {
+        let (unknown, mut refs) = (self.lacks(refs), refs.clone());
+        if !unknown.is_empty() && self.state.lock().may_have_forgotten() {
+            let arguments = ["cat-file", "--buffer", "--batch-check=%(objectname)"];
+            let listed = self.objects.run(&arguments, &revisions(&unknown, [])).await?;
+            // The line of an object that it lacks ends with "missing".
+            let held: HashSet<_> = listed.lines().collect();
+            refs.tips.retain(|_, tip| !held.contains(tip.as_str()));
+        }
+        Ok(refs)
+    }
+
     /// Fetches what it lacks of `refs`.
     async fn fill(&self, client: &mut RepositoryClient, refs: &Refs) -> Result<(), GitError> {
         let _filling = self.filling.lock().await;
@@ -73,7 +87,10 @@ impl Mirror {
     fn remember(&self, refs: &Refs) {
         let mut state = self.state.lock();
         let default = refs.branch(&refs.default_branch).map(|tip| (DEFAULT_BRANCH, tip));
-        for (name, tip) in refs.tips.iter().map(|(name, tip)| (name.as_str(), tip)).chain(default) {
+        // Only the latest are kept, and branches are worth more than tags.
+        for (name, tip) in
+            refs.tips.iter().rev().map(|(name, tip)| (name.as_str(), tip)).chain(default)
+        {
             state.set_tip(name, tip);
         }
     }

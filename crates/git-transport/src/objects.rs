@@ -64,6 +64,11 @@ impl Objects {
         Ok(String::from_utf8_lossy(&output).into_owned())
     }
 
+    /// What git said, without the place of the gateway's folders.
+    pub(crate) fn without_paths(&self, said: &str) -> String {
+        said.replace(&*self.path.parent().unwrap_or(&self.path).to_string_lossy(), "")
+    }
+
     /// Both commits must be here.
     pub(crate) async fn is_ancestor(
         &self,

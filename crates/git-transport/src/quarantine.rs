@@ -58,10 +58,7 @@ pub(crate) async fn check(
         tokio::try_join!(inspect, received.pack_into(&rebuilt, &range))
     };
     let (outgoing, pack) = whole.await.map_err(|failure| match failure {
-        Failure::Exited { said, .. } => {
-            let folder = received.path.parent().unwrap_or(&received.path);
-            GitError::BadPack(said.replace(&*folder.to_string_lossy(), ""))
-        }
+        Failure::Exited { said, .. } => GitError::BadPack(received.without_paths(&said)),
         Failure::Other(error) => error,
     })?;
     Ok((

@@ -1,11 +1,15 @@
-use std::{io, path::PathBuf, sync::Arc};
+use std::{collections::HashMap, io, path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use novo_connections::Connections;
-use novo_git_boundary::{FetchToken, GitError, GitRemote, Mirror, Refs};
+use novo_git_boundary::{
+    FetchToken, GitError, GitRemote, LfsDownload, LfsId, LfsObject, Mirror, OfferedRefs, Refs,
+    SpooledPack,
+};
 use novo_grants::{Permit, Repository, Scope};
 use novo_network::Network;
 use novo_primitives::{Ambient, SecretString};
+use tokio::io::AsyncRead;
 use url::Url;
 
 use crate::{
@@ -13,6 +17,7 @@ use crate::{
     credential::Credential,
     host::fault,
     mirror::{Key, MirrorView, Mirrors},
+    spool::Spool,
     wire::{Http, RepositoryClient},
 };
 
@@ -50,6 +55,19 @@ impl GitTransport {
         let http = Http::new(web_url, network, connections, ambient, limits.stall);
         Ok(Self { http: http.into(), mirrors: mirrors.into() })
     }
+
+    /// Passes on what GitHub listed. If it refused, the mirror goes.
+    fn heed<T>(&self, permit: &Permit, listed: Result<T, GitError>) -> Result<T, GitError> {
+        if matches!(listed, Err(GitError::Denied { status: 401 | 403 | 404, .. })) {
+            self.mirrors.remove(Key::of(permit)?);
+        }
+        listed
+    }
+
+    fn view(&self, mirror: Arc<crate::mirror::Mirror>, refs: &Refs) -> Box<dyn Mirror> {
+        let Self { http, mirrors } = self.clone();
+        Box::new(MirrorView { mirrors, mirror, http, refs: refs.clone() })
+    }
 }
 
 pub(crate) fn repository_of(permit: &Permit) -> Result<&Repository, GitError> {
@@ -67,10 +85,7 @@ impl GitRemote for GitTransport {
 
     async fn list_refs(&self, permit: &Permit, names: &[String]) -> Result<Refs, GitError> {
         let listed = RepositoryClient::open(&self.http, permit).await?.list_refs(names).await;
-        if matches!(listed, Err(GitError::Denied { status: 401 | 403 | 404, .. })) {
-            self.mirrors.remove(Key::of(permit)?);
-        }
-        listed
+        self.heed(permit, listed)
     }
 
     async fn check_name(&self, permit: &Permit) -> Result<(), GitError> {
@@ -79,9 +94,43 @@ impl GitRemote for GitTransport {
     }
 
     async fn mirror(&self, permit: &Permit, refs: &Refs) -> Result<Box<dyn Mirror>, GitError> {
-        let mirror = self.mirrors.filled(&self.http, permit, refs).await?;
-        let Self { http, mirrors } = self.clone();
-        Ok(Box::new(MirrorView { mirrors, mirror, http, refs: refs.clone() }))
+        Ok(self.view(self.mirrors.filled(&self.http, permit, refs).await?, refs))
+    }
+
+    async fn offered_refs(
+        &self,
+        permit: &Permit,
+        prefixes: &[&str],
+    ) -> Result<OfferedRefs, GitError> {
+        let listed = RepositoryClient::open(&self.http, permit).await?.offered_refs(prefixes).await;
+        self.heed(permit, listed)
+    }
+
+    async fn client_mirror(
+        &self,
+        permit: &Permit,
+        refs: &Refs,
+    ) -> Result<Box<dyn Mirror>, GitError> {
+        Ok(self.view(self.mirrors.filled_for_client(&self.http, permit, refs).await?, refs))
+    }
+
+    async fn spool(
+        &self,
+        permit: &Permit,
+        pack: &mut (dyn AsyncRead + Send + Unpin),
+    ) -> Result<Arc<dyn SpooledPack>, GitError> {
+        Ok(Arc::new(Spool::of(self.mirrors.scratch(permit.organization())?, pack).await?))
+    }
+
+    async fn lfs_downloads(
+        &self,
+        permit: &Permit,
+        objects: &[LfsObject],
+    ) -> Result<HashMap<LfsId, Arc<dyn LfsDownload>>, GitError> {
+        let mut client = RepositoryClient::open(&self.http, permit).await?;
+        let (is_granted_one, found) =
+            tokio::join!(self.check_name(permit), client.lfs_downloads(objects));
+        is_granted_one.and(found)
     }
 
     async fn fetch_token(&self, permit: &Permit) -> Result<Box<dyn FetchToken>, GitError> {

@@ -2,6 +2,7 @@
 
 mod client;
 mod fetch;
+mod lfs;
 mod packets;
 mod push;
 mod requests;

@@ -26,7 +26,7 @@ pub struct Received {
 }
 
 /// Reads a body as bytes. Without a `caller`, it takes the room of those who have proved nothing.
-pub(crate) async fn read(
+pub async fn read(
     gateway: &Gateway,
     caller: Option<&Principal>,
     body: Body,

@@ -17,7 +17,7 @@ use axum::Router;
 use novo_runtime::Gateway;
 
 pub use crate::{
-    body::{Received, read_json},
+    body::{Received, read as read_bytes, read_json},
     error::ApiError,
     extract::{Body, cookie},
     local::LocalCaller,

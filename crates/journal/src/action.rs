@@ -36,12 +36,23 @@ pub struct Intent {
     pub repository: Option<Repository>,
     /// The branch that the write moves. The claim takes it for the thread.
     pub branch: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub takeover: Option<Takeover>,
     /// The approval that the claim uses up.
     pub approval: Option<ApprovalId>,
     /// The unknown action that this one replaces. Each can be replaced once.
     pub retry_of: Option<ActionId>,
     pub evidence: Evidence,
     pub created_at: Timestamp,
+}
+
+/// Lets a claim take a branch that its thread did not make. It stands whatever becomes of the write.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Takeover {
+    /// The owner that the approver was shown. The claim fails if the branch has another by then.
+    pub from: Option<ThreadId>,
+    /// The commit that the branch is at.
+    pub tip: String,
 }
 
 /// A tool and the input to call it with.

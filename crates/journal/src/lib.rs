@@ -7,7 +7,7 @@ mod note;
 mod outcome;
 mod store;
 
-pub use action::{Action, ActionStatus, Evidence, Intent, Review, ToolUse, Verdict};
+pub use action::{Action, ActionStatus, Evidence, Intent, Review, Takeover, ToolUse, Verdict};
 pub use call_id::CallId;
 pub use journal::{Claim, Journal};
 pub use note::{Note, NoteKey};

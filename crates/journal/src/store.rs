@@ -132,6 +132,8 @@ pub struct OwnedBranch {
     pub name: String,
     /// None until a write to it is known to have completed.
     pub last_pushed: Option<String>,
+    /// Where the branch was when its owner took it over. None if its owner made it.
+    pub inherited: Option<String>,
 }
 
 impl OwnedBranch {

@@ -63,7 +63,7 @@ impl Node {
         &self.gateway
     }
 
-    /// The REST API, `/mcp`, GitHub's API and callbacks, and the console.
+    /// The REST API, `/mcp`, git, GitHub's API and callbacks, and the console.
     pub fn router(&self) -> Router {
         self.router_with_metrics(&mut Registry::default())
     }
@@ -74,6 +74,7 @@ impl Node {
         let github_host = novo_github_host::router(self.gateway.clone(), self.github_urls.api());
         let routes =
             novo_console::router(self.gateway.clone(), api.clone()).merge(api).merge(github_host);
+        let routes = routes.merge(novo_git_host::router(self.gateway.clone()));
         novo_http::observe(routes, self.gateway.clone(), &self.data().ambient, registry)
     }
 

@@ -162,6 +162,7 @@ diesel::table! {
         thread_id -> Text,
         last_pushed -> Nullable<Text>,
         action_id -> Text,
+        inherited -> Nullable<Text>,
     }
 }
 

@@ -2,7 +2,7 @@
 //! claims between the last two.
 
 use async_trait::async_trait;
-use novo_journal::{Action, Claim, Evidence, Outcome};
+use novo_journal::{Action, Claim, Evidence, Outcome, Takeover};
 use novo_signing::Digest;
 use serde_json::{Map, Value};
 
@@ -40,6 +40,8 @@ pub struct Plan {
     pub request: Option<Digest>,
     /// The branch that the write moves, and that the thread will own.
     pub branch: Option<String>,
+    /// Present if that branch is someone else's. Only a person can then let the write go.
+    pub takeover: Option<Takeover>,
     pub evidence: Evidence,
     pub dispatch: Box<dyn Dispatch>,
 }
@@ -85,6 +87,7 @@ impl Plan {
             pinned: None,
             request: None,
             branch: None,
+            takeover: None,
             evidence: Evidence::default(),
             dispatch: Box::new(dispatch),
         }

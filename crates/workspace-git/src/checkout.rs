@@ -1,6 +1,6 @@
 //! Bringing commits from GitHub into a workspace.
 
-use std::{collections::BTreeMap, fmt::Write as _};
+use std::fmt::Write as _;
 
 use novo_git_boundary::{
     BranchName, CommitSha, GitError, GitPolicy, MalformedBranch, Mirror, Refs,
@@ -41,6 +41,8 @@ pub struct CheckedOut {
     /// The branch that the checkout was on before, if it has left one.
     #[serde(skip)]
     pub left_branch: Option<String>,
+    #[serde(skip)]
+    pub default_branch: BranchName,
     /// None before the first commit.
     pub sha: Option<CommitSha>,
     /// The name in the checkout of what was fetched. None for an empty repository.
@@ -206,7 +208,7 @@ impl WorkspaceGit {
                 deliver(&*mirror, &tree, held.as_deref()).await?;
             }
         }
-        let checked_out = place(&tree, &url, &refs.tips, placement, mode).await?;
+        let checked_out = place(&tree, &url, &refs, placement, mode).await?;
         Ok(CheckedOut { removal: steps.workspace().take_removal().await, ..checked_out })
     }
 }
@@ -230,7 +232,7 @@ async fn deliver(
 async fn place(
     tree: &WorkTree,
     url: &str,
-    tips: &BTreeMap<String, CommitSha>,
+    Refs { default_branch, tips }: &Refs,
     Placement { branch, source }: Placement,
     mode: Mode,
 ) -> Result<CheckedOut, CheckoutError> {
@@ -253,6 +255,7 @@ async fn place(
         path: tree.redactor.text(path, Cut::NONE),
         branch: shown(branch),
         left_branch: shown(previous).filter(|_| previous != branch),
+        default_branch: default_branch.clone(),
         sha: head.parse().ok(),
         source: source.and_then(shorten),
         ahead: count(ahead)?,

@@ -27,7 +27,8 @@ impl WorkspaceGit {
         checkout: &ThreadCheckout<'_>,
         branch: &str,
     ) -> Result<LocalPush, CheckoutError> {
-        let branch = checkout.context.policy.writable_branch(branch).map_err(GitError::from)?;
+        // Whether it needs the prefix depends on who owns it, which the push's check finds out.
+        let branch = checkout.context.policy.takeable_branch(branch).map_err(GitError::from)?;
         let steps = self.lock(checkout).await?;
         let named = self.boundary.begin_push(&checkout.context, branch.clone());
         let tree = WorkTree::open(&steps, checkout).await?;

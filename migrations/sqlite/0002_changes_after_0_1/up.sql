@@ -34,6 +34,9 @@ ALTER TABLE threads ADD COLUMN name TEXT;
 ALTER TABLE threads ADD COLUMN run_id TEXT;
 CREATE UNIQUE INDEX threads_by_name ON threads (organization_id, key_id, name) WHERE name IS NOT NULL;
 
+-- Where a branch was when its thread took it over.
+ALTER TABLE owned_branches ADD COLUMN inherited TEXT;
+
 -- When the caller was handed a write's result, or a denial.
 ALTER TABLE actions ADD COLUMN received_at BIGINT;
 ALTER TABLE approvals ADD COLUMN received_at BIGINT;

@@ -6,6 +6,7 @@
 
 mod caller;
 mod nodes;
+mod pushes;
 mod report;
 mod script;
 
@@ -24,6 +25,7 @@ pub use self::report::Report;
 use self::{
     caller::{Caller, Told},
     nodes::Nodes,
+    pushes::Pusher,
     report::Made,
     script::{LATE, Script, TIMEOUT_SECONDS},
 };
@@ -51,11 +53,14 @@ pub async fn run(plan: Plan) -> Report {
     let mut world = set_stage(plan).await;
     let script = Script::new(plan, &world);
     let agents = [create_agent(&world, "never").await, create_agent(&world, "always").await];
+    let git_key = Pusher::key(&world).await;
     let mut nodes = Nodes::take_over(&mut world, plan.on_postgres).await;
     let caller = Arc::new(Caller::new(&world, agents, nodes.urls()));
+    let pusher = Pusher::new(plan, &world, git_key, nodes.urls());
     let mut report = Report::new(plan);
 
-    let told = play(script, &world, &mut nodes, &caller, &mut report).await;
+    let (told, pushed) =
+        tokio::join!(play(script, &world, &mut nodes, &caller, &mut report), pusher.play(&world));
     sleep(LATE).await;
     if plan.skips_waiting {
         world.age_undecided_writes().await;
@@ -65,6 +70,8 @@ pub async fn run(plan: Plan) -> Report {
         sleep(Duration::from_secs(1)).await;
     }
     report.count_unknowns(&caller.actions("").await);
+    pusher.finish(&world, &pushed, &mut report).await;
+    pusher.judge(&world, &caller.actions("completed").await, &mut report);
 
     let made = Made::read(&world);
     let mut replays = stream::iter(&told)

@@ -19,6 +19,7 @@ use crate::{Client, PATIENCE, Settings, World, package_path};
 
 const NEW_GH: &str = "gh/bin/gh";
 const OLD_GH: &str = "debian-gh/usr/bin/gh";
+const GIT_LFS: &str = "git-lfs/bin/git-lfs";
 const GITCONFIG: &str = "[user]\nname = Developer\nemail = developer@example.com\n\
                          [init]\ndefaultBranch = main\n";
 
@@ -73,6 +74,11 @@ impl Laptop {
     pub fn with_old_gh(self) -> Self {
         let link = self.bin().join("gh");
         fs::remove_file(&link).and_then(|()| symlink(tool(OLD_GH), &link)).expect("a link is made");
+        self
+    }
+
+    pub fn with_lfs(self) -> Self {
+        symlink(tool(GIT_LFS), self.bin().join("git-lfs")).expect("a link is made");
         self
     }
 

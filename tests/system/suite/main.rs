@@ -17,6 +17,7 @@ mod errors;
 mod events;
 mod gh_reads;
 mod git;
+mod git_clients;
 mod github_tools;
 mod journal;
 mod keys;

@@ -1,5 +1,6 @@
 //! Managed checkouts and pushes beside direct git, on the same server.
 
+pub(crate) mod clients;
 mod repository;
 
 use std::path::Path;
@@ -65,10 +66,7 @@ impl Bench {
         let tenfold = publish(&world, "tenfold", TENFOLD, 1).remove(0);
         let agent = world.agent_body(json!({"approval": "never", "repositories": null})).await;
         let agent = world.create_agent(agent).await;
-        let token =
-            world.github.installation("acme").expect("it is connected").token("contents:write");
-        let pair = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
-        let header = format!("http.extraHeader=Authorization: Basic {pair}");
+        let header = token_header(&world);
         Self { world, agent, with_history, one_commit, tenfold, header }
     }
 
@@ -184,6 +182,12 @@ impl Bench {
         println!("a push at ten times the size{}", verdict(is_flat));
         is_flat
     }
+}
+
+fn token_header(world: &World) -> String {
+    let token = world.github.installation("acme").expect("it is connected").token("contents:write");
+    let pair = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
+    format!("http.extraHeader=Authorization: Basic {pair}")
 }
 
 fn publish(world: &World, name: &str, shape: Shape, copies: usize) -> Vec<Repository> {

@@ -2,6 +2,7 @@
 //! journal are on; only pacing and rate limits are off.
 
 mod contender;
+mod distant;
 mod exec;
 mod git;
 mod history;
@@ -25,7 +26,8 @@ use system_tests::{Client, Run, Setup, World};
 use crate::{contender::Contender, upstream::Upstream};
 
 /// What runs when no part is named. `history` is left out, since it fills databases for minutes.
-const USUAL_PARTS: [&str; 7] = ["peers", "scale", "import", "round-trips", "survey", "exec", "git"];
+const USUAL_PARTS: [&str; 8] =
+    ["peers", "scale", "import", "round-trips", "survey", "exec", "git", "git-clients"];
 const ROUNDS: usize = 5;
 const READS_IN_FLIGHT: usize = 8;
 
@@ -94,6 +96,7 @@ async fn run_part(part: &str) -> Result<(), String> {
         "survey" => survey::measure().await,
         "exec" => require(exec::measure().await)?,
         "git" => require(git::measure().await)?,
+        "git-clients" => require(git::clients::measure().await)?,
         "history" => require(history::measure().await)?,
         _ => return Err(format!("there is no benchmark called {part}")),
     }

@@ -10,6 +10,7 @@ use std::{
 
 use novo_git_boundary::{GitError, Refs};
 use novo_grants::Permit;
+use novo_primitives::OrganizationId;
 use parking_lot::Mutex;
 
 use super::{
@@ -18,6 +19,7 @@ use super::{
 };
 use crate::{
     Limits,
+    credential::Credential,
     host::{HostGit, fault},
     objects::{Objects, remove_in_background},
     wire::{Http, RepositoryClient},
@@ -77,13 +79,45 @@ impl Mirrors {
         refs: &Refs,
     ) -> Result<Arc<Mirror>, GitError> {
         let mirror = self.get_or_create(Key::of(permit)?)?;
+        if !mirror.lacks(refs).is_empty() {
+            Credential::shared(&http.connections, permit)
+                .await?
+                .check_name(&http.connections, permit)
+                .await?;
+        }
+        self.fill(mirror, http, permit, refs).await
+    }
+
+    /// The same for refs that GitHub has just offered, under a name that has been checked.
+    pub(crate) async fn filled_for_client(
+        self: &Arc<Self>,
+        http: &Arc<Http>,
+        permit: &Permit,
+        refs: &Refs,
+    ) -> Result<Arc<Mirror>, GitError> {
+        let mirror = self.get_or_create(Key::of(permit)?)?;
+        let refs = mirror.without_forgotten(refs).await?;
+        self.fill(mirror, http, permit, &refs).await
+    }
+
+    /// An empty folder, which is deleted when dropped unless it becomes a mirror.
+    pub(crate) fn scratch(&self, organization: OrganizationId) -> Result<Objects, GitError> {
+        Objects::create(self.git.clone(), organization, &self.folder)
+    }
+
+    async fn fill(
+        self: &Arc<Self>,
+        mirror: Arc<Mirror>,
+        http: &Arc<Http>,
+        permit: &Permit,
+        refs: &Refs,
+    ) -> Result<Arc<Mirror>, GitError> {
         if mirror.lacks(refs).is_empty() {
             mirror.remember(refs);
             return Ok(mirror);
         }
         let (mirrors, refs) = (self.clone(), refs.clone());
         let mut client = RepositoryClient::open(http, permit).await?;
-        client.credential.check_name(&http.connections, permit).await?;
         // A download that outlasts its caller's patience goes on, so that the next call finds it done.
         let filling = tokio::spawn(async move {
             let filled = mirror.fill(&mut client, &refs).await;
@@ -100,7 +134,7 @@ impl Mirrors {
             entry.used_at = Instant::now();
             return Ok(entry.mirror.clone());
         }
-        let objects = Objects::create(self.git.clone(), key.organization, &self.folder)?;
+        let objects = self.scratch(key.organization)?;
         let mirror = Mirror::new(objects, State::new(key));
         entries.insert(key, Entry::new(mirror.clone()));
         Ok(mirror)

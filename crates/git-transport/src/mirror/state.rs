@@ -76,6 +76,10 @@ impl State {
         self.tips.iter().any(|(_, tip)| tip == commit)
     }
 
+    pub(super) fn may_have_forgotten(&self) -> bool {
+        self.tips.len() >= MAX_TIPS
+    }
+
     pub(super) fn set_tip(&mut self, name: &str, tip: &CommitSha) {
         self.tips.retain(|(known, _)| known != name);
         self.tips.push((name.to_owned(), tip.clone()));

@@ -1,12 +1,14 @@
 //! A mirror, as one checkout or push uses it.
 
-use std::{io::Seek, process::Stdio, sync::Arc};
+use std::{collections::BTreeSet, io::Seek, process::Stdio, sync::Arc};
 
 use async_trait::async_trait;
-use novo_git_boundary::{CommitSha, GitError, Outgoing, Packs, Quarantine, Refs, Seed};
-use tokio::io::{AsyncRead, AsyncWriteExt};
+use novo_git_boundary::{
+    CommitSha, GitError, Outgoing, Packs, Quarantine, Refs, Seed, protocol::FetchRequest,
+};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 
-use super::{Mirror, Mirrors};
+use super::{Mirror, Mirrors, upload};
 use crate::{
     host::{fault, feed},
     objects::{Objects, Pack, revisions},
@@ -107,6 +109,21 @@ impl novo_git_boundary::Mirror for MirrorView {
             self.mirrors.replace(&self.mirror, None);
         }
         packs
+    }
+
+    async fn unreachable(
+        &self,
+        objects: BTreeSet<CommitSha>,
+    ) -> Result<BTreeSet<CommitSha>, GitError> {
+        upload::unreachable(&self.mirror.objects, &self.refs, objects).await
+    }
+
+    async fn upload(
+        &self,
+        request: &FetchRequest,
+        sink: &mut (dyn AsyncWrite + Send + Unpin),
+    ) -> Result<(), GitError> {
+        upload::answer(&self.mirror.objects, &self.refs, request, sink).await
     }
 
     async fn quarantine(

@@ -21,7 +21,7 @@ pub(super) type Body = BoxBody<Bytes, io::Error>;
 
 pub(crate) struct Http {
     client: HttpClient<Body>,
-    web_url: Url,
+    pub(super) web_url: Url,
     pub(crate) connections: Arc<Connections>,
     pub(super) ambient: Ambient,
     pub(super) stall: Duration,

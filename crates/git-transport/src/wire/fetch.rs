@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, io};
 
-use novo_git_boundary::{BranchName, CommitSha, GitError, Refs};
+use novo_git_boundary::{BranchName, CommitSha, GitError, OfferedRef, OfferedRefs, Refs};
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 
 use super::{
@@ -13,6 +13,7 @@ use super::{
 
 /// A name is asked for as a prefix, so the answer can hold many more refs than were meant.
 const MAX_LISTED_REFS: usize = 1_000_000;
+const MAX_REF_BYTES: usize = 1024;
 /// For an empty repository whose server does not say what its first branch will be.
 const USUAL_DEFAULT_BRANCH: &str = "refs/heads/main";
 
@@ -28,8 +29,24 @@ fn broken(error: io::Error) -> GitError {
 
 impl RepositoryClient {
     pub(crate) async fn list_refs(&mut self, names: &[String]) -> Result<Refs, GitError> {
+        let prefixes: Vec<_> = names.iter().map(String::as_str).collect();
+        self.list(&prefixes, |name| prefixes.contains(&name)).await.map(peeled)
+    }
+
+    pub(crate) async fn offered_refs(
+        &mut self,
+        prefixes: &[&str],
+    ) -> Result<OfferedRefs, GitError> {
+        self.list(prefixes, is_passable).await
+    }
+
+    async fn list(
+        &mut self,
+        prefixes: &[&str],
+        keep: impl Fn(&str) -> bool,
+    ) -> Result<OfferedRefs, GitError> {
         let options = ["symrefs", "peel", "unborn", "ref-prefix HEAD"].map(String::from);
-        let prefixes = names.iter().map(|name| format!("ref-prefix {name}"));
+        let prefixes: Vec<_> = prefixes.iter().map(|start| format!("ref-prefix {start}")).collect();
         let request = command("ls-refs", options.into_iter().chain(prefixes));
         let mut reply = self.ask(Service::UploadPack, request).await?;
         let mut listing = Listing::default();
@@ -38,7 +55,7 @@ impl RepositoryClient {
                 Some([b'E', b'R', b'R', b' ', said @ ..]) => {
                     return Err(GitError::Rejected(self.said(said)));
                 }
-                Some(line) => listing.add(&String::from_utf8_lossy(line), names),
+                Some(line) => listing.add(&String::from_utf8_lossy(line), &keep),
                 None => {
                     reply.finish().await;
                     return listing.into_refs();
@@ -88,35 +105,48 @@ impl RepositoryClient {
     }
 }
 
+/// Whether a ref's name can be written to a client and into a file of refs as it is.
+fn is_passable(name: &str) -> bool {
+    name.starts_with("refs/")
+        && name.len() <= MAX_REF_BYTES
+        && !name.contains(|c: char| c.is_ascii_control() || c == char::REPLACEMENT_CHARACTER)
+}
+
+fn peeled(OfferedRefs { default_branch, refs }: OfferedRefs) -> Refs {
+    let tips = refs.into_iter().map(|(name, each)| (name, each.peeled.unwrap_or(each.id)));
+    Refs { default_branch, tips: tips.collect() }
+}
+
 #[derive(Default)]
 struct Listing {
     /// What HEAD points to, and its commit.
     head: Option<(Option<String>, Option<CommitSha>)>,
-    tips: BTreeMap<String, CommitSha>,
+    refs: BTreeMap<String, OfferedRef>,
 }
 
 impl Listing {
     /// Reads `OID NAME [symref-target:NAME] [peeled:OID]`.
-    fn add(&mut self, line: &str, names: &[String]) {
+    fn add(&mut self, line: &str, keep: impl Fn(&str) -> bool) {
         let fields: Vec<_> = line.trim_end_matches('\n').split(' ').collect();
         let [id, name, attributes @ ..] = &fields[..] else { return };
         let attribute = |key| attributes.iter().find_map(|field| field.strip_prefix(key));
-        let commit = attribute("peeled:").unwrap_or(id).parse().ok();
+        let (id, peeled) = (id.parse().ok(), attribute("peeled:").and_then(|id| id.parse().ok()));
         if *name == "HEAD" {
-            self.head = Some((attribute("symref-target:").map(str::to_owned), commit));
-        } else if names.iter().any(|asked| asked == name) {
-            self.tips.extend(commit.map(|commit| ((*name).to_owned(), commit)));
+            self.head = Some((attribute("symref-target:").map(str::to_owned), id));
+        } else if keep(name) {
+            self.refs.extend(id.map(|id| ((*name).to_owned(), OfferedRef { id, peeled })));
         }
     }
 
-    fn into_refs(mut self) -> Result<Refs, GitError> {
+    fn into_refs(mut self) -> Result<OfferedRefs, GitError> {
         let (target, tip) = self.head.unwrap_or((Some(USUAL_DEFAULT_BRANCH.into()), None));
         let name = target.as_deref().and_then(|target| target.strip_prefix("refs/heads/"));
         let default_branch: BranchName = name
             .and_then(|name| name.parse().ok())
             .ok_or_else(|| GitError::Unavailable("it named no usable default branch".into()))?;
-        self.tips.extend(tip.map(|tip| (default_branch.full_ref(), tip)));
-        Ok(Refs { default_branch, tips: self.tips })
+        self.refs
+            .extend(tip.map(|id| (default_branch.full_ref(), OfferedRef { id, peeled: None })));
+        Ok(OfferedRefs { default_branch, refs: self.refs })
     }
 }
 
@@ -125,12 +155,11 @@ mod tests {
     use super::*;
 
     fn list(lines: &[String], names: &[&str]) -> Result<Refs, GitError> {
-        let names: Vec<_> = names.iter().map(ToString::to_string).collect();
         let mut listing = Listing::default();
         for line in lines {
-            listing.add(line, &names);
+            listing.add(line, |name| names.contains(&name));
         }
-        listing.into_refs()
+        listing.into_refs().map(peeled)
     }
 
     #[test]

@@ -40,6 +40,11 @@ impl<R: AsyncRead + Unpin> Packets<R> {
         Ok(has_data.then_some(&self.buffer))
     }
 
+    /// For a reply that is not made of packets.
+    pub(super) fn into_source(self) -> R {
+        self.source
+    }
+
     /// Reads on to the stream's end, so that its connection can serve the next request.
     pub(super) async fn finish(mut self) {
         let _ = tokio::time::timeout(END_TIMEOUT, self.source.read(&mut [0])).await;

@@ -23,7 +23,8 @@ use super::{
 use crate::{credential::Credential, host::fault};
 
 /// Servers tell git's requests from a browser's by this prefix.
-const AGENT: &str = concat!("git/novo-", env!("CARGO_PKG_VERSION"));
+pub(super) const AGENT: &str = concat!("git/novo-", env!("CARGO_PKG_VERSION"));
+const LFS_MEDIA_TYPE: &str = "application/vnd.git-lfs+json";
 const SETTLING_PAUSE: Duration = Duration::from_millis(400);
 /// Enough pauses to outlast a new token's settling.
 const MAX_ATTEMPTS: usize = 16;
@@ -36,6 +37,7 @@ pub(super) type Reply = Packets<Pin<Box<dyn AsyncRead + Send + Sync>>>;
 pub(super) enum Service {
     UploadPack,
     ReceivePack,
+    LfsBatch,
 }
 
 /// A request that can be made again, for as long as it yields a body.
@@ -79,10 +81,7 @@ impl RepositoryClient {
         let text = Bytes::from(text);
         let body = || Ok(Full::new(text.clone()).map_err(io::Error::other).boxed());
         let call = Call { service, patience: self.http.stall, length: text.len() as u64, body };
-        self.post(call).await.map_err(|failure| match failure {
-            PushFailure::NotApplied(error) => error,
-            PushFailure::Unknown(cause) => GitError::Unavailable(cause),
-        })
+        self.post(call).await.map_err(failure_of_read)
     }
 
     /// Posts again only after a refusal of the token, which proves that nothing was applied.
@@ -131,20 +130,24 @@ impl RepositoryClient {
         length: u64,
         body: Body,
     ) -> Result<Request<Body>, GitError> {
-        let (name, protocol) = match service {
-            Service::UploadPack => ("git-upload-pack", "version=2"),
-            Service::ReceivePack => ("git-receive-pack", "version=0"),
+        let git = |name| ["request", "result"].map(|part| format!("application/x-{name}-{part}"));
+        let (path, protocol, [sent, accepted]) = match service {
+            Service::UploadPack => ("git-upload-pack", "version=2", git("git-upload-pack")),
+            Service::ReceivePack => ("git-receive-pack", "version=0", git("git-receive-pack")),
+            Service::LfsBatch => {
+                ("info/lfs/objects/batch", "version=0", [LFS_MEDIA_TYPE; 2].map(String::from))
+            }
         };
         let mut authorization =
             HeaderValue::from_str(self.credential.authorization().expose_secret())
                 .map_err(fault)?;
         authorization.set_sensitive(true);
-        Request::post(format!("{}/{name}", self.url))
+        Request::post(format!("{}/{path}", self.url))
             .header(header::AUTHORIZATION, authorization)
             .header(header::USER_AGENT, AGENT)
-            .header(header::CONTENT_TYPE, format!("application/x-{name}-request"))
+            .header(header::CONTENT_TYPE, sent)
             .header(header::CONTENT_LENGTH, length)
-            .header(header::ACCEPT, format!("application/x-{name}-result"))
+            .header(header::ACCEPT, accepted)
             .header("git-protocol", protocol)
             .body(body)
             .map_err(fault)
@@ -176,6 +179,14 @@ impl RepositoryClient {
     }
 }
 
-fn reader(response: Response<Incoming>) -> Pin<Box<dyn AsyncRead + Send + Sync>> {
+/// A request that changes nothing has no outcome to be unsure of.
+pub(super) fn failure_of_read(failure: PushFailure) -> GitError {
+    match failure {
+        PushFailure::NotApplied(error) => error,
+        PushFailure::Unknown(cause) => GitError::Unavailable(cause),
+    }
+}
+
+pub(super) fn reader(response: Response<Incoming>) -> Pin<Box<dyn AsyncRead + Send + Sync>> {
     Box::pin(StreamReader::new(response.into_body().into_data_stream().map_err(io::Error::other)))
 }

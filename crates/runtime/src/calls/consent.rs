@@ -40,6 +40,7 @@ impl Calling {
             mode: write.mode,
             asks_each_time: write.asks_each_time,
             is_approved_for_run: write.covers_run() && self.is_approved_for_run(write).await?,
+            takes_over: write.takeover.is_some(),
             has_hook: hook.is_some(),
             destination: write.destination,
             has_read_private: write.has_read_private,

@@ -13,6 +13,8 @@ pub(super) struct Facts {
     pub(super) asks_each_time: bool,
     /// Whether this run has had this tool approved on this repository.
     pub(super) is_approved_for_run: bool,
+    /// Whether the call takes a branch from someone else.
+    pub(super) takes_over: bool,
     pub(super) has_hook: bool,
     /// Who can see what the call sends.
     pub(super) destination: Audience,
@@ -64,14 +66,14 @@ impl Facts {
 
 /// The first rule that applies decides.
 pub(super) fn decide(facts: Facts) -> Ruling {
-    let could_leak = facts.could_leak();
+    let needs_person = facts.could_leak() || facts.takes_over;
     match facts.approval {
         Some(OwnApproval::Denied) => Ruling::Deny,
         Some(OwnApproval::Approved(Reviewer::Person)) => Ruling::AllowAsApproved,
-        Some(OwnApproval::Approved(Reviewer::Hook)) if !could_leak => Ruling::AllowAsApproved,
-        _ if !could_leak && !facts.mode_asks() => Ruling::Allow,
+        Some(OwnApproval::Approved(Reviewer::Hook)) if !needs_person => Ruling::AllowAsApproved,
+        _ if !needs_person && !facts.mode_asks() => Ruling::Allow,
         Some(OwnApproval::Pending) => Ruling::KeepWaiting,
-        _ if facts.has_hook && !could_leak => Ruling::Ask(Reviewer::Hook),
+        _ if facts.has_hook && !needs_person => Ruling::Ask(Reviewer::Hook),
         _ => Ruling::Ask(Reviewer::Person),
     }
 }

@@ -7,7 +7,7 @@ use novo_tools::{Audience, CallContext, Instructions, ToolError, ToolSpec};
 use serde_json::json;
 
 use super::providers::github_tools;
-use crate::{Calls, GatewayError, Run, RunAccess};
+use crate::{AgentSetup, Calls, GatewayError, Run, RunAccess};
 
 /// Of each family's text. It goes into each request that a run makes of its model.
 const MAX_INSTRUCTIONS_BYTES: usize = 32 * 1024;
@@ -33,6 +33,26 @@ impl Calls<'_> {
     /// Whose calls these are, for an edge that keeps notes on the thread.
     pub fn context_of(self, access: &RunAccess) -> CallContext {
         self.gateway.call_context(&access.state.run, None)
+    }
+
+    /// The same for the provider of a write, which is asked again if the agent changes meanwhile.
+    pub fn github_tools_of(self, setup: &AgentSetup<'_>) -> Option<GithubTools> {
+        github_tools(&self.gateway.0.services.github, setup.agent, setup.grant)
+    }
+
+    /// For a read that a client needs before it can make its call, as git needs the refs before a
+    /// push. It counts against the run's rate, and as a read for the guard on data flow.
+    pub async fn note_preparation(
+        self,
+        access: &RunAccess,
+        read: impl Future<Output = Result<Audience, ToolError>>,
+    ) -> Result<(), ToolError> {
+        let (state, rate) = (&access.state, self.gateway.settings().run_calls_per_minute);
+        state.counters.admit(self.ambient().now(), rate)?;
+        if read.await? == Audience::Private {
+            self.gateway.note_private_read(state).await?;
+        }
+        Ok(())
     }
 
     /// The agent's context, then what its tool families add, such as a repository's instruction file.

@@ -1,7 +1,7 @@
 //! A planned write as an approver and the journal see it, and what an approval of it is bound to.
 
 use novo_grants::Repository;
-use novo_journal::Evidence;
+use novo_journal::{Evidence, Takeover};
 use novo_signing::Digest;
 use novo_tools::{ApprovalMode, Audience, Dispatch, Plan, ToolError, Write};
 use serde_json::{Map, Value};
@@ -25,6 +25,7 @@ pub(super) struct Proposal {
     pub(super) pinned: Option<String>,
     request: Option<Digest>,
     pub(super) branch: Option<String>,
+    pub(super) takeover: Option<Takeover>,
     pub(super) evidence: Evidence,
 }
 
@@ -45,14 +46,15 @@ impl Proposal {
         };
         // The plan's refusal is the more telling one, so a failed check does not cut it short.
         let (plan, destination) = tokio::join!(write.steps.plan(), destination);
-        let Plan { summary, preview, pinned, request, branch, evidence, dispatch } = plan?;
+        let Plan { summary, preview, pinned, request, branch, takeover, evidence, dispatch } =
+            plan?;
         let proposal = Self {
             shown_input: shown_input(&write.input, write.repository.as_ref()),
             repository: write.repository,
             destination: destination?,
             has_read_private,
             mode: write.approval,
-            asks_each_time: write.asks_each_time,
+            asks_each_time: write.asks_each_time || takeover.is_some(),
             is_budgeted: write.is_budgeted,
             fingerprint,
             content,
@@ -61,6 +63,7 @@ impl Proposal {
             pinned,
             request,
             branch,
+            takeover,
             evidence,
         };
         Ok((proposal, dispatch))

@@ -6,7 +6,7 @@ use std::sync::{
 };
 
 use novo_journal::CallId;
-use novo_primitives::{KeyId, OrganizationId, RunId, StoreError, Timestamp};
+use novo_primitives::{KeyId, OrganizationId, RunId, StoreError, ThreadId, Timestamp};
 use novo_tools::{CallContext, Text};
 
 use crate::{
@@ -52,6 +52,10 @@ pub struct RunAccess {
 }
 
 impl RunAccess {
+    pub fn thread(&self) -> ThreadId {
+        self.state.run.thread_id
+    }
+
     pub fn run_id(&self) -> RunId {
         self.state.run.id
     }

@@ -185,6 +185,7 @@ impl Calling {
             content: write.content,
             repository: write.repository,
             branch: write.branch,
+            takeover: write.takeover,
             approval: approval.map(|approval| approval.id),
             retry_of: identity.retry_of,
             evidence: write.evidence,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use diesel::prelude::*;
 use novo_grants::RepositoryId;
-use novo_journal::{Authority, ClaimRefusal, Conditions, Intent, Outcome, OwnedBranch};
+use novo_journal::{Authority, ClaimRefusal, Conditions, Intent, Outcome, OwnedBranch, Takeover};
 use novo_primitives::{OrganizationId, Timestamp};
 use novo_runtime::RunStatus;
 
@@ -20,13 +20,15 @@ struct BranchRow {
     name: String,
     thread_id: String,
     last_pushed: Option<String>,
+    inherited: Option<String>,
 }
 
 impl TryFrom<BranchRow> for OwnedBranch {
     type Error = Fault;
 
     fn try_from(row: BranchRow) -> Result<Self, Fault> {
-        Ok(Self { thread: row.thread_id.parse()?, name: row.name, last_pushed: row.last_pushed })
+        let BranchRow { name, thread_id, last_pushed, inherited } = row;
+        Ok(Self { thread: thread_id.parse()?, name, last_pushed, inherited })
     }
 }
 
@@ -114,6 +116,20 @@ impl Db<'_> {
         sql!(
             self.execute(diesel::insert_into(branches::table).values(row).on_conflict_do_nothing())
         )?;
+        if let Some(Takeover { from, tip }) = &intent.takeover {
+            let branch = branches::table.find(branch_key(intent.organization, repository, name));
+            let owners = [from.unwrap_or(intent.thread), intent.thread].map(|id| id.to_string());
+            let change = (
+                branches::name.eq(name),
+                branches::thread_id.eq(intent.thread.to_string()),
+                branches::last_pushed.eq(tip),
+                branches::inherited.eq(tip),
+                branches::action_id.eq(intent.id.to_string()),
+            );
+            sql!(self.execute(
+                diesel::update(branch.filter(branches::thread_id.eq_any(&owners))).set(change)
+            ))?;
+        }
         let owned = self.owned_branch(intent.organization, repository, name)?;
         Ok(owned.is_some_and(|owned| owned.thread == intent.thread && owned.name == name))
     }
@@ -140,7 +156,7 @@ impl Db<'_> {
                 ))?;
             }
             // Only the write that took the branch gives it up: an earlier one may have created it.
-            Outcome::Failed(_) => {
+            Outcome::Failed(_) if intent.takeover.is_none() => {
                 sql!(self.execute(diesel::delete(branch.filter(branches::action_id.eq(&action)))))?;
             }
             _ => {}

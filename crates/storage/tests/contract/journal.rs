@@ -123,6 +123,18 @@ on_both! {
         assert_eq!(second.claim(&on(second.intent("a"), "novo/fix")).await, Ok(()));
     }
 
+    async fn a_branch_is_taken_over_only_from_the_owner_that_was_shown(fixture: Fixture) {
+        let (first, second) = (fixture.working().await, fixture.working().await);
+        first.claim(&Intent { branch: Some("novo/fix".into()), ..first.intent("a") }).await.unwrap();
+        let taking = |from| Intent { branch: Some("novo/fix".into()), takeover: Some(novo_journal::Takeover { from, tip: "tip".into() }), ..second.intent("a") };
+        assert_eq!(second.claim(&taking(None)).await, Err(ClaimRefusal::BranchTaken));
+        let taking = taking(Some(first.run.thread_id));
+        second.claim(&taking).await.unwrap();
+        fixture.store.settle(&taking, &failed()).await.unwrap();
+        let branch = fixture.store.owned_branch(fixture.acme, REPOSITORY, "novo/fix").await.unwrap().unwrap();
+        assert_eq!((branch.thread, branch.inherited.as_deref()), (second.run.thread_id, Some("tip")));
+    }
+
     async fn the_last_pushed_commit_is_the_latest_writes_however_late_others_settle(fixture: Fixture) {
         let (working, store) = (fixture.working().await, &fixture.store);
         let pushes = ["a", "b", "c"].map(|id| Intent { branch: Some("novo/fix".into()), ..working.intent(id) });

@@ -100,6 +100,7 @@ impl Working<'_> {
                 private: true,
             }),
             branch: None,
+            takeover: None,
             approval: None,
             retry_of: None,
             evidence: Evidence::default(),

@@ -93,7 +93,7 @@ impl GithubTools {
     }
 
     /// Checks that the agent's tool filter and its grant allow what the tool does.
-    fn allow(&self, entry: &Entry) -> Result<&Arc<Access>, ToolError> {
+    pub(super) fn allow(&self, entry: &Entry) -> Result<&Arc<Access>, ToolError> {
         let access = self.access()?;
         access.check_offered(entry).map(|()| access)
     }

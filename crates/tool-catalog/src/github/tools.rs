@@ -32,11 +32,12 @@ mod repository;
 mod reviewers;
 mod reviews;
 pub(super) mod search;
+pub(super) mod takeover;
 mod thread_writes;
 mod threads;
 mod trees;
 mod triage;
-mod workspace_git;
+pub(super) mod workspace_git;
 
 use super::catalog::Entry;
 
@@ -45,6 +46,7 @@ pub(super) fn all() -> Vec<Entry> {
         repository::tools,
         branches::tools,
         branch_deletion::tools,
+        takeover::tools,
         contents::tools,
         trees::tools,
         file_writes::tools,

@@ -51,7 +51,16 @@ impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
         let digest = is_request_bound.then(|| request.digest());
         let dispatch =
             Box::new(Prepared { tool, github, facts, request, permit, notes, costly_notes });
-        Ok(Plan { summary, preview, pinned, request: digest, branch, evidence, dispatch })
+        Ok(Plan {
+            summary,
+            preview,
+            pinned,
+            request: digest,
+            branch,
+            takeover: None,
+            evidence,
+            dispatch,
+        })
     }
 }
 

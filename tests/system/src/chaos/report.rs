@@ -49,16 +49,18 @@ pub struct Report {
     pub storage_refusals: usize,
     pub github_faults: usize,
     pub acknowledged: usize,
+    /// How many `git push` commands ran beside the writes, and how many succeeded at once.
+    pub pushes: (usize, usize),
     pub unknown: usize,
     pub recovered: usize,
     pub ruled_out: usize,
     pub retried: usize,
     /// Writes that GitHub holds more than once.
-    repeated: Vec<String>,
+    pub(super) repeated: Vec<String>,
     /// Acknowledged results that no longer replay.
-    lost: Vec<String>,
+    pub(super) lost: Vec<String>,
     /// Writes of which the journal says one thing and GitHub shows another.
-    misjudged: Vec<String>,
+    pub(super) misjudged: Vec<String>,
     pub(super) duration: Duration,
 }
 
@@ -117,7 +119,7 @@ impl Report {
 
     pub(super) fn conclude<'a>(&mut self, made: &Made, retried: impl Iterator<Item = &'a Told>) {
         let repeated = made.0.iter().filter(|(_, copies)| copies.len() > 1);
-        self.repeated = repeated.map(|(marker, _)| marker.clone()).collect();
+        self.repeated.extend(repeated.map(|(marker, _)| marker.clone()));
         let missing = retried.filter(|told| made.of(told).is_empty());
         self.misjudged.extend(missing.map(|told| format!("the retry of {}", told.write.marker)));
     }
@@ -135,6 +137,7 @@ impl fmt::Display for Report {
         let verdict = if self.has_passed() { "passed" } else { "FAILED" };
         writeln!(f, "{database}, seed {}: {verdict} in {} s", plan.seed, self.duration.as_secs())?;
         writeln!(f, "  {} writes, {acknowledged} acknowledged", plan.writes)?;
+        writeln!(f, "  {} pushes by git, {} acknowledged", self.pushes.0, self.pushes.1)?;
         writeln!(
             f,
             "  {kills} kills, {outages} {outage} ({storage_refusals} requests refused), {github_faults} faults at GitHub"

@@ -11,6 +11,7 @@ const PLAIN: Facts = Facts {
     mode: Always,
     asks_each_time: false,
     is_approved_for_run: false,
+    takes_over: false,
     has_hook: false,
     destination: Private,
     has_read_private: false,

@@ -33,6 +33,7 @@ fn action(outcome: Outcome) -> Action {
         content: digest(),
         repository: None,
         branch: None,
+        takeover: None,
         approval: None,
         retry_of: None,
         evidence: Evidence::default(),

@@ -1,7 +1,7 @@
 //! Deleting a branch that the thread owns.
 
 use futures_util::try_join;
-use novo_git_boundary::{BranchName, CommitSha, check_ownership};
+use novo_git_boundary::{BranchName, CommitSha, Violation, check_ownership, inherited_tip};
 use novo_grants::Permission::Contents;
 use novo_journal::OwnedBranch;
 
@@ -52,18 +52,21 @@ impl WriteTool for DeleteBranch {
     }
 
     async fn plan(&self, github: &Github) -> Result<Planned<Deleted>, ToolError> {
-        let branch = github.policy().writable_branch(&self.branch)?;
+        let branch = branches::writable(github, &self.branch).await?;
         let (default, tip, owned) = try_join!(
             default_branch(github),
             branches::tip(github, &branch),
             branches::owned(github, &branch)
         )?;
-        github.policy().check_branch(&branch, &default)?;
+        github.policy().check_not_base(&branch, &default)?;
         let Some(sha) = tip else {
             let message = format!("`{branch}` does not exist, so there is nothing to delete");
             return Err(ToolError::new(ErrorCode::GithubNotFound, message));
         };
         check_ownership(github.call.thread, &branch, owned.as_ref(), Some(&sha))?;
+        if let Some(tip) = inherited_tip(github.call.thread, owned.as_ref()) {
+            return Err(Violation::DropsInherited { branch, tip }.into());
+        }
 
         let summary = format!("Delete {branch} in {}, at {}", github.name(), sha.short());
         let route = github.route().at("git/refs/heads").nested("branch", branch.as_str())?;

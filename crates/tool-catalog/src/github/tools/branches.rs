@@ -1,7 +1,9 @@
 //! Listing and creating branches, and the check before any write to one.
 
 use futures_util::{future::OptionFuture, join, try_join};
-use novo_git_boundary::{BranchName, CommitSha, check_owner, check_ownership};
+use novo_git_boundary::{
+    BranchName, CommitSha, Violation, check_owner, check_ownership, inherited_tip,
+};
 use novo_grants::Permission::Contents;
 use novo_journal::OwnedBranch;
 
@@ -47,14 +49,25 @@ pub(super) async fn owned(
     Ok(journal.owned_branch(github.call.organization, github.target.id, branch.as_str()).await?)
 }
 
-/// The tip of a branch that this thread may add a commit to.
+/// A name that the policy lets this thread write: one with the prefix, or one that it took over.
+pub(super) async fn writable(github: &Github, name: &str) -> Result<BranchName, ToolError> {
+    let checked = github.policy().writable_branch(name);
+    if let Err(Violation::OutsidePrefix { branch, .. }) = &checked
+        && inherited_tip(github.call.thread, owned(github, branch).await?.as_ref()).is_some()
+    {
+        return Ok(branch.clone());
+    }
+    Ok(checked?)
+}
+
+/// The tip of a [`writable`] branch that this thread may add a commit to.
 pub(super) async fn writable_tip(
     github: &Github,
     branch: &BranchName,
 ) -> Result<CommitSha, ToolError> {
     let (default, tip, owned) =
         try_join!(default_branch(github), tip(github, branch), owned(github, branch))?;
-    github.policy().check_branch(branch, &default)?;
+    github.policy().check_not_base(branch, &default)?;
     check_ownership(github.call.thread, branch, owned.as_ref(), tip.as_ref())?;
     tip.ok_or_else(|| {
         let message = format!("`{branch}` does not exist. Start it with {}", CreateBranch::NAME);

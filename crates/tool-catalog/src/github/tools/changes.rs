@@ -100,7 +100,7 @@ impl Checked {
     ) -> Result<Self, ToolError> {
         check_paths(&changes)?;
         let paths: Vec<&str> = changes.iter().map(|change| &*change.path).collect();
-        let branch = github.policy().writable_branch(branch)?;
+        let branch = branches::writable(github, branch).await?;
         let permissions = github.policy().check_paths(paths.iter().copied())?;
         let tip = branches::writable_tip(github, &branch).await?;
         let before = trees::look_up(github, &tip, paths).await?;

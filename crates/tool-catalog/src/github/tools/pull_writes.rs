@@ -179,14 +179,14 @@ impl WriteTool for UpsertPullRequest {
 
     async fn plan(&self, github: &Github) -> Result<Planned<Upsert>, ToolError> {
         require_text("title", &self.0.title)?;
-        let branch = github.policy().writable_branch(&self.0.branch)?;
+        let branch = branches::writable(github, &self.0.branch).await?;
         let list = pulls::from_branch(github, Some(&branch));
         let (default, owned, pages) = try_join!(
             default_branch(github),
             branches::owned(github, &branch),
             github.all_pages(&list)
         )?;
-        github.policy().check_branch(&branch, &default)?;
+        github.policy().check_not_base(&branch, &default)?;
         if owned.as_ref().is_some_and(|owned| owned.thread != github.call.thread) {
             return Err(Violation::NotOwned(branch).into());
         }
@@ -253,7 +253,7 @@ impl WriteTool for UpsertPullRequest {
         _: &Upsert,
         _: Timestamp,
     ) -> Result<bool, ToolError> {
-        let branch = github.policy().writable_branch(&self.0.branch)?;
+        let branch = branches::writable(github, &self.0.branch).await?;
         let pages = github.all_pages(&pulls::from_branch(github, Some(&branch))).await?;
         Ok(listed_from(&pages, &branch)?.iter().any(|(pull, details)| {
             self.edit(pull.number).holds(pull, details)

@@ -1,7 +1,7 @@
 //! Git between GitHub and the thread's workspace. No credential enters the workspace.
 
-mod checkout;
-mod push;
+pub(in crate::github) mod checkout;
+pub(in crate::github) mod push;
 mod status;
 
 use novo_git_boundary::{CommitSha, GitBoundary, GitContext};

@@ -109,6 +109,7 @@ async fn claim() -> Claim {
         content: Digest::of("push"),
         repository: None,
         branch: None,
+        takeover: None,
         approval: None,
         retry_of: None,
         evidence: Evidence::default(),
@@ -156,7 +157,8 @@ async fn a_requests_body_meets_every_rule_of_a_push() {
     assert!(matches!(violation(":", "novo/fix").await, Violation::NothingBeyondBase { .. }));
 
     let name = "novo/theirs".to_owned();
-    let owned = OwnedBranch { thread: endpoint.thread, name, last_pushed: Some(theirs) };
+    let owned =
+        OwnedBranch { thread: endpoint.thread, name, last_pushed: Some(theirs), inherited: None };
     let rewrite = endpoint.violation(COMMIT, "novo/theirs", Some(&owned)).await;
     assert!(matches!(rewrite, Violation::UnrequestedRewrite(_)));
 }

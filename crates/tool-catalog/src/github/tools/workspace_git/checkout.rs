@@ -16,14 +16,17 @@ use super::MAX_NAME_BYTES;
 use crate::github::{
     context::Github,
     declare::{ReadTool, Tool},
-    tools::pulls::{self, PullRequest},
+    tools::{
+        pulls::{self, PullRequest},
+        takeover::{self, Seen, TakeBranch},
+    },
 };
 
 const CHECKED_OUT: &str = "Checked out";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Checkout {
+pub(in crate::github) struct Checkout {
     /// Branch, tag or full SHA; default: the base branch
     #[serde(rename = "ref")]
     source: Option<String>,
@@ -47,21 +50,14 @@ impl ReadTool for Checkout {
         let source = self.source.as_deref().map_or(Ok(StartPoint::Base), StartPoint::parse);
         let source = source.map_err(|fault| ToolError::invalid_input("ref", fault))?;
         let (checkout, branch) = (github.checkout()?, self.branch.as_ref());
-        Ok(if self.fetch_only {
-            reply(
-                github,
-                "Fetched",
-                &source,
-                &github.git().fetch(&checkout, &source, branch).await?,
-            )
+        let (verb, done) = if self.fetch_only {
+            ("Fetched", github.git().fetch(&checkout, &source, branch).await?)
         } else {
-            reply(
-                github,
-                CHECKED_OUT,
-                &source,
-                &github.git().checkout(&checkout, &source, branch).await?,
-            )
-        })
+            (CHECKED_OUT, github.git().checkout(&checkout, &source, branch).await?)
+        };
+        let branch = done.branch.as_deref().and_then(|name| name.parse().ok());
+        let warning = write_warning(github, branch, &done).await?;
+        Ok(reply(github, verb, &source, &done, warning))
     }
 }
 
@@ -94,11 +90,40 @@ impl ReadTool for CheckoutPullRequest {
         let source = StartPoint::PullRequest { number: self.number.get(), head };
         let done =
             github.git().checkout(&github.checkout()?, &source, self.branch.as_ref()).await?;
-        Ok(reply(github, CHECKED_OUT, &source, &done))
+        let head_branch = pull.head.branch.parse().ok().filter(|_| !pull.is_from_fork());
+        let warning = write_warning(github, head_branch, &done).await?;
+        Ok(reply(github, CHECKED_OUT, &source, &done, warning))
     }
 }
 
-fn reply(github: &Github, verb: &str, source: &StartPoint, done: &CheckedOut) -> Reply {
+/// Why the thread could not push to `branch`, so that it learns this before it does the work.
+async fn write_warning(
+    github: &Github,
+    branch: Option<BranchName>,
+    done: &CheckedOut,
+) -> Result<Option<String>, ToolError> {
+    let Some(branch) = branch else { return Ok(None) };
+    let exists = done.source.as_deref().is_some_and(|source| {
+        source.starts_with("pull/") || source.strip_prefix("origin/") == Some(branch.as_str())
+    });
+    let seen = Seen { branch: &branch, default: &done.default_branch, exists };
+    takeover::write_warning(
+        &github.access,
+        github.call.thread,
+        &github.target,
+        seen,
+        TakeBranch::NAME,
+    )
+    .await
+}
+
+fn reply(
+    github: &Github,
+    verb: &str,
+    source: &StartPoint,
+    done: &CheckedOut,
+    warning: Option<String>,
+) -> Reply {
     let mut text = github.text();
     if let Some(removal) = done.removal {
         text.line(removal);
@@ -130,6 +155,9 @@ fn reply(github: &Github, verb: &str, source: &StartPoint, done: &CheckedOut) ->
     }
     if done.has_lfs_pointers {
         text.line("Git LFS files are pointers, without their content.");
+    }
+    if let Some(warning) = warning {
+        text.line(warning);
     }
     text.line(format_args!(
         "To publish: commit, then github_push_branch to a branch that starts with `{}`.",

@@ -1,10 +1,11 @@
-//! Publishing one branch of the checkout.
+//! Publishing one branch, from the checkout or from a git client.
 
 use std::fmt::Write as _;
 
 use async_trait::async_trait;
 use novo_git_boundary::{
-    CheckedPush, GitError, PushEvidence, PushFailure, PushReport, ReadyPush, RefUpdate,
+    CheckedPush, ClientPush, GitError, PushEvidence, PushFailure, PushReport, ReadyPush, RefUpdate,
+    Violation,
 };
 use novo_grants::{Permission::Contents, Permissions, Permit, Repository};
 use novo_journal::{Action, Claim, Evidence, Outcome, ToolUse};
@@ -21,12 +22,17 @@ use crate::github::{
     catalog::{Bind, Entry},
     context::{Github, Invocation},
     declare::Tool,
-    tools::{branches, commits::GetCommit},
+    family,
+    tools::{
+        branches,
+        commits::GetCommit,
+        takeover::{Handover, TakeBranch},
+    },
     wire::fields_of,
 };
 
 #[derive(Deserialize, Serialize, JsonSchema)]
-struct PushBranch {
+pub(in crate::github) struct PushBranch {
     branch: String,
     /// Allow rewriting this thread's branch
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -43,15 +49,50 @@ impl Tool for PushBranch {
 
 pub(super) fn entry() -> Entry {
     let bind: Bind = |invocation, input| {
-        let tool: PushBranch = deserialize(&input)?;
-        let github = Github::open(invocation, &input)?;
-        let lock = Some(tool.branch.clone());
-        let write = github.write(tool, |tool, github| PushSteps { tool, github, push: None });
-        Ok(Call::Write(Write { repeat: Repeat::SetsState, lock, ..write }))
+        let request = Request { tool: deserialize(&input)?, take_branch: false, client: None };
+        Ok(request.call(Github::open(invocation, &input)?))
     };
     Entry {
         prove: Some(|invocation, action| Box::pin(prove(invocation, action))),
         ..Entry::new::<PushBranch, Repository>(Effect::Write, bind)
+    }
+}
+
+/// Binds a push that a git client has sent. Its `branch` may be the full name of any other ref.
+pub(in crate::github) fn bind_client(
+    invocation: Invocation,
+    input: &Map<String, Value>,
+    client: ClientPush,
+) -> Result<Call, ToolError> {
+    let request = Request { client: Some(client), ..deserialize(input)? };
+    if request.take_branch {
+        invocation.access.check_offered(family::entry(TakeBranch::NAME)?)?;
+    }
+    let github = Github::open(invocation, input)?;
+    if request.tool.branch.starts_with("refs/") {
+        return Err(Violation::NotABranch(request.tool.branch).into());
+    }
+    Ok(request.call(github))
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Request {
+    #[serde(flatten)]
+    tool: PushBranch,
+    /// Takes the branch over with the same approval, if it is someone else's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    take_branch: bool,
+    /// None for a push from the checkout.
+    #[serde(skip)]
+    client: Option<ClientPush>,
+}
+
+impl Request {
+    fn call(self, github: Github) -> Call {
+        let lock = Some(self.tool.branch.clone());
+        let write = github.write(self, |request, github| PushSteps { request, github, push: None });
+        Call::Write(Write { repeat: Repeat::SetsState, lock, ..write })
     }
 }
 
@@ -68,7 +109,7 @@ struct Facts {
 }
 
 struct PushSteps {
-    tool: PushBranch,
+    request: Request,
     github: Github,
     push: Option<LocalPush>,
 }
@@ -76,14 +117,20 @@ struct PushSteps {
 impl PushSteps {
     /// The checkout is read once, so the commit that is matched, shown and sent is the same one.
     async fn take_push(&mut self) -> Result<LocalPush, ToolError> {
-        match self.push.take() {
-            Some(push) => Ok(push),
-            None => Ok(self
-                .github
-                .git()
-                .begin_push(&self.github.checkout()?, &self.tool.branch)
-                .await?),
+        if let Some(push) = self.push.take() {
+            return Ok(push);
         }
+        let (github, Request { tool, take_branch, client }) = (&self.github, &self.request);
+        let branch = if *take_branch {
+            github.policy().takeable_branch(&tool.branch)?
+        } else {
+            branches::writable(github, &tool.branch).await?
+        };
+        let Some(client) = client.clone() else {
+            return Ok(github.git().begin_push(&github.checkout()?, &tool.branch).await?);
+        };
+        let push = github.git_boundary().begin_client_push(&github.git_context()?, branch, client);
+        Ok(LocalPush { push, is_head: true })
     }
 }
 
@@ -101,8 +148,13 @@ impl WriteSteps for PushSteps {
 
     async fn plan(mut self: Box<Self>) -> Result<Plan, ToolError> {
         let LocalPush { push, is_head } = self.take_push().await?;
-        let Self { tool, github, .. } = *self;
-        let owned = branches::owned(&github, push.branch()).await?;
+        let Self { request: Request { tool, take_branch, .. }, github, .. } = *self;
+        let handover =
+            if take_branch { Handover::find(&github, push.branch()).await? } else { None };
+        let owned = match &handover {
+            Some(handover) => Some(handover.record(github.call.thread)),
+            None => branches::owned(&github, push.branch()).await?,
+        };
         let checked = github
             .git_boundary()
             .check_push(&github.git_context()?, push, owned.as_ref(), tool.force)
@@ -122,8 +174,10 @@ impl WriteSteps for PushSteps {
         // Which commits a rewrite drops depends on where the branch is.
         let replaced = report.update.old.as_ref().filter(|_| report.is_rewrite);
         let preview = replaced.map(|old| ("replaces".to_owned(), json!(old))).into_iter().collect();
+        let taking = handover.as_ref().map(|handover| handover.summary(&github) + ". ");
         Ok(Plan {
-            summary: summary(&github, report, tool.force),
+            summary: taking.unwrap_or_default() + &summary(&github, report, tool.force),
+            takeover: handover.as_ref().map(Handover::takeover),
             preview,
             request: None,
             pinned: Some(report.update.new.to_string()),
