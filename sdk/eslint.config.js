@@ -25,4 +25,15 @@ export default defineConfig(
       ],
     },
   },
+  {
+    // The console's types are in JSDoc. A file that starts with `@ts-nocheck` has none yet.
+    files: ['crates/console/assets/**/*.js'],
+    ignores: ['**/{approval-preview,hidden,values}.js'],
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/no-confusing-void-expression': 'off',
+    },
+  },
 );

@@ -1,4 +1,4 @@
-// Prints a file of src/generated from openapi.json: `node scripts/generate.js types|resources`.
+// Prints a file of src/generated from openapi.json: `node scripts/generate.js types|resources|routes`.
 // `cargo xtask generate` runs it and keeps what it prints.
 
 import { readFileSync } from 'node:fs';
@@ -133,4 +133,29 @@ function resources() {
   ].join('\n');
 }
 
-process.stdout.write(HEADER + (await { types, resources }[process.argv[2]]()));
+/** What each route takes and gives, by its method and path. The console is checked against it. */
+function routes() {
+  const entry = ({ method, path, ids, query, queryType, requestBody, responses }) => {
+    const request = ids.map((id) => `${id}: string`);
+    if (query.length) request.push(`query?: Api.${queryType}`);
+    if (requestBody) {
+      request.push(
+        `body${requestBody.required ? '' : '?'}: Api.${nameOf(jsonSchemaOf(requestBody))}`,
+      );
+    }
+    const schema = jsonSchemaOf(responses[200] ?? responses[201]);
+    const item = schema && listedType(schemas[nameOf(schema)]);
+    const reply = item ? `Page<Api.${item}>` : schema ? `Api.${nameOf(schema)}` : 'unknown';
+    const taken = request.length ? `{ ${request.join('; ')} }` : 'object';
+    return `  '${method} ${path}': { request: ${taken}; reply: ${reply} };`;
+  };
+  return [
+    "import type * as Api from './types.js';\n",
+    'interface Page<T> {\n  data: T[];\n  hasMore: boolean;\n  nextCursor: string | null;\n}\n',
+    'export interface Routes {',
+    ...operations.map(entry),
+    '}\n',
+  ].join('\n');
+}
+
+process.stdout.write(HEADER + (await { types, resources, routes }[process.argv[2]]()));

@@ -17,6 +17,7 @@ pub(crate) fn run_all() -> anyhow::Result<()> {
     // The SDK's source compiles by itself, and the lint of its tests needs the result.
     run(&mut command("npm run --silent --prefix sdk build"))?;
     run(&mut command("npm run --silent --prefix sdk lint"))?;
+    run(&mut command("npm run --silent --prefix sdk check:console"))?;
     run(&mut command("cargo clippy --workspace --all-targets --locked -- -D warnings"))?;
     let mut documentation = command("cargo doc --workspace --no-deps --locked");
     run(documentation.env("RUSTDOCFLAGS", "-D warnings"))?;

@@ -1,77 +1,207 @@
 // Requests to the gateway. `src/session.rs` explains the proof.
 
 export const ROOT = new URL('..', import.meta.url).pathname.slice(0, -1);
+export const LONGEST_PAGE = 1000;
 
 const PROOF = `novo-proof:${ROOT}`;
 const SHORT_PAGE = 10;
-export const LONGEST_PAGE = 1000;
+const READ_PATIENCE_MS = 45_000;
+const WRITE_PATIENCE_MS = 120_000;
+/** Routes that change nothing, although they are sent by `POST`. */
+const ONLY_ASKS = /^POST \/(names|tool-preview|call-states|session.*|.*\/test)$/;
+
+/** @typedef {{ id?: string, query?: object, body?: unknown }} AnyRequest */
+
+/** The organization that this tab shows. The gateway refuses a request that is meant for another. */
+let organizationId = '';
 
 export class ApiError extends Error {
-  constructor(status, { message, details }) {
+  /**
+   * @param {number} status 0 if the gateway did not answer.
+   * @param {{ code: string, message: string, details?: Values }} error
+   */
+  constructor(status, { code, message, details = {} }) {
     super(message);
     this.status = status;
-    this.details = details ?? {};
+    this.code = code;
+    this.details = details;
+    /** The path of the field that was refused, or nothing. */
+    this.field = typeof details.field === 'string' ? details.field : '';
+    this.endsSession = code === 'session_ended' || code === 'organization_changed';
   }
 }
 
-/** Calls one of the console's own routes. */
-export async function request(method, path, body) {
-  const headers = { accept: 'application/json', 'novo-console': localStorage.getItem(PROOF) ?? '' };
-  if (body) headers['content-type'] = 'application/json';
-  let response, reply;
+/**
+ * @param {unknown} error
+ * @param {string} code
+ * @returns {error is ApiError}
+ */
+export const hasCode = (error, code) => error instanceof ApiError && error.code === code;
+
+/**
+ * `api('PATCH /v1/agents/{id}', { id, body })`. A route outside `/v1` is the console's own.
+ * @template {keyof Api.Routes} Route
+ * @param {Route} route
+ * @param {Api.Arguments<Route>} request
+ */
+export const api = (route, ...request) =>
+  /** @type {Promise<Api.Reply<Route>>} */ (json(route, request[0]));
+
+/**
+ * One page of a list. `query` may come from the address, so the gateway checks it.
+ * @template {Api.ListRoute} Route
+ * @param {Route} route
+ * @param {object} query
+ */
+export const pageOf = (route, query) =>
+  /** @type {Promise<{ data: Api.Item<Route>[], hasMore: boolean, nextCursor: string | null }>} */ (
+    json(route, { query })
+  );
+
+/**
+ * Every item of a list.
+ * @template {Api.ListRoute} Route
+ * @param {Route} route
+ * @param {object} query
+ */
+export async function allOf(route, query = { limit: LONGEST_PAGE }) {
+  let page = await pageOf(route, query);
+  let items = page.data;
+  while (page.hasMore) {
+    page = await pageOf(route, { ...query, cursor: page.nextCursor });
+    items = items.concat(page.data);
+  }
+  return items;
+}
+
+/**
+ * The first item of a list that is wanted. It is usually near the start.
+ * @template {Api.ListRoute} Route
+ * @param {Route} route
+ * @param {(item: Api.Item<Route>) => unknown} isWanted
+ */
+export async function firstOf(route, isWanted) {
+  let page = await pageOf(route, { limit: SHORT_PAGE });
+  while (page.hasMore && !page.data.some(isWanted)) {
+    page = await pageOf(route, { limit: LONGEST_PAGE, cursor: page.nextCursor });
+  }
+  return page.data.find(isWanted);
+}
+
+/**
+ * A reply of any length, as a file.
+ * @param {keyof Api.Routes} route
+ * @param {object} query
+ */
+export const fileOf = (route, query) => send(route, { query }, (response) => response.blob());
+
+/** @param {object} query */
+export function queryString(query) {
+  const given = Object.entries(query).filter(([, value]) => value);
+  return new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+}
+
+/**
+ * @param {string} route
+ * @param {AnyRequest} request
+ */
+function json(route, request = {}) {
+  const patience = AbortSignal.timeout(
+    route.startsWith('GET') ? READ_PATIENCE_MS : WRITE_PATIENCE_MS,
+  );
+  return send(route, request, parsed, patience);
+}
+
+/**
+ * @template Result
+ * @param {string} route
+ * @param {AnyRequest} request
+ * @param {(response: Response) => Promise<Result>} read
+ * @param {AbortSignal} [signal]
+ */
+async function send(route, { id = '', query = {}, body }, read, signal) {
+  const [method = '', template = ''] = route.split(' ');
+  const path = template.replace(/^\/v1/, '/api/v1').replace('{id}', encodeURIComponent(id));
+  const search = queryString(query);
+  const isOpening = path.startsWith('/session') && method !== 'DELETE';
+  const headers = {
+    accept: 'application/json',
+    'content-type': 'application/json',
+    'novo-console': localStorage.getItem(PROOF) ?? '',
+    ...(organizationId && !isOpening && { 'novo-organization': organizationId }),
+  };
+  let refusal;
   try {
-    response = await fetch(ROOT + path, { method, headers, body: JSON.stringify(body) });
-    reply = JSON.parse(await response.text(), keepDigits);
+    const content = JSON.stringify(method === 'POST' ? (body ?? {}) : body);
+    const url = ROOT + path + (search && `?${search}`);
+    const response = await fetch(url, { method, headers, body: content, signal });
+    if (response.ok) return await read(response);
+    const { error } = /** @type {Api.ErrorReply} */ (await parsed(response));
+    refusal = new ApiError(response.status, response.status === 401 && !isOpening ? ENDED : error);
   } catch {
-    throw new ApiError(0, { message: 'the gateway does not answer. Check that it is running' });
+    throw new ApiError(0, method === 'GET' || ONLY_ASKS.test(route) ? SILENT : CUT);
   }
-  if (response.ok) return reply;
-  if (response.status === 401 && !path.startsWith('/session'))
-    dispatchEvent(new Event('signedout'));
-  throw new ApiError(response.status, reply.error);
+  if (refusal.endsSession) dispatchEvent(new Event('sessionchange'));
+  throw refusal;
 }
 
-/** A number that JavaScript would round is shown as it was written. */
-function keepDigits(_key, value, context) {
-  const isRounded = typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  return isRounded ? (context?.source ?? value) : value;
-}
-
-/** The REST API, by its paths below `/v1`. */
-export const api = {
-  get: (path, query = {}) => request('GET', `/api/v1${path}?${queryString(query)}`),
-  post: (path, body = {}) => request('POST', `/api/v1${path}`, body),
-  patch: (path, body) => request('PATCH', `/api/v1${path}`, body),
-  delete: (path) => request('DELETE', `/api/v1${path}`),
-
-  /** Every item of a list. */
-  async all(path, query = { limit: LONGEST_PAGE }) {
-    const items = [];
-    for (let page = { hasMore: true }; page.hasMore; items.push(...page.data)) {
-      page = await api.get(path, { ...query, cursor: page.nextCursor });
-    }
-    return items;
-  },
-
-  /** The first item of a list that is wanted. It is usually near the start. */
-  async find(path, isWanted) {
-    let page = await api.get(path, { limit: SHORT_PAGE });
-    while (page.hasMore && !page.data.some(isWanted)) {
-      page = await api.get(path, { limit: LONGEST_PAGE, cursor: page.nextCursor });
-    }
-    return page.data.find(isWanted);
-  },
+const SILENT = {
+  code: 'no_answer',
+  message: 'the gateway did not answer. Check your network, and that the gateway is running',
+};
+const CUT = {
+  code: 'no_answer',
+  message:
+    'the gateway did not answer, so this may or may not have been done. Check before you repeat it',
+};
+const ENDED = {
+  code: 'session_ended',
+  message:
+    'your session had ended, so nothing was done. Sign in and try again: what you typed is kept',
 };
 
-export function queryString(query) {
-  return new URLSearchParams(Object.entries(query).filter(([, value]) => value));
+/**
+ * A number that JavaScript would round is kept as it was written.
+ * @param {Response} response
+ * @returns {Promise<unknown>}
+ */
+async function parsed(response) {
+  /** @type {(key: string, value: unknown, context?: { source: string }) => unknown} */
+  const keepDigits = (_key, value, context) =>
+    typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER
+      ? (context?.source ?? value)
+      : value;
+  /** @type {unknown} */
+  const reply = JSON.parse(await response.text(), keepDigits);
+  return reply;
 }
 
-export async function signIn(path, body) {
-  localStorage.setItem(PROOF, (await request('POST', path, body)).proof);
+/**
+ * Binds this tab to the session's organization, unless it is bound to another.
+ * @param {Api.Session} session
+ */
+export function bindTo({ organization }) {
+  organizationId ||= organization.id;
+  return organizationId === organization.id;
 }
 
-export async function signOut() {
-  await request('DELETE', '/session');
+export function unbind() {
+  organizationId = '';
+}
+
+/** @param {{ proof: string }} signedIn */
+export function beginSession({ proof }) {
+  localStorage.setItem(PROOF, proof);
+  unbind();
+}
+
+export async function endSession() {
+  await api('DELETE /session');
   localStorage.removeItem(PROOF);
+  unbind();
 }
+
+// Tabs share one session, so another can end or replace it.
+addEventListener('storage', ({ key }) => {
+  if (key === PROOF) dispatchEvent(new Event('sessionchange'));
+});

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Which characters hide or reorder text: those that are drawn as nothing, unless one stands alone
 // where emoji or a script need it. The gateway's `text/hidden.rs` has the same rule.
 
@@ -28,7 +29,10 @@ const HIDDEN = new RegExp(
   'gu',
 );
 
-/** Cuts `text` into pieces. Those at odd places hide or reorder text, and the others do not. */
+/**
+ * Cuts `text` into pieces. Those at odd places hide or reorder text, and the others do not.
+ * @type {(text: string) => string[]}
+ */
 export function splitAtHidden(text) {
   const pieces = [];
   let end = 0;

@@ -1,50 +1,66 @@
 // How a screen refers to a resource.
 
-import { request } from './api.js';
+import { api } from './api.js';
 import { link } from './ui.js';
 
 const MOST_ASKED = 1000;
 /** How long a rename that was made elsewhere can go unseen. */
 const KEPT_MS = 60_000;
 
-/** For each id that was asked about, the promise of the answer that covers it. */
+/**
+ * For each id that was asked about, the answer that covers it.
+ * @type {Map<string, Promise<Api.Reply<'POST /names'>>>}
+ */
 const answers = new Map();
 
 export const forgetNames = () => answers.clear();
 setInterval(forgetNames, KEPT_MS);
 
+/** @param {string} id */
 export const shortId = (id) => id.replace(/_.+(.{6})$/, '_…$1');
 
+/** @param {Api.Named} resource */
 export const nameOf = (resource) => resource.name ?? shortId(resource.id);
 
-/** Returns a function from one of these ids to its name. Only agents and keys have one. */
+/**
+ * Returns a function from one of these ids to its name.
+ * @param {(string | null | undefined)[]} ids
+ * @returns {Promise<(id: string) => string>}
+ */
 export async function namer(ids) {
-  const wanted = [...new Set(ids)].filter((id) => /^(agent|key)_/.test(id));
+  const wanted = [...new Set(ids)].flatMap((id) => id ?? []);
   const missing = wanted.filter((id) => !answers.has(id));
   while (missing.length) ask(missing.splice(0, MOST_ASKED));
-  const covering = new Set(wanted.map((id) => answers.get(id)));
-  const names = Object.assign({}, ...(await Promise.all(covering)));
-  return (id) => id && (names[id] ?? shortId(id));
+  const covering = await Promise.all(new Set(wanted.flatMap((id) => answers.get(id) ?? [])));
+  const names = new Map(covering.flatMap((answer) => Object.entries(answer)));
+  return (id) => names.get(id) ?? shortId(id);
 }
 
+/** @param {string[]} ids */
 function ask(ids) {
-  const answer = request('POST', '/names', { ids });
+  const answer = api('POST /names', { body: { ids } });
   for (const id of ids) answers.set(id, answer);
   answer.catch(forgetNames);
 }
 
+/** @param {string} id */
 export const nameOfId = async (id) => (await namer([id]))(id);
 
 /** The id and name of every agent, in the order of their names, so that typing finds one. */
 export async function agentDirectory() {
-  const { compare } = new Intl.Collator('en', { numeric: true });
-  const agents = await request('GET', '/names/agents');
-  return agents.sort((one, other) => compare(one.name ?? one.id, other.name ?? other.id));
+  const collator = new Intl.Collator('en', { numeric: true });
+  const agents = await api('GET /names/agents');
+  return agents.sort((one, other) => collator.compare(one.name ?? one.id, other.name ?? other.id));
 }
 
-/** A link to `/section/id`, if there is an id. */
+/**
+ * A link to `/section/id`, if there is an id.
+ * @param {string} section
+ * @param {string | null | undefined} id
+ */
 export const idLink = (section, id) => id && link(`/${section}/${id}`, shortId(id));
 
+/** @type {(name: string, work: { agentId: string, runId: string }) => Child} */
 export const agentInRun = (name, { agentId, runId }) => [
   link(`/agents/${agentId}`, name),
   ' in ',

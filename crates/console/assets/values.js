@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Shows any JSON value whole: tool inputs, previews and results.
 
 import { h } from './dom.js';
@@ -5,6 +6,7 @@ import { code } from './ui.js';
 
 const LONGEST_INLINE_TEXT = 72;
 
+/** @type {(data: unknown) => HTMLElement} */
 export function value(data) {
   if (typeof data === 'string') return text(data);
   if (data === null || typeof data !== 'object' || !Object.keys(data).length) {

@@ -15,12 +15,16 @@ const FILES: &[(&str, &str, &str)] = files! {
     "image/svg+xml": "icon.svg";
     "text/css; charset=utf-8": "base.css" "components.css" "form.css" "frame.css" "screens.css";
     "text/javascript; charset=utf-8":
-        "api.js" "dom.js" "form.js" "hidden.js" "live.js" "main.js" "names.js" "router.js" "ui.js"
-        "snippets.js" "values.js"
+        "action.js" "api.js" "dialog.js" "dom.js" "frame.js" "hidden.js" "live.js" "main.js"
+        "messages.js" "names.js" "router.js" "sections.js" "snippets.js" "steady.js" "ui.js"
+        "values.js"
+        "form/changes.js" "form/drafts.js" "form/editor.js" "form/field.js" "form/fields.js"
+        "form/form.js"
         "pages/actions.js" "pages/adapter-kinds.js" "pages/adapters.js" "pages/agent-form.js"
         "pages/agent-tools.js" "pages/agents.js" "pages/approval-preview.js" "pages/approvals.js"
-        "pages/audit.js" "pages/connections.js" "pages/github-app.js" "pages/keys.js" "pages/runs.js"
-        "pages/setup.js" "pages/sign-in.js" "pages/usage.js";
+        "pages/audit.js" "pages/authorize.js" "pages/connections.js" "pages/github-app.js"
+        "pages/keys.js" "pages/outcomes.js" "pages/reach.js" "pages/runs.js" "pages/setup.js"
+        "pages/sign-in.js" "pages/timeline.js" "pages/usage.js";
 };
 
 /// Without them, a browser learns of each module only from the one that imports it.

@@ -2,19 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { ADMIN_KEY, api, withConsole } from './browser.mjs';
-
-// Registering calls nothing, and nothing listens here.
-const URL = 'http://127.0.0.1:1/novo';
-const operation = (operationId) => ({
-  operationId,
-  summary: operationId,
-  responses: { 200: { description: 'Done' } },
-});
-const spec = {
-  openapi: '3.0.3',
-  info: { title: 'Notes', version: '1' },
-  paths: { '/notes': { get: operation('list'), post: operation('add') } },
-};
+import { NOWHERE as URL, SPEC } from './fixtures.mjs';
 
 const only = async (path) => (await api('GET', `/v1/${path}`)).data[0];
 
@@ -41,9 +29,9 @@ await withConsole(
       await press('Register');
       await section(title).getByText(values.Name, { exact: true }).waitFor();
     };
-    const dismiss = async (text) => {
+    const dismiss = async (text, label = 'Close') => {
       await see(text);
-      await press('Close');
+      await press(label);
       await closed();
     };
     await open('/adapters');
@@ -80,7 +68,7 @@ await withConsole(
 
     await register(
       'HTTP connections',
-      { Name: 'notes', 'Or the description itself': JSON.stringify(spec), 'Base URL': URL },
+      { Name: 'notes', 'Or the description itself': SPEC, 'Base URL': URL },
       async () => {
         await choose('Authentication', 'A header of its own');
         await fill({ Header: 'X-Api-Key' });
@@ -96,7 +84,7 @@ await withConsole(
       await unfold('Advanced');
       await choose('If the hook fails', 'Ask a person');
     });
-    await dismiss('novo_sig_');
+    await dismiss('novo_sig_', 'Done');
     assert.equal((await only('tool-approval-hooks')).onHookError, 'pause');
     await register('Environments', {
       Name: 'staging',
@@ -104,11 +92,11 @@ await withConsole(
       'Signing secret': 'a-secret-of-our-own-choosing',
     });
     await register('Result handlers', { Name: 'archive', URL });
-    await dismiss('novo_sig_');
+    await dismiss('novo_sig_', 'Done');
 
     await press('Rotate', section('Environments'));
     await press('Rotate');
-    await dismiss('novo_sig_');
+    await dismiss('novo_sig_', 'Done');
     await press('Rotate', section('Secrets'));
     await fill({ 'New value': 'second-value' });
     await press('Rotate');
@@ -168,7 +156,7 @@ await withConsole(
     assert.equal(created.capabilities.http[0].connectionId, (await only('http-connections')).id);
     assert.equal(created.approvals.hookId, (await only('tool-approval-hooks')).id);
 
-    // Saving an untouched form changes nothing, not even what only the API can set.
+    // Saving an edit changes nothing else, not even what only the API can set.
     const git = { protectedPaths: [], merge: { requiredChecks: [], methods: ['rebase', 'merge'] } };
     const capabilities = {
       github: { ...created.capabilities.github, git, gatedTools: ['github_comment_issue'] },
@@ -182,7 +170,12 @@ await withConsole(
     await unfold('Skills and limits');
     await inspect('agent', 'GitHub writes (1)');
     await press('Save');
+    await see('There is nothing to save');
+    assert.deepEqual(await only('agents'), before);
+    await fill({ 'Branch prefix': 'bot/' });
+    await press('Save');
     await see('Saved');
+    before.capabilities.github.git.branchPrefix = 'bot/';
     const after = await only('agents');
     assert.deepEqual(after, {
       ...before,

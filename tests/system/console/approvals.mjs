@@ -30,7 +30,7 @@ const waiting = await call(...comment);
 await withConsole(
   async ({ page, open, signIn, see, press, fill, follow, unfold, choose, inspect, closed }) => {
     await open(`/approvals/${waiting.approvalId}`);
-    await inspect('sign-in', 'An agent is waiting');
+    await inspect('sign-in', 'An agent has asked');
     assert.ok(!(await page.content()).includes('Fixed'));
     await signIn(approver.key);
     await inspect('approval-comment', 'This request holds invisible characters');
@@ -141,7 +141,7 @@ await withConsole(
     await choose('Role', 'Approver: decides approvals');
     await press('Create the key');
     await inspect('key', 'novo_approver_');
-    await press('Close');
+    await press('Done');
     await closed();
     await press('Sign out');
     await see('An admin or approver key');

@@ -2,8 +2,10 @@
 // inspected screen is saved there in light, in dark and at a phone's width.
 
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { chromium } from 'playwright-core';
 
 export const { NOVO_URL, ADMIN_KEY } = process.env;
@@ -25,6 +27,15 @@ export async function api(method, path, body, key = ADMIN_KEY) {
   return reply;
 }
 
+/** Has the test that started this script do `step`, such as a change on GitHub. Gives its answer. */
+export async function cue(step) {
+  const answers = createInterface({ input: process.stdin });
+  console.log(step);
+  const [answer] = await once(answers, 'line');
+  answers.close();
+  return answer;
+}
+
 /** Runs `scenario`, and fails if a script threw or the content policy was broken on the way. */
 export async function withConsole(scenario) {
   const executablePath = PATH.split(delimiter)
@@ -35,15 +46,22 @@ export async function withConsole(scenario) {
     executablePath,
     args: ['--disable-gpu', '--disable-quic'],
   });
-  const page = await browser.newPage({ viewport: DESK });
-  page.setDefaultTimeout(PATIENCE_MS);
+  const context = await browser.newContext({ viewport: DESK });
   const faults = [];
-  page.on('pageerror', (error) => faults.push(error.stack));
-  page.on('console', (message) => {
-    if (/Content Security Policy|Trusted/.test(message.text())) faults.push(message.text());
-  });
+  const newTab = async () => {
+    const tab = await context.newPage();
+    tab.setDefaultTimeout(PATIENCE_MS);
+    tab.on('pageerror', (error) => faults.push(error.stack));
+    tab.on('console', (message) => {
+      const isFault = /Content Security Policy|Trusted|^\w*Error/.test(message.text());
+      if (isFault) faults.push(message.text());
+    });
+    return { ...person(tab), newTab };
+  };
+  const first = await newTab();
+  const { page } = first;
   try {
-    await scenario(person(page));
+    await scenario(first);
     assert.deepEqual(faults, []);
   } catch (error) {
     console.error(faults, page.url(), await page.locator('body').innerText());
@@ -57,13 +75,23 @@ export async function withConsole(scenario) {
 function person(page) {
   const scope = page.locator('dialog[open], body:not(:has(dialog[open]))');
   const field = (label) => scope.getByLabel(label, { exact: true }).filter({ visible: true });
-  const press = (name, within = scope) => within.getByRole('button', { name, exact: true }).click();
+  const button = (name, within = scope) => within.getByRole('button', { name, exact: true });
   const see = (text) => scope.getByText(text).filter({ visible: true }).first().waitFor();
   return {
     page,
     field,
-    press,
+    button,
     see,
+    press: (name, within) => button(name, within).click(),
+    row: (text) => scope.getByRole('listitem').filter({ hasText: text }),
+    /** Moves to a screen as the Back button does, which is much cheaper than loading the page. */
+    async visit(path) {
+      await page.evaluate((address) => {
+        history.pushState(null, '', address);
+        dispatchEvent(new Event('popstate'));
+      }, `/console${path}`);
+      await page.locator('body:not(.loading)').waitFor();
+    },
     open: (path) => page.goto(`${NOVO_URL}/console${path}`),
     follow: (name) => scope.getByRole('link', { name }).first().click(),
     unfold: (title) => scope.locator('summary', { hasText: title }).first().click(),
@@ -74,7 +102,8 @@ function person(page) {
     },
     async signIn(key) {
       await field('Key').fill(key);
-      await page.keyboard.press('Enter');
+      await button('Sign in').click({ trial: true });
+      await field('Key').press('Enter');
       await see('Sign out');
     },
     async inspect(name, text) {

@@ -50,6 +50,7 @@ await withConsole(async ({ page, fill, press, see, follow, choose, field, inspec
   const message = { jsonrpc: '2.0', id: 1, method: 'tools/call', params };
   const call = async () =>
     (await api('POST', '/mcp', message, headers.Authorization.split(' ')[1])).result;
+  await press('Done');
   const waiting = await call();
   await page.goto(waiting.content[0].text.match(/http\S+\/approvals\/\w+/)[0]);
   await press('Approve');
@@ -73,7 +74,7 @@ await withConsole(async ({ page, fill, press, see, follow, choose, field, inspec
   await page.keyboard.press('Escape');
   await closed();
   await press('Repair');
-  await inspect('connection-repair', 'send this link to an owner');
+  await inspect('connection-repair', 'send a link to an owner');
   await press('Continue on GitHub');
   await confirmOnGithub();
   await see('acme/app');

@@ -55,7 +55,7 @@ await withConsole(async ({ page, open, signIn, see, press, fill, follow, choose,
   assert.equal(sentTo('/v1/agents').length + sentTo('/v1/approvals').length, 0);
 
   await follow('Set up');
-  await see('elder is ready');
+  await see('elder is enabled');
   await choose('Agent', 'worker 500');
   await press('Create a key');
   await see('Claude Code: run');

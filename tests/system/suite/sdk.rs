@@ -86,7 +86,7 @@ async fn run_connected(setup: Setup, file: &str) {
 async fn the_generated_description_and_types_are_current() {
     let world = World::start().await;
     expect_generated("openapi.json", &world.admin.anonymous().get("/openapi.json").await.text);
-    for name in ["types", "resources"] {
+    for name in ["types", "resources", "routes"] {
         let source = node(&["scripts/generate.js", name], &[]).await;
         expect_generated(&format!("src/generated/{name}.ts"), &source);
     }

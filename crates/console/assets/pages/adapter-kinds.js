@@ -1,46 +1,55 @@
 // What sets the seven resources apart. `adapters.js` does everything else, once.
-//
-// `fields` and `advanced` get the field makers, the organization's Secrets and whether the resource
-// is new. `rotation` names what can be rotated, and `isTestable` says that it offers tools.
 
-import { OMIT, choices, fixed, pair, when } from '../form.js';
-import { count } from '../ui.js';
+import { allOf } from '../api.js';
+import { OMIT, pair } from '../form/fields.js';
 
-const SECRET_INPUT = { rows: 2, class: 'masked' };
+/**
+ * @typedef {Api.ToolServer | Api.HttpConnection | Api.ApprovalHook | Api.Environment
+ *   | Api.ResultHandler | Api.Secret | Api.SecretContext} Adapter
+ * @typedef {Api.ToolServerInput & Api.HttpConnectionInput & Api.ApprovalHookInput
+ *   & Api.EnvironmentInput & Api.SecretInput & Api.SecretContextInput} AdapterInput
+ * @typedef {import('../form/fields.js').Fields<AdapterInput>} AdapterFields
+ * @typedef {Api.RotateSigningSecret & Api.RotateValue} Rotation
+ * @typedef {'environments' | 'result-handlers' | 'tool-approval-hooks'} SigningPath
+ *
+ * @typedef {object} Kind
+ * @property {SigningPath | 'tool-servers' | 'http-connections' | 'secrets' | 'secret-contexts'} path
+ * @property {Adapter['object']} object
+ * @property {string} noun
+ * @property {string} title
+ * @property {string} purpose
+ * @property {(f: AdapterFields, context: { secrets: Record<string, string>, isNew: boolean }) => Child} fields
+ * @property {(f: AdapterFields) => Child} [advanced]
+ * @property {`POST /v1/${'tool-servers' | 'http-connections'}/{id}/test`} [test]
+ * @property {`POST /v1/${SigningPath}/{id}/rotate-secret` | 'POST /v1/secrets/{id}/rotate'} [rotate]
+ * @property {(f: import('../form/fields.js').Fields<Rotation>) => Child} [rotationFields]
+ */
 
-const SIGNING = {
-  detail: ({ url }) => url,
-  fields: (f, { isNew }) => [
-    urlField(f),
-    isNew &&
-      f.area('secret', 'Signing secret', {
-        ...SECRET_INPUT,
-        hint: 'Leave it empty to have one generated',
-      }),
+const GENERATED = { hint: 'Leave it empty to have one generated' };
+
+/** @type {(path: SigningPath) => Pick<Kind, 'path' | 'fields' | 'rotate' | 'rotationFields'>} */
+const signing = (path) => ({
+  path,
+  fields: (f, { isNew }) => [urlField(f), isNew && f.secret('secret', 'Signing secret', GENERATED)],
+  rotate: `POST /v1/${path}/{id}/rotate-secret`,
+  rotationFields: (f) => [
+    f.secret('secret', 'New signing secret', GENERATED),
+    f.number('overlapSeconds', 'Overlap in seconds', {
+      placeholder: '86400',
+      hint: 'For this long, callbacks are signed with both secrets',
+    }),
   ],
-  rotation: {
-    route: 'rotate-secret',
-    fields: (f) => [
-      f.area('secret', 'New signing secret', {
-        ...SECRET_INPUT,
-        hint: 'Leave it empty to have one generated',
-      }),
-      f.number('overlapSeconds', 'Overlap in seconds', {
-        placeholder: 86400,
-        hint: 'For this long, callbacks are signed with both secrets',
-      }),
-    ],
-  },
-};
+});
 
+/** @type {Kind[]} */
 export const KINDS = [
   {
     path: 'tool-servers',
+    object: 'tool_server',
     noun: 'tool server',
     title: 'Tool servers',
     purpose: 'MCP servers whose tools agents can call.',
-    isTestable: true,
-    detail: ({ url }) => url,
+    test: 'POST /v1/tool-servers/{id}/test',
     fields: (f, { secrets }) => [urlField(f), authFields(f, secrets)],
     advanced: (f) => [
       f.lines('allowedTools', 'Allowed tools', {
@@ -51,25 +60,25 @@ export const KINDS = [
   },
   {
     path: 'http-connections',
+    object: 'http_connection',
     noun: 'HTTP connection',
     title: 'HTTP connections',
     purpose: 'OpenAPI operations, offered as tools.',
-    isTestable: true,
-    detail: ({ baseUrl, specUrl }) => baseUrl ?? specUrl ?? 'From a pasted description',
+    test: 'POST /v1/http-connections/{id}/test',
     fields: (f, { secrets, isNew }) => [
-      f.text('specUrl', 'URL of the description', {
-        type: 'url',
+      f.url('specUrl', 'URL of the description', {
         placeholder: 'https://api.example.com/openapi.json',
       }),
-      when(
-        ({ specUrl }) => !specUrl,
+      f.when(
+        'specUrl',
+        (url) => !url,
         f.area('spec', 'Or the description itself', {
           empty: OMIT,
-          class: 'mono',
+          attributes: { class: 'mono' },
           hint: isNew ? 'JSON or YAML' : 'Leave it empty to keep the stored one',
         }),
       ),
-      f.text('baseUrl', 'Base URL', { type: 'url', hint: "Left empty, the description's own" }),
+      f.url('baseUrl', 'Base URL', { hint: "Left empty, the description's own" }),
       authFields(f, secrets),
     ],
     advanced: (f) => [
@@ -80,8 +89,8 @@ export const KINDS = [
     ],
   },
   {
-    ...SIGNING,
-    path: 'tool-approval-hooks',
+    ...signing('tool-approval-hooks'),
+    object: 'tool_approval_hook',
     noun: 'approval hook',
     title: 'Approval hooks',
     purpose: "Your code reviews writes in a person's place.",
@@ -93,75 +102,84 @@ export const KINDS = [
       }),
   },
   {
-    ...SIGNING,
-    path: 'environments',
+    ...signing('environments'),
+    object: 'environment',
     noun: 'environment',
     title: 'Environments',
     purpose: "Your server hosts an agent's files and shell.",
-    advanced: () => fixed('type', 'http_workspace'),
   },
   {
-    ...SIGNING,
-    path: 'result-handlers',
+    ...signing('result-handlers'),
+    object: 'result_handler',
     noun: 'result handler',
     title: 'Result handlers',
     purpose: 'Your server keeps artifacts and oversized results.',
   },
   {
     path: 'secrets',
+    object: 'secret',
     noun: 'Secret',
     title: 'Secrets',
     purpose: 'Credentials for adapters. They are sealed, and never shown again.',
-    fields: (f, { isNew }) =>
-      isNew && f.area('value', 'Value', { ...SECRET_INPUT, required: true }),
-    rotation: {
-      route: 'rotate',
-      fields: (f) => f.area('value', 'New value', { ...SECRET_INPUT, required: true }),
-    },
+    fields: (f, { isNew }) => isNew && f.secret('value', 'Value', { required: true }),
+    rotate: 'POST /v1/secrets/{id}/rotate',
+    rotationFields: (f) => f.secret('value', 'New value', { required: true }),
   },
   {
     path: 'secret-contexts',
+    object: 'secret_context',
     noun: 'secret context',
     title: 'Secret contexts',
     purpose: "Secrets that a sandbox's commands get as variables.",
-    detail: ({ secrets }) => secrets.map(({ env }) => env).join(', ') || count(0, 'variable'),
     fields: (f, { secrets }) =>
       f.list('secrets', 'Variables', 'Add a variable', (row) =>
         pair(
           row.text('env', 'Variable', { required: true, placeholder: 'NPM_TOKEN' }),
-          secretField(row, 'secretId', secrets),
+          row.select('secretId', 'Secret', secrets, oneOf(secrets)),
         ),
       ),
   },
 ];
 
+/** @returns {Promise<Adapter[]>} */
+export async function allAdapters() {
+  return (await Promise.all(KINDS.map(({ path }) => allOf(`GET /v1/${path}`)))).flat();
+}
+
+/** @param {AdapterFields} f */
 function urlField(f) {
-  return f.text('url', 'URL', { type: 'url', required: true, placeholder: 'https://' });
+  return f.url('url', 'URL', { required: true, placeholder: 'https://' });
 }
 
-function secretField(f, name, secrets) {
-  return f.select(name, 'Secret', choices(secrets), {
-    required: true,
-    hint: !secrets.length && 'Register a Secret first',
-  });
+/** @param {Record<string, string>} secrets */
+function oneOf(secrets) {
+  const hint =
+    !Object.keys(secrets).length && 'Register a Secret first. This form keeps your edits';
+  return { required: true, hint };
 }
 
+/**
+ * @param {AdapterFields} f
+ * @param {Record<string, string>} secrets
+ */
 function authFields(f, secrets) {
   return [
-    fixed('auth', null),
+    f.fixed('auth', null),
     f.select('auth.type', 'Authentication', {
       '': 'None',
       bearer: 'Bearer token',
       header: 'A header of its own',
     }),
-    when(
-      ({ auth }) => auth?.type === 'header',
+    f.when(
+      'auth.type',
+      'header',
       f.text('auth.name', 'Header', { required: true, placeholder: 'X-Api-Key' }),
     ),
-    when(({ auth }) => auth?.type, secretField(f, 'auth.secretId', secrets)),
+    f.when('auth.type', Boolean, f.select('auth.secretId', 'Secret', secrets, oneOf(secrets))),
   ];
 }
 
+/** @param {AdapterFields} f */
 function gateFields(f) {
   return [
     f.text('requiredSkill', 'Required skill', {

@@ -1,9 +1,19 @@
 // The fields of an agent.
 
-import { OMIT, advanced, choices, fieldsOf, fixed, pair, when } from '../form.js';
-import { card } from '../ui.js';
+import { OMIT, advanced, choices, pair } from '../form/fields.js';
+import { badge, card } from '../ui.js';
+
+/**
+ * @typedef {import('../form/fields.js').Fields<Api.AgentConfigInput>} AgentFields
+ * @typedef {object} Resources What an agent can be given.
+ * @property {Api.GithubConnection[]} connections
+ * @property {import('./adapter-kinds.js').Adapter[]} adapters
+ */
 
 const GITHUB = 'capabilities.github';
+const GIT = 'capabilities.github.git';
+/** The gateway's default. It is shown, so that a path that is typed adds to it. */
+const PROTECTED_BY_DEFAULT = ['.github/workflows/**'];
 const APPROVAL_MODES = {
   always: 'Ask before each write',
   once: 'Ask once for each tool and run',
@@ -15,13 +25,39 @@ export const GITHUB_WORKSPACES = {
 };
 const ONE_TOOL_A_LINE = 'One tool name on each line';
 
-/** `resources` holds the organization's connections and adapters, under their API paths. */
-export function agentFields(agent, resources) {
-  const initial = structuredClone({ ...agent, ui: modesOf(agent) });
-  initial.artifacts ??= { export: true, overflow: true };
-  initial.workspace = { filesystem: true, shell: true, ...agent.workspace };
-  if (initial.ui.checks === 'all') delete initial.capabilities.github?.git?.merge.requiredChecks;
-  const f = fieldsOf(initial);
+/**
+ * What the fields show at first. Under `ui` are the choices that the API expresses by a shape.
+ * @param {Api.AgentConfigInput} agent
+ */
+export function startOf(agent) {
+  const github = agent.capabilities?.github;
+  const git = { protectedPaths: PROTECTED_BY_DEFAULT, ...github?.git };
+  const checks = git.merge?.requiredChecks;
+  const named = Array.isArray(checks) ? checks : undefined;
+  const network = agent.workspace?.type === 'managed' ? agent.workspace.network : undefined;
+  return {
+    ...agent,
+    capabilities: {
+      ...agent.capabilities,
+      github: { ...github, git: { ...git, merge: { ...git.merge, requiredChecks: named } } },
+    },
+    ui: {
+      repositories: github?.repositories ? 'some' : 'all',
+      tools: (github?.allowedTools && 'only') ?? (github?.blockedTools && 'except') ?? 'all',
+      checks: named ? 'named' : 'all',
+      network: typeof network === 'boolean' ? (network ? 'public' : 'none') : network && 'listed',
+    },
+  };
+}
+
+/**
+ * @param {AgentFields} f
+ * @param {Api.AgentConfigInput} agent
+ * @param {Resources} resources
+ */
+export function agentFields(f, agent, { connections, adapters }) {
+  /** @type {Offered} */
+  const offered = (kind) => choices(adapters.filter(({ object }) => object === kind));
   return [
     card(
       null,
@@ -30,206 +66,244 @@ export function agentFields(agent, resources) {
         empty: '',
         hint: "Each run starts with these, then the repository's own",
       }),
-      f.check('enabled', 'Enabled'),
+      f.check('enabled', 'Enabled', { byDefault: true }),
     ),
-    card('GitHub', githubFields(f, resources['github-connections'], agent.capabilities.github)),
-    card('Workspace', workspaceFields(f, resources)),
-    card('Adapters', adapterFields(f, resources)),
+    card('GitHub', githubFields(f, connections, agent.capabilities?.github?.repositories ?? [])),
+    card('Workspace', workspaceFields(f, offered)),
+    card('Adapters', adapterFields(f, offered)),
     card(null, advanced('Skills and limits', skillFields(f), limitFields(f))),
   ];
 }
 
-/** The choices that the API expresses by a field's shape. */
-function modesOf({ workspace, capabilities: { github } }) {
-  const network = workspace?.network;
-  return {
-    repositories: github?.repositories ? 'some' : 'all',
-    tools: (github?.allowedTools && 'only') || (github?.blockedTools && 'except') || 'all',
-    checks: Array.isArray(github?.git?.merge.requiredChecks) ? 'named' : 'all',
-    network: network?.allow ? 'listed' : { true: 'public', false: 'none' }[network],
-  };
-}
+/** @typedef {(kind: Resources['adapters'][number]['object']) => Record<string, string>} Offered */
 
-export function repositoryFields(f, connection) {
-  const granted = Object.fromEntries(connection.access.repositories.map((name) => [name, name]));
-  return [
-    f.select('ui.repositories', 'Repositories', {
-      all: 'All that the connection grants',
-      some: 'Only some',
-    }),
-    when(
-      ({ ui }) => ui?.repositories === 'some',
-      f.checklist(`${GITHUB}.repositories`, 'Its repositories', granted),
-    ),
+export const REPOSITORY_MODES = { all: 'All that the connection grants', some: 'Only some' };
+
+/**
+ * @param {AgentFields} f
+ * @param {Api.GithubConnection} connection
+ * @param {string[]} chosen
+ */
+export function repositoryField(f, { id, access }, chosen = []) {
+  const granted = new Set(access.repositories.map((name) => name.toLowerCase()));
+  /** @type {(name: string) => [string, Child]} */
+  const choice = (name) => [
+    name,
+    [name, !granted.has(name.toLowerCase()) && badge('pending', 'Not in the grant')],
   ];
-}
-
-function githubFields(f, connections, stored) {
-  const github = (values) => values.capabilities.github;
-  return [
-    fixed(GITHUB, null),
-    f.select(`${GITHUB}.connectionId`, 'Connection', { '': 'None', ...choices(connections) }),
-    connections.map((each) =>
-      when((values) => github(values)?.connectionId === each.id, repositoryFields(f, each)),
-    ),
-    when(
-      (values) => github(values)?.connectionId,
-      f.select(`${GITHUB}.approval`, 'Approval', APPROVAL_MODES),
-      f.select('ui.tools', 'Tools', { all: 'All', only: 'Only some', except: 'All but some' }),
-      when(
-        ({ ui }) => ui.tools === 'only',
-        f.lines(`${GITHUB}.allowedTools`, 'Allowed tools', { empty: [], hint: ONE_TOOL_A_LINE }),
-      ),
-      when(
-        ({ ui }) => ui.tools === 'except',
-        f.lines(`${GITHUB}.blockedTools`, 'Blocked tools', { hint: ONE_TOOL_A_LINE }),
-      ),
-      extendedToolsField(stored?.extendedTools),
-      advanced(
-        'Branches, paths and merging',
-        when(
-          (values) => github(values)?.approval !== 'never',
-          f.lines(`${GITHUB}.gatedTools`, 'Ask only for these tools', {
-            hint: 'Left empty, every write asks',
-          }),
-        ),
-        gitFields(f, stored?.git),
-      ),
-    ),
-  ];
-}
-
-/** Until a choice is stored, the box starts ticked for a local agent and empty for any other. */
-function extendedToolsField(stored) {
-  const box = (extendedTools) =>
-    fieldsOf({ capabilities: { github: { extendedTools } } }).check(
-      `${GITHUB}.extendedTools`,
-      'Add the extended tools',
-    );
-  if (stored !== undefined) return box(stored);
-  return [true, false].map((isLocal) =>
-    when(({ workspace }) => (workspace?.type === 'local') === isLocal, box(isLocal)),
+  const offered = Object.fromEntries([...chosen, ...access.repositories].map(choice));
+  return f.when(
+    'ui.repositories',
+    'some',
+    f.checklist(`${GITHUB}.repositories`, 'Its repositories', offered, { key: id }),
   );
 }
 
-function gitFields(f, storedRules) {
-  const git = `${GITHUB}.git`;
-  // Stored rules show the default paths, so there an empty field means what it looks like.
-  const paths = storedRules
-    ? { empty: [], hint: 'Patterns as in `.gitignore`. Left empty, nothing is protected' }
-    : {
-        empty: OMIT,
-        hint: 'Patterns as in `.gitignore`. Left empty, workflow files are protected',
-      };
+/**
+ * @param {AgentFields} f
+ * @param {Api.GithubConnection[]} connections
+ * @param {string[]} repositories
+ */
+function githubFields(f, connections, repositories) {
+  return [
+    f.fixed(GITHUB, null),
+    f.select(
+      `${GITHUB}.connectionId`,
+      'Connection',
+      { '': 'None', ...choices(connections) },
+      {
+        hint: !connections.length && 'There is none yet. Make one under Connections',
+      },
+    ),
+    f.when(
+      `${GITHUB}.connectionId`,
+      Boolean,
+      f.select('ui.repositories', 'Repositories', REPOSITORY_MODES),
+      connections.map((each) =>
+        f.when(`${GITHUB}.connectionId`, each.id, repositoryField(f, each, repositories)),
+      ),
+      f.select(`${GITHUB}.approval`, 'Approval', APPROVAL_MODES),
+      f.select('ui.tools', 'Tools', { all: 'All', only: 'Only some', except: 'All but some' }),
+      f.when(
+        'ui.tools',
+        'only',
+        f.lines(`${GITHUB}.allowedTools`, 'Allowed tools', { empty: [], hint: ONE_TOOL_A_LINE }),
+      ),
+      f.when(
+        'ui.tools',
+        'except',
+        f.lines(`${GITHUB}.blockedTools`, 'Blocked tools', { hint: ONE_TOOL_A_LINE }),
+      ),
+      extendedToolsFields(f),
+      advanced(
+        'Branches, paths and merging',
+        f.when(
+          `${GITHUB}.approval`,
+          (mode) => mode !== 'never',
+          f.lines(`${GITHUB}.gatedTools`, 'Ask only for these tools', {
+            hint: 'Every other write then passes unasked. Left empty, every write asks',
+          }),
+        ),
+        gitFields(f),
+      ),
+    ),
+  ];
+}
+
+/**
+ * Until a choice is stored, the box starts ticked for a local agent and empty for any other.
+ * @param {AgentFields} f
+ */
+function extendedToolsFields(f) {
+  return [true, false].map((isLocal) =>
+    f.when(
+      'workspace.type',
+      (type) => (type === 'local') === isLocal,
+      f.check(`${GITHUB}.extendedTools`, 'Add the extended tools', {
+        byDefault: isLocal,
+        key: String(isLocal),
+      }),
+    ),
+  );
+}
+
+/** @param {AgentFields} f */
+function gitFields(f) {
   const checks = { all: 'All that are reported, and at least one', named: 'Those that I name' };
   return [
-    f.text(`${git}.branchPrefix`, 'Branch prefix', { empty: OMIT, placeholder: 'novo/' }),
-    f.lines(`${git}.baseBranches`, 'Base branches', {
+    f.text(`${GIT}.branchPrefix`, 'Branch prefix', { empty: OMIT, placeholder: 'novo/' }),
+    f.lines(`${GIT}.baseBranches`, 'Base branches', {
       empty: [],
-      hint: "Left empty, the repository's default branch",
+      hint: "Only these. Left empty, the repository's default branch",
     }),
-    f.lines(`${git}.protectedPaths`, 'Protected paths', paths),
+    f.lines(`${GIT}.protectedPaths`, 'Protected paths', {
+      empty: [],
+      hint: 'Patterns as in `.gitignore`, one on each line. Left empty, nothing is protected',
+    }),
     f.select('ui.checks', 'Checks that a merge needs', checks),
-    when(
-      ({ ui }) => ui.checks === 'named',
-      f.lines(`${git}.merge.requiredChecks`, 'Required checks', {
+    f.when(
+      'ui.checks',
+      'named',
+      f.lines(`${GIT}.merge.requiredChecks`, 'Required checks', {
         empty: [],
         hint: 'Left empty, a merge needs none',
       }),
     ),
     f.checklist(
-      `${git}.merge.methods`,
+      `${GIT}.merge.methods`,
       'Ways to merge',
       { merge: 'Merge commit', squash: 'Squash', rebase: 'Rebase' },
       { empty: OMIT, hint: 'With none ticked, all are allowed' },
     ),
-    f.check(`${git}.merge.allowUnowned`, 'May merge branches that others pushed'),
+    f.check(`${GIT}.merge.allowUnowned`, 'May merge branches that others pushed'),
   ];
 }
 
-function workspaceFields(f, resources) {
+/**
+ * @param {AgentFields} f
+ * @param {Offered} offered
+ */
+function workspaceFields(f, offered) {
   const networks = {
     '': "The operator's list of hosts",
     listed: 'Hosts that I name',
     public: 'Every public address',
     none: 'None',
   };
-  const network = (mode, content) => when(({ ui }) => ui?.network === mode, content);
   return [
-    fixed('workspace', null),
+    f.fixed('workspace', null),
     f.select(
       'workspace.type',
       'Files and shell',
       { '': 'None', ...GITHUB_WORKSPACES, remote: 'An environment of yours' },
       { hint: 'GitHub needs its own or the sandbox. With its own, it uses `git` and `gh`' },
     ),
-    when(
-      ({ workspace }) => workspace?.type === 'managed',
-      pair(f.check('workspace.filesystem', 'File tools'), f.check('workspace.shell', 'Shell')),
+    f.when(
+      'workspace.type',
+      'managed',
+      pair(
+        f.check('workspace.filesystem', 'File tools', { byDefault: true }),
+        f.check('workspace.shell', 'Shell', { byDefault: true }),
+      ),
       f.select('ui.network', 'Network', networks),
-      network(
+      f.when(
+        'ui.network',
         'listed',
         f.lines('workspace.network.allow', 'Hosts', {
           empty: [],
           placeholder: 'registry.example.com',
+          hint: "In place of the operator's list",
         }),
       ),
-      network('public', fixed('workspace.network', true)),
-      network('none', fixed('workspace.network', false)),
-      f.checklist(
-        'workspace.secretContextIds',
-        'Secret contexts',
-        choices(resources['secret-contexts']),
-      ),
+      f.when('ui.network', 'public', f.fixed('workspace.network', true)),
+      f.when('ui.network', 'none', f.fixed('workspace.network', false)),
+      f.checklist('workspace.secretContextIds', 'Secret contexts', offered('secret_context')),
     ),
-    when(
-      ({ workspace }) => workspace?.type === 'remote',
-      f.select('workspace.environmentId', 'Environment', choices(resources.environments), {
-        required: true,
-      }),
+    f.when(
+      'workspace.type',
+      'remote',
+      f.select(
+        'workspace.environmentId',
+        'Environment',
+        offered('environment'),
+        oneOf(offered('environment')),
+      ),
     ),
   ];
 }
 
-function adapterFields(f, resources) {
-  const attachment = (name, label, path) => (row) =>
-    pair(
-      row.select(name, label, choices(resources[path]), { required: true }),
-      row.select('approval', 'Approval', APPROVAL_MODES),
-    );
+/**
+ * The options of a field that must name an adapter.
+ * @param {Record<string, string>} adapters
+ */
+const oneOf = (adapters) => ({
+  required: true,
+  hint:
+    !Object.keys(adapters).length &&
+    'Register one under Adapters first. This form keeps your edits',
+});
+
+/**
+ * @param {AgentFields} f
+ * @param {Offered} offered
+ */
+function adapterFields(f, offered) {
+  const [servers, apis] = [offered('tool_server'), offered('http_connection')];
   return [
-    f.list(
-      'capabilities.toolServers',
-      'Tool servers',
-      'Attach a tool server',
-      attachment('toolServerId', 'Tool server', 'tool-servers'),
+    f.list('capabilities.toolServers', 'Tool servers', 'Attach a tool server', (row) =>
+      pair(
+        row.select('toolServerId', 'Tool server', servers, oneOf(servers)),
+        row.select('approval', 'Approval', APPROVAL_MODES),
+      ),
     ),
-    f.list(
-      'capabilities.http',
-      'HTTP connections',
-      'Attach an HTTP connection',
-      attachment('connectionId', 'HTTP connection', 'http-connections'),
+    f.list('capabilities.http', 'HTTP connections', 'Attach an HTTP connection', (row) =>
+      pair(
+        row.select('connectionId', 'HTTP connection', apis, oneOf(apis)),
+        row.select('approval', 'Approval', APPROVAL_MODES),
+      ),
     ),
-    fixed('approvals', null),
+    f.fixed('approvals', null),
     f.select('approvals.hookId', 'Who decides approvals', {
       '': 'A person',
-      ...choices(resources['tool-approval-hooks']),
+      ...offered('tool_approval_hook'),
     }),
-    fixed('artifacts', null),
+    f.fixed('artifacts', null),
     f.select('artifacts.resultHandlerId', 'Result handler', {
       '': 'None',
-      ...choices(resources['result-handlers']),
+      ...offered('result_handler'),
     }),
-    when(
-      ({ artifacts }) => artifacts?.resultHandlerId,
+    f.when(
+      'artifacts.resultHandlerId',
+      Boolean,
       pair(
-        f.check('artifacts.export', 'Export artifacts'),
-        f.check('artifacts.overflow', 'Archive oversized results'),
+        f.check('artifacts.export', 'Export artifacts', { byDefault: true }),
+        f.check('artifacts.overflow', 'Archive oversized results', { byDefault: true }),
       ),
     ),
   ];
 }
 
+/** @param {AgentFields} f */
 function skillFields(f) {
   return f.list('skills', 'Skills', 'Add a skill', (row) => [
     pair(
@@ -240,7 +314,9 @@ function skillFields(f) {
   ]);
 }
 
+/** @param {AgentFields} f */
 function limitFields(f) {
+  /** @type {(name: keyof Api.Limits, label: string) => Child} */
   const limit = (name, label) => f.number(`limits.${name}`, label, { placeholder: 'No limit' });
   return [
     pair(limit('callsPerRun', 'Calls in a run'), limit('callsPerDay', 'Calls in a day')),

@@ -1,69 +1,87 @@
 // The tools that the agent editor's form would give, as the gateway works them out.
 
-import { request } from '../api.js';
+import { api } from '../api.js';
 import { fill, h } from '../dom.js';
-import { valuesOf } from '../form.js';
+import { bodyOf, labelsOf } from '../form/form.js';
+import { explain } from '../messages.js';
 import { code, muted, notice, prose } from '../ui.js';
 
 const DELAY_MS = 200;
-const SOURCES = {
-  GitHub: /^github_/,
-  Workspace: /^(shell|(read|write|edit)_file|(list|search)_files)$/,
-  'Adapters and skills': /./,
-};
+const WORKSPACE_TOOL = /^(shell|(read|write|edit)_file|(list|search)_files)$/;
+const TITLES = ['Adapters and others', 'Workspace', 'GitHub writes', 'GitHub reads', 'Left out'];
 
+/** @param {HTMLElement} editor */
 export function toolPreview(editor) {
-  const panel = h('aside.card.tools', { 'aria-label': 'Resulting tools' });
-  const show = (content) => fill(panel, h('h2', {}, 'Resulting tools'), content);
-  let asked, timer;
+  const switchedOff = notice('warn', 'It has none of these while it is not enabled.');
+  const tools = h('div.stack', {}, muted('Working them out…'));
+  let asked = '';
+  let timer = 0;
   // The gateway asks attached servers, so it is not asked about fields that change no tool.
   const update = async () => {
-    const { workspace, capabilities, skills, artifacts } = valuesOf(editor);
-    const config = { workspace, capabilities, skills, artifacts };
-    const question = JSON.stringify(config);
+    const { enabled, workspace, capabilities, skills, artifacts } =
+      /** @type {Api.AgentConfigInput} */ (bodyOf(editor));
+    switchedOff.hidden = enabled ?? true;
+    const body = { workspace, capabilities, skills, artifacts };
+    const question = JSON.stringify(body);
     if (question === asked) return;
     asked = question;
-    const answer = request('POST', '/tool-preview', config);
-    const content = await answer.then(groups, (error) => muted(prose(error.message)));
-    if (question === asked) show(content);
+    try {
+      const preview = await api('POST /tool-preview', { body });
+      if (question === asked) fill(tools, groups(preview));
+    } catch (error) {
+      if (question !== asked) return;
+      asked = '';
+      fill(tools, muted(explain(error, { labelOf: labelsOf(editor) })));
+    }
   };
-  editor.addEventListener('input', () => {
+  const schedule = () => {
     clearTimeout(timer);
-    timer = setTimeout(update, DELAY_MS);
-  });
-  update();
-  return show(muted('Working them out…'));
+    timer = setTimeout(() => void update(), DELAY_MS);
+  };
+  editor.addEventListener('input', schedule);
+  editor.addEventListener('restart', schedule);
+  void update();
+  const title = 'Resulting tools';
+  return h('aside.card.tools', { 'aria-label': title }, h('h2', {}, title), switchedOff, tools);
 }
 
+/** @param {Api.ToolAvailability} tool */
+function titleOf({ name, effect, available }) {
+  if (!available) return 'Left out';
+  if (name.startsWith('github_')) return `GitHub ${effect}s`;
+  return WORKSPACE_TOOL.test(name) ? 'Workspace' : 'Adapters and others';
+}
+
+/** @param {Api.ToolPreview} preview */
 function groups({ tools, failedAdapters }) {
-  const titleOf = ({ name, effect, available }) => {
-    const source = Object.keys(SOURCES).find((each) => SOURCES[each].test(name));
-    if (!available) return 'Left out';
-    return source === 'GitHub' ? `GitHub ${effect}s` : source;
-  };
   const byTitle = Object.groupBy(tools, titleOf);
-  const titles = ['Adapters and skills', 'Workspace', 'GitHub writes', 'GitHub reads', 'Left out'];
   return [
     failedAdapters.map(({ name, reason }) =>
       notice('warn', code(name), ` gives no tools: ${reason}`),
     ),
-    !tools.length && muted('None yet. Give it a workspace, GitHub or an adapter.'),
-    titles.map((title) => byTitle[title] && group(title, byTitle[title])),
+    !tools.some(({ available }) => available) &&
+      muted('None yet. Give it a workspace, GitHub or an adapter.'),
+    TITLES.map((title) => byTitle[title] && group(title, byTitle[title])),
   ];
 }
 
+/**
+ * @param {string} title
+ * @param {Api.ToolAvailability[]} tools
+ */
 function group(title, tools) {
-  const item = ({ name, reason }) =>
+  const items = tools.map(({ name, reason }) =>
     h(
       'li',
       {},
       code(name),
       reason && h('p.hint', {}, prose(reason.replace(`${name} is not available: `, ''))),
-    );
+    ),
+  );
   return h(
     'details',
     { open: title !== 'Left out' },
     h('summary', {}, `${title} (${tools.length})`),
-    h('ul', {}, tools.map(item)),
+    h('ul', {}, items),
   );
 }

@@ -1,34 +1,28 @@
-import { api } from '../api.js';
+import { button, toast } from '../action.js';
+import { allOf, api } from '../api.js';
+import { confirm } from '../dialog.js';
 import { h } from '../dom.js';
-import { confirm, form } from '../form.js';
+import { editor } from '../form/editor.js';
+import { form } from '../form/form.js';
 import { feed } from '../live.js';
 import { forgetNames, nameOf } from '../names.js';
 import { go, redraw } from '../router.js';
-import { badge, button, code, count, header, link, toast } from '../ui.js';
-import { KINDS } from './adapter-kinds.js';
-import { agentFields } from './agent-form.js';
+import { badge, code, count, header, link } from '../ui.js';
+import { allAdapters } from './adapter-kinds.js';
+import { agentFields, startOf } from './agent-form.js';
 import { toolPreview } from './agent-tools.js';
 import { newKey } from './keys.js';
 
-const APPROVALS = { always: 'asks before each write', once: 'asks once', never: 'never asks' };
+/** @import { Resources } from './agent-form.js' */
 
-export async function agentsPage(context) {
-  const { writesPaused } = context.session.organization;
-  const describe = (agent) => {
-    const { github, toolServers, http } = agent.capabilities;
-    const adapters = toolServers.length + http.length;
-    return {
-      title: nameOf(agent),
-      path: `/agents/${agent.id}`,
-      detail: [
-        github ? (github.repositories?.join(', ') ?? 'All granted repositories') : 'No GitHub',
-        github && APPROVALS[github.approval ?? 'always'],
-        adapters > 0 && count(adapters, 'adapter'),
-      ],
-      status: badge(agent.enabled ? 'active' : 'disabled'),
-    };
-  };
-  const pause = () => api.patch('/organization', { writesPaused: !writesPaused }).then(redraw);
+/** @type {[string, string]} */
+const PARENT = ['/agents', 'Agents'];
+
+/** @param {Visit} visit */
+export async function agentsPage(visit) {
+  const { writesPaused } = visit.session.organization;
+  const pause = () =>
+    api('PATCH /v1/organization', { body: { writesPaused: !writesPaused } }).then(redraw);
   return [
     header('Agents', {
       lead: 'An agent is a set of tools, and the rules for using them.',
@@ -37,57 +31,129 @@ export async function agentsPage(context) {
         button('New agent', () => go('/agents/new'), 'primary'),
       ],
     }),
-    await feed(context, '/agents', describe, 'There are no agents yet.'),
+    await feed(visit, 'GET /v1/agents', { describe, empty: 'There are no agents yet.' }),
   ];
 }
 
-export async function agentPage({ id, session }) {
-  const paths = ['github-connections', ...KINDS.map(({ path }) => path)];
-  const isNew = id === 'new';
-  const [saved, ...lists] = await Promise.all([
-    !isNew && api.get(`/agents/${id}`),
-    ...paths.map(async (path) => [path, await api.all(`/${path}`)]),
-  ]);
-  const resources = Object.fromEntries(lists);
-  const agent = saved || draft(resources);
-  const submit = async (body) => {
-    if (isNew) go(`/agents/${(await api.post('/agents', body)).id}`);
-    else
-      await api
-        .patch(`/agents/${id}`, { ...body, configVersion: agent.configVersion })
-        .then(forgetNames)
-        .then(redraw);
-    toast('Saved');
+/**
+ * @param {Api.Agent} agent
+ * @returns {Row}
+ */
+function describe(agent) {
+  const { id, enabled, capabilities } = agent;
+  const { github } = capabilities;
+  const adapters = capabilities.toolServers.length + capabilities.http.length;
+  const flip = () => api('PATCH /v1/agents/{id}', { id, body: { enabled: !enabled } }).then(redraw);
+  return {
+    title: nameOf(agent),
+    path: `/agents/${id}`,
+    detail: [
+      github ? (github.repositories?.join(', ') ?? 'All granted repositories') : 'No GitHub',
+      adapters > 0 && count(adapters, 'adapter'),
+      oversightOf(agent),
+    ],
+    status: badge(enabled ? 'enabled' : 'disabled'),
+    actions: button(enabled ? 'Disable' : 'Enable', flip, 'quiet'),
   };
-  const editor = form(agentFields(agent, resources), {
-    label: isNew ? 'Create the agent' : 'Save',
-    submit,
-  });
+}
+
+/**
+ * How its writes are approved. The words are those of the laxest way that one can take.
+ * @param {Api.Agent} agent
+ */
+function oversightOf(agent) {
+  const { github, toolServers, http } = agent.capabilities;
+  const modes = [github ?? [], toolServers, http]
+    .flat()
+    .map(({ approval }) => approval ?? 'always');
+  if ('rules' in agent && Array.isArray(agent.rules) && agent.rules.length) {
+    return `follows ${count(agent.rules.length, 'rule')}`;
+  }
+  if (!modes.length) return null;
+  if (modes.every((mode) => mode === 'never')) return 'writes without asking';
+  if (modes.includes('never') || github?.gatedTools) return 'some writes pass without asking';
+  const whom = agent.approvals?.hookId ? 'asks a hook' : 'asks';
+  return modes.includes('once') ? `${whom} once for a tool and run` : `${whom} before each write`;
+}
+
+/** @param {Visit} visit */
+export async function agentPage({ id, session }) {
+  const [agent, connections, adapters] = await Promise.all([
+    id !== 'new' && api('GET /v1/agents/{id}', { id }),
+    allOf('GET /v1/github-connections'),
+    allAdapters(),
+  ]);
+  const resources = { connections, adapters };
+  if (!agent) return [header('New agent', { parent: PARENT }), withPreview(creation(resources))];
+
   const remove = () =>
     confirm(
-      'Delete this agent?',
-      'Its keys are revoked. Its runs and audit trail stay readable',
+      `Delete ${nameOf(agent)}?`,
+      'Its keys are revoked and its runs are cancelled. They and its audit trail stay readable',
       'Delete',
-      () => api.delete(`/agents/${id}`).then(() => go('/agents')),
+      () => api('DELETE /v1/agents/{id}', { id }).then(() => go('/agents')),
     );
   return [
-    header(isNew ? 'New agent' : nameOf(agent), {
-      parent: ['/agents', 'Agents'],
-      lead: !isNew && [code(id), ' · ', link(`/runs?agentId=${id}`, 'Runs')],
-      actions: !isNew && [
+    header(nameOf(agent), {
+      parent: PARENT,
+      lead: [
+        !agent.enabled && [badge('disabled'), ' '],
+        code(id),
+        ' · ',
+        link(`/runs?agentId=${id}`, 'Runs'),
+      ],
+      actions: [
         button('Add to a client', () => newKey([agent], session, id)),
         button('Delete', remove, 'danger'),
       ],
     }),
-    h('div.split', {}, editor, toolPreview(editor)),
+    withPreview(editorOf(agent, resources)),
   ];
 }
 
-function draft(resources) {
-  const connection = resources['github-connections'].find(({ status }) => status === 'ready');
-  return {
-    enabled: true,
+/** @param {HTMLElement} fields */
+const withPreview = (fields) => h('div.split', {}, fields, toolPreview(fields));
+
+/** @param {Resources} resources */
+function creation(resources) {
+  const connection = resources.connections.find((each) => each.supportsRepositoryTools);
+  /** @type {Api.AgentConfigInput} */
+  const suggested = {
     workspace: { type: 'managed' },
-    capabilities: { github: { connectionId: connection?.id } },
+    capabilities: { github: connection && { connectionId: connection.id } },
   };
+  /** @param {Api.AgentConfigInput} body */
+  const submit = async (body) => {
+    go(`/agents/${(await api('POST /v1/agents', { body })).id}`);
+    toast('The agent is created.');
+  };
+  return form({
+    draft: 'agent/new',
+    start: startOf(suggested),
+    buttons: [{ label: 'Create the agent', submit }],
+    fields: (f) => agentFields(f, suggested, resources),
+  });
+}
+
+/**
+ * @param {Api.Agent} stored
+ * @param {Resources} resources
+ */
+function editorOf(stored, resources) {
+  const { id } = stored;
+  /** @param {Api.AgentConfigInput} body */
+  const save = async (body) => {
+    await api('PATCH /v1/agents/{id}', { id, body });
+    forgetNames();
+    redraw();
+    toast('Saved.');
+  };
+  return editor({
+    stored,
+    reload: () => api('GET /v1/agents/{id}', { id }),
+    save,
+    startOf,
+    apart: ['capabilities'],
+    fields: (f, agent) => agentFields(f, agent, resources),
+  }).element;
 }

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // What the gateway found out about a write. A field that has no special form here is still shown.
 
 import { h } from '../dom.js';
@@ -6,6 +7,7 @@ import { diff, value } from '../values.js';
 
 const SHORT_SHA = 7;
 
+/** @type {(approval: Api.Approval) => Child} */
 export function previewOf({ preview, pinnedSha }) {
   const { checks, url, commits, commitCount, files, fileCount, ...others } = preview;
   const { diff: changes, notShown, notShownCount, publishesSecret, ...rest } = others;

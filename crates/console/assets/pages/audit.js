@@ -1,9 +1,15 @@
-import { queryString } from '../api.js';
-import { choices, fieldsOf, form } from '../form.js';
+import { button } from '../action.js';
+import { fileOf, queryString } from '../api.js';
+import { h } from '../dom.js';
+import { choices } from '../form/fields.js';
+import { form } from '../form/form.js';
 import { feed } from '../live.js';
 import { agentDirectory, nameOfId } from '../names.js';
 import { go } from '../router.js';
 import { badge, code, header } from '../ui.js';
+import { outcomeBadge } from './outcomes.js';
+
+/** @typedef {Pick<Api.AuditListQuery, 'kind' | 'agentId' | 'name' | 'pageUrl'> & { from?: string, to?: string }} Filters */
 
 const KINDS = {
   '': 'Everything',
@@ -15,51 +21,119 @@ const KINDS = {
   configuration: 'Configuration',
 };
 
-export async function auditPage(context) {
-  const describe = (entry, name) => ({
-    title: code(entry.name),
-    path: pathOf(entry),
-    detail: [
-      entry.kind === 'decision' && 'Decision',
-      name(entry.agentId ?? entry.resourceId),
-      entry.repository,
-      entry.errorCode && code(entry.errorCode),
-      entry.kind !== 'tool_call' && entry.keyId && `by ${name(entry.keyId)}`,
-      entry.decidedBy && `decided by ${name(entry.decidedBy)}`,
-    ],
-    status: entry.status && badge(entry.status),
-    at: entry.createdAt,
-  });
-  const idsOf = (entry) => [entry.agentId ?? entry.resourceId, entry.keyId, entry.decidedBy];
-  const { agentId } = context.query;
+/** @param {Visit} visit */
+export async function auditPage(visit) {
+  const { from, to, ...others } = visit.query;
+  const filters = { ...others, cursor: null, since: midnight(from, 0), until: midnight(to, 1) };
+  const { agentId } = visit.query;
   const [entries, chosen] = await Promise.all([
-    feed(context, '/audit', describe, 'Nothing matches.', idsOf),
-    agentId && nameOfId(agentId).then((name) => ({ [agentId]: name })),
+    feed(visit, 'GET /v1/audit', {
+      filters,
+      describe,
+      empty: 'Nothing matches.',
+      idsOf: (entry) => [entry.agentId ?? entry.resourceId, entry.keyId, entry.decidedBy],
+    }),
+    agentId ? nameOfId(agentId).then((name) => ({ [agentId]: name })) : {},
   ]);
-  const f = fieldsOf(context.query);
-  const filters = form(
-    [
-      f.select('kind', 'Kind', KINDS),
-      f.select(
-        'agentId',
-        'Agent',
-        { '': 'All', ...chosen },
-        { more: agentDirectory().then(choices) },
-      ),
-      f.text('name', 'Tool or change'),
-    ],
-    { label: 'Filter', style: 'plain', submit: (body) => go(`/audit?${queryString(body)}`) },
-  );
-  filters.className = 'filters';
   return [
-    header('Audit', { lead: 'Every call, refusal, decision and change of configuration.' }),
-    filters,
+    header('Audit', {
+      lead: 'Every call, refusal, decision and change of configuration. An export holds every entry that the filter found.',
+      actions: [
+        button('Export CSV', async () =>
+          download(await fileOf('GET /v1/audit/export/csv', filters), 'csv'),
+        ),
+        button('Export JSON Lines', async () =>
+          download(await fileOf('GET /v1/audit/export', filters), 'jsonl'),
+        ),
+      ],
+    }),
+    filterForm(visit.query, chosen),
     entries,
   ];
 }
 
+/**
+ * The start of the day that is `daysLater` than `day`, in the reader's time zone. What is no day
+ * goes to the gateway as it is, to be refused.
+ * @param {string | undefined} day
+ * @param {number} daysLater
+ */
+function midnight(day, daysLater) {
+  const date = new Date(`${day ?? ''}T00:00`);
+  date.setDate(date.getDate() + daysLater);
+  return Number.isNaN(date.getTime()) ? day : date.toISOString();
+}
+
+/**
+ * @param {Visit['query']} start
+ * @param {Record<string, string>} chosenAgent
+ */
+function filterForm(start, chosenAgent) {
+  /** @param {Filters} filters */
+  const submit = (filters) => go(`/audit?${queryString(filters)}`);
+  const day = { attributes: { type: 'date' } };
+  const element = form({
+    draft: 'audit',
+    start,
+    buttons: [{ label: 'Filter', style: 'plain', submit }],
+    fields: (f) => [
+      f.select('kind', 'Kind', KINDS),
+      f.select(
+        'agentId',
+        'Agent',
+        { '': 'All', ...chosenAgent },
+        { more: agentDirectory().then(choices) },
+      ),
+      f.text('name', 'Tool or change'),
+      f.url('pageUrl', 'Page on GitHub', { placeholder: 'https://github.com/acme/app/issues/7' }),
+      f.text('from', 'First day', day),
+      f.text('to', 'Last day', day),
+    ],
+  });
+  element.classList.add('filters');
+  return element;
+}
+
+/**
+ * @param {Api.AuditEntry} entry
+ * @param {(id: string) => string} name
+ * @returns {Row}
+ */
+function describe(entry, name) {
+  const { kind, status, keyId, decidedBy, errorCode } = entry;
+  const subject = entry.agentId ?? entry.resourceId;
+  return {
+    title: code(entry.name),
+    path: pathOf(entry),
+    detail: [
+      kind === 'decision' && 'Decision',
+      subject && name(subject),
+      entry.repository,
+      errorCode && code(errorCode),
+      kind !== 'tool_call' && keyId && `by ${name(keyId)}`,
+      decidedBy && `decided by ${name(decidedBy)}`,
+    ],
+    status: [
+      entry.replayed && badge('replayed'),
+      status && outcomeBadge({ status }, entry.exitCode),
+    ],
+    at: entry.createdAt,
+  };
+}
+
+/** @param {Api.AuditEntry} entry */
 function pathOf({ actionId, approvalId, runId }) {
   if (actionId) return `/actions/${actionId}`;
   if (approvalId) return `/approvals/${approvalId}`;
   return runId && `/runs/${runId}`;
+}
+
+/**
+ * @param {Blob} file
+ * @param {string} extension
+ */
+function download(file, extension) {
+  const href = URL.createObjectURL(file);
+  h('a', { href, download: `novo-audit.${extension}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href));
 }

@@ -1,169 +1,214 @@
-import { ROOT, api } from '../api.js';
-import { h } from '../dom.js';
-import { confirm, fieldsOf, form, formDialog } from '../form.js';
-import { feed } from '../live.js';
+import { button, toast } from '../action.js';
+import { api } from '../api.js';
+import { confirm, dialog } from '../dialog.js';
+import { editor } from '../form/editor.js';
+import { feed, later, live } from '../live.js';
 import { go, redraw } from '../router.js';
-import {
-  badge,
-  button,
-  card,
-  code,
-  count,
-  dialog,
-  facts,
-  header,
-  muted,
-  notice,
-  prose,
-  rows,
-  snippet,
-  time,
-  toast,
-} from '../ui.js';
+import { badge, card, code, count, facts, header, notice, prose, rows, time } from '../ui.js';
+import { connectForm, outcomeOfTrip } from './authorize.js';
+import { saveAndReport } from './reach.js';
 
-export const authorize = (body, returnPath) =>
-  api.post('/github-connections/authorize', {
-    ...body,
-    returnUrl: location.origin + ROOT + returnPath,
-  });
+const GITHUB_PATIENCE_SECONDS = 8;
 
-export async function connectionsPage(context) {
-  const describe = ({ id, name, account, access, status }) => ({
-    title: name,
-    path: `/connections/${id}`,
-    detail: [account?.login, count(access.repositories.length, 'repository', 'repositories')],
-    status: badge(status),
-  });
+/** @type {Record<NonNullable<Api.GithubConnection['problem']>, [string, string]>} */
+const PROBLEMS = {
+  switched_off: ['disabled', 'Switched off'],
+  suspended: ['error', 'Suspended on GitHub'],
+  uninstalled: ['error', 'Uninstalled'],
+  authorization_lapsed: ['error', 'Authorization lapsed'],
+  not_installed: ['pending', 'Not installed yet'],
+  link_expired: ['pending', 'Link expired'],
+  awaiting_owner: ['pending', 'Waiting for an owner'],
+  failed: ['error', 'Failed'],
+};
+
+/** @param {Api.GithubConnection} connection */
+const stateOf = ({ problem }) => (problem ? badge(...PROBLEMS[problem]) : badge('ready'));
+
+/** @param {Visit} visit */
+export async function connectionsPage(visit) {
   const connect = () =>
-    formDialog(
-      'Connect GitHub',
-      fieldsOf().text('name', 'Name', { required: true, placeholder: 'acme-github' }),
-      {
-        label: 'Continue',
-        submit: async (body) => waysToGithub(await authorize(body, '/connections')),
-      },
-    );
+    dialog('Connect GitHub', connectForm(visit.session, { returnTo: '/connections' }));
   return [
     header('Connections', {
       lead: 'Each one binds an installation of the GitHub App, and says what agents may reach.',
       actions: button('Connect GitHub', connect, 'primary'),
     }),
-    // GitHub's callback adds parameters of its own to the address.
-    await feed(
-      { ...context, query: { cursor: context.query.cursor } },
-      '/github-connections',
-      describe,
-      'GitHub is not connected yet.',
-    ),
+    await outcomeOfTrip(),
+    await feed(visit, 'GET /v1/github-connections', {
+      empty: 'GitHub is not connected yet.',
+      describe: (connection) => ({
+        title: connection.name,
+        path: `/connections/${connection.id}`,
+        detail: [
+          connection.account?.login,
+          count(connection.access.repositories.length, 'repository', 'repositories'),
+        ],
+        status: stateOf(connection),
+      }),
+    }),
   ];
 }
 
-function waysToGithub({ url, oauthUrl, expiresAt }) {
-  return [
-    h(
-      'div.actions',
-      {},
-      button('Continue on GitHub', () => location.assign(url), 'primary'),
-      url !== oauthUrl && button('It is installed already', () => location.assign(oauthUrl)),
-    ),
-    muted(
-      'If you may not install Apps there, send this link to an owner. It works once, until ',
-      time(expiresAt),
-      '.',
-    ),
-    snippet('Link', url),
-  ];
+/** @param {Visit} visit */
+export async function connectionPage({ id, session, signal }) {
+  const load = () => api('GET /v1/github-connections/{id}', { id });
+  const [connection, outcome] = await Promise.all([load(), outcomeOfTrip()]);
+  const overview = await live(signal, load, (now) => {
+    // An owner has finished connecting it, so there is access to show.
+    if (now.account && !connection.account) redraw();
+    return overviewOf(now, session);
+  });
+  return [overview, outcome, connection.account && card('Access', accessEditor(connection, load))];
 }
 
-export async function connectionPage({ id }) {
-  const path = `/github-connections/${id}`;
-  const [connection, selection] = await Promise.all([
-    api.get(path),
-    api.get(`${path}/repositories`).catch((error) => ({ error })),
-  ]);
-  const { name, status, statusReason, account, lastSyncedAt } = connection;
+/**
+ * @param {Api.GithubConnection} connection
+ * @param {Api.Session} session
+ */
+function overviewOf(connection, session) {
+  const { id, name, enabled, problem, statusReason, account, lastSyncedAt } = connection;
+  const { authorizationLapsed, openLinkExpiresAt } = connection;
   const sync = async () => {
-    await api.post(`${path}/sync`);
-    toast('Synced with GitHub');
+    const synced = await api('POST /v1/github-connections/{id}/sync', { id });
     redraw();
+    if (!synced.problem) toast('Synced with GitHub.');
+    else
+      toast(
+        ['Agents cannot use it. ', prose(synced.statusReason ?? PROBLEMS[synced.problem][1])],
+        'warn',
+      );
   };
-  const repair = async () =>
-    dialog(
-      'Repair the connection',
-      waysToGithub(await authorize({ connectionId: id }, `/connections/${id}`)),
-    );
+  const probe = () => api('POST /v1/github-connections/{id}/test', { id }).then(report);
+  const repair = () =>
+    dialog(`Repair ${name}`, connectForm(session, { connection, returnTo: `/connections/${id}` }));
+  const flip = () =>
+    api('PATCH /v1/github-connections/{id}', { id, body: { enabled: !enabled } }).then(redraw);
   const remove = () =>
-    confirm('Delete this connection?', 'The App stays installed on GitHub', 'Delete', () =>
-      api.delete(path).then(() => go('/connections')),
+    confirm(`Delete ${name}?`, 'The App stays installed on GitHub', 'Delete', () =>
+      api('DELETE /v1/github-connections/{id}', { id }).then(() => go('/connections')),
     );
+  const needsRepair = authorizationLapsed ?? (problem && problem !== 'switched_off');
   return [
     header(name, {
       parent: ['/connections', 'Connections'],
       actions: [
         button('Sync', sync),
-        button('Test', async () => showProbe(await api.post(`${path}/test`))),
-        button('Repair', repair, status === 'ready' ? 'plain' : 'primary'),
+        button('Test', () => dialog(`Test of ${name}`, later('Asking GitHub…', probe))),
+        button('Repair', repair, needsRepair ? 'primary' : 'plain'),
+        button(enabled ? 'Switch off' : 'Switch on', flip),
         button('Delete', remove, 'danger'),
       ],
     }),
     statusReason && notice('warn', prose(statusReason)),
+    authorizationLapsed &&
+      !problem &&
+      notice(
+        'warn',
+        'The authorization of the person who connected has lapsed. Agents keep working, but nothing can be added until you press Repair.',
+      ),
     card(
       null,
       facts({
-        Status: badge(status),
+        Status: stateOf(connection),
         Account: account && `${account.login} (${account.type.toLowerCase()})`,
-        Synced: lastSyncedAt && time(lastSyncedAt),
+        'Open link': openLinkExpiresAt && ['Works until ', time(openLinkExpiresAt)],
+        'Last sync': lastSyncedAt && time(lastSyncedAt),
         ID: code(id),
       }),
     ),
-    account && card('Access', accessForm(path, connection, selection)),
   ];
 }
 
-function accessForm(path, connection, { data: selected = [], error }) {
-  const f = fieldsOf(connection);
-  const label = ({ repository, private: isPrivate, grantable }) => [
-    repository,
+/**
+ * Access can be narrowed at once. What could be added follows when GitHub has answered.
+ * @param {Api.GithubConnection} stored
+ * @param {() => Promise<Api.GithubConnection>} reload
+ */
+function accessEditor(stored, reload) {
+  const { id } = stored;
+  /** @type {Api.GithubRepository[]} */
+  let selected = [];
+  const progress = later('Asking GitHub which repositories could be added…', async () => {
+    const query = { timeoutSeconds: GITHUB_PATIENCE_SECONDS };
+    selected = (await api('GET /v1/github-connections/{id}/repositories', { id, query })).data;
+    refresh();
+    return null;
+  });
+  /** @param {Api.GithubConnectionPatch} body */
+  const save = (body) =>
+    saveAndReport(id, () => api('PATCH /v1/github-connections/{id}', { id, body }));
+  const { element, refresh } = editor({
+    stored,
+    reload,
+    save,
+    apart: ['access'],
+    fields: (f, { access }) => [
+      f.text('name', 'Name', { required: true }),
+      f.checklist(
+        'access.repositories',
+        'Repositories',
+        Object.fromEntries(selected.map((each) => choiceOf(each, access))),
+        {
+          locked: selected
+            .filter(({ grantable }) => !grantable)
+            .map(({ repository }) => repository),
+          hint: 'One that is newly selected on GitHub appears here, and stays off until you grant it',
+        },
+      ),
+      progress,
+      f.check('access.account', 'Tools may act as the person who connected', {
+        hint: 'For gists, new repositories and forks',
+      }),
+      f.lines('access.owners', 'Owners of new repositories and forks', {
+        empty: [],
+        hint: 'One login on each line',
+      }),
+    ],
+  });
+  return element;
+}
+
+/**
+ * A repository that was renamed keeps the box of the name that the grant knows it by.
+ * @param {Api.GithubRepository} selected
+ * @param {Api.GithubAccess} access
+ * @returns {[string, Child]}
+ */
+function choiceOf(
+  { repository, formerName, private: isPrivate, grantable, notGrantableReason },
+  access,
+) {
+  const obstacle =
+    notGrantableReason === 'authorization_lapsed'
+      ? 'Repair to add it'
+      : 'Whoever connected cannot push to it';
+  return [
+    formerName && access.repositories.includes(formerName) ? formerName : repository,
     [
       repository,
+      formerName && badge('renamed', `Was ${formerName}`),
       !isPrivate && badge('public'),
-      !grantable && badge('locked', 'You cannot push to it'),
+      !grantable && badge('locked', obstacle),
     ],
   ];
-  const submit = async (body) => {
-    await api.patch(path, { ...body, configVersion: connection.configVersion });
-    toast('Saved');
-    redraw();
-  };
-  const content = [
-    f.text('name', 'Name', { required: true }),
-    error && error.message !== connection.statusReason && notice('warn', prose(error.message)),
-    f.checklist('access.repositories', 'Repositories', Object.fromEntries(selected.map(label)), {
-      locked: selected.filter(({ grantable }) => !grantable).map(({ repository }) => repository),
-      hint: 'One that is newly selected on GitHub appears here, and stays off until you grant it',
-    }),
-    f.check('access.account', 'Tools may act as the person who connected', {
-      hint: 'For gists, new repositories and forks',
-    }),
-    f.lines('access.owners', 'Owners of new repositories and forks', {
-      empty: [],
-      hint: 'One login on each line',
-    }),
-  ];
-  return form(content, { label: 'Save', submit });
 }
 
-function showProbe({ ok, error, repositories, accountGrant }) {
-  const describe = (probe) => ({
-    title: probe.repository ?? `Acting as ${probe.login}`,
-    detail: [probe.error && prose(probe.error)],
-    status: badge(probe.ok ? 'passed' : 'failed'),
-  });
-  dialog(
-    'Test result',
+/** @param {Api.GithubConnectionTest} result */
+function report({ ok, error, repositories, accountGrant }) {
+  const probes = [...repositories, ...(accountGrant ? [accountGrant] : [])];
+  return [
     ok
       ? notice('good', 'Every check passed.')
       : notice('bad', prose(error ?? 'Some checks failed')),
-    rows([...repositories, accountGrant].filter(Boolean), describe, 'No repository was checked.'),
-  );
+    rows(
+      probes,
+      (probe) => ({
+        title: 'repository' in probe ? probe.repository : `Acting as ${probe.login}`,
+        detail: [probe.error && prose(probe.error)],
+        status: badge(probe.ok ? 'passed' : 'failed'),
+      }),
+      'No repository was checked.',
+    ),
+  ];
 }

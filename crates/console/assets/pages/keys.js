@@ -1,86 +1,133 @@
+import { button, snippet, toast } from '../action.js';
 import { api } from '../api.js';
-import { choices, confirm, fieldsOf, formDialog, when } from '../form.js';
+import { confirm, dialog, showOnce } from '../dialog.js';
+import { choices } from '../form/fields.js';
+import { form } from '../form/form.js';
 import { feed } from '../live.js';
-import { agentDirectory, shortId } from '../names.js';
+import { agentDirectory, nameOf, shortId } from '../names.js';
 import { redraw } from '../router.js';
 import { clientSnippets } from '../snippets.js';
-import { badge, button, capitalized, code, header, notice, snippet, toast } from '../ui.js';
+import { badge, capitalized, code, header, notice, time, withCode } from '../ui.js';
+import { loopbackWarning } from './authorize.js';
 
 const ROLES = {
   agent: "Agent: calls one agent's tools",
   approver: 'Approver: decides approvals',
   admin: 'Admin: does everything',
 };
+const LOCKS_YOU_OUT =
+  'You are signed in with this key, so you are signed out at once. To get back in, you need ' +
+  'another admin key or a link from `novo console`';
 
-export async function keysPage(context) {
-  const create = async () => newKey(await agentDirectory(), context.session);
-  const describe = (key, name) => ({
-    title: key.name ?? 'Unnamed',
-    detail: [
-      capitalized(key.role),
-      name(key.agentId),
-      code(shortId(key.id)),
-      key.id === context.session.key.id && 'This session',
-    ],
-    status: key.revokedAt ? badge('revoked') : !key.enabled && badge('disabled'),
-    actions: !key.revokedAt && actionsOf(key),
-  });
+/** @param {Visit} visit */
+export async function keysPage(visit) {
+  const { session } = visit;
+  const create = async () => newKey(await agentDirectory(), session);
   return [
     header('Keys', {
       lead: 'Each key is shown once. Whatever an agent holds can never approve or configure.',
       actions: button('New key', create, 'primary'),
     }),
-    await feed(context, '/keys', describe, 'There are no keys.', (key) => key.agentId),
+    await feed(visit, 'GET /v1/keys', {
+      empty: 'There are no keys.',
+      idsOf: (key) => [key.agentId],
+      describe: (key, name) => ({
+        title: key.name ?? 'Unnamed',
+        detail: [
+          capitalized(key.role),
+          key.agentId && name(key.agentId),
+          code(shortId(key.id)),
+          ['created ', time(key.createdAt)],
+          key.revokedAt && ['revoked ', time(key.revokedAt)],
+          key.id === session.key.id && 'This session',
+        ],
+        status: key.revokedAt ? badge('revoked') : !key.enabled && badge('disabled'),
+        actions: !key.revokedAt && actionsOf(key, key.id === session.key.id),
+      }),
+    }),
   ];
 }
 
-function actionsOf({ id, enabled, threadId }) {
-  const path = `/keys/${id}`;
-  const startThread = async () => {
-    await api.post(`${path}/thread`);
-    toast("The key's next call starts a fresh thread");
-  };
+/**
+ * @param {Api.Key} key
+ * @param {boolean} isOwn
+ */
+function actionsOf(key, isOwn) {
+  const { id, enabled, threadId } = key;
+  const startThread = () =>
+    confirm(
+      `Start a new thread for ${nameOf(key)}?`,
+      'Its agent leaves its workspace behind, and may no longer write to the branches that it made',
+      'Start a new thread',
+      async () => {
+        await api('POST /v1/keys/{id}/thread', { id });
+        toast("The key's next call starts a fresh thread.");
+      },
+    );
+  const flip = () => api('PATCH /v1/keys/{id}', { id, body: { enabled: !enabled } }).then(redraw);
+  const disableOwn = () => confirm('Disable your own key?', LOCKS_YOU_OUT, 'Disable', flip);
   const revoke = () =>
-    confirm('Revoke this key?', 'Its runs and sessions end at once, and for good', 'Revoke', () =>
-      api.delete(path).then(redraw),
+    confirm(
+      isOwn ? 'Revoke your own key?' : `Revoke ${nameOf(key)}?`,
+      isOwn ? LOCKS_YOU_OUT : 'Its runs and sessions end at once, and for good',
+      'Revoke',
+      () => api('DELETE /v1/keys/{id}', { id }).then(redraw),
     );
   return [
     threadId && button('New thread', startThread, 'quiet'),
-    button(
-      enabled ? 'Disable' : 'Enable',
-      () => api.patch(path, { enabled: !enabled }).then(redraw),
-      'quiet',
-    ),
+    button(enabled ? 'Disable' : 'Enable', isOwn ? disableOwn : flip, 'quiet'),
     button('Revoke', revoke, 'quiet'),
   ];
 }
 
+/**
+ * @param {Api.Named[]} agents
+ * @param {Api.Session} session
+ * @param {string} [agentId]
+ */
 export function newKey(agents, session, agentId) {
-  const f = fieldsOf({ agentId, role: agents.length ? 'agent' : 'approver' });
-  const content = [
-    f.text('name', 'Name', { hint: 'Who or what will hold it' }),
-    f.select('role', 'Role', ROLES),
-    when(
-      ({ role }) => role === 'agent',
-      f.select('agentId', 'Agent', choices(agents), { required: true }),
-    ),
-  ];
+  /** @param {Api.NewKey} body */
   const submit = (body) => issueKey(body, session);
-  formDialog('New key', content, { label: 'Create the key', submit });
+  const hint = !agents.length && 'Create an agent first';
+  dialog(
+    'New key',
+    form({
+      draft: `key/${agentId ?? 'new'}`,
+      start: { agentId, role: agents.length ? 'agent' : 'approver' },
+      buttons: [{ label: 'Create the key', submit }],
+      fields: (f) => [
+        f.text('name', 'Name', { hint: 'Who or what will hold it' }),
+        f.select('role', 'Role', ROLES),
+        f.when(
+          'role',
+          'agent',
+          f.select('agentId', 'Agent', choices(agents), { required: true, hint }),
+        ),
+      ],
+    }),
+  );
 }
 
-export const shownOnce = (what) => notice('warn', `Copy ${what} now. It cannot be shown again.`);
+/** @param {string} what */
+export const copyNow = (what) => notice('warn', `Copy ${what} now. It cannot be shown again.`);
 
-/** Creates a key. Returns it and, for an agent's, the configuration of each client. */
-export async function issueKey(request, { publicUrl }) {
-  const agent = request.agentId && (await api.get(`/agents/${request.agentId}`));
-  const { key, role } = await api.post('/keys', request);
-  if (role !== 'agent') return [shownOnce('the key'), snippet('Key', key)];
+/**
+ * Creates a key, and shows it. An agent's comes with the configuration of each client.
+ * @param {Api.NewKey} body
+ * @param {Api.Session} session
+ */
+export async function issueKey(body, session) {
+  const { publicUrl } = session;
+  // Read first, so that no failure comes between making the key and showing it.
+  const agent = body.agentId && (await api('GET /v1/agents/{id}', { id: body.agentId }));
+  const { key } = await api('POST /v1/keys', { body });
+  if (!agent) return showOnce('Your new key', copyNow('the key'), snippet('Key', key));
   const clients = clientSnippets({ publicUrl, key, isLocal: agent.workspace?.type === 'local' });
-  const withCode = (label) => label.split('`').map((part, i) => (i % 2 ? code(part) : part));
-  return [
-    shownOnce('the configuration'),
-    ...clients.map(({ label, text }) => snippet(withCode(label), text)),
+  showOnce(
+    `Add ${nameOf(agent)} to a client`,
+    copyNow('the configuration'),
+    loopbackWarning(session),
+    clients.map(({ label, text }) => snippet(withCode(label), text)),
     snippet('The key alone', key),
-  ];
+  );
 }

@@ -1,146 +1,98 @@
-import { api, LONGEST_PAGE } from '../api.js';
-import { fill, h } from '../dom.js';
-import { confirm } from '../form.js';
-import { feed, live, poll } from '../live.js';
-import { idLink, nameOfId, shortId } from '../names.js';
+import { button } from '../action.js';
+import { api, hasCode } from '../api.js';
+import { dialog } from '../dialog.js';
+import { form } from '../form/form.js';
+import { feed, live } from '../live.js';
+import { nameOf, nameOfId, shortId } from '../names.js';
 import { redraw } from '../router.js';
-import {
-  badge,
-  button,
-  card,
-  code,
-  facts,
-  header,
-  humanized,
-  link,
-  time,
-  toolError,
-} from '../ui.js';
-import { value } from '../values.js';
+import { badge, card, code, facts, header, link, notice, time } from '../ui.js';
+import { timeline } from './timeline.js';
 
-const LONGEST_SUBJECT = 120;
-
-export async function runsPage(context) {
-  const describe = (run, name) => ({
-    title: name(run.agentId),
-    path: `/runs/${run.id}`,
-    detail: [code(shortId(run.id)), run.onBehalfOf && `for ${run.onBehalfOf}`],
-    status: badge(run.status),
-    at: run.createdAt,
-  });
+/** @param {Visit} visit */
+export async function runsPage(visit) {
   return [
     header('Runs', { lead: "Each stretch of an agent's work, call by call." }),
-    await feed(
-      context,
-      '/runs',
-      describe,
-      'There are no runs yet. One starts when a client connects.',
-      (run) => run.agentId,
-    ),
-  ];
-}
-
-export async function runPage({ id, signal }) {
-  const cancel = () =>
-    confirm('Cancel this run?', 'Its token stops working at once', 'Cancel the run', () =>
-      api.post(`/runs/${id}/cancel`).then(redraw),
-    );
-  const summary = (run, agentName) => [
-    header(`Run of ${agentName}`, {
-      parent: ['/runs', 'Runs'],
-      actions: run.status === 'running' && button('Cancel the run', cancel, 'danger'),
-    }),
-    card(
-      null,
-      facts({
-        Status: badge(run.status),
-        Agent: link(`/agents/${run.agentId}`, agentName),
-        'On behalf of': run.onBehalfOf,
-        Started: time(run.createdAt),
-        Thread: link(`/runs?threadId=${run.threadId}`, shortId(run.threadId)),
-        ID: code(id),
+    await feed(visit, 'GET /v1/runs', {
+      empty: 'There are no runs yet. One starts when a client connects.',
+      idsOf: (run) => [run.agentId],
+      describe: (run, name) => ({
+        title: name(run.agentId),
+        path: `/runs/${run.id}`,
+        detail: [code(shortId(run.id)), run.onBehalfOf && `for ${run.onBehalfOf}`],
+        status: badge(run.status),
+        at: run.createdAt,
       }),
-    ),
+    }),
   ];
-  const draw = async (run) => summary(run, await nameOfId(run.agentId));
-  return Promise.all([live(signal, () => api.get(`/runs/${id}`), draw), timeline(id, signal)]);
 }
 
-/** Entries are added and completed in place, so what the reader has opened stays open. */
-async function timeline(id, signal) {
-  const list = h('ol.timeline', { 'aria-label': 'Timeline' });
-  // Calls that are running or waiting for approval, by their ids.
-  const unfinished = new Map();
-  let cursor;
-  const add = (event) => {
-    const isDecision = event.type === 'data-novo-approval-decided';
-    const { toolCallId, status } = isDecision ? event.data : event;
-    const entry = unfinished.get(toolCallId) ?? newEntry(list, event);
-    entry.learn(
-      isDecision ? { status } : { status: toolCallId && 'running', error: null, ...event },
-    );
-    if (toolCallId && [undefined, 'awaiting_approval', 'approved'].includes(status))
-      unfinished.set(toolCallId, entry);
-    else unfinished.delete(toolCallId);
-    cursor = event.id;
+/** @param {Visit} visit */
+export function runPage({ id, session, signal }) {
+  /** @param {Api.Run} run */
+  const summary = async (run) => {
+    const agentName = await nameOfId(run.agentId);
+    return [
+      header(`Run of ${agentName}`, {
+        parent: ['/runs', 'Runs'],
+        actions:
+          run.status === 'running' &&
+          button('Cancel the run', () => cancel(run, session), 'danger'),
+      }),
+      card(
+        null,
+        facts({
+          Status: badge(run.status),
+          Agent: link(`/agents/${run.agentId}`, agentName),
+          'On behalf of': run.onBehalfOf,
+          Started: time(run.createdAt),
+          'Last active': time(run.lastActiveAt),
+          Thread: link(`/runs?threadId=${run.threadId}`, shortId(run.threadId)),
+          ID: code(id),
+        }),
+      ),
+    ];
   };
-  const catchUp = async () => {
-    for (let page = { hasMore: true }; page.hasMore && !signal.aborted; page.data.forEach(add)) {
-      page = await api.get(`/runs/${id}/events`, { cursor, limit: LONGEST_PAGE });
-    }
-  };
-  await catchUp();
-  poll(signal, catchUp);
-  return list;
+  return Promise.all([
+    live(signal, () => api('GET /v1/runs/{id}', { id }), summary),
+    timeline(id, signal),
+  ]);
 }
 
-function newEntry(list, first) {
-  const known = {};
-  const [status, body] = [h('span'), h('div')];
-  // Results can be large, so they are drawn only for a reader who asks.
-  const drawBody = () => details.open && fill(body, detailsOf(known));
-  const title = first.toolName
-    ? [code(first.toolName), h('span.muted', {}, subjectOf(first.input))]
-    : humanized(first.type.replace('data-novo-', '').replaceAll('-', '_'));
-  const details = h(
-    'details',
-    { ontoggle: drawBody },
-    h('summary', {}, h('span.title', {}, title), status, time(first.createdAt)),
-    body,
+/**
+ * Cancelling stops no agent that holds a key, so the question offers to disable that too.
+ * @param {Api.Run} run
+ * @param {Api.Session} session
+ */
+async function cancel({ id, keyId }, session) {
+  const key = await api('GET /v1/keys/{id}', { id: keyId });
+  const canReopen = key.enabled && !key.revokedAt;
+  /** @param {{ disablesKey?: boolean }} choices */
+  const submit = async ({ disablesKey }) => {
+    // The key goes first, or it could open a run in between.
+    if (disablesKey) await api('PATCH /v1/keys/{id}', { id: keyId, body: { enabled: false } });
+    await api('POST /v1/runs/{id}/cancel', { id }).catch((/** @type {unknown} */ error) => {
+      if (!(disablesKey && hasCode(error, 'run_ended'))) throw error;
+    });
+    redraw();
+  };
+  dialog(
+    'Cancel this run?',
+    form({
+      draft: null,
+      buttons: [{ label: 'Cancel the run', style: 'danger', submit }],
+      fields: (f) => [
+        notice(
+          'warn',
+          'This run ends at once.',
+          canReopen &&
+            ` Whoever holds the key ${nameOf(key)} can open a new one, and an agent does so by itself.`,
+        ),
+        canReopen &&
+          keyId !== session.key.id &&
+          f.check('disablesKey', `Also disable the key ${nameOf(key)}`, {
+            hint: 'That stops its other runs too. You can enable it again under Keys',
+          }),
+      ],
+    }),
   );
-  list.append(h('li', {}, details));
-  return {
-    learn(event) {
-      Object.assign(known, event);
-      fill(status, known.status && badge(known.status));
-      drawBody();
-    },
-  };
-}
-
-/** The argument that best tells one call of a tool from another. */
-function subjectOf(input) {
-  const { number, command, path, query, title, branch, ref } = input ?? {};
-  const subjects = [
-    Number.isInteger(number) && `#${number}`,
-    command,
-    path,
-    query,
-    title,
-    branch,
-    ref,
-  ];
-  return subjects.find((each) => typeof each === 'string')?.slice(0, LONGEST_SUBJECT);
-}
-
-function detailsOf({ input, output, data, error, approvalId, actionId, replayed }) {
-  return facts({
-    Input: input && value(input),
-    Output: output && value(output),
-    Details: data && value(data),
-    Error: toolError(error),
-    Replayed: replayed && 'Yes: nothing was sent again',
-    Approval: idLink('approvals', approvalId),
-    Journal: idLink('actions', actionId),
-  });
 }

@@ -1,24 +1,29 @@
 // The first run: from nothing to a client that can call tools.
 
-import { api, request } from '../api.js';
-import { fill, h } from '../dom.js';
-import { choices, fieldsOf, form } from '../form.js';
+import { ApiError, allOf, api, firstOf } from '../api.js';
+import { h } from '../dom.js';
+import { choices } from '../form/fields.js';
+import { form } from '../form/form.js';
+import { explain } from '../messages.js';
 import { agentDirectory, nameOf } from '../names.js';
 import { redraw, rename } from '../router.js';
-import { count, header, link, muted, notice, prose } from '../ui.js';
-import { GITHUB_WORKSPACES, repositoryFields } from './agent-form.js';
-import { authorize } from './connections.js';
+import { count, header, link, muted, notice } from '../ui.js';
+import { GITHUB_WORKSPACES, REPOSITORY_MODES, repositoryField } from './agent-form.js';
+import { connectForm, outcomeOfTrip } from './authorize.js';
 import { appCreation, appSummary } from './github-app.js';
 import { issueKey } from './keys.js';
 
+/** @param {Visit} visit */
 export async function setupPage({ id, query, session }) {
-  const refusal = id === 'app' && (await finishApp(query));
+  const outcome = await (id === 'app' ? finishApp(query) : outcomeOfTrip());
   const [app, connections, agent] = await Promise.all([
-    request('GET', '/app'),
-    api.all('/github-connections'),
-    api.find('/agents', ({ capabilities }) => capabilities.github),
+    api('GET /app'),
+    allOf('GET /v1/github-connections'),
+    firstOf('GET /v1/agents', ({ capabilities }) => capabilities.github),
   ]);
-  const connection = connections.find(({ status }) => status === 'ready');
+  const connection =
+    connections.find((each) => each.supportsRepositoryTools) ??
+    connections.find(({ status }) => status === 'ready');
   const steps = [
     {
       title: 'Create the GitHub App',
@@ -28,104 +33,100 @@ export async function setupPage({ id, query, session }) {
     {
       title: 'Connect your repositories',
       done: connection && connectionSummary(connection),
-      open: () => connectForm(connections[0]),
+      open: () =>
+        connectForm(session, { connection: connections[0], name: 'github', returnTo: '/setup' }),
     },
     {
       title: 'Create an agent',
-      done: agent && muted(link(`/agents/${agent.id}`, nameOf(agent)), ' is ready.'),
-      open: () => agentForm(connection),
+      done:
+        agent &&
+        muted(
+          link(`/agents/${agent.id}`, nameOf(agent)),
+          agent.enabled ? ' is enabled.' : ' is disabled.',
+        ),
+      open: () => connection && agentForm(connection),
     },
-    { title: 'Add it to your client', open: () => clientForm(agent, session) },
+    { title: 'Add it to your client', open: () => agent && clientForm(agent, session) },
   ];
   const current = steps.findIndex(({ done }) => !done);
-  const step = ({ title, done, open }, index) =>
+  const items = steps.map(({ title, done, open }, index) =>
     h(
       done ? 'li.done' : 'li',
       { 'aria-current': index === current && 'step' },
       h('div.stack', {}, h('h2', {}, title), index === current ? open() : done),
-    );
+    ),
+  );
   return [
     header('Set up', {
       lead: 'Four steps to an agent that works on GitHub without holding a credential.',
     }),
-    refusal,
-    h('ol.steps', {}, steps.map(step)),
+    outcome,
+    h('ol.steps', {}, items),
   ];
 }
 
 /**
  * GitHub has sent the browser back. Returns what went wrong, if anything.
  * The code stays in the address while it may still work, so that a reload can finish the job.
+ * @param {Visit['query']} query
  */
 async function finishApp({ code = '', state = '' }) {
+  let refusal;
   try {
-    await request('POST', '/app', { code, state });
-    rename('/setup');
+    await api('POST /app', { body: { code, state } });
   } catch (error) {
-    const isFinal = error.status === 400;
     // The frame offers to try again.
-    if (!isFinal) throw error;
-    rename('/setup');
-    return notice('bad', prose(error.message));
+    if (!(error instanceof ApiError && error.status === 400)) throw error;
+    refusal = notice('bad', explain(error));
   }
+  rename('/setup');
+  return refusal;
 }
 
-function connectionSummary({ id, account, access }) {
+/** @param {Api.GithubConnection} connection */
+function connectionSummary({ id, name, account, access, enabled }) {
   const granted = count(access.repositories.length, 'repository', 'repositories');
-  return muted(link(`/connections/${id}`, account.login), ` grants ${granted}.`);
+  const state = enabled ? ` grants ${granted}.` : ' is switched off, so agents cannot use it.';
+  return muted(link(`/connections/${id}`, account?.login ?? name), state);
 }
 
-/** An earlier attempt is continued, so that trying again leaves nothing behind. */
-function connectForm(attempt) {
-  const leaveBy = (kind) => async () => {
-    const links = await authorize(
-      attempt ? { connectionId: attempt.id } : { name: 'github' },
-      '/setup',
-    );
-    location.assign(links[kind]);
-  };
-  return form(
-    [
-      muted('Install the App, and choose on GitHub which repositories it may reach.'),
-      attempt && attempt.status !== 'pending' && notice('warn', prose(attempt.statusReason)),
-    ],
-    { label: 'Install on GitHub', submit: leaveBy('url') },
-    { label: 'It is installed already', style: 'plain', submit: leaveBy('oauthUrl') },
-  );
-}
-
+/** @param {Api.GithubConnection} connection */
 function agentForm(connection) {
-  const f = fieldsOf({ name: 'coding-agent' });
-  const submit = async (body) => {
-    const github = { ...body.capabilities?.github, connectionId: connection.id };
-    await api.post('/agents', { ...body, capabilities: { github } });
-    redraw();
-  };
-  const content = [
-    muted('It reads freely, and asks you before each write. You can change that later.'),
-    f.text('name', 'Name', { required: true }),
-    repositoryFields(f, connection),
-    f.select('workspace.type', 'Files and shell', GITHUB_WORKSPACES),
-  ];
-  return form(content, { label: 'Create the agent', submit });
+  /** @param {Api.AgentConfigInput} body */
+  const submit = (body) => api('POST /v1/agents', { body }).then(redraw);
+  return form({
+    draft: 'agent/first',
+    start: { name: 'coding-agent' },
+    buttons: [{ label: 'Create the agent', submit }],
+    fields: (f) => [
+      muted('It reads freely, and asks you before each write. You can change that later.'),
+      f.text('name', 'Name', { required: true }),
+      f.fixed('capabilities.github.connectionId', connection.id),
+      f.select('ui.repositories', 'Repositories', REPOSITORY_MODES),
+      repositoryField(f, connection),
+      f.select('workspace.type', 'Files and shell', GITHUB_WORKSPACES),
+    ],
+  });
 }
 
+/**
+ * @param {Api.Agent} suggested
+ * @param {Api.Session} session
+ */
 function clientForm(suggested, session) {
-  const region = h('div.stack');
-  const submit = async ({ agentId }) => {
-    const issued = await issueKey({ role: 'agent', agentId, name: 'MCP client' }, session);
-    const next = muted(
-      'Then ask your client to comment on an issue. The write waits for you in ',
-      link('/approvals', 'Approvals'),
-      '.',
-    );
-    fill(region, issued, next).querySelector('button').focus();
-  };
-  const content = [
-    muted("Claude Code, Cursor and Codex each need the gateway's address and a key of the agent."),
-    fieldsOf({ agentId: suggested.id }).select('agentId', 'Agent', choices([suggested]), {
-      more: agentDirectory().then(choices),
-    }),
-  ];
-  return fill(region, form(content, { label: 'Create a key', submit }));
+  /** @param {Pick<Api.NewKey, 'agentId'>} body */
+  const submit = (body) => issueKey({ ...body, role: 'agent', name: 'MCP client' }, session);
+  return form({
+    draft: 'key/first',
+    start: { agentId: suggested.id },
+    buttons: [{ label: 'Create a key', submit }],
+    fields: (f) => [
+      muted(
+        "Your client needs the gateway's address and a key of the agent. Once it has them, ask it to comment on an issue. Writes that need your consent wait in ",
+        link('/approvals', 'Approvals'),
+        '.',
+      ),
+      f.select('agentId', 'Agent', choices([suggested]), { more: agentDirectory().then(choices) }),
+    ],
+  });
 }

@@ -1,56 +1,79 @@
-import { ROOT, signIn } from '../api.js';
+import { button } from '../action.js';
+import { api, beginSession, unbind } from '../api.js';
 import { h } from '../dom.js';
-import { fieldsOf, form } from '../form.js';
-import { here, redraw, rename } from '../router.js';
+import { form } from '../form/form.js';
+import { go, here, redraw, rename } from '../router.js';
 import { card, header, link, muted, prose } from '../ui.js';
-
-export const brand = () =>
-  h('div.brand', {}, h('img', { src: `${ROOT}/assets/icon.svg`, alt: '' }), 'Novo');
 
 export function signInPage() {
   const fragment = new URLSearchParams(location.hash.slice(1));
-  return h('main.door', {}, brand(), fragment.has('link') ? byLink(fragment) : byKey());
+  const token = fragment.get('link');
+  return token ? byLink(token, fragment.get('org')) : byKey();
 }
 
 function byKey() {
-  const key = fieldsOf().text('key', 'Key', {
-    type: 'password',
-    required: true,
-    autofocus: true,
-    autocomplete: 'current-password',
-    hint: 'An admin or approver key',
+  /** @param {{ key: string }} body */
+  const submit = async (body) => {
+    beginSession(await api('POST /session', { body }));
+    redraw();
+  };
+  const attributes = { type: 'password', autofocus: true, autocomplete: 'current-password' };
+  const keyForm = form({
+    draft: null,
+    buttons: [{ label: 'Sign in', submit }],
+    fields: (f) =>
+      f.text('key', 'Key', { required: true, hint: 'An admin or approver key', attributes }),
   });
-  const submit = (body) => signIn('/session', body).then(redraw);
-  const lead = here().startsWith('/approvals/') && 'An agent is waiting for a decision.';
+  const lead = here().startsWith('/approvals/') && 'An agent has asked for a decision.';
   return [
-    card(null, header('Sign in', { lead }), form(key, { label: 'Sign in', submit })),
+    card(null, header('Sign in', { lead }), keyForm),
     muted(prose('Do you run this gateway? `novo console` prints a sign-in link')),
   ];
 }
 
-// Nothing is spent until the person presses the button.
-function byLink(fragment) {
-  const organization = fieldsOf({ organization: fragment.get('org') }).text(
-    'organization',
-    'Organization',
-    {
-      required: true,
-      autofocus: true,
-      hint: 'Agents, keys and connections belong to it. A new name creates one',
-    },
-  );
+/**
+ * Nothing is spent until the person presses the button.
+ * @param {string} token
+ * @param {string | null} organization
+ */
+function byLink(token, organization) {
+  /** @param {{ organization: string }} body */
   const submit = async (body) => {
-    await signIn('/session/link', { ...body, link: fragment.get('link') });
+    beginSession(await api('POST /session/link', { body: { ...body, link: token } }));
     rename('/');
     redraw();
   };
+  const organizationForm = form({
+    draft: null,
+    start: { organization },
+    buttons: [{ label: 'Sign in', submit }],
+    fields: (f) =>
+      f.text('organization', 'Organization', {
+        required: true,
+        hint: 'Agents, keys and connections belong to it. A new name creates one',
+        attributes: { autofocus: true },
+      }),
+  });
   const lead = "This link signs you in as the gateway's operator. It works once.";
   return [
-    card(
-      null,
-      header('Welcome to Novo', { lead }),
-      form(organization, { label: 'Sign in', submit }),
-    ),
+    card(null, header('Welcome to Novo', { lead }), organizationForm),
     muted(link('/', 'Sign in with a key instead')),
   ];
+}
+
+/**
+ * A tab moves to another organization only when the person says so.
+ * @param {Api.Organization} organization
+ */
+export function otherOrganizationPage({ name }) {
+  const follow = () => {
+    unbind();
+    go('/');
+  };
+  const lead = `Another tab has signed in to ${name}, and a browser holds one session at a time.`;
+  return card(
+    null,
+    header('You have changed organization', { lead }),
+    h('div.actions', {}, button(`Continue in ${name}`, follow, 'primary')),
+  );
 }

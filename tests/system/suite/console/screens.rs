@@ -1,16 +1,65 @@
+use std::process::Stdio;
+
 use github_sim::Fault;
 use serde_json::json;
 use system_tests::{Setup, World, eventually, package_path, text};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines},
+    process::{Child, ChildStdout, Command},
+};
 
 use super::without_app;
 
-/// Runs a script of `console/`, which drives the browser and makes its own assertions.
+/// A script of `console/`, which drives the browser and makes its own assertions.
+struct Script {
+    node: Child,
+    cues: Lines<BufReader<ChildStdout>>,
+    complaints: tempfile::NamedTempFile,
+}
+
+impl Script {
+    fn start(world: &World, name: &str, argument: &str) -> Self {
+        let complaints = tempfile::NamedTempFile::new().unwrap();
+        let mut node = Command::new("node")
+            .arg(package_path(&format!("console/{name}.mjs")))
+            .arg(argument)
+            .env("NOVO_URL", &world.server.url)
+            .env("ADMIN_KEY", world.admin.bearer.as_ref().unwrap())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(complaints.reopen().unwrap())
+            .kill_on_drop(true)
+            .spawn()
+            .unwrap();
+        let cues = BufReader::new(node.stdout.take().unwrap()).lines();
+        Self { node, cues, complaints }
+    }
+
+    /// The next step that it asks for. None once it has ended, which must be with success.
+    async fn next_cue(&mut self) -> Option<String> {
+        let cue = self.cues.next_line().await.unwrap();
+        if cue.is_none() {
+            let status = self.node.wait().await.unwrap();
+            let complaints = std::fs::read_to_string(self.complaints.path()).unwrap();
+            assert!(status.success(), "{complaints}");
+        }
+        cue
+    }
+
+    async fn answer(&mut self, answer: &str) {
+        let input = self.node.stdin.as_mut().unwrap();
+        input.write_all(format!("{answer}\n").as_bytes()).await.unwrap();
+    }
+}
+
+/// Runs a script that asks for nothing.
 async fn drive(world: &World, script: &str, argument: &str) {
-    let mut node = tokio::process::Command::new("node");
-    node.arg(package_path(&format!("console/{script}.mjs"))).arg(argument).kill_on_drop(true);
-    node.env("NOVO_URL", &world.server.url).env("ADMIN_KEY", world.admin.bearer.as_ref().unwrap());
-    let output = node.output().await.unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert_eq!(Script::start(world, script, argument).next_cue().await, None);
+}
+
+/// Registering an adapter on loopback is allowed.
+async fn with_adapters() -> World {
+    Setup::default().with("NOVO_OUTBOUND_ALLOW", "127.0.0.1").start().await
 }
 
 #[tokio::test]
@@ -71,7 +120,7 @@ async fn only_what_hides_or_reorders_text_is_flagged() {
 
 #[tokio::test]
 async fn each_adapter_is_registered_and_attached() {
-    let world = Setup::default().with("NOVO_OUTBOUND_ALLOW", "127.0.0.1").start().await;
+    let world = with_adapters().await;
     drive(&world, "adapters", world.connection().await).await;
     assert_eq!(world.admin.get("/v1/tool-servers").await.items().len(), 1);
 }
@@ -83,4 +132,27 @@ async fn a_thousand_agents_are_named_and_offered_without_being_listed() {
     let keys = world.admin.get("/v1/keys").await.items();
     let agent = world.admin.get(&format!("/v1/agents/{}", text(&keys[0]["agentId"]))).await;
     assert_eq!(agent.ok()["name"], "worker 500");
+}
+
+#[tokio::test]
+async fn a_connection_is_shown_as_it_is_and_an_owner_can_finish_it() {
+    let world = World::start().await;
+    let mut script = Script::start(&world, "connections", world.connection().await);
+    let installation = world.github.installation("acme").unwrap();
+    let mut silence = None;
+    while let Some(cue) = script.next_cue().await {
+        match cue.as_str() {
+            "fall silent" => {
+                let listing = Fault::on("GET", "/installation/repositories").hold().always();
+                silence = Some(world.github.inject(listing));
+            }
+            "answer" => silence.take().unwrap().release(),
+            "rename acme/other" => world.other.rename("renamed"),
+            "revoke the authorization" => world.github.revoke_authorization("owner"),
+            "suspend" => installation.suspend(),
+            "unsuspend" => installation.unsuspend(),
+            other => panic!("no such step: {other}"),
+        }
+        script.answer("").await;
+    }
 }

@@ -1,0 +1,58 @@
+// The console's screens, in the order of the menu.
+
+import { actionPage, actionsPage } from './pages/actions.js';
+import { adaptersPage } from './pages/adapters.js';
+import { agentPage, agentsPage } from './pages/agents.js';
+import { approvalPage, approvalsPage } from './pages/approvals.js';
+import { auditPage } from './pages/audit.js';
+import { connectionPage, connectionsPage } from './pages/connections.js';
+import { keysPage } from './pages/keys.js';
+import { runPage, runsPage } from './pages/runs.js';
+import { setupPage } from './pages/setup.js';
+import { usagePage } from './pages/usage.js';
+
+/**
+ * @typedef {object} Section
+ * @property {string} group
+ * @property {string} label
+ * @property {(visit: Visit) => Promise<Child>} list Draws `/NAME`.
+ * @property {(visit: Visit) => Promise<Child>} [item] Draws `/NAME/ID`.
+ * @property {[Api.ListRoute, string]} [waiting] The list and the status that the menu counts.
+ * @property {boolean} [isForApprovers]
+ */
+
+/** @type {Record<string, Section>} */
+const SECTIONS = {
+  approvals: {
+    group: 'Work',
+    label: 'Approvals',
+    list: approvalsPage,
+    item: approvalPage,
+    waiting: ['GET /v1/approvals/summaries', 'pending'],
+    isForApprovers: true,
+  },
+  runs: { group: 'Work', label: 'Runs', list: runsPage, item: runPage },
+  actions: {
+    group: 'Work',
+    label: 'Journal',
+    list: actionsPage,
+    item: actionPage,
+    waiting: ['GET /v1/actions', 'outcome_unknown'],
+  },
+  agents: { group: 'Access', label: 'Agents', list: agentsPage, item: agentPage },
+  connections: {
+    group: 'Access',
+    label: 'Connections',
+    list: connectionsPage,
+    item: connectionPage,
+  },
+  adapters: { group: 'Access', label: 'Adapters', list: adaptersPage },
+  keys: { group: 'Access', label: 'Keys', list: keysPage },
+  audit: { group: 'Organization', label: 'Audit', list: auditPage },
+  usage: { group: 'Organization', label: 'Usage', list: usagePage },
+  setup: { group: 'Organization', label: 'Set up', list: setupPage, item: setupPage },
+};
+
+/** @param {Visit['session']} session */
+export const sectionsOf = ({ isAdmin }) =>
+  new Map(Object.entries(SECTIONS).filter(([, section]) => isAdmin || section.isForApprovers));
