@@ -2,15 +2,12 @@ import { type AiTool, aiTool } from './ai-tools.js';
 import { type StreamOptions, streamEvents } from './events.js';
 import { RunsResource } from './generated/resources.js';
 import type { NewToolCall, RunEvent, ToolCall } from './generated/types.js';
-import { path, type RequestOptions } from './transport.js';
+import { path, pause, type RequestOptions } from './transport.js';
 
 /** Longer than the longest command that a workspace runs. */
 const TOOL_CALL_TIMEOUT_MS = 31 * 60_000;
-/**
- * A decision is announced to the run that first asked, and an expiry to nobody. Repeating the call
- * now and then covers both.
- */
-const RECHECK_MS = 60_000;
+/** The pause after a wait that the gateway refused, such as one too many at a time. */
+const REFUSED_WAIT_PAUSE_MS = 5000;
 
 export interface WaitOptions extends RequestOptions {
   /** Called once for each approval that the call waits for. Tell a person here. */
@@ -42,7 +39,7 @@ export class Runs extends RunsResource {
     return this.transport.json(request, options);
   }
 
-  /** Call a tool and, if it needs approval, wait for the decision and call it again. */
+  /** Call a tool and, if it needs approval, wait for the decision and for its result. */
   async callToolAndWait(
     id: string,
     call: NewToolCall,
@@ -50,12 +47,11 @@ export class Runs extends RunsResource {
   ): Promise<ToolCall> {
     let result = await this.callTool(id, call, options);
     let announced: string | null = null;
-    const seen = { after: 0 };
     while (result.status === 'awaiting_approval') {
       if (result.approvalId !== announced) await options.onApproval?.(result);
       announced = result.approvalId;
-      await this.#decision(id, result, seen, options.signal);
-      result = await this.callTool(id, { ...call, id: result.id }, options);
+      const outcome = await this.#outcome(id, result, options.signal);
+      result = outcome ?? (await this.callTool(id, { ...call, id: result.id }, options));
     }
     return result;
   }
@@ -76,23 +72,16 @@ export class Runs extends RunsResource {
     return Object.fromEntries(data.map((spec) => [spec.name, aiTool(spec, call)]));
   }
 
-  /** Returns when the call is worth repeating. */
-  async #decision(id: string, call: ToolCall, seen: { after: number }, caller?: AbortSignal) {
-    const recheck = new AbortController();
-    const timer = setTimeout(() => {
-      recheck.abort();
-    }, RECHECK_MS);
-    const signal = caller ? AbortSignal.any([caller, recheck.signal]) : recheck.signal;
-    try {
-      for await (const event of this.streamEvents(id, { ...seen, signal })) {
-        seen.after = event.id;
-        const isDecision = event.type === 'data-novo-approval-decided';
-        if (isDecision && (event.data as Partial<ToolCall>).approvalId === call.approvalId) return;
-      }
-    } catch (error) {
-      if (error !== recheck.signal.reason) throw error;
-    } finally {
-      clearTimeout(timer);
+  /** What came of the call in one wait. Without that, only repeating the call can tell more. */
+  async #outcome(id: string, { approvalId }: ToolCall, signal?: AbortSignal) {
+    const request = { name: 'wait_for_approval', input: { approvalIds: [approvalId] } };
+    const wait = await this.callTool(id, request, { signal });
+    if (wait.status !== 'completed') {
+      await pause(REFUSED_WAIT_PAUSE_MS, signal);
+      return undefined;
     }
+    const [call] = (wait.output as { data: ToolCall[] }).data;
+    const isOpen = call?.status === 'awaiting_approval' && call.approvalId === approvalId;
+    return isOpen || call?.error?.code === 'approval_expired' ? undefined : call;
   }
 }

@@ -62,7 +62,11 @@ test('a run token waits for an approval without polling the call', async () => {
   });
   assert.deepEqual(await Promise.all(decisions), ['approved', 0]);
   assert.deepEqual([call.status, await issuesTitled('Approved')], ['completed', 1]);
-  assert.equal((await admin.audit.list({ runId: run.id, kind: 'tool_call' })).data.length, 2);
+  const { data } = await admin.audit.list({ runId: run.id, kind: 'tool_call' });
+  assert.deepEqual(
+    data.map(({ name }) => name),
+    ['wait_for_approval', 'github_create_issue', 'github_create_issue'],
+  );
 });
 
 test('a denial ends the wait with its reason', async () => {

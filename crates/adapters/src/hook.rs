@@ -1,6 +1,6 @@
 //! Approval hooks.
 
-use novo_primitives::{AgentId, ApprovalHookId, OrganizationId, RunId, ThreadId};
+use novo_primitives::{AgentId, ApprovalHookId, ApprovalId, OrganizationId, RunId, ThreadId};
 use novo_tools::visible;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -17,6 +17,9 @@ const MAX_REASON_BYTES: usize = 1_000;
 pub struct Review<'a> {
     /// The tool call's id.
     pub id: &'a str,
+    pub approval_id: ApprovalId,
+    /// Where a person decides, once the hook has paused.
+    pub url: &'a str,
     pub run_id: RunId,
     pub thread_id: ThreadId,
     pub agent_id: AgentId,

@@ -20,7 +20,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use futures_util::future::join_all;
 use novo_primitives::{InvalidField, OrganizationId};
-use novo_tools::{Call, CallContext, ErrorCode, ToolError, ToolFamily, ToolSpec, no_such_tool};
+use novo_tools::{
+    ApprovalMode, Call, CallContext, ErrorCode, ToolError, ToolFamily, ToolSpec, no_such_tool,
+};
 use novo_workspace_tools::WorkspaceTools;
 use serde_json::{Map, Value, json};
 
@@ -167,6 +169,10 @@ fn dropped(source: &Source, cause: &str) -> ToolError {
 
 #[async_trait]
 impl ToolFamily for AdapterTools {
+    fn may_ask(&self) -> bool {
+        self.attachments.tool_sources().any(|(_, mode)| mode != ApprovalMode::Never)
+    }
+
     fn owns(&self, name: &str) -> bool {
         naming::is_imported(name) || builtin::NAMES.contains(&name)
     }

@@ -55,6 +55,7 @@ async fn serve(
         drop(bytes);
         return Ok(match call {
             Ok((envelope, request)) => {
+                let access = access.hearing_progress(envelope.progress_token.is_some());
                 let open = open_calls.open(access.run_id(), envelope.id.clone());
                 let call = gateway.model_client(access.holding(room)).call(request);
                 envelope.reply(open.unless_cancelled(call)).await

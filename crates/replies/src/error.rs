@@ -55,6 +55,7 @@ pub enum ErrorCode {
     ActionOutcomeUnknown,
     AdapterFailed,
     ApprovalDenied,
+    ApprovalExpired,
     BaseNotAllowed,
     BranchNotAllowed,
     BranchNotOwned,

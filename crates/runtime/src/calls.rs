@@ -24,7 +24,8 @@ pub(crate) mod run_state;
 pub(crate) mod sending;
 pub(crate) mod toolset;
 pub(crate) mod unheard;
-mod waiting;
+mod wait_tool;
+pub(crate) mod waiting;
 mod write;
 
 use std::sync::Arc;
@@ -81,10 +82,18 @@ struct Calling {
     given_id: Option<CallId>,
     /// Set if the result is to be kept for a client that stops waiting.
     kept_as: Option<CallKey>,
+    /// The id that the gateway once derived for this call, which it now repeats for the agent.
+    resumed_id: Option<CallId>,
     name: String,
     /// As the caller sent it.
     input: Box<RawValue>,
     arrived_at: Timestamp,
+}
+
+/// A call that is on record, and what to put on record if its caller is still there for it.
+struct Answered {
+    call: ToolCall,
+    received: Vec<Received>,
 }
 
 /// What ends a call early.
@@ -166,16 +175,30 @@ impl<'a> Calls<'a> {
             edge_provider,
             given_id: request.id,
             kept_as,
+            resumed_id: None,
             name,
             input: serde_json::value::to_raw_value(&input).expect("a JSON value is JSON"),
             arrived_at,
         };
-        let task = self.gateway.0.calls.spawn(calling.run(input).in_current_span());
-        let (call, received) = self.gateway.0.unheard.hand_over(kept_as, task).await?;
-        if let Some(of) = received {
+        let Answered { call, received } = if calling.name == wait_tool::NAME {
+            Box::pin(calling.wait_for_approval(input)).await?
+        } else {
+            let task = self.gateway.0.calls.spawn(calling.run(input).in_current_span());
+            self.gateway.0.unheard.hand_over(kept_as, task).await?
+        };
+        for of in received {
             self.gateway.0.recorder.receipt(Receipt { organization, of, at: self.ambient().now() });
         }
         Ok(call)
+    }
+
+    /// Starts a call at once. It outlives its caller, and shutdown waits for it.
+    fn in_own_task<F>(self, call: F) -> impl Future<Output = F::Output> + use<F>
+    where
+        F: Future<Output = Result<Answered, GatewayError>> + Send + 'static,
+    {
+        let task = self.gateway.0.calls.spawn(call.in_current_span());
+        async { task.await.map_err(|_| GatewayError::Interrupted)? }
     }
 
     fn store(self) -> &'a dyn RuntimeStore {
@@ -188,15 +211,25 @@ impl<'a> Calls<'a> {
 }
 
 impl Calling {
-    async fn run(
-        mut self,
-        input: Map<String, Value>,
-    ) -> Result<(ToolCall, Option<Received>), GatewayError> {
+    async fn run(mut self, input: Map<String, Value>) -> Result<Answered, GatewayError> {
+        let mut trace = self.begin().await?;
+        let ending = self.answer(input, &mut trace).await;
+        self.conclude(trace, ending).await
+    }
+
+    async fn begin(&self) -> Result<record::Trace, GatewayError> {
         if !self.gateway.0.recorder.make_room().await {
             return Err(novo_primitives::StoreError::new("it is not taking the audit trail").into());
         }
-        let mut trace = self.trace();
-        let answer = match self.answer(input, &mut trace).await {
+        Ok(self.trace())
+    }
+
+    async fn conclude(
+        self,
+        trace: record::Trace,
+        ending: Result<Answer, Stop>,
+    ) -> Result<Answered, GatewayError> {
+        let answer = match ending {
             Ok(answer) => answer,
             Err(Stop::Failed(error)) => Answer::failed(error),
             Err(Stop::Refused(error)) => {
@@ -205,12 +238,12 @@ impl Calling {
             }
         };
         let failing = answer.fails_run.then(|| (self.gateway.clone(), self.access.clone()));
-        let received = answer.receipt;
+        let received = answer.receipts();
         let call = self.record(trace, answer).await;
         if let Some((gateway, access)) = failing {
             gateway.identity().end_run(&access, RunStatus::Failed).await?;
         }
-        Ok((call, received))
+        Ok(Answered { call, received })
     }
 
     async fn answer(

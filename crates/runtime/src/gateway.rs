@@ -18,7 +18,7 @@ use crate::{
     calls::run_state::RunState,
     calls::toolset::Toolsets,
     calls::unheard::UnheardCalls,
-    calls::{providers, sending::Sending},
+    calls::{providers, sending::Sending, waiting::Decisions},
     identity::fresh::{Fresh, Stamp, Subject},
     identity::named_threads::NamedRuns,
     identity::principal::RunTokens,
@@ -78,6 +78,7 @@ pub(crate) struct Shared {
     pub(crate) sending: Sending,
     pub(crate) unheard: UnheardCalls,
     pub(crate) kept_parts: KeptParts,
+    pub(crate) decisions: Decisions,
     pub(crate) streams: Streams,
     pub(crate) bodies: Bodies,
     pub(crate) metrics: Metrics,
@@ -114,6 +115,7 @@ impl Gateway {
             sending: Sending::default(),
             unheard: UnheardCalls::new(services.ambient.clone()),
             kept_parts: KeptParts::new(),
+            decisions: Decisions::new(),
             streams: Streams::default(),
             bodies: Bodies::default(),
             metrics: Metrics::default(),
@@ -145,7 +147,7 @@ impl Gateway {
         &self.0.services.adapters
     }
 
-    /// Ends event streams, so that a server can drain.
+    /// Ends event streams and waits for approval, so that a server can drain.
     pub fn begin_shutdown(&self) {
         self.0.closing.cancel();
     }

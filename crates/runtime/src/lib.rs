@@ -22,7 +22,7 @@ pub use admission::{
 pub use calls::actions::ActionView;
 pub use calls::approvals::ApprovalFilter;
 pub use calls::approvals::record::{
-    Approval, ApprovalStatus, Decision, Request as ApprovalRequest,
+    Approval, ApprovalStatus, Decision, Request as ApprovalRequest, SentCall,
 };
 pub use calls::client::ModelClient;
 pub use calls::limits::Limits;

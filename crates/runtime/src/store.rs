@@ -257,6 +257,25 @@ pub trait ApprovalStore: Send + Sync {
         decision: &Decision,
     ) -> Stored<bool>;
 
+    /// Those of `ids` that are pending at `now`.
+    async fn pending_approvals(
+        &self,
+        organization: OrganizationId,
+        ids: &[ApprovalId],
+        now: Timestamp,
+    ) -> Stored<Vec<ApprovalId>>;
+
+    /// The thread's oldest approvals from `first` on that have neither expired nor been
+    /// [reported](crate::Received::Report).
+    async fn unreported_approvals(
+        &self,
+        organization: OrganizationId,
+        thread: ThreadId,
+        first: ApprovalId,
+        now: Timestamp,
+        limit: usize,
+    ) -> Stored<Vec<ApprovalId>>;
+
     /// Notes that a later run waits for an approval too. False if that run has ended.
     async fn adopt_approval(
         &self,

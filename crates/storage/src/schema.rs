@@ -128,6 +128,8 @@ diesel::table! {
         received_at -> Nullable<BigInt>,
         unseen_facts -> Nullable<Text>,
         later_run_id -> Nullable<Text>,
+        sent_call -> Nullable<Text>,
+        reported_at -> Nullable<BigInt>,
     }
 }
 

@@ -89,6 +89,11 @@ pub trait ToolFamily: Send + Sync {
         input: Map<String, Value>,
     ) -> Result<Call, ToolError>;
 
+    /// Whether any of its calls can need approval. If so, the agent is offered `wait_for_approval`.
+    fn may_ask(&self) -> bool {
+        true
+    }
+
     /// Whether a read that was bound as public has since turned out to be of something private.
     fn has_turned_private(&self, _repository: Option<&Repository>) -> bool {
         false

@@ -86,6 +86,10 @@ impl ToolFamily for WorkspaceTools {
         Self::includes(name)
     }
 
+    fn may_ask(&self) -> bool {
+        false
+    }
+
     async fn list(&self, _: &CallContext) -> Vec<Arc<ToolSpec>> {
         let offered = TOOLS.iter().filter(|tool| self.require(tool.switch).is_ok());
         offered.map(|tool| tool.spec.clone()).collect()

@@ -44,6 +44,10 @@ ALTER TABLE approvals ADD COLUMN received_at BIGINT;
 ALTER TABLE approvals ADD COLUMN unseen_facts TEXT;
 -- A later run of the thread that has asked for the same write.
 ALTER TABLE approvals ADD COLUMN later_run_id TEXT;
+-- The call as it was sent, and when the agent was told what came of it.
+ALTER TABLE approvals ADD COLUMN sent_call TEXT;
+ALTER TABLE approvals ADD COLUMN reported_at BIGINT;
+UPDATE approvals SET reported_at = created_at WHERE status = 'denied' OR action_id IS NOT NULL;
 
 -- Version 0.1.0 left approvals open after their agent or run was stopped.
 UPDATE approvals SET status = 'expired'

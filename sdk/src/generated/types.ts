@@ -580,7 +580,7 @@ export type EnvironmentPatch = {
 
 export type EnvironmentType = "http_workspace";
 
-export type ErrorCode = "action_outcome_unknown" | "adapter_failed" | "approval_denied" | "base_not_allowed" | "branch_not_allowed" | "branch_not_owned" | "checks_not_passing" | "connection_not_ready" | "github_action_outcome_unknown" | "github_not_found" | "github_rate_limited" | "github_rejected" | "github_unavailable" | "head_moved" | "invalid_input" | "limit_reached" | "path_protected" | "repository_not_granted" | "skill_required" | "storage_unavailable" | "tool_failed" | "tool_not_available" | "workspace_tainted" | "workspace_unavailable" | "writes_paused";
+export type ErrorCode = "action_outcome_unknown" | "adapter_failed" | "approval_denied" | "approval_expired" | "base_not_allowed" | "branch_not_allowed" | "branch_not_owned" | "checks_not_passing" | "connection_not_ready" | "github_action_outcome_unknown" | "github_not_found" | "github_rate_limited" | "github_rejected" | "github_unavailable" | "head_moved" | "invalid_input" | "limit_reached" | "path_protected" | "repository_not_granted" | "skill_required" | "storage_unavailable" | "tool_failed" | "tool_not_available" | "workspace_tainted" | "workspace_unavailable" | "writes_paused";
 
 export type ErrorReply = {
     error: ApiError;

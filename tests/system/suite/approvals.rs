@@ -3,6 +3,7 @@
 mod binding;
 mod data_flow;
 mod stopped;
+mod waits;
 
 use serde_json::{Value, json};
 use system_tests::{Run, Setup, World, text};

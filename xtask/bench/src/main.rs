@@ -16,6 +16,7 @@ mod round_trips;
 mod scale;
 mod survey;
 mod upstream;
+mod wake_up;
 
 use std::{path::PathBuf, sync::Arc};
 
@@ -26,8 +27,8 @@ use system_tests::{Client, Run, Setup, World};
 use crate::{contender::Contender, upstream::Upstream};
 
 /// What runs when no part is named. `history` is left out, since it fills databases for minutes.
-const USUAL_PARTS: [&str; 8] =
-    ["peers", "scale", "import", "round-trips", "survey", "exec", "git", "git-clients"];
+const USUAL_PARTS: [&str; 9] =
+    ["peers", "scale", "import", "round-trips", "survey", "wake-up", "exec", "git", "git-clients"];
 const ROUNDS: usize = 5;
 const READS_IN_FLIGHT: usize = 8;
 
@@ -94,6 +95,7 @@ async fn run_part(part: &str) -> Result<(), String> {
         "import" => import::measure().await,
         "round-trips" => round_trips::count().await,
         "survey" => survey::measure().await,
+        "wake-up" => require(wake_up::measure().await)?,
         "exec" => require(exec::measure().await)?,
         "git" => require(git::measure().await)?,
         "git-clients" => require(git::clients::measure().await)?,

@@ -43,6 +43,10 @@ impl ToolFamily for Archiving {
         self.workspace.owns(name)
     }
 
+    fn may_ask(&self) -> bool {
+        self.workspace.may_ask()
+    }
+
     async fn list(&self, context: &CallContext) -> Vec<Arc<ToolSpec>> {
         self.workspace.list(context).await
     }

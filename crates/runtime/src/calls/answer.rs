@@ -64,7 +64,7 @@ pub(super) struct Answer {
 }
 
 impl Answer {
-    fn new(status: CallStatus, text: String) -> Self {
+    pub(super) fn new(status: CallStatus, text: String) -> Self {
         Self {
             status,
             output: None,
@@ -108,7 +108,7 @@ impl Answer {
             request.warning.as_ref().map(|warning| format!(" {warning}")).unwrap_or_default();
         let text = format!(
             "awaiting_approval: nothing has been sent. {}.{warning}\nA person can approve {id} at {url} until {}. \
-             Tell the user; once it is approved, repeat this exact call.",
+             Tell the user, then call wait_for_approval, which sends it once approved.",
             request.summary,
             expires_at.whole_seconds(),
         );
@@ -153,6 +153,27 @@ impl Answer {
         };
         let receipt = answer.receipt.filter(|_| action.is_owed());
         Self { replayed: true, receipt, ..answer.for_action(intent) }
+    }
+
+    /// What to put on record if the caller is still there for this answer.
+    pub(super) fn receipts(&self) -> Vec<Received> {
+        let decided = self.approval_id.filter(|_| self.status != CallStatus::AwaitingApproval);
+        self.receipt.into_iter().chain(decided.map(Received::Report)).collect()
+    }
+
+    /// The answer as the result of `approval`'s call, without a call of its own behind it.
+    pub(super) fn about(self, approval: &Approval) -> ToolCall {
+        ToolCall {
+            id: approval.tool_call_id.clone(),
+            name: approval.request.tool.clone(),
+            status: self.status,
+            output: self.output,
+            text: self.text,
+            error: self.error,
+            approval_id: Some(approval.id),
+            action_id: self.action_id,
+            replayed: self.replayed,
+        }
     }
 
     /// Tells a caller without ids that its call was taken for a repeat.

@@ -1,4 +1,4 @@
-//! Reading and deciding approvals. Deciding sends nothing: the agent repeats its call.
+//! Reading and deciding approvals. Deciding sends nothing: the agent waits for its call, or repeats it.
 
 pub(crate) mod record;
 
@@ -107,6 +107,7 @@ impl Calls<'_> {
                 &approval.request.tool,
             )
         });
+        self.gateway.0.decisions.announce(approval.thread_id);
         self.gateway.0.recorder.flush().await;
         Ok(())
     }

@@ -154,6 +154,7 @@ impl Calling {
             request,
             unseen_facts: Some(write.unseen_facts()),
             later_run: None,
+            sent_call: self.as_sent(),
             decision: None,
             received_at: None,
             action_id: None,

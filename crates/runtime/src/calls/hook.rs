@@ -19,8 +19,11 @@ impl Calling {
         hook: ApprovalHookId,
         approval: &mut Approval,
     ) -> Result<Aftermath, ToolError> {
+        let url = self.gateway.approval_url(approval.id);
         let review = Review {
             id: approval.tool_call_id.as_str(),
+            approval_id: approval.id,
+            url: &url,
             run_id: approval.run_id,
             thread_id: approval.thread_id,
             agent_id: approval.agent_id,

@@ -16,4 +16,6 @@ pub struct Receipt {
 pub enum Received {
     Result(ActionId),
     Denial(ApprovalId),
+    /// What came of an approval, whatever it was. A wait no longer gives it unasked.
+    Report(ApprovalId),
 }

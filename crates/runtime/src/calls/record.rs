@@ -53,6 +53,7 @@ impl Calling {
         let id = self
             .given_id
             .clone()
+            .or_else(|| self.resumed_id.clone())
             .unwrap_or_else(|| CallId::derived(self.gateway.ambient().random_bytes()));
         Trace { id, repository: None, is_announced: false }
     }

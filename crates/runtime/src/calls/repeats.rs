@@ -84,7 +84,8 @@ impl Calling {
     pub(super) fn replay_denial(&self, approval: &Approval, trace: &mut Trace) -> Answer {
         trace.id = approval.tool_call_id.clone();
         let answer = Answer::denied(approval);
-        if self.given_id.is_some() { answer } else { answer.noting_repeat(None) }
+        let is_named = self.given_id.is_some() || self.resumed_id.is_some();
+        if is_named { answer } else { answer.noting_repeat(None) }
     }
 
     async fn history(&self, key: &WriteKey) -> Result<WriteHistory, StoreError> {

@@ -49,6 +49,7 @@ pub struct RunAccess {
     room: Option<Arc<BodyRoom>>,
     /// See [`ModelClient`](crate::ModelClient).
     pub(super) is_model_client: bool,
+    pub(super) hears_progress: bool,
 }
 
 impl RunAccess {
@@ -62,6 +63,11 @@ impl RunAccess {
 
     pub(crate) fn max_text_bytes(&self) -> usize {
         if self.is_model_client { super::client::MAX_TEXT_BYTES } else { Text::DEFAULT_CAP }
+    }
+
+    /// Says whether the client is sent progress, which lets it wait longer for an approval.
+    pub fn hearing_progress(self, hears_progress: bool) -> Self {
+        Self { hears_progress, ..self }
     }
 
     /// Keeps the room of the request's body for as long as its call runs, which can be longer than
@@ -93,7 +99,7 @@ impl Gateway {
             }
             _ => return Err(NO_SUCH_RUN),
         };
-        Ok(RunAccess { state, key, room: None, is_model_client: false })
+        Ok(RunAccess { state, key, room: None, is_model_client: false, hears_progress: false })
     }
 
     pub(crate) async fn run_state(

@@ -9,7 +9,8 @@ use novo_grants::Grant;
 use novo_primitives::{AgentId, ConnectionId, OrganizationId, StoreError};
 use novo_tools::{CallContext, ErrorCode, ToolError, ToolFamily, ToolSpec, no_such_tool};
 
-use crate::{Agent, AgentSetup, Gateway};
+use super::wait_tool;
+use crate::{Agent, AgentSetup, Capabilities, Gateway};
 
 const IDLE_LIFE: Duration = Duration::from_mins(10);
 
@@ -28,7 +29,16 @@ impl Toolset {
 
     pub(crate) async fn list(&self, context: &CallContext) -> Vec<Arc<ToolSpec>> {
         let lists = self.families.iter().map(|family| family.list(context));
-        futures_util::future::join_all(lists).await.concat()
+        let lists = futures_util::future::join_all(lists).await;
+        let mut offered = self.families.iter().zip(&lists).filter(|(_, list)| !list.is_empty());
+        let may_ask = offered.any(|(family, _)| family.may_ask() || self.may_be_overruled());
+        lists.into_iter().flatten().chain(may_ask.then(wait_tool::spec)).collect()
+    }
+
+    /// Whether a call can go to a person although its tool's own setting never asks.
+    fn may_be_overruled(&self) -> bool {
+        let Capabilities { github, tool_servers, http } = &self.agent.config.capabilities;
+        github.is_some() && !(tool_servers.is_empty() && http.is_empty())
     }
 
     pub(crate) fn check_enabled(&self) -> Result<(), ToolError> {

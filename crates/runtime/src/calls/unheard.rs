@@ -11,8 +11,8 @@ use novo_tools::{Call, Repeat};
 use serde_json::{Map, Value};
 use tokio::{runtime::Handle, sync::watch, task::JoinHandle};
 
-use super::{CallStatus, Calling, ToolCall, answer::Answer};
-use crate::{GatewayError, Received};
+use super::{Answered, CallStatus, Calling, ToolCall, answer::Answer};
+use crate::GatewayError;
 
 /// Counted from the hang-up, and again from the call's end. No command runs this long.
 const LIFE: Duration = Duration::from_hours(1);
@@ -20,7 +20,7 @@ const MAX_BYTES: u64 = 64 << 20;
 /// What an entry counts for beside its text.
 const ENTRY_BYTES: usize = 1024;
 
-type Ended = Result<(ToolCall, Option<Received>), GatewayError>;
+type Ended = Result<Answered, GatewayError>;
 
 /// Equal calls of one thread have the same key.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -68,11 +68,11 @@ impl UnheardCalls {
         let mut waiting = Waiting { unheard: self, key, task: Some(task) };
         let ended = waiting.task.as_mut().expect("only the drop takes the task").await;
         waiting.key = None;
-        let (call, received) = ended.map_err(|_| GatewayError::Interrupted)??;
-        if let Some(key) = key.filter(|_| call.replayed) {
+        let answered = ended.map_err(|_| GatewayError::Interrupted)??;
+        if let Some(key) = key.filter(|_| answered.call.replayed) {
             self.entries.invalidate(&key);
         }
-        Ok((call, received))
+        Ok(answered)
     }
 
     pub(crate) fn forget(&self, thread: ThreadId) {
@@ -91,7 +91,7 @@ impl UnheardCalls {
         let (entries, ambient) = (self.entries.clone(), self.ambient.clone());
         runtime.spawn(async move {
             match task.await {
-                Ok(Ok((call, _))) if has_run(&call) => {
+                Ok(Ok(Answered { call, .. })) if has_run(&call) => {
                     if entries.contains_key(&key) {
                         let (result, text_bytes) = (sender.subscribe(), call.text.len());
                         entries.insert(key, Entry { result, text_bytes });

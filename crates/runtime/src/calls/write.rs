@@ -52,6 +52,8 @@ impl Calling {
             Some(name) => Some(locks.lock(thread, LockName::Declared(name)).await),
             None => None,
         };
+        // It has queued like the agent's own repeat, but can only ever be the call that was approved.
+        let key = self.resumed_id.clone().map_or(key, WriteKey::Id);
         let identity = Identity { key, fingerprint, retry_of };
         for _ in 0..MAX_ATTEMPTS {
             if let Some(answer) = self.attempt(write, &identity, trace).await? {
@@ -110,7 +112,7 @@ impl Calling {
     }
 
     /// Checks the caller again, past every cache.
-    async fn reload_caller(&mut self) -> Result<(), Stop> {
+    pub(super) async fn reload_caller(&mut self) -> Result<(), Stop> {
         let (gateway, run) = (&self.gateway, &self.access.state.run);
         gateway.outdate(crate::identity::fresh::Subject::Run(run.id));
         let key = gateway.store().key(run.organization, self.access.key).await?;

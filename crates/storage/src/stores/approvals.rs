@@ -39,6 +39,8 @@ struct ApprovalRow {
     received_at: Option<i64>,
     unseen_facts: Option<String>,
     later_run_id: Option<String>,
+    sent_call: Option<String>,
+    reported_at: Option<i64>,
 }
 
 impl From<&Approval> for ApprovalRow {
@@ -62,6 +64,8 @@ impl From<&Approval> for ApprovalRow {
             received_at: approval.received_at.map(Timestamp::unix_micros),
             unseen_facts: text(approval.unseen_facts),
             later_run_id: text(approval.later_run),
+            sent_call: approval.sent_call.as_ref().map(|call| json!(call).to_string()),
+            reported_at: None,
         }
     }
 }
@@ -84,6 +88,7 @@ impl TryFrom<ApprovalRow> for Approval {
             request: serde_json::from_str(&row.request)?,
             unseen_facts: parse(row.unseen_facts)?,
             later_run: parse(row.later_run_id)?,
+            sent_call: from_json(row.sent_call)?,
             decision: from_json(row.decision)?,
             received_at: row.received_at.map(time),
             action_id: parse(row.action_id)?,
@@ -98,6 +103,10 @@ fn approval_row(
     id: ApprovalId,
 ) -> diesel::dsl::Find<approvals::table, (String, String)> {
     approvals::table.find((organization.to_string(), id.to_string()))
+}
+
+fn parse_ids(ids: &[String]) -> Result<Vec<ApprovalId>, Fault> {
+    ids.iter().map(|id| Ok(id.parse()?)).collect()
 }
 
 #[diesel::dsl::auto_type]
@@ -148,6 +157,17 @@ impl Db<'_> {
         at: Timestamp,
     ) -> Result<(), Fault> {
         let change = approvals::received_at.eq(at.unix_micros());
+        Ok(sql!(self.execute(diesel::update(approval_row(organization, id)).set(change)))
+            .map(drop)?)
+    }
+
+    pub(super) fn note_reported(
+        &mut self,
+        organization: OrganizationId,
+        id: ApprovalId,
+        at: Timestamp,
+    ) -> Result<(), Fault> {
+        let change = approvals::reported_at.eq(at.unix_micros());
         Ok(sql!(self.execute(diesel::update(approval_row(organization, id)).set(change)))
             .map(drop)?)
     }
@@ -253,7 +273,7 @@ impl ApprovalStore for Storage {
     ) -> Stored<Page<Approval>> {
         let has_run_out = move || is_undone().and(approvals::expires_at.le(now.unix_micros()));
         self.read(move |db| {
-            let rows = page!(db, approvals[request, decision], ApprovalRow, organization, page,
+            let rows = page!(db, approvals[request, decision, sent_call], ApprovalRow, organization, page,
                 filter.agent => |agent: AgentId| approvals::agent_id.eq(agent.to_string()),
                 filter.run => |run: RunId| approvals::run_id.eq(run.to_string()),
                 filter.status.filter(|&status| status != ApprovalStatus::Expired) =>
@@ -282,6 +302,44 @@ impl ApprovalStore for Storage {
             approvals::decision.eq(json!(decision).to_string()),
         );
         self.write(|db| Ok(sql!(db.execute(diesel::update(open).set(change)))? == 1)).await
+    }
+
+    async fn pending_approvals(
+        &self,
+        organization: OrganizationId,
+        ids: &[ApprovalId],
+        now: Timestamp,
+    ) -> Stored<Vec<ApprovalId>> {
+        let pending = approvals::table
+            .filter(approvals::organization_id.eq(organization.to_string()))
+            .filter(approvals::id.eq_any(ids.iter().map(ToString::to_string).collect::<Vec<_>>()))
+            .filter(approvals::status.eq(ApprovalStatus::Pending.to_string()))
+            .filter(approvals::expires_at.gt(now.unix_micros()))
+            .select(approvals::id);
+        self.read(move |db| parse_ids(&sql!(db.load::<String>(pending))?)).await
+    }
+
+    async fn unreported_approvals(
+        &self,
+        organization: OrganizationId,
+        thread: ThreadId,
+        first: ApprovalId,
+        now: Timestamp,
+        limit: usize,
+    ) -> Stored<Vec<ApprovalId>> {
+        self.read(move |db| {
+            let has_run_out = is_undone().and(approvals::expires_at.le(now.unix_micros()));
+            let unreported = of_thread(organization, thread)
+                .filter(approvals::id.ge(first.to_string()))
+                .filter(approvals::reported_at.is_null())
+                .filter(approvals::status.ne(ApprovalStatus::Expired.to_string()))
+                .filter(diesel::dsl::not(has_run_out))
+                .order(approvals::id)
+                .limit(limit.try_into()?)
+                .select(approvals::id);
+            parse_ids(&sql!(db.load::<String>(unreported))?)
+        })
+        .await
     }
 
     async fn adopt_approval(

@@ -197,6 +197,7 @@ impl RecordStore for Storage {
             for &Receipt { organization, of, at } in &batch.receipts {
                 match of {
                     Received::Result(action) => db.note_result_received(organization, action, at),
+                    Received::Report(approval) => db.note_reported(organization, approval, at),
                     Received::Denial(approval) => {
                         db.note_denial_received(organization, approval, at)
                     }

@@ -1,6 +1,9 @@
 use novo_journal::{ClaimRefusal, Intent, WriteKey};
 use novo_primitives::PageRequest;
-use novo_runtime::{Approval, ApprovalFilter, ApprovalStatus::*, ApprovalStore};
+use novo_runtime::{
+    Approval, ApprovalFilter, ApprovalStatus::*, ApprovalStore, Batch, Receipt, Received,
+    RecordStore,
+};
 
 use crate::fixture::Fixture;
 
@@ -13,6 +16,25 @@ on_both! {
         }
         let history = store.write_history(fixture.acme, first.thread_id, &WriteKey::Id(first.tool_call_id)).await.unwrap();
         assert_eq!(history.latest_approval, Some(second));
+    }
+
+    async fn a_wait_finds_what_is_neither_expired_nor_reported(fixture: Fixture) {
+        let (working, store, now) = (fixture.working().await, &fixture.store, fixture.ambient.now());
+        let waiting = working.approval("a");
+        let [denied, reported] = ["b", "c"].map(|id| Approval { status: Denied, ..working.approval(id) });
+        let lapsed = Approval { expires_at: now, ..working.approval("d") };
+        let all = [&waiting, &denied, &reported, &lapsed];
+        for approval in all {
+            store.insert_approval(approval).await.unwrap();
+        }
+        let receipts = vec![Receipt { organization: fixture.acme, of: Received::Report(reported.id), at: now }];
+        store.append(Batch { receipts, ..Batch::default() }.into()).await.unwrap();
+        let (ids, first) = (all.map(|approval| approval.id), novo_primitives::ApprovalId::first_at(now));
+        for (organization, pending, mut unreported) in [(fixture.acme, vec![waiting.id], vec![waiting.id, denied.id]), (fixture.rival, vec![], vec![])] {
+            unreported.sort();
+            assert_eq!(store.pending_approvals(organization, &ids, now).await.unwrap(), pending);
+            assert_eq!(store.unreported_approvals(organization, waiting.thread_id, first, now, 9).await.unwrap(), unreported);
+        }
     }
 
     async fn an_approval_is_used_once_and_only_when_approved(fixture: Fixture) {

@@ -139,6 +139,7 @@ impl Working<'_> {
             content: Digest::of("input"),
             request: serde_json::from_value(request).unwrap(),
             unseen_facts: None,
+            sent_call: None,
             later_run: None,
             decision: None,
             received_at: None,

@@ -143,6 +143,13 @@ impl ToolFamily for GithubTools {
         (entry.bind)(Invocation { access, entry, call: context.clone() }, input)
     }
 
+    /// Even under `never`, the guard on data flow can hold a write.
+    fn may_ask(&self) -> bool {
+        catalog::entries().any(|entry| {
+            entry.spec.effect == novo_tools::Effect::Write && self.allow(entry).is_ok()
+        })
+    }
+
     fn has_turned_private(&self, repository: Option<&Repository>) -> bool {
         self.reader().is_ok_and(|reader| reader.has_turned_private(repository))
     }

@@ -18,7 +18,7 @@ async fn call_tool_has_the_real_tools_effect_approval_and_journal() {
         notes_agent(&world, &api.url, json!({"deferSchemas": true}), "always").await,
     )
     .await;
-    assert_eq!(run.tool_names().await, ["find_tools", "call_tool"]);
+    assert_eq!(run.tool_names().await, ["find_tools", "call_tool", "wait_for_approval"]);
     let found = run.completed("find_tools", json!({"query": "read a note", "limit": 1})).await;
     assert_eq!(
         (text(&found["output"]["tools"][0]["name"]), text(&found["output"]["nextCursor"])),

@@ -63,6 +63,9 @@ async fn a_hook_is_asked_once_for_each_write_and_never_for_a_read() {
         [&asked["tool"], &asked["input"], &asked["runId"]],
         [&json!(COMMENT), &input, &json!(run.id)]
     );
+    let approval = text(&asked["approvalId"]);
+    assert_eq!(asked["url"], format!("{}/console/approvals/{approval}", world.server.url));
+    world.admin.get(&format!("/v1/approvals/{approval}")).await.ok();
     assert_eq!(asked["summary"], "Send POST /comments to the API `acme`");
 }
 

@@ -43,6 +43,9 @@ pub struct Approval {
     /// The latest other run that has asked for the same write.
     #[serde(skip)]
     pub later_run: Option<RunId>,
+    /// None if only the agent can repeat the call: it came from `git` or `gh`, or under version 0.1.0.
+    #[serde(skip)]
+    pub sent_call: Option<SentCall>,
     pub decision: Option<Decision>,
     /// When the agent was last told that it is denied.
     #[serde(skip)]
@@ -51,6 +54,15 @@ pub struct Approval {
     pub action_id: Option<ActionId>,
     pub expires_at: Timestamp,
     pub created_at: Timestamp,
+}
+
+/// A call as the agent sent it, so that `wait_for_approval` can repeat it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SentCall {
+    /// Whether the agent chose the call's id.
+    pub has_id: bool,
+    pub input: Map<String, Value>,
 }
 
 /// What the approver is shown.

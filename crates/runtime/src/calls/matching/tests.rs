@@ -74,6 +74,7 @@ fn approval(status: ApprovalStatus) -> Approval {
         request: serde_json::from_value(request).unwrap(),
         decision: Some(Decision { by: Actor::Key(ambient.new_id()), reason: None, at: at(0) }),
         unseen_facts: None,
+        sent_call: None,
         later_run: None,
         received_at: Some(at(0)),
         action_id: None,
