@@ -26,7 +26,7 @@ pub use attachments::{
 pub use error::AdapterError;
 pub use hook::{Review, Verdict};
 pub use id::AdapterId;
-pub use manage::{RotateSigningSecret, RotateValue};
+pub use manage::{RotateSigningSecret, RotateValue, SIGNING_SECRET_PREFIX};
 #[cfg(any(test, feature = "fuzzing"))]
 pub use openapi::fuzzing::exercise_description;
 pub use resource::{

@@ -16,7 +16,7 @@ use crate::{
     resource::{Loaded, Sealed},
 };
 
-const SIGNING_SECRET_PREFIX: &str = "novo_sig_";
+pub const SIGNING_SECRET_PREFIX: &str = "novo_sig_";
 const DEFAULT_OVERLAP_SECONDS: u32 = 24 * 60 * 60;
 const MAX_OVERLAP_SECONDS: u32 = 30 * DEFAULT_OVERLAP_SECONDS;
 

@@ -150,6 +150,16 @@ impl ConnectionRecord {
         self.next_sync_at.into_iter().chain(offer_ends).min()
     }
 
+    pub fn name(&self) -> &Name {
+        &self.name
+    }
+
+    /// Why GitHub no longer honours it, if it once did.
+    pub fn breakage(&self) -> Option<String> {
+        let (status, reason) = self.readiness().err()?;
+        (status == Status::Revoked).then_some(reason)
+    }
+
     pub(crate) fn has_user_grant(&self) -> bool {
         self.secrets.0.user_grant.is_some()
     }

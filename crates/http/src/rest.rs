@@ -12,6 +12,7 @@ mod health;
 mod in_use;
 mod keys;
 mod local_runs;
+mod notifiers;
 mod runs;
 mod threads;
 mod workspaces;
@@ -31,6 +32,7 @@ pub(crate) fn routes() -> Routes {
         threads::routes(),
         workspaces::routes(),
         approvals::routes(),
+        notifiers::routes(),
         actions::routes(),
         audit::routes(),
         export::routes(),

@@ -9,6 +9,7 @@ use novo_adapters::Adapters;
 use novo_connections::{Connections, GithubApp};
 use novo_github_client::GithubClient;
 use novo_network::{AddressGuard, Network};
+use novo_notifiers::Notifiers;
 use novo_outbound::GuardedClient;
 use novo_runtime::{Gateway, GatewaySettings, Services};
 use novo_tool_catalog::github::GithubServices;
@@ -30,6 +31,8 @@ pub(crate) fn gateway(
     let (github, connections) = github(&builder.github, data, &network, &public_url)?;
     let guard = AddressGuard::system(builder.outbound.allow.clone());
     let outbound = Arc::new(GuardedClient::new(&network, guard));
+    let notifiers =
+        Notifiers::new(store.clone(), outbound.clone(), ambient.clone(), public_url.clone());
     let adapters =
         Arc::new(Adapters::new(store.clone(), outbound.clone(), outbound, ambient.clone()));
     let workspaces =
@@ -38,8 +41,16 @@ pub(crate) fn gateway(
     let github =
         GithubServices { api: github.api(connections.clone()), journal: store.clone(), git };
     let tool_providers = builder.tool_providers.clone();
-    let services =
-        Services { ambient, store, connections, github, workspaces, adapters, tool_providers };
+    let services = Services {
+        ambient,
+        store,
+        connections,
+        github,
+        workspaces,
+        adapters,
+        notifiers,
+        tool_providers,
+    };
     let settings = GatewaySettings {
         public_url,
         github_url: builder.github.client.urls.web().as_str().trim_end_matches('/').to_owned(),

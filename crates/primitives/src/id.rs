@@ -119,6 +119,8 @@ id_kinds! {
     HttpConnectionId: HttpConnectionKind = "httpc";
     KeyId: KeyKind = "key";
     NodeId: NodeKind = "node";
+    NoticeId: NoticeKind = "ntc";
+    NotifierId: NotifierKind = "ntf";
     OrganizationId: OrganizationKind = "org";
     ResultHandlerId: ResultHandlerKind = "rh";
     RunId: RunKind = "run";

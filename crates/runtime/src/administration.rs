@@ -4,6 +4,7 @@ mod adapters;
 pub(crate) mod agents;
 mod connections;
 pub(crate) mod github_app;
+mod notifiers;
 pub(crate) mod reach;
 mod threads;
 pub(crate) mod tool_preview;

@@ -3,6 +3,7 @@ use std::{path::PathBuf, sync::Arc};
 use novo_adapters::Adapters;
 use novo_connections::Connections;
 use novo_journal::Journal;
+use novo_notifiers::Notifiers;
 use novo_primitives::{Ambient, ApprovalId, ChangeLog, OrganizationId, RunId, Timestamp};
 use novo_signing::Digest;
 use novo_tool_catalog::github::GithubServices;
@@ -48,6 +49,7 @@ pub struct Services {
     pub github: GithubServices,
     pub workspaces: Workspaces,
     pub adapters: Arc<Adapters>,
+    pub notifiers: Notifiers,
     /// Tool families beside the built-in ones.
     pub tool_providers: Vec<Arc<dyn ToolProvider>>,
 }
@@ -147,6 +149,10 @@ impl Gateway {
         &self.0.services.adapters
     }
 
+    pub(crate) fn notifiers(&self) -> &Notifiers {
+        &self.0.services.notifiers
+    }
+
     /// Ends event streams and waits for approval, so that a server can drain.
     pub fn begin_shutdown(&self) {
         self.0.closing.cancel();
@@ -182,6 +188,10 @@ impl Gateway {
 
     /// The page on which a person decides an approval.
     pub fn approval_url(&self, id: ApprovalId) -> String {
-        format!("{}/console/approvals/{id}", self.0.settings.public_url)
+        format!("{}{}", self.0.settings.public_url, approval_page(id))
     }
+}
+
+pub(crate) fn approval_page(id: ApprovalId) -> String {
+    format!("/console/approvals/{id}")
 }

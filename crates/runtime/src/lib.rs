@@ -7,6 +7,7 @@ mod error;
 mod gateway;
 mod github_callbacks;
 mod identity;
+pub mod news;
 mod operations;
 mod records;
 mod store;

@@ -38,6 +38,11 @@ impl Operations<'_> {
         self.gateway.connections().sync_due().await.map(drop)
     }
 
+    /// Delivers notifiers' notices for as long as it is polled.
+    pub async fn deliver_notices(self) {
+        match self.gateway.notifiers().deliver().await {}
+    }
+
     pub async fn maintain_workspaces(self) -> Result<(), WorkspaceError> {
         self.gateway.workspaces().maintain().await
     }

@@ -207,6 +207,34 @@ diesel::table! {
 }
 
 diesel::table! {
+    notifiers (organization_id, id) {
+        organization_id -> Text,
+        id -> Text,
+        version -> BigInt,
+        enabled -> Bool,
+        leased_until -> BigInt,
+        paused_until -> BigInt,
+        failures -> BigInt,
+        last_delivered_at -> Nullable<BigInt>,
+        last_failure -> Nullable<Text>,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+        settings -> Text,
+    }
+}
+
+diesel::table! {
+    notices (organization_id, notifier_id, id) {
+        organization_id -> Text,
+        notifier_id -> Text,
+        id -> Text,
+        thread_id -> Nullable<Text>,
+        refusals -> BigInt,
+        news -> Text,
+    }
+}
+
+diesel::table! {
     restores (held_at) {
         held_at -> BigInt,
     }
@@ -221,3 +249,4 @@ diesel::table! {
 
 diesel::allow_tables_to_appear_in_same_query!(agents, approvals, keys, runs, threads);
 diesel::allow_tables_to_appear_in_same_query!(organizations, restores);
+diesel::allow_tables_to_appear_in_same_query!(notices, notifiers);

@@ -10,6 +10,7 @@ mod health;
 mod journal;
 mod keys;
 mod notes;
+mod notifiers;
 mod records;
 mod retention;
 mod runs;

@@ -49,6 +49,36 @@ ALTER TABLE approvals ADD COLUMN sent_call TEXT;
 ALTER TABLE approvals ADD COLUMN reported_at BIGINT;
 UPDATE approvals SET reported_at = created_at WHERE status = 'denied' OR action_id IS NOT NULL;
 
+-- Their URLs and signing secrets are in `secrets`.
+CREATE TABLE notifiers (
+    organization_id TEXT COLLATE "C" NOT NULL,
+    id TEXT COLLATE "C" NOT NULL,
+    version BIGINT NOT NULL,
+    enabled BOOLEAN NOT NULL,
+    -- Until when one node has its turn, and until when none should take one.
+    leased_until BIGINT NOT NULL,
+    paused_until BIGINT NOT NULL,
+    -- In a row.
+    failures BIGINT NOT NULL,
+    last_delivered_at BIGINT,
+    last_failure TEXT,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    settings TEXT NOT NULL,
+    PRIMARY KEY (organization_id, id)
+);
+
+-- What each notifier has yet to deliver.
+CREATE TABLE notices (
+    organization_id TEXT COLLATE "C" NOT NULL,
+    notifier_id TEXT COLLATE "C" NOT NULL,
+    id TEXT COLLATE "C" NOT NULL,
+    thread_id TEXT COLLATE "C",
+    refusals BIGINT NOT NULL,
+    news TEXT NOT NULL,
+    PRIMARY KEY (organization_id, notifier_id, id)
+);
+
 -- Version 0.1.0 left approvals open after their agent or run was stopped.
 UPDATE approvals SET status = 'expired'
 WHERE status IN ('pending', 'approved') AND action_id IS NULL AND (

@@ -267,6 +267,38 @@ export class KeysResource extends Resource {
   }
 }
 
+export class NotifiersResource extends Resource {
+  /** Create a notifier. */
+  create(body: Api.NewNotifier, options?: RequestOptions): Promise<Api.CreatedNotifier> {
+    return this.transport.json({ method: 'POST', path: '/v1/notifiers', body }, options);
+  }
+
+  /** List notifiers. */
+  list(query?: Api.NotifiersListQuery, options?: RequestOptions): Pages<Api.Notifier> {
+    return this.pages({ method: 'GET', path: '/v1/notifiers', query }, options);
+  }
+
+  /** Read a notifier. */
+  get(id: string, options?: RequestOptions): Promise<Api.Notifier> {
+    return this.transport.json({ method: 'GET', path: path`/v1/notifiers/${id}` }, options);
+  }
+
+  /** Change a notifier. */
+  update(id: string, body?: Api.NotifierPatch, options?: RequestOptions): Promise<Api.Notifier> {
+    return this.transport.json({ method: 'PATCH', path: path`/v1/notifiers/${id}`, body }, options);
+  }
+
+  /** Delete a notifier. */
+  delete(id: string, options?: RequestOptions): Promise<Api.Deleted> {
+    return this.transport.json({ method: 'DELETE', path: path`/v1/notifiers/${id}` }, options);
+  }
+
+  /** Send a test message. */
+  test(id: string, options?: RequestOptions): Promise<Api.NotifierTest> {
+    return this.transport.json({ method: 'POST', path: path`/v1/notifiers/${id}/test` }, options);
+  }
+}
+
 export class OrganizationResource extends Resource {
   /** Read the organization. */
   get(options?: RequestOptions): Promise<Api.Organization> {
@@ -557,6 +589,7 @@ export class Resources extends Resource {
   readonly health = new HealthResource(this.transport);
   readonly httpConnections = new HttpConnectionsResource(this.transport);
   readonly keys = new KeysResource(this.transport);
+  readonly notifiers = new NotifiersResource(this.transport);
   readonly organization = new OrganizationResource(this.transport);
   readonly resultHandlers = new ResultHandlersResource(this.transport);
   readonly runs = new RunsResource(this.transport);

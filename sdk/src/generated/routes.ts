@@ -95,6 +95,12 @@ export interface Routes {
   'GET /v1/approvals/{id}': { request: { id: string }; reply: Api.Approval };
   'POST /v1/approvals/{id}/approve': { request: { id: string; body?: Api.ApprovalDecision }; reply: Api.Approval };
   'POST /v1/approvals/{id}/deny': { request: { id: string; body?: Api.ApprovalDecision }; reply: Api.Approval };
+  'POST /v1/notifiers': { request: { body: Api.NewNotifier }; reply: Api.CreatedNotifier };
+  'GET /v1/notifiers': { request: { query?: Api.NotifiersListQuery }; reply: Page<Api.Notifier> };
+  'GET /v1/notifiers/{id}': { request: { id: string }; reply: Api.Notifier };
+  'PATCH /v1/notifiers/{id}': { request: { id: string; body?: Api.NotifierPatch }; reply: Api.Notifier };
+  'DELETE /v1/notifiers/{id}': { request: { id: string }; reply: Api.Deleted };
+  'POST /v1/notifiers/{id}/test': { request: { id: string }; reply: Api.NotifierTest };
   'GET /v1/actions': { request: { query?: Api.ActionsListQuery }; reply: Page<Api.Action> };
   'GET /v1/actions/{id}': { request: { id: string }; reply: Api.Action };
   'POST /v1/actions/{id}/reconcile': { request: { id: string }; reply: Api.Action };

@@ -466,6 +466,31 @@ export type CreatedKey = {
     key: string;
 };
 
+/** Its URL is a secret, and is never shown. */
+export type CreatedNotifier = {
+    id: string;
+    name: string;
+    type: NotifierType;
+    events: NotifierEvent[];
+    enabled: boolean;
+    /**
+     * How many notices it has yet to deliver.
+     */
+    waiting: number;
+    /** Format: date-time */
+    lastDeliveredAt: string | null;
+    /** It stays after a later delivery, so compare the two times. */
+    lastFailure: DeliveryFailure | null;
+    configVersion: number;
+    /** Format: date-time */
+    createdAt: string;
+    /** Format: date-time */
+    updatedAt: string;
+    object: "notifier";
+    /** A signing secret that the gateway has just generated. It is never shown again. */
+    secret?: string | null;
+};
+
 export type CreatedRun = {
     id: string;
     agentId: string;
@@ -505,6 +530,12 @@ export type Deleted = {
     id: string;
     object: string;
     deleted: boolean;
+};
+
+export type DeliveryFailure = {
+    message: string;
+    /** Format: date-time */
+    at: string;
 };
 
 export type Effect = "read" | "write";
@@ -1198,6 +1229,21 @@ export type NewLocalRun = {
     remotes: string[];
 };
 
+export type NewNotifier = {
+    name: string;
+    type: NotifierType;
+    /**
+     * Format: uri
+     * It is stored sealed, and cannot be read again.
+     */
+    url: string;
+    /** Signs a webhook's requests. Leave it out to have one generated and shown once. */
+    secret?: string | null;
+    /** Left out, it receives all four. */
+    events?: NotifierEvent[] | null;
+    enabled?: boolean | null;
+};
+
 export type NewRun = {
     /** An agent key may leave it out. */
     agentId?: string | null;
@@ -1222,6 +1268,53 @@ export type NewToolCall = {
         [key: string]: unknown;
     } | null;
 };
+
+/** Its URL is a secret, and is never shown. */
+export type Notifier = {
+    id: string;
+    name: string;
+    type: NotifierType;
+    events: NotifierEvent[];
+    enabled: boolean;
+    /**
+     * How many notices it has yet to deliver.
+     */
+    waiting: number;
+    /** Format: date-time */
+    lastDeliveredAt: string | null;
+    /** It stays after a later delivery, so compare the two times. */
+    lastFailure: DeliveryFailure | null;
+    configVersion: number;
+    /** Format: date-time */
+    createdAt: string;
+    /** Format: date-time */
+    updatedAt: string;
+    object: "notifier";
+};
+
+export type NotifierEvent = "approval.requested" | "approval.decided" | "action.unknown" | "connection.broken";
+
+/** Each field that is sent replaces that field. */
+export type NotifierPatch = {
+    name?: string | null;
+    /** Format: uri */
+    url?: string | null;
+    secret?: string | null;
+    events?: NotifierEvent[] | null;
+    enabled?: boolean | null;
+    /**
+     * If given, the change is refused unless the notifier is still at this version.
+     */
+    configVersion?: number | null;
+};
+
+export type NotifierTest = {
+    /** Whether the receiver accepted the message. */
+    ok: boolean;
+    error: DeliveryFailure | null;
+};
+
+export type NotifierType = "webhook" | "slack";
 
 /**
  * What stands in the way, for the person who authorized the connection.
@@ -1977,6 +2070,13 @@ export type ApprovalsListSummariesQuery = {
     status?: ApprovalStatus;
     agentId?: string;
     runId?: string;
+};
+
+export type NotifiersListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
 };
 
 export type ActionsListQuery = {

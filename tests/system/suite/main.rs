@@ -24,6 +24,7 @@ mod keys;
 mod local_agents;
 mod lost_access;
 mod mcp;
+mod notifiers;
 mod sdk;
 mod secrets;
 mod serve;

@@ -56,7 +56,7 @@ pub struct SecretText(pub(crate) SecretString);
 
 impl SecretText {
     /// A line break that slipped in cannot be seen, and would fail every callback's signature.
-    pub(crate) fn check_for_signing(&self) -> Result<(), InvalidField> {
+    pub fn check_for_signing(&self) -> Result<(), InvalidField> {
         if self.0.expose_secret().contains(['\r', '\n']) {
             return Err(InvalidField::new(
                 "secret",
@@ -64,6 +64,10 @@ impl SecretText {
             ));
         }
         Ok(())
+    }
+
+    pub fn into_secret(self) -> SecretString {
+        self.0
     }
 }
 

@@ -19,6 +19,8 @@ pub(super) fn start(
     storage: Storage,
     retention_days: Option<NonZeroU16>,
 ) {
+    let notifying = gateway.clone();
+    jobs.spawn(async move { notifying.operations().deliver_notices().await });
     jobs.spawn(every(APP_INTERVAL, "loading the GitHub App", gateway.clone(), async |gateway| {
         gateway.operations().load_github_app().await
     }));

@@ -7,6 +7,7 @@ use novo_primitives::{
 };
 use novo_runtime::{
     Approval, ApprovalFilter, ApprovalStatus, ApprovalStore, Decision, RunStatus, WriteHistory,
+    news,
 };
 use novo_signing::Digest;
 use serde_json::json;
@@ -246,11 +247,15 @@ impl ApprovalStore for Storage {
     async fn insert_approval(&self, approval: &Approval) -> Stored<bool> {
         let (row, organization, run) =
             (ApprovalRow::from(approval), approval.organization, approval.run_id);
+        // What a hook has decided never waited for anyone.
+        let news = approval.decision.is_none().then(|| news::of_approval(approval));
         self.write(move |db| {
-            Ok(db.hold_running(organization, run)?
+            let is_new = db.hold_running(organization, run)?
                 && sql!(db.execute(
                     diesel::insert_into(approvals::table).values(row).on_conflict_do_nothing()
-                ))? == 1)
+                ))? == 1;
+            news.filter(|_| is_new).map_or(Ok(()), |news| db.notify(organization, &news))?;
+            Ok(is_new)
         })
         .await
     }
@@ -301,7 +306,15 @@ impl ApprovalStore for Storage {
             approvals::status.eq(status.to_string()),
             approvals::decision.eq(json!(decision).to_string()),
         );
-        self.write(|db| Ok(sql!(db.execute(diesel::update(open).set(change)))? == 1)).await
+        self.write(move |db| {
+            let was_open = sql!(db.execute(diesel::update(open).set(change)))? == 1;
+            if was_open {
+                let decided = sql!(db.first::<ApprovalRow>(approval_row(organization, id)))?;
+                db.notify(organization, &news::of_approval(&decided.try_into()?))?;
+            }
+            Ok(was_open)
+        })
+        .await
     }
 
     async fn pending_approvals(

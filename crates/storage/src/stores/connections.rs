@@ -4,6 +4,7 @@ use novo_connections::{
     ConnectionRecord, ConnectionRef, ConnectionStore, Deletion, Lookup, Secrets,
 };
 use novo_primitives::{ConnectionId, OrganizationId, Page, PageRequest, StoreError, Timestamp};
+use novo_runtime::news;
 
 use self::github_connections as connections;
 use super::Stored;
@@ -77,6 +78,14 @@ impl Db<'_> {
         Ok(sql!(self.first::<i64>(query)).optional()?.map(u32::try_from).transpose()?)
     }
 
+    fn is_connection_broken(&mut self, reference: ConnectionRef) -> Result<bool, Fault> {
+        let row = connection_row(reference.organization, reference.id);
+        let Some(row) = sql!(self.first::<ConnectionRow>(row)).optional()? else {
+            return Ok(false);
+        };
+        Ok(self.open_connection(&row)?.is_some_and(|stored| stored.breakage().is_some()))
+    }
+
     /// The secrets are read after the row. If a change comes between, the record has an old
     /// version and cannot be written back; if a deletion does, there is none.
     fn open_connection(&mut self, row: &ConnectionRow) -> Result<Option<ConnectionRecord>, Fault> {
@@ -137,13 +146,18 @@ impl ConnectionStore for Storage {
 
     async fn replace_connection(&self, record: &ConnectionRecord) -> Stored<bool> {
         let (reference, row) = (record.reference(), ConnectionRow::of(record)?);
-        let secrets = record.secrets.to_text();
+        let (secrets, news) = (record.secrets.to_text(), news::of_broken_connection(record));
         self.write(move |db| {
+            let news = match news {
+                Some(_) if db.is_connection_broken(reference)? => None,
+                news => news,
+            };
             let previous = connection_row(reference.organization, reference.id)
                 .filter(connections::version.eq(row.version - 1));
             let was_replaced = sql!(db.execute(diesel::update(previous).set(&row)))? == 1;
             if was_replaced {
                 db.put_secret(&secrets_place(reference), &secrets)?;
+                news.map_or(Ok(()), |news| db.notify(reference.organization, &news))?;
             }
             Ok(was_replaced)
         })

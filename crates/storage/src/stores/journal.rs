@@ -8,6 +8,7 @@ use novo_journal::{
     Outcome, OwnedBranch, Review, Verdict, WriteKey,
 };
 use novo_primitives::{ActionId, AgentId, OrganizationId, Page, PageRequest, ThreadId, Timestamp};
+use novo_runtime::news;
 use novo_signing::Digest;
 
 use super::Stored;
@@ -167,6 +168,9 @@ impl Db<'_> {
         let open = action_row(intent.organization, intent.id).filter(actions::is_open);
         if sql!(self.execute(update(open, change)))? == 1 {
             self.settle_branch(intent, outcome)?;
+            if outcome.status() == ActionStatus::OutcomeUnknown {
+                self.notify(intent.organization, &news::of_unknown_outcome(intent))?;
+            }
         }
         Ok(())
     }
@@ -268,6 +272,11 @@ impl JournalStore for Storage {
                 actions::review.eq(serde_json::to_string(&review)?),
                 actions::is_ruled_out.eq(review.verdict == Verdict::NotFound)
             ))))?;
+            // Its node died without settling it, so the first look is the first that anyone knows.
+            let is_first_word = action.outcome.is_none() && action.review.is_none();
+            if is_first_word && recovered.is_none() && review.resolved_by.is_none() {
+                db.notify(organization, &news::of_unknown_outcome(&action.intent))?;
+            }
             recovered.map_or(Ok(()), |outcome| db.settle(&action.intent, &outcome))
         })
         .await

@@ -31,6 +31,7 @@ mod connections;
 mod console;
 mod journal;
 mod migrations;
+mod notifiers;
 mod records;
 mod runs;
 mod secrets;

@@ -25,6 +25,8 @@ const ACCESS: &[(&str, &str)] = &[
     ("admin", "GET POST /v1/keys, GET PATCH DELETE /v1/keys/{id}, POST /v1/keys/{id}/thread"),
     ("admin", "GET POST /v1/agents, GET PATCH DELETE /v1/agents/{id}, GET /v1/agents/{id}/tools"),
     ("admin", "GET /v1/workspaces, GET DELETE /v1/workspaces/{id}, DELETE /v1/threads/{id}"),
+    ("admin", "GET POST /v1/notifiers, GET PATCH DELETE /v1/notifiers/{id}"),
+    ("admin", "POST /v1/notifiers/{id}/test"),
     ("admin", "GET /v1/actions, GET /v1/actions/{id}"),
     ("admin", "POST /v1/actions/{id}/reconcile, POST /v1/actions/{id}/resolve"),
     ("admin", "GET /v1/github-connections, GET PATCH DELETE /v1/github-connections/{id}"),
@@ -101,6 +103,7 @@ impl Ids {
             ("environments", json!({"type": "http_workspace", "url": url})),
             ("result-handlers", json!({"url": url})),
             ("tool-approval-hooks", json!({"url": url})),
+            ("notifiers", json!({"type": "webhook", "url": url})),
             ("tool-servers", json!({"url": url})),
             ("http-connections", json!({"spec": spec, "baseUrl": url})),
         ] {
