@@ -226,7 +226,7 @@ impl Adapters {
         match saved? {
             Saved::Yes => Ok(next.into_resource()),
             Saved::Stale => Err(AdapterError::Stale),
-            Saved::Missing(id) => Err(AdapterError::NotFound(id)),
+            Saved::Missing(id) => Err(AdapterError::NotFound(id).located_in(&next.config)),
         }
     }
 }

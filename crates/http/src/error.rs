@@ -99,6 +99,9 @@ impl From<GatewayError> for ApiError {
             }
             GatewayError::Forbidden(_) => Self::new(StatusCode::FORBIDDEN, "forbidden", error),
             GatewayError::NotFound(_) => Self::not_found(error),
+            GatewayError::NoSuchReference { field, .. } => {
+                Self::not_found(&error).with("field", field)
+            }
             GatewayError::Invalid(fault) => fault.clone().into(),
             GatewayError::BeyondConnection(repositories) => Self::invalid_request(&error)
                 .with("field", "capabilities.github.repositories")

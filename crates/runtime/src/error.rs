@@ -15,6 +15,8 @@ pub enum GatewayError {
     Forbidden(&'static str),
     #[error("there is no such {0} in this organization. Check the id")]
     NotFound(&'static str),
+    #[error("`{field}`: there is no such {kind} in this organization. Choose another")]
+    NoSuchReference { field: &'static str, kind: &'static str },
     #[error(transparent)]
     Invalid(#[from] InvalidField),
     #[error(

@@ -79,6 +79,25 @@ async fn other_bodies_and_queries_are_refused_in_plain_words_too() {
 }
 
 #[tokio::test]
+async fn a_field_that_names_nothing_is_named() {
+    let world = World::start().await;
+    let unknown = |prefix: &str| format!("{prefix}_{:032}", 1);
+    let servers = json!({"toolServers": [{"toolServerId": unknown("ts")}]});
+    let variables = json!([{"env": "TOKEN", "secretId": unknown("sec")}]);
+    let rival = world.admin_of("rival").await;
+    for (kind, body, field) in [
+        ("agents", world.agent_body(json!({})).await, "capabilities.github.connectionId"),
+        ("agents", json!({"capabilities": servers}), "capabilities.toolServers[0].toolServerId"),
+        ("secret-contexts", json!({"name": "a", "secrets": variables}), "secrets[0].secretId"),
+        ("keys", json!({"role": "agent", "agentId": unknown("agent")}), "agentId"),
+        ("runs", json!({"agentId": unknown("agent")}), "agentId"),
+    ] {
+        let error = rival.post(&format!("/v1/{kind}"), body).await.refused(404, "not_found");
+        assert_eq!(error["details"]["field"], field);
+    }
+}
+
+#[tokio::test]
 async fn what_is_in_use_says_by_whom() {
     let world = Setup::default().with("NOVO_OUTBOUND_ALLOW", "127.0.0.1").start().await;
     let mut body = world.agent_body(json!({})).await;

@@ -191,6 +191,9 @@ impl From<AdapterError> for ApiError {
         match &error {
             AdapterError::Invalid(fault) => fault.clone().into(),
             AdapterError::NotFound(_) => Self::not_found(error),
+            AdapterError::NoSuchReference { field, .. } => {
+                Self::not_found(&error).with("field", field)
+            }
             AdapterError::Stale => Self::conflict("config_version_conflict", error),
             AdapterError::InUse(users) => Self::conflict("resource_in_use", &error)
                 .with("inUseByAgentIds", &users.agents)

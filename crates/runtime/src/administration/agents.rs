@@ -2,6 +2,7 @@
 
 pub(crate) mod config;
 
+use novo_adapters::AdapterError;
 use novo_grants::RepositoryId;
 use novo_primitives::{AgentId, OrganizationId, Page, PageRequest};
 use novo_tool_catalog::github::ToolAvailability;
@@ -50,10 +51,7 @@ impl Administration<'_> {
             let config = patch.apply(&current.config)?.with_defaults();
             config.validate()?;
             if config.adapters() != current.config.adapters() {
-                self.gateway
-                    .adapters()
-                    .check_references(current.organization, &config.adapters())
-                    .await?;
+                self.check_adapters(&config).await?;
             }
             // Otherwise an agent could not be disabled once one of its repositories was gone.
             let repository_ids = if patch.touches_github() {
@@ -109,7 +107,7 @@ impl Administration<'_> {
     ) -> Result<Agent, GatewayError> {
         let config = config.with_defaults();
         config.validate()?;
-        self.gateway.adapters().check_references(organization, &config.adapters()).await?;
+        self.check_adapters(&config).await?;
         let now = self.gateway.ambient().now();
         Ok(Agent {
             id: self.gateway.ambient().new_id(),
@@ -135,6 +133,12 @@ impl Administration<'_> {
         tools.map(|tools| tools.availability()).unwrap_or_default()
     }
 
+    async fn check_adapters(self, config: &AgentConfig) -> Result<(), AdapterError> {
+        let (adapters, named) = (self.gateway.adapters(), config.adapters());
+        let checked = adapters.check_references(self.organization_id(), &named).await;
+        checked.map_err(|error| error.located_in(config))
+    }
+
     async fn resolve_repositories(
         self,
         organization: OrganizationId,
@@ -143,7 +147,10 @@ impl Administration<'_> {
         let Some(github) = &config.capabilities.github else { return Ok(None) };
         let connection =
             self.gateway.connections().snapshot(organization, github.connection_id).await?;
-        let connection = connection.ok_or(GatewayError::NotFound("GitHub connection"))?;
+        let connection = connection.ok_or(GatewayError::NoSuchReference {
+            field: "capabilities.github.connectionId",
+            kind: "GitHub connection",
+        })?;
         let Some(names) = &github.repositories else { return Ok(None) };
         let granted = connection.repositories();
         let beyond: Vec<_> =

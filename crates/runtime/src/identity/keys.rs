@@ -194,7 +194,8 @@ pub(super) async fn issue(
 ) -> Result<IssuedKey, GatewayError> {
     match (new.role, new.agent_id) {
         (Role::Agent, Some(agent)) => {
-            store.agent(organization, agent).await?.ok_or(GatewayError::NotFound("agent"))?;
+            let unknown = GatewayError::NoSuchReference { field: "agentId", kind: "agent" };
+            store.agent(organization, agent).await?.ok_or(unknown)?;
         }
         (Role::Agent, None) => {
             return Err(InvalidField::new("agentId", "an agent key needs its agent").into());

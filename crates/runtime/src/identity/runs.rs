@@ -167,7 +167,8 @@ impl Identity<'_> {
         agent: AgentId,
     ) -> Result<(), GatewayError> {
         let is_enabled = self.store().agent_is_enabled(organization, agent).await?;
-        let is_enabled = is_enabled.ok_or(GatewayError::NotFound("agent"))?;
+        let is_enabled =
+            is_enabled.ok_or(GatewayError::NoSuchReference { field: "agentId", kind: "agent" })?;
         is_enabled.then_some(()).ok_or(GatewayError::AgentDisabled)
     }
 
@@ -201,9 +202,10 @@ impl Identity<'_> {
                 .thread(organization, id)
                 .await?
                 .filter(|thread| thread.agent_id == agent);
-            return thread
-                .map(|thread| thread.id)
-                .ok_or(GatewayError::NotFound("thread of this agent"));
+            return thread.map(|thread| thread.id).ok_or(GatewayError::NoSuchReference {
+                field: "threadId",
+                kind: "thread of this agent",
+            });
         }
         let (id, created_at) = (self.ambient().new_id(), self.ambient().now());
         self.store()
