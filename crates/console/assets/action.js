@@ -57,8 +57,10 @@ function showFailure(control, message) {
     control.querySelector('.footer > .actions') ?? control.closest('.actions, .aside, .account');
   const failure = h('p.failure', { role: 'alert' }, message);
   (buttons ?? control).after(failure);
+  const { top, bottom } = failure.getBoundingClientRect();
+  const isInView = top >= 0 && bottom <= innerHeight && !failure.closest('dialog');
   // A refused field has taken the focus, and shows the same words.
-  if (!control.querySelector('.error')) failure.scrollIntoView({ block: 'nearest' });
+  if (!isInView && !control.querySelector('.error')) failure.scrollIntoView({ block: 'nearest' });
 }
 
 /**

@@ -20,7 +20,10 @@ let shownAddress = '';
 async function draw() {
   visit.abort();
   const { signal } = (visit = new AbortController());
-  if (shownAddress !== location.href) closeDialogs();
+  if (shownAddress !== location.href) {
+    closeDialogs();
+    find('.toast')?.remove();
+  }
   document.body.classList.add('loading');
   const view = await viewOf(signal).catch((/** @type {unknown} */ error) => door(failure(error)));
   if (signal.aborted) return;

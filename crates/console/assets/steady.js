@@ -68,12 +68,14 @@ export function bookmarkFocus() {
   const neighbours = (scope) => findAll(FOCUSABLE, scope).filter((each) => keyOf(each) === key);
   const scope = focused.closest('dialog') ?? document;
   const place = key ? neighbours(scope).findIndex((each) => each === focused) : -1;
-  const caret = isTextBox(focused) ? focused.selectionStart : null;
+  const [from, to] = isTextBox(focused)
+    ? [focused.selectionStart, focused.selectionEnd]
+    : [null, null];
   return () => {
     const candidates = neighbours(scope);
     const same = candidates.find((each) => identityOf(each) === identity);
     (same ?? candidates[place] ?? find('h1'))?.focus({ preventScroll: true });
-    if (same && caret !== null && isTextBox(same)) same.setSelectionRange(caret, caret);
+    if (same && from !== null && isTextBox(same)) same.setSelectionRange(from, to);
   };
 }
 

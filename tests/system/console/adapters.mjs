@@ -125,6 +125,10 @@ await withConsole(
       enabled: false,
     });
 
+    await press('Test', section('Tool servers'));
+    assert.match(await page.locator('dialog .notice.bad').innerText(), /disabled/);
+    await press('Close');
+
     await press('Delete', section('Secrets'));
     await press('Delete');
     await dismiss('in use');

@@ -47,6 +47,7 @@ await withConsole(
 
     // By keyboard alone, Approve comes right after the reason.
     await fill({ Reason: 'Harmless' });
+    await page.getByRole('button', { name: 'Approve' }).click({ trial: true });
     await page.keyboard.press('Tab');
     await page.keyboard.press('Enter');
     await see('Take back');

@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { ADMIN_KEY, api, cue, withConsole } from './browser.mjs';
+import { failBothWays } from './failures.mjs';
 import { create } from './fixtures.mjs';
 
 const id = process.argv[2];
@@ -79,6 +80,11 @@ await withConsole(
     await press('Repair');
     await press('Install on GitHub');
     await inspect('open-link', 'If you sent it to someone, it will fail');
+    await failBothWays(
+      page,
+      page.getByRole('button', { name: 'End it and go on' }),
+      'POST /authorize',
+    );
     await press('Close');
     await closed();
 

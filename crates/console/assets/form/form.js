@@ -5,6 +5,7 @@ import { button, perform } from '../action.js';
 import { ApiError } from '../api.js';
 import { fill, find, findAll, h } from '../dom.js';
 import { explain } from '../messages.js';
+import { drawn } from '../router.js';
 import { swap } from '../steady.js';
 import { isSame } from './changes.js';
 import { draftOf } from './drafts.js';
@@ -111,6 +112,8 @@ export class Form {
     this.#base = sent;
     this.#keepDraft();
     this.#offerToDiscard([]);
+    // A dialog stays until the screen behind it is current.
+    await drawn();
     this.element.dispatchEvent(new Event('done', { bubbles: true }));
   }
 

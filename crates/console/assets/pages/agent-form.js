@@ -1,7 +1,7 @@
 // The fields of an agent.
 
 import { OMIT, advanced, choices, pair } from '../form/fields.js';
-import { badge, card } from '../ui.js';
+import { badge, card, notice, prose } from '../ui.js';
 
 /**
  * @typedef {import('../form/fields.js').Fields<Api.AgentConfigInput>} AgentFields
@@ -118,6 +118,10 @@ function githubFields(f, connections, repositories) {
     f.when(
       `${GITHUB}.connectionId`,
       Boolean,
+      connections.map(
+        ({ id, statusReason }) =>
+          statusReason && f.when(`${GITHUB}.connectionId`, id, notice('warn', prose(statusReason))),
+      ),
       f.select('ui.repositories', 'Repositories', REPOSITORY_MODES),
       connections.map((each) =>
         f.when(`${GITHUB}.connectionId`, each.id, repositoryField(f, each, repositories)),

@@ -4,9 +4,10 @@ import { h } from '../dom.js';
 import { choices } from '../form/fields.js';
 import { form } from '../form/form.js';
 import { feed } from '../live.js';
+import { explain } from '../messages.js';
 import { agentDirectory, nameOfId } from '../names.js';
 import { go } from '../router.js';
-import { badge, code, header } from '../ui.js';
+import { badge, code, header, notice } from '../ui.js';
 import { outcomeBadge } from './outcomes.js';
 
 /** @typedef {Pick<Api.AuditListQuery, 'kind' | 'agentId' | 'name' | 'pageUrl'> & { from?: string, to?: string }} Filters */
@@ -32,7 +33,8 @@ export async function auditPage(visit) {
       describe,
       empty: 'Nothing matches.',
       idsOf: (entry) => [entry.agentId ?? entry.resourceId, entry.keyId, entry.decidedBy],
-    }),
+      // The filter stays, so that one which is refused can be corrected.
+    }).catch((/** @type {unknown} */ error) => notice('bad', explain(error))),
     agentId ? nameOfId(agentId).then((name) => ({ [agentId]: name })) : {},
   ]);
   return [

@@ -128,13 +128,13 @@ export async function outcomeOfTrip() {
       { id },
     );
     if (status === 'completed')
-      return !connection.problem && notice('good', `${connection.name} is connected.`);
+      return !connection.problem && notice('good', `“${connection.name}” is connected.`);
     const isRepeated = statusReason === connection.statusReason;
     return (
       status === 'failed' &&
       notice(
         'bad',
-        `Authorizing ${connection.name} failed. `,
+        `Authorizing “${connection.name}” failed. `,
         !isRepeated && statusReason && prose(statusReason),
       )
     );

@@ -1,5 +1,5 @@
 import { button, toast } from '../action.js';
-import { api } from '../api.js';
+import { api, hasCode } from '../api.js';
 import { confirm, dialog } from '../dialog.js';
 import { editor } from '../form/editor.js';
 import { feed, later, live } from '../live.js';
@@ -88,7 +88,8 @@ function overviewOf(connection, session) {
     confirm(`Delete ${name}?`, 'The App stays installed on GitHub', 'Delete', () =>
       api('DELETE /v1/github-connections/{id}', { id }).then(() => go('/connections')),
     );
-  const needsRepair = authorizationLapsed ?? (problem && problem !== 'switched_off');
+  const needsRepair =
+    authorizationLapsed ?? (problem && !['switched_off', 'suspended'].includes(problem));
   return [
     header(name, {
       parent: ['/connections', 'Connections'],
@@ -131,8 +132,13 @@ function accessEditor(stored, reload) {
   let selected = [];
   const progress = later('Asking GitHub which repositories could be added…', async () => {
     const query = { timeoutSeconds: GITHUB_PATIENCE_SECONDS };
-    selected = (await api('GET /v1/github-connections/{id}/repositories', { id, query })).data;
-    refresh();
+    try {
+      selected = (await api('GET /v1/github-connections/{id}/repositories', { id, query })).data;
+      refresh();
+    } catch (error) {
+      // The top of the page says why it is not ready.
+      if (!hasCode(error, 'connection_not_ready')) throw error;
+    }
     return null;
   });
   /** @param {Api.GithubConnectionPatch} body */

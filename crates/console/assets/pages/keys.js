@@ -126,8 +126,8 @@ export async function issueKey(body, session) {
   showOnce(
     `Add ${nameOf(agent)} to a client`,
     copyNow('the configuration'),
-    loopbackWarning(session),
     clients.map(({ label, text }) => snippet(withCode(label), text)),
     snippet('The key alone', key),
+    loopbackWarning(session),
   );
 }

@@ -85,11 +85,11 @@ async function cancel({ id, keyId }, session) {
           'warn',
           'This run ends at once.',
           canReopen &&
-            ` Whoever holds the key ${nameOf(key)} can open a new one, and an agent does so by itself.`,
+            ` Whoever holds the key “${nameOf(key)}” can open a new one, and an agent does so by itself.`,
         ),
         canReopen &&
           keyId !== session.key.id &&
-          f.check('disablesKey', `Also disable the key ${nameOf(key)}`, {
+          f.check('disablesKey', `Also disable the key “${nameOf(key)}”`, {
             hint: 'That stops its other runs too. You can enable it again under Keys',
           }),
       ],

@@ -5,7 +5,7 @@ import { fill, h } from '../dom.js';
 import { valueAt } from '../form/changes.js';
 import { poll } from '../live.js';
 import { idLink } from '../names.js';
-import { code, facts, humanized, time, toolError } from '../ui.js';
+import { badge, code, facts, humanized, time, toolError } from '../ui.js';
 import { value } from '../values.js';
 import { outcomeBadge } from './outcomes.js';
 
@@ -128,7 +128,8 @@ function newEntry(list, first) {
   /** @param {Known} news */
   const learn = (news) => {
     Object.assign(known, news);
-    fill(status, known.status && outcomeBadge({ ...known, status: known.status }));
+    const outcome = known.status && outcomeBadge({ ...known, status: known.status });
+    fill(status, known.replayed && [badge('replayed'), ' '], outcome);
     drawBody();
   };
   return { known, learn };
@@ -154,7 +155,9 @@ function detailsOf({ status, input, output, data, error, approvalId, actionId, r
     Output: Boolean(output) && value(output),
     Details: Boolean(data) && value(data),
     Error: toolError(error),
-    'No answer': status === 'no_answer' && 'The gateway has been restarted since this call began.',
+    'No answer':
+      status === 'no_answer' &&
+      'This node of the gateway started after the call began, so it was probably cut off.',
     Replayed: replayed && 'Yes: nothing was sent again',
     Approval: idLink('approvals', approvalId),
     Journal: idLink('actions', actionId),

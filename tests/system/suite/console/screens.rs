@@ -135,6 +135,35 @@ async fn a_thousand_agents_are_named_and_offered_without_being_listed() {
 }
 
 #[tokio::test]
+async fn every_button_fires_once_shows_its_failure_and_keeps_what_was_typed() {
+    let world = with_adapters().await;
+    world.app.open_issue("reporter", "It crashes", "On every start.");
+    world.github.inject(Fault::on("POST", "/repos/acme/app/issues").drop_connection().always());
+    drive(&world, "controls", world.connection().await).await;
+}
+
+#[tokio::test]
+async fn every_shape_of_agent_is_edited_without_losing_anything() {
+    let world = with_adapters().await;
+    let mut script = Script::start(&world, "agents", "");
+    while let Some(cue) = script.next_cue().await {
+        assert_eq!(cue, "connect");
+        script.answer(world.connection().await).await;
+    }
+}
+
+#[tokio::test]
+async fn another_person_or_tab_never_turns_a_click_or_takes_work_away() {
+    let world = with_adapters().await;
+    world.app.open_issue("reporter", "It crashes", "On every start.");
+    let mut script = Script::start(&world, "others", world.connection().await);
+    while let Some(cue) = script.next_cue().await {
+        assert_eq!(cue, "another organization");
+        script.answer(&world.admin_of("globex").await.bearer.unwrap()).await;
+    }
+}
+
+#[tokio::test]
 async fn a_connection_is_shown_as_it_is_and_an_owner_can_finish_it() {
     let world = World::start().await;
     let mut script = Script::start(&world, "connections", world.connection().await);
@@ -153,6 +182,22 @@ async fn a_connection_is_shown_as_it_is_and_an_owner_can_finish_it() {
             "unsuspend" => installation.unsuspend(),
             other => panic!("no such step: {other}"),
         }
+        script.answer("").await;
+    }
+}
+
+#[tokio::test]
+async fn calls_and_writes_are_shown_as_they_ended_and_can_be_found() {
+    let mut world = World::start().await;
+    world.app.open_issue("reporter", "It crashes", "On every start.");
+    let issues = "/repos/acme/app/issues";
+    world.github.inject(Fault::on("POST", issues).body_containing("Refused").status(422));
+    let lost = Fault::on("POST", issues).body_containing("Lost");
+    world.github.inject(lost.after_applying().drop_connection());
+    let mut script = Script::start(&world, "outcomes", world.connection().await);
+    while let Some(cue) = script.next_cue().await {
+        assert_eq!(cue, "crash");
+        world.server.restart().await;
         script.answer("").await;
     }
 }
