@@ -7,7 +7,7 @@ use anyhow::{Context, ensure};
 
 use crate::shell::{command, output, root, run};
 
-const TARGETS: [&str; 7] = [
+const TARGETS: [&str; 8] = [
     "signature_header",
     "git_framing",
     "git_request",
@@ -15,6 +15,7 @@ const TARGETS: [&str; 7] = [
     "openapi",
     "graphql_document",
     "rest_target",
+    "api_write",
 ];
 const DEFAULT_SECONDS: &str = "180";
 const COVERAGE: &str = "-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=4 \

@@ -5,6 +5,7 @@ mod arguments;
 mod check;
 mod confine;
 mod document;
+mod gh;
 mod introspection;
 mod print;
 mod schema;

@@ -7,6 +7,7 @@ mod rights;
 mod search;
 #[cfg(test)]
 mod testing;
+pub mod writes;
 
 use novo_tool_catalog::github::{GithubError, Response};
 use novo_tools::{ErrorCode, ToolError};

@@ -10,9 +10,10 @@ use crate::{quoted, read_json};
 const LOOKUP: &str = "query($id: ID!) { node(id: $id) { __typename \
     ...on Repository { databaseId } \
     ...on Issue { number within: repository { databaseId } } \
-    ...on PullRequest { number within: repository { databaseId } } } }";
+    ...on PullRequest { number within: repository { databaseId } } \
+    ...on PullRequestReviewThread { within: repository { databaseId } } } }";
 
-/// A repository, or an issue or pull request in one.
+/// A repository, or an issue, pull request or review thread in one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Node {
     pub repository: RepositoryId,
@@ -24,6 +25,7 @@ pub enum NodeKind {
     Repository,
     Issue(u64),
     PullRequest(u64),
+    ReviewThread,
 }
 
 /// A granted node that a reply held.
@@ -71,6 +73,7 @@ impl Node {
             "Repository" => (NodeKind::Repository, object),
             "Issue" => (NodeKind::Issue(object["number"].as_u64()?), &object["within"]),
             "PullRequest" => (NodeKind::PullRequest(object["number"].as_u64()?), &object["within"]),
+            "PullRequestReviewThread" => (NodeKind::ReviewThread, &object["within"]),
             _ => return None,
         };
         Some(Self { repository: RepositoryId(repository["databaseId"].as_u64()?), kind })

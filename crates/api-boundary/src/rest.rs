@@ -142,11 +142,7 @@ impl Confined {
         };
         let (repositories, root, search) = match &get.place {
             Place::Named { owner, name } => within(rights.repository(owner, name)?),
-            Place::Id(id) => within(rights.grant().repository_by_id(*id).ok_or_else(|| {
-                let message =
-                    format!("the repository with the id {id} is not granted to this agent");
-                ToolError::new(ErrorCode::RepositoryNotGranted, message)
-            })?),
+            Place::Id(id) => within(rights.granted(*id)?),
             Place::CodeSearch => {
                 let search = GrantedSearch::of_code(&get.search_text(), rights.grant())?;
                 (search.repositories, Route::root(), Some(search.query))
@@ -182,6 +178,16 @@ impl Confined {
 
     pub fn request(&self) -> &ReadRequest {
         &self.request
+    }
+
+    /// The pull request whose changes the reply shows, if any.
+    pub fn diff_of(&self) -> Option<u64> {
+        match &self.get.segments[..] {
+            [_, Segment::Given(number), ..] if self.get.tool() == routes::PULL_FILES => {
+                number.parse().ok()
+            }
+            _ => None,
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 use novo_grants::{Grant, Repository, RepositoryId, RepositoryName};
 use novo_tool_catalog::github::{GithubReader, refused};
-use novo_tools::ToolError;
+use novo_tools::{ErrorCode, ToolError};
 use serde_json::Value;
 
 use crate::invalid;
@@ -27,6 +27,13 @@ impl dyn Rights + '_ {
     pub(crate) fn repository(&self, owner: &str, name: &str) -> Result<&Repository, ToolError> {
         let name: RepositoryName = format!("{owner}/{name}").parse().map_err(invalid)?;
         self.grant().repository(Some(&name)).map_err(refused)
+    }
+
+    pub(crate) fn granted(&self, id: RepositoryId) -> Result<&Repository, ToolError> {
+        self.grant().repository_by_id(id).ok_or_else(|| {
+            let message = format!("the repository with the id {id} is not granted to this agent");
+            ToolError::new(ErrorCode::RepositoryNotGranted, message)
+        })
     }
 
     /// The granted repository whose id a reply gives.

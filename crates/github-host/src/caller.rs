@@ -8,6 +8,7 @@ use axum::{
 use novo_http::LocalCaller;
 use novo_runtime::{Principal, RunAccess};
 use novo_tool_catalog::github::GithubReader;
+use novo_tools::CallContext;
 
 use crate::{Host, failure::Failure};
 
@@ -32,6 +33,10 @@ impl FromRequestParts<Arc<Host>> for Caller {
 }
 
 impl Caller {
+    pub(crate) fn context(&self) -> CallContext {
+        self.host.gateway.calls().context_of(&self.access)
+    }
+
     /// Reads a JSON body. The room that it takes is held until the caller's last call has ended.
     pub(crate) async fn receive(self, body: Body) -> Result<(Self, Bytes), Failure> {
         let received =

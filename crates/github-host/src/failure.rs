@@ -75,6 +75,7 @@ impl From<ToolError> for Failure {
             ErrorCode::InvalidInput | ErrorCode::LimitReached => StatusCode::UNPROCESSABLE_ENTITY,
             ErrorCode::GithubUnavailable => StatusCode::BAD_GATEWAY,
             ErrorCode::StorageUnavailable => StatusCode::SERVICE_UNAVAILABLE,
+            ErrorCode::HeadMoved => StatusCode::CONFLICT,
             // Not 404, for which `gh` puts words of its own in place of the reason.
             _ => StatusCode::FORBIDDEN,
         };

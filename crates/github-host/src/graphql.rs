@@ -5,9 +5,13 @@ use axum::{
     body::Body,
     response::{IntoResponse, Response},
 };
-use novo_api_boundary::graphql::{Confined, Operation, Query, Request, Shaped};
+use novo_api_boundary::{
+    graphql::{Confined, Operation, Query, Request, Shaped},
+    writes::Write,
+};
+use novo_tool_catalog::github::Look;
 use novo_tools::ToolError;
-use serde_json::Map;
+use serde_json::{Map, json};
 
 use crate::{
     caller::Caller,
@@ -25,20 +29,28 @@ async fn answer(caller: Caller, body: Body) -> Result<Response, Failure> {
     let request = Request::read(&body)?;
     let selection = match Operation::parse(&request)? {
         Operation::Query(selection) => selection,
-        Operation::Mutation(field) => return writes::mutation(caller, field).await,
+        Operation::Mutation(field) => {
+            return writes::mutation(&caller, Write::mutation(&request, field)?).await;
+        }
     };
     let query = Query::check(&selection, &caller.github.bot_login().await?)?;
     if let Some(reply) = query.local_reply() {
         return Ok(Json(reply).into_response());
     }
+    let opening = request.branch_checked_before_opening().map(String::from);
     let input = Map::from_iter([
         ("query".into(), request.query.into()),
         ("variables".into(), request.variables.into()),
     ]);
-    caller.read(query.tool(), input, confine(caller.clone(), query)).await
+    caller.read(query.tool(), input, confine(caller.clone(), query, opening)).await
 }
 
-async fn confine(caller: Caller, query: Query) -> Result<Allowed, ToolError> {
+/// `opening` is the branch, if `gh pr create` is checking that it has no pull request yet.
+async fn confine(
+    caller: Caller,
+    query: Query,
+    opening: Option<String>,
+) -> Result<Allowed, ToolError> {
     let mut nodes = Vec::new();
     for id in query.node_ids() {
         nodes.push((id.clone(), caller.locate(&id).await?));
@@ -47,8 +59,17 @@ async fn confine(caller: Caller, query: Query) -> Result<Allowed, ToolError> {
     let repositories = confined.repositories().to_vec();
     let send = async move {
         let response = caller.github.read(confined.repositories(), &confined.request()).await?;
-        let Shaped { body, failure, sightings } = confined.shape(&response, &caller.github)?;
-        caller.note(sightings);
+        let Shaped { mut body, failure, sightings } = confined.shape(&response, &caller.github)?;
+        let look = if confined.is_inspection() { Look::Inspection } else { Look::Glimpse };
+        caller.note(sightings, look).await?;
+        // Run again, `gh` would stop here, short of its labels and reviewers. The mutation that
+        // follows makes this check in its place.
+        if let Some(branch) = opening
+            && caller.has_begun_opening(confined.repositories()[0].id, &branch).await?
+            && let Some(open) = body.pointer_mut("/data/repository/pullRequests/nodes")
+        {
+            *open = json!([]);
+        }
         Ok(Served { response: Json(body).into_response(), failure })
     };
     Ok(Allowed { repositories, send: Box::pin(send) })

@@ -5,6 +5,7 @@ mod failure;
 mod graphql;
 mod nodes;
 mod reads;
+mod reruns;
 mod rest;
 mod writes;
 

@@ -9,7 +9,11 @@ use axum::{
     },
     response::{IntoResponse, Response},
 };
-use novo_api_boundary::rest::{Confined, Filtered, Get};
+use novo_api_boundary::{
+    rest::{Confined, Filtered, Get},
+    writes::Write,
+};
+use novo_tool_catalog::github::Look;
 use novo_tools::ToolError;
 use serde_json::{Map, Value, json};
 
@@ -18,7 +22,7 @@ use crate::{
     caller::Caller,
     failure::Failure,
     reads::{Allowed, Served},
-    writes::{self, RestWrite},
+    writes,
 };
 
 /// `gh` chooses its requests to an Enterprise host by this.
@@ -44,27 +48,42 @@ pub(crate) async fn user(caller: Caller) -> Result<Json<Value>, Failure> {
 pub(crate) async fn serve(caller: Caller, request: Request) -> Result<Response, Failure> {
     let (parts, body) = request.into_parts();
     let path = parts.uri.path().strip_prefix(REST_ROOT).unwrap_or_default();
+    let query = parts.uri.query().unwrap_or_default();
     if !matches!(parts.method, Method::GET | Method::HEAD) {
         let (caller, body) = caller.receive(body).await?;
-        let write = RestWrite { method: parts.method, path: path.to_owned(), body };
-        return writes::rest(caller, write).await;
+        return writes::rest(&caller, Write::rest(parts.method.as_str(), path, query, &body)?)
+            .await;
     }
-    let query = parts.uri.query().unwrap_or_default();
     let accept = parts.headers.get(ACCEPT).and_then(|accept| accept.to_str().ok());
-    let get = Get::parse(path, query, accept.unwrap_or_default())?;
-    let input = Map::from_iter([("path".into(), path.into()), ("query".into(), query.into())]);
-    let (tool, reader) = (get.tool(), caller.clone());
-    caller.read(tool, input, async { confine(reader, get) }).await
+    read(&caller, path, query, accept.unwrap_or_default(), Look::Inspection).await
 }
 
-fn confine(caller: Caller, get: Get) -> Result<Allowed, ToolError> {
+/// `look` says how the reply shows a pull request.
+pub(crate) async fn read(
+    caller: &Caller,
+    path: &str,
+    query: &str,
+    accept: &str,
+    look: fn(String) -> Look,
+) -> Result<Response, Failure> {
+    let get = Get::parse(path, query, accept)?;
+    let input = Map::from_iter([("path".into(), path.into()), ("query".into(), query.into())]);
+    let (tool, reader) = (get.tool(), caller.clone());
+    caller.read(tool, input, async move { confine(reader, get, look) }).await
+}
+
+fn confine(caller: Caller, get: Get, look: fn(String) -> Look) -> Result<Allowed, ToolError> {
     let confined = Confined::new(get, &caller.github)?;
     let repositories = confined.repositories().to_vec();
     let send = async move {
         let response = caller.github.read(confined.repositories(), confined.request()).await?;
         let Filtered { status, content_type, links, body, sightings } =
             confined.filter(response, &caller.github, &caller.host.addresses)?;
-        caller.note(sightings);
+        caller.note(sightings, look).await?;
+        if let Some(number) = confined.diff_of() {
+            let repository = confined.repositories()[0].id;
+            caller.github.note_look(&caller.context(), repository, number, Look::Diff).await?;
+        }
         let status = StatusCode::from_u16(status).unwrap_or(StatusCode::OK);
         // A repository's file must never run as a page of the gateway's origin.
         let headers = [(CONTENT_TYPE, content_type), (X_CONTENT_TYPE_OPTIONS, "nosniff")];

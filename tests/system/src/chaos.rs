@@ -5,6 +5,7 @@
 //! breakdown depends on the machine.
 
 mod caller;
+mod gh;
 mod nodes;
 mod pushes;
 mod report;
@@ -54,13 +55,19 @@ pub async fn run(plan: Plan) -> Report {
     let script = Script::new(plan, &world);
     let agents = [create_agent(&world, "never").await, create_agent(&world, "always").await];
     let git_key = Pusher::key(&world).await;
+    let commands = gh::Commands::new(plan, &world).await;
     let mut nodes = Nodes::take_over(&mut world, plan.on_postgres).await;
     let caller = Arc::new(Caller::new(&world, agents, nodes.urls()));
     let pusher = Pusher::new(plan, &world, git_key, nodes.urls());
     let mut report = Report::new(plan);
 
-    let (told, pushed) =
-        tokio::join!(play(script, &world, &mut nodes, &caller, &mut report), pusher.play(&world));
+    let urls = nodes.urls();
+    let (told, pushed, unknown_commands) = tokio::join!(
+        play(script, &world, &mut nodes, &caller, &mut report),
+        pusher.play(&world),
+        commands.play(&world, &urls)
+    );
+    world.github.clear_faults();
     sleep(LATE).await;
     if plan.skips_waiting {
         world.age_undecided_writes().await;
@@ -85,6 +92,7 @@ pub async fn run(plan: Plan) -> Report {
     stream::iter(&ruled_out)
         .for_each_concurrent(WRITES_AT_ONCE, |(told, action)| caller.retry(told, action))
         .await;
+    report.count_commands(commands.finish(&unknown_commands, &urls).await);
     report.conclude(&Made::read(&world), ruled_out.iter().map(|(told, _)| *told));
     report.storage_refusals = caller.storage_refusals();
     report.duration = started.elapsed();
@@ -92,10 +100,14 @@ pub async fn run(plan: Plan) -> Report {
 }
 
 async fn set_stage(plan: Plan) -> World {
-    let setup = Setup::unpaced().with("NOVO_GITHUB_TIMEOUT_SECONDS", TIMEOUT_SECONDS);
+    let setup = Setup::unpaced()
+        .with("NOVO_GITHUB_TIMEOUT_SECONDS", TIMEOUT_SECONDS)
+        .with("NOVO_APPROVAL_WAIT_SECONDS", 0);
     let world = if plan.on_postgres { setup.on_postgres() } else { setup }.start().await;
     world.github.set_logging(false);
-    world.github.set_rate_limit(Budget::Core, u64::from(u32::MAX));
+    for budget in [Budget::Core, Budget::Graphql] {
+        world.github.set_rate_limit(budget, u64::from(u32::MAX));
+    }
     world
 }
 

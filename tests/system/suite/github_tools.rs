@@ -5,6 +5,7 @@ mod actions;
 mod catalog;
 mod contents;
 mod file_writes;
+mod finishing;
 mod issues;
 mod merges;
 pub(crate) mod oracles;

@@ -16,6 +16,7 @@ mod embedding;
 mod errors;
 mod events;
 mod gh_reads;
+mod gh_writes;
 mod git;
 mod git_clients;
 mod github_tools;

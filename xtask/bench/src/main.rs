@@ -4,6 +4,7 @@
 mod contender;
 mod distant;
 mod exec;
+mod gh;
 mod git;
 mod history;
 mod import;
@@ -27,8 +28,18 @@ use system_tests::{Client, Run, Setup, World};
 use crate::{contender::Contender, upstream::Upstream};
 
 /// What runs when no part is named. `history` is left out, since it fills databases for minutes.
-const USUAL_PARTS: [&str; 9] =
-    ["peers", "scale", "import", "round-trips", "survey", "wake-up", "exec", "git", "git-clients"];
+const USUAL_PARTS: [&str; 10] = [
+    "peers",
+    "scale",
+    "import",
+    "round-trips",
+    "survey",
+    "wake-up",
+    "exec",
+    "gh",
+    "git",
+    "git-clients",
+];
 const ROUNDS: usize = 5;
 const READS_IN_FLIGHT: usize = 8;
 
@@ -97,6 +108,7 @@ async fn run_part(part: &str) -> Result<(), String> {
         "survey" => survey::measure().await,
         "wake-up" => require(wake_up::measure().await)?,
         "exec" => require(exec::measure().await)?,
+        "gh" => require(gh::measure().await)?,
         "git" => require(git::measure().await)?,
         "git-clients" => require(git::clients::measure().await)?,
         "history" => require(history::measure().await)?,

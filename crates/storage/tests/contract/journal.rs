@@ -2,8 +2,8 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use novo_journal::{
-    ActionFilter, ActionStatus, Budget, ClaimRefusal, Conditions, Intent, JournalStore, Outcome,
-    Review, Verdict, WriteKey,
+    ActionFilter, ActionStatus, Budget, ClaimRefusal, Conditions, Intent, JournalStore, NoteKey,
+    Outcome, Review, Verdict, WriteKey,
 };
 use novo_primitives::PageRequest;
 use novo_replies::{ErrorCode, ToolError};
@@ -44,6 +44,21 @@ on_both! {
             }
             assert_eq!(working.claim(&working.intent("after")).await, Err(ClaimRefusal::Outdated), "{change}");
         }
+    }
+
+    async fn a_note_is_replaced_and_is_kept_to_its_thread_until_that_is_erased(fixture: Fixture) {
+        let (store, acme, thread) = (&fixture.store, fixture.acme, fixture.working().await.run.thread_id);
+        let key = NoteKey { organization: acme, thread, repository: REPOSITORY, name: "head 1".into() };
+        for text in ["first", "second"] {
+            store.set_note(&key, text.into()).await.unwrap();
+        }
+        assert_eq!(fixture.reopen().await.note(&key).await.unwrap().unwrap(), "second");
+        for other in [NoteKey { organization: fixture.rival, ..key.clone() }, NoteKey { thread: fixture.ambient.new_id(), ..key.clone() }] {
+            assert_eq!(store.note(&other).await.unwrap(), None);
+        }
+        store.end_thread(acme, thread).await.unwrap();
+        store.erase_thread(acme, thread).await.unwrap();
+        assert_eq!(store.note(&key).await.unwrap(), None);
     }
 
     async fn paused_writes_are_refused(fixture: Fixture) {

@@ -55,6 +55,8 @@ pub struct Report {
     pub recovered: usize,
     pub ruled_out: usize,
     pub retried: usize,
+    /// Commands of `gh` that succeeded in the end.
+    pub commands: usize,
     /// Writes that GitHub holds more than once.
     pub(super) repeated: Vec<String>,
     /// Acknowledged results that no longer replay.
@@ -117,6 +119,11 @@ impl Report {
         replays.iter().find(is_ruled_out).map(|call| text(&call["actionId"]).to_owned())
     }
 
+    pub(super) fn count_commands(&mut self, (succeeded, incomplete): (usize, Vec<String>)) {
+        self.commands = succeeded;
+        self.lost.extend(incomplete);
+    }
+
     pub(super) fn conclude<'a>(&mut self, made: &Made, retried: impl Iterator<Item = &'a Told>) {
         let repeated = made.0.iter().filter(|(_, copies)| copies.len() > 1);
         self.repeated.extend(repeated.map(|(marker, _)| marker.clone()));
@@ -138,6 +145,7 @@ impl fmt::Display for Report {
         writeln!(f, "{database}, seed {}: {verdict} in {} s", plan.seed, self.duration.as_secs())?;
         writeln!(f, "  {} writes, {acknowledged} acknowledged", plan.writes)?;
         writeln!(f, "  {} pushes by git, {} acknowledged", self.pushes.0, self.pushes.1)?;
+        writeln!(f, "  {} commands of gh finished, of two writes each", self.commands)?;
         writeln!(
             f,
             "  {kills} kills, {outages} {outage} ({storage_refusals} requests refused), {github_faults} faults at GitHub"

@@ -66,7 +66,7 @@ impl Script {
         let mut steps: Vec<_> = (0..plan.writes)
             .map(|index| {
                 let write = Write::new(index, &targets, &mut dice);
-                let fault = (dice.u8(..100) < 15).then(|| fault_for(&write, &mut dice));
+                let fault = (dice.u8(..100) < 15).then(|| fault_on(&write.marker, &mut dice));
                 Step { breakdowns: Vec::new(), write, fault }
             })
             .collect();
@@ -149,8 +149,9 @@ impl Write {
     }
 }
 
-fn fault_for(write: &Write, dice: &mut Rng) -> Fault {
-    let before = Fault::on("POST", "/repos/**").body_containing(&write.marker);
+/// A fault for the write that carries `marker`.
+pub(super) fn fault_on(marker: &str, dice: &mut Rng) -> Fault {
+    let before = Fault::on("POST", "/repos/**").body_containing(marker);
     let after = before.clone().after_applying();
     match dice.u8(..9) {
         0 => after.status(500),

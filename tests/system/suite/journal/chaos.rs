@@ -8,6 +8,7 @@ async fn check(on_postgres: bool) {
     assert!(report.has_passed(), "{report}");
     let has_met_trouble = report.kills == 6 && report.recovered > 0 && report.retried > 0;
     assert!(has_met_trouble && report.acknowledged > 0, "{report}");
+    assert_eq!(report.commands, 20, "{report}");
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]

@@ -61,6 +61,8 @@ async fn code(tour: &Counter) {
         tour.call(title, input).await;
     }
 
+    tour.call("delete_branch", json!({"branch": "novo/other"})).await;
+
     let old = tour.call("get_file_content", json!({"path": DEEP_FILE})).await;
     let file = |path| json!({"path": path, "content": "two\n"});
     let mut replacement = file(DEEP_FILE);
@@ -110,6 +112,11 @@ async fn pull_requests(tour: &Counter) {
         ("list_issue_comments, of a pull request", json!({})),
         ("request_reviewers", json!({"reviewers": ["owner"]})),
         ("create_pull_request_review", json!({"headSha": head, "body": "Fine."})),
+        (
+            "create_review_comment",
+            json!({"headSha": head, "path": "NEWS.md", "line": 1, "body": "So."}),
+        ),
+        ("mark_pull_request_ready", json!({})),
         ("list_pull_request_reviews", json!({})),
         ("checkout_pull_request", json!({})),
         ("merge_pull_request", json!({"headSha": head})),

@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 use super::package;
 
 /// Parameters that may hold slashes, although the description cannot say so.
-const NESTED_PARAMETERS: [&str; 2] = ["/contents/{path}", "/git/ref/{ref}"];
+const NESTED_PARAMETERS: [&str; 3] = ["/contents/{path}", "/git/ref/{ref}", "/git/refs/{ref}"];
 const MAX_PAGE_SIZE: u64 = 100;
 
 static DESCRIPTION: LazyLock<Value> = LazyLock::new(|| {
