@@ -10,7 +10,14 @@ const dialect = {
 
   events(id, call) {
     const usage = { input_tokens: 1, output_tokens: 1 };
-    const message = { id: `msg_${id}`, type: 'message', role: 'assistant', model: 'scripted', content: [], usage };
+    const message = {
+      id: `msg_${id}`,
+      type: 'message',
+      role: 'assistant',
+      model: 'scripted',
+      content: [],
+      usage,
+    };
     const [block, delta] = call
       ? [
           { type: 'tool_use', id, name: call.name, input: {} },
@@ -44,9 +51,8 @@ function prepare({ route, snippets, modelUrl, bin }) {
   // The package's install script, which would put the program in place, is not run.
   const program = `@anthropic-ai/claude-code-linux-${process.arch}/claude`;
   symlinkSync(createRequire(import.meta.url).resolve(program), `${bin}/claude`);
-  const ownTools = "--allowedTools='Bash(git *),Bash(gh *),Bash(sed *)' --permission-mode acceptEdits";
   return {
-    command: `${route === 'gh' ? `${snippets.exec} ${ownTools}` : snippets.claude} -p 'Fix issue 1.'`,
+    command: `${snippets[route === 'gh' ? 'exec-unattended' : 'claude']} -p 'Fix issue 1.'`,
     variables: {
       ANTHROPIC_BASE_URL: modelUrl,
       ANTHROPIC_API_KEY: 'dummy',

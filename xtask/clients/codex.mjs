@@ -15,7 +15,7 @@ import { textOf } from './model.mjs';
 async function script(send, tool, input) {
   const source = `text(await tools.${tool}(${JSON.stringify(input)}))`;
   let output = await send({ type: 'custom_tool_call', name: 'exec', input: source });
-  for (let running; (running = /^Script running with cell ID (\S+)/.exec(output)); ) {
+  for (let running; (running = /^Script running with cell ID (\S+)/.exec(output));) {
     const wait = JSON.stringify({ cell_id: running[1] });
     output = await send({ type: 'function_call', name: 'wait', arguments: wait });
   }
@@ -31,7 +31,11 @@ const dialect = {
   isTurn: (path) => path === '/responses',
 
   events(id, call) {
-    const done = { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: 'Done.' }] };
+    const done = {
+      type: 'message',
+      role: 'assistant',
+      content: [{ type: 'output_text', text: 'Done.' }],
+    };
     const response = { id: `resp_${id}` };
     return [
       { type: 'response.created', response },
@@ -42,7 +46,8 @@ const dialect = {
 
   resultOf: (id, { input }) => textOf(input.findLast((item) => item.call_id === id).output),
 
-  tool: async (send, tool, input) => textOf((await script(send, `mcp__novo__${tool}`, input)).content),
+  tool: async (send, tool, input) =>
+    textOf((await script(send, `mcp__novo__${tool}`, input)).content),
 
   async shell(send, cmd) {
     let result = await script(send, 'exec_command', { cmd });

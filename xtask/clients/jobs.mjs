@@ -14,7 +14,7 @@ export async function byMcp({ prompt, tool }) {
   assert.doesNotMatch(prompt, /Rule 1\./);
 
   let instructions = await tool('get_instructions', {});
-  for (let part = instructions, next; (next = /read_more and cursor "(.+)"/.exec(part)); ) {
+  for (let part = instructions, next; (next = /read_more and cursor "(.+)"/.exec(part));) {
     instructions += part = await tool('read_more', { cursor: next[1] });
   }
   assert.equal(instructions.match(/Rule \d+\./g)?.length, RULES, instructions.slice(0, 500));
@@ -36,7 +36,8 @@ export async function byMcp({ prompt, tool }) {
   const approved = async (name, input) => {
     let result = await tool(name, input);
     assert.match(result, /awaiting_approval/);
-    while (/awaiting_approval/.test(result)) result = await sleep(1000).then(() => tool(name, input));
+    while (/awaiting_approval/.test(result))
+      result = await sleep(1000).then(() => tool(name, input));
     return result;
   };
   assert.match(await tool('github_push_branch', { branch: 'main' }), /branch_not_allowed/);
@@ -54,7 +55,10 @@ export async function byGh({ shell }) {
   assert.match(await shell("git commit -am 'Fix the greeting'"), /1 file changed/);
   assert.match(await shell('git push origin HEAD:main'), /remote rejected/);
   assert.match(await shell(`git push --set-upstream origin ${BRANCH}`), /new branch/);
-  assert.match(await shell("gh pr create --title 'Fix the greeting' --body 'Fixes #1.'"), /pull\/2/);
+  assert.match(
+    await shell("gh pr create --title 'Fix the greeting' --body 'Fixes #1.'"),
+    /pull\/2/,
+  );
   assert.match(await shell('gh pr checks'), /test\s+pass/);
   const merged = await shell('gh pr merge --squash');
   assert.match(await shell('gh pr view --json state'), /MERGED/, merged);

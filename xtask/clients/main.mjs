@@ -19,7 +19,9 @@ const { NOVO_URL: publicUrl = '', NOVO_API_KEY: key = '', ...environment } = pro
 /** The console's own texts, by id. Its folder is no npm package, so the module is loaded as data. */
 async function snippets() {
   const source = readFileSync(new URL('../../crates/console/assets/snippets.js', import.meta.url));
-  const { clientSnippets } = await import(`data:text/javascript;base64,${source.toString('base64')}`);
+  const { clientSnippets } = await import(
+    `data:text/javascript;base64,${source.toString('base64')}`
+  );
   const all = clientSnippets({ publicUrl, key, isLocal: route === 'gh' });
   return Object.fromEntries(all.map(({ id, text }) => [id, text]));
 }
@@ -34,7 +36,12 @@ if (route === 'gh') {
 const bin = `${environment.HOME}/bin`;
 mkdirSync(bin);
 const model = await ScriptedModel.start(client.dialect);
-const { command, variables } = client.prepare({ route, snippets: await snippets(), modelUrl: model.url, bin });
+const { command, variables } = client.prepare({
+  route,
+  snippets: await snippets(),
+  modelUrl: model.url,
+  bin,
+});
 console.log(`$ ${command.replaceAll(key, 'KEY')}`);
 const child = spawn('sh', ['-ec', command], {
   cwd: 'app',

@@ -46,7 +46,9 @@ export class ScriptedModel {
       /** @param {object[]} events */
       const reply = (events) => {
         response.writeHead(200, { 'content-type': 'text/event-stream' });
-        const lines = events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+        const lines = events.map(
+          (event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`,
+        );
         response.end(lines.join(''));
       };
       if (dialect.isTurn(request.url, body)) model.#requests.emit('turn', { body, reply });

@@ -69,9 +69,14 @@ export function clientSnippets({ publicUrl, key, isLocal }) {
       text: json({ mcpAllowlist: ['novo:*'] }),
     },
     ...ifLocal({
+      id: 'exec-unattended',
+      label: 'Claude Code with `git` and `gh`, unattended. This lets it run both and edit files',
+      text: `${exec} claude --permission-mode acceptEdits --allowedTools='Bash(git *),Bash(gh *)'`,
+    }),
+    ...ifLocal({
       id: 'exec-codex',
       label: 'Codex with `git` and `gh`. This opens the network and `.git` to its commands',
-      text: `${exec} codex --sandbox workspace-write --add-dir .git -c sandbox_workspace_write.network_access=true`,
+      text: `${exec} codex --sandbox workspace-write --add-dir "$(git rev-parse --git-common-dir)" -c sandbox_workspace_write.network_access=true`,
     }),
   ];
 }
