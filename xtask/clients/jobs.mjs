@@ -1,7 +1,6 @@
 // From an issue to a merged pull request, by each route. A job checks what its model is shown.
 
 import assert from 'node:assert/strict';
-import { setTimeout as sleep } from 'node:timers/promises';
 
 const BRANCH = 'novo/fix-greeting';
 const RULES = 5000;
@@ -34,11 +33,8 @@ export async function byMcp({ prompt, tool }) {
 
   /** @type {typeof tool} */
   const approved = async (name, input) => {
-    let result = await tool(name, input);
-    assert.match(result, /awaiting_approval/);
-    while (/awaiting_approval/.test(result))
-      result = await sleep(1000).then(() => tool(name, input));
-    return result;
+    assert.match(await tool(name, input), /awaiting_approval/);
+    return tool('wait_for_approval', {});
   };
   assert.match(await tool('github_push_branch', { branch: 'main' }), /branch_not_allowed/);
   await approved('github_push_branch', { branch: BRANCH });
