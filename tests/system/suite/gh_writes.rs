@@ -127,7 +127,9 @@ impl Scene {
 impl Drop for Scene {
     fn drop(&mut self) {
         if !std::thread::panicking() {
-            let requests = self.world.github.requests();
+            let mut requests = self.world.github.requests();
+            // The description has only the JSON form of a pull request.
+            requests.retain(|it| it.header("accept").is_none_or(|form| !form.ends_with(".diff")));
             let faults: Vec<_> =
                 requests.iter().filter_map(|it| oracles::check(it).err()).collect();
             assert!(faults.is_empty(), "{faults:#?}");
