@@ -48,6 +48,9 @@ impl GitPolicy {
 
     /// [`writable_branch`](Self::writable_branch), whatever its prefix.
     pub fn takeable_branch(&self, name: &str) -> Result<BranchName, Violation> {
+        if name.starts_with("refs/") && !name.starts_with("refs/heads/") {
+            return Err(Violation::NotABranch(name.to_owned()));
+        }
         let branch: BranchName = name.parse()?;
         // An approver must be able to tell the name from every other.
         if !name.chars().all(|c| c.is_ascii_graphic() || c.is_alphanumeric()) {

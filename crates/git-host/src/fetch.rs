@@ -111,7 +111,8 @@ async fn fetch(caller: &Caller, request: FetchRequest) -> Result<Body, Failure> 
     }
     let warning = match offered.sole_branch(&request).filter(|_| request.version() == Version::V2) {
         Some(branch) => {
-            git.write_warning(caller.access.thread(), &branch, &offered.default_branch).await?
+            git.write_warning(caller.access.thread(), &branch, Some(&offered.default_branch))
+                .await?
         }
         None => None,
     };

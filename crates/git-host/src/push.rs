@@ -15,12 +15,12 @@ use axum::{
 };
 use futures_util::future::join_all;
 use novo_git_boundary::{
-    BRANCHES_AND_TAGS, ClientPush, OfferedRefs, SpooledPack,
+    BRANCHES_AND_TAGS, BranchName, ClientPush, OfferedRefs, SpooledPack,
     protocol::{self, Command, Malformed, PREFIX_BYTES, PushRequest},
 };
 use novo_runtime::{AgentSetup, CallRequest, CallStatus, GatewayError, RunAccess, ToolCall};
 use novo_tool_catalog::github::{ClientPushTools, GitUse::Push};
-use novo_tools::{RETRY_OF, ToolFamily, visible};
+use novo_tools::{ErrorCode, RETRY_OF, ToolFamily, visible};
 use serde_json::{Map, Value, json};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt, DuplexStream},
@@ -189,9 +189,28 @@ impl Received {
         };
         let access = self.caller.access.clone();
         match gateway.calls().call_until_decided(access, patience, call, on_waiting).await {
-            Ok(call) => Refusal::of(gateway, &call, command, self.takes_branch),
+            Ok(call) => {
+                let mut refusal = Refusal::of(gateway, &call)?;
+                if let Some(advice) = self.advice(command, &call).await {
+                    refusal.message = format!("{}. {advice}", refusal.message);
+                }
+                Some(refusal)
+            }
             Err(error) => Some(Failure::from(error).into()),
         }
+    }
+
+    /// What can be done about an existing branch that the thread may not write.
+    async fn advice(&self, command: &Command, call: &ToolCall) -> Option<String> {
+        let code = call.error.as_ref()?.code;
+        let is_not_ours = matches!(code, ErrorCode::BranchNotOwned | ErrorCode::BranchNotAllowed);
+        if !is_not_ours || self.takes_branch || command.old.is_none() || command.new.is_none() {
+            return None;
+        }
+        let (git, branch) =
+            (self.caller.git(Push).ok()?, branch_of(command).parse::<BranchName>().ok()?);
+        let default = self.shown.as_ref().map(|shown| &shown.default_branch);
+        git.write_warning(self.caller.access.thread(), &branch, default).await.ok()?
     }
 
     /// Makes the call, and then says for git what an agent would add to its input.

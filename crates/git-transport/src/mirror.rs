@@ -9,7 +9,7 @@ mod state;
 mod upload;
 mod view;
 
-use std::{collections::HashSet, fs, io, path::Path, process::Stdio, sync::Arc};
+use std::{fs, io, path::Path, process::Stdio, sync::Arc};
 
 use novo_git_boundary::{CommitSha, GitError, Refs};
 use parking_lot::Mutex;
@@ -50,20 +50,8 @@ impl Mirror {
 
     fn lacks(&self, refs: &Refs) -> Vec<CommitSha> {
         let state = self.state.lock();
-        refs.tips.values().filter(|tip| !state.has_tip(tip)).cloned().collect()
-    }
-
-    /// `refs` without those that it holds but has no room to remember.
-    async fn without_forgotten(&self, refs: &Refs) -> Result<Refs, GitError> {
-        let (unknown, mut refs) = (self.lacks(refs), refs.clone());
-        if !unknown.is_empty() && self.state.lock().may_have_forgotten() {
-            let arguments = ["cat-file", "--buffer", "--batch-check=%(objectname)"];
-            let listed = self.objects.run(&arguments, &revisions(&unknown, [])).await?;
-            // The line of an object that it lacks ends with "missing".
-            let held: HashSet<_> = listed.lines().collect();
-            refs.tips.retain(|_, tip| !held.contains(tip.as_str()));
-        }
-        Ok(refs)
+        let lacking = refs.tips.iter().filter(|(name, tip)| !state.holds(name, tip));
+        lacking.map(|(_, tip)| tip.clone()).collect()
     }
 
     /// Fetches what it lacks of `refs`.
@@ -87,7 +75,7 @@ impl Mirror {
     fn remember(&self, refs: &Refs) {
         let mut state = self.state.lock();
         let default = refs.branch(&refs.default_branch).map(|tip| (DEFAULT_BRANCH, tip));
-        // Only the latest are kept, and branches are worth more than tags.
+        // Only the latest are told to GitHub, and branches are worth more there than tags.
         for (name, tip) in
             refs.tips.iter().rev().map(|(name, tip)| (name.as_str(), tip)).chain(default)
         {
@@ -132,8 +120,9 @@ impl Mirror {
             let pack = self.objects.pack_into(&objects, &revisions([tip], [])).await?;
             state.set_seed(DEFAULT_BRANCH, tip, pack);
         }
-        state
-            .add_pack(self.objects.pack_into(&objects, &revisions(&before.tips(), default)).await?);
+        state.add_pack(
+            self.objects.pack_into(&objects, &revisions(before.all_tips(), default)).await?,
+        );
         state.note_compacted_size();
         Ok(Self::new(objects, state))
     }

@@ -95,9 +95,7 @@ impl Mirrors {
         permit: &Permit,
         refs: &Refs,
     ) -> Result<Arc<Mirror>, GitError> {
-        let mirror = self.get_or_create(Key::of(permit)?)?;
-        let refs = mirror.without_forgotten(refs).await?;
-        self.fill(mirror, http, permit, &refs).await
+        self.fill(self.get_or_create(Key::of(permit)?)?, http, permit, refs).await
     }
 
     /// An empty folder, which is deleted when dropped unless it becomes a mirror.

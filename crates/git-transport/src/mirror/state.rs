@@ -1,5 +1,7 @@
 //! What a mirror knows about its own packs.
 
+use std::collections::BTreeMap;
+
 use novo_git_boundary::{CommitSha, GitError};
 use novo_grants::{Permit, RepositoryId};
 use novo_primitives::{ConnectionId, OrganizationId};
@@ -9,6 +11,8 @@ use crate::{objects::Pack, transport::repository_of};
 
 /// Each is a line in every fetch request.
 const MAX_TIPS: usize = 256;
+/// What only further names lead to is lost at a compaction, and fetched again if it is wanted.
+const MAX_OLDER_TIPS: usize = 100_000;
 /// Git opens the index of every pack.
 const MAX_PACKS: usize = 100;
 /// Below this, topping up a stale seed costs less than making a new one.
@@ -37,6 +41,9 @@ pub(crate) struct State {
     others: Vec<Pack>,
     /// The last commit seen under each name, the most recently used last.
     tips: Vec<(String, CommitSha)>,
+    /// Those that `tips` had no room for. A clone wants every branch and tag.
+    #[serde(default)]
+    older_tips: BTreeMap<String, CommitSha>,
     /// Its size after the last compaction, or that of the first seed.
     compact_bytes: u64,
     pub(super) is_seed_unusable: bool,
@@ -44,12 +51,20 @@ pub(crate) struct State {
 
 impl State {
     pub(super) fn new(key: Key) -> Self {
-        let (others, tips) = Default::default();
-        Self { key, seed: None, others, tips, compact_bytes: 0, is_seed_unusable: false }
+        let (others, tips, older_tips) = Default::default();
+        Self {
+            key,
+            seed: None,
+            others,
+            tips,
+            older_tips,
+            compact_bytes: 0,
+            is_seed_unusable: false,
+        }
     }
 
     pub(super) fn without_packs(&self) -> Self {
-        Self { tips: self.tips.clone(), ..Self::new(self.key) }
+        Self { tips: self.tips.clone(), older_tips: self.older_tips.clone(), ..Self::new(self.key) }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -76,15 +91,23 @@ impl State {
         self.tips.iter().any(|(_, tip)| tip == commit)
     }
 
-    pub(super) fn may_have_forgotten(&self) -> bool {
-        self.tips.len() >= MAX_TIPS
+    pub(super) fn all_tips(&self) -> impl Iterator<Item = &CommitSha> {
+        self.tips.iter().map(|(_, tip)| tip).chain(self.older_tips.values())
+    }
+
+    pub(super) fn holds(&self, name: &str, tip: &CommitSha) -> bool {
+        self.older_tips.get(name) == Some(tip) || self.has_tip(tip)
     }
 
     pub(super) fn set_tip(&mut self, name: &str, tip: &CommitSha) {
         self.tips.retain(|(known, _)| known != name);
         self.tips.push((name.to_owned(), tip.clone()));
+        self.older_tips.remove(name);
         if self.tips.len() > MAX_TIPS {
-            self.tips.remove(0);
+            let (name, tip) = self.tips.remove(0);
+            if self.older_tips.len() < MAX_OLDER_TIPS {
+                self.older_tips.insert(name, tip);
+            }
         }
     }
 

@@ -18,6 +18,9 @@ use crate::{
 
 const CHUNK_BYTES: usize = 64 << 10;
 
+/// What git says when an object is unreadable. It quotes only single words of a request.
+const SIGNS_OF_DAMAGE: [&str; 3] = ["repository corruption", "not our ref", "is corrupt"];
+
 /// The wants have been checked. A sparse filter would read a blob that has not.
 const SERVER_CONFIG: &str = "\
 [uploadpack]
@@ -68,7 +71,8 @@ pub(super) async fn answer(
     make_repository(&repository, refs).map_err(fault)?;
     let talk = |stdin, stdout: BufReader<ChildStdout>| async move {
         let mut output = BufReader::with_capacity(CHUNK_BYTES, stdout.into_inner());
-        let copy = async { tokio::io::copy_buf(&mut output, sink).await.map_err(fault) };
+        let broken = |error| GitError::BadFetch(format!("its answer was not taken ({error})"));
+        let copy = async { tokio::io::copy_buf(&mut output, sink).await.map_err(broken) };
         tokio::try_join!(feed(stdin, &input), copy)
     };
     let protocol = match request.version() {
@@ -78,10 +82,12 @@ pub(super) async fn answer(
     let arguments = ["upload-pack", "--stateless-rpc", "--strict", "."];
     match mirror.git.serve(&repository, &arguments, protocol, talk).await {
         Ok(_) => Ok(()),
-        Err(Failure::Exited { said, .. }) => {
+        Err(Failure::Exited { said, .. })
+            if !SIGNS_OF_DAMAGE.iter().any(|sign| said.contains(sign)) =>
+        {
             Err(GitError::BadFetch(repository.without_paths(&said)))
         }
-        Err(Failure::Other(error)) => Err(error),
+        Err(failure) => Err(failure.into()),
     }
 }
 

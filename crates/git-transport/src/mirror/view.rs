@@ -36,6 +36,14 @@ impl MirrorView {
         }
     }
 
+    /// A mirror that git failed to read may be damaged, and it is only a cache.
+    fn dropping_if_damaged<T>(&self, read: Result<T, GitError>) -> Result<T, GitError> {
+        if matches!(read, Err(GitError::Host)) {
+            self.mirrors.replace(&self.mirror, None);
+        }
+        read
+    }
+
     /// The seed and its commit, unless it holds history that the default branch has since lost.
     async fn usable_seed(&self) -> Result<Option<(CommitSha, Seed)>, GitError> {
         let Some(default) = self.refs.branch(&self.refs.default_branch) else { return Ok(None) };
@@ -103,19 +111,16 @@ impl novo_git_boundary::Mirror for MirrorView {
     }
 
     async fn packs(&self, held: Option<&[CommitSha]>) -> Result<Packs, GitError> {
-        let packs = self.build_packs(held).await;
-        if matches!(packs, Err(GitError::Host)) {
-            // It may be damaged, and it is only a cache.
-            self.mirrors.replace(&self.mirror, None);
-        }
-        packs
+        self.dropping_if_damaged(self.build_packs(held).await)
     }
 
     async fn unreachable(
         &self,
         objects: BTreeSet<CommitSha>,
     ) -> Result<BTreeSet<CommitSha>, GitError> {
-        upload::unreachable(&self.mirror.objects, &self.refs, objects).await
+        self.dropping_if_damaged(
+            upload::unreachable(&self.mirror.objects, &self.refs, objects).await,
+        )
     }
 
     async fn upload(
@@ -123,7 +128,9 @@ impl novo_git_boundary::Mirror for MirrorView {
         request: &FetchRequest,
         sink: &mut (dyn AsyncWrite + Send + Unpin),
     ) -> Result<(), GitError> {
-        upload::answer(&self.mirror.objects, &self.refs, request, sink).await
+        self.dropping_if_damaged(
+            upload::answer(&self.mirror.objects, &self.refs, request, sink).await,
+        )
     }
 
     async fn quarantine(

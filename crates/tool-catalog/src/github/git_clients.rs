@@ -82,7 +82,7 @@ impl ClientGit {
         &self,
         thread: ThreadId,
         branch: &BranchName,
-        default: &BranchName,
+        default: Option<&BranchName>,
     ) -> Result<Option<String>, ToolError> {
         let (seen, way) = (Seen { branch, default, exists: true }, "`git push -o take-branch`");
         takeover::write_warning(&self.access, thread, &self.repository, seen, way).await

@@ -93,6 +93,25 @@ async fn what_github_no_longer_offers_is_not_served_from_the_mirror() {
 }
 
 #[tokio::test]
+async fn hundreds_of_refs_stay_in_the_mirror_and_a_damaged_one_is_replaced() {
+    let world = world().await;
+    let developer = Developer::new(&world, json!({})).await;
+    let tag = "tag v%g\\nfrom main\\ntagger T <t@example.com> 1 +0000\\ndata 0\\n";
+    let upstream = world.app.bare_path();
+    let import = format!("git -C '{}' fast-import --quiet", upstream.display());
+    developer
+        .ok(&format!("printf \"$(seq -f '{tag}' 300)\" | {import}; git clone -q $URL a"))
+        .await;
+    world.github.take_requests();
+    assert_eq!(developer.ok("git clone -q $URL b; git -C b tag | wc -l").await, "300");
+    assert_eq!(world.github.requests_to("POST", "/*/*/git-upload-pack").len(), 1);
+
+    let mirrors = world.server.settings.data_folder().join("mirrors/objects");
+    developer.ok(&format!("rm -f '{}'/*/pack/*; ! git clone -q $URL c", mirrors.display())).await;
+    developer.ok("git clone -q $URL c").await;
+}
+
+#[tokio::test]
 async fn a_warm_mirror_serves_nothing_once_github_refuses() {
     let world = world().await;
     let developer = Developer::trusted(&world).await;

@@ -114,6 +114,23 @@ async fn protected_paths_lfs_pointers_and_others_branches_are_refused() {
 }
 
 #[tokio::test]
+async fn a_compressed_push_is_read_and_one_that_breaks_off_is_refused() {
+    let world = world().await;
+    let developer = Developer::trusted(&world).await;
+    let head = developer.ok("change a; git rev-parse HEAD").await;
+    let command = packet(&format!("{NONE} {head} refs/heads/novo/a\0 report-status"));
+    let script = format!("(printf '{}0000'; {PACK_OF_HEAD}) | gzip", command.replace('\0', "\\0"));
+    let body = developer.run(&script).await.stdout;
+    for (body, words) in [(&body[..body.len() - 20], "broke off"), (&body[..], "ok refs/heads")] {
+        let request = developer.key.request(reqwest::Method::POST, "/acme/app/git-receive-pack");
+        let request = request.header("content-encoding", "gzip").body(body.to_vec());
+        let answer = developer.key.send(request).await.text;
+        assert!(answer.contains(words), "{answer}");
+    }
+    developer.assert_published("novo/a").await;
+}
+
+#[tokio::test]
 async fn a_branch_that_moves_between_the_check_and_the_send_is_left_alone() {
     let world = world().await;
     let developer = Developer::trusted(&world).await;

@@ -79,7 +79,9 @@ async fn each_ref_of_a_push_gets_its_own_answer() {
     assert_eq!(world.app.branch("main"), main);
 
     developer.refused("git push --tags", "`refs/tags/v2` is not a branch").await;
-    developer.refused("git push origin :v1", "branch_not_allowed").await;
+    developer.refused("git push origin :v1", "`refs/tags/v1` is not a branch").await;
+    let said = developer.refused("git push origin HEAD:main", "only by merging").await;
+    assert!(!said.contains("take-branch"), "{said}");
     developer.refused("git push --atomic origin HEAD:novo/c", "--atomic").await;
     developer.refused("git push -o ci.skip origin HEAD:novo/c", "no push option").await;
     let many = "git push origin $(seq -f HEAD:refs/heads/novo/%g 17)";

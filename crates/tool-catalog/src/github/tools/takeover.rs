@@ -221,7 +221,8 @@ async fn prove(invocation: Invocation, action: Action) -> Proof {
 #[derive(Clone, Copy)]
 pub(in crate::github) struct Seen<'a> {
     pub(in crate::github) branch: &'a BranchName,
-    pub(in crate::github) default: &'a BranchName,
+    /// The default branch, if it is known.
+    pub(in crate::github) default: Option<&'a BranchName>,
     /// Whether GitHub has it.
     pub(in crate::github) exists: bool,
 }
@@ -236,7 +237,9 @@ pub(in crate::github) async fn write_warning(
 ) -> Result<Option<String>, ToolError> {
     let policy = &access.capability.git;
     let cannot = |reason: &str| Ok(Some(format!("This thread cannot write `{branch}`: {reason}.")));
-    if matches!(policy.check_not_base(branch, default), Err(Violation::BaseBranch(_))) {
+    if default == Some(branch)
+        || matches!(policy.takeable_branch(branch.as_str()), Err(Violation::BaseBranch(_)))
+    {
         return cannot("it changes only by merging a pull request");
     }
     let Ok(permit) = access.grant.permit(repository, Permissions::NONE) else { return Ok(None) };

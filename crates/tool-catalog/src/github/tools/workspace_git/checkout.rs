@@ -106,7 +106,7 @@ async fn write_warning(
     let exists = done.source.as_deref().is_some_and(|source| {
         source.starts_with("pull/") || source.strip_prefix("origin/") == Some(branch.as_str())
     });
-    let seen = Seen { branch: &branch, default: &done.default_branch, exists };
+    let seen = Seen { branch: &branch, default: Some(&done.default_branch), exists };
     takeover::write_warning(
         &github.access,
         github.call.thread,

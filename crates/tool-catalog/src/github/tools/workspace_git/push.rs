@@ -5,7 +5,6 @@ use std::fmt::Write as _;
 use async_trait::async_trait;
 use novo_git_boundary::{
     CheckedPush, ClientPush, GitError, PushEvidence, PushFailure, PushReport, ReadyPush, RefUpdate,
-    Violation,
 };
 use novo_grants::{Permission::Contents, Permissions, Permit, Repository};
 use novo_journal::{Action, Claim, Evidence, Outcome, ToolUse};
@@ -58,7 +57,7 @@ pub(super) fn entry() -> Entry {
     }
 }
 
-/// Binds a push that a git client has sent. Its `branch` may be the full name of any other ref.
+/// Binds a push that a git client has sent.
 pub(in crate::github) fn bind_client(
     invocation: Invocation,
     input: &Map<String, Value>,
@@ -68,11 +67,7 @@ pub(in crate::github) fn bind_client(
     if request.take_branch {
         invocation.access.check_offered(family::entry(TakeBranch::NAME)?)?;
     }
-    let github = Github::open(invocation, input)?;
-    if request.tool.branch.starts_with("refs/") {
-        return Err(Violation::NotABranch(request.tool.branch).into());
-    }
-    Ok(request.call(github))
+    Ok(request.call(Github::open(invocation, input)?))
 }
 
 #[derive(Deserialize, Serialize)]
