@@ -1,9 +1,13 @@
 //! What an approver is shown of a push. All of it comes from the gateway's own copy of the objects.
 
+use std::collections::{HashMap, HashSet};
+
 use novo_replies::{Cut, Redactor};
 use serde::Serialize;
 
-use crate::{ChangedFile, Commit, CommitSha, Outgoing, PatchLog, PushReport, ShownDiff};
+use crate::{
+    ChangeKind, ChangedFile, Commit, CommitSha, Outgoing, PatchLog, PushReport, ShownDiff,
+};
 
 const MAX_COMMITS: usize = 100;
 const MAX_FILES: usize = 500;
@@ -22,11 +26,28 @@ pub struct PushPreview {
     commit_count: usize,
     commits: Vec<Commit>,
     file_count: usize,
-    files: Vec<ChangedFile>,
+    files: Vec<ShownFile>,
     #[serde(flatten)]
     diff: ShownDiff,
     /// Whether the commits add a projected secret, shown or not.
     publishes_secret: bool,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ShownFile {
+    path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    previous_path: Option<String>,
+    status: ShownChange,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum ShownChange {
+    Renamed,
+    #[serde(untagged)]
+    Other(ChangeKind),
 }
 
 impl PushPreview {
@@ -38,9 +59,13 @@ impl PushPreview {
                 redactor.hide_in(line, cut_if(line.chars().count() == Commit::MAX_LINE_CHARS));
             }
         }
-        let mut shown_files = files[..files.len().min(MAX_FILES)].to_vec();
-        for file in &mut shown_files {
-            redactor.hide_in(&mut file.path, Cut::NONE);
+        let mut shown_files = with_renames(files, &log.text);
+        let file_count = shown_files.len();
+        shown_files.truncate(MAX_FILES);
+        for ShownFile { path, previous_path, .. } in &mut shown_files {
+            for path in previous_path.iter_mut().chain([path]) {
+                redactor.hide_in(path, Cut::NONE);
+            }
         }
         Self {
             sha: report.update.new.clone(),
@@ -48,12 +73,39 @@ impl PushPreview {
             rewrite: report.is_rewrite,
             commit_count: commits.len(),
             commits: shown_commits,
-            file_count: files.len(),
+            file_count,
             files: shown_files,
             diff: diff_of(log, redactor),
             publishes_secret: parts(&log.text).any(|part| adds_secret(part, redactor)),
         }
     }
+}
+
+/// The checks need both paths of a rename as changes of their own. An approver is shown one.
+fn with_renames(files: &[ChangedFile], log: &str) -> Vec<ShownFile> {
+    let mut origins = HashMap::<&str, &str>::new();
+    for part in parts(log) {
+        let side = |name: &str| part.lines().find_map(|line| line.strip_prefix(name));
+        if let Some((from, to)) = side("rename from ").zip(side("rename to ")) {
+            let origin = origins.remove(from).unwrap_or(from);
+            origins.insert(to, origin);
+        }
+    }
+    let kinds: HashMap<_, _> = files.iter().map(|file| (&*file.path, file.status)).collect();
+    origins.retain(|to, from| {
+        (kinds.get(*from), kinds.get(*to)) == (Some(&ChangeKind::Removed), Some(&ChangeKind::Added))
+    });
+    let moved: HashSet<_> = origins.values().copied().collect();
+    let show = |ChangedFile { path, status }: &ChangedFile| {
+        let previous_path = origins.get(path.as_str()).map(|&from| from.to_owned());
+        let status = if previous_path.is_some() {
+            ShownChange::Renamed
+        } else {
+            ShownChange::Other(*status)
+        };
+        ShownFile { path: path.clone(), previous_path, status }
+    };
+    files.iter().filter(|file| !moved.contains(file.path.as_str())).map(show).collect()
 }
 
 fn cut_if(end: bool) -> Cut {

@@ -3,6 +3,7 @@
 mod actions;
 mod adapters;
 mod agents;
+mod approval_diffs;
 mod approvals;
 mod audit;
 mod connections;
@@ -32,6 +33,7 @@ pub(crate) fn routes() -> Routes {
         threads::routes(),
         workspaces::routes(),
         approvals::routes(),
+        approval_diffs::routes(),
         notifiers::routes(),
         actions::routes(),
         audit::routes(),

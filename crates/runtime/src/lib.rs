@@ -22,6 +22,7 @@ pub use admission::{
 };
 pub use calls::actions::ActionView;
 pub use calls::approvals::ApprovalFilter;
+pub use calls::approvals::diff::DiffPage;
 pub use calls::approvals::record::{
     Approval, ApprovalStatus, Decision, Request as ApprovalRequest, SentCall,
 };

@@ -257,6 +257,15 @@ pub trait ApprovalStore: Send + Sync {
         decision: &Decision,
     ) -> Stored<bool>;
 
+    /// It is stored before its approval, so that whoever sees that can read it.
+    async fn insert_whole_diff(&self, approval: &Approval, diff: String) -> Stored<()>;
+
+    async fn whole_diff(
+        &self,
+        organization: OrganizationId,
+        id: ApprovalId,
+    ) -> Stored<Option<String>>;
+
     /// Those of `ids` that are pending at `now`.
     async fn pending_approvals(
         &self,

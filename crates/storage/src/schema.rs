@@ -134,6 +134,15 @@ diesel::table! {
 }
 
 diesel::table! {
+    approval_diffs (organization_id, id) {
+        organization_id -> Text,
+        id -> Text,
+        thread_id -> Text,
+        diff -> Text,
+    }
+}
+
+diesel::table! {
     actions (organization_id, id) {
         organization_id -> Text,
         id -> Text,

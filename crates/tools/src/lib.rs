@@ -18,4 +18,4 @@ pub use novo_journal::{Action, Claim, Outcome};
 pub use novo_replies::{
     ErrorCode, Fence, Reply, Text, ToolError, json_bytes, split_into_parts, visible,
 };
-pub use steps::{Dispatch, Plan, ReadyDispatch, WriteSteps};
+pub use steps::{Dispatch, Plan, ReadyDispatch, WHOLE_DIFF, WriteSteps};

@@ -8,6 +8,10 @@ use serde_json::{Map, Value};
 
 use crate::{BoxFuture, ToolError};
 
+/// In a write's [background](Dispatch::background), the whole of a `diff` that was cut. An approval
+/// keeps it apart from its preview.
+pub const WHOLE_DIFF: &str = "wholeDiff";
+
 #[async_trait]
 pub trait WriteSteps: Send {
     /// What decides the write's content beside its input, such as the commit being pushed.

@@ -49,6 +49,15 @@ ALTER TABLE approvals ADD COLUMN sent_call TEXT;
 ALTER TABLE approvals ADD COLUMN reported_at BIGINT;
 UPDATE approvals SET reported_at = created_at WHERE status = 'denied' OR action_id IS NOT NULL;
 
+-- The whole of a diff that an approval's preview has cut.
+CREATE TABLE approval_diffs (
+    organization_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    diff TEXT NOT NULL,
+    PRIMARY KEY (organization_id, id)
+);
+
 -- Their URLs and signing secrets are in `secrets`.
 CREATE TABLE notifiers (
     organization_id TEXT NOT NULL,

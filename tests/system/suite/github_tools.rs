@@ -2,6 +2,7 @@
 
 mod account;
 mod actions;
+mod background;
 mod catalog;
 mod contents;
 mod file_writes;

@@ -1,5 +1,6 @@
 //! Reading and deciding approvals. Deciding sends nothing: the agent waits for its call, or repeats it.
 
+pub(crate) mod diff;
 pub(crate) mod record;
 
 use novo_primitives::{AgentId, ApprovalId, InvalidField, Page, PageRequest, RunId, StoreError};

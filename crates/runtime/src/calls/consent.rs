@@ -66,6 +66,7 @@ impl Calling {
 
         let mut approval = Box::new(self.new_approval(id, attempt, write, facts));
         approval.request.preview.extend(dispatch.background().await?);
+        self.gateway.calls().keep_whole_diff(&mut approval).await?;
         let fails_run = match hook.filter(|_| reviewer == Reviewer::Hook) {
             Some(hook) => self.ask_hook(hook, &mut approval).await?.fails_run,
             None => false,

@@ -16,7 +16,7 @@ use super::{Stored, runs::run_row};
 use crate::{
     Storage,
     db::{Db, Fault, from_json, one, page, page_of, parse, sql, text, time},
-    schema::{approvals, runs},
+    schema::{approval_diffs, approvals, runs},
 };
 
 #[derive(Queryable, Selectable, Insertable)]
@@ -315,6 +315,27 @@ impl ApprovalStore for Storage {
             Ok(was_open)
         })
         .await
+    }
+
+    async fn insert_whole_diff(&self, approval: &Approval, diff: String) -> Stored<()> {
+        let row = (
+            approval_diffs::organization_id.eq(approval.organization.to_string()),
+            approval_diffs::id.eq(approval.id.to_string()),
+            approval_diffs::thread_id.eq(approval.thread_id.to_string()),
+            approval_diffs::diff.eq(diff),
+        );
+        let insert = diesel::insert_into(approval_diffs::table).values(row);
+        self.write(|db| Ok(sql!(db.execute(insert)).map(drop)?)).await
+    }
+
+    async fn whole_diff(
+        &self,
+        organization: OrganizationId,
+        id: ApprovalId,
+    ) -> Stored<Option<String>> {
+        let row = approval_diffs::table.find((organization.to_string(), id.to_string()));
+        self.read(|db| Ok(sql!(db.first::<String>(row.select(approval_diffs::diff))).optional()?))
+            .await
     }
 
     async fn pending_approvals(

@@ -10,7 +10,7 @@ use diesel::{
     prelude::*,
     sql_types::{BigInt, Text},
 };
-use novo_primitives::{AuditId, NoticeId, OrganizationId, ThreadId, Timestamp};
+use novo_primitives::{ApprovalId, AuditId, NoticeId, OrganizationId, ThreadId, Timestamp};
 use novo_runtime::KeyStore;
 
 use super::{Stored, journal::is_undecided};
@@ -24,6 +24,8 @@ const ROWS_PER_BATCH: usize = 500;
 const DAY: Duration = Duration::from_hours(24);
 /// A receiver that has been down for longer has no use for what it missed.
 const NOTICE_LIFE: Duration = Duration::from_hours(168);
+/// An approval's whole diff can be megabytes. Its preview stays.
+const WHOLE_DIFF_LIFE: Duration = Duration::from_hours(168);
 
 /// Every statement here takes the same three values, and both databases read them from this.
 const GIVEN: &str = "WITH given (organization, id, cutoff) AS (SELECT $1, $2, $3)";
@@ -76,7 +78,7 @@ fn is_old_thread() -> String {
 }
 
 impl Storage {
-    /// Deletes spent budgets, stale notices and the marks of runs that are over. With `retention_days`, it also
+    /// Deletes spent budgets, stale notices and diffs, and the marks of runs that are over. With `retention_days`, it also
     /// deletes older events and audit entries, and the threads that have been idle for as long.
     /// It finishes erasing deleted threads. Any number of nodes may run it at once.
     #[expect(clippy::redundant_closure_for_method_calls, reason = "a path would fix the lifetime")]
@@ -96,6 +98,9 @@ impl Storage {
             let first_kept = NoticeId::first_at(now - NOTICE_LIFE).to_string();
             let given = Given { id: first_kept, ..before(now) };
             self.delete(&given, "notices", "notifier_id, id", &format!("id < {ID}")).await?;
+            let first_kept = ApprovalId::first_at(now - WHOLE_DIFF_LIFE).to_string();
+            let given = Given { id: first_kept, ..before(now) };
+            self.delete(&given, "approval_diffs", "id", &format!("id < {ID}")).await?;
             if let Some(days) = retention_days {
                 self.apply_retention(before(now - DAY * days.get().into())).await?;
             }
@@ -176,7 +181,7 @@ impl Storage {
             }
         }
         self.delete(thread, "thread_notes", "thread_id, repository_id, name", &of_thread).await?;
-        for table in ["actions", "approvals"] {
+        for table in ["actions", "approval_diffs", "approvals"] {
             self.delete(thread, table, "id", &of_thread).await?;
         }
         self.delete(thread, "notices", "notifier_id, id", &of_thread).await?;

@@ -18,6 +18,14 @@ on_both! {
         assert_eq!(history.latest_approval, Some(second));
     }
 
+    async fn a_whole_diff_is_its_organizations(fixture: Fixture) {
+        let (approval, store) = (fixture.working().await.approval("a"), &fixture.store);
+        store.insert_whole_diff(&approval, "+a".into()).await.unwrap();
+        store.delete_old_records(None).await.unwrap();
+        let read = async |organization| store.whole_diff(organization, approval.id).await.unwrap();
+        assert_eq!((read(fixture.acme).await, read(fixture.rival).await), (Some("+a".into()), None));
+    }
+
     async fn a_wait_finds_what_is_neither_expired_nor_reported(fixture: Fixture) {
         let (working, store, now) = (fixture.working().await, &fixture.store, fixture.ambient.now());
         let waiting = working.approval("a");

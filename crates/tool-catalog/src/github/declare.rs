@@ -174,6 +174,15 @@ impl<F> Planned<F> {
         self
     }
 
+    /// Adds notes that cost requests. `notes` runs only if someone is asked, and can still refuse
+    /// the write then. A write that nobody is asked about gets GitHub's own refusal.
+    pub(super) fn looking_up(
+        self,
+        notes: impl Future<Output = Result<Map<String, Value>, ToolError>> + Send + 'static,
+    ) -> Self {
+        Self { costly_notes: Some(Box::pin(notes)), ..self }
+    }
+
     /// Tells the approver of a fact that decides the effect. If it changes, they are asked again.
     pub(super) fn showing(mut self, name: &str, value: impl Serialize) -> Self {
         self.preview.insert(name.into(), json!(value));

@@ -2,6 +2,7 @@
 
 mod action_writes;
 mod actions;
+mod background;
 mod blame;
 mod branch_deletion;
 mod branches;
@@ -10,6 +11,7 @@ mod checks;
 mod comments;
 mod commits;
 mod contents;
+mod diff_lines;
 mod diffs;
 mod discussion;
 mod drafts;

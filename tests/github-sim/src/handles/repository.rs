@@ -102,6 +102,16 @@ impl Repository {
         self.state().protected_branches.insert(branch.into());
     }
 
+    /// Switches off `merge`, `squash` or `rebase`.
+    pub fn forbid_merge_method(&self, method: &str) {
+        self.state().forbidden_merge_methods.insert(method.into());
+    }
+
+    /// Refuses direct merges into a branch. The queue itself is not simulated.
+    pub fn require_merge_queue(&self, branch: &str) {
+        self.state().branches_with_merge_queue.insert(branch.into());
+    }
+
     /// Refuses unsigned commits on every branch. A pushed commit needs a `gpgsig` header.
     pub fn require_signed_commits(&self) {
         self.state().requires_signatures = true;

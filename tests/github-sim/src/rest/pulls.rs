@@ -164,6 +164,18 @@ pub(super) fn merge(world: &mut World, call: &Call) -> Outcome {
     if pull.draft {
         return Err(Reply::error(405, "Pull Request is still a draft"));
     }
+    let settings = world.repo(call.repo);
+    if settings.branches_with_merge_queue.contains(&pull.base) {
+        return Err(Reply::error(405, "Changes must be made through the merge queue"));
+    }
+    if settings.forbidden_merge_methods.contains(method) {
+        let kind = match method {
+            "merge" => "Merge commits",
+            "squash" => "Squash merges",
+            _ => "Rebase merges",
+        };
+        return Err(Reply::error(405, &format!("{kind} are not allowed on this repository.")));
+    }
     let default_title = match method {
         "merge" => format!(
             "Merge pull request #{number} from {}/{}",

@@ -40,6 +40,9 @@ pub(crate) struct Repository {
     pub(crate) lfs_objects: BTreeMap<String, bytes::Bytes>,
     pub(crate) protected_branches: BTreeSet<String>,
     pub(crate) requires_signatures: bool,
+    /// Of `merge`, `squash` and `rebase`.
+    pub(crate) forbidden_merge_methods: BTreeSet<String>,
+    pub(crate) branches_with_merge_queue: BTreeSet<String>,
     pub(crate) ci: Ci,
     pub(crate) labels: Vec<Label>,
     pub(crate) milestones: Vec<Milestone>,

@@ -96,3 +96,32 @@ async fn a_committer_is_shown_and_further_headers_are_named() {
         format!("commit {}: its further headers, such as a signature", text(&preview["sha"]));
     assert_eq!(preview["notShown"], json!([named]));
 }
+
+#[tokio::test]
+async fn a_file_that_is_moved_twice_is_listed_as_renamed() {
+    let world = world().await;
+    let thread = Thread::with(&world, json!({})).await;
+    let script =
+        "git mv README.md a.md; git commit -qm First; git mv a.md b.md; git commit -qm Second";
+    let files = json!([
+        {"path": "a.md", "status": "added_then_removed"},
+        {"path": "b.md", "previousPath": "README.md", "status": "renamed"},
+    ]);
+    assert_eq!(thread.approval_after(script).await["preview"]["files"], files);
+}
+
+#[tokio::test]
+async fn a_diff_that_was_cut_can_be_read_to_its_end() {
+    let world = world().await;
+    let thread = Thread::with(&world, json!({})).await;
+    let approval =
+        thread.approval_after("seq 200000 >a.lock; git add .; git commit -qm Long").await;
+    assert!(approval.to_string().len() < 100_000);
+    let path = format!("/v1/approvals/{}/diff", text(&approval["id"]));
+    let first = world.admin.get(&path).await.ok();
+    let last = world.admin.get(&format!("{path}?cursor={}", text(&first["nextCursor"]))).await.ok();
+    let whole = [text(&first["text"]), text(&last["text"])].concat();
+    assert!(whole.ends_with("\n+199999\n+200000\n") && last["hasMore"] == false);
+    assert_eq!(approval["preview"]["wholeDiffBytes"], whole.len());
+    world.admin.get(&format!("{path}?cursor=99999999")).await.refused(400, "invalid_request");
+}

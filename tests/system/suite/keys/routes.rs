@@ -16,6 +16,7 @@ const ACCESS: &[(&str, &str)] = &[
     (ANYONE, "GET /healthz, GET /readyz"),
     ("admin approver", "GET /v1/approvals, GET /v1/approvals/summaries, GET /v1/approvals/{id}"),
     ("admin approver", "POST /v1/approvals/{id}/approve, POST /v1/approvals/{id}/deny"),
+    ("admin approver", "GET /v1/approvals/{id}/diff"),
     ("admin agent", "GET POST /v1/runs, POST /v1/runs/{id}/complete, POST /v1/runs/{id}/cancel"),
     ("admin agent run", "GET /v1/runs/{id}, GET /v1/runs/{id}/tools, GET /v1/runs/{id}/events"),
     ("admin agent run", "GET POST /v1/runs/{id}/tool-calls, GET /v1/runs/{id}/tool-calls/{callId}"),

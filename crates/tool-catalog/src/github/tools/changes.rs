@@ -16,7 +16,8 @@ use similar::TextDiff;
 use super::{
     branches,
     commits::ListCommits,
-    contents::{self, as_text},
+    contents::{self, as_text, blob_sha},
+    diffs,
     expected::Expected,
     trees::{self, Kind, Node},
 };
@@ -161,7 +162,12 @@ impl Checked {
 
     async fn preview(self, github: Github) -> Result<Map<String, Value>, ToolError> {
         let mut diff = ShownDiff::default();
-        for batch in self.changes.chunks(MAX_PARALLEL_READS) {
+        let mut edits: Vec<_> = self.changes.iter().collect();
+        for (from, to) in self.renames() {
+            edits.retain(|change| ![from, to].contains(&&*change.path));
+            diff.add(to, &diffs::heading(Some(from), to));
+        }
+        for batch in edits.chunks(MAX_PARALLEL_READS) {
             let old = batch.iter().map(|change| self.old_bytes(&github, &change.path));
             for (change, old) in batch.iter().zip(try_join_all(old).await?) {
                 match self.patch(change, old.as_deref()) {
@@ -174,6 +180,22 @@ impl Checked {
         Ok(preview)
     }
 
+    /// Each deleted file whose exact content is written to a new path, with that path.
+    fn renames(&self) -> Vec<(&str, &str)> {
+        let deleted = self.changes.iter().filter(|change| change.bytes.is_none());
+        let mut deleted: Vec<_> = deleted
+            .filter_map(|change| Some((&*change.path, self.before(&change.path)?)))
+            .filter(|(_, node)| node.kind == Kind::File)
+            .collect();
+        let created = self.changes.iter().filter(|change| self.before(&change.path).is_none());
+        let renames = created.filter_map(|change| {
+            let sha = blob_sha(change.bytes.as_deref()?);
+            let place = deleted.iter().position(|(_, node)| node.sha == sha)?;
+            Some((deleted.remove(place).0, &*change.path))
+        });
+        renames.collect()
+    }
+
     /// None unless both sides are text that can be compared.
     fn patch(&self, change: &Change, old: Option<&[u8]>) -> Option<String> {
         let new = change.bytes.as_deref().unwrap_or_default();
@@ -184,8 +206,7 @@ impl Checked {
             (_, None) => "deleted file\n",
             _ => "",
         };
-        let path = visible(&change.path, usize::MAX);
-        Some(format!("diff --git a/{path} b/{path}\n{fate}{}", lines.unified_diff()))
+        Some(format!("{}{fate}{}", diffs::heading(None, &change.path), lines.unified_diff()))
     }
 
     /// None if there are too many to compare.

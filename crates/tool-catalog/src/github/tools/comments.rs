@@ -5,8 +5,9 @@ use std::{fmt::Display, num::NonZeroU64};
 use novo_grants::Permission::{Issues, PullRequests};
 
 use super::{
+    background,
     issues::{self, GetIssue, read_for_either_kind},
-    pulls::GetPullRequest,
+    pulls::{self, GetPullRequest},
 };
 use crate::github::{
     arguments::require_text,
@@ -116,7 +117,9 @@ where
         require_text("body", &self.body)?;
         let request = route(github, self.number).send(Method::Post, &json!({"body": self.body}));
         let summary = format!("Comment on {}#{}", github.name(), self.number);
-        let planned = Planned::new(summary, request, ()).creating();
+        let host = if ON_PULL_REQUEST { pulls::route } else { issues::route };
+        let notes = background::of_conversation(github.clone(), host(github, self.number).get());
+        let planned = Planned::new(summary, request, ()).creating().looking_up(notes);
         let read = json!({"number": self.number, "comments": true});
         Ok(if ON_PULL_REQUEST {
             planned.verified_by::<GetPullRequest>(read)

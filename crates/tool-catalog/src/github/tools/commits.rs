@@ -65,7 +65,7 @@ pub(super) struct Parent<'a> {
 }
 
 impl Commit<'_> {
-    fn author(&self) -> &str {
+    pub(super) fn author(&self) -> &str {
         self.object.author.as_ref().map_or("", |author| &author.name)
     }
 
@@ -73,7 +73,7 @@ impl Commit<'_> {
         self.object.author.as_ref().map_or("", |author| &author.date)
     }
 
-    fn headline(&self) -> &str {
+    pub(super) fn headline(&self) -> &str {
         let line = self.object.message.lines().next().unwrap_or_default();
         &line[..line.floor_char_boundary(MAX_HEADLINE_BYTES)]
     }
@@ -100,7 +100,8 @@ impl Row for Commit<'_> {
 #[serde(bound(deserialize = "'de: 'a"))]
 pub(super) struct Comparison<'a> {
     pub(super) status: Str<'a>,
-    ahead_by: usize,
+    pub(super) html_url: Maybe<'a>,
+    pub(super) ahead_by: usize,
     behind_by: usize,
     /// Oldest first.
     pub(super) commits: Many<Commit<'a>>,
@@ -203,7 +204,7 @@ impl ReadTool for CompareRefs {
     async fn read(self, github: &Github) -> Result<Reply, ToolError> {
         let request = compare(github, &self.base, &self.r#ref)?.page(1, SHOWN_COMPARED_COMMITS);
         let response = github.read(&request).await?;
-        let Comparison { status, ahead_by, behind_by, commits, files } = response.json()?;
+        let Comparison { status, ahead_by, behind_by, commits, files, .. } = response.json()?;
         let mut text = github.text();
         text.line(format_args!("{status}: {ahead_by} commits ahead, {behind_by} behind."));
         let mut shown = Vec::new();

@@ -26,7 +26,7 @@ pub(super) struct ChangedFile<'a> {
     #[serde(default)]
     deletions: u64,
     #[serde(skip_serializing)]
-    patch: Option<Str<'a>>,
+    pub(super) patch: Option<Str<'a>>,
 }
 
 impl ChangedFile<'_> {
@@ -61,20 +61,35 @@ impl Passage for ChangedFile<'_> {
     }
 }
 
-/// For an approver, in the same fields as a push's.
-pub(super) fn preview(files: &[ChangedFile<'_>]) -> impl Serialize {
+pub(super) fn shown(files: &[ChangedFile<'_>]) -> ShownDiff {
     let mut diff = ShownDiff::default();
     for file in files {
-        match &file.patch {
-            Some(patch) => {
-                let from = visible(file.previous_path.as_ref().unwrap_or(&file.path), usize::MAX);
-                let to = visible(&file.path, usize::MAX);
-                let patch = patch.strip_suffix('\n').unwrap_or(patch);
-                diff.add(&file.path, &format!("diff --git a/{from} b/{to}\n{patch}\n"));
-            }
-            None => diff.omit(&file.path, "GitHub gives no diff: binary, large or unedited"),
+        let moved_from = file.previous_path.as_deref().filter(|_| *file.status == *"renamed");
+        let heading = heading(moved_from, &file.path);
+        if let Some(patch) = &file.patch {
+            let patch = patch.strip_suffix('\n').unwrap_or(patch);
+            diff.add(&file.path, &format!("{heading}{patch}\n"));
+        } else if moved_from.is_some() {
+            diff.add(&file.path, &heading);
+            diff.omit(&file.path, "renamed, and unedited unless it is binary or large");
+        } else {
+            diff.omit(&file.path, "GitHub gives no diff: binary, large or unedited");
         }
     }
+    diff
+}
+
+/// The lines with which git starts a file's patch.
+pub(super) fn heading(moved_from: Option<&str>, path: &str) -> String {
+    let to = visible(path, usize::MAX);
+    match moved_from.map(|from| visible(from, usize::MAX)) {
+        Some(from) => format!("diff --git a/{from} b/{to}\nrename from {from}\nrename to {to}\n"),
+        None => format!("diff --git a/{to} b/{to}\n"),
+    }
+}
+
+/// For an approver, in the same fields as a push's.
+pub(super) fn preview(files: &[ChangedFile<'_>], diff: ShownDiff) -> impl Serialize {
     let listed = &files[..files.len().min(MAX_PREVIEW_FILES)];
     merged(json!({"fileCount": files.len(), "files": listed}), diff)
 }

@@ -44,6 +44,7 @@ async fn plan_edit<F>(
         .planned(request, facts)
         .noting("title", &issue.title)
         .noting("author", &issue.author)
+        .noting("url", &issue.url)
         .verified_by::<GetIssue>(json!({"number": number})))
 }
 

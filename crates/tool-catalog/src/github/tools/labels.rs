@@ -68,6 +68,9 @@ struct Labelled {
     seen: Seen,
     is_pull_request: bool,
     url: String,
+    /// For the approver alone.
+    #[serde(skip)]
+    title: String,
 }
 
 impl Labelled {
@@ -76,7 +79,12 @@ impl Labelled {
         let response = read_for_either_kind(github, request).await?;
         let issue: Issue<'_> = response.json()?;
         let seen = Seen { number, updated_at: issue.updated_at.to_string() };
-        Ok(Self { seen, is_pull_request: issue.is_pull_request(), url: issue.url.to_string() })
+        Ok(Self {
+            seen,
+            is_pull_request: issue.is_pull_request(),
+            url: issue.url.to_string(),
+            title: issue.title.to_string(),
+        })
     }
 
     fn permissions(&self) -> Permissions {
@@ -91,7 +99,9 @@ impl Labelled {
         let (number, permissions) = (self.seen.number, Some(self.permissions()));
         let summary =
             format!("{} on {}#{number}", visible(change, MAX_SUMMARY_BYTES), github.name());
+        let (title, url) = (self.title.clone(), self.url.clone());
         let planned = Planned { permissions, ..Planned::new(summary, request, self) };
+        let planned = planned.noting("title", title).noting("url", url);
         let read = json!({"number": number});
         if planned.facts.is_pull_request {
             planned.verified_by::<GetPullRequest>(read)

@@ -8,7 +8,7 @@ use novo_grants::Permission::Contents;
 use serde_json::Map;
 
 use super::{
-    branches,
+    background, branches,
     checks::Checks,
     diffs::{self, ChangedFile},
     pulls::{self, GetPullRequest, PullRequest},
@@ -85,7 +85,7 @@ impl MergePullRequest {
             return Err(too_many_items());
         }
         let permissions = github.policy().check_paths(files.iter().flat_map(ChangedFile::paths))?;
-        Ok((permissions, fields_of(diffs::preview(&files))))
+        Ok((permissions, fields_of(diffs::preview(&files, diffs::shown(&files)))))
     }
 
     /// Where the policy requires none, they only inform the approver, and may be unreadable.
@@ -138,13 +138,15 @@ impl WriteTool for MergePullRequest {
         }
         let base = self.check_branches(github, &pull, &pulls::default_branch(&response)?).await?;
         // Only now: a list of files that was read earlier could be that of an earlier head.
-        let ((permissions, preview), checks, verdicts) = try_join!(
+        let ((permissions, mut preview), checks, verdicts) = try_join!(
             self.check_files(github, details.changed_files),
             self.check_checks(github),
             reviews::verdicts(github, self.number),
         )?;
         check_reviews(&verdicts)?;
 
+        // The approval keeps it apart, and so cannot be compared with it. The head pins it.
+        let notes = preview.shift_remove_entry(novo_tools::WHOLE_DIFF).into_iter().collect();
         let (number, head) = (self.number, self.head_sha.short());
         let summary = format!("Merge {}#{number} at {head} into {base} ({method})", github.name());
         let mut fields = fields_of(json!({
@@ -156,10 +158,11 @@ impl WriteTool for MergePullRequest {
         fields.retain(|_, value| !value.is_null());
         let request = pulls::route(github, number).at("merge").send(Method::Put, &fields);
         let planned =
-            Planned { preview, ..Planned::new(summary, request, Url(pull.url.to_string())) };
+            Planned { preview, notes, ..Planned::new(summary, request, Url(pull.url.to_string())) };
         Ok(Planned { permissions: Some(permissions), ..pull.pin(planned) }
             // The title becomes the message of the merge commit.
             .showing("title", &pull.title)
+            .looking_up(background::of_merge(github.clone(), number, method))
             .noting("checks", checks.as_ref().map(Checks::preview))
             .noting("approvedBy", &verdicts.approving)
             .verified_by::<GetPullRequest>(json!({"number": number})))

@@ -7,7 +7,7 @@ use novo_git_boundary::{BranchName, Violation};
 use novo_grants::Permission::{Contents, PullRequests};
 
 use super::{
-    branches,
+    background, branches,
     drafts::{self, MarkReady, Stage, Staged},
     edits::{Effects, State, changes},
     issues::{self, Issue},
@@ -84,7 +84,9 @@ impl CreatePullRequest {
         let summary = format!("Open a pull request into {base} in {}", github.name());
         let request = github.route().at("pulls").send(Method::Post, &fields);
         let read = json!({"branch": branch, "state": "all"});
+        let notes = background::of_opening(github.clone(), branch.clone(), base.clone());
         Ok(Planned::new(summary, request, Opened { branch, base })
+            .looking_up(notes)
             .creating()
             .verified_by::<ListPullRequests>(read))
     }
@@ -298,6 +300,7 @@ impl UpdatePullRequest {
             .planned(request, pull.revision(details))
             .noting("title", &pull.title)
             .noting("author", &pull.author)
+            .noting("url", &pull.url)
             .verified_by::<GetPullRequest>(json!({"number": self.number}))
     }
 

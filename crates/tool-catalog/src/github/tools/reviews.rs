@@ -12,6 +12,7 @@ use novo_grants::Permission::PullRequests;
 use super::{
     comments::{Comment, find_sent},
     commits::short,
+    diff_lines::{self, Anchor},
     pulls::{self, PullRequest},
     threads::GetReviewThreads,
 };
@@ -146,6 +147,16 @@ struct LineComment {
 }
 
 impl LineComment {
+    fn anchor(&self, field: String) -> Anchor {
+        let start = self.start_line.filter(|&start| start != 0);
+        Anchor {
+            field,
+            path: self.path.to_string(),
+            is_on_old_side: matches!(self.side, DiffSide::Left),
+            lines: start.into_iter().chain([self.line.get()]).collect(),
+        }
+    }
+
     /// As GitHub takes it. Zero is what some models send for "not given".
     fn fields(&self) -> Value {
         let Self { path, line, side, body, start_line } = self;
@@ -205,6 +216,9 @@ impl WriteTool for CreateReview {
         let pull: PullRequest<'_> = response.json()?;
         pull.check_head(head_sha)?;
 
+        let anchors = comments.iter().enumerate();
+        let anchors = anchors.map(|(at, each)| each.anchor(format!("comments[{at}]"))).collect();
+        let check = diff_lines::check(github.clone(), *number, anchors);
         let comments: Vec<_> = comments.iter().map(LineComment::fields).collect();
         let fields =
             json!({"commit_id": head_sha, "event": event, "body": body, "comments": comments});
@@ -213,7 +227,7 @@ impl WriteTool for CreateReview {
             format!("{} {}#{number} at {}", event.words().0, github.name(), head_sha.short());
         let planned =
             pull.pin(Planned::new(summary, request, ())).noting("title", &pull.title).creating();
-        Ok(planned.verified_by::<ListReviews>(json!({"number": number})))
+        Ok(planned.looking_up(check).verified_by::<ListReviews>(json!({"number": number})))
     }
 
     fn reply(&self, github: &Github, (): &(), response: &Response) -> Receipt {
@@ -262,6 +276,7 @@ impl WriteTool for CommentOnLine {
         let pull: PullRequest<'_> = response.json()?;
         pull.check_head(head_sha)?;
 
+        let check = diff_lines::check(github.clone(), *number, vec![comment.anchor("line".into())]);
         let mut fields = comment.fields();
         fields["commit_id"] = json!(head_sha);
         let request = pulls::route(github, *number).at("comments").send(Method::Post, &fields);
@@ -269,7 +284,7 @@ impl WriteTool for CommentOnLine {
             format!("Comment on a line of {}#{number} at {}", github.name(), head_sha.short());
         let planned =
             pull.pin(Planned::new(summary, request, ())).noting("title", &pull.title).creating();
-        Ok(planned.verified_by::<GetReviewThreads>(json!({"number": number})))
+        Ok(planned.looking_up(check).verified_by::<GetReviewThreads>(json!({"number": number})))
     }
 
     fn reply(&self, github: &Github, (): &(), response: &Response) -> Receipt {

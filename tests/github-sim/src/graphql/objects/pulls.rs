@@ -51,6 +51,9 @@ impl Resolver<'_> {
             "mergeStateStatus" => {
                 pull.merge_state(world.is_mergeable(issue, pull)).to_uppercase().into()
             }
+            "isMergeQueueEnabled" => {
+                world.repo(repo).branches_with_merge_queue.contains(&pull.base).into()
+            }
             "merged" => merged.is_some().into(),
             "mergedAt" => merged.map(|(at, _)| time(at)).into(),
             "mergedBy" => merged.map(|(_, by)| self.account(by)).into(),

@@ -61,8 +61,10 @@ impl Resolver<'_> {
             "isInOrganization" => {
                 (world.accounts[&repo.owner].kind == AccountKind::Organization).into()
             }
-            "hasIssuesEnabled" | "mergeCommitAllowed" | "rebaseMergeAllowed"
-            | "squashMergeAllowed" => true.into(),
+            "hasIssuesEnabled" => true.into(),
+            "mergeCommitAllowed" => (!repo.forbidden_merge_methods.contains("merge")).into(),
+            "squashMergeAllowed" => (!repo.forbidden_merge_methods.contains("squash")).into(),
+            "rebaseMergeAllowed" => (!repo.forbidden_merge_methods.contains("rebase")).into(),
             "viewerDefaultMergeMethod" => "MERGE".into(),
             "viewerCanAdminister" => (role == Some(Role::Admin)).into(),
             "viewerPermission" => json!(role.map(|role| match role {
