@@ -40,10 +40,15 @@ impl GitBoundary {
         &*self.remote
     }
 
+    /// The repository's page on GitHub.
+    pub fn repository_url(&self, repository: &Repository) -> String {
+        let url = self.remote.url(repository);
+        url.strip_suffix(".git").unwrap_or(&url).to_owned()
+    }
+
     /// The branch's page on GitHub.
     pub fn branch_url(&self, repository: &Repository, branch: &BranchName) -> String {
-        let url = self.remote.url(repository);
-        let page = url.strip_suffix(".git").unwrap_or(&url);
+        let page = self.repository_url(repository);
         format!("{page}/tree/{}", utf8_percent_encode(branch.as_str(), NOT_IN_PATH))
     }
 

@@ -4,9 +4,9 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use axum::response::Response;
+use axum::{http::StatusCode, response::Response};
 use novo_grants::Repository;
-use novo_runtime::{AgentSetup, CallRequest, GatewayError};
+use novo_runtime::{AgentSetup, CallRequest, CallStatus, GatewayError};
 use novo_tool_catalog::github::GithubReader;
 use novo_tools::{Audience, BoxFuture, Call, CallContext, Read, ToolError, ToolFamily, ToolSpec};
 use parking_lot::Mutex;
@@ -50,6 +50,9 @@ impl Caller {
         match (served, call.error) {
             (Some(served), _) => Ok(served.response),
             (None, Some(error)) => Err(error.into()),
+            (None, None) if call.status == CallStatus::AwaitingApproval => {
+                Err(Failure::new(StatusCode::FORBIDDEN, "awaiting_approval", call.text))
+            }
             (None, None) => Err(GatewayError::Interrupted.into()),
         }
     }
@@ -88,9 +91,11 @@ impl ToolFamily for OneRead {
             failure.map_or_else(|| Ok(text.reply(&json!({"status": status}))), Err)
         };
         let is_private = repositories.iter().any(|repository| repository.private);
+        let spans = Read::spans_of(&repositories);
         Ok(Call::Read(Read {
             source: if is_private { Audience::Private } else { Audience::Public },
             repository: repositories.pop().filter(|_| repositories.is_empty()),
+            spans,
             ..Read::new(reply)
         }))
     }

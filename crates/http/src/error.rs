@@ -116,8 +116,11 @@ impl From<GatewayError> for ApiError {
             GatewayError::RunEnded(status) => {
                 Self::conflict("run_ended", &error).with("status", status)
             }
-            GatewayError::ApprovalClosed(status) => {
-                Self::conflict("approval_closed", &error).with("status", status)
+            GatewayError::ApprovalClosed(status, decision) => {
+                Self::conflict("approval_closed", &error)
+                    .with("status", status)
+                    .with("decidedBy", decision.as_ref().map(|decision| decision.by))
+                    .with("decision", decision)
             }
             GatewayError::NothingToResolve(status) => {
                 Self::conflict("nothing_to_resolve", &error).with("status", status)

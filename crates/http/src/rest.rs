@@ -14,7 +14,9 @@ mod in_use;
 mod keys;
 mod local_runs;
 mod notifiers;
+mod rules;
 mod runs;
+mod standing_approvals;
 mod threads;
 mod workspaces;
 
@@ -35,6 +37,8 @@ pub(crate) fn routes() -> Routes {
         approvals::routes(),
         approval_diffs::routes(),
         notifiers::routes(),
+        standing_approvals::routes(),
+        rules::routes(),
         actions::routes(),
         audit::routes(),
         export::routes(),

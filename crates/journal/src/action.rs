@@ -2,14 +2,15 @@ use std::time::Duration;
 
 use novo_grants::Repository;
 use novo_primitives::{
-    ActionId, AgentId, ApprovalId, KeyId, OrganizationId, RunId, ThreadId, Timestamp,
+    ActionId, AgentId, ApprovalId, KeyId, OrganizationId, RunId, StandingApprovalId, ThreadId,
+    Timestamp,
 };
 use novo_signing::Digest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{CallId, Outcome};
+use crate::{CallId, Outcome, Subject};
 
 /// How long after the send deadline a request may still be at work upstream.
 const FINISHING_TIME: Duration = Duration::from_mins(1);
@@ -38,8 +39,12 @@ pub struct Intent {
     pub branch: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub takeover: Option<Takeover>,
+    /// Version 0.1.0 kept none.
+    pub subject: Option<Subject>,
     /// The approval that the claim uses up.
     pub approval: Option<ApprovalId>,
+    /// The standing approval that it passes under. The claim confirms that this still stands.
+    pub standing_approval: Option<StandingApprovalId>,
     /// The unknown action that this one replaces. Each can be replaced once.
     pub retry_of: Option<ActionId>,
     pub evidence: Evidence,

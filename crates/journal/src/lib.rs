@@ -6,6 +6,7 @@ mod journal;
 mod note;
 mod outcome;
 mod store;
+mod subject;
 
 pub use action::{Action, ActionStatus, Evidence, Intent, Review, Takeover, ToolUse, Verdict};
 pub use call_id::CallId;
@@ -15,3 +16,4 @@ pub use outcome::Outcome;
 pub use store::{
     ActionFilter, Authority, Budget, ClaimRefusal, Conditions, JournalStore, OwnedBranch, WriteKey,
 };
+pub use subject::{Routine, Subject};

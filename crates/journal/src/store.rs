@@ -116,7 +116,8 @@ pub struct Budget {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ClaimRefusal {
     /// Something changed since the write was checked: its call id was claimed, its approval or
-    /// retry was used, or its key, run, agent or connection is no longer as it was.
+    /// retry was used, its standing approval has ended, or its key, run, agent or connection is no
+    /// longer as it was.
     Outdated,
     WritesPaused,
     /// The database was restored from a backup, and the operator has not confirmed it.

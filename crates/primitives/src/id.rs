@@ -126,6 +126,7 @@ id_kinds! {
     RunId: RunKind = "run";
     SecretContextId: SecretContextKind = "sctx";
     SecretId: SecretKind = "sec";
+    StandingApprovalId: StandingApprovalKind = "sta";
     ThreadId: ThreadKind = "thread";
     ToolServerId: ToolServerKind = "ts";
 }

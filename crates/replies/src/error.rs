@@ -61,6 +61,7 @@ pub enum ErrorCode {
     BranchNotOwned,
     ChecksNotPassing,
     ConnectionNotReady,
+    DeniedByRule,
     GithubActionOutcomeUnknown,
     GithubNotFound,
     GithubRateLimited,

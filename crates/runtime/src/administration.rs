@@ -6,6 +6,7 @@ mod connections;
 pub(crate) mod github_app;
 mod notifiers;
 pub(crate) mod reach;
+pub(crate) mod rule_trial;
 mod threads;
 pub(crate) mod tool_preview;
 mod workspaces;

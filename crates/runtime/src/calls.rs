@@ -15,10 +15,12 @@ mod offer;
 pub(crate) mod outcomes;
 mod proposal;
 pub(crate) mod providers;
+pub(crate) mod read;
 pub(crate) mod receipts;
 pub(crate) mod reconciliation;
 mod record;
 mod repeats;
+pub(crate) mod rules;
 pub(crate) mod run_log;
 pub(crate) mod run_state;
 pub(crate) mod sending;
@@ -33,8 +35,7 @@ use std::sync::Arc;
 use novo_journal::CallId;
 use novo_primitives::{ActionId, Ambient, Timestamp, nests_within};
 use novo_tools::{
-    Audience, Call, CallContext, ErrorCode, RETRY_OF, Read, ToolError, ToolFamily, Upstream,
-    no_such_tool,
+    Call, CallContext, ErrorCode, RETRY_OF, Read, ToolError, ToolFamily, Upstream, no_such_tool,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -252,7 +253,7 @@ impl Calling {
         trace: &mut record::Trace,
     ) -> Result<Answer, Stop> {
         self.admit().await?;
-        let bound = self.bind(input).await?;
+        let bound = self.bind(input, trace).await?;
         if let Some(answer) = self.unheard_answer(&bound.0).await {
             return Ok(answer);
         }
@@ -274,10 +275,11 @@ impl Calling {
         Ok(())
     }
 
-    /// Finds the tool, reads its input and checks the grant.
+    /// Finds the tool, reads its input and checks the grant. A read is also screened.
     async fn bind(
         &self,
         mut input: Map<String, Value>,
+        trace: &mut record::Trace,
     ) -> Result<(Call, Option<ActionId>), ToolError> {
         self.toolset.check_enabled()?;
         if !input.values().all(|value| nests_within(value, MAX_INPUT_LEVELS - 1)) {
@@ -297,16 +299,17 @@ impl Calling {
             max_text_bytes: self.access.max_text_bytes(),
             ..self.gateway.call_context(&self.access.state.run, self.given_id.clone())
         };
-        let mut call = family.bind(&context, &self.name, input).await?;
-        if let Call::Read(mut read) = call {
-            call = match read.disclosure.take() {
-                Some(disclosure) if self.gateway.has_read_private(&self.access.state).await? => {
-                    Call::Write(read.held(*disclosure))
-                }
-                _ => Call::Read(read),
-            };
-        }
+        let call = family.bind(&context, &self.name, input).await?;
+        trace.note_bound(&call);
+        let call = match call {
+            Call::Read(read) => self.screen(read, trace).await?,
+            write @ Call::Write(_) => write,
+        };
         Ok((call, retry_of))
+    }
+
+    fn sent_input(&self) -> Map<String, Value> {
+        serde_json::from_str(self.input.get()).expect("the input was written from an object")
     }
 
     fn family(&self) -> Result<Arc<dyn ToolFamily>, ToolError> {
@@ -325,18 +328,9 @@ impl Calling {
     }
 
     async fn read(&self, read: Read, trace: &mut record::Trace) -> Result<Answer, Stop> {
-        trace.repository = read.repository.as_ref().map(|repository| repository.name.clone());
         self.announce(trace);
-        if read.source == Audience::Private {
-            self.gateway.note_private_read(&self.access.state).await?;
-        }
-        let reply = read.reply.await;
-        if read.source == Audience::Public
-            && self.family()?.has_turned_private(read.repository.as_ref())
-        {
-            self.gateway.note_private_read(&self.access.state).await?;
-        }
-        Ok(Answer::completed(reply?))
+        let reply = self.tracked(read)?.reply;
+        Ok(Answer::completed(reply.await?))
     }
 }
 

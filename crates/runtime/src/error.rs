@@ -3,7 +3,7 @@ use novo_grants::RepositoryName;
 use novo_journal::{ActionStatus, CallId};
 use novo_primitives::{InvalidField, StoreError};
 
-use crate::{ApprovalStatus, Organization, RunStatus};
+use crate::{ApprovalStatus, Decision, Organization, RunStatus};
 
 /// Why the gateway refused a request. What became of a tool call is not an error: it is in the
 /// [`ToolCall`](crate::ToolCall).
@@ -35,8 +35,8 @@ pub enum GatewayError {
     AgentDisabled,
     #[error("the run is {0}. Open a new run with the same `threadId`")]
     RunEnded(RunStatus),
-    #[error("the approval is already {0}. If the agent repeats an expired call, a new one opens")]
-    ApprovalClosed(ApprovalStatus),
+    #[error("{}", closed(*.0, .1.as_deref()))]
+    ApprovalClosed(ApprovalStatus, Option<Box<Decision>>),
     #[error("the action's outcome is not unknown, so there is nothing to resolve")]
     NothingToResolve(ActionStatus),
     #[error(
@@ -50,4 +50,18 @@ pub enum GatewayError {
     Adapter(#[from] AdapterError),
     #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+fn closed(status: ApprovalStatus, decision: Option<&Decision>) -> String {
+    match (status, decision) {
+        (ApprovalStatus::Pending, _) => "the approval is still pending. Read it again".to_owned(),
+        (ApprovalStatus::Expired, _) | (_, None) => format!(
+            "the approval is already {status}. If the agent repeats an expired call, a new one opens"
+        ),
+        (_, Some(Decision { by, by_name, at, .. })) => {
+            let who = by_name.as_ref().map_or(by.to_string(), |name| format!("{name} ({by})"));
+            let at = at.whole_seconds();
+            format!("the approval is already {status}, by {who} at {at}. Yours changed nothing")
+        }
+    }
 }

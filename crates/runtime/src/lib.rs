@@ -14,6 +14,7 @@ mod store;
 
 pub use administration::agents::config::{Agent, AgentConfig, AgentPatch, Capabilities};
 pub use administration::reach::{AgentReach, Reach};
+pub use administration::rule_trial::{TriedCall, TriedOutcome};
 pub use administration::tool_preview::ToolPreview;
 pub use administration::{Administration, github_app::AppStatus};
 pub use admission::{
@@ -21,17 +22,20 @@ pub use admission::{
     streams::TooManyStreams,
 };
 pub use calls::actions::ActionView;
-pub use calls::approvals::ApprovalFilter;
 pub use calls::approvals::diff::DiffPage;
 pub use calls::approvals::record::{
-    Approval, ApprovalStatus, Decision, Request as ApprovalRequest, SentCall,
+    Approval, ApprovalStatus, Decision, Overruled, Request as ApprovalRequest, SentCall,
 };
+pub use calls::approvals::scope::{Scope, ScopeOffer};
+pub use calls::approvals::standing::{StandingApproval, StandingFilter};
+pub use calls::approvals::{Answering, ApprovalFilter, Choice};
 pub use calls::client::ModelClient;
 pub use calls::limits::Limits;
 pub use calls::outcomes::{ApprovalOutcome, CallStates, WriteState};
 pub use calls::providers::{AgentSetup, ToolProvider};
 pub use calls::receipts::{Receipt, Received};
 pub use calls::reconciliation::Resolution;
+pub use calls::rules::DecidingRule;
 pub use calls::run_state::RunAccess;
 pub use calls::{CallRequest, CallStatus, Calls, ToolCall};
 pub use error::GatewayError;
@@ -51,6 +55,6 @@ pub use records::events::{CallSummary, Event, EventFilter, NewEvent};
 pub use records::usage::{Usage, UsageCursor};
 pub use records::{Records, changes::record_operator_change, trail::RefusedRequest};
 pub use store::{
-    AgentStore, ApprovalStore, Batch, KeyStore, RecordStore, RunStore, RuntimeStore, StoredRun,
-    WriteHistory,
+    AgentStore, ApprovalStore, Batch, KeyStore, RecordStore, RunStore, RuntimeStore, StandingStore,
+    StoredRun, WriteHistory,
 };

@@ -6,14 +6,14 @@ use async_trait::async_trait;
 use novo_journal::{Action, Budget, JournalStore, WriteKey};
 use novo_primitives::{
     AgentId, ApprovalId, AuditId, KeyId, Name, OrganizationId, Page, PageRequest, RunId,
-    StoreError, ThreadId, Timestamp,
+    StandingApprovalId, StoreError, ThreadId, Timestamp,
 };
 use novo_signing::Digest;
 
 use crate::{
-    Agent, Approval, ApprovalFilter, ApprovalStatus, AuditEntry, AuditFilter, Decision, Event,
-    EventFilter, HealthStore, Key, KeyPatch, NamedThread, NewEvent, Organization, Receipt, Run,
-    RunFilter, RunStatus, SignInStore, Thread, Usage, UsageCursor,
+    Agent, Approval, ApprovalFilter, ApprovalStatus, AuditEntry, AuditFilter, Event, EventFilter,
+    HealthStore, Key, KeyPatch, NamedThread, NewEvent, Organization, Receipt, Run, RunFilter,
+    RunStatus, SignInStore, StandingApproval, StandingFilter, Thread, Usage, UsageCursor,
 };
 
 type Stored<T> = Result<T, StoreError>;
@@ -23,6 +23,7 @@ pub trait RuntimeStore:
     + AgentStore
     + RunStore
     + ApprovalStore
+    + StandingStore
     + RecordStore
     + JournalStore
     + HealthStore
@@ -35,6 +36,7 @@ impl<
         + AgentStore
         + RunStore
         + ApprovalStore
+        + StandingStore
         + RecordStore
         + JournalStore
         + HealthStore
@@ -231,6 +233,7 @@ pub struct WriteHistory {
 #[async_trait]
 pub trait ApprovalStore: Send + Sync {
     /// False if the call already has an approval with this attempt number, or its run has ended.
+    /// Its [standing approval](Approval::standing) is stored with it.
     async fn insert_approval(&self, approval: &Approval) -> Stored<bool>;
 
     async fn approval(
@@ -248,14 +251,10 @@ pub trait ApprovalStore: Send + Sync {
         page: PageRequest<ApprovalId>,
     ) -> Stored<Page<Approval>>;
 
-    /// False unless it is open: approving needs it pending, and denying needs it unused.
-    async fn decide_approval(
-        &self,
-        organization: OrganizationId,
-        id: ApprovalId,
-        status: ApprovalStatus,
-        decision: &Decision,
-    ) -> Stored<bool>;
+    /// Stores the status and decision of `decided`, and makes its
+    /// [standing approval](Approval::standing) or, for a denial, ends it. False unless the stored
+    /// approval is open, and its status is `from`.
+    async fn decide_approval(&self, decided: &Approval, from: ApprovalStatus) -> Stored<bool>;
 
     /// It is stored before its approval, so that whoever sees that can read it.
     async fn insert_whole_diff(&self, approval: &Approval, diff: String) -> Stored<()>;
@@ -309,6 +308,24 @@ pub trait ApprovalStore: Send + Sync {
         organization: OrganizationId,
         thread: ThreadId,
     ) -> Stored<Option<Digest>>;
+}
+
+/// It gives only the standing approvals that are in force on the store's clock.
+#[async_trait]
+pub trait StandingStore: Send + Sync {
+    async fn standing_approvals(
+        &self,
+        organization: OrganizationId,
+        filter: StandingFilter,
+        page: PageRequest<StandingApprovalId>,
+    ) -> Stored<Page<StandingApproval>>;
+
+    /// Once this returns, no write is claimed under it. False if it had been withdrawn already.
+    async fn withdraw_standing_approval(
+        &self,
+        organization: OrganizationId,
+        id: StandingApprovalId,
+    ) -> Stored<bool>;
 }
 
 #[derive(Debug, Default)]

@@ -10,7 +10,7 @@ use novo_signing::{MasterKey, Sealer};
 use crate::{
     OpenError, Storage,
     db::{Connection, Context, Db, Fault, sql},
-    schema::{approvals, restores, threads},
+    schema::{approvals, restores, standing_approvals, threads},
     sqlite::{self, Connector},
 };
 
@@ -101,14 +101,15 @@ impl Storage {
 }
 
 impl Db<'_> {
-    /// Since the backup, any open approval may have been used or denied, any thread may have read
-    /// something private, and any session or link may have ended. So all three are assumed.
+    /// Since the backup, any open approval may have been used, denied or withdrawn, any thread may
+    /// have read something private, and any session or link may have ended. So all three are assumed.
     fn hold_writes(&mut self) -> Result<(), Fault> {
         let row = restores::held_at.eq(self.now()?.unix_micros());
         sql!(self.execute(diesel::insert_into(restores::table).values(row)))?;
         let expired = approvals::status.eq(ApprovalStatus::Expired.to_string());
         let open = approvals::table.filter(crate::stores::is_undone_approval());
         sql!(self.execute(diesel::update(open).set(expired)))?;
+        sql!(self.execute(diesel::delete(standing_approvals::table)))?;
         let untouched = threads::table.filter(threads::has_read_private.eq(false));
         sql!(self.execute(diesel::update(untouched).set(threads::has_read_private.eq(true))))?;
         self.end_every_sign_in()

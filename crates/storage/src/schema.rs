@@ -130,6 +130,30 @@ diesel::table! {
         later_run_id -> Nullable<Text>,
         sent_call -> Nullable<Text>,
         reported_at -> Nullable<BigInt>,
+        tool -> Nullable<Text>,
+        repository -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    standing_approvals (organization_id, id) {
+        organization_id -> Text,
+        id -> Text,
+        approval_id -> Text,
+        agent_id -> Text,
+        agent_name -> Nullable<Text>,
+        thread_id -> Text,
+        run_id -> Text,
+        scope -> Text,
+        tool -> Text,
+        repository_id -> Nullable<BigInt>,
+        repository -> Nullable<Text>,
+        branch -> Nullable<Text>,
+        rule -> Nullable<Text>,
+        approved_by -> Text,
+        approved_by_name -> Nullable<Text>,
+        expires_at -> Nullable<BigInt>,
+        created_at -> BigInt,
     }
 }
 
@@ -257,5 +281,6 @@ diesel::table! {
 }
 
 diesel::allow_tables_to_appear_in_same_query!(agents, approvals, keys, runs, threads);
+diesel::allow_tables_to_appear_in_same_query!(runs, standing_approvals);
 diesel::allow_tables_to_appear_in_same_query!(organizations, restores);
 diesel::allow_tables_to_appear_in_same_query!(notices, notifiers);

@@ -15,6 +15,7 @@ mod records;
 mod retention;
 mod runs;
 mod sign_ins;
+mod standing;
 mod uses;
 mod workspaces;
 

@@ -2,14 +2,14 @@
 
 use std::pin::Pin;
 
-use novo_grants::Repository;
+use novo_grants::{Repository, RepositoryName};
 use novo_journal::Outcome;
 use novo_signing::Digest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Plan, Reply, ToolError, WriteSteps};
+use crate::{Effect, Plan, Reply, ToolError, WriteSteps};
 
 pub type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 
@@ -42,12 +42,22 @@ pub struct Read {
     /// Whose data it returns.
     pub source: Audience,
     pub repository: Option<Repository>,
+    /// The repositories that it reads, if they are several.
+    pub spans: Vec<RepositoryName>,
+    /// The input in its normal form, without the repository, unless `disclosure` has it. With
+    /// neither, rules see the input as it was sent.
+    pub input: Option<Map<String, Value>>,
+    /// What rules are told. A change that needs no journal, such as a shell command without an id,
+    /// is served as a read.
+    pub effect: Effect,
+    /// Whether rules pass it over, since it only hands on what the run was already allowed.
+    pub is_exempt: bool,
     /// Present if the read carries its input to an [external](Audience::External) system.
     pub disclosure: Option<Box<Disclosure>>,
     pub reply: BoxFuture<Result<Reply, ToolError>>,
 }
 
-/// What an approver is told of a read that the guard on data flow holds.
+/// What an approver is told of a read that is held.
 pub struct Disclosure {
     /// The input in its normal form.
     pub input: Map<String, Value>,
@@ -62,9 +72,19 @@ impl Read {
         Self {
             source: Audience::Internal,
             repository: None,
+            spans: Vec::new(),
+            input: None,
+            effect: Effect::Read,
+            is_exempt: false,
             disclosure: None,
             reply: Box::pin(reply),
         }
+    }
+
+    /// The [`spans`](Self::spans) of a read of `repositories`.
+    pub fn spans_of(repositories: &[Repository]) -> Vec<RepositoryName> {
+        let several = repositories.iter().filter(|_| repositories.len() > 1);
+        several.map(|repository| repository.name.clone()).collect()
     }
 
     /// The same read as a write, so that it can wait for an approval and use it up.
@@ -73,6 +93,8 @@ impl Read {
         let plan = Plan { request: Some(request), ..Plan::new(summary, send) };
         Write {
             repository: self.repository,
+            spans: self.spans,
+            effect: self.effect,
             approval: ApprovalMode::Never,
             repeat: Repeat::ChangesNothing,
             is_budgeted: false,
@@ -112,6 +134,9 @@ pub struct Write {
     /// The input in its one normal form, without the repository: equal calls give equal values.
     pub input: Map<String, Value>,
     pub repository: Option<Repository>,
+    /// These two are those of the [read that it holds](Read::held), if it holds one.
+    pub spans: Vec<RepositoryName>,
+    pub effect: Effect,
     /// Who can see what it sends, as last known.
     pub destination: Audience,
     /// Finds out the destination's audience now. It is polled only if the answer matters.
@@ -134,6 +159,8 @@ impl Write {
         Self {
             input,
             repository: None,
+            spans: Vec::new(),
+            effect: Effect::Write,
             destination: Audience::External,
             destination_check: None,
             approval: ApprovalMode::Always,

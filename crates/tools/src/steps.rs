@@ -2,7 +2,7 @@
 //! claims between the last two.
 
 use async_trait::async_trait;
-use novo_journal::{Action, Claim, Evidence, Outcome, Takeover};
+use novo_journal::{Action, Claim, Evidence, Outcome, Subject, Takeover};
 use novo_signing::Digest;
 use serde_json::{Map, Value};
 
@@ -46,6 +46,8 @@ pub struct Plan {
     pub branch: Option<String>,
     /// Present if that branch is someone else's. Only a person can then let the write go.
     pub takeover: Option<Takeover>,
+    /// What it works on. A write that moves a `branch` need not repeat that here.
+    pub subject: Subject,
     pub evidence: Evidence,
     pub dispatch: Box<dyn Dispatch>,
 }
@@ -56,6 +58,12 @@ pub trait Dispatch: Send {
     /// not bound to it, so it must follow from the plan or leave the effect as it is.
     async fn background(&mut self) -> Result<Map<String, Value>, ToolError> {
         Ok(Map::new())
+    }
+
+    /// The [subject's branch](Subject::branch), where finding it costs a request that the plan
+    /// did not need. It is asked only if a rule or an approval depends on it.
+    async fn find_branch(&mut self) -> Result<Option<String>, ToolError> {
+        Ok(None)
     }
 
     /// Does whatever can wait or fail before the claim, such as minting and pacing, so that it
@@ -92,6 +100,7 @@ impl Plan {
             request: None,
             branch: None,
             takeover: None,
+            subject: Subject::default(),
             evidence: Evidence::default(),
             dispatch: Box::new(dispatch),
         }

@@ -105,12 +105,13 @@ impl ToolFamily for WorkspaceTools {
         self.require(tool.switch)?;
         let input = tool.read(input)?;
         let call = Bound { backend: self.backend.clone(), context: context.clone(), input };
-        // Without an id nothing could be replayed, so the journal would only cost time.
-        if tool.spec.effect == Effect::Read || context.call_id.is_none() {
-            let reply = async move { Ok(call.run(call.context.call_id.as_ref()).await?) };
-            return Ok(Call::Read(Read::new(reply)));
-        }
         let Value::Object(input) = json!(call.input) else { unreachable!("an input is a struct") };
+        let effect = tool.spec.effect;
+        // Without an id nothing could be replayed, so the journal would only cost time.
+        if effect == Effect::Read || context.call_id.is_none() {
+            let reply = async move { Ok(call.run(call.context.call_id.as_ref()).await?) };
+            return Ok(Call::Read(Read { input: Some(input), effect, ..Read::new(reply) }));
+        }
         Ok(Call::Write(Write::internal(input, call)))
     }
 }

@@ -100,3 +100,53 @@ WHERE status IN ('pending', 'approved') AND action_id IS NULL AND (
             AND runs.status IN ('cancelled', 'failed')
     )
 );
+
+-- What an inbox filters by. The repository's name is in lower case.
+ALTER TABLE approvals ADD COLUMN tool TEXT COLLATE "C";
+ALTER TABLE approvals ADD COLUMN repository TEXT COLLATE "C";
+-- A request can hold a NUL, which PostgreSQL's JSON functions refuse.
+UPDATE approvals SET
+    tool = substring(request FROM '^\{"tool":"([^"]+)"'),
+    repository = CASE WHEN request NOT LIKE '%"repositoryId":null,"coversRun":%'
+        THEN lower(substring(request FROM '^\{"tool":"[^"]+","input":\{"repository":"([^"]+)"')) END;
+
+-- Withdrawing one deletes its row. One without `expires_at` ends with its run.
+CREATE TABLE standing_approvals (
+    organization_id TEXT COLLATE "C" NOT NULL,
+    id TEXT COLLATE "C" NOT NULL,
+    approval_id TEXT COLLATE "C" NOT NULL,
+    agent_id TEXT COLLATE "C" NOT NULL,
+    agent_name TEXT,
+    thread_id TEXT COLLATE "C" NOT NULL,
+    run_id TEXT COLLATE "C" NOT NULL,
+    scope TEXT NOT NULL,
+    tool TEXT NOT NULL,
+    repository_id BIGINT,
+    repository TEXT,
+    branch TEXT,
+    rule TEXT,
+    approved_by TEXT NOT NULL,
+    approved_by_name TEXT,
+    expires_at BIGINT,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (organization_id, id),
+    UNIQUE (organization_id, approval_id)
+);
+CREATE INDEX standing_approvals_by_thread ON standing_approvals (organization_id, thread_id, id);
+
+-- Version 0.1.0 kept an approval under `once` as a mark on each run: approved/TOOL/REPOSITORY/ID.
+-- The latest of those runs keeps it.
+INSERT INTO standing_approvals (
+    organization_id, id, approval_id, agent_id, thread_id, run_id, scope, tool, repository_id,
+    repository, approved_by, created_at
+)
+SELECT
+    approvals.organization_id, 'sta_' || substr(id, 5), id, agent_id, thread_id, marks.run_id, 'tool',
+    tool, nullif(CAST(split_part(mark, '/', 3) AS BIGINT), 0), repository, substring(decision FROM '"by":"([^"]+)"'), created_at
+FROM (
+    SELECT organization_id, mark, max(run_id) AS run_id FROM run_marks
+    WHERE mark LIKE 'approved/%' GROUP BY organization_id, mark
+) AS marks
+JOIN approvals ON approvals.organization_id = marks.organization_id AND approvals.id = right(mark, 36)
+WHERE status = 'approved';
+DELETE FROM run_marks WHERE mark LIKE 'approved/%';

@@ -200,6 +200,11 @@ impl World {
         self.admin.post(&format!("/v1/approvals/{approval}/approve"), json!({})).await.ok()
     }
 
+    pub async fn approve_with(&self, approval: &str, scope: &str) -> Value {
+        let path = format!("/v1/approvals/{approval}/approve");
+        self.admin.post(&path, json!({"scope": scope})).await.ok()
+    }
+
     pub async fn reconcile(&self, call: &Value) -> Value {
         self.admin
             .post(&format!("/v1/actions/{}/reconcile", text(&call["actionId"])), json!({}))

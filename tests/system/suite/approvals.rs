@@ -2,6 +2,10 @@
 
 mod binding;
 mod data_flow;
+mod deciding;
+mod never_lifted;
+mod rules;
+mod standing;
 mod stopped;
 mod waits;
 

@@ -107,6 +107,21 @@ async fn approvals_are_listed_shown_and_decided() {
 }
 
 #[tokio::test]
+async fn a_standing_approval_is_made_listed_and_withdrawn_and_a_late_denial_is_told() {
+    let world = World::start().await;
+    let (run, approver) = (world.run(json!({})).await, as_role(&world, "approver").await);
+    let call = run.call("github_create_issue", json!({"title": "New"})).await;
+    let id = text(&call["approvalId"]);
+    approver.stdout(&["approvals", "approve", id, "--scope", "tool"]).await;
+    assert!(approver.refusal(&["approvals", "deny", id]).await.contains("approved, by "));
+    assert!(approver.stdout(&["approvals", "standing"]).await.contains("github_create_issue"));
+    let listed = json_of(&approver, &["approvals", "standing"]).await;
+    approver.stdout(&["approvals", "withdraw", text(&listed[0]["id"])]).await;
+    assert_eq!(json_of(&approver, &["approvals", "standing"]).await, json!([]));
+    assert!(approver.stdout(&["approvals", "deny", id, "--take-back"]).await.starts_with("denied"));
+}
+
+#[tokio::test]
 async fn approvals_need_an_approver_and_a_gateway() {
     let world = World::start().await;
     let approver = as_role(&world, "approver").await;

@@ -1,5 +1,6 @@
 //! Stock git against `/OWNER/NAME.git`.
 
+mod approvals;
 mod fetches;
 mod guards;
 mod laptops;

@@ -179,7 +179,11 @@ async fn a_once_approval_still_covers_its_run_and_nothing_more() {
     for database in Database::BOTH {
         let old = Upgraded::start(database).await;
         let run = old.run("once");
-        run.completed(COMMENT, comment("Covered.")).await;
+        let covered = run.completed(COMMENT, comment("Covered.")).await;
+        let standing = format!("/v1/standing-approvals/{}", text(&covered["standingApprovalId"]));
+        assert_eq!(old.world.admin.get(&standing).await.ok()["repository"], "acme/app");
+        let filtered = format!("/v1/approvals?tool={COMMENT}&repository=acme/app&runId={}", run.id);
+        assert_eq!(old.world.admin.get(&filtered).await.items().len(), 1);
         let other_tool = run.call("github_create_issue", json!({"title": "Another"})).await;
         assert_status(&other_tool, "awaiting_approval");
         let next_run = old.world.resume(&run).await;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use clap::{Args, Subcommand, builder::PossibleValuesParser};
 use hyper::Method;
-use novo_primitives::{ApprovalId, PageRequest};
+use novo_primitives::{ApprovalId, PageRequest, StandingApprovalId};
 use novo_replies::visible;
 use serde_json::{Value, json};
 use tokio::time::timeout;
@@ -17,9 +17,10 @@ use crate::{
 };
 
 const STATUSES: [&str; 4] = ["pending", "approved", "denied", "expired"];
+const SCOPES: [&str; 4] = ["call", "branch", "triage", "tool"];
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// What `show` prints, in this order.
-const SHOWN_FIELDS: [&str; 14] = [
+const SHOWN_FIELDS: [&str; 16] = [
     "id",
     "status",
     "summary",
@@ -30,6 +31,8 @@ const SHOWN_FIELDS: [&str; 14] = [
     "onBehalfOf",
     "expiresAt",
     "coversRun",
+    "rule",
+    "scopes",
     "pinnedSha",
     "decision",
     "input",
@@ -58,9 +61,27 @@ enum Action {
     /// Show exactly what a write would do
     Show { id: ApprovalId },
     /// Let the agent repeat its call and have it sent
-    Approve(Decision),
-    /// Deny a write that has not been sent
-    Deny(Decision),
+    Approve {
+        #[command(flatten)]
+        decision: Decision,
+
+        /// Also let the thread's further calls of this kind through; `show` says what each covers
+        #[arg(long, value_parser = PossibleValuesParser::new(SCOPES))]
+        scope: Option<String>,
+    },
+    /// Deny a write that is waiting
+    Deny {
+        #[command(flatten)]
+        decision: Decision,
+
+        /// Also if it has been approved, as long as it has not been sent
+        #[arg(long)]
+        take_back: bool,
+    },
+    /// List the standing approvals that are in force
+    Standing,
+    /// Withdraw a standing approval
+    Withdraw { id: StandingApprovalId },
 }
 
 #[derive(Args)]
@@ -75,40 +96,85 @@ struct Decision {
 pub(crate) async fn run(Arguments { action, remote, output }: Arguments) -> anyhow::Result<()> {
     let remote = remote.connect()?;
     let (json, lines) = match action.unwrap_or(Action::List { status: STATUSES[0].into() }) {
-        Action::List { status } if output.json => list(&remote, "/v1/approvals", &status).await?,
-        Action::List { status } => list(&remote, "/v1/approvals/summaries", &status).await?,
+        Action::List { status } => list(&remote, &status, output.json).await?,
         Action::Show { id } => show(&remote, id).await?,
-        Action::Approve(decision) => decide(&remote, "approve", decision).await?,
-        Action::Deny(decision) => decide(&remote, "deny", decision).await?,
+        Action::Approve { decision, scope } => {
+            let body = json!({"scope": scope, "expectedStatus": "pending"});
+            decide(&remote, "approve", decision, body).await?
+        }
+        Action::Deny { decision, take_back } => {
+            let body = json!({"expectedStatus": (!take_back).then_some("pending")});
+            decide(&remote, "deny", decision, body).await?
+        }
+        Action::Standing => list_standing(&remote).await?,
+        Action::Withdraw { id } => {
+            let path = format!("/v1/standing-approvals/{id}");
+            (ask(&remote, Method::DELETE, &path, None).await?, vec![format!("withdrawn: {id}")])
+        }
     };
     Ok(output.print(&json, lines)?)
 }
 
-async fn list(remote: &Remote, path: &str, status: &str) -> anyhow::Result<(Value, Vec<String>)> {
-    let (mut approvals, mut cursor) = (Vec::new(), String::new());
+async fn list(
+    remote: &Remote,
+    status: &str,
+    is_whole: bool,
+) -> anyhow::Result<(Value, Vec<String>)> {
+    let path = if is_whole { "/v1/approvals" } else { "/v1/approvals/summaries" };
+    let approvals = all_pages(remote, path, &[("status", status)]).await?;
+    let columns =
+        [("ID", "id"), ("CREATED", "createdAt"), ("SUMMARY", "summary"), ("WARNING", "warning")];
+    Ok(tabulated(approvals, columns, format!("No approval is {status}.")))
+}
+
+async fn list_standing(remote: &Remote) -> anyhow::Result<(Value, Vec<String>)> {
+    let in_force = all_pages(remote, "/v1/standing-approvals", &[]).await?;
+    let columns = [
+        ("ID", "id"),
+        ("THREAD", "threadId"),
+        ("APPROVER", "approvedBy"),
+        ("COVERS", "description"),
+    ];
+    Ok(tabulated(in_force, columns, "No standing approval is in force.".to_owned()))
+}
+
+async fn all_pages(
+    remote: &Remote,
+    path: &str,
+    filter: &[(&str, &str)],
+) -> anyhow::Result<Vec<Value>> {
+    let (mut items, mut cursor) = (Vec::new(), String::new());
     let limit = PageRequest::<()>::MAX_LIMIT.to_string();
     loop {
-        let query = [("status", status), ("limit", limit.as_str()), ("cursor", cursor.as_str())];
-        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish();
-        let page = ask(remote, &format!("{path}?{query}"), None).await?;
-        approvals.extend(page["data"].as_array().into_iter().flatten().cloned());
-        let Some(next) = page["nextCursor"].as_str() else { break };
+        let query = form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(filter)
+            .extend_pairs([("limit", &limit), ("cursor", &cursor)])
+            .finish();
+        let page = ask(remote, Method::GET, &format!("{path}?{query}"), None).await?;
+        items.extend(page["data"].as_array().into_iter().flatten().cloned());
+        let Some(next) = page["nextCursor"].as_str() else { return Ok(items) };
         next.clone_into(&mut cursor);
     }
-    let header = ["ID", "CREATED", "SUMMARY", "WARNING"].map(String::from);
-    let row = |approval: &Value| {
-        ["id", "createdAt", "summary", "warning"].map(|name| plain(&approval[name]))
-    };
-    let lines = if approvals.is_empty() {
-        vec![format!("No approval is {status}.")]
+}
+
+/// Each column is a heading and a field.
+fn tabulated(
+    items: Vec<Value>,
+    columns: [(&str, &str); 4],
+    if_none: String,
+) -> (Value, Vec<String>) {
+    let header = columns.map(|(heading, _)| heading.to_owned());
+    let row = |item: &Value| columns.map(|(_, field)| plain(&item[field]));
+    let lines = if items.is_empty() {
+        vec![if_none]
     } else {
-        table([header].into_iter().chain(approvals.iter().map(row)))
+        table([header].into_iter().chain(items.iter().map(row)))
     };
-    Ok((approvals.into(), lines))
+    (items.into(), lines)
 }
 
 async fn show(remote: &Remote, id: ApprovalId) -> anyhow::Result<(Value, Vec<String>)> {
-    let approval = ask(remote, &format!("/v1/approvals/{id}"), None).await?;
+    let approval = ask(remote, Method::GET, &format!("/v1/approvals/{id}"), None).await?;
     let mut lines = Vec::new();
     for name in SHOWN_FIELDS.into_iter().filter(|name| !approval[name].is_null()) {
         outline(&mut lines, "", name, &approval[name]);
@@ -120,16 +186,22 @@ async fn decide(
     remote: &Remote,
     verb: &str,
     Decision { id, reason }: Decision,
+    mut body: Value,
 ) -> anyhow::Result<(Value, Vec<String>)> {
     let path = format!("/v1/approvals/{id}/{verb}");
-    let approval = ask(remote, &path, Some(json!({"reason": reason}))).await?;
+    body["reason"] = json!(reason);
+    let approval = ask(remote, Method::POST, &path, Some(body)).await?;
     let line = format!("{}: {}", plain(&approval["status"]), plain(&approval["summary"]));
     Ok((approval, vec![line]))
 }
 
-/// Posts `body`, or without one reads `path`.
-async fn ask(remote: &Remote, path: &str, body: Option<Value>) -> anyhow::Result<Value> {
-    let request = remote.request(if body.is_some() { Method::POST } else { Method::GET }, path);
+async fn ask(
+    remote: &Remote,
+    method: Method,
+    path: &str,
+    body: Option<Value>,
+) -> anyhow::Result<Value> {
+    let request = remote.request(method, path);
     let exchange = async {
         let response =
             remote.send(request, body.map(|body| body.to_string()).unwrap_or_default()).await?;

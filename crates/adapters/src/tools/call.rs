@@ -63,9 +63,13 @@ impl AdapterTools {
         let bound = Bound { tools: self.clone(), context: context.clone(), source, tool };
         let write = match (effect, refusal) {
             (Effect::Read, None) => {
-                let disclosure = (!accepts_private_data)
-                    .then(|| Disclosure { input, summary, request: digest }.into());
-                return Ok(Call::Read(Read { disclosure, ..Read::new(bound.read(request)) }));
+                let read = Read::new(bound.read(request));
+                return Ok(Call::Read(if accepts_private_data {
+                    Read { input: Some(input), ..read }
+                } else {
+                    let disclosure = Disclosure { input, summary, request: digest };
+                    Read { disclosure: Some(disclosure.into()), ..read }
+                }));
             }
             (Effect::Read, Some(refusal)) => return Err(refusal),
             (Effect::Write, None) => {

@@ -127,7 +127,8 @@ function sentOf(write) {
 function decisionOf({ id, status, actionId, coversRun, decision }, outcome) {
   /** @type {(verb: 'approve' | 'deny') => (body: Api.ApprovalDecision) => Promise<void>} */
   const deciding = (verb) => (body) =>
-    api(`POST /v1/approvals/{id}/${verb}`, { id, body }).then(redraw);
+    api(`POST /v1/approvals/{id}/${verb}`, { id, body: { ...body, expectedStatus: status } })
+      .then(redraw);
   /** @param {import('../form/fields.js').Fields<Api.ApprovalDecision>} f */
   const reasonField = (f) =>
     // Not an input, in which Enter would approve.

@@ -2,7 +2,7 @@
 
 use novo_tools::ApprovalMode::{Always, Never, Once};
 
-use crate::script::{DAY, Step::*, play};
+use crate::script::{DAY, MINUTE, Step::*, play};
 
 #[tokio::test]
 async fn an_approval_is_used_once() {
@@ -114,4 +114,68 @@ async fn after_a_private_read_nothing_leaves_unasked() {
         Call("search D", "completed"),
     ];
     play(Never, &steps, &["A", "C", "D"]).await;
+}
+
+#[tokio::test]
+async fn once_covers_the_run_that_uses_its_approval() {
+    let steps = [
+        Call("note A", "awaiting_approval"),
+        Approve,
+        NewRun,
+        Call("note A", "completed"),
+        Call("note B", "completed"),
+        Withdraw,
+        Call("note C", "awaiting_approval"),
+    ];
+    play(Once, &steps, &["A", "B"]).await;
+}
+
+#[tokio::test]
+async fn a_standing_approval_covers_its_tool_in_its_thread_for_a_day() {
+    let steps = [
+        Call("note A", "awaiting_approval"),
+        Call("note B", "awaiting_approval"),
+        ApproveTool,
+        Call("note A", "completed"),
+        Call("switch_on", "awaiting_approval"),
+        NewRun,
+        Wait(DAY.saturating_sub(MINUTE)),
+        Call("note C", "completed"),
+        Wait(MINUTE),
+        Call("note D", "awaiting_approval"),
+        ApproveTool,
+        NewThread,
+        Call("note E", "awaiting_approval"),
+    ];
+    play(Always, &steps, &["A", "C"]).await;
+}
+
+#[tokio::test]
+async fn a_standing_approval_ends_when_a_run_of_its_thread_is_cancelled() {
+    let steps = [
+        Call("note A", "awaiting_approval"),
+        ApproveTool,
+        NewRun,
+        CancelRun,
+        NewRun,
+        Call("note B", "awaiting_approval"),
+    ];
+    play(Always, &steps, &[]).await;
+}
+
+#[tokio::test]
+async fn a_private_read_that_a_rule_held_still_raises_the_guard_which_no_rule_lifts() {
+    let steps = [
+        Rules(r#"[{"tools": ["read_secret"], "then": "ask"}, {"then": "allow"}]"#),
+        Call("read_secret", "awaiting_approval"),
+        Call("note A", "completed"),
+        Approve,
+        Call("read_secret", "completed"),
+        Call("note B", "awaiting_approval"),
+        Call("search C", "awaiting_approval"),
+        Rules(r#"[{"when": "effect == 'read' && input.text == 'C'", "then": "deny"}]"#),
+        Approve,
+        Call("search C", "failed"),
+    ];
+    play(Always, &steps, &["A"]).await;
 }

@@ -4,10 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use futures_util::FutureExt;
 use novo_node::{DataOptions, GithubOptions, GithubUrls, Node};
-use novo_primitives::{ActionId, AgentId, ApprovalId, ExposeSecret, ManualClock};
+use novo_primitives::{ActionId, AgentId, ApprovalId, ExposeSecret, ManualClock, PageRequest};
 use novo_runtime::{
-    AgentSetup, CallRequest, Gateway, GatewayError, Keys, NewKey, NewRun, Principal, Role, Run,
-    ToolCall,
+    AgentSetup, Answering, CallRequest, Choice, Gateway, GatewayError, Keys, NewKey, NewRun,
+    Principal, Role, Run, Scope, StandingFilter, ToolCall,
 };
 use novo_tools::{ApprovalMode, ToolFamily};
 use serde_json::json;
@@ -26,9 +26,14 @@ pub(crate) enum Step {
     Retry(&'static str, &'static str),
     /// A call whose caller goes away at once.
     HangUp(&'static str),
-    /// These two decide the latest approval.
+    /// These three decide the latest approval.
     Approve,
+    ApproveTool,
     Deny,
+    /// Withdraws the latest standing approval.
+    Withdraw,
+    /// Gives the agent these rules, in JSON.
+    Rules(&'static str),
     Wait(Duration),
     Next(Fate),
     Change(fn(&mut State)),
@@ -105,6 +110,21 @@ impl Stage {
                 drop(calls.approve(&approver, self.approval.unwrap(), None).await.unwrap());
             }
             Step::Deny => drop(calls.deny(&approver, self.approval.unwrap(), None).await.unwrap()),
+            Step::ApproveTool => {
+                let choice = Choice::Approve(Scope::Tool);
+                let answering = Answering { choice, reason: None, expected_status: None };
+                calls.decide(&approver, self.approval.unwrap(), answering).await.unwrap();
+            }
+            Step::Withdraw => {
+                let (filter, page) = (StandingFilter::default(), PageRequest::default());
+                let listed = calls.standing_approvals(&approver, filter, page).await.unwrap();
+                calls.withdraw_standing_approval(&approver, listed.items[0].id).await.unwrap();
+            }
+            Step::Rules(rules) => {
+                let patch = serde_json::from_str(&format!(r#"{{"rules": {rules}}}"#)).unwrap();
+                let administration = self.gateway.administration(self.admin.admin().unwrap());
+                administration.update_agent(self.agent, patch).await.unwrap();
+            }
             Step::Wait(time) => self.service.clock.advance(time),
             Step::Next(fate) => self.service.state.lock().next = fate,
             Step::Change(change) => change(&mut self.service.state.lock()),
@@ -135,7 +155,7 @@ impl Stage {
     async fn hang_up(&self, call: &str) {
         let access = self.gateway.run_access(&self.admin, self.run.id).await.unwrap();
         let answers = async || {
-            let page = novo_primitives::PageRequest::longest(None);
+            let page = PageRequest::longest(None);
             self.gateway.records().past_calls(&access, page).await.unwrap().items.len()
         };
         let before = answers().await;

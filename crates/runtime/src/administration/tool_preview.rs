@@ -58,7 +58,7 @@ impl Administration<'_> {
 
 /// Stands in for the log of a run, to which listing tools reports only the adapters that failed.
 #[derive(Default)]
-struct Failures(Mutex<Vec<Value>>);
+pub(super) struct Failures(Mutex<Vec<Value>>);
 
 #[async_trait]
 impl RunLog for Failures {

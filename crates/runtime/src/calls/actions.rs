@@ -3,8 +3,8 @@
 use novo_grants::RepositoryName;
 use novo_journal::{Action, ActionFilter, ActionStatus, CallId, Outcome, Review, ToolUse, Verdict};
 use novo_primitives::{
-    ActionId, AgentId, ApprovalId, ObjectTag, OrganizationId, Page, PageRequest, RunId, ThreadId,
-    Timestamp,
+    ActionId, AgentId, ApprovalId, ObjectTag, OrganizationId, Page, PageRequest, RunId,
+    StandingApprovalId, ThreadId, Timestamp,
 };
 use novo_tools::ToolError;
 use schemars::JsonSchema;
@@ -29,6 +29,7 @@ pub struct ActionView {
     pub run_id: RunId,
     pub tool_call_id: CallId,
     pub approval_id: Option<ApprovalId>,
+    pub standing_approval_id: Option<StandingApprovalId>,
     pub output: Option<Box<RawValue>>,
     pub url: Option<String>,
     pub error: Option<ToolError>,
@@ -65,6 +66,7 @@ impl From<Action> for ActionView {
             run_id: intent.run,
             tool_call_id: intent.call_id,
             approval_id: intent.approval,
+            standing_approval_id: intent.standing_approval,
             output,
             url: url.flatten(),
             error,

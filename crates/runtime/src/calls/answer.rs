@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use novo_journal::{Action, CallId, Intent, Outcome, Verdict};
-use novo_primitives::{ActionId, ApprovalId, ObjectTag};
+use novo_primitives::{ActionId, ApprovalId, ObjectTag, StandingApprovalId};
 use novo_tools::{ErrorCode, RETRY_OF, Reply, Text, ToolError, Upstream, visible};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -27,6 +27,8 @@ pub struct ToolCall {
     pub text: String,
     pub error: Option<ToolError>,
     pub approval_id: Option<ApprovalId>,
+    /// The standing approval that it passed under.
+    pub standing_approval_id: Option<StandingApprovalId>,
     pub action_id: Option<ActionId>,
     /// Whether this is the result of an earlier call.
     pub replayed: bool,
@@ -52,6 +54,7 @@ pub(super) struct Answer {
     pub(super) text: String,
     pub(super) error: Option<ToolError>,
     pub(super) approval_id: Option<ApprovalId>,
+    pub(super) standing_approval_id: Option<StandingApprovalId>,
     pub(super) decided_by: Option<Actor>,
     pub(super) action_id: Option<ActionId>,
     pub(super) replayed: bool,
@@ -71,6 +74,7 @@ impl Answer {
             text,
             error: None,
             approval_id: None,
+            standing_approval_id: None,
             decided_by: None,
             action_id: None,
             replayed: false,
@@ -171,6 +175,7 @@ impl Answer {
             text: self.text,
             error: self.error,
             approval_id: Some(approval.id),
+            standing_approval_id: self.standing_approval_id,
             action_id: self.action_id,
             replayed: self.replayed,
         }
@@ -215,7 +220,12 @@ impl Answer {
     }
 
     fn for_action(self, intent: &Intent) -> Self {
-        Self { approval_id: intent.approval, action_id: Some(intent.id), ..self }
+        Self {
+            approval_id: intent.approval,
+            standing_approval_id: intent.standing_approval,
+            action_id: Some(intent.id),
+            ..self
+        }
     }
 
     fn unknown(intent: &Intent, cause: &str, action: Option<&Action>, upstream: Upstream) -> Self {

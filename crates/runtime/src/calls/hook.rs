@@ -43,9 +43,8 @@ impl Calling {
                 return Ok(aftermath);
             }
         };
-        approval.status = status;
-        approval.decision =
-            Some(Decision { by: Actor::Hook(hook), reason, at: self.gateway.ambient().now() });
+        let ambient = self.gateway.ambient();
+        approval.decide(status, Decision::new(Actor::Hook(hook), reason, ambient.now()), ambient);
         Ok(aftermath)
     }
 }

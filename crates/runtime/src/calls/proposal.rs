@@ -1,9 +1,11 @@
 //! A planned write as an approver and the journal see it, and what an approval of it is bound to.
 
-use novo_grants::Repository;
+use novo_grants::{Repository, RepositoryName};
 use novo_journal::{Evidence, Takeover};
 use novo_signing::Digest;
-use novo_tools::{ApprovalMode, Audience, Dispatch, Plan, ToolError, Write};
+use novo_tools::{
+    ApprovalMode, Audience, Dispatch, Effect, Plan, Routine, Subject, ToolError, Write,
+};
 use serde_json::{Map, Value};
 
 use super::approvals::record::shown_input;
@@ -12,6 +14,8 @@ use crate::Approval;
 pub(super) struct Proposal {
     pub(super) shown_input: Value,
     pub(super) repository: Option<Repository>,
+    pub(super) spans: Vec<RepositoryName>,
+    pub(super) effect: Effect,
     pub(super) destination: Audience,
     /// As it was when the destination was or was not checked. The claim confirms it.
     pub(super) has_read_private: bool,
@@ -26,6 +30,7 @@ pub(super) struct Proposal {
     request: Option<Digest>,
     pub(super) branch: Option<String>,
     pub(super) takeover: Option<Takeover>,
+    pub(super) subject: Subject,
     pub(super) evidence: Evidence,
 }
 
@@ -46,15 +51,31 @@ impl Proposal {
         };
         // The plan's refusal is the more telling one, so a failed check does not cut it short.
         let (plan, destination) = tokio::join!(write.steps.plan(), destination);
-        let Plan { summary, preview, pinned, request, branch, takeover, evidence, dispatch } =
-            plan?;
+        let Plan {
+            summary,
+            preview,
+            pinned,
+            request,
+            branch,
+            takeover,
+            mut subject,
+            evidence,
+            dispatch,
+        } = plan?;
+        if branch.is_some() {
+            subject.branch.clone_from(&branch);
+            subject.is_own_branch = takeover.is_none();
+            subject.routine = Some(Routine::Branch);
+        }
         let proposal = Self {
             shown_input: shown_input(&write.input, write.repository.as_ref()),
             repository: write.repository,
+            spans: write.spans,
+            effect: write.effect,
             destination: destination?,
             has_read_private,
             mode: write.approval,
-            asks_each_time: write.asks_each_time || takeover.is_some(),
+            asks_each_time: write.asks_each_time,
             is_budgeted: write.is_budgeted,
             fingerprint,
             content,
@@ -64,14 +85,21 @@ impl Proposal {
             request,
             branch,
             takeover,
+            subject,
             evidence,
         };
         Ok((proposal, dispatch))
     }
 
-    /// Whether approving it also lets its tool pass on its repository until the run ends.
-    pub(super) fn covers_run(&self) -> bool {
-        self.mode == ApprovalMode::Once && !self.asks_each_time
+    /// Completes the subject with a branch that the plan did not look up.
+    pub(super) async fn find_branch(
+        &mut self,
+        dispatch: &mut dyn Dispatch,
+    ) -> Result<(), ToolError> {
+        if self.subject.branch.is_none() {
+            self.subject.branch = dispatch.find_branch().await?;
+        }
+        Ok(())
     }
 
     /// Whether `approval` was asked for exactly this: the same input, the same effect as it was

@@ -258,6 +258,7 @@ impl Calls<'_> {
             tool_call_id: Some(intent.call_id.clone()),
             repository: intent.repository.as_ref().map(|repository| repository.name.clone()),
             approval_id: intent.approval,
+            standing_approval_id: intent.standing_approval,
             decided_by: approval.and_then(|approval| approval.decider()),
             action_id: Some(intent.id),
             url,

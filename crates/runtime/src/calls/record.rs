@@ -2,13 +2,13 @@
 
 use novo_grants::RepositoryName;
 use novo_journal::CallId;
-use novo_primitives::{ActionId, ApprovalId};
-use novo_tools::{ErrorCode, ToolError, visible};
+use novo_primitives::{ActionId, ApprovalId, StandingApprovalId};
+use novo_tools::{Call, Effect, ErrorCode, ToolError, visible};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::{CallStatus, Calling, ToolCall, answer::Answer};
-use crate::{AuditEntry, AuditKind, GatewayError, NewEvent};
+use crate::{AuditEntry, AuditKind, DecidingRule, Event, GatewayError, NewEvent};
 
 /// A caller can name any tool; the records keep this much of the name.
 const MAX_NAME_BYTES: usize = 128;
@@ -18,8 +18,21 @@ const MAX_EVENT_INPUT_BYTES: usize = 64 * 1024;
 /// What is learned about a call on its way.
 pub(super) struct Trace {
     pub(super) id: CallId,
-    pub(super) repository: Option<RepositoryName>,
+    repository: Option<RepositoryName>,
+    effect: Option<Effect>,
+    pub(super) rule: Option<DecidingRule>,
     is_announced: bool,
+}
+
+impl Trace {
+    pub(super) fn note_bound(&mut self, call: &Call) {
+        let (effect, repository) = match call {
+            Call::Read(read) => (read.effect, &read.repository),
+            Call::Write(write) => (write.effect, &write.repository),
+        };
+        self.effect = Some(effect);
+        self.repository = repository.as_ref().map(|repository| repository.name.clone());
+    }
 }
 
 #[serde_with::skip_serializing_none]
@@ -44,6 +57,7 @@ struct AnswerEvent<'a> {
     error: Option<&'a ToolError>,
     error_text: Option<&'a str>,
     approval_id: Option<ApprovalId>,
+    standing_approval_id: Option<StandingApprovalId>,
     action_id: Option<ActionId>,
     replayed: bool,
 }
@@ -55,7 +69,7 @@ impl Calling {
             .clone()
             .or_else(|| self.resumed_id.clone())
             .unwrap_or_else(|| CallId::derived(self.gateway.ambient().random_bytes()));
-        Trace { id, repository: None, is_announced: false }
+        Trace { id, repository: None, effect: None, rule: None, is_announced: false }
     }
 
     /// Emits the call's first event. A write without an id does so once it knows which call it is.
@@ -69,7 +83,7 @@ impl Calling {
                 input: is_kept.then_some(&self.input),
                 input_bytes: (!is_kept).then_some(bytes),
             };
-            self.emit("tool-input-available", None, &event);
+            self.emit(Event::INPUT, None, &event);
         }
     }
 
@@ -81,6 +95,7 @@ impl Calling {
             text,
             error,
             approval_id,
+            standing_approval_id,
             decided_by,
             action_id,
             replayed,
@@ -102,6 +117,7 @@ impl Calling {
             error: error.as_ref(),
             error_text: error.as_ref().map(|error| error.message.as_str()),
             approval_id,
+            standing_approval_id,
             action_id,
             replayed,
         };
@@ -112,6 +128,7 @@ impl Calling {
         self.gateway.0.recorder.audit(AuditEntry {
             error_code,
             approval_id,
+            standing_approval_id,
             decided_by,
             action_id,
             replayed: replayed.then_some(true),
@@ -130,6 +147,7 @@ impl Calling {
             text,
             error,
             approval_id,
+            standing_approval_id,
             action_id,
             replayed,
         }
@@ -145,7 +163,7 @@ impl Calling {
             .audit(AuditEntry { error_code, ..self.audit_entry(trace, CallStatus::Failed) });
     }
 
-    fn shown_name(&self) -> std::borrow::Cow<'_, str> {
+    pub(super) fn shown_name(&self) -> std::borrow::Cow<'_, str> {
         visible(&self.name, MAX_NAME_BYTES)
     }
 
@@ -169,6 +187,8 @@ impl Calling {
             config_version: Some(self.toolset.agent.config_version),
             tool_call_id: Some(trace.id),
             repository: trace.repository,
+            effect: trace.effect,
+            rule: trace.rule,
             ..self
                 .gateway
                 .records()

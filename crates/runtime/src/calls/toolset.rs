@@ -6,7 +6,8 @@ use moka::sync::Cache;
 use novo_adapters::RunLog;
 use novo_connections::GrantSnapshot;
 use novo_grants::Grant;
-use novo_primitives::{AgentId, ConnectionId, OrganizationId, StoreError};
+use novo_primitives::{AgentId, ConnectionId, InvalidField, OrganizationId, StoreError};
+use novo_rules::{Rulebook, Then};
 use novo_tools::{CallContext, ErrorCode, ToolError, ToolFamily, ToolSpec, no_such_tool};
 
 use super::wait_tool;
@@ -20,6 +21,8 @@ pub(crate) struct Toolset {
     pub(crate) connection: Option<(ConnectionId, u32)>,
     pub(crate) grant: Result<Grant, String>,
     pub(crate) families: Vec<Arc<dyn ToolFamily>>,
+    /// They were checked when they were saved, but perhaps by another version.
+    pub(crate) rules: Result<Rulebook, InvalidField>,
 }
 
 impl Toolset {
@@ -38,7 +41,8 @@ impl Toolset {
     /// Whether a call can go to a person although its tool's own setting never asks.
     fn may_be_overruled(&self) -> bool {
         let Capabilities { github, tool_servers, http } = &self.agent.config.capabilities;
-        github.is_some() && !(tool_servers.is_empty() && http.is_empty())
+        let may_meet_the_guard = github.is_some() && !(tool_servers.is_empty() && http.is_empty());
+        may_meet_the_guard || self.agent.config.rules.iter().any(|rule| rule.then == Then::Ask)
     }
 
     pub(crate) fn check_enabled(&self) -> Result<(), ToolError> {
@@ -100,7 +104,8 @@ impl Gateway {
         let setup = AgentSetup { agent: &agent, grant: &grant, log };
         let families =
             self.0.providers.iter().filter_map(|provider| provider.tools_for(&setup)).collect();
-        Ok(Toolset { agent, connection, grant, families })
+        let rules = Rulebook::compile(&agent.config.rules);
+        Ok(Toolset { agent, connection, grant, families, rules })
     }
 
     async fn snapshot_of(&self, agent: &Agent) -> Result<Option<Arc<GrantSnapshot>>, StoreError> {

@@ -10,7 +10,7 @@ use novo_tools::{Audience, Call, Dispatch, ErrorCode, Repeat, ToolError, Write, 
 use super::{
     Calling, Stop,
     answer::Answer,
-    consent::Consent,
+    consent::{Consent, Warrant},
     kept_changing,
     limits::over_budget,
     locks::LockName,
@@ -18,7 +18,7 @@ use super::{
     proposal::Proposal,
     record::Trace,
 };
-use crate::{Actor, Approval, identity::principal::UNKNOWN_CREDENTIAL};
+use crate::{Approval, identity::principal::UNKNOWN_CREDENTIAL};
 
 /// Each further attempt follows a change that someone else made.
 const MAX_ATTEMPTS: usize = 5;
@@ -39,7 +39,6 @@ impl Calling {
         retry_of: Option<ActionId>,
         trace: &mut Trace,
     ) -> Result<Answer, Stop> {
-        trace.repository = write.repository.as_ref().map(|repository| repository.name.clone());
         let fingerprint = self.fingerprint(&write);
         let key = match self.given_id.clone().or(retry_of.map(matching::retry_id)) {
             Some(id) => WriteKey::Id(id),
@@ -60,7 +59,7 @@ impl Calling {
                 return Ok(answer);
             }
             self.reload_caller().await?;
-            write = self.bind_again(fingerprint).await?;
+            write = self.bind_again(fingerprint, trace).await?;
         }
         Err(kept_changing().into())
     }
@@ -93,18 +92,19 @@ impl Calling {
             return Ok(Some(Answer::replay(&action, self.upstream())));
         }
         self.announce(trace);
+        self.check_unplanned(&write, trace)?;
 
         let content = match content {
             Some(content) => content,
             None => content_of(&mut *write.steps, fingerprint).await?,
         };
         let has_read_private = self.access.state.has_read_private();
-        let (proposal, mut dispatch) =
+        let (mut proposal, mut dispatch) =
             Proposal::plan(write, fingerprint, content, has_read_private).await?;
-        match self.consent(&trace.id, &proposal, &mut *dispatch, earlier).await? {
-            Consent::Given(approval) => {
+        match self.consent(trace, &mut proposal, &mut *dispatch, earlier).await? {
+            Consent::Given(warrant) => {
                 let id = trace.id.clone();
-                self.claim_and_send(id, identity, proposal, dispatch, approval.as_deref()).await
+                self.claim_and_send(id, identity, proposal, dispatch, &warrant).await
             }
             Consent::Withheld(answer) => Ok(Some(*answer)),
             Consent::Outdated => Ok(None),
@@ -122,10 +122,8 @@ impl Calling {
         Ok(())
     }
 
-    async fn bind_again(&self, fingerprint: Digest) -> Result<Write, ToolError> {
-        let input =
-            serde_json::from_str(self.input.get()).expect("the input was written from an object");
-        match self.bind(input).await?.0 {
+    async fn bind_again(&self, fingerprint: Digest, trace: &mut Trace) -> Result<Write, ToolError> {
+        match self.bind(self.sent_input(), trace).await?.0 {
             Call::Write(write) if self.fingerprint(&write) == fingerprint => Ok(write),
             _ => Err(kept_changing()),
         }
@@ -141,7 +139,7 @@ impl Calling {
         approval: &Approval,
     ) -> Result<bool, ToolError> {
         let Proposal { fingerprint, content, has_read_private, .. } = *planned;
-        let write = self.bind_again(fingerprint).await?;
+        let write = self.bind_again(fingerprint, &mut self.trace()).await?;
         let (now, _) = Proposal::plan(write, fingerprint, content, has_read_private).await?;
         Ok(now.is_described_by(approval))
     }
@@ -152,8 +150,9 @@ impl Calling {
         identity: &Identity,
         write: Proposal,
         dispatch: Box<dyn Dispatch>,
-        approval: Option<&Approval>,
+        warrant: &Warrant,
     ) -> Result<Option<Answer>, Stop> {
+        let approval = warrant.approval.as_deref();
         let planned_at = self.gateway.ambient().now();
         let dispatch = dispatch.ready().await?;
         if let Some(approval) = approval
@@ -163,13 +162,12 @@ impl Calling {
             return Ok(None);
         }
         let (run, now) = (&self.access.state.run, self.gateway.ambient().now());
-        let decided_by = approval.and_then(Approval::decider);
         let authority = Authority {
             key: self.access.key,
             connection: self.toolset.connection,
             nothing_private_read: !write.has_read_private
                 && write.destination != Audience::Internal
-                && !decided_by.is_some_and(Actor::is_human),
+                && !warrant.lifts_the_guard(),
         };
         let limits = &self.toolset.agent.config.limits;
         let budgets = if write.is_budgeted { limits.on_writes(run, now) } else { Vec::new() };
@@ -188,7 +186,9 @@ impl Calling {
             repository: write.repository,
             branch: write.branch,
             takeover: write.takeover,
+            subject: Some(write.subject.abridged()),
             approval: approval.map(|approval| approval.id),
+            standing_approval: warrant.standing.as_ref().map(|standing| standing.id),
             retry_of: identity.retry_of,
             evidence: write.evidence,
             created_at: now,
@@ -202,7 +202,7 @@ impl Calling {
             };
         let outcome = self.gateway.calls().send(&claim, dispatch).await;
         Ok(Some(Answer {
-            decided_by,
+            decided_by: warrant.approver(),
             ..Answer::of_outcome(claim.intent(), outcome, self.upstream())
         }))
     }

@@ -1,5 +1,7 @@
 //! Who did something, apart from the credential that proved it.
 
+use std::fmt;
+
 use novo_primitives::{ApprovalHookId, KeyId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -31,6 +33,16 @@ impl Actor {
 
     pub fn key(self) -> Option<KeyId> {
         if let Self::Key(key) = self { Some(key) } else { None }
+    }
+}
+
+impl fmt::Display for Actor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Operator => f.write_str("the operator"),
+            Self::Key(key) => key.fmt(f),
+            Self::Hook(hook) => hook.fmt(f),
+        }
     }
 }
 

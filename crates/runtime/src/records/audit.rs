@@ -6,13 +6,13 @@ use novo_grants::RepositoryName;
 use novo_journal::CallId;
 use novo_primitives::{
     ActionId, AgentId, Ambient, ApprovalId, AuditId, KeyId, Name, ObjectTag, OrganizationId, RunId,
-    Timestamp,
+    StandingApprovalId, Timestamp,
 };
-use novo_tools::ErrorCode;
+use novo_tools::{Effect, ErrorCode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Actor, AgentConfig, Run};
+use crate::{Actor, AgentConfig, DecidingRule, Run};
 
 /// Fields that do not apply are left out.
 #[serde_with::skip_serializing_none]
@@ -39,7 +39,12 @@ pub struct AuditEntry {
     pub on_behalf_of: Option<Name>,
     pub tool_call_id: Option<CallId>,
     pub repository: Option<RepositoryName>,
+    /// Of a call whose input and grant were in order.
+    pub effect: Option<Effect>,
+    pub rule: Option<DecidingRule>,
     pub approval_id: Option<ApprovalId>,
+    /// The one that a call passed under, or that a decision made, used or withdrew.
+    pub standing_approval_id: Option<StandingApprovalId>,
     pub decided_by: Option<Actor>,
     pub action_id: Option<ActionId>,
     pub replayed: Option<bool>,
@@ -59,7 +64,7 @@ pub struct AuditEntry {
 #[strum(serialize_all = "snake_case")]
 pub enum AuditKind {
     ToolCall,
-    /// Of an approval.
+    /// Of an approval, or to withdraw a standing one.
     Decision,
     /// Of an unknown outcome.
     Review,
@@ -112,7 +117,10 @@ impl AuditEntry {
             on_behalf_of: None,
             tool_call_id: None,
             repository: None,
+            effect: None,
+            rule: None,
             approval_id: None,
+            standing_approval_id: None,
             decided_by: None,
             action_id: None,
             replayed: None,

@@ -5,8 +5,8 @@ use std::time::Duration;
 use futures_util::{Stream, TryStreamExt, stream};
 use novo_journal::CallId;
 use novo_primitives::{
-    ActionId, ApprovalId, ObjectTag, OrganizationId, Page, PageRequest, RunId, StoreError,
-    Timestamp,
+    ActionId, ApprovalId, ObjectTag, OrganizationId, Page, PageRequest, RunId, StandingApprovalId,
+    StoreError, Timestamp,
 };
 use novo_tools::ToolError;
 use schemars::JsonSchema;
@@ -58,6 +58,9 @@ pub enum EventFilter {
     Answers,
     /// The latest answer to one call.
     LatestAnswerTo(CallId),
+    /// What this many of the latest calls were given, newest first. Its page must not be bounded
+    /// in bytes.
+    LatestInputs(u16),
 }
 
 /// A past call, as its event recorded it. The text is not kept; a write's is in the journal.
@@ -73,11 +76,15 @@ pub struct CallSummary {
     pub output: Option<Value>,
     pub error: Option<ToolError>,
     pub approval_id: Option<ApprovalId>,
+    pub standing_approval_id: Option<StandingApprovalId>,
     pub action_id: Option<ActionId>,
     pub replayed: bool,
 }
 
 impl Event {
+    /// The kind of a call's first event.
+    pub const INPUT: &str = "tool-input-available";
+
     fn into_call(self) -> Result<CallSummary, StoreError> {
         serde_json::from_value(self.fields.into()).map_err(StoreError::new)
     }

@@ -1,13 +1,13 @@
 use async_trait::async_trait;
 use diesel::prelude::*;
+use novo_grants::RepositoryName;
 use novo_journal::WriteKey;
 use novo_primitives::{
     ActionId, AgentId, ApprovalId, KeyId, OrganizationId, Page, PageRequest, RunId, ThreadId,
     Timestamp,
 };
 use novo_runtime::{
-    Approval, ApprovalFilter, ApprovalStatus, ApprovalStore, Decision, RunStatus, WriteHistory,
-    news,
+    Approval, ApprovalFilter, ApprovalStatus, ApprovalStore, RunStatus, WriteHistory, news,
 };
 use novo_signing::Digest;
 use serde_json::json;
@@ -42,6 +42,12 @@ struct ApprovalRow {
     later_run_id: Option<String>,
     sent_call: Option<String>,
     reported_at: Option<i64>,
+    tool: Option<String>,
+    repository: Option<String>,
+}
+
+fn folded(repository: &RepositoryName) -> String {
+    repository.as_str().to_lowercase()
 }
 
 impl From<&Approval> for ApprovalRow {
@@ -67,6 +73,8 @@ impl From<&Approval> for ApprovalRow {
             later_run_id: text(approval.later_run),
             sent_call: approval.sent_call.as_ref().map(|call| json!(call).to_string()),
             reported_at: None,
+            tool: Some(approval.request.tool.clone()),
+            repository: approval.request.repository.as_ref().map(folded),
         }
     }
 }
@@ -174,6 +182,7 @@ impl Db<'_> {
     }
 
     /// Expires the open approvals of work that someone has stopped, so that no later run sends it.
+    /// Its standing approvals end too.
     pub(super) fn withdraw_approvals(
         &mut self,
         organization: OrganizationId,
@@ -205,7 +214,7 @@ impl Db<'_> {
                 )
             }
         }?;
-        Ok(())
+        self.end_standing_of_stopped(organization, stopped)
     }
 
     /// Whether a run has not been ended. Its row is held until the transaction ends, so that a
@@ -249,12 +258,16 @@ impl ApprovalStore for Storage {
             (ApprovalRow::from(approval), approval.organization, approval.run_id);
         // What a hook has decided never waited for anyone.
         let news = approval.decision.is_none().then(|| news::of_approval(approval));
+        let standing = approval.standing();
         self.write(move |db| {
             let is_new = db.hold_running(organization, run)?
                 && sql!(db.execute(
                     diesel::insert_into(approvals::table).values(row).on_conflict_do_nothing()
                 ))? == 1;
             news.filter(|_| is_new).map_or(Ok(()), |news| db.notify(organization, &news))?;
+            if is_new {
+                db.insert_standing(standing)?;
+            }
             Ok(is_new)
         })
         .await
@@ -280,6 +293,9 @@ impl ApprovalStore for Storage {
         self.read(move |db| {
             let rows = page!(db, approvals[request, decision, sent_call], ApprovalRow, organization, page,
                 filter.agent => |agent: AgentId| approvals::agent_id.eq(agent.to_string()),
+                filter.thread => |thread: ThreadId| approvals::thread_id.eq(thread.to_string()),
+                filter.tool.clone() => |tool: String| approvals::tool.eq(tool),
+                filter.repository.as_ref().map(folded) => |name: String| approvals::repository.eq(name),
                 filter.run => |run: RunId| approvals::run_id.eq(run.to_string()),
                 filter.status.filter(|&status| status != ApprovalStatus::Expired) =>
                     |status: ApprovalStatus| approvals::status.eq(status.to_string()).and(diesel::dsl::not(has_run_out())),
@@ -291,28 +307,29 @@ impl ApprovalStore for Storage {
         .await
     }
 
-    async fn decide_approval(
-        &self,
-        organization: OrganizationId,
-        id: ApprovalId,
-        status: ApprovalStatus,
-        decision: &Decision,
-    ) -> Stored<bool> {
+    async fn decide_approval(&self, decided: &Approval, from: ApprovalStatus) -> Stored<bool> {
+        let Approval { organization, id, status, .. } = *decided;
+        let Some(decision) = &decided.decision else { return Ok(false) };
         let open = approval_row(organization, id)
             .filter(is_undone())
-            .filter(approvals::status.ne(status.to_string()))
+            .filter(approvals::status.eq(from.to_string()))
             .filter(approvals::expires_at.gt(decision.at.unix_micros()));
         let change = (
             approvals::status.eq(status.to_string()),
             approvals::decision.eq(json!(decision).to_string()),
         );
+        let standing = decided.standing();
+        let news = news::of_approval(decided);
         self.write(move |db| {
-            let was_open = sql!(db.execute(diesel::update(open).set(change)))? == 1;
-            if was_open {
-                let decided = sql!(db.first::<ApprovalRow>(approval_row(organization, id)))?;
-                db.notify(organization, &news::of_approval(&decided.try_into()?))?;
+            if sql!(db.execute(diesel::update(open).set(change)))? != 1 {
+                return Ok(false);
             }
-            Ok(was_open)
+            if from == ApprovalStatus::Approved {
+                db.end_standing_of(organization, id)?;
+            }
+            db.insert_standing(standing)?;
+            db.notify(organization, &news)?;
+            Ok(true)
         })
         .await
     }

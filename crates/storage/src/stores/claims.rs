@@ -64,12 +64,14 @@ impl Db<'_> {
             && intent.approval.map_or(Ok(true), |approval| {
                 self.use_approval(organization, approval, intent.id, now)
             })?
+            && self.hold_standing(intent, now)?
             && intent
                 .retry_of
                 .map_or(Ok(true), |earlier| self.mark_retried(organization, earlier, intent.id))?;
         if !is_current {
             return Ok(Err(ClaimRefusal::Outdated));
         }
+        self.move_standing_to_run(intent)?;
         if !self.take_branch(intent)? {
             return Ok(Err(ClaimRefusal::BranchTaken));
         }

@@ -235,13 +235,17 @@ impl RecordStore for Storage {
                             .filter(events::answers.eq(call.as_str()))
                             .order(events::id.desc())
                             .limit(1),
+                        EventFilter::LatestInputs(count) => query
+                            .filter(events::kind.eq(Event::INPUT))
+                            .order(events::id.desc())
+                            .limit(i64::from(*count)),
                     }
                 }};
             }
             let sizes: Vec<(i64, i64)> =
                 sql!(db.load(matching!((events::id, bytes_of(&["fields"])))))?;
             // Most polls of a stream end here.
-            let Some(&(last, _)) = sizes.last() else { return Ok(page.page_of(Vec::new())) };
+            let Some(&(last, _)) = sizes.iter().max() else { return Ok(page.page_of(Vec::new())) };
             let left_out = page.first_left_out(sizes);
             let rows = sql!(
                 db.load::<(i64, String, i64, String)>(

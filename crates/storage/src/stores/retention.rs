@@ -78,7 +78,8 @@ fn is_old_thread() -> String {
 }
 
 impl Storage {
-    /// Deletes spent budgets, stale notices and diffs, and the marks of runs that are over. With `retention_days`, it also
+    /// Deletes spent budgets, stale notices and diffs, ended standing approvals and the marks of
+    /// runs that are over. With `retention_days`, it also
     /// deletes older events and audit entries, and the threads that have been idle for as long.
     /// It finishes erasing deleted threads. Any number of nodes may run it at once.
     #[expect(clippy::redundant_closure_for_method_calls, reason = "a path would fix the lifetime")]
@@ -101,6 +102,13 @@ impl Storage {
             let first_kept = ApprovalId::first_at(now - WHOLE_DIFF_LIFE).to_string();
             let given = Given { id: first_kept, ..before(now) };
             self.delete(&given, "approval_diffs", "id", &format!("id < {ID}")).await?;
+            let is_over = format!(
+                "(expires_at < {CUTOFF} OR expires_at IS NULL AND EXISTS (SELECT 1 FROM runs \
+                 WHERE runs.organization_id = {ORGANIZATION} \
+                 AND runs.id = standing_approvals.run_id AND {}))",
+                is_old_run()
+            );
+            self.delete(&before(now - DAY), "standing_approvals", "id", &is_over).await?;
             if let Some(days) = retention_days {
                 self.apply_retention(before(now - DAY * days.get().into())).await?;
             }
@@ -181,7 +189,7 @@ impl Storage {
             }
         }
         self.delete(thread, "thread_notes", "thread_id, repository_id, name", &of_thread).await?;
-        for table in ["actions", "approval_diffs", "approvals"] {
+        for table in ["actions", "approval_diffs", "standing_approvals", "approvals"] {
             self.delete(thread, table, "id", &of_thread).await?;
         }
         self.delete(thread, "notices", "notifier_id, id", &of_thread).await?;

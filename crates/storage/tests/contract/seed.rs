@@ -101,7 +101,9 @@ impl Working<'_> {
             }),
             branch: None,
             takeover: None,
+            subject: None,
             approval: None,
+            standing_approval: None,
             retry_of: None,
             evidence: Evidence::default(),
             created_at: self.fixture.ambient.now(),
@@ -149,8 +151,9 @@ impl Working<'_> {
         }
     }
 
-    pub(crate) fn decision(&self) -> Decision {
-        Decision { by: Actor::Key(self.key.id), reason: None, at: self.fixture.ambient.now() }
+    pub(crate) fn decided(&self, approval: &Approval, status: ApprovalStatus) -> Approval {
+        let decision = Decision::new(Actor::Key(self.key.id), None, self.fixture.ambient.now());
+        Approval { status, decision: Some(decision), ..approval.clone() }
     }
 }
 

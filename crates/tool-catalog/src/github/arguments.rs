@@ -9,6 +9,7 @@ use std::{
 use novo_tools::ToolError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 /// GitHub's limit for a ref's whole name.
 const MAX_REF_BYTES: usize = 255;
@@ -83,6 +84,21 @@ macro_rules! checked_text {
 }
 
 checked_text!(Ref, FilePath);
+
+/// Gives a read's paths and refs the one spelling that their types give a write's.
+pub(super) fn respell(input: &mut Map<String, Value>) {
+    for (name, value) in input {
+        let Value::String(text) = value else { continue };
+        let normal = match name.as_str() {
+            "path" => FilePath::try_from(text.clone()).map(|path| path.0),
+            "ref" | "base" | "branch" => Ref::try_from(text.clone()).map(|name| name.0),
+            _ => continue,
+        };
+        if let Ok(normal) = normal {
+            *text = normal;
+        }
+    }
+}
 
 /// A range of a file's lines, counted from 1. Zero is what some models send for "not given".
 #[derive(Deserialize, JsonSchema)]

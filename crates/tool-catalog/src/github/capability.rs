@@ -102,7 +102,7 @@ fn entries_named(
     names: Option<&[String]>,
 ) -> Result<Vec<&'static Entry>, InvalidField> {
     let unknown = |name: &str| {
-        let known: Vec<_> = catalog::entries().map(|entry| entry.spec.name.as_str()).collect();
+        let known = catalog::tool_names();
         let hint = likely_meant(name, &known).map(|meant| format!("; did you mean {meant}?"));
         let name = novo_tools::visible(name, 64);
         InvalidField::new(field, format!("{name} is not a GitHub tool{}", hint.unwrap_or_default()))

@@ -45,6 +45,13 @@ pub(super) fn entries() -> impl Iterator<Item = &'static Entry> {
     ENTRIES.iter()
 }
 
+/// Starts the name of every GitHub tool.
+pub const TOOL_PREFIX: &str = "github_";
+
+pub fn tool_names() -> Vec<&'static str> {
+    entries().map(|entry| entry.spec.name.as_str()).collect()
+}
+
 pub(super) fn entry(name: &str) -> Option<&'static Entry> {
     BY_NAME.get(name).copied()
 }

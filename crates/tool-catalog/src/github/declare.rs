@@ -4,16 +4,17 @@ use novo_grants::{Permissions, Refusal, Repository};
 use novo_journal::{Action, ToolUse};
 use novo_primitives::Timestamp;
 use novo_tools::{
-    Audience, BoxFuture, Call, Effect, Finding, InputSchema, Read, Repeat, Reply, ToolError,
-    ToolSpec, Write, WriteSteps, deserialize,
+    Audience, BoxFuture, Call, Effect, Finding, InputSchema, Read, Repeat, Reply, Subject,
+    ToolError, ToolSpec, Write, WriteSteps, deserialize,
 };
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
 use super::{
-    GithubError, Response, WriteFailure, WriteRequest,
+    GithubError, ReadRequest, Response, WriteFailure, WriteRequest,
     api::refused,
+    arguments::respell,
     catalog::{Bind, Entry, Offer},
     context::{Github, Invocation},
     targets::{REPOSITORY, Target},
@@ -121,6 +122,9 @@ pub(super) struct Planned<F> {
     pub(super) is_request_bound: bool,
     pub(super) pinned: Option<String>,
     pub(super) branch: Option<String>,
+    pub(super) subject: Subject,
+    /// Reads the pull request whose branch `subject` still lacks.
+    pub(super) pull_request: Option<ReadRequest>,
 }
 
 impl<F> Planned<F> {
@@ -138,6 +142,8 @@ impl<F> Planned<F> {
             is_request_bound: true,
             pinned: None,
             branch: None,
+            subject: Subject::default(),
+            pull_request: None,
         }
     }
 
@@ -165,6 +171,8 @@ impl<F> Planned<F> {
             is_request_bound: self.is_request_bound,
             pinned: self.pinned,
             branch: self.branch,
+            subject: self.subject,
+            pull_request: self.pull_request,
         }
     }
 
@@ -192,13 +200,16 @@ impl<F> Planned<F> {
 
 impl Entry {
     pub(super) fn read<R: ReadTool<T>, T: Target>() -> Self {
-        Self::new::<R, T>(Effect::Read, |invocation, input| {
+        Self::new::<R, T>(Effect::Read, |invocation, mut input| {
             let tool: R = deserialize(&input)?;
             let github = Github::<T>::open(invocation, &input)?;
             let (source, repository) =
                 (github.target.audience(), github.target.repository().cloned());
-            let reply = Box::pin(async move { tool.read(&github).await });
-            Ok(Call::Read(Read { source, repository, disclosure: None, reply }))
+            let spans = Read::spans_of(github.target.searched());
+            input.shift_remove(REPOSITORY);
+            respell(&mut input);
+            let read = Read::new(async move { tool.read(&github).await });
+            Ok(Call::Read(Read { source, repository, spans, input: Some(input), ..read }))
         })
     }
 

@@ -2,7 +2,7 @@
 
 pub(super) use novo_grants::Permissions;
 pub(super) use novo_primitives::Timestamp;
-pub(super) use novo_tools::{ErrorCode, Fence, Finding, Repeat, Reply, Text, ToolError};
+pub(super) use novo_tools::{ErrorCode, Fence, Finding, Repeat, Reply, Routine, Text, ToolError};
 pub(super) use schemars::JsonSchema;
 pub(super) use serde::{Deserialize, Serialize};
 pub(super) use serde_json::{Value, json};

@@ -28,6 +28,11 @@ pub(super) trait Target: Sized + Send + Sync + 'static {
         None
     }
 
+    /// The repositories that a search looks through.
+    fn searched(&self) -> &[Repository] {
+        &[]
+    }
+
     fn audience(&self) -> Audience;
 }
 
@@ -132,6 +137,10 @@ impl Target for Searched {
         self.0.first().filter(|_| self.0.len() == 1)
     }
 
+    fn searched(&self) -> &[Repository] {
+        &self.0
+    }
+
     fn audience(&self) -> Audience {
         if self.0.iter().any(|each| each.private) { Audience::Private } else { Audience::Public }
     }
@@ -147,6 +156,10 @@ impl Target for Visible {
 
     fn permit(&self, grant: &Grant, permissions: Permissions) -> Result<Permit, Refusal> {
         self.0.permit(grant, permissions)
+    }
+
+    fn searched(&self) -> &[Repository] {
+        self.0.searched()
     }
 
     fn audience(&self) -> Audience {

@@ -29,7 +29,7 @@ mod logs;
 mod merge;
 mod new_repositories;
 mod pull_writes;
-mod pulls;
+pub(super) mod pulls;
 mod repository;
 mod reviewers;
 mod reviews;

@@ -7,6 +7,7 @@ use std::{
     ops::Deref,
 };
 
+use novo_grants::RepositoryId;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
@@ -33,6 +34,12 @@ pub(super) struct User<'a>(#[serde(borrow)] Option<Login<'a>>);
 struct Login<'a> {
     #[serde(borrow)]
     login: Maybe<'a>,
+}
+
+/// A repository, of which only the id matters.
+#[derive(Deserialize, PartialEq, Eq)]
+pub(super) struct Identified {
+    pub(super) id: RepositoryId,
 }
 
 /// A label. Outputs give its name alone.

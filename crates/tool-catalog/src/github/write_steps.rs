@@ -7,7 +7,7 @@ use novo_tools::{Dispatch, Plan, ReadyDispatch, ToolError, WriteSteps, deseriali
 use serde_json::{Map, Value, json};
 
 use super::{
-    GithubWrite, WriteFailure, WriteRequest,
+    GithubWrite, ReadRequest, WriteFailure, WriteRequest,
     context::Github,
     declare::{CostlyNotes, Planned, WriteTool},
     targets::{REPOSITORY, Target},
@@ -40,6 +40,8 @@ impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
             is_request_bound,
             pinned,
             branch,
+            subject,
+            pull_request,
         } = tool.plan(&github).await?;
         if let (Some(read), Some(repository)) = (&mut verify, github.target.repository())
             && read.input.get(REPOSITORY).is_none()
@@ -49,8 +51,16 @@ impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
         let permit = github.permit(permissions.unwrap_or(W::PERMISSIONS))?;
         let evidence = Evidence { verify, facts: json!(facts), creates };
         let digest = is_request_bound.then(|| request.digest());
-        let dispatch =
-            Box::new(Prepared { tool, github, facts, request, permit, notes, costly_notes });
+        let dispatch = Box::new(Prepared {
+            tool,
+            github,
+            facts,
+            request,
+            permit,
+            notes,
+            costly_notes,
+            pull_request,
+        });
         Ok(Plan {
             summary,
             preview,
@@ -58,6 +68,7 @@ impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
             request: digest,
             branch,
             takeover: None,
+            subject,
             evidence,
             dispatch,
         })
@@ -72,6 +83,7 @@ struct Prepared<W: WriteTool<T>, T: Target> {
     permit: Permit,
     notes: Map<String, Value>,
     costly_notes: Option<CostlyNotes>,
+    pull_request: Option<ReadRequest>,
 }
 
 #[async_trait]
@@ -82,6 +94,13 @@ impl<W: WriteTool<T>, T: Target> Dispatch for Prepared<W, T> {
             notes.extend(costly.await?);
         }
         Ok(notes)
+    }
+
+    async fn find_branch(&mut self) -> Result<Option<String>, ToolError> {
+        match self.pull_request.take() {
+            Some(request) => self.github.branch_of(&request).await,
+            None => Ok(None),
+        }
     }
 
     async fn ready(self: Box<Self>) -> Result<Box<dyn ReadyDispatch>, ToolError> {

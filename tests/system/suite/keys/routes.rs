@@ -17,6 +17,9 @@ const ACCESS: &[(&str, &str)] = &[
     ("admin approver", "GET /v1/approvals, GET /v1/approvals/summaries, GET /v1/approvals/{id}"),
     ("admin approver", "POST /v1/approvals/{id}/approve, POST /v1/approvals/{id}/deny"),
     ("admin approver", "GET /v1/approvals/{id}/diff"),
+    ("admin approver", "POST /v1/approvals/decide"),
+    ("admin approver", "GET /v1/standing-approvals, GET DELETE /v1/standing-approvals/{id}"),
+    ("admin", "GET /v1/rule-presets, POST /v1/agents/{id}/try-rules"),
     ("admin agent", "GET POST /v1/runs, POST /v1/runs/{id}/complete, POST /v1/runs/{id}/cancel"),
     ("admin agent run", "GET /v1/runs/{id}, GET /v1/runs/{id}/tools, GET /v1/runs/{id}/events"),
     ("admin agent run", "GET POST /v1/runs/{id}/tool-calls, GET /v1/runs/{id}/tool-calls/{callId}"),
@@ -69,6 +72,7 @@ fn routes() -> Vec<Route> {
     routes.sort_by_key(|Route { method, path, .. }| {
         (
             *method == "DELETE",
+            !path.starts_with("/v1/standing-approvals"),
             path.starts_with("/v1/threads"),
             path.starts_with("/v1/agents"),
             path.ends_with("/complete") || path.ends_with("/cancel"),
@@ -111,7 +115,19 @@ impl Ids {
             body["name"] = json!("acme");
             ids.insert(kind, id(&world.admin.post(&format!("/v1/{kind}"), body).await.ok()["id"]));
         }
-        Self(ids)
+        let mut ids = Self(ids);
+        ids.renew_standing_approval(world).await;
+        ids
+    }
+
+    /// Two roles may withdraw one, so each needs its own.
+    async fn renew_standing_approval(&mut self, world: &World) {
+        let asking = world.admin.get(&format!("/v1/approvals/{}", self.0["approvals"])).await.ok();
+        let run = world.open_run(text(&asking["agentId"])).await;
+        let call = run.call(COMMENT, comment("More.")).await;
+        let approved = world.approve_with(text(&call["approvalId"]), "tool").await;
+        let id = text(&approved["decision"]["standingApprovalId"]).to_owned();
+        self.0.insert("standing-approvals", id);
     }
 
     /// With a body that is valid wherever a fault in it could hide the answer about the id.
@@ -166,7 +182,7 @@ async fn every_route_of_the_description_is_in_the_walk() {
 async fn each_route_admits_its_roles_and_no_other_credential_or_organization() {
     let (world, run) =
         start(Setup::default().with("NOVO_OUTBOUND_ALLOW", "127.0.0.1"), "never").await;
-    let (ids, own) = (Ids::create(&world, &run).await, credentials(&world.admin, &run).await);
+    let (mut ids, own) = (Ids::create(&world, &run).await, credentials(&world.admin, &run).await);
     let rival = world.admin_of("rival").await;
     let agent = rival.post("/v1/agents", json!({})).await.ok();
     let rivals =
@@ -214,6 +230,9 @@ async fn each_route_admits_its_roles_and_no_other_credential_or_organization() {
         for (role, client) in
             ROLES.iter().zip(&own).filter(|(role, _)| route.roles.contains(**role))
         {
+            if route.path.starts_with("/v1/standing-approvals/") {
+                ids.renew_standing_approval(&world).await;
+            }
             let reply = ids.send(client, route).await;
             let is_admitted = matches!(reply.status, 200 | 201 | 400 | 409);
             assert!(is_admitted, "{} {} for {role}: {}", route.method, route.path, reply.text);

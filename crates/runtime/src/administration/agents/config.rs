@@ -8,7 +8,8 @@ use novo_primitives::{
     AgentId, InvalidField, Metadata, Name, ObjectTag, OrganizationId, Timestamp, patch_schema,
     read_fields,
 };
-use novo_tool_catalog::github::GithubCapability;
+use novo_rules::{Rule, Rulebook};
+use novo_tool_catalog::github::{GithubCapability, TOOL_PREFIX, tool_names};
 use novo_workspaces::WorkspaceConfig;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
@@ -48,6 +49,8 @@ pub struct AgentConfig {
     pub workspace: Option<WorkspaceConfig>,
     pub capabilities: Capabilities,
     pub skills: Vec<Skill>,
+    /// The first that matches a call decides it. With none, the other settings do.
+    pub rules: Vec<Rule>,
     pub approvals: Option<Approvals>,
     pub artifacts: Option<Artifacts>,
     pub limits: Limits,
@@ -64,6 +67,7 @@ impl Default for AgentConfig {
             workspace: None,
             capabilities: Capabilities::default(),
             skills: Vec::new(),
+            rules: Vec::new(),
             approvals: None,
             artifacts: None,
             limits: Limits::default(),
@@ -120,6 +124,7 @@ impl AgentConfig {
                 return Err(InvalidField::new("workspace", message));
             }
         }
+        checked_rules(&self.rules)?;
         self.attachments().validate()
     }
 
@@ -163,6 +168,12 @@ impl AgentConfig {
         }
         named
     }
+}
+
+pub(crate) fn checked_rules(rules: &[Rule]) -> Result<Rulebook, InvalidField> {
+    let rulebook = Rulebook::compile(rules)?;
+    Rulebook::check_names(rules, TOOL_PREFIX, &tool_names())?;
+    Ok(rulebook)
 }
 
 impl AgentPatch {

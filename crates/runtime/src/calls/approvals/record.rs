@@ -2,17 +2,19 @@
 
 use std::time::Duration;
 
-use novo_grants::{Repository, RepositoryId};
-use novo_journal::CallId;
+use novo_grants::{Repository, RepositoryName};
+use novo_journal::{CallId, Subject};
 use novo_primitives::{
-    ActionId, AgentId, ApprovalId, Name, ObjectTag, OrganizationId, RunId, ThreadId, Timestamp,
+    ActionId, AgentId, Ambient, ApprovalId, Name, ObjectTag, OrganizationId, RunId,
+    StandingApprovalId, ThreadId, Timestamp,
 };
+use novo_rules::Rule;
 use novo_signing::Digest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::Actor;
+use crate::{Actor, Scope, ScopeOffer};
 
 pub(crate) const LIFE: Duration = Duration::from_hours(24);
 
@@ -77,6 +79,14 @@ pub struct Request {
     /// The approval holds for this commit alone.
     pub pinned_sha: Option<String>,
     pub repository_id: Option<u64>,
+    pub repository: Option<RepositoryName>,
+    /// Null for an approval that version 0.1.0 opened.
+    pub subject: Option<Subject>,
+    /// The scopes that it can be approved with, narrowest first.
+    #[serde(default = "ScopeOffer::only_the_call")]
+    pub scopes: Vec<ScopeOffer>,
+    /// The agent's rule that asks for it.
+    pub rule: Option<Rule>,
     /// Approving also lets this tool pass on this repository until the run ends.
     pub covers_run: bool,
     /// Why a person is asked whatever the agent's settings say.
@@ -112,8 +122,43 @@ pub enum ApprovalStatus {
 #[serde(rename_all = "camelCase")]
 pub struct Decision {
     pub by: Actor,
+    /// The name that the decider's key had. An approver may not read keys.
+    pub by_name: Option<Name>,
     pub reason: Option<String>,
     pub at: Timestamp,
+    #[serde(default)]
+    pub scope: Scope,
+    /// The standing approval that this decision made.
+    pub standing_approval_id: Option<StandingApprovalId>,
+    /// The standing approval that let it through while it waited. It holds only while that does.
+    pub covered_by: Option<StandingApprovalId>,
+    /// The approval that this denial took back.
+    pub overruled: Option<Overruled>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "OverruledDecision")]
+pub struct Overruled {
+    pub by: Actor,
+    pub by_name: Option<Name>,
+    pub at: Timestamp,
+}
+
+impl Decision {
+    /// A decision on one call.
+    pub fn new(by: Actor, reason: Option<String>, at: Timestamp) -> Self {
+        Self {
+            by,
+            by_name: None,
+            reason,
+            at,
+            scope: Scope::Call,
+            standing_approval_id: None,
+            covered_by: None,
+            overruled: None,
+        }
+    }
 }
 
 impl Approval {
@@ -142,17 +187,25 @@ impl Approval {
         self.decision.as_ref().map(|decision| decision.by)
     }
 
-    /// The flag that this approval leaves on a run under `once`. It ends with the approval's id,
-    /// since it counts only until the approval is taken back.
-    pub(crate) fn run_flag(&self) -> Option<String> {
-        let Request { tool, repository_id, covers_run, .. } = &self.request;
-        covers_run
-            .then(|| once_prefix(tool, repository_id.map(RepositoryId)) + &self.id.to_string())
+    /// The standing approval that let it through while it waited.
+    pub fn covered_by(&self) -> Option<StandingApprovalId> {
+        self.decision.as_ref()?.covered_by
     }
-}
 
-pub(crate) fn once_prefix(tool: &str, repository: Option<RepositoryId>) -> String {
-    format!("approved/{tool}/{}/", repository.map_or(0, |RepositoryId(id)| id))
+    /// Takes a decision. An approval with a wider scope, or under `once`, makes a standing one.
+    pub(crate) fn decide(&mut self, status: ApprovalStatus, decision: Decision, ambient: &Ambient) {
+        let stands = status == ApprovalStatus::Approved
+            && decision.covered_by.is_none()
+            && (decision.scope != Scope::Call || self.request.covers_run);
+        let overruled = self.decision.take().map(|Decision { by, by_name, at, .. }| Overruled {
+            by,
+            by_name,
+            at,
+        });
+        let standing_approval_id = stands.then(|| ambient.new_id());
+        self.decision = Some(Decision { standing_approval_id, overruled, ..decision });
+        self.status = status;
+    }
 }
 
 /// A write's input as people read it: with its repository, which the normal form leaves out.

@@ -71,13 +71,14 @@ impl ToolFamily for ClientTools {
         input: Map<String, Value>,
     ) -> Result<Call, ToolError> {
         let tools = self.clone();
-        Ok(Call::Read(if name == READ_MORE {
+        let read = if name == READ_MORE {
             let ReadMore { cursor } = READ_MORE_INPUT.read(input)?;
             Read::new(async move { tools.read_more(cursor) })
         } else {
             let GetInstructions {} = NO_INPUT.read(input)?;
             Read::new(async move { tools.instructions().await.map_err(as_tool_error) })
-        }))
+        };
+        Ok(Call::Read(Read { is_exempt: true, ..read }))
     }
 }
 

@@ -108,6 +108,7 @@ mod tests {
             text: text.into(),
             error: None,
             approval_id: None,
+            standing_approval_id: None,
             action_id: None,
             replayed: false,
         };

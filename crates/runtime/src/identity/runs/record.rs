@@ -12,8 +12,6 @@ use serde::{Deserialize, Serialize};
 pub(crate) const TOKEN_PREFIX: &str = "novo_run_";
 const DEFAULT_TTL_SECONDS: u32 = 60 * 60;
 const MAX_TTL_SECONDS: u32 = 7 * 24 * 60 * 60;
-/// After this, an agent key's next request starts a new run of its thread.
-const MAX_IDLE: Duration = Duration::from_mins(30);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "thread", rename_all = "camelCase")]
@@ -70,9 +68,12 @@ pub enum RunStatus {
 }
 
 impl Run {
+    /// After this, an agent key's next request starts a new run of its thread.
+    pub const MAX_IDLE: Duration = Duration::from_mins(30);
+
     /// Nothing stores an expiry when it comes: it is read off the clock.
     pub fn status_at(&self, now: Timestamp) -> RunStatus {
-        let end = self.expires_at.unwrap_or(self.last_active_at + MAX_IDLE);
+        let end = self.expires_at.unwrap_or(self.last_active_at + Self::MAX_IDLE);
         if self.status == RunStatus::Running && now >= end {
             RunStatus::Expired
         } else {

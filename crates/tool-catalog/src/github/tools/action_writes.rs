@@ -10,7 +10,7 @@ use super::{
     branches,
     repository::default_branch,
 };
-use crate::github::{arguments::Ref, prelude::*};
+use crate::github::{arguments::Ref, prelude::*, wire::Identified};
 
 /// GitHub's limit.
 const MAX_INPUTS: usize = 25;
@@ -98,6 +98,12 @@ impl WriteTool for TriggerWorkflow {
     }
 }
 
+/// Where a run's branch is. A fork's may share its name with one of ours.
+#[derive(Deserialize)]
+struct Origin {
+    head_repository: Option<Identified>,
+}
+
 /// The run as it was before the write.
 #[derive(Serialize, Deserialize)]
 struct Before {
@@ -118,7 +124,11 @@ impl Before {
         let summary = format!("{verb} workflow run {id} in {}", github.name());
         let request = run_route(github, id).at(endpoint).send_empty(Method::Post);
         let before = Self { id, attempt: run.attempt, url: run.url.to_string() };
-        Ok(Planned::new(summary, request, before)
+        let mut planned = Planned::new(summary, request, before);
+        if response.json::<Origin>()?.head_repository.is_some_and(|it| it.id == github.target.id) {
+            planned = planned.on_branch(&run.branch).routine(Routine::Branch);
+        }
+        Ok(planned
             .noting("workflow", &run.workflow)
             .noting("title", &run.title)
             .showing("attempt", run.attempt)

@@ -177,12 +177,12 @@ pub(super) async fn resolve(
 }
 
 /// Starting from someone's unmerged commits makes them the thread's own, so the path rules hold
-/// for them as for a push.
+/// for them as for a push. Returns the paths too.
 async fn check_adopted(
     github: &Github,
     trusted: &BranchName,
     sha: &CommitSha,
-) -> Result<Permissions, ToolError> {
+) -> Result<(Permissions, Vec<String>), ToolError> {
     let response =
         github.read(&commits::compare(github, trusted.as_str(), sha.as_str())?.page(1, 1)).await?;
     let files = response.json::<Comparison<'_>>()?.files;
@@ -191,7 +191,8 @@ async fn check_adopted(
             "`base` changes too many files to check here. Use github_checkout or git, and push";
         return Err(ToolError::new(ErrorCode::LimitReached, message));
     }
-    Ok(github.policy().check_paths(files.iter().flat_map(ChangedFile::paths))?)
+    let paths = || files.iter().flat_map(ChangedFile::paths);
+    Ok((github.policy().check_paths(paths())?, paths().map(Into::into).collect()))
 }
 
 impl WriteTool for CreateBranch {
@@ -227,8 +228,9 @@ impl WriteTool for CreateBranch {
         };
         let is_trusted = base_branch
             .is_some_and(|base| base == default || policy.check_base(&base, &default).is_ok());
-        let permissions =
+        let adopted =
             if is_trusted { None } else { Some(check_adopted(github, usual_base, &sha).await?) };
+        let (permissions, files) = adopted.unzip();
 
         let start = if is_trusted { format!("from {base}") } else { format!("at {}", sha.short()) };
         let summary = format!("Create {branch} in {} {start}", github.name());
@@ -241,6 +243,7 @@ impl WriteTool for CreateBranch {
             pinned: (!is_trusted).then(|| sha.to_string()),
             branch: Some(branch.to_string()),
             ..Planned::new(summary, request, Started { branch, sha })
+                .changing(files.unwrap_or_default())
         };
         let read = json!({"ref": self.branch, "limit": 1});
         Ok(planned.showing("base", base).verified_by::<ListCommits>(read))

@@ -152,11 +152,14 @@ impl Checked {
         let summary = format!("Commit {what} to {branch} in {}", github.name());
         let read = json!({"ref": branch, "limit": 5});
         let expected = Expected::new(branch.clone(), tip.clone(), changes);
+        let files = changes.iter().map(|change| change.path.to_string()).collect();
         Planned {
             permissions: Some(self.permissions),
             branch: Some(branch.to_string()),
             costly_notes: Some(Box::pin(self.preview(github.clone()))),
-            ..Planned::new(summary, request, expected).verified_by::<ListCommits>(read)
+            ..Planned::new(summary, request, expected)
+                .changing(files)
+                .verified_by::<ListCommits>(read)
         }
     }
 

@@ -122,9 +122,15 @@ where
         let planned = Planned::new(summary, request, ()).creating().looking_up(notes);
         let read = json!({"number": self.number, "comments": true});
         Ok(if ON_PULL_REQUEST {
-            planned.verified_by::<GetPullRequest>(read)
+            planned
+                .on_pull_request(github, self.number)
+                .routine(Routine::Branch)
+                .verified_by::<GetPullRequest>(read)
         } else {
-            planned.verified_by::<GetIssue>(read)
+            planned
+                .on_issue(github, self.number)
+                .routine(Routine::Triage)
+                .verified_by::<GetIssue>(read)
         })
     }
 

@@ -138,6 +138,8 @@ impl WriteTool for MarkReady {
         };
         let summary = format!("Mark {}#{number} as {}", github.name(), stage_in_words(undo));
         Ok(Planned::new(summary, request, Staged::new(&pull, undo))
+            .on_known_pull_request(github, &pull)
+            .routine(Routine::Branch)
             .noting("title", &pull.title)
             .noting("author", &pull.author)
             .verified_by::<GetPullRequest>(json!({"number": number})))

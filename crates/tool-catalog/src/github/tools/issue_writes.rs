@@ -40,8 +40,9 @@ async fn plan_edit<F>(
     let issue = Issue::only(&response)?;
     let (effects, facts) = describe(Effects::on(github, number), &issue);
     let request = issues::route(github, number).send(Method::Patch, fields);
-    Ok(effects
-        .planned(request, facts)
+    let planned = effects.planned(request, facts).on_issue(github, number);
+    let rewrites_text = fields.get("title").or(fields.get("body")).is_some();
+    Ok(if rewrites_text { planned } else { planned.routine(Routine::Triage) }
         .noting("title", &issue.title)
         .noting("author", &issue.author)
         .noting("url", &issue.url)

@@ -104,9 +104,12 @@ impl Labelled {
         let planned = planned.noting("title", title).noting("url", url);
         let read = json!({"number": number});
         if planned.facts.is_pull_request {
-            planned.verified_by::<GetPullRequest>(read)
+            planned
+                .on_pull_request(github, number)
+                .routine(Routine::Branch)
+                .verified_by::<GetPullRequest>(read)
         } else {
-            planned.verified_by::<GetIssue>(read)
+            planned.on_issue(github, number).routine(Routine::Triage).verified_by::<GetIssue>(read)
         }
     }
 

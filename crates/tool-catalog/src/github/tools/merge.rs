@@ -72,20 +72,26 @@ impl MergePullRequest {
         Ok(base)
     }
 
-    /// Commits that others added have passed no path rule yet. Returns the files' preview too.
+    /// Commits that others added have passed no path rule yet. Returns the files' preview and
+    /// paths too.
     async fn check_files(
         &self,
         github: &Github,
         count: usize,
-    ) -> Result<(Permissions, Map<String, Value>), ToolError> {
+    ) -> Result<(Permissions, Map<String, Value>, Vec<String>), ToolError> {
         let pages = github.all_pages(&pulls::route(github, self.number).at("files").get()).await?;
         let files = items::<ChangedFile<'_>>(&pages)?;
         // GitHub ends the list there without a sign.
         if files.len() >= MAX_PAGES * MAX_LIMIT && files.len() < count {
             return Err(too_many_items());
         }
-        let permissions = github.policy().check_paths(files.iter().flat_map(ChangedFile::paths))?;
-        Ok((permissions, fields_of(diffs::preview(&files, diffs::shown(&files)))))
+        let paths = || files.iter().flat_map(ChangedFile::paths);
+        let permissions = github.policy().check_paths(paths())?;
+        Ok((
+            permissions,
+            fields_of(diffs::preview(&files, diffs::shown(&files))),
+            paths().map(Into::into).collect(),
+        ))
     }
 
     /// Where the policy requires none, they only inform the approver, and may be unreadable.
@@ -138,7 +144,7 @@ impl WriteTool for MergePullRequest {
         }
         let base = self.check_branches(github, &pull, &pulls::default_branch(&response)?).await?;
         // Only now: a list of files that was read earlier could be that of an earlier head.
-        let ((permissions, mut preview), checks, verdicts) = try_join!(
+        let ((permissions, mut preview, files), checks, verdicts) = try_join!(
             self.check_files(github, details.changed_files),
             self.check_checks(github),
             reviews::verdicts(github, self.number),
@@ -160,6 +166,8 @@ impl WriteTool for MergePullRequest {
         let planned =
             Planned { preview, notes, ..Planned::new(summary, request, Url(pull.url.to_string())) };
         Ok(Planned { permissions: Some(permissions), ..pull.pin(planned) }
+            .on_known_pull_request(github, &pull)
+            .changing(files)
             // The title becomes the message of the merge commit.
             .showing("title", &pull.title)
             .looking_up(background::of_merge(github.clone(), number, method))

@@ -71,7 +71,7 @@ impl CreatePullRequest {
     fn plan_opening(
         &self,
         github: &Github,
-        branch: BranchName,
+        branch: &BranchName,
         default: &BranchName,
     ) -> Result<Planned<Opened>, ToolError> {
         let base = self.base.as_ref().unwrap_or(github.policy().default_base(default)).clone();
@@ -85,7 +85,9 @@ impl CreatePullRequest {
         let request = github.route().at("pulls").send(Method::Post, &fields);
         let read = json!({"branch": branch, "state": "all"});
         let notes = background::of_opening(github.clone(), branch.clone(), base.clone());
-        Ok(Planned::new(summary, request, Opened { branch, base })
+        Ok(Planned::new(summary, request, Opened { branch: branch.clone(), base })
+            .on_branch(branch.as_str())
+            .routine(Routine::Branch)
             .looking_up(notes)
             .creating()
             .verified_by::<ListPullRequests>(read))
@@ -104,8 +106,8 @@ impl WriteTool for CreatePullRequest {
     async fn plan(&self, github: &Github) -> Result<Planned<Opened>, ToolError> {
         require_text("title", &self.title)?;
         // A branch's name has no colon, so it cannot be a fork's `owner:branch`.
-        let branch = self.branch.parse().map_err(Violation::from)?;
-        self.plan_opening(github, branch, &default_branch(github).await?)
+        let branch: BranchName = self.branch.parse().map_err(Violation::from)?;
+        self.plan_opening(github, &branch, &default_branch(github).await?)
     }
 
     fn reply(&self, github: &Github, _: &Opened, response: &Response) -> Receipt {
@@ -198,7 +200,7 @@ impl WriteTool for UpsertPullRequest {
         let Some((pull, details)) =
             open.min_by_key(|(pull, _)| *pull.base.branch != *wanted.as_str())
         else {
-            return Ok(self.0.plan_opening(github, branch, &default)?.map_facts(Upsert::Opening));
+            return Ok(self.0.plan_opening(github, &branch, &default)?.map_facts(Upsert::Opening));
         };
         // A person's pull request from a person's branch is not the agent's to rewrite.
         if owned.is_none() && !pull.author.eq_ignore_ascii_case(&github.author().await?) {
@@ -298,6 +300,8 @@ impl UpdatePullRequest {
             .title(&pull.title, self.title.as_deref())
             .body(&details.body, self.triage.body(self.body.as_deref()))
             .planned(request, pull.revision(details))
+            .on_known_pull_request(github, pull)
+            .routine(Routine::Branch)
             .noting("title", &pull.title)
             .noting("author", &pull.author)
             .noting("url", &pull.url)

@@ -19,7 +19,7 @@ use crate::github::{
     paging::Cursor,
     prelude::*,
     proof::Revision,
-    wire::{Label, User, author, compact, merged},
+    wire::{Identified, Label, User, author, compact, merged},
 };
 
 pub(super) fn tools() -> Vec<Entry> {
@@ -32,8 +32,8 @@ pub(super) fn tools() -> Vec<Entry> {
 
 #[derive(Deserialize, Serialize)]
 #[serde(bound(deserialize = "'de: 'a"), rename_all(serialize = "camelCase"))]
-pub(super) struct PullRequest<'a> {
-    pub(super) number: NonZeroU64,
+pub(in crate::github) struct PullRequest<'a> {
+    pub(in crate::github) number: NonZeroU64,
     pub(super) title: Str<'a>,
     pub(super) state: Str<'a>,
     #[serde(default)]
@@ -66,11 +66,6 @@ pub(super) struct Side<'a> {
     /// None once a fork is deleted.
     #[serde(skip_serializing)]
     repo: Option<Identified>,
-}
-
-#[derive(Deserialize, PartialEq, Eq)]
-struct Identified {
-    id: u64,
 }
 
 /// What lists leave out, or would spend time on for nothing.
@@ -110,6 +105,11 @@ pub(super) struct Team {
 impl PullRequest<'_> {
     pub(super) fn is_from_fork(&self) -> bool {
         self.head.repo.is_none() || self.head.repo != self.base.repo
+    }
+
+    /// Its branch, if that is in its own repository.
+    pub(in crate::github) fn own_branch(&self) -> Option<String> {
+        (!self.is_from_fork()).then(|| self.head.branch.to_string())
     }
 
     pub(super) fn is_from(&self, branch: &BranchName) -> bool {
@@ -196,7 +196,7 @@ impl Row for PullRequest<'_> {
     }
 }
 
-pub(super) fn route(github: &Github, number: NonZeroU64) -> Route {
+pub(in crate::github) fn route(github: &Github, number: NonZeroU64) -> Route {
     github.route().at("pulls").id(number)
 }
 

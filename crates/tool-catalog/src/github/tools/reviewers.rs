@@ -77,6 +77,8 @@ impl WriteTool for RequestReviewers {
         let pull: PullRequest<'_> = response.json()?;
         let seen = Seen { number: *number, updated_at: pull.updated_at.to_string() };
         Ok(Planned::new(summary, request, seen)
+            .on_known_pull_request(github, &pull)
+            .routine(Routine::Branch)
             .noting("title", &pull.title)
             .verified_by::<GetPullRequest>(json!({"number": number})))
     }

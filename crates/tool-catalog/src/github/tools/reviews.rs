@@ -227,7 +227,10 @@ impl WriteTool for CreateReview {
             format!("{} {}#{number} at {}", event.words().0, github.name(), head_sha.short());
         let planned =
             pull.pin(Planned::new(summary, request, ())).noting("title", &pull.title).creating();
-        Ok(planned.looking_up(check).verified_by::<ListReviews>(json!({"number": number})))
+        Ok(planned
+            .looking_up(check)
+            .on_known_pull_request(github, &pull)
+            .verified_by::<ListReviews>(json!({"number": number})))
     }
 
     fn reply(&self, github: &Github, (): &(), response: &Response) -> Receipt {
@@ -284,7 +287,11 @@ impl WriteTool for CommentOnLine {
             format!("Comment on a line of {}#{number} at {}", github.name(), head_sha.short());
         let planned =
             pull.pin(Planned::new(summary, request, ())).noting("title", &pull.title).creating();
-        Ok(planned.looking_up(check).verified_by::<GetReviewThreads>(json!({"number": number})))
+        Ok(planned
+            .looking_up(check)
+            .on_known_pull_request(github, &pull)
+            .routine(Routine::Branch)
+            .verified_by::<GetReviewThreads>(json!({"number": number})))
     }
 
     fn reply(&self, github: &Github, (): &(), response: &Response) -> Receipt {

@@ -95,6 +95,8 @@ impl Located {
         let (number, [first]) = (self.pull_request.number, &self.comments.nodes);
         let summary = format!("{verb} a review thread on {}#{number}", github.name());
         Planned::new(summary, request, self.pull_request)
+            .on_pull_request(github, number)
+            .routine(Routine::Branch)
             .noting("path", self.path)
             .noting("line", self.line)
             .noting("comment", &first.body[..first.body.floor_char_boundary(MAX_PREVIEW_BYTES)])

@@ -9,7 +9,7 @@ use novo_git_boundary::{
 use novo_grants::{Permission::Contents, Permissions, Permit, Repository};
 use novo_journal::{Action, Claim, Evidence, Outcome, ToolUse};
 use novo_tools::{
-    Call, Dispatch, Effect, Finding, Plan, ReadyDispatch, Repeat, Reply, ToolError, Write,
+    Call, Dispatch, Effect, Finding, Plan, ReadyDispatch, Repeat, Reply, Subject, ToolError, Write,
     WriteSteps, deserialize,
 };
 use novo_workspace_git::LocalPush;
@@ -170,6 +170,7 @@ impl WriteSteps for PushSteps {
         let replaced = report.update.old.as_ref().filter(|_| report.is_rewrite);
         let preview = replaced.map(|old| ("replaces".to_owned(), json!(old))).into_iter().collect();
         let taking = handover.as_ref().map(|handover| handover.summary(&github) + ". ");
+        let files = report.outgoing.files.iter().map(|file| file.path.clone()).collect();
         Ok(Plan {
             summary: taking.unwrap_or_default() + &summary(&github, report, tool.force),
             takeover: handover.as_ref().map(Handover::takeover),
@@ -177,6 +178,11 @@ impl WriteSteps for PushSteps {
             request: None,
             pinned: Some(report.update.new.to_string()),
             branch: Some(tool.branch),
+            subject: Subject {
+                files,
+                also_counts_as: handover.is_some().then(|| TakeBranch::NAME.into()),
+                ..Subject::default()
+            },
             evidence: Evidence { verify, facts: json!(facts), creates: false },
             dispatch: Box::new(PushDispatch { github, facts, permit, checked }),
         })

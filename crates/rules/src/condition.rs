@@ -1,0 +1,195 @@
+//! Parsing and evaluating a rule's `when`. Nothing else here knows the `cel` crate's values.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
+
+use cel::{
+    Context, Deadline, Env, ExecutionError, IdedExpr, RuntimeOptions, Value, extractors::This,
+};
+use regex::{Regex, RegexBuilder};
+use serde_json::json;
+
+use crate::{
+    Call,
+    language::{self, MATCHES, Variable},
+};
+
+const MAX_CONDITION_BYTES: usize = 2000;
+/// Parsing and evaluating take stack in proportion.
+const MAX_DEPTH: u16 = 16;
+const MAX_PATTERNS: usize = 8;
+const MAX_COMPILED_PATTERN_BYTES: usize = 256 << 10;
+/// For one condition, its nested loops included.
+const MAX_ITERATIONS: u64 = 100_000;
+/// For all the rules of one call. A step can search a long text, so steps alone bound too little.
+const MAX_TIME: Duration = Duration::from_secs(1);
+
+static LANGUAGE: LazyLock<Arc<Env>> = LazyLock::new(|| {
+    let mut language = Env::stdlib();
+    language.add_extension(cel::extensions::strings).expect("the standard library has room for it");
+    language.set_options(RuntimeOptions::default().with_max_iterations(MAX_ITERATIONS));
+    language.into()
+});
+
+pub(crate) struct Condition {
+    expression: IdedExpr,
+    variables: BTreeSet<Variable>,
+    /// Compiled once. The `cel` crate's own `matches` would compile its pattern at each use.
+    patterns: Arc<HashMap<String, Regex>>,
+}
+
+pub(crate) enum Unanswered {
+    /// It needs a variable that the call does not have.
+    Lacks(Variable),
+    /// Its operands can never fit.
+    Mistyped(String),
+    Failed(String),
+}
+
+/// The time that one call's conditions have between them.
+pub(crate) struct Allowance(Deadline);
+
+impl Allowance {
+    pub(crate) fn start() -> Self {
+        Self(Deadline::after(MAX_TIME))
+    }
+}
+
+impl Condition {
+    /// The error says what is wrong with `source`.
+    pub(crate) fn compile(source: &str) -> Result<Self, String> {
+        if source.len() > MAX_CONDITION_BYTES {
+            return Err(format!("use at most {MAX_CONDITION_BYTES} bytes"));
+        }
+        let expression = parse(source)?;
+        let uses = language::check(&expression)?;
+        if uses.patterns.len() > MAX_PATTERNS {
+            return Err(format!("use at most {MAX_PATTERNS} patterns"));
+        }
+        let patterns = uses.patterns.into_iter().map(|pattern| {
+            let regex = RegexBuilder::new(&pattern).size_limit(MAX_COMPILED_PATTERN_BYTES).build();
+            regex.map(|regex| (pattern, regex)).map_err(|fault| fault.to_string())
+        });
+        let patterns = Arc::new(patterns.collect::<Result<HashMap<_, _>, _>>()?);
+        let condition = Self { expression, variables: uses.variables, patterns };
+        condition.check_types()?;
+        Ok(condition)
+    }
+
+    /// The `cel` crate has no type checker, so the condition is tried on two made-up calls.
+    fn check_types(&self) -> Result<(), String> {
+        let (input, files) = (json!({}), [String::new()]);
+        for owned in [false, true] {
+            let call = Call {
+                input: Some(&input),
+                files: Some(&files),
+                owned: Some(owned),
+                ..Call::new("", "")
+            };
+            if let Err(Unanswered::Mistyped(fault)) = self.holds(&call, "", &Allowance::start()) {
+                return Err(fault);
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn reads(&self, variable: Variable) -> bool {
+        self.variables.contains(&variable)
+    }
+
+    pub(crate) fn holds(
+        &self,
+        call: &Call<'_>,
+        repository: &str,
+        Allowance(deadline): &Allowance,
+    ) -> Result<bool, Unanswered> {
+        let mut context = Context::with_env(LANGUAGE.clone());
+        context.set_interrupt(deadline);
+        for &variable in &self.variables {
+            let value = value_of(variable, call, repository).ok_or(Unanswered::Lacks(variable))?;
+            context.add_variable_from_value(<&str>::from(variable), value);
+        }
+        let patterns = self.patterns.clone();
+        let matches = move |This(text): This<Arc<String>>, pattern: Arc<String>| {
+            patterns.get(pattern.as_str()).is_some_and(|pattern| pattern.is_match(&text))
+        };
+        context.add_function(MATCHES, matches).expect("`cel` is built without its own");
+        if cel::Interrupt::is_interrupted(deadline) {
+            return Err(unanswered(&ExecutionError::Interrupted));
+        }
+        match catch_unwind(AssertUnwindSafe(|| context.resolve(&self.expression))) {
+            Ok(Ok(Value::Bool(holds))) => Ok(holds),
+            Ok(Ok(_)) => Err(Unanswered::Mistyped("it must come out as true or false".into())),
+            Ok(Err(error)) => Err(unanswered(&error)),
+            Err(_) => Err(Unanswered::Failed("the evaluator failed".into())),
+        }
+    }
+}
+
+fn parse(source: &str) -> Result<IdedExpr, String> {
+    let parser = LANGUAGE.parser().enable_optional_syntax(false).max_recursion_depth(MAX_DEPTH);
+    let parsed = catch_unwind(AssertUnwindSafe(|| parser.parse(source))).ok();
+    let first_error = match parsed {
+        Some(Ok(expression)) => return Ok(expression),
+        Some(Err(faults)) => faults.errors.into_iter().next(),
+        None => None,
+    };
+    Err(first_error.map_or_else(
+        || "this is not CEL".to_owned(),
+        |error| format!("at line {}, column {}: {}", error.pos.0, error.pos.1, error.msg),
+    ))
+}
+
+/// Most of the library's messages quote values, which can be long and are the agent's own text.
+fn unanswered(error: &ExecutionError) -> Unanswered {
+    match error {
+        ExecutionError::NoSuchOverload(_) | ExecutionError::UnexpectedType { .. } => {
+            Unanswered::Mistyped(error.to_string())
+        }
+        ExecutionError::UnsupportedBinaryOperator(..) | ExecutionError::ValuesNotComparable(..) => {
+            Unanswered::Mistyped("an operator is given values that it does not take".into())
+        }
+        ExecutionError::NoSuchKey(_) => {
+            Unanswered::Failed("it reads a field that is missing, without `has(…)`".into())
+        }
+        ExecutionError::Interrupted | ExecutionError::IterationBudgetExceeded { .. } => {
+            Unanswered::Failed("it takes too many steps".into())
+        }
+        _ => Unanswered::Failed("a value is not one that its operation takes".into()),
+    }
+}
+
+fn value_of(variable: Variable, call: &Call<'_>, repository: &str) -> Option<Value> {
+    Some(match variable {
+        Variable::Tool => call.tool.into(),
+        Variable::Effect => call.effect.into(),
+        Variable::Input => from_json(call.input?),
+        Variable::Repository => repository.into(),
+        Variable::Files => call.files?.to_vec().into(),
+        Variable::Owned => Value::Bool(call.owned?),
+        Variable::Person => call.person.into(),
+    })
+}
+
+/// Whole numbers become `int`, the type that a condition's own digits have.
+fn from_json(value: &serde_json::Value) -> Value {
+    use serde_json::Value as Json;
+    match value {
+        Json::Null => Value::Null,
+        Json::Bool(value) => Value::Bool(*value),
+        Json::Number(number) => match number.as_i64() {
+            Some(whole) => Value::Int(whole),
+            None => number.as_f64().map_or(Value::Null, Value::Float),
+        },
+        Json::String(text) => text.as_str().into(),
+        Json::Array(items) => Value::List(Arc::new(items.iter().map(from_json).collect())),
+        Json::Object(fields) => {
+            let fields = fields.iter().map(|(name, field)| (name.clone(), from_json(field)));
+            fields.collect::<HashMap<_, _>>().into()
+        }
+    }
+}

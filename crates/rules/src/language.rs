@@ -1,0 +1,159 @@
+//! The part of CEL that a condition may use. None of it makes a value grow, so an evaluation needs
+//! little more memory than the call itself.
+
+use std::collections::BTreeSet;
+
+use cel::{
+    IdedExpr,
+    common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue, operators},
+};
+use strum::VariantNames;
+
+pub(crate) const MATCHES: &str = "matches";
+const FUNCTIONS: [&str; 11] = [
+    "contains",
+    "double",
+    "endsWith",
+    "int",
+    "lowerAscii",
+    MATCHES,
+    "size",
+    "startsWith",
+    "string",
+    "trim",
+    "upperAscii",
+];
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Variable {
+    Tool,
+    Effect,
+    Input,
+    Repository,
+    Files,
+    Owned,
+    Person,
+}
+
+/// What an expression refers to.
+#[derive(Default)]
+pub(crate) struct Uses {
+    pub(crate) variables: BTreeSet<Variable>,
+    pub(crate) patterns: BTreeSet<String>,
+}
+
+/// The error says which part is not allowed.
+pub(crate) fn check(expression: &IdedExpr) -> Result<Uses, String> {
+    let mut uses = Uses::default();
+    uses.visit(expression, &[])?;
+    Ok(uses)
+}
+
+impl Uses {
+    fn visit<'e>(
+        &mut self,
+        expression: &'e IdedExpr,
+        loops: &[&'e ComprehensionExpr],
+    ) -> Result<(), String> {
+        match &expression.expr {
+            Expr::Literal(_) => Ok(()),
+            Expr::Ident(name) => self.visit_name(name, loops),
+            Expr::Select(select) => self.visit(&select.operand, loops),
+            Expr::Call(call) => self.visit_call(call, loops),
+            Expr::Comprehension(each) => {
+                self.visit(&each.iter_range, loops)?;
+                let inner = [loops, &[&**each]].concat();
+                let parts = [&each.accu_init, &each.loop_cond, &each.loop_step, &each.result];
+                parts.into_iter().try_for_each(|part| self.visit(part, &inner))
+            }
+            // This is how `filter` keeps an item.
+            Expr::List(list)
+                if matches!((&list.elements[..], loops.last()),
+                    ([only], Some(each)) if is_name(only, &each.iter_var)) =>
+            {
+                Ok(())
+            }
+            Expr::List(_) | Expr::Map(_) if is_constant(expression) => Ok(()),
+            Expr::List(_) | Expr::Map(_) | Expr::Struct(_) | Expr::Unspecified => {
+                Err("a list or a map may hold only constants. Use `exists`, `all` or `filter`"
+                    .into())
+            }
+        }
+    }
+
+    fn visit_name(&mut self, name: &str, loops: &[&ComprehensionExpr]) -> Result<(), String> {
+        if !loops.iter().any(|each| each.iter_var == name || each.accu_var == name) {
+            let unknown = |_| format!("`{name}` is unknown. Use {}", Variable::VARIANTS.join(", "));
+            self.variables.insert(name.parse().map_err(unknown)?);
+        }
+        Ok(())
+    }
+
+    fn visit_call<'e>(
+        &mut self,
+        call: &'e CallExpr,
+        loops: &[&'e ComprehensionExpr],
+    ) -> Result<(), String> {
+        let name = call.func_name.as_str();
+        if name == MATCHES {
+            let Some(Expr::Literal(LiteralValue::String(pattern))) =
+                call.args.last().map(|pattern| &pattern.expr)
+            else {
+                return Err("give `matches` its pattern in quotes".into());
+            };
+            self.patterns.insert(pattern.inner().to_owned());
+        } else if name == operators::ADD {
+            let accumulates = |side| loops.last().is_some_and(|each| is_name(side, &each.accu_var));
+            if !call.args.iter().any(|side| is_number(side) || accumulates(side)) {
+                return Err("`+` adds only numbers here. Write `int(…)` around one side".into());
+            }
+        } else if !is_operator(name) && !FUNCTIONS.contains(&name) {
+            return Err(format!("there is no function `{name}`. Use {}", FUNCTIONS.join(", ")));
+        }
+        let mut operands = call.target.as_deref().into_iter().chain(&call.args);
+        operands.try_for_each(|operand| self.visit(operand, loops))
+    }
+}
+
+/// The parser gives each operator a name that no function can have, such as `_==_` or `@in`.
+fn is_operator(name: &str) -> bool {
+    !name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.'))
+}
+
+fn is_name(expression: &IdedExpr, wanted: &str) -> bool {
+    matches!(&expression.expr, Expr::Ident(name) if name == wanted)
+}
+
+fn is_number(expression: &IdedExpr) -> bool {
+    match &expression.expr {
+        Expr::Literal(value) => {
+            matches!(value, LiteralValue::Int(_) | LiteralValue::UInt(_) | LiteralValue::Double(_))
+        }
+        Expr::Call(call) => matches!(call.func_name.as_str(), "size" | "int" | "double"),
+        _ => false,
+    }
+}
+
+fn is_constant(expression: &IdedExpr) -> bool {
+    match &expression.expr {
+        Expr::Literal(_) => true,
+        Expr::List(list) => list.elements.iter().all(is_constant),
+        Expr::Map(map) => map.entries.iter().all(|entry| {
+            matches!(&entry.expr,
+                EntryExpr::MapEntry(entry) if is_constant(&entry.key) && is_constant(&entry.value))
+        }),
+        _ => false,
+    }
+}

@@ -1,0 +1,11 @@
+#![doc = include_str!("../README.md")]
+
+mod condition;
+mod language;
+mod presets;
+mod rule;
+mod rulebook;
+
+pub use presets::{Preset, presets};
+pub use rule::{Rule, Then};
+pub use rulebook::{Call, Judgement, Rulebook};
