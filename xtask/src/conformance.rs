@@ -39,7 +39,7 @@ pub(crate) fn mcp() -> anyhow::Result<()> {
 
 /// The folder `programs` comes first on the `PATH`.
 fn judge(programs: Option<&Path>, part: &str, options: &[&str]) -> anyhow::Result<()> {
-    packages::ensure(packages::FOR_DEMO)?;
+    packages::ensure(packages::FOR_GATEWAY)?;
     let usual = std::env::var_os("PATH").unwrap_or_default();
     let first = programs.map(Path::to_owned);
     let path = std::env::join_paths(first.into_iter().chain(std::env::split_paths(&usual)))?;

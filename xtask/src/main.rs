@@ -37,7 +37,7 @@ fn main() -> anyhow::Result<()> {
         ["conformance", "api", options @ ..] => conformance::api(options),
         ["conformance", "mcp"] => conformance::mcp(),
         ["clients", runs @ ..] => {
-            packages::ensure(packages::FOR_DEMO)?;
+            packages::ensure(packages::FOR_GATEWAY)?;
             packages::ensure(packages::FOR_TESTS)?;
             packages::ensure_gh()?;
             packages::ensure_npm("xtask/clients")?;
@@ -50,18 +50,19 @@ fn main() -> anyhow::Result<()> {
             shell::run(tests.env("UPDATE_GENERATED", "1"))
         }
         ["demo", options @ ..] => {
+            packages::ensure(packages::FOR_GATEWAY)?;
             packages::ensure(packages::FOR_DEMO)?;
             shell::run_program("demo", options)
         }
         ["chaos", options @ ..] => {
-            packages::ensure(packages::FOR_DEMO)?;
+            packages::ensure(packages::FOR_GATEWAY)?;
             packages::ensure(packages::FOR_TESTS)?;
             shell::run_program("chaos", options)
         }
         ["fuzz", options @ ..] => fuzz::run_targets(options),
         ["bench", part @ ..] => bench(part),
         ["gitea"] => {
-            packages::ensure(packages::FOR_DEMO)?;
+            packages::ensure(packages::FOR_GATEWAY)?;
             let gitea = packages::ensure_conda("gitea=1.25.5", "gitea")?;
             shell::run(shell::build_program("gitea")?.arg(gitea))
         }
@@ -70,7 +71,7 @@ fn main() -> anyhow::Result<()> {
 }
 
 fn bench(part: &[&str]) -> anyhow::Result<()> {
-    packages::ensure(packages::FOR_DEMO)?;
+    packages::ensure(packages::FOR_GATEWAY)?;
     packages::ensure(packages::FOR_TESTS)?;
     for folder in ["tests/system", "xtask/bench/peers", "sdk"] {
         packages::ensure_npm(folder)?;

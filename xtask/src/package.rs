@@ -24,7 +24,7 @@ const BUILD_SETTINGS: [&str; 4] =
 struct Scratch(PathBuf);
 
 pub(crate) fn prove() -> anyhow::Result<()> {
-    packages::ensure(packages::FOR_DEMO)?;
+    packages::ensure(packages::FOR_GATEWAY)?;
     packages::ensure(packages::FOR_TESTS)?;
     packages::ensure_npm("sdk")?;
     let scratch =

@@ -16,12 +16,14 @@ const fn package(debian: &'static str, program: &'static str) -> Package {
     Package { debian, program }
 }
 
-pub(crate) const FOR_DEMO: &[Package] = &[
+pub(crate) const FOR_GATEWAY: &[Package] = &[
     package("build-essential", "cc"),
     package("git", "git"),
     package("openssl", "openssl"),
     package("bubblewrap", "bwrap"),
 ];
+
+pub(crate) const FOR_DEMO: &[Package] = &[package("gh", "gh"), package("nodejs", "node")];
 
 pub(crate) const FOR_TESTS: &[Package] =
     &[package("postgresql", "initdb"), package("npm", "npm"), package("chromium", "chromium")];

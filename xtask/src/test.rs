@@ -6,7 +6,7 @@ use crate::{
 };
 
 pub(crate) fn run_all() -> anyhow::Result<()> {
-    packages::ensure(packages::FOR_DEMO)?;
+    packages::ensure(packages::FOR_GATEWAY)?;
     packages::ensure(packages::FOR_TESTS)?;
     packages::ensure_gh()?;
     packages::ensure_conda("git-lfs", "git-lfs")?;

@@ -41,6 +41,13 @@ impl Laptop {
 
     /// For a gateway on any loopback port, such as a scripted one.
     pub fn reaching(agent: &Client) -> Self {
+        let laptop = Self::with_installed_gh(agent);
+        symlink(tool(NEW_GH), laptop.bin().join("gh")).expect("a link is made");
+        laptop
+    }
+
+    /// With the `gh` that is on the `PATH`, for the demo.
+    pub fn with_installed_gh(agent: &Client) -> Self {
         let folder = tempfile::tempdir().expect("a temporary folder");
         let [home, bin, temporary] = ["home", "bin", "tmp"].map(|name| folder.path().join(name));
         for each in [&home, &bin, &temporary] {
@@ -48,7 +55,6 @@ impl Laptop {
         }
         fs::write(home.join(".gitconfig"), GITCONFIG).expect("a file is written");
         symlink(Settings::binary(), bin.join("novo")).expect("a link is made");
-        symlink(tool(NEW_GH), bin.join("gh")).expect("a link is made");
 
         let port = agent.url.strip_prefix("http://127.0.0.1:").expect("the gateway is on loopback");
         let listener = UnixListener::bind(folder.path().join("gateway.sock")).expect("a socket");

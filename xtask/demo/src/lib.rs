@@ -1,17 +1,18 @@
 //! The main job, narrated. Every line reports what the real binary and the simulator just did.
 
-mod fix;
+mod own_clone;
+mod workspace;
 
 use github_sim::Fault;
 use serde_json::{Value, json};
-use system_tests::{Run, Setup, World, text};
+use system_tests::{Client, Laptop, Run, Setup, World, text};
 
 const COMMENTS: &str = "/repos/acme/app/issues/*/comments";
 
-/// Tells the story, and panics if it does not go as told.
-pub async fn narrate() -> (World, Run) {
+/// Tells the story, and panics if it does not go as told. `laptop_of` chooses the `gh` that runs.
+pub async fn narrate(laptop_of: fn(&Client) -> Laptop) -> (World, Run) {
     let world = Setup::default().with("NOVO_LOG_LEVEL", "info").start().await;
-    fix::seed(&world);
+    workspace::seed(&world);
     world.app.open_issue(
         "reporter",
         "greet.sh says Helo",
@@ -28,7 +29,9 @@ pub async fn narrate() -> (World, Run) {
         connection["name"], connection["status"], connection["access"]["repositories"]
     );
 
-    step("Create an agent for acme/app alone. It gets a run token, and no GitHub credential");
+    own_clone::narrate(&world, laptop_of).await;
+
+    step("A hosted agent has no clone of its own. It gets a run token, tools and a sandbox");
     let run = world.run(json!({})).await;
     println!("{} has {} tools", run.id, run.tools().await.len());
 
@@ -40,7 +43,7 @@ pub async fn narrate() -> (World, Run) {
     show_refusal(&run, "github_list_issues", other, "repository_not_granted").await;
 
     comment_once(&world, &run).await;
-    fix::narrate(&world, &run).await;
+    workspace::narrate(&world, &run).await;
     (world, run)
 }
 

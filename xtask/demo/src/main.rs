@@ -7,7 +7,7 @@ async fn main() -> Result<(), String> {
         Some("--keep") => true,
         Some(other) => return Err(format!("the only option is --keep, not {other}")),
     };
-    let (world, run) = demo::narrate().await;
+    let (world, run) = demo::narrate(system_tests::Laptop::with_installed_gh).await;
     if keep {
         demo::print_access(&world, &run).await;
         tokio::signal::ctrl_c().await.map_err(|error| error.to_string())?;
