@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::{
     Adapters, Failure, HttpReply, HttpRequest, MAX_REPLY_BYTES, Signing, adapters::Freshness,
-    resource::Loaded,
+    parse_reply, resource::Loaded,
 };
 
 const SIGNATURE: HeaderName = HeaderName::from_static(CALLBACK_SIGNATURE_HEADER);
@@ -80,7 +80,7 @@ impl HttpReply {
     }
 
     pub(crate) fn json<T: DeserializeOwned>(&self, shape: &str) -> Result<T, Failure> {
-        serde_json::from_slice(self.success()?).map_err(|_| malformed(shape))
+        parse_reply(self.success()?).map_err(|_| malformed(shape))
     }
 }
 

@@ -16,6 +16,7 @@ use crate::{
     adapters::Freshness,
     callback::{Callback, malformed},
     nesting::is_shallow,
+    parse_reply,
     tools::MAX_ERROR_BYTES,
 };
 
@@ -84,7 +85,7 @@ impl Remote {
         let callback = Callback { body, segment: Some(tool), timeout, ..Callback::default() };
         let reply = self.adapters.post(&environment, callback).await.map_err(failed)?;
 
-        let mut answer: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+        let mut answer: Value = parse_reply(&reply.body).unwrap_or_default();
         if let Some(message) = answer["error"]["message"].as_str() {
             let mut text = Text::new(MAX_ERROR_BYTES, &context.ambient);
             text.line("The environment reported an error.").fence("the environment").prose(message);

@@ -39,5 +39,5 @@ pub use store::{AdapterStore, Change, Deleted, DocumentChange, Record, Saved, Us
 pub use tools::{AdapterTools, Skipped, TestError, TestReport};
 pub use transport::{
     Failure, HttpReply, HttpRequest, HttpSender, MAX_REPLY_BYTES, RemoteResult, RemoteTool,
-    ToolServerClient, ToolServerSession,
+    ToolServerClient, ToolServerSession, parse_reply,
 };

@@ -3,6 +3,8 @@
 use novo_primitives::nests_within;
 use serde_json::Value;
 
+use crate::parse_reply;
+
 const PARSER_LEVELS: usize = 127;
 const MAX_OUTPUT_LEVELS: usize = 100;
 
@@ -15,5 +17,5 @@ pub(crate) fn is_shallow(value: &Value) -> bool {
 /// miss what a repeated key hides.
 pub(crate) fn survives_wrapping(json: &str) -> bool {
     let [open, close] = ["[", "]"].map(|mark| mark.repeat(PARSER_LEVELS - MAX_OUTPUT_LEVELS));
-    serde_json::from_str::<Value>(&[&open, json, &close].concat()).is_ok()
+    parse_reply::<Value>([&open, json, &close].concat().as_bytes()).is_ok()
 }

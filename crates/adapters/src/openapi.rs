@@ -10,6 +10,7 @@ mod style;
 use std::collections::HashMap;
 
 use http::Method;
+use novo_primitives::parse_json;
 use serde_json::Value;
 use url::Url;
 
@@ -25,6 +26,7 @@ use crate::{
 /// The largest description that is accepted.
 pub(crate) const MAX_DOCUMENT_BYTES: usize = 32 * 1024 * 1024;
 pub(crate) const MAX_OPERATIONS: usize = 10_000;
+const MAX_DOCUMENT_VALUES: usize = 2_000_000;
 /// Enough for any description within [`MAX_DOCUMENT_BYTES`] that is not built to multiply.
 const MAX_YAML_EVENTS: usize = 4_000_000;
 
@@ -107,13 +109,14 @@ fn parse(text: &str) -> Result<Value, ImportError> {
     let text = text.trim_start_matches('\u{feff}');
     let syntax = |format, cause: String| ImportError::Syntax { format, cause };
     if text.trim_start().starts_with('{') {
-        return serde_json::from_str(text).map_err(|error| syntax("JSON", error.to_string()));
+        return parse_json(text.as_bytes(), MAX_DOCUMENT_VALUES)
+            .map_err(|error| syntax("JSON", error.to_string()));
     }
     // Without strict booleans, a parameter named `on` or a country `no` would turn into one.
     let options = serde_saphyr::options! {
         strict_booleans: true,
         with_snippet: false,
-        budget: serde_saphyr::budget! { max_events: MAX_YAML_EVENTS, max_nodes: MAX_YAML_EVENTS },
+        budget: serde_saphyr::budget! { max_events: MAX_YAML_EVENTS, max_nodes: MAX_DOCUMENT_VALUES },
     };
     serde_saphyr::from_str_with_options(text, options)
         .map_err(|error| syntax("YAML", error.to_string()))

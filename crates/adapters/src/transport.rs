@@ -5,8 +5,9 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, Method, StatusCode};
+use novo_primitives::parse_json;
 use novo_tools::ToolError;
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 use url::Url;
 
@@ -14,6 +15,12 @@ use crate::{AdapterError, ProtocolVersion};
 
 /// The most that is read of any reply but an API's description.
 pub const MAX_REPLY_BYTES: usize = 8 * 1024 * 1024;
+const MAX_REPLY_VALUES: usize = 1_000_000;
+
+/// Parses what a customer's server sent, within the bound on its values.
+pub fn parse_reply<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
+    parse_json(json, MAX_REPLY_VALUES)
+}
 
 /// Headers that frame or route a request. Only the gateway sets them.
 const MANAGED_HEADERS: [&str; 13] = [

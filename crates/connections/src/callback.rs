@@ -31,7 +31,7 @@ pub struct Callback {
 }
 
 /// Where a callback or a confirmation leaves the person.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum Landing {
     Connected {
         organization_name: String,
@@ -56,7 +56,7 @@ pub enum Landing {
 /// What a person is asked to confirm. After plain OAuth they always are: GitHub shows no consent
 /// page to someone who has authorized the App before, so their click on a link proves no intent.
 /// After an install they are if there are several organizations, since GitHub's page names none.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Offer {
     pub organization_name: String,
     pub connection: ConnectionId,

@@ -1,11 +1,11 @@
 //! Steps that spend a single-use value, and so must not lose what they get for it.
 
-use std::{panic::resume_unwind, sync::Arc, time::Duration};
+use std::{panic::resume_unwind, time::Duration};
 
+use futures_util::future::{BoxFuture, FutureExt, Shared};
 use moka::sync::Cache;
 use novo_primitives::StoreError;
 use novo_signing::Digest;
-use parking_lot::Mutex;
 use tokio::{
     task::{JoinError, JoinHandle},
     time::sleep,
@@ -19,29 +19,14 @@ const SAVE_PAUSE: Duration = Duration::from_secs(1);
 const UNSEEN_LIFETIME: Duration = Duration::from_mins(5);
 const MAX_UNSEEN: u64 = 256;
 
-type Step = JoinHandle<Result<Landing, CallbackError>>;
+type Step = Shared<BoxFuture<'static, Result<Landing, CallbackError>>>;
 
-/// The steps whose browser left, by the digest of what it had presented.
-pub(crate) struct UnseenLandings(Cache<Digest, Arc<Mutex<Option<Step>>>>);
+/// The steps whose outcome no browser has had yet, by the digest of what it had presented.
+pub(crate) struct UnseenLandings(Cache<Digest, Step>);
 
 impl UnseenLandings {
     pub(crate) fn new() -> Self {
         Self(Cache::builder().max_capacity(MAX_UNSEEN).time_to_live(UNSEEN_LIFETIME).build())
-    }
-}
-
-/// A browser that waits for a step. If it is dropped first, the step is kept for its return.
-struct Waiting<'a> {
-    unseen: &'a UnseenLandings,
-    presented: Digest,
-    step: Option<Step>,
-}
-
-impl Drop for Waiting<'_> {
-    fn drop(&mut self) {
-        if self.step.is_some() {
-            self.unseen.0.insert(self.presented, Arc::new(Mutex::new(self.step.take())));
-        }
     }
 }
 
@@ -65,27 +50,26 @@ impl Connections {
         &self,
         step: impl Future<Output = T> + Send + 'static,
     ) -> T {
-        outcome_of(&mut self.spending.spawn(step)).await
+        outcome_of(self.spending.spawn(step)).await
     }
 
-    /// Runs a browser's `step` to its end. If the browser leaves, as on a reload or a second
-    /// click, the next request that presents the same values gets the outcome, once.
+    /// Runs a browser's `step` to its end. After a reload or a second click, a request that
+    /// presents the same values gets the same outcome, until one request has been given it.
     pub(crate) async fn land_once(
         &self,
         presented: Digest,
         step: impl Future<Output = Result<Landing, CallbackError>> + Send + 'static,
     ) -> Result<Landing, CallbackError> {
-        let unseen = &self.unseen_landings;
-        let earlier = unseen.0.remove(&presented).and_then(|kept| kept.lock().take());
-        let mut waiting = Waiting { unseen, presented, step: earlier };
-        let step = waiting.step.get_or_insert_with(|| self.spending.spawn(step));
-        let outcome = outcome_of(step).await;
-        waiting.step = None;
+        let unseen = &self.unseen_landings.0;
+        let start = || outcome_of(self.spending.spawn(step)).boxed().shared();
+        let step = unseen.get_with(presented, start);
+        let outcome = step.await;
+        unseen.invalidate(&presented);
         outcome
     }
 }
 
-async fn outcome_of<T>(task: &mut JoinHandle<T>) -> T {
+async fn outcome_of<T>(task: JoinHandle<T>) -> T {
     match task.await.map_err(JoinError::try_into_panic) {
         Ok(outcome) => outcome,
         Err(Ok(panic)) => resume_unwind(panic),

@@ -1,7 +1,5 @@
 //! Reads a request's body, within its limits and its caller's share of the node's memory.
 
-mod json;
-
 use std::time::Duration;
 
 use axum::{
@@ -9,6 +7,7 @@ use axum::{
     http::StatusCode,
 };
 use http_body_util::BodyExt;
+use novo_primitives::{JsonRefusal, MAX_JSON_VALUES, count_json_values};
 use novo_runtime::{BodyRoom, Gateway, NoRoom, Principal};
 use tokio::time::{Instant, timeout_at};
 
@@ -68,7 +67,13 @@ pub async fn read_json(
     body: Body,
 ) -> Result<Received, ApiError> {
     let mut received = read(gateway, caller, body).await?;
-    let values = json::count_values(&received.bytes)?;
+    let values =
+        count_json_values(&received.bytes, MAX_JSON_VALUES).map_err(|refusal| match refusal {
+            JsonRefusal::TooManyValues(most) => ApiError::body_too_large(format!(
+                "a body may have {most} JSON values at most. Send fewer in each request"
+            )),
+            JsonRefusal::ReservedKey => ApiError::invalid_request(refusal.to_string()),
+        })?;
     received.room.take_values(gateway, caller, values).await?;
     Ok(received)
 }

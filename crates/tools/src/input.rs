@@ -3,6 +3,7 @@
 mod schema;
 
 use crate::ToolError;
+use novo_primitives::{MAX_JSON_VALUES, count_json_values};
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
@@ -28,7 +29,7 @@ const FAMILIAR_NAMES: &[(&str, &str)] = &[
 impl InputSchema {
     /// Brings `input` into its normal form, or names the argument that is wrong.
     pub fn normalize(&self, input: &mut Map<String, Value>) -> Result<(), ToolError> {
-        normalize_object(self.as_map(), input, "")
+        normalize_object(self.as_map(), input, "", &mut Unparsed(MAX_JSON_VALUES))
     }
 
     pub fn read<T: DeserializeOwned>(&self, mut input: Map<String, Value>) -> Result<T, ToolError> {
@@ -44,10 +45,25 @@ pub fn deserialize<'de, T: Deserialize<'de>>(
         .map_err(|error| ToolError::invalid_input(&error.path().to_string(), error.inner()))
 }
 
+/// How many more values may come out of strings. The count of a request's values has not seen them.
+struct Unparsed(usize);
+
+impl Unparsed {
+    fn take(&mut self, json: &str, field: &str) -> Result<(), ToolError> {
+        let values = count_json_values(json.as_bytes(), self.0).ok();
+        let left = values.and_then(|values| self.0.checked_sub(values));
+        self.0 = left.ok_or_else(|| {
+            ToolError::invalid_input(field, "this text holds too much JSON. Send fewer values")
+        })?;
+        Ok(())
+    }
+}
+
 fn normalize_object(
     schema: &Map<String, Value>,
     object: &mut Map<String, Value>,
     parent: &str,
+    unparsed: &mut Unparsed,
 ) -> Result<(), ToolError> {
     let Some(properties) = schema.get("properties").and_then(Value::as_object) else {
         return Ok(());
@@ -61,7 +77,7 @@ fn normalize_object(
     for (name, value) in object.iter_mut() {
         let field = format!("{parent}{}", crate::visible(name, MAX_QUOTED_NAME_BYTES));
         let property = properties.get(name).ok_or_else(|| unknown(&field, name, properties))?;
-        normalize_value(property, value, &field)?;
+        normalize_value(property, value, &field, unparsed)?;
     }
     match required.iter().filter_map(Value::as_str).find(|&name| !object.contains_key(name)) {
         Some(name) => Err(ToolError::invalid_input(&format!("{parent}{name}"), "is required")),
@@ -69,8 +85,16 @@ fn normalize_object(
     }
 }
 
-fn normalize_value(schema: &Value, value: &mut Value, field: &str) -> Result<(), ToolError> {
+fn normalize_value(
+    schema: &Value,
+    value: &mut Value,
+    field: &str,
+    unparsed: &mut Unparsed,
+) -> Result<(), ToolError> {
     let Some(kind) = schema["type"].as_str() else { return Ok(()) };
+    if let ("array" | "number" | "object", Value::String(text)) = (kind, &*value) {
+        unparsed.take(text, field)?;
+    }
     if let Some(converted) = convert(kind, value) {
         *value = converted;
     }
@@ -87,11 +111,11 @@ fn normalize_value(schema: &Value, value: &mut Value, field: &str) -> Result<(),
         }
         ("array", Value::Array(items)) => {
             items.iter_mut().enumerate().try_for_each(|(index, item)| {
-                normalize_value(&schema["items"], item, &format!("{field}[{index}]"))
+                normalize_value(&schema["items"], item, &format!("{field}[{index}]"), unparsed)
             })
         }
         ("object", Value::Object(object)) => match schema.as_object() {
-            Some(schema) => normalize_object(schema, object, &format!("{field}.")),
+            Some(schema) => normalize_object(schema, object, &format!("{field}."), unparsed),
             None => Ok(()),
         },
         ("integer", Value::Number(number)) if !number.is_f64() => Ok(()),

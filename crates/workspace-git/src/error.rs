@@ -34,7 +34,7 @@ pub enum CheckoutError {
     )]
     LocalWork(String),
     #[error(
-        "the checkout has no local branch of that name, and HEAD has left the branch that was last \
+        "the checkout has no local branch of that name, and HEAD is on other work than was last \
          pushed under it. Say which commit to publish with `git branch NAME COMMIT`, then push again"
     )]
     OtherWork,

@@ -18,6 +18,9 @@ pub struct LocalPush {
     pub push: UncheckedPush,
     /// False if HEAD is at another commit than the local branch that is pushed.
     pub is_head: bool,
+    /// Whether the commit is that of another local branch which the agent could publish by itself.
+    /// It may start a new branch, but must not go onto one that exists.
+    pub is_other_work: bool,
 }
 
 impl WorkspaceGit {
@@ -33,10 +36,15 @@ impl WorkspaceGit {
         let named = self.boundary.begin_push(&checkout.context, branch.clone());
         let tree = WorkTree::open(&steps, checkout).await?;
         let output = tree.run(Step::TIP, &[branch.as_str()], None).await?;
-        let [tip, head, local_ref, rest] = output.splitn(4, '\n').collect::<Vec<_>>()[..] else {
+        let [tip, head, local_ref, stand_in, rest] = output.splitn(5, '\n').collect::<Vec<_>>()[..]
+        else {
             return Err(tree::unreadable_output());
         };
         let commit: CommitSha = tip.parse().map_err(|_| CheckoutError::NoCommit)?;
+        let is_other_work = local_ref != stand_in
+            && local_ref.strip_prefix("refs/heads/").is_some_and(|local| {
+                local != branch.as_str() && checkout.context.policy.writable_branch(local).is_ok()
+            });
         let source = Export {
             tree,
             commit: commit.clone(),
@@ -44,7 +52,7 @@ impl WorkspaceGit {
             fetched: tree::commits(rest),
             steps: Some(steps),
         };
-        Ok(LocalPush { push: named.of(commit, source), is_head: tip == head })
+        Ok(LocalPush { push: named.of(commit, source), is_head: tip == head, is_other_work })
     }
 }
 

@@ -9,7 +9,7 @@ use futures_util::StreamExt;
 use http::{HeaderMap, HeaderValue, Method, Response, StatusCode, header};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Incoming;
-use novo_adapters::{Failure, MAX_REPLY_BYTES, ProtocolVersion};
+use novo_adapters::{Failure, MAX_REPLY_BYTES, ProtocolVersion, parse_reply};
 use serde_json::{Value, json};
 use sse_stream::SseStream;
 use url::Url;
@@ -105,7 +105,7 @@ impl Wire {
             } else {
                 let mut bytes = Vec::new();
                 read_body(body, &mut bytes, MAX_REPLY_BYTES).await?;
-                serde_json::from_slice(&bytes).unwrap_or_default()
+                parse_reply(&bytes).unwrap_or_default()
             };
         let error = message["error"]["message"].as_str().map(str::to_owned);
         match error {
@@ -159,7 +159,7 @@ impl Wire {
             pin!(SseStream::new(Limited::new(body, MAX_REPLY_BYTES).map_err(BodyError)));
         while let Some(event) = events.next().await {
             let data = event.map_err(|error| stream_failure(&error))?.data.unwrap_or_default();
-            let message: Value = serde_json::from_str(&data).unwrap_or_default();
+            let message: Value = parse_reply(data.as_bytes()).unwrap_or_default();
             match (message["method"].as_str(), message.get("id")) {
                 (None, Some(answered)) if *answered == id => return Ok(message),
                 (Some(method), Some(asked)) => {

@@ -89,6 +89,8 @@ pub(super) fn arguments(
         mounts.extend(
             settings.toolchains.iter().map(|path| ("--ro-bind", path.clone(), path.as_path())),
         );
+    } else {
+        mounts.push(("--ro-bind", folder.home(), Path::new(HOME)));
     }
     let mut line = Line::default();
     // The unprivileged user cannot enter the data folder, so root first mounts what it needs
@@ -130,7 +132,6 @@ fn system_mounts(line: &mut Line, settings: &BubblewrapSettings, purpose: Purpos
     line.tmpfs("/tmp", settings.limits.scratch_bytes);
     line.tmpfs("/etc", SMALL_TMPFS_BYTES);
     if purpose == Purpose::ManagedSteps {
-        line.add(["--dir", HOME]);
         line.mount("--ro-bind-try", "/etc/alternatives", "/etc/alternatives");
         return;
     }
@@ -159,11 +160,15 @@ fn environment(line: &mut Line, settings: &BubblewrapSettings, purpose: Purpose)
             line.variable(&name.to_uppercase(), value);
         }
         line.variable("NODE_USE_ENV_PROXY", "1");
+        line.variable("HOME", HOME);
+    } else {
+        // A step can look for work in the agent's home, but takes no settings from it.
+        line.variable("HOME", "/tmp");
+        line.variable("AGENT_HOME", HOME);
     }
     path.push(SYSTEM_PATH);
     line.variable("PATH", path);
     for (name, value) in [
-        ("HOME", HOME),
         ("USER", "agent"),
         ("LANG", "C.UTF-8"),
         ("TERM", "dumb"),

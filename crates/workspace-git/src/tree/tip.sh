@@ -1,24 +1,24 @@
 # Prints the commit that a push to `branch` publishes, HEAD, the local branch that the commit is
-# taken from, and then the commits that the checkout got from GitHub.
-branch=$1
+# taken from, the one that stood in for `branch` before, and then the commits that the checkout got
+# from GitHub.
+branch=$1 before=
 enter_checkout
 if git show-ref --quiet --verify "refs/heads/$branch"; then
     from=refs/heads/$branch
 else
     # HEAD stands in, unless it has left the branch that stood in last time: that is other work.
     from=$(git symbolic-ref --quiet HEAD) || from=HEAD
-    before=$from
     if [ -f "$git_dir/novo-stand-ins" ]; then
         while read -r name ref; do
             [ "$name" != "$branch" ] || before=$ref
         done <"$git_dir/novo-stand-ins"
     fi
-    if [ "$before" != "$from" ] && [ "$before" != HEAD ] &&
+    if [ -n "$before" ] && [ "$before" != "$from" ] && [ "$before" != HEAD ] &&
         git show-ref --quiet --verify "$before"; then
         exit $other_work
     fi
 fi
 git rev-parse --quiet --verify "$from" || exit $no_commit
 git rev-parse --quiet --verify HEAD || echo
-printf '%s\n' "$from"
+printf '%s\n' "$from" "$before"
 exec git rev-parse --remotes

@@ -72,6 +72,23 @@ async fn head_stands_in_for_a_missing_local_branch_only_until_it_moves_to_other_
 }
 
 #[tokio::test]
+async fn another_branchs_work_may_start_a_branch_but_not_go_onto_one_that_exists() {
+    let world = world().await;
+    let thread = Thread::start(&world).await;
+    thread.work_on("novo/a").await;
+    thread.push("novo/a").await;
+    thread.sh("git branch -m kept; git switch -qc novo/b").await;
+    let other = thread.commit("other.txt").await;
+    for force in [false, true] {
+        let refusal = thread.refused(json!({"branch": "novo/a", "force": force}), "tool_failed");
+        assert_has(&refusal.await, "git branch NAME COMMIT");
+    }
+    assert_eq!(thread.push("novo/c").await["sha"], other);
+    let more = thread.commit("more.txt").await;
+    assert_eq!(thread.push("novo/c").await["sha"], more);
+}
+
+#[tokio::test]
 async fn a_push_that_leaves_nothing_beyond_a_base_is_refused() {
     let world = world().await;
     world.app.commit("release", "Release", [("version.txt", "1\n")]);

@@ -66,6 +66,10 @@ async fn json_with_too_many_values_is_refused_unparsed_on_every_kind_of_route() 
     }
     let hidden = format!(r#"{{"$serde_json::private::RawValue": "{}"}}"#, ones(4 * MIB));
     post(&run.client, &calls, call_with(&hidden)).await.refused(400, "invalid_request");
+    let on_github = world.run(json!({})).await;
+    let as_text = json!({"labels": ones(4 * MIB)});
+    let refusal = on_github.failed("github_list_issues", as_text, "invalid_input").await;
+    assert!(text(&refusal["message"]).contains("too much JSON"), "{refusal}");
     let padded = json!({"_meta": {"filler": "x".repeat(MIB)}});
     assert_eq!(run.client.mcp("tools/list", padded).await.status, 413);
     let most = post(&run.client, &calls, call_with(&ones(199_990))).await.ok();

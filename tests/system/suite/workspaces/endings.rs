@@ -104,7 +104,12 @@ async fn the_sweep_spares_active_threads_and_unpushed_work_and_is_audited_and_to
             (world.run(json!({})).await, managed(&world).await, managed(&world).await);
         sh(&active, "touch notes").await;
         sh(&unpushed, "git init -q; git commit -qm work --allow-empty").await;
-        sh(&idle, "touch notes").await;
+        let (tagged, at_home) = (managed(&world).await, managed(&world).await);
+        let only_a_tag = "git init -q -b b; git commit -qm work --allow-empty; git tag wip
+                          git switch -q --orphan empty; git branch -qD b";
+        sh(&tagged, only_a_tag).await;
+        sh(&at_home, "git init -q ~/clone; touch ~/clone/work").await;
+        sh(&idle, "touch notes; git init -q ~/.cache/package; touch ~/.cache/package/built").await;
         let swept = workspace_of(&world, &idle).await["id"].clone();
         trail(&world, "limit=1").await;
         world
@@ -116,10 +121,12 @@ async fn the_sweep_spares_active_threads_and_unpushed_work_and_is_audited_and_to
 
         let audited = async || trail(&world, "name=workspace.sweep").await.pop();
         assert_eq!(eventually("the sweep is audited", audited).await["resourceId"], swept);
-        let is_kept = async || {
-            (workspace_of(&world, &unpushed).await["keptForUnpushedWork"] == true).then_some(())
-        };
-        eventually("the unpushed work is found", is_kept).await;
+        for run in [&unpushed, &tagged, &at_home] {
+            let is_kept = async || {
+                (workspace_of(&world, run).await["keptForUnpushedWork"] == true).then_some(())
+            };
+            eventually("the unpushed work is found", is_kept).await;
+        }
         assert_eq!(sh(&unpushed, "git log --format=%s").await, "work");
         assert_eq!(sh(&active, "ls").await, "notes");
         let missing = idle.failed("read_file", json!({"path": "notes"}), "tool_failed").await;

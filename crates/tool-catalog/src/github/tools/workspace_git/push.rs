@@ -12,7 +12,7 @@ use novo_tools::{
     Call, Dispatch, Effect, Finding, Plan, ReadyDispatch, Repeat, Reply, Subject, ToolError, Write,
     WriteSteps, deserialize,
 };
-use novo_workspace_git::LocalPush;
+use novo_workspace_git::{CheckoutError, LocalPush};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -125,7 +125,7 @@ impl PushSteps {
             return Ok(github.git().begin_push(&github.checkout()?, &tool.branch).await?);
         };
         let push = github.git_boundary().begin_client_push(&github.git_context()?, branch, client);
-        Ok(LocalPush { push, is_head: true })
+        Ok(LocalPush { push, is_head: true, is_other_work: false })
     }
 }
 
@@ -142,7 +142,7 @@ impl WriteSteps for PushSteps {
     }
 
     async fn plan(mut self: Box<Self>) -> Result<Plan, ToolError> {
-        let LocalPush { push, is_head } = self.take_push().await?;
+        let LocalPush { push, is_head, is_other_work } = self.take_push().await?;
         let Self { request: Request { tool, take_branch, .. }, github, .. } = *self;
         let handover =
             if take_branch { Handover::find(&github, push.branch()).await? } else { None };
@@ -150,6 +150,9 @@ impl WriteSteps for PushSteps {
             Some(handover) => Some(handover.record(github.call.thread)),
             None => branches::owned(&github, push.branch()).await?,
         };
+        if is_other_work && owned.as_ref().is_some_and(|owned| owned.last_pushed.is_some()) {
+            return Err(CheckoutError::OtherWork.into());
+        }
         let checked = github
             .git_boundary()
             .check_push(&github.git_context()?, push, owned.as_ref(), tool.force)
@@ -205,10 +208,7 @@ fn summary(github: &Github, report: &PushReport, force: bool) -> String {
     );
     let remarks = [
         (report.is_rewrite, "This force push rewrites the branch and drops commits from it"),
-        (
-            force && !report.is_rewrite,
-            "This force push drops nothing, and may rewrite the branch only with a new approval",
-        ),
+        (force && !report.is_rewrite, "This force push drops nothing"),
         (report.keeps_foreign_commits, "It keeps commits that someone else added to the branch"),
         (report.is_first_branch, "The repository is empty, so this becomes its default branch"),
     ];

@@ -2,18 +2,32 @@
 //! hold, so a limit on bytes alone does not bound memory.
 
 use memchr::memchr2;
+use serde::de::{DeserializeOwned, Error as _};
 
-use crate::ApiError;
-
-const MAX_VALUES: usize = 200_000;
+/// The most that a caller may send at once.
+pub const MAX_JSON_VALUES: usize = 200_000;
 /// `serde_json` parses the string under this key as JSON, which would hide its values from the count.
 const RESERVED_KEY: &str = "$serde_json::private::RawValue";
 /// The length of `\u0024`, the longest way to write one of that key's characters.
 const ESCAPE_BYTES: usize = 6;
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum JsonRefusal {
+    #[error("it may have {0} JSON values at most")]
+    TooManyValues(usize),
+    #[error("the key `{RESERVED_KEY}` is reserved. Use another name")]
+    ReservedKey,
+}
+
+/// Parses JSON from outside, unless it has more than `max_values`.
+pub fn parse_json<T: DeserializeOwned>(json: &[u8], max_values: usize) -> serde_json::Result<T> {
+    count_json_values(json, max_values).map_err(serde_json::Error::custom)?;
+    serde_json::from_slice(json)
+}
+
 /// Counts every string, number, literal, list and object, but no key. For text that is not JSON,
 /// the count still covers all that a parser would build before it stops.
-pub(super) fn count_values(json: &[u8]) -> Result<usize, ApiError> {
+pub fn count_json_values(json: &[u8], max_values: usize) -> Result<usize, JsonRefusal> {
     let (mut values, mut rest, mut previous) = (1, json, b' ');
     while let [byte, after @ ..] = rest {
         rest = after;
@@ -24,9 +38,7 @@ pub(super) fn count_values(json: &[u8]) -> Result<usize, ApiError> {
                 let start = json.len() - rest.len() - 1;
                 rest = after_string(rest);
                 if is_reserved_key(&json[start..json.len() - rest.len()], rest) {
-                    return Err(ApiError::invalid_request(format!(
-                        "the key `{RESERVED_KEY}` is reserved. Use another name"
-                    )));
+                    return Err(JsonRefusal::ReservedKey);
                 }
             }
             _ => {}
@@ -34,10 +46,8 @@ pub(super) fn count_values(json: &[u8]) -> Result<usize, ApiError> {
         // The first item of a list or an object is the one without a comma.
         values += usize::from(matches!(previous, b'[' | b'{') && !matches!(byte, b']' | b'}'));
         previous = *byte;
-        if values > MAX_VALUES {
-            return Err(ApiError::body_too_large(format!(
-                "a body may have {MAX_VALUES} JSON values at most. Send fewer in each request"
-            )));
+        if values > max_values {
+            return Err(JsonRefusal::TooManyValues(max_values));
         }
     }
     Ok(values)
@@ -66,6 +76,12 @@ mod tests {
     use serde_json::Value;
 
     use super::*;
+
+    const MAX_VALUES: usize = 1_000;
+
+    fn count_values(json: &[u8]) -> Result<usize, JsonRefusal> {
+        count_json_values(json, MAX_VALUES)
+    }
 
     fn values_in(value: &Value) -> usize {
         1 + match value {
@@ -104,7 +120,10 @@ mod tests {
     fn one_value_past_the_limit_is_refused() {
         let list = |items| format!("[{}1]", "1,".repeat(items - 1));
         assert_eq!(count_values(list(MAX_VALUES - 1).as_bytes()).ok(), Some(MAX_VALUES));
-        assert_eq!(count_values(list(MAX_VALUES).as_bytes()).unwrap_err().code, "body_too_large");
+        assert_eq!(
+            count_values(list(MAX_VALUES).as_bytes()),
+            Err(JsonRefusal::TooManyValues(MAX_VALUES))
+        );
     }
 
     #[test]
@@ -112,7 +131,7 @@ mod tests {
         for key in [RESERVED_KEY.to_owned(), RESERVED_KEY.replace('$', r"\u0024")] {
             let hiding = format!(r#"{{"{key}" : "[1,1]"}}"#);
             assert!(serde_json::from_str::<Value>(&hiding).unwrap().is_array());
-            assert_eq!(count_values(hiding.as_bytes()).unwrap_err().code, "invalid_request");
+            assert_eq!(count_values(hiding.as_bytes()), Err(JsonRefusal::ReservedKey));
             assert_eq!(count_values(format!(r#"{{"a": "{key}"}}"#).as_bytes()).ok(), Some(2));
         }
     }
