@@ -136,9 +136,9 @@ pub(super) fn by_content(history: WriteHistory, repeat: Repeat, moment: Moment) 
 }
 
 /// Whether a completed write that asked for a state may be replayed. `holds` is what a look at the
-/// state showed, if one is possible. Without one, only a result that is still owed is given.
+/// state showed, if one is possible. Without one, only a result that is new or still owed is given.
 pub(super) fn is_state_replayed(action: &Action, holds: Option<bool>, moment: Moment) -> bool {
-    holds.unwrap_or(moment.is_latest && action.is_owed())
+    holds.unwrap_or(moment.overlaps(action) || (moment.is_latest && action.is_owed()))
 }
 
 #[cfg(test)]

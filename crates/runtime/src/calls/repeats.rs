@@ -63,7 +63,6 @@ impl Calling {
         };
         if write.repeat == Repeat::SetsState
             && action.status() == ActionStatus::Completed
-            && !moment.overlaps(&action)
             && !matching::is_state_replayed(
                 &action,
                 write.steps.still_holds(&action).await?,
@@ -73,6 +72,25 @@ impl Calling {
             return Ok(new);
         }
         Ok(Match::Action(action.into()))
+    }
+
+    /// A retry has an id that its caller did not choose. So once its state no longer holds, it is
+    /// not replayed, and counts as a second retry.
+    pub(super) async fn match_retry(
+        &self,
+        id: &CallId,
+        fingerprint: Digest,
+        write: &mut Write,
+    ) -> Result<Match, Stop> {
+        let matched = self.match_by_id(id, fingerprint).await?;
+        if let Match::Action(action) = &matched
+            && write.repeat == Repeat::SetsState
+            && action.status() == ActionStatus::Completed
+            && write.steps.still_holds(action).await? == Some(false)
+        {
+            return Ok(Match::Unsent(id.clone(), None));
+        }
+        Ok(matched)
     }
 
     pub(super) fn replay(&self, action: &Action, trace: &mut Trace) -> Answer {

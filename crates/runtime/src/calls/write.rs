@@ -74,6 +74,9 @@ impl Calling {
         let fingerprint = identity.fingerprint;
         // An id replays before any fact is looked up; content includes the local facts.
         let (matched, content) = match &identity.key {
+            WriteKey::Id(id) if identity.retry_of.is_some() && self.given_id.is_none() => {
+                (self.match_retry(id, fingerprint, &mut write).await?, None)
+            }
             WriteKey::Id(id) => (self.match_by_id(id, fingerprint).await?, None),
             WriteKey::Content(_) => {
                 let content = content_of(&mut *write.steps, fingerprint).await?;

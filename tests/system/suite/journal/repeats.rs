@@ -30,6 +30,12 @@ async fn a_write_that_asks_for_a_state_is_replayed_only_while_that_state_holds()
 
     check_state(run, "github_close_issue", json!({"number": 1}), || issue.reopen("owner")).await;
     assert!(!issue.is_open());
+    let unplanned = json!({"number": 1, "reason": "not_planned"});
+    let complete = || {
+        issue.reopen("owner");
+        issue.close("owner");
+    };
+    check_state(run, "github_close_issue", unplanned, complete).await;
     let label = json!({"number": 1, "labels": ["bug"]});
     check_state(run, "github_add_labels", label, || issue.remove_label("owner", "bug")).await;
     assert_eq!(issue.labels(), ["bug"]);
@@ -54,6 +60,36 @@ async fn a_write_that_asks_for_a_state_is_replayed_only_while_that_state_holds()
     run.completed("github_commit_files", commit).await;
     assert!(!is_replayed(run, "github_commit_files", &delete_a).await);
     assert_eq!(app.read("novo/fix", "a.txt"), None);
+}
+
+#[tokio::test]
+async fn a_retry_is_not_replayed_once_its_state_has_changed() {
+    let (world, run) = start(Setup::default(), "never").await;
+    let (close, issue) = ("github_close_issue", world.app.issue(1));
+    world.github.inject(Fault::on("PATCH", "/repos/**").status(502));
+    let lost = run.call(close, json!({"number": 1})).await;
+    world.age_undecided_writes().await;
+    assert_eq!(world.reconcile(&lost).await["verdict"], "not_found");
+    let retry = json!({"number": 1, "retryOf": lost["actionId"]});
+    assert!(!is_replayed(&run, close, &retry).await);
+    assert!(is_replayed(&run, close, &retry).await);
+    issue.reopen("owner");
+    assert!(run.client.mcp_call(close, retry).await.text.contains("retried already"));
+}
+
+#[tokio::test]
+async fn a_verdict_that_went_unheard_is_given_again_after_another() {
+    let (world, run) = start(Setup::default(), "never").await;
+    world.app.write("README.md", "# App\n");
+    let pull = world.app.open_pull_request("writer", "feature", "Add", "");
+    let tool = "github_create_pull_request_review";
+    let review = |event| json!({"number": pull.number(), "headSha": pull.head_sha(), "event": event, "body": "Seen"});
+    world.github.inject(Fault::on("POST", "/repos/**").after_applying().status(502));
+    assert!(run.client.mcp_call(tool, review("REQUEST_CHANGES")).await.is_error);
+    assert!(!is_replayed(&run, tool, &review("APPROVE")).await);
+    assert!(!is_replayed(&run, tool, &review("REQUEST_CHANGES")).await);
+    assert!(is_replayed(&run, tool, &review("REQUEST_CHANGES")).await);
+    assert_eq!(pull.reviews().len(), 3);
 }
 
 #[tokio::test]

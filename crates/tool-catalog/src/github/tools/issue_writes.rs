@@ -153,6 +153,17 @@ impl WriteTool for CloseIssue {
         let steps = [Step { kind: "closed", subject: "", holds }];
         seen.prove(github, sent, &issue.updated_at, &steps, || issue.written(github, verb)).await
     }
+
+    async fn still_holds(
+        &self,
+        github: &Github,
+        _: &Seen,
+        _: Timestamp,
+    ) -> Result<bool, ToolError> {
+        let response = issues::read(github, self.number).await?;
+        let issue = Issue::only(&response)?;
+        Ok(&*issue.state == "closed" && json!(self.reason) == *issue.state_reason)
+    }
 }
 
 /// An empty list changes nothing, since models send one for an argument that they do not use.

@@ -25,7 +25,7 @@ pub(super) struct Issue<'a> {
     pub(super) number: u64,
     pub(super) title: Str<'a>,
     pub(super) state: Str<'a>,
-    state_reason: Maybe<'a>,
+    pub(super) state_reason: Maybe<'a>,
     #[serde(rename(deserialize = "user"))]
     pub(super) author: User<'a>,
     author_association: Maybe<'a>,

@@ -62,6 +62,10 @@ impl Passage for Review<'_> {
 }
 
 impl Review<'_> {
+    fn takes_a_side(&self) -> bool {
+        !matches!(&*self.state, "COMMENTED" | "PENDING")
+    }
+
     fn submitted(&self, github: &Github) -> Reply {
         let Self { id, state, url, .. } = self;
         github.written(format_args!("Reviewed, {state}"), url, json!({"id": id, "state": state}))
@@ -84,7 +88,7 @@ pub(super) async fn verdicts(github: &Github, number: NonZeroU64) -> Result<Verd
     let reviews = items::<Review<'_>>(&pages)?;
     let latest: BTreeMap<&str, &Review<'_>> = reviews
         .iter()
-        .filter(|review| !matches!(&*review.state, "COMMENTED" | "PENDING"))
+        .filter(|review| review.takes_a_side())
         .map(|review| (&*review.author, review))
         .collect();
     let those = |wanted: &str| {
@@ -203,7 +207,7 @@ impl Verdict {
 impl WriteTool for CreateReview {
     type Facts = ();
 
-    const REPEAT: Repeat = Repeat::Duplicates;
+    const REPEAT: Repeat = Repeat::SetsState;
 
     async fn plan(&self, github: &Github) -> Result<Planned<()>, ToolError> {
         let Self { number, head_sha, event, body, comments } = self;
@@ -248,6 +252,23 @@ impl WriteTool for CreateReview {
             let is_same = same_text(&self.body, &review.body);
             (Likeness::of(is_same, !review.body.is_empty()), review.submitted(github))
         })))
+    }
+
+    /// A comment stays for good. A verdict holds until the App gives another, or it is dismissed.
+    async fn still_holds(
+        &self,
+        github: &Github,
+        (): &(),
+        sent: Timestamp,
+    ) -> Result<bool, ToolError> {
+        if self.event == Verdict::Comment {
+            return Ok(true);
+        }
+        let (pages, marker) = github.marked_pages(list(github, self.number), sent).await?;
+        let latest = items::<Review<'_>>(&pages)?.into_iter().rfind(|review| {
+            review.takes_a_side() && marker.fits(&review.author, &review.submitted_at)
+        });
+        Ok(latest.is_none_or(|review| &*review.state == self.event.words().1))
     }
 }
 
