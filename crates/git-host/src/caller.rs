@@ -5,7 +5,7 @@ use axum::{
     http::{StatusCode, request::Parts},
 };
 use novo_grants::RepositoryName;
-use novo_http::LocalCaller;
+use novo_http::AgentCaller;
 use novo_runtime::{Principal, RunAccess};
 use novo_tool_catalog::github::{ClientGit, GitUse};
 use serde::Deserialize;
@@ -32,8 +32,8 @@ impl FromRequestParts<Arc<Host>> for Caller {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, host: &Arc<Host>) -> Result<Self, Failure> {
-        let LocalCaller { principal, access } =
-            LocalCaller::of(&host.gateway, &parts.headers).await?;
+        let AgentCaller { principal, access } =
+            AgentCaller::local(&host.gateway, &parts.headers).await?;
         let named = Path::<Named>::from_request_parts(parts, host).await.ok();
         let repository = named.and_then(|Path(Named { owner, name })| {
             format!("{owner}/{}", name.strip_suffix(".git").unwrap_or(&name)).parse().ok()

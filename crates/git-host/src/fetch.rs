@@ -51,7 +51,7 @@ pub(crate) async fn serve(
     body: Body,
 ) -> Result<Response, Failure> {
     let received =
-        novo_http::read_bytes(&caller.host.gateway, Some(&caller.principal), body).await?;
+        novo_http::read_body(&caller.host.gateway, Some(&caller.principal), body).await?;
     caller.access = caller.access.holding(received.room);
     let answer = match read(&headers, received.bytes.into()).await? {
         UploadRequest::Nothing => Ok(Body::empty()),

@@ -5,7 +5,7 @@ use axum::{
     extract::FromRequestParts,
     http::request::Parts,
 };
-use novo_http::LocalCaller;
+use novo_http::AgentCaller;
 use novo_runtime::{Principal, RunAccess};
 use novo_tool_catalog::github::GithubReader;
 use novo_tools::CallContext;
@@ -25,8 +25,8 @@ impl FromRequestParts<Arc<Host>> for Caller {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, host: &Arc<Host>) -> Result<Self, Failure> {
-        let LocalCaller { principal, access } =
-            LocalCaller::of(&host.gateway, &parts.headers).await?;
+        let AgentCaller { principal, access } =
+            AgentCaller::local(&host.gateway, &parts.headers).await?;
         let github = host.gateway.calls().github_tools(&access)?.reader()?;
         Ok(Self { host: host.clone(), access, github, principal })
     }

@@ -1,10 +1,10 @@
 #![doc = include_str!("../README.md")]
 
 mod body;
+mod caller;
 mod error;
 mod extract;
 mod github;
-mod local;
 mod mcp;
 mod metrics;
 mod observe;
@@ -17,10 +17,10 @@ use axum::Router;
 use novo_runtime::Gateway;
 
 pub use crate::{
-    body::{Received, read as read_bytes, read_json},
+    body::{Received, read as read_body, read_json},
+    caller::AgentCaller,
     error::ApiError,
     extract::{Body, cookie},
-    local::LocalCaller,
     metrics::metrics_router,
     observe::observe,
 };

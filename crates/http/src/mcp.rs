@@ -26,7 +26,7 @@ use self::open_calls::OpenCalls;
 use crate::{
     ApiError,
     body::{self, Received},
-    extract, local,
+    caller, extract,
 };
 
 const LOOPBACK_HOSTS: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
@@ -48,7 +48,7 @@ async fn serve(
     if !has_own_origin(&parts.headers, &gateway.settings().public_url) {
         return Err(GatewayError::Forbidden("it from a page of the gateway's own origin").into());
     }
-    let thread_name = local::thread_name(&parts.headers)?;
+    let thread_name = caller::thread_name(&parts.headers)?;
     let access = gateway.identity().selected_run(&principal, thread_name.as_ref()).await?;
     let Received { bytes, room } = body::read_json(&gateway, Some(&principal), body).await?;
     if let Some(call) = call::read(&parts, &bytes) {

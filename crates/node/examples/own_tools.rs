@@ -1,5 +1,5 @@
 //! A gateway with a tool family of its own:
-//! `cargo run -p novo-node --example own_tools FOLDER ORGANIZATION_ID`.
+//! `cargo run -p novo-node --example own_tools FOLDER ORGANIZATION_ID`. `GET /v1/organization` has the id.
 //!
 //! The agents of one organization can read and make refunds. The family says what each tool does.
 //! The gateway asks a person before a refund, makes it at most once, and records both.
@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use novo_node::{Addresses, AgentSetup, Builder, DataOptions, Node};
 use novo_primitives::OrganizationId;
-use novo_tools::{DeclaredTools, Outcome, Plan, ToolFamily};
+use novo_tools::{DeclaredTools, Outcome, Plan, ToolError, ToolFamily};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -63,15 +63,18 @@ fn shop() -> DeclaredTools {
             },
         )
         .write("shop_refund", "Refund part of an order.", move |refund: Refund, call| {
+            if refund.cents == 0 {
+                return Err(ToolError::invalid_input("cents", "refund at least one cent"));
+            }
             let summary = format!("Refund {} cents of order {}", refund.cents, refund.order);
             let ledger = ledger.clone();
             // This future runs only once the refund is approved and claimed in the journal.
-            Plan::new(summary, async move {
+            Ok(Plan::new(summary, async move {
                 let mut text = call.text();
                 text.line("Refunded.");
                 let reply = text.reply(&refund);
                 ledger.lock().push(refund);
                 Outcome::Completed(reply)
-            })
+            }))
         })
 }

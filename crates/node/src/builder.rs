@@ -1,7 +1,8 @@
 use std::{num::NonZeroU16, sync::Arc};
 
+use axum::Router;
 use novo_primitives::{Ambient, Clock};
-use novo_runtime::ToolProvider;
+use novo_runtime::{Gateway, ToolProvider};
 use novo_signing::system_ambient;
 use novo_workspace_git::Delivery;
 use novo_workspaces::SandboxProvider;
@@ -23,6 +24,7 @@ pub struct Builder {
     pub(crate) sandboxes: Sandboxes,
     pub(crate) delivery: Delivery,
     pub(crate) tool_providers: Vec<Arc<dyn ToolProvider>>,
+    pub(crate) routes: Router<Gateway>,
     pub(crate) run_calls_per_minute: u32,
     pub(crate) approval_wait_seconds: u16,
     pub(crate) record_retention_days: Option<NonZeroU16>,
@@ -49,6 +51,7 @@ impl Builder {
             sandboxes: Sandboxes::None,
             delivery: Delivery::Packs,
             tool_providers: Vec::new(),
+            routes: Router::new(),
             run_calls_per_minute: Self::DEFAULT_RUN_CALLS_PER_MINUTE,
             approval_wait_seconds: Self::DEFAULT_APPROVAL_WAIT_SECONDS,
             record_retention_days: None,
@@ -89,6 +92,11 @@ impl Builder {
     pub fn tools(mut self, provider: impl ToolProvider + 'static) -> Self {
         self.tool_providers.push(Arc::new(provider));
         self
+    }
+
+    /// Adds an edge of your own. Its requests are logged, counted and audited like any other.
+    pub fn routes(self, routes: Router<Gateway>) -> Self {
+        Self { routes: self.routes.merge(routes), ..self }
     }
 
     /// The time of ids, records and expiries. Timers stay Tokio's, and on PostgreSQL the deadlines

@@ -1,6 +1,10 @@
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use novo_primitives::Ambient;
+use novo_runtime::Keys;
 use novo_signing::{MasterKey, system_ambient};
 use novo_storage::{Database, OpenError, Storage};
 
@@ -35,6 +39,11 @@ impl Data {
         };
         let (is_shared, given_key) = (options.postgres_url.is_some(), options.master_key.clone());
         Ok(Self { ambient, storage, tls, folder, is_shared, given_key })
+    }
+
+    /// The operator's way to organizations and their first keys, as in `novo keys`.
+    pub fn keys(&self) -> Keys {
+        Keys::new(Arc::new(self.storage.clone()), self.ambient.clone())
     }
 
     pub fn folder(&self) -> &Path {

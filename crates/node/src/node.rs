@@ -19,6 +19,7 @@ pub struct Node {
     exclusive: ExclusiveData,
     jobs: Mutex<JoinSet<()>>,
     github_urls: GithubUrls,
+    own_routes: Router<Gateway>,
 }
 
 /// Data whose folder no other gateway uses, with its secrets open.
@@ -55,7 +56,7 @@ impl Node {
             jobs::start(&mut jobs, &gateway, data.storage.clone(), builder.record_retention_days);
         }
         let github_urls = builder.github.client.urls.clone();
-        Ok(Self { gateway, exclusive, jobs: jobs.into(), github_urls })
+        Ok(Self { gateway, exclusive, jobs: jobs.into(), github_urls, own_routes: builder.routes })
     }
 
     /// For managing agents and calling tools without HTTP.
@@ -75,6 +76,7 @@ impl Node {
         let routes =
             novo_console::router(self.gateway.clone(), api.clone()).merge(api).merge(github_host);
         let routes = routes.merge(novo_git_host::router(self.gateway.clone()));
+        let routes = routes.merge(self.own_routes.clone().with_state(self.gateway.clone()));
         novo_http::observe(routes, self.gateway.clone(), &self.data().ambient, registry)
     }
 

@@ -55,16 +55,16 @@ impl DeclaredTools {
     }
 
     /// Adds a tool that changes something. `plan` must change nothing itself: it is called again
-    /// for each repeat, and before anyone has approved.
+    /// for each repeat, and before anyone has approved. If it fails, nobody is asked.
     pub fn write<Input: DeserializeOwned + JsonSchema>(
         mut self,
         name: &'static str,
         description: &str,
-        plan: impl Fn(Input, CallContext) -> Plan + Send + Sync + 'static,
+        plan: impl Fn(Input, CallContext) -> Result<Plan, ToolError> + Send + Sync + 'static,
     ) -> Self {
         let schema = InputSchema::of::<Input>();
         let bind: Box<Bind> = Box::new(move |context, input| {
-            let plan = plan(deserialize(&input)?, context.clone());
+            let plan = plan(deserialize(&input)?, context.clone())?;
             Ok(Call::Write(Write::new(input, plan)))
         });
         self.0.push(Declared {

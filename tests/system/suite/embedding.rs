@@ -1,6 +1,7 @@
 //! The gateway inside other programs: its builder, and the examples.
 
 mod builder;
+mod own_edge;
 mod own_sandboxes;
 mod own_tools;
 mod services;

@@ -1,7 +1,5 @@
 //! `novo keys`. It works on the database itself, so it needs neither a server nor the master key.
 
-use std::sync::Arc;
-
 use anyhow::{Context, ensure};
 use clap::{
     Args, Subcommand,
@@ -65,7 +63,7 @@ enum Action {
 pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
     let data = Data::open(&arguments.data.options()?).await?;
     let (storage, output) = (&data.storage, arguments.output);
-    let keys = Keys::new(Arc::new(storage.clone()), data.ambient.clone());
+    let keys = data.keys();
     match arguments.action {
         Action::Create { org, role, agent, name } => {
             let organization = keys.organization(org).await?;

@@ -6,8 +6,8 @@ use futures_util::FutureExt;
 use novo_node::{DataOptions, GithubOptions, GithubUrls, Node};
 use novo_primitives::{ActionId, AgentId, ApprovalId, ExposeSecret, ManualClock, PageRequest};
 use novo_runtime::{
-    AgentSetup, Answering, CallRequest, Choice, Gateway, GatewayError, Keys, NewKey, NewRun,
-    Principal, Role, Run, Scope, StandingFilter, ToolCall,
+    AgentSetup, Answering, CallRequest, Choice, Gateway, GatewayError, NewKey, NewRun, Principal,
+    Role, Run, Scope, StandingFilter, ToolCall,
 };
 use novo_tools::{ApprovalMode, ToolFamily};
 use serde_json::json;
@@ -84,7 +84,7 @@ async fn open_run(gateway: &Gateway, admin: &Principal, new: NewRun) -> Run {
 impl Stage {
     async fn set(node: &Node, service: Service) -> Self {
         let gateway = node.gateway().clone();
-        let keys = Keys::new(Arc::new(node.data().storage.clone()), node.data().ambient.clone());
+        let keys = node.data().keys();
         let organization = keys.organization("acme".parse().unwrap()).await.unwrap().id;
         let key =
             keys.issue(organization, NewKey { role: Role::Admin, agent_id: None, name: None });

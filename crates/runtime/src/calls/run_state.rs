@@ -79,6 +79,7 @@ impl RunAccess {
 }
 
 impl Gateway {
+    /// The run with this id, if `principal` may work in it.
     pub async fn run_access(
         &self,
         principal: &Principal,

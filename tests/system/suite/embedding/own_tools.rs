@@ -33,7 +33,9 @@ async fn a_family_of_ones_own_gets_approvals_the_journal_and_audit() {
     assert_eq!((&action["status"], &action["approvalId"]), (&json!("completed"), &approval["id"]));
     let trail = world.admin.get("/v1/audit?name=shop_refund&status=completed").await.items();
     assert!(trail.iter().any(|entry| entry["actionId"] == action["id"]), "{trail:?}");
-    run.failed(REFUND, json!({"order": 7, "cents": -1}), "invalid_input").await;
+    for cents in [-1, 0] {
+        run.failed(REFUND, json!({"order": 7, "cents": cents}), "invalid_input").await;
+    }
 
     let rival = world.admin_of("rival").await;
     let agent = rival.post("/v1/agents", json!({})).await.ok();

@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use novo_adapters::{HttpConnection, Secret};
 use novo_node::{Node, OutboundOptions};
 use novo_primitives::{AgentId, ExposeSecret, ManualClock, PageRequest};
-use novo_runtime::{AgentStore, AuditFilter, CallStatus, Keys, OpenedRun, Principal};
+use novo_runtime::{AgentStore, AuditFilter, CallStatus, OpenedRun, Principal};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use system_tests::World;
@@ -19,15 +19,12 @@ fn typed<T: DeserializeOwned>(json: Value) -> T {
     serde_json::from_value(json).unwrap()
 }
 
-/// The operator's way to keys, of which the running gateway hears nothing.
-fn keys(node: &Node) -> Keys {
-    Keys::new(Arc::new(node.data().storage.clone()), node.data().ambient.clone())
-}
-
 /// A new admin key of an organization, and who it proves.
 async fn admin_of(node: &Node, organization: &str) -> (String, Principal) {
-    let organization = keys(node).organization(organization.parse().unwrap()).await.unwrap();
-    let issued = keys(node).issue(organization.id, typed(json!({"role": "admin"}))).await.unwrap();
+    let organization =
+        node.data().keys().organization(organization.parse().unwrap()).await.unwrap();
+    let issued =
+        node.data().keys().issue(organization.id, typed(json!({"role": "admin"}))).await.unwrap();
     let key = issued.secret.expose_secret().to_owned();
     let principal = node.gateway().authenticate(&key).await.unwrap();
     (key, principal)
@@ -132,7 +129,7 @@ async fn a_runs_end_a_writes_retry_or_a_change_outdates_only_what_it_concerns() 
     let both_are_accepted =
         async || [is_accepted(&cached_key).await, is_accepted(cached.token.expose_secret()).await];
     assert_eq!(both_are_accepted().await, [true; 2]);
-    keys(&node).revoke(revoked.organization(), revoked.key().unwrap().id).await.unwrap();
+    node.data().keys().revoke(revoked.organization(), revoked.key().unwrap().id).await.unwrap();
 
     gateway.identity().complete_run(&colleague, ending.run.id).await.unwrap();
     assert!(!is_accepted(ending.token.expose_secret()).await);

@@ -1,4 +1,4 @@
-//! How a request of `git` or `gh` shows who sends it, and in which thread.
+//! How an agent's request shows who sends it, and in which thread.
 
 use axum::http::{HeaderMap, header::AUTHORIZATION};
 use base64::{Engine, engine::general_purpose::STANDARD};
@@ -10,21 +10,35 @@ const NO_CREDENTIAL: GatewayError = GatewayError::Unauthenticated(
     "send an agent key or a run token, as the password or as `Authorization: Bearer`",
 );
 
-/// A local agent, in the run that its request selects.
+/// An agent, in the run that its request selects. Its credential is accepted as GitHub accepts
+/// one: as the Basic password, as `token` or as `Bearer`.
 #[derive(Clone)]
-pub struct LocalCaller {
+pub struct AgentCaller {
     pub principal: Principal,
     pub access: RunAccess,
 }
 
-impl LocalCaller {
-    /// Accepts the credential as GitHub does: as the Basic password, as `token` or as `Bearer`.
+impl AgentCaller {
     pub async fn of(gateway: &Gateway, headers: &HeaderMap) -> Result<Self, GatewayError> {
-        let principal = gateway.authenticate(&credential(headers).ok_or(NO_CREDENTIAL)?).await?;
-        let access =
-            gateway.identity().local_run(&principal, thread_name(headers)?.as_ref()).await?;
+        let (principal, thread) = identify(gateway, headers).await?;
+        let access = gateway.identity().selected_run(&principal, thread.as_ref()).await?;
         Ok(Self { principal, access })
     }
+
+    /// Refuses any agent that is not a local one.
+    pub async fn local(gateway: &Gateway, headers: &HeaderMap) -> Result<Self, GatewayError> {
+        let (principal, thread) = identify(gateway, headers).await?;
+        let access = gateway.identity().local_run(&principal, thread.as_ref()).await?;
+        Ok(Self { principal, access })
+    }
+}
+
+async fn identify(
+    gateway: &Gateway,
+    headers: &HeaderMap,
+) -> Result<(Principal, Option<Name>), GatewayError> {
+    let principal = gateway.authenticate(&credential(headers).ok_or(NO_CREDENTIAL)?).await?;
+    Ok((principal, thread_name(headers)?))
 }
 
 fn credential(headers: &HeaderMap) -> Option<String> {
