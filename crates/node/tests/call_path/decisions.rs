@@ -60,6 +60,17 @@ async fn an_approval_is_compared_again_after_a_wait_for_the_pace() {
 }
 
 #[tokio::test]
+async fn an_approval_is_compared_again_after_a_slow_plan() {
+    let steps = [
+        Call("note A", "awaiting_approval"),
+        Approve,
+        Change(|service| service.moves_while_planning = true),
+        Call("note A", "awaiting_approval"),
+    ];
+    play(Always, &steps, &[]).await;
+}
+
+#[tokio::test]
 async fn an_approval_passes_to_the_next_run_unless_its_own_is_cancelled() {
     let steps = [
         Call("note A", "awaiting_approval"),

@@ -33,6 +33,8 @@ pub(crate) struct State {
     pub(crate) address: u8,
     /// Whether the address changes while the next write waits a minute for its pace.
     pub(crate) moves_while_pacing: bool,
+    /// The same, while the rest of its plan is read.
+    pub(crate) moves_while_planning: bool,
 }
 
 #[derive(Clone)]
@@ -104,9 +106,10 @@ impl WriteSteps for Steps {
 
     async fn plan(self: Box<Self>) -> Result<Plan, ToolError> {
         let request = Some(Digest::of([self.service.state.lock().address]));
+        self.move_if(|state| &mut state.moves_while_planning);
         let summary = format!("Send {}", self.text);
         let ready = async move {
-            self.pace();
+            self.move_if(|state| &mut state.moves_while_pacing);
             Ok(async move { self.send() })
         };
         Ok(Plan { request, ..Plan::after(summary, ready) })
@@ -114,9 +117,9 @@ impl WriteSteps for Steps {
 }
 
 impl Steps {
-    fn pace(&self) {
+    fn move_if(&self, flag: fn(&mut State) -> &mut bool) {
         let mut state = self.service.state.lock();
-        if std::mem::take(&mut state.moves_while_pacing) {
+        if std::mem::take(flag(&mut state)) {
             state.address += 1;
             self.service.clock.advance(Duration::from_mins(1));
         }

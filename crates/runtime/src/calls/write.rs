@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use novo_journal::{Authority, CallId, ClaimRefusal, Conditions, Intent, ToolUse, WriteKey};
-use novo_primitives::ActionId;
+use novo_primitives::{ActionId, Timestamp};
 use novo_signing::Digest;
-use novo_tools::{Audience, Call, Dispatch, ErrorCode, Repeat, ToolError, Write, WriteSteps};
+use novo_tools::{
+    Audience, Call, Dispatch, ErrorCode, ReadyDispatch, Repeat, ToolError, Write, WriteSteps,
+};
 
 use super::{
     Calling, Stop,
@@ -22,7 +24,7 @@ use crate::{Approval, identity::principal::UNKNOWN_CREDENTIAL};
 
 /// Each further attempt follows a change that someone else made.
 const MAX_ATTEMPTS: usize = 5;
-/// An approved write that has waited longer than this to be sent is compared with its approval again.
+/// A write whose plan is older than this when its turn comes is planned again, and compared.
 const PLAN_LIFE: Duration = Duration::from_secs(2);
 
 /// What tells this write from the thread's others.
@@ -102,12 +104,18 @@ impl Calling {
             None => content_of(&mut *write.steps, fingerprint).await?,
         };
         let has_read_private = self.access.state.has_read_private();
+        let planning_began = self.gateway.ambient().now();
         let (mut proposal, mut dispatch) =
             Proposal::plan(write, fingerprint, content, has_read_private).await?;
         match self.consent(trace, &mut proposal, &mut *dispatch, earlier).await? {
             Consent::Given(warrant) => {
-                let id = trace.id.clone();
-                self.claim_and_send(id, identity, proposal, dispatch, &warrant).await
+                let approval = warrant.approval.as_deref();
+                let Some(dispatch) =
+                    self.ready(dispatch, &proposal, approval, planning_began).await?
+                else {
+                    return Ok(None);
+                };
+                self.claim_and_send(trace.id.clone(), identity, proposal, dispatch, &warrant).await
             }
             Consent::Withheld(answer) => Ok(Some(*answer)),
             Consent::Outdated => Ok(None),
@@ -136,15 +144,35 @@ impl Calling {
         matching::fingerprint(&self.name, write.repository.as_ref(), &write.input)
     }
 
-    async fn is_still_as_approved(
+    /// Waits for the write's token and pace. Gives nothing if what it was allowed on has changed.
+    async fn ready(
+        &self,
+        dispatch: Box<dyn Dispatch>,
+        planned: &Proposal,
+        approval: Option<&Approval>,
+        planning_began: Timestamp,
+    ) -> Result<Option<Box<dyn ReadyDispatch>>, ToolError> {
+        let ambient = self.gateway.ambient();
+        // An approval's facts are as old as the plan's first read. Other writes are not planned
+        // twice only because planning was slow, as it is for a large push.
+        let known_at = if approval.is_some() { planning_began } else { ambient.now() };
+        let dispatch = dispatch.ready().await?;
+        let holds = ambient.now().since(known_at) <= PLAN_LIFE
+            || Box::pin(self.is_still_as_planned(planned, approval)).await?;
+        Ok(holds.then_some(dispatch))
+    }
+
+    async fn is_still_as_planned(
         &self,
         planned: &Proposal,
-        approval: &Approval,
+        approval: Option<&Approval>,
     ) -> Result<bool, ToolError> {
         let Proposal { fingerprint, content, has_read_private, .. } = *planned;
         let write = self.bind_again(fingerprint, &mut self.trace()).await?;
         let (now, _) = Proposal::plan(write, fingerprint, content, has_read_private).await?;
-        Ok(now.is_described_by(approval))
+        Ok(now.destination == planned.destination
+            && now.subject.files == planned.subject.files
+            && approval.is_none_or(|approval| now.is_described_by(approval)))
     }
 
     async fn claim_and_send(
@@ -152,18 +180,10 @@ impl Calling {
         call_id: CallId,
         identity: &Identity,
         write: Proposal,
-        dispatch: Box<dyn Dispatch>,
+        dispatch: Box<dyn ReadyDispatch>,
         warrant: &Warrant,
     ) -> Result<Option<Answer>, Stop> {
         let approval = warrant.approval.as_deref();
-        let planned_at = self.gateway.ambient().now();
-        let dispatch = dispatch.ready().await?;
-        if let Some(approval) = approval
-            && self.gateway.ambient().now().since(planned_at) > PLAN_LIFE
-            && !Box::pin(self.is_still_as_approved(&write, approval)).await?
-        {
-            return Ok(None);
-        }
         let (run, now) = (&self.access.state.run, self.gateway.ambient().now());
         let authority = Authority {
             key: self.access.key,
