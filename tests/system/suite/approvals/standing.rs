@@ -40,7 +40,7 @@ async fn from_issue_to_merge_takes_two_decisions() {
     let world = World::start().await;
     world.app.write("README.md", "# App\n");
     world.app.open_issue("reporter", "It crashes", "");
-    world.app.add_collaborator("reviewer", github_sim::Role::Write);
+    world.app.add_collaborator("reviewer", github_sim::Role::Push);
     let run = world.run(json!({"extendedTools": true})).await;
     let commit = async |line: &str| {
         run.shell(&format!("echo {line} >> fix.txt && git add . && git commit -qm {line}")).await
@@ -88,7 +88,7 @@ async fn from_issue_to_merge_takes_two_decisions() {
 #[tokio::test]
 async fn triage_of_twenty_issues_takes_one_decision_and_frees_the_calls_that_wait() {
     let world = Setup::unpaced().start().await;
-    world.app.add_collaborator("dana", github_sim::Role::Write);
+    world.app.add_collaborator("dana", github_sim::Role::Push);
     let calls = (1..=20).flat_map(|number| {
         world.app.open_issue("reporter", "It crashes", "");
         let last = match number % 2 {
