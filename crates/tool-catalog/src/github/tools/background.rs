@@ -22,7 +22,7 @@ const MAX_SHOWN_COMMITS: usize = 100;
 /// REST shows these only to a token that may write.
 const MERGE_SETTINGS: &str = "query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
-    mergeCommitAllowed squashMergeAllowed rebaseMergeAllowed
+    databaseId mergeCommitAllowed squashMergeAllowed rebaseMergeAllowed
     pullRequest(number: $number) { isMergeQueueEnabled }
   }
 }";
