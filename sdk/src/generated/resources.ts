@@ -56,6 +56,11 @@ export class AgentsResource extends Resource {
   tools(id: string, options?: RequestOptions): Pages<Api.ToolAvailability> {
     return this.pages({ method: 'GET', path: path`/v1/agents/${id}/tools` }, options);
   }
+
+  /** See what unsaved rules say of an agent's recent calls. */
+  tryRules(id: string, body?: Api.NewRuleTrial, options?: RequestOptions): Promise<Api.RuleTrial> {
+    return this.transport.json({ method: 'POST', path: path`/v1/agents/${id}/try-rules`, body }, options);
+  }
 }
 
 export class ApprovalsResource extends Resource {
@@ -75,13 +80,23 @@ export class ApprovalsResource extends Resource {
   }
 
   /** Let the agent repeat the call and have it sent. */
-  approve(id: string, body?: Api.ApprovalDecision, options?: RequestOptions): Promise<Api.Approval> {
+  approve(id: string, body?: Api.ApprovalConsent, options?: RequestOptions): Promise<Api.Approval> {
     return this.transport.json({ method: 'POST', path: path`/v1/approvals/${id}/approve`, body }, options);
   }
 
   /** Deny a write that has not been sent. */
   deny(id: string, body?: Api.ApprovalDecision, options?: RequestOptions): Promise<Api.Approval> {
     return this.transport.json({ method: 'POST', path: path`/v1/approvals/${id}/deny`, body }, options);
+  }
+
+  /** Approve or deny several pending calls, with a result for each. */
+  decide(body: Api.ApprovalBatch, options?: RequestOptions): Promise<Api.ApprovalResults> {
+    return this.transport.json({ method: 'POST', path: '/v1/approvals/decide', body }, options);
+  }
+
+  /** Read an approval's whole diff, a page at a time. */
+  getDiff(id: string, query?: Api.ApprovalsGetDiffQuery, options?: RequestOptions): Promise<Api.ApprovalDiff> {
+    return this.transport.json({ method: 'GET', path: path`/v1/approvals/${id}/diff`, query }, options);
   }
 }
 
@@ -348,6 +363,13 @@ export class ResultHandlersResource extends Resource {
   }
 }
 
+export class RulePresetsResource extends Resource {
+  /** List rules to start from. */
+  list(options?: RequestOptions): Pages<Api.RulePreset> {
+    return this.pages({ method: 'GET', path: '/v1/rule-presets' }, options);
+  }
+}
+
 export class RunsResource extends Resource {
   /** Open a run, and get its token. */
   create(body?: Api.NewRun, options?: RequestOptions): Promise<Api.CreatedRun> {
@@ -474,6 +496,23 @@ export class SecretsResource extends Resource {
   }
 }
 
+export class StandingApprovalsResource extends Resource {
+  /** List the standing approvals that are in force. */
+  list(query?: Api.StandingApprovalsListQuery, options?: RequestOptions): Pages<Api.StandingApproval> {
+    return this.pages({ method: 'GET', path: '/v1/standing-approvals', query }, options);
+  }
+
+  /** Read a standing approval that is in force. */
+  get(id: string, options?: RequestOptions): Promise<Api.StandingApproval> {
+    return this.transport.json({ method: 'GET', path: path`/v1/standing-approvals/${id}` }, options);
+  }
+
+  /** Withdraw a standing approval. */
+  delete(id: string, options?: RequestOptions): Promise<Api.Deleted> {
+    return this.transport.json({ method: 'DELETE', path: path`/v1/standing-approvals/${id}` }, options);
+  }
+}
+
 export class ThreadsResource extends Resource {
   /** End a thread, and erase its workspace and the inputs and outputs of its calls. */
   delete(id: string, options?: RequestOptions): Promise<Api.Deleted> {
@@ -592,9 +631,11 @@ export class Resources extends Resource {
   readonly notifiers = new NotifiersResource(this.transport);
   readonly organization = new OrganizationResource(this.transport);
   readonly resultHandlers = new ResultHandlersResource(this.transport);
+  readonly rulePresets = new RulePresetsResource(this.transport);
   readonly runs = new RunsResource(this.transport);
   readonly secretContexts = new SecretContextsResource(this.transport);
   readonly secrets = new SecretsResource(this.transport);
+  readonly standingApprovals = new StandingApprovalsResource(this.transport);
   readonly threads = new ThreadsResource(this.transport);
   readonly toolApprovalHooks = new ToolApprovalHooksResource(this.transport);
   readonly toolServers = new ToolServersResource(this.transport);

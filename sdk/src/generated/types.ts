@@ -22,6 +22,7 @@ export type Action = {
     runId: string;
     toolCallId: string;
     approvalId: string | null;
+    standingApprovalId: string | null;
     output: unknown;
     url: string | null;
     error: ToolError | null;
@@ -65,6 +66,11 @@ export type Agent = {
     capabilities: Capabilities;
     /** @default [] */
     skills: Skill[];
+    /**
+     * The first that matches a call decides it. With none, the other settings do.
+     * @default []
+     */
+    rules: Rule[];
     approvals: Approvals | null;
     artifacts: Artifacts | null;
     /**
@@ -109,6 +115,11 @@ export type AgentConfig = {
     capabilities: Capabilities;
     /** @default [] */
     skills: Skill[];
+    /**
+     * The first that matches a call decides it. With none, the other settings do.
+     * @default []
+     */
+    rules: Rule[];
     approvals: Approvals | null;
     artifacts: Artifacts | null;
     /**
@@ -147,6 +158,11 @@ export type AgentConfigInput = {
     capabilities?: CapabilitiesInput;
     /** @default [] */
     skills?: Skill[];
+    /**
+     * The first that matches a call decides it. With none, the other settings do.
+     * @default []
+     */
+    rules?: Rule[];
     approvals?: ApprovalsInput | null;
     artifacts?: ArtifactsInput | null;
     /**
@@ -184,6 +200,8 @@ export type AgentPatch = {
         http?: HttpAttachmentInput[] | null;
     } | null;
     skills?: Skill[] | null;
+    /** The first that matches a call decides it. With none, the other settings do. */
+    rules?: Rule[] | null;
     approvals?: ApprovalsInput | null;
     artifacts?: ArtifactsInput | null;
     limits?: LimitsInput | null;
@@ -217,6 +235,22 @@ export type Approval = {
     /** The approval holds for this commit alone. */
     pinnedSha: string | null;
     repositoryId: number | null;
+    repository: string | null;
+    /** Null for an approval that version 0.1.0 opened. */
+    subject: WriteSubject | null;
+    /**
+     * The scopes that it can be approved with, narrowest first.
+     * @default [
+     *       {
+     *         "scope": "call",
+     *         "label": "This call",
+     *         "description": "Lets this call through, once."
+     *       }
+     *     ]
+     */
+    scopes: ScopeOffer[];
+    /** The agent's rule that asks for it. */
+    rule: Rule | null;
     /** Approving also lets this tool pass on this repository until the run ends. */
     coversRun: boolean;
     /** Why a person is asked whatever the agent's settings say. */
@@ -234,9 +268,36 @@ export type Approval = {
     object: "approval";
 };
 
+export type ApprovalBatch = {
+    /** Up to 100. */
+    ids: string[];
+    decision: "approve" | "deny";
+    reason?: string | null;
+};
+
+export type ApprovalConsent = {
+    reason?: string | null;
+    /** One of the approval's `scopes`. Left out, it is `call`. */
+    scope?: ApprovalScope | null;
+    /** If the approval's status is another, the answer is 409 and says who decided. */
+    expectedStatus?: ApprovalStatus | null;
+};
+
 export type ApprovalDecision = {
     /** The agent is shown the reason of a denial. */
     reason?: string | null;
+    /** If the approval's status is another, the answer is 409 and says who decided. */
+    expectedStatus?: ApprovalStatus | null;
+};
+
+/** A page of a diff. It ends with a line, unless one line fills it. */
+export type ApprovalDiff = {
+    text: string;
+    totalBytes: number;
+    hasMore: boolean;
+    /** Pass it as `cursor` for the next page. */
+    nextCursor: string | null;
+    object: "approval_diff";
 };
 
 /** A resource as the API returns it. */
@@ -311,6 +372,27 @@ export type ApprovalHookPatch = {
 /** An agent's setting for when a tool's writes need approval. */
 export type ApprovalMode = ("always" | "never") | "once";
 
+export type ApprovalResult = {
+    id: string;
+    /** The approval's status now, if it could be read. */
+    status: ApprovalStatus | null;
+    decision: Decision | null;
+    /** Why this request did not decide it. */
+    error: ApiError | null;
+};
+
+export type ApprovalResults = {
+    /** In the order of `ids`. */
+    data: ApprovalResult[];
+    object: "approval_results";
+};
+
+/**
+ * What an approval covers in its thread: this call, its branch and that branch's pull request,
+ *     the triage of its repository's issues, or its tool on its repository or adapter.
+ */
+export type ApprovalScope = "call" | "branch" | "triage" | "tool";
+
 export type ApprovalStatus = ("pending" | "approved" | "denied") | "expired";
 
 /** An approval's row in an inbox. Read the approval itself before deciding. */
@@ -319,10 +401,22 @@ export type ApprovalSummary = {
     status: ApprovalStatus;
     tool: string;
     summary: string;
+    /** Up to 200 characters of what the call says. It is the agent's or an outsider's text. */
+    excerpt: string;
     warning: string | null;
+    repository: string | null;
+    branch: string | null;
+    /**
+     * Of its issue or pull request.
+     */
+    number: number | null;
+    scopes: ScopeOffer[];
+    decision: Decision | null;
     agentId: string;
     agentName: string | null;
     onBehalfOf: string | null;
+    /** The piece of work. */
+    threadId: string;
     runId: string;
     /** Format: date-time */
     expiresAt: string;
@@ -398,7 +492,12 @@ export type AuditEntry = {
     onBehalfOf?: string | null;
     toolCallId?: string | null;
     repository?: string | null;
+    /** Of a call whose input and grant were in order. */
+    effect?: Effect | null;
+    rule?: DecidingRule | null;
     approvalId?: string | null;
+    /** The one that a call passed under, or that a decision made, used or withdrew. */
+    standingApprovalId?: string | null;
     decidedBy?: Decider | null;
     actionId?: string | null;
     replayed?: boolean | null;
@@ -519,11 +618,34 @@ export type CreatedRun = {
 
 export type Decider = string;
 
+/** The rule that decided a call. */
+export type DecidingRule = {
+    /**
+     * Its place in the agent's `rules`, from 0.
+     */
+    index: number;
+    /** `deny` if it could not be evaluated. */
+    then: RuleOutcome;
+    reason?: string | null;
+    /** Why it could not be evaluated. */
+    fault?: string | null;
+};
+
 export type Decision = {
     by: Decider;
+    /** The name that the decider's key had. An approver may not read keys. */
+    byName: string | null;
     reason: string | null;
     /** Format: date-time */
     at: string;
+    /** @default call */
+    scope: ApprovalScope;
+    /** The standing approval that this decision made. */
+    standingApprovalId: string | null;
+    /** The standing approval that let it through while it waited. It holds only while that does. */
+    coveredBy: string | null;
+    /** The approval that this denial took back. */
+    overruled: OverruledDecision | null;
 };
 
 export type Deleted = {
@@ -611,7 +733,7 @@ export type EnvironmentPatch = {
 
 export type EnvironmentType = "http_workspace";
 
-export type ErrorCode = "action_outcome_unknown" | "adapter_failed" | "approval_denied" | "approval_expired" | "base_not_allowed" | "branch_not_allowed" | "branch_not_owned" | "checks_not_passing" | "connection_not_ready" | "github_action_outcome_unknown" | "github_not_found" | "github_rate_limited" | "github_rejected" | "github_unavailable" | "head_moved" | "invalid_input" | "limit_reached" | "path_protected" | "repository_not_granted" | "skill_required" | "storage_unavailable" | "tool_failed" | "tool_not_available" | "workspace_tainted" | "workspace_unavailable" | "writes_paused";
+export type ErrorCode = "action_outcome_unknown" | "adapter_failed" | "approval_denied" | "approval_expired" | "base_not_allowed" | "branch_not_allowed" | "branch_not_owned" | "checks_not_passing" | "connection_not_ready" | "denied_by_rule" | "github_action_outcome_unknown" | "github_not_found" | "github_rate_limited" | "github_rejected" | "github_unavailable" | "head_moved" | "invalid_input" | "limit_reached" | "path_protected" | "repository_not_granted" | "skill_required" | "storage_unavailable" | "tool_failed" | "tool_not_available" | "workspace_tainted" | "workspace_unavailable" | "writes_paused";
 
 export type ErrorReply = {
     error: ApiError;
@@ -1244,6 +1366,11 @@ export type NewNotifier = {
     enabled?: boolean | null;
 };
 
+export type NewRuleTrial = {
+    /** Left out, the agent's own. */
+    rules?: Rule[] | null;
+};
+
 export type NewRun = {
     /** An agent key may leave it out. */
     agentId?: string | null;
@@ -1268,6 +1395,11 @@ export type NewToolCall = {
         [key: string]: unknown;
     } | null;
 };
+
+/**
+ * What stands in the way, for the person who authorized the connection.
+ */
+export type NotGrantableReason = "no_push_access" | "authorization_lapsed";
 
 /** Its URL is a secret, and is never shown. */
 export type Notifier = {
@@ -1316,11 +1448,6 @@ export type NotifierTest = {
 
 export type NotifierType = "webhook" | "slack";
 
-/**
- * What stands in the way, for the person who authorized the connection.
- */
-export type NotGrantableReason = "no_push_access" | "authorization_lapsed";
-
 /** What happens to a call when its hook gives no valid decision. */
 export type OnHookError = ("deny" | "fail-run") | "pause";
 
@@ -1336,6 +1463,13 @@ export type Organization = {
 
 export type OrganizationPatch = {
     writesPaused: boolean;
+};
+
+export type OverruledDecision = {
+    by: Decider;
+    byName: string | null;
+    /** Format: date-time */
+    at: string;
 };
 
 export type ProjectedSecret = {
@@ -1459,6 +1593,36 @@ export type RotateValue = {
     value: string;
 };
 
+/** Everyday work that takes several tools, and that a person may approve as a whole. */
+export type Routine = "branch" | "triage";
+
+/** The first of an agent's rules that matches a call decides it. */
+export type Rule = {
+    /** Globs of tool names. Left out, every tool. */
+    tools?: string[] | null;
+    /** A CEL expression over `tool`, `effect`, `input`, `repository`, `files`, `owned` and `person`. */
+    when?: string | null;
+    then: RuleOutcome;
+    /** Shown to the agent with a denial, and to the approver with a request. */
+    reason?: string | null;
+};
+
+export type RuleOutcome = "allow" | "ask" | "deny";
+
+export type RulePreset = {
+    id: string;
+    name: string;
+    description: string;
+    rules: Rule[];
+    object: "rule_preset";
+};
+
+export type RuleTrial = {
+    /** The agent's latest 50 calls, newest first. */
+    data: TriedCall[];
+    object: "rule_trial";
+};
+
 export type Run = {
     id: string;
     agentId: string;
@@ -1494,6 +1658,14 @@ export type RunEvent = {
 };
 
 export type RunStatus = "running" | "completed" | "cancelled" | "failed" | "expired";
+
+export type ScopeOffer = {
+    scope: ApprovalScope;
+    /** For a button. */
+    label: string;
+    /** What it lets through. */
+    description: string;
+};
 
 /** A resource as the API returns it. */
 export type Secret = {
@@ -1612,6 +1784,36 @@ export type Skipped = {
     reason: string;
 };
 
+export type StandingApproval = {
+    id: string;
+    /** The approval whose decision made it. */
+    approvalId: string;
+    agentId: string;
+    agentName: string | null;
+    threadId: string;
+    runId: string;
+    scope: ApprovalScope;
+    /** What it lets through. */
+    description: string;
+    /** The tool of the call that was approved. */
+    tool: string;
+    repositoryId: number | null;
+    repository: string | null;
+    branch: string | null;
+    /** The one rule whose `ask` it answers: the one that asked for its approval. */
+    rule: Rule | null;
+    approvedBy: Decider;
+    approvedByName: string | null;
+    /**
+     * Format: date-time
+     * Null under the mode `once`: it ends with its run, and covers no other.
+     */
+    expiresAt: string | null;
+    /** Format: date-time */
+    createdAt: string;
+    object: "standing_approval";
+};
+
 export type TestError = {
     code: string;
     message: string;
@@ -1649,6 +1851,8 @@ export type ToolCall = {
     text: string;
     error: ToolError | null;
     approvalId: string | null;
+    /** The standing approval that it passed under. */
+    standingApprovalId: string | null;
     actionId: string | null;
     /** Whether this is the result of an earlier call. */
     replayed: boolean;
@@ -1663,6 +1867,7 @@ export type ToolCallSummary = {
     output: unknown;
     error: ToolError | null;
     approvalId: string | null;
+    standingApprovalId: string | null;
     actionId: string | null;
     replayed: boolean;
     object: "tool_call";
@@ -1840,6 +2045,28 @@ export type ToolUse = {
     input: unknown;
 };
 
+export type TriedCall = {
+    runId: string;
+    toolCallId: string;
+    tool: string;
+    effect: Effect;
+    repository: string | null;
+    /** What became of the call at the time. */
+    status: string | null;
+    /** What the tried rules say. */
+    outcome: TriedOutcome;
+    rule: DecidingRule | null;
+    /** Format: date-time */
+    createdAt: string;
+    object: "tried_call";
+};
+
+/**
+ * With `no_match`, the agent's other settings decide. `unknown` means that the rule reads a fact
+ *     of the call that is not on record.
+ */
+export type TriedOutcome = "allow" | "ask" | "deny" | "no_match" | "unknown";
+
 /** How often one agent called one tool on one UTC day. */
 export type Usage = {
     day: string;
@@ -1931,6 +2158,42 @@ export type WorkspaceConfigInput = {
 };
 
 export type WorkspaceStatus = "ready" | "tainted";
+
+/** What a write works on, as its tool declares it. Rules and standing approvals go by this. */
+export type WriteSubject = {
+    /**
+     * The branch that it changes, or that its pull request or workflow run comes from. Never a fork's.
+     */
+    branch: string | null;
+    /**
+     * Whether the write makes that branch, or has shown it to be the thread's.
+     * @default false
+     */
+    isOwnBranch: boolean;
+    /**
+     * Of its issue or pull request.
+     */
+    number: number | null;
+    /**
+     * The page of that issue or pull request.
+     */
+    url: string | null;
+    /**
+     * The paths that it changes. A renamed file has both of its own.
+     * @default []
+     */
+    files: string[];
+    /**
+     * Whether `files` was cut short.
+     * @default false
+     */
+    hasMoreFiles: boolean;
+    routine: Routine | null;
+    /**
+     * A second tool whose job it does. A rule that denies that tool denies this write.
+     */
+    alsoCountsAs: string | null;
+};
 
 export type KeysListQuery = {
     /** How many items a page holds at most. */
@@ -2059,7 +2322,10 @@ export type ApprovalsListQuery = {
     cursor?: string;
     status?: ApprovalStatus;
     agentId?: string;
+    threadId?: string;
     runId?: string;
+    tool?: string;
+    repository?: string;
 };
 
 export type ApprovalsListSummariesQuery = {
@@ -2069,7 +2335,14 @@ export type ApprovalsListSummariesQuery = {
     cursor?: string;
     status?: ApprovalStatus;
     agentId?: string;
+    threadId?: string;
     runId?: string;
+    tool?: string;
+    repository?: string;
+};
+
+export type ApprovalsGetDiffQuery = {
+    cursor?: string;
 };
 
 export type NotifiersListQuery = {
@@ -2077,6 +2350,15 @@ export type NotifiersListQuery = {
     limit?: number;
     /** The `nextCursor` of the page before. */
     cursor?: string;
+};
+
+export type StandingApprovalsListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+    agentId?: string;
+    threadId?: string;
 };
 
 export type ActionsListQuery = {
