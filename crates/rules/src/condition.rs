@@ -4,6 +4,7 @@ use std::{
     collections::{BTreeSet, HashMap},
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, LazyLock},
+    thread,
     time::Duration,
 };
 
@@ -21,12 +22,16 @@ use crate::{
 const MAX_CONDITION_BYTES: usize = 2000;
 /// Parsing and evaluating take stack in proportion.
 const MAX_DEPTH: u16 = 16;
+/// Unoptimized, the parser takes up to 3 MiB at that depth. Pages that it leaves alone cost nothing.
+const PARSER_STACK_BYTES: usize = 32 << 20;
 const MAX_PATTERNS: usize = 8;
 const MAX_COMPILED_PATTERN_BYTES: usize = 256 << 10;
 /// For one condition, its nested loops included.
 const MAX_ITERATIONS: u64 = 100_000;
 /// For all the rules of one call. A step can search a long text, so steps alone bound too little.
 const MAX_TIME: Duration = Duration::from_secs(1);
+
+const NOT_CEL: &str = "this is not CEL";
 
 static LANGUAGE: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut language = Env::stdlib();
@@ -130,18 +135,23 @@ impl Condition {
     }
 }
 
+/// Parses on a thread of its own, so that the caller's stack need not have room for the parser.
 fn parse(source: &str) -> Result<IdedExpr, String> {
-    let parser = LANGUAGE.parser().enable_optional_syntax(false).max_recursion_depth(MAX_DEPTH);
-    let parsed = catch_unwind(AssertUnwindSafe(|| parser.parse(source))).ok();
-    let first_error = match parsed {
-        Some(Ok(expression)) => return Ok(expression),
-        Some(Err(faults)) => faults.errors.into_iter().next(),
-        None => None,
+    let parse = || {
+        let parser = LANGUAGE.parser().enable_optional_syntax(false).max_recursion_depth(MAX_DEPTH);
+        parser.parse(source).map_err(|faults| match faults.errors.first() {
+            Some(error) => {
+                format!("at line {}, column {}: {}", error.pos.0, error.pos.1, error.msg)
+            }
+            None => NOT_CEL.to_owned(),
+        })
     };
-    Err(first_error.map_or_else(
-        || "this is not CEL".to_owned(),
-        |error| format!("at line {}, column {}: {}", error.pos.0, error.pos.1, error.msg),
-    ))
+    thread::scope(|scope| {
+        let parsing =
+            thread::Builder::new().stack_size(PARSER_STACK_BYTES).spawn_scoped(scope, parse);
+        let parsing = parsing.map_err(|fault| format!("the parser could not start: {fault}"))?;
+        parsing.join().unwrap_or_else(|_| Err(NOT_CEL.to_owned()))
+    })
 }
 
 /// Most of the library's messages quote values, which can be long and are the agent's own text.

@@ -66,6 +66,31 @@ async fn a_faulty_rule_is_refused_when_it_is_saved_and_every_preset_is_accepted(
 }
 
 #[tokio::test]
+async fn a_condition_of_any_depth_is_refused_or_evaluated() {
+    let (world, run) = start(json!({"approval": "never"})).await;
+    for (open, close) in [
+        ("(", ")"),
+        ("[1].exists(x, ", ")"),
+        ("[1].all(x, false || true && ", ")"),
+        ("[1].filter(x, ", ") == [1]"),
+        ("false ? false : ", ""),
+        ("", " == true"),
+    ] {
+        let mut outcomes = Vec::new();
+        for depth in [2, 5, 8, 12, 15, 16, 17, 2000 / (open.len() + close.len()) - 4] {
+            let when = format!("{}true{}", open.repeat(depth), close.repeat(depth));
+            let saved = set_rules(&world, &run, json!([{"when": when, "then": "deny"}])).await;
+            if saved.status == 200 {
+                let error = run.failed(COMMENT, comment("Hello."), "denied_by_rule").await;
+                assert_says(text(&error["message"]), "a rule denies");
+            }
+            outcomes.push(saved.status);
+        }
+        assert_eq!((outcomes[0], outcomes[7]), (200, 400), "{open}{close}");
+    }
+}
+
+#[tokio::test]
 async fn a_rule_that_cannot_be_evaluated_or_that_denies_stops_even_an_approved_call() {
     let (world, run) = start(json!({})).await;
     world.approve(&waiting(&run, "a", COMMENT, comment("Hello.")).await).await;
@@ -82,7 +107,8 @@ async fn a_rule_that_cannot_be_evaluated_or_that_denies_stops_even_an_approved_c
 
 #[tokio::test]
 async fn reads_are_decided_in_their_normal_form_and_for_each_repository_that_they_reach() {
-    let (world, run) = start(json!({"repositories": ["acme/app", "acme/other"]})).await;
+    let (world, run) =
+        start(json!({"repositories": ["acme/app", "acme/other"], "extendedTools": true})).await;
     world.app.write("secrets/key.txt", "hidden");
     world.app.write("notes.txt", "held");
     let rules = json!([

@@ -43,7 +43,10 @@ async fn from_issue_to_merge_takes_two_decisions() {
     world.app.add_collaborator("reviewer", github_sim::Role::Push);
     let run = world.run(json!({"extendedTools": true})).await;
     let commit = async |line: &str| {
-        run.shell(&format!("echo {line} >> fix.txt && git add . && git commit -qm {line}")).await
+        run.shell(&format!(
+            "cd app && echo {line} >> fix.txt && git add . && git commit -qm {line}"
+        ))
+        .await
     };
     let push = json!({"branch": BRANCH});
     run.completed("github_checkout", push.clone()).await;
