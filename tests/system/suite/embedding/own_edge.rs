@@ -30,6 +30,7 @@ async fn an_edge_of_ones_own_gets_approvals_the_journal_and_audit() {
     assert!(comment(&key).await.text.starts_with("Replayed"));
     assert_eq!(issue.comments().len(), 1);
 
-    let refusal = comment(&world.admin).await.refused(403, "forbidden");
-    assert!(refusal["requestId"].is_string(), "{refusal}");
+    let refusal = comment(&world.admin).await;
+    assert!(refusal.headers.contains_key("x-request-id"));
+    refusal.refused(403, "forbidden");
 }
