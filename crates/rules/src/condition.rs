@@ -20,7 +20,7 @@ use crate::{
 };
 
 const MAX_CONDITION_BYTES: usize = 2000;
-/// Parsing and evaluating take stack in proportion.
+/// Parsing takes stack in proportion.
 const MAX_DEPTH: u16 = 16;
 /// Unoptimized, the parser takes up to 3 MiB at that depth. Pages that it leaves alone cost nothing.
 const PARSER_STACK_BYTES: usize = 32 << 20;

@@ -5,10 +5,13 @@ use std::collections::BTreeSet;
 
 use cel::{
     IdedExpr,
-    common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue, operators},
+    common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue, MapExpr, operators},
 };
 use strum::VariantNames;
 
+/// Unoptimized, the evaluator takes 35 KiB of its caller's stack for each level. The parser's own
+/// limit misses the levels that macros and chains of `&&` add.
+const MAX_LEVELS: usize = 20;
 pub(crate) const MATCHES: &str = "matches";
 const FUNCTIONS: [&str; 11] = [
     "contains",
@@ -52,6 +55,8 @@ pub(crate) enum Variable {
 pub(crate) struct Uses {
     pub(crate) variables: BTreeSet<Variable>,
     pub(crate) patterns: BTreeSet<String>,
+    /// Of the part that is being visited.
+    level: usize,
 }
 
 /// The error says which part is not allowed.
@@ -63,6 +68,20 @@ pub(crate) fn check(expression: &IdedExpr) -> Result<Uses, String> {
 
 impl Uses {
     fn visit<'e>(
+        &mut self,
+        expression: &'e IdedExpr,
+        loops: &[&'e ComprehensionExpr],
+    ) -> Result<(), String> {
+        if self.level == MAX_LEVELS {
+            return Err("it is nested too deeply. Split it into several rules".into());
+        }
+        self.level += 1;
+        self.visit_parts(expression, loops)?;
+        self.level -= 1;
+        Ok(())
+    }
+
+    fn visit_parts<'e>(
         &mut self,
         expression: &'e IdedExpr,
         loops: &[&'e ComprehensionExpr],
@@ -85,7 +104,12 @@ impl Uses {
             {
                 Ok(())
             }
-            Expr::List(_) | Expr::Map(_) if is_constant(expression) => Ok(()),
+            Expr::List(list) if is_constant(expression) => {
+                list.elements.iter().try_for_each(|item| self.visit(item, loops))
+            }
+            Expr::Map(map) if is_constant(expression) => {
+                entries(map).try_for_each(|part| self.visit(part, loops))
+            }
             Expr::List(_) | Expr::Map(_) | Expr::Struct(_) | Expr::Unspecified => {
                 Err("a list or a map may hold only constants. Use `exists`, `all` or `filter`"
                     .into())
@@ -150,10 +174,16 @@ fn is_constant(expression: &IdedExpr) -> bool {
     match &expression.expr {
         Expr::Literal(_) => true,
         Expr::List(list) => list.elements.iter().all(is_constant),
-        Expr::Map(map) => map.entries.iter().all(|entry| {
-            matches!(&entry.expr,
-                EntryExpr::MapEntry(entry) if is_constant(&entry.key) && is_constant(&entry.value))
-        }),
+        Expr::Map(map) => entries(map).all(is_constant),
         _ => false,
     }
+}
+
+/// Its keys and values. Only a struct has entries of the other kind.
+fn entries(map: &MapExpr) -> impl Iterator<Item = &IdedExpr> {
+    let pairs = map.entries.iter().filter_map(|entry| match &entry.expr {
+        EntryExpr::MapEntry(entry) => Some([&entry.key, &entry.value]),
+        EntryExpr::StructField(_) => None,
+    });
+    pairs.flatten()
 }

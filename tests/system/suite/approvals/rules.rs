@@ -77,7 +77,7 @@ async fn a_condition_of_any_depth_is_refused_or_evaluated() {
         ("", " == true"),
     ] {
         let mut outcomes = Vec::new();
-        for depth in [2, 5, 8, 12, 15, 16, 17, 2000 / (open.len() + close.len()) - 4] {
+        for depth in (2..=17).chain([2000 / (open.len() + close.len()) - 4]) {
             let when = format!("{}true{}", open.repeat(depth), close.repeat(depth));
             let saved = set_rules(&world, &run, json!([{"when": when, "then": "deny"}])).await;
             if saved.status == 200 {
@@ -86,7 +86,7 @@ async fn a_condition_of_any_depth_is_refused_or_evaluated() {
             }
             outcomes.push(saved.status);
         }
-        assert_eq!((outcomes[0], outcomes[7]), (200, 400), "{open}{close}");
+        assert_eq!((outcomes[0], outcomes[16]), (200, 400), "{open}{close}");
     }
 }
 
