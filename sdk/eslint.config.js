@@ -28,7 +28,7 @@ export default defineConfig(
   {
     // The console's types are in JSDoc. A file that starts with `@ts-nocheck` has none yet.
     files: ['crates/console/assets/**/*.js'],
-    ignores: ['**/{approval-preview,hidden,values}.js'],
+    ignores: ['**/hidden.js'],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

@@ -137,8 +137,11 @@ declare global {
   }
 
   interface Row {
+    /** A checkbox that selects it. */
+    choice?: Child;
     title: Child;
     path?: string | null;
+    excerpt?: Child;
     detail?: Child[];
     status?: Child;
     at?: string;

@@ -60,7 +60,8 @@ function showFailure(control, message) {
   const { top, bottom } = failure.getBoundingClientRect();
   const isInView = top >= 0 && bottom <= innerHeight && !failure.closest('dialog');
   // A refused field has taken the focus, and shows the same words.
-  if (!isInView && !control.querySelector('.error')) failure.scrollIntoView({ block: 'nearest' });
+  if (!isInView && !control.closest('form')?.querySelector('.error'))
+    failure.scrollIntoView({ block: 'nearest' });
 }
 
 /**

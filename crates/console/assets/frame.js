@@ -5,6 +5,7 @@ import { ROOT, api, endSession, pageOf } from './api.js';
 import { fill, h } from './dom.js';
 import { forgetDrafts } from './form/drafts.js';
 import { poll } from './live.js';
+import { watchApprovals } from './notifications.js';
 import { redraw } from './router.js';
 import { link, notice } from './ui.js';
 
@@ -29,6 +30,7 @@ export function frame({ session: { key, organization, isOperator }, signal }, me
     const now = await api('GET /session');
     if (now.organization.writesPaused !== organization.writesPaused) redraw();
   });
+  watchApprovals(organization.id, signal);
   const paused =
     organization.writesPaused &&
     notice('warn', 'Writes are paused for every agent of this organization.');

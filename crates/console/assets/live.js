@@ -78,7 +78,7 @@ export async function live(signal, load, draw) {
  * @param {() => Promise<Child>} load
  */
 export function later(meanwhile, load) {
-  const region = h('div.stack', { 'aria-live': 'polite' }, muted(meanwhile));
+  const region = h('div.stack', { 'aria-live': 'polite' }, meanwhile && muted(meanwhile));
   const attempt = async () => {
     const content = await load().catch((/** @type {unknown} */ error) => [
       notice('bad', explain(error)),
@@ -99,12 +99,13 @@ export function later(meanwhile, load) {
  * @param {(item: Api.Item<Route>, name: (id: string) => string) => Row} shape.describe
  * @param {string} shape.empty What it says when the whole list is empty.
  * @param {(item: Api.Item<Route>) => (string | null | undefined)[]} [shape.idsOf] Those to name.
+ * @param {(items: Api.Item<Route>[], empty: string) => Child} [shape.layOut] If not one list.
  * @param {object} [shape.filters] What to ask for, if not `query` as it stands.
  */
 export function feed(
   { signal, query },
   route,
-  { describe, empty, idsOf = () => [], filters = query },
+  { describe, empty, idsOf = () => [], filters = query, layOut },
 ) {
   /** @type {(cursor: string | null, label: string) => Child} */
   const from = (cursor, label) => link(`${here()}?${queryString({ ...query, cursor })}`, label);
@@ -116,11 +117,12 @@ export function feed(
       const name = await namer(data.flatMap(idsOf));
       const pages = [query.cursor && from(null, 'Newest'), hasMore && from(nextCursor, 'Older')];
       return [
-        rows(
-          /** @type {(Api.Item<Route> & object)[]} */ (data),
-          (item) => describe(item, name),
-          emptyText,
-        ),
+        layOut?.(data, emptyText) ??
+          rows(
+            /** @type {(Api.Item<Route> & object)[]} */ (data),
+            (item) => describe(item, name),
+            emptyText,
+          ),
         h('nav.actions', { 'aria-label': 'Pages' }, pages),
       ];
     },

@@ -3,10 +3,12 @@
 import { actionPage, actionsPage } from './pages/actions.js';
 import { adaptersPage } from './pages/adapters.js';
 import { agentPage, agentsPage } from './pages/agents.js';
-import { approvalPage, approvalsPage } from './pages/approvals.js';
+import { approvalPage } from './pages/approvals.js';
 import { auditPage } from './pages/audit.js';
 import { connectionPage, connectionsPage } from './pages/connections.js';
+import { inboxPage } from './pages/inbox.js';
 import { keysPage } from './pages/keys.js';
+import { notifiersPage } from './pages/notifiers.js';
 import { runPage, runsPage } from './pages/runs.js';
 import { setupPage } from './pages/setup.js';
 import { usagePage } from './pages/usage.js';
@@ -26,7 +28,7 @@ const SECTIONS = {
   approvals: {
     group: 'Work',
     label: 'Approvals',
-    list: approvalsPage,
+    list: inboxPage,
     item: approvalPage,
     waiting: ['GET /v1/approvals/summaries', 'pending'],
     isForApprovers: true,
@@ -48,6 +50,7 @@ const SECTIONS = {
   },
   adapters: { group: 'Access', label: 'Adapters', list: adaptersPage },
   keys: { group: 'Access', label: 'Keys', list: keysPage },
+  notifiers: { group: 'Organization', label: 'Notifiers', list: notifiersPage },
   audit: { group: 'Organization', label: 'Audit', list: auditPage },
   usage: { group: 'Organization', label: 'Usage', list: usagePage },
   setup: { group: 'Organization', label: 'Set up', list: setupPage, item: setupPage },

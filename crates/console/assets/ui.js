@@ -128,15 +128,17 @@ export function rows(items, describe, emptyText) {
   if (!items.length) return h('p.empty', {}, emptyText);
   /** @param {Item} item */
   const row = (item) => {
-    const { title, path, detail = [], status, at, actions } = describe(item);
+    const { choice, title, path, excerpt, detail = [], status, at, actions } = describe(item);
     const parts = detail.filter(Boolean).map((part) => h('span', {}, part));
     return h(
       path ? 'li.linked' : 'li',
       { 'data-key': 'id' in item && String(item.id) },
+      choice,
       h(
         'div.subject',
         {},
         h('div.title', {}, path ? link(path, title) : title),
+        excerpt && h('div.excerpt', {}, excerpt),
         h('div.detail', {}, parts),
       ),
       h('div.aside', {}, status, at && time(at), actions),

@@ -13,18 +13,21 @@ macro_rules! files {
 
 const FILES: &[(&str, &str, &str)] = files! {
     "image/svg+xml": "icon.svg";
-    "text/css; charset=utf-8": "base.css" "components.css" "form.css" "frame.css" "screens.css";
+    "text/css; charset=utf-8":
+        "approvals.css" "base.css" "components.css" "form.css" "frame.css" "screens.css";
     "text/javascript; charset=utf-8":
         "action.js" "api.js" "dialog.js" "dom.js" "frame.js" "hidden.js" "live.js" "main.js"
-        "messages.js" "names.js" "router.js" "sections.js" "snippets.js" "steady.js" "ui.js"
-        "values.js"
+        "messages.js" "names.js" "notifications.js" "router.js" "sections.js" "shortcuts.js"
+        "snippets.js" "steady.js" "ui.js" "values.js"
         "form/changes.js" "form/drafts.js" "form/editor.js" "form/field.js" "form/fields.js"
-        "form/form.js"
+        "form/form.js" "form/list.js"
         "pages/actions.js" "pages/adapter-kinds.js" "pages/adapters.js" "pages/agent-form.js"
-        "pages/agent-tools.js" "pages/agents.js" "pages/approval-preview.js" "pages/approvals.js"
-        "pages/audit.js" "pages/authorize.js" "pages/connections.js" "pages/github-app.js"
-        "pages/keys.js" "pages/outcomes.js" "pages/reach.js" "pages/runs.js" "pages/setup.js"
-        "pages/sign-in.js" "pages/timeline.js" "pages/usage.js";
+        "pages/agent-rules.js" "pages/agent-tools.js" "pages/agents.js" "pages/approval-decision.js"
+        "pages/approval-preview.js" "pages/approvals.js" "pages/audit.js" "pages/authorize.js"
+        "pages/connections.js" "pages/github-app.js" "pages/inbox-batch.js" "pages/inbox.js"
+        "pages/keys.js" "pages/notifiers.js" "pages/outcomes.js" "pages/queue.js" "pages/reach.js"
+        "pages/runs.js" "pages/setup.js" "pages/sign-in.js" "pages/standing-approvals.js"
+        "pages/timeline.js" "pages/usage.js";
 };
 
 /// Without them, a browser learns of each module only from the one that imports it.

@@ -28,7 +28,20 @@ const comment = ['comment', 'github_comment_issue', { number: 1, body }];
 const waiting = await call(...comment);
 
 await withConsole(
-  async ({ page, open, signIn, see, press, fill, follow, unfold, choose, inspect, closed }) => {
+  async ({
+    page,
+    open,
+    visit,
+    signIn,
+    see,
+    press,
+    fill,
+    follow,
+    unfold,
+    choose,
+    inspect,
+    closed,
+  }) => {
     await open(`/approvals/${waiting.approvalId}`);
     await inspect('sign-in', 'An agent has asked');
     assert.ok(!(await page.content()).includes('Fixed'));
@@ -108,8 +121,29 @@ await withConsole(
       '+++ [redacted]**',
     ]);
     await inspect('approval-push', 'Note the limit');
+
+    // Its lines are long, so that few of them fill more than one page.
+    await call('move', 'shell', {
+      command: `set -e; cd ${checkout}; git mv ${path} src/backoff.ts
+        seq -f '%0500g' 2200 > table.txt; echo 'The last line' >> table.txt
+        git add .; git commit -qm 'Add a table'`,
+    });
+    await visit(`/approvals/${(await call('long', 'github_push_branch', { branch })).approvalId}`);
+    await see(`Renamed${path} → src/backoff.ts`);
+    assert.equal(await page.getByText(/Whole diff bytes|The last line/).count(), 0);
+    await press('Read the whole diff');
+    await press('Read on');
+    await see('That is the end of the diff');
+    const added = await page.locator('.diff .added').allTextContents();
+    assert.equal(added.filter((line) => line.length === 501).length, 2200);
+    assert.equal(added.at(-1), '+The last line');
+
+    const pull = await call('pull', 'github_create_pull_request', { branch, title: 'Back off' });
+    await visit(`/approvals/${pull.approvalId}`);
+    await see('Back off exponentially');
+    await inspect('approval-pull', '1 file');
     await follow('Approvals');
-    await see('Writes that agents may not send');
+    await see('Calls that agents may not send');
     await inspect('approvals', 'github_push_branch');
 
     await follow('Runs');

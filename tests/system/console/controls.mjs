@@ -9,8 +9,12 @@ import { NOWHERE, SPEC, adapters, create, working } from './fixtures.mjs';
 
 const connectionId = process.argv[2];
 const made = await adapters();
-const { agent, key, run, ask, approved } = await working(connectionId);
+const { agent, key, run, call, ask, approved } = await working(connectionId);
 const [toApprove, toDeny] = [await ask('First'), await ask('Second')];
+await ask('Third');
+await ask('Fourth');
+const wider = await call('wider', 'github_close_issue', { number: 1 });
+await create(`approvals/${wider.approvalId}/approve`, { scope: 'tool' });
 const unknown = await approved('lost', 'github_create_issue', { title: 'Lost' });
 const threaded = await create('keys', { role: 'agent', agentId: agent.id, name: 'threaded' });
 await create(`keys/${threaded.id}/thread`, {});
@@ -30,8 +34,8 @@ const REGISTRATIONS = {
 };
 
 /**
- * On the screen `at`, within a `row` or `section`: the button that `opens` a dialog, what to `type`
- * and `choose`, the button to `press`, and the request that it `sends`.
+ * On the screen `at`, within a `row` or `section`: the row to `select`, the button that `opens` a
+ * dialog, what to `type` and `choose`, the button to `press`, and the request that it `sends`.
  */
 const CONTROLS = [
   {
@@ -48,6 +52,22 @@ const CONTROLS = [
     sends: 'POST /deny',
   },
   { at: `/approvals/${toDeny}`, type: { Reason: 'No' }, press: 'Deny', sends: 'POST /deny' },
+  {
+    at: '/approvals',
+    select: 'Third',
+    opens: 'Approve selected',
+    type: { Reason: 'Fine' },
+    press: 'Approve these',
+    sends: 'POST /decide',
+  },
+  {
+    at: '/approvals',
+    select: 'Fourth',
+    opens: 'Deny selected',
+    press: 'Deny these',
+    sends: 'POST /decide',
+  },
+  { at: '/approvals?status=standing', opens: 'Withdraw', press: 'Withdraw', sends: 'DELETE ' },
   { at: '/actions', press: 'Reconcile', sends: 'POST /reconcile' },
   { at: `/actions/${unknown.actionId}`, press: 'Reconcile', sends: 'POST /reconcile' },
   {
@@ -76,6 +96,7 @@ const CONTROLS = [
     press: 'Save',
     sends: `PATCH /${agent.id}`,
   },
+  { at: `/agents/${agent.id}`, press: 'Try on recent calls', sends: 'POST /try-rules' },
   {
     at: `/agents/${agent.id}`,
     opens: 'Add to a client',
@@ -152,6 +173,17 @@ const CONTROLS = [
     sends: 'POST /rotate',
   },
   { at: '/adapters', row: 'result-handlers', opens: 'Delete', press: 'Delete', sends: 'DELETE ' },
+  {
+    at: '/notifiers',
+    opens: 'New notifier',
+    type: { Name: 'reviewers', URL: `${NOWHERE}/${SECRET}` },
+    press: 'Create the notifier',
+    sends: 'POST /notifiers',
+  },
+  { at: '/notifiers', press: 'Switch off', sends: 'PATCH ' },
+  { at: '/notifiers', press: 'Test', sends: 'POST /test' },
+  { at: '/notifiers', opens: 'Edit', type: { Name: 'all' }, press: 'Save', sends: 'PATCH ' },
+  { at: '/notifiers', opens: 'Delete', press: 'Delete', sends: 'DELETE ' },
   { at: '/audit', press: 'Export CSV', sends: 'GET /export/csv' },
   { at: '/audit', press: 'Export JSON Lines', sends: 'GET /export' },
   { at: `/agents/${agent.id}`, opens: 'Delete', press: 'Delete', sends: `DELETE /${agent.id}` },
@@ -161,7 +193,7 @@ const CONTROLS = [
 
 /** Buttons that send nothing, or that leave for GitHub, which the first run covers. */
 const OTHERS =
-  /^(Skip to content|Close|Dismiss|Discard them|New agent|Filter|Remove|(Add|Attach) an? .*|.* on GitHub|It is installed already)$/;
+  /^(Skip to content|Close|Dismiss|Discard them|New agent|Next waiting|Notify me|Filter|Remove|(Add|Attach) an? .*|.* on GitHub|It is installed already)$/;
 
 await withConsole(async (person) => {
   const { page, open, visit, signIn, button, row, field, fill, choose } = person;
@@ -174,6 +206,7 @@ await withConsole(async (person) => {
     const target = opens ? button(press) : button(press, within);
     const arrive = async () => {
       if (at) await visit(at);
+      if (control.select) await row(control.select).getByRole('checkbox').check();
       if (opens) await pressByKeyboard(button(opens, within));
     };
     const expectTyped = async () => {

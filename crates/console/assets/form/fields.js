@@ -1,12 +1,15 @@
 // The fields of a form. A field's name is its path in the request's body, such as `auth.type`.
 // Names under `ui.` only steer the form, and are not sent.
 
-import { button } from '../action.js';
-import { isObject, valueAt } from './changes.js';
-import { fill, find, findAll, h, setAttributes } from '../dom.js';
-import { conditional, grouped, labelled, register, valuesOf } from './field.js';
+import { valueAt } from './changes.js';
+import { fill, findAll, h, setAttributes } from '../dom.js';
+import { conditional, grouped, labelled, register } from './field.js';
+import { listRows } from './list.js';
 
-/** @import { Options } from './field.js' */
+/**
+ * @import { Options } from './field.js'
+ * @import { Items } from './list.js'
+ */
 
 export const OMIT = Symbol();
 
@@ -219,40 +222,46 @@ export class Fields {
   }
 
   /**
-   * A list of objects. Each keeps the fields that its row does not show.
+   * One of a few choices, each with a sentence on what it means. The first is the default.
+   * @param {Path<Body>} name
+   * @param {string} label
+   * @param {{ value: string, label: string, hint: string }[]} offers
+   */
+  radios(name, label, offers) {
+    const first = valueAt(this.#start, name) ?? offers[0]?.value;
+    const group = h('div.radios');
+    const boxes = offers.map(({ value, label: words, hint }) => {
+      const box = h('input', { type: 'radio', name, value, checked: value === first });
+      group.append(h('label', {}, box, h('span', {}, words), h('span.hint', {}, hint)));
+      return box;
+    });
+    // Enter here would send the form.
+    group.addEventListener('keydown', ignoreEnter);
+    const read = () => boxes.find((box) => box.checked)?.value;
+    /** @param {unknown} now */
+    const retype = (now) => {
+      for (const box of boxes) box.checked = box.value === now;
+    };
+    return grouped(group, name, label, {}, { read, typed: read, retype });
+  }
+
+  /**
+   * A list of objects. `actions` gives further buttons, which read it or add to it.
    * @template {Path<Body>} Name
    * @param {Name} name
    * @param {string} label
    * @param {string} addLabel
    * @param {(row: Fields<ItemAt<Body, Name>>) => Child} fieldsOfRow
+   * @param {Options & { isOrdered?: boolean, actions?: (items: Items<ItemAt<Body, Name>>) => Child }} options
    */
-  list(name, label, addLabel, fieldsOfRow) {
-    const rows = h('div.stack');
-    /** @type {WeakMap<Element, Values>} */
-    const items = new WeakMap();
-    const announce = () => rows.dispatchEvent(new Event('input', { bubbles: true }));
+  list(name, label, addLabel, fieldsOfRow, { isOrdered = false, actions, ...options } = {}) {
     /** @param {Values} item */
-    const row = (item) => {
-      const remove = () => {
-        element.remove();
-        add.focus();
-        announce();
-      };
-      const content = fieldsOfRow(new Fields(item));
-      const element = h('div.list-row', {}, content, button('Remove', remove, 'quiet'));
-      items.set(element, item);
-      return element;
-    };
-    const add = button(addLabel, () => {
-      find('input, select, textarea', rows.appendChild(row({})))?.focus();
-      announce();
-    });
-    /** @param {unknown} all */
-    const show = (all) => fill(rows, [all].flat().filter(isObject).map(row));
-    const read = () =>
-      [...rows.children].map((each) => ({ ...items.get(each), ...valuesOf(each) }));
+    const fieldsOf = (item) => fieldsOfRow(new Fields(item));
+    const { rows, add, show, read, insert } = listRows(addLabel, fieldsOf, isOrdered);
     show(valueAt(this.#start, name));
-    return grouped([rows, add], name, label, {}, { read, typed: read, retype: show });
+    const items = /** @type {Items<ItemAt<Body, Name>>} */ ({ read, insert });
+    const controls = [rows, h('div.actions', {}, add, actions?.(items))];
+    return grouped(controls, name, label, options, { read, typed: read, retype: show });
   }
 
   /**
@@ -320,8 +329,11 @@ function filterOf(items, label) {
     }
   });
   // Enter here would send the form.
-  box.addEventListener('keydown', (event) => {
-    if (event.key === 'Enter') event.preventDefault();
-  });
+  box.addEventListener('keydown', ignoreEnter);
   return box;
+}
+
+/** @param {KeyboardEvent} event */
+function ignoreEnter(event) {
+  if (event.key === 'Enter') event.preventDefault();
 }

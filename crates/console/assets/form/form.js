@@ -47,6 +47,27 @@ export function bodyOf(element) {
 export const labelsOf = (element) => (name) =>
   pathsIn(element).find(({ path }) => path === name || path.endsWith(`.${name}`))?.field.label;
 
+/**
+ * A button inside a form, which has the gateway check some fields and saves nothing. A refusal
+ * goes beside its field.
+ * @param {string} label
+ * @param {() => unknown} check
+ */
+export function checkButton(label, check) {
+  const element = h('button.plain', { type: 'button' }, label);
+  element.addEventListener('click', () => {
+    const owner = element.form ?? element;
+    clearRefusals(owner);
+    perform(element, check, (error) => refusal(owner, error));
+  });
+  return element;
+}
+
+/** @param {Element} element */
+function clearRefusals(element) {
+  for (const earlier of findAll('.error', element)) earlier.remove();
+}
+
 /** @template Body */
 export class Form {
   element = h('form.stack');
@@ -105,7 +126,7 @@ export class Form {
 
   /** @param {(body: Body) => unknown} [submit] */
   async #send(submit) {
-    for (const earlier of findAll('.error', this.element)) earlier.remove();
+    clearRefusals(this.element);
     const sent = typedIn(this.element);
     await submit?.(/** @type {Body} */ (bodyOf(this.element)));
     // What was typed while the request was under way is still a draft.

@@ -5,7 +5,7 @@ import { api } from '../api.js';
 import { dialog } from '../dialog.js';
 import { form } from '../form/form.js';
 import { feed, live } from '../live.js';
-import { agentInRun, idLink, namer } from '../names.js';
+import { agentInRun, idLink, namer, shortId } from '../names.js';
 import { redraw } from '../router.js';
 import {
   badge,
@@ -92,6 +92,7 @@ async function detailsOf(action) {
         Result: url && external(url),
         Agent: agentInRun(name(agentId), action),
         Approval: idLink('approvals', approvalId),
+        'Standing approval': action.standingApprovalId && code(shortId(action.standingApprovalId)),
         'Retried by': idLink('actions', retriedBy),
         Recorded: time(action.createdAt),
         ID: code(id),

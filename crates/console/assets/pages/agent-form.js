@@ -2,6 +2,7 @@
 
 import { OMIT, advanced, choices, pair } from '../form/fields.js';
 import { badge, card, notice, prose } from '../ui.js';
+import { ruleFields } from './agent-rules.js';
 
 /**
  * @typedef {import('../form/fields.js').Fields<Api.AgentConfigInput>} AgentFields
@@ -19,6 +20,7 @@ const APPROVAL_MODES = {
   once: 'Ask once for each tool and run',
   never: 'Never ask',
 };
+const UNLESS_RULED = { hint: 'For the calls that no rule matches' };
 export const GITHUB_WORKSPACES = {
   local: 'Its own, on the machine where it runs',
   managed: 'A sandbox on the gateway',
@@ -52,7 +54,7 @@ export function startOf(agent) {
 
 /**
  * @param {AgentFields} f
- * @param {Api.AgentConfigInput} agent
+ * @param {Api.AgentConfigInput & { id?: string }} agent
  * @param {Resources} resources
  */
 export function agentFields(f, agent, { connections, adapters }) {
@@ -69,6 +71,7 @@ export function agentFields(f, agent, { connections, adapters }) {
       f.check('enabled', 'Enabled', { byDefault: true }),
     ),
     card('GitHub', githubFields(f, connections, agent.capabilities?.github?.repositories ?? [])),
+    card(null, ruleFields(f, agent.id)),
     card('Workspace', workspaceFields(f, offered)),
     card('Adapters', adapterFields(f, offered)),
     card(null, advanced('Skills and limits', skillFields(f), limitFields(f))),
@@ -126,7 +129,7 @@ function githubFields(f, connections, repositories) {
       connections.map((each) =>
         f.when(`${GITHUB}.connectionId`, each.id, repositoryField(f, each, repositories)),
       ),
-      f.select(`${GITHUB}.approval`, 'Approval', APPROVAL_MODES),
+      f.select(`${GITHUB}.approval`, 'Approval', APPROVAL_MODES, UNLESS_RULED),
       f.select('ui.tools', 'Tools', { all: 'All', only: 'Only some', except: 'All but some' }),
       f.when(
         'ui.tools',
@@ -145,7 +148,7 @@ function githubFields(f, connections, repositories) {
           `${GITHUB}.approval`,
           (mode) => mode !== 'never',
           f.lines(`${GITHUB}.gatedTools`, 'Ask only for these tools', {
-            hint: 'Every other write then passes unasked. Left empty, every write asks',
+            hint: 'Unless a rule matches, every other write then passes unasked. Left empty, it asks for all',
           }),
         ),
         gitFields(f),
@@ -277,13 +280,13 @@ function adapterFields(f, offered) {
     f.list('capabilities.toolServers', 'Tool servers', 'Attach a tool server', (row) =>
       pair(
         row.select('toolServerId', 'Tool server', servers, oneOf(servers)),
-        row.select('approval', 'Approval', APPROVAL_MODES),
+        row.select('approval', 'Approval', APPROVAL_MODES, UNLESS_RULED),
       ),
     ),
     f.list('capabilities.http', 'HTTP connections', 'Attach an HTTP connection', (row) =>
       pair(
         row.select('connectionId', 'HTTP connection', apis, oneOf(apis)),
-        row.select('approval', 'Approval', APPROVAL_MODES),
+        row.select('approval', 'Approval', APPROVAL_MODES, UNLESS_RULED),
       ),
     ),
     f.fixed('approvals', null),

@@ -57,18 +57,22 @@ function describe(agent) {
   };
 }
 
+/** @param {Api.Agent} agent */
+function oversightOf(agent) {
+  const [rules, otherwise] = [agent.rules.length, modesOf(agent)];
+  if (!rules) return otherwise;
+  return [`follows ${count(rules, 'rule')}`, otherwise && `, and otherwise ${otherwise}`];
+}
+
 /**
- * How its writes are approved. The words are those of the laxest way that one can take.
+ * How the writes that no rule matches are approved. The words are those of the laxest way.
  * @param {Api.Agent} agent
  */
-function oversightOf(agent) {
+function modesOf(agent) {
   const { github, toolServers, http } = agent.capabilities;
   const modes = [github ?? [], toolServers, http]
     .flat()
     .map(({ approval }) => approval ?? 'always');
-  if ('rules' in agent && Array.isArray(agent.rules) && agent.rules.length) {
-    return `follows ${count(agent.rules.length, 'rule')}`;
-  }
   if (!modes.length) return null;
   if (modes.every((mode) => mode === 'never')) return 'writes without asking';
   if (modes.includes('never') || github?.gatedTools) return 'some writes pass without asking';

@@ -1,85 +1,72 @@
+// One approval: everything that it would send, and then the decision.
+
 import { button } from '../action.js';
-import { api } from '../api.js';
-import { dialog } from '../dialog.js';
+import { allOf, api } from '../api.js';
 import { find, h } from '../dom.js';
-import { form } from '../form/form.js';
-import { feed, live } from '../live.js';
-import { agentInRun, idLink, shortId } from '../names.js';
-import { redraw } from '../router.js';
-import {
-  badge,
-  card,
-  code,
-  external,
-  facts,
-  header,
-  muted,
-  notice,
-  prose,
-  tabs,
-  time,
-} from '../ui.js';
+import { live } from '../live.js';
+import { agentInRun, idLink } from '../names.js';
+import { shortcuts } from '../shortcuts.js';
+import { badge, card, code, external, facts, header, notice, prose, rows, time } from '../ui.js';
 import { value } from '../values.js';
+import { decisionForm, decisionMade } from './approval-decision.js';
 import { previewOf } from './approval-preview.js';
-import { stateOf } from './outcomes.js';
-
-const FILTERS = { pending: 'Waiting', approved: 'Approved', denied: 'Denied', expired: 'Expired' };
-
-/** @param {Pick<Api.Approval, 'agentName' | 'agentId'>} approval */
-const agentOf = ({ agentName, agentId }) => agentName ?? shortId(agentId);
+import { deciderOf, stateOf } from './outcomes.js';
+import { agentOf, openNext } from './queue.js';
+import { describeStanding } from './standing-approvals.js';
 
 /** @param {Visit} visit */
-export async function approvalsPage(visit) {
-  const query = { status: 'pending', ...visit.query };
-  return [
-    header('Approvals', { lead: 'Writes that agents may not send until someone agrees.' }),
-    tabs('status', query.status, FILTERS),
-    await feed({ ...visit, query }, 'GET /v1/approvals/summaries', {
-      empty:
-        query.status === 'pending'
-          ? 'Nothing is waiting. New requests appear here by themselves.'
-          : 'There are none.',
-      describe: (approval) => ({
-        title: approval.summary,
-        path: `/approvals/${approval.id}`,
-        detail: [
-          code(approval.tool),
-          agentOf(approval),
-          approval.onBehalfOf && `for ${approval.onBehalfOf}`,
+export async function approvalPage({ id, session, signal }) {
+  const place = { id, threadId: '' };
+  const next = () => openNext(place, signal);
+  const page = await live(
+    signal,
+    () => load(id),
+    ({ approval, outcome, standing }) => {
+      place.threadId = approval.threadId;
+      const shown = [previewOf(approval), card('Exact input', value(approval.input))];
+      const hasInvisible = find('.invisible', h('div', {}, approval.summary, shown));
+      const decided = approval.decision && decidedOf(approval.decision, outcome);
+      return [
+        header(approval.summary, {
+          parent: ['/approvals', 'Approvals'],
+          actions: button('Next waiting', next),
+        }),
+        approval.warning && notice('warn', prose(approval.warning)),
+        hasInvisible &&
+          notice(
+            'warn',
+            'This request holds invisible characters. Each is marked below by its code.',
+          ),
+        card(null, factsOf(approval, outcome, session)),
+        shown,
+        // It comes last, so that the way to the buttons leads past everything that is approved.
+        approval.status === 'pending'
+          ? decisionForm(approval)
+          : decisionMade(approval, decided, button('Next waiting', next)),
+        standing.length > 0 && [
+          h('h2', {}, 'Its standing approval'),
+          rows(standing, describeStanding),
         ],
-        status: approval.warning && badge('pending', 'Take care'),
-        at: approval.createdAt,
-      }),
-    }),
-  ];
+      ];
+    },
+  );
+  const keys = shortcuts(signal, [
+    ['j', 'next waiting', next],
+    ['d', 'go to the decision', () => find('.decision textarea')?.focus()],
+  ]);
+  return [page, keys];
 }
 
-/** @param {Visit} visit */
-export function approvalPage({ id, session, signal }) {
-  const load = async () => {
-    const approval = await api('GET /v1/approvals/{id}', { id });
-    const hasOutcome = approval.decision ?? approval.actionId;
-    return {
-      approval,
-      outcome: hasOutcome ? await api('GET /approval-outcome/{id}', { id }) : null,
-    };
-  };
-  return live(signal, load, ({ approval, outcome }) => {
-    const shown = [previewOf(approval), card('Exact input', value(approval.input))];
-    const hasInvisible = find('.invisible', h('div', {}, approval.summary, shown));
-    return [
-      header(approval.summary, { parent: ['/approvals', 'Approvals'] }),
-      approval.warning && notice('warn', prose(approval.warning)),
-      hasInvisible &&
-        notice(
-          'warn',
-          'This request holds invisible characters. Each is marked below by its code.',
-        ),
-      card(null, factsOf(approval, outcome, session)),
-      shown,
-      decisionOf(approval, outcome),
-    ];
-  });
+/** @param {string} id */
+async function load(id) {
+  const approval = await api('GET /v1/approvals/{id}', { id });
+  const { decision, actionId, threadId } = approval;
+  const standingId = decision?.standingApprovalId ?? decision?.coveredBy;
+  const [outcome, inForce] = await Promise.all([
+    (decision ?? actionId) ? api('GET /approval-outcome/{id}', { id }) : null,
+    standingId ? allOf('GET /v1/standing-approvals', { threadId }) : [],
+  ]);
+  return { approval, outcome, standing: inForce.filter((each) => each.id === standingId) };
 }
 
 /**
@@ -88,18 +75,21 @@ export function approvalPage({ id, session, signal }) {
  * @param {Visit['session']} session
  */
 function factsOf(approval, outcome, { isAdmin }) {
-  const { decision, pinnedSha, status } = approval;
+  const { decision, pinnedSha, status, rule } = approval;
   const write = outcome?.write;
+  const overruled = decision?.overruled;
   return facts({
     Status: badge(status),
     Tool: code(approval.tool),
     Agent: isAdmin ? agentInRun(agentOf(approval), approval) : agentOf(approval),
     'On behalf of': approval.onBehalfOf,
+    'Rule that asks': rule && ruleOf(rule),
     'Only for commit': pinnedSha && code(pinnedSha),
     Asked: [
       time(approval.createdAt),
       status === 'pending' && [', expires ', time(approval.expiresAt)],
     ],
+    'First approved': overruled && [time(overruled.at), ` by ${deciderOf(overruled)}`],
     Decided: decision && decidedOf(decision, outcome),
     Reason: decision?.reason,
     Sent: write && sentOf(write),
@@ -107,8 +97,18 @@ function factsOf(approval, outcome, { isAdmin }) {
   });
 }
 
+/** @param {Api.Rule} rule */
+const ruleOf = ({ tools, when, reason }) => [
+  reason && h('p', {}, reason),
+  h('p.muted', {}, tools ? code(tools.join(', ')) : 'Every tool', when && [', when ', code(when)]),
+];
+
 /** @type {(decision: Api.Decision, outcome: Api.ApprovalOutcome | null) => Child} */
-const decidedOf = ({ at, by }, outcome) => [time(at), ' by ', outcome?.decidedBy ?? shortId(by)];
+const decidedOf = (decision, outcome) => [
+  time(decision.at),
+  ` by ${outcome?.decidedBy ?? deciderOf(decision)}`,
+  decision.coveredBy && ', through their standing approval',
+];
 
 /** @param {Api.WriteState} write */
 function sentOf(write) {
@@ -117,58 +117,4 @@ function sentOf(write) {
   if (status === 'failed') return [badge(status, 'It failed'), ' ', error && prose(error.message)];
   const state = stateOf(write);
   return badge(state, state === 'ruled_out' ? 'It did not happen' : undefined);
-}
-
-/**
- * It comes last, so that the way to the buttons leads past everything that is being approved.
- * @param {Api.Approval} approval
- * @param {Api.ApprovalOutcome | null} outcome
- */
-function decisionOf({ id, status, actionId, coversRun, decision }, outcome) {
-  /** @type {(verb: 'approve' | 'deny') => (body: Api.ApprovalDecision) => Promise<void>} */
-  const deciding = (verb) => (body) =>
-    api(`POST /v1/approvals/{id}/${verb}`, { id, body: { ...body, expectedStatus: status } })
-      .then(redraw);
-  /** @param {import('../form/fields.js').Fields<Api.ApprovalDecision>} f */
-  const reasonField = (f) =>
-    // Not an input, in which Enter would approve.
-    f.area('reason', 'Reason', {
-      hint: 'Optional. The agent is told why you deny',
-      attributes: { rows: 1 },
-    });
-  if (status === 'pending') {
-    const scope = 'Approving also lets this tool pass on this repository until the run ends.';
-    return card(
-      null,
-      form({
-        draft: id,
-        buttons: [
-          { label: 'Approve', submit: deciding('approve') },
-          { label: 'Deny', style: 'danger', submit: deciding('deny') },
-        ],
-        fields: (f) => [coversRun && notice('warn', scope), reasonField(f)],
-      }),
-    );
-  }
-  const takeBack = () =>
-    dialog(
-      'Take this approval back?',
-      form({
-        draft: id,
-        buttons: [{ label: 'Take it back', style: 'danger', submit: deciding('deny') }],
-        fields: reasonField,
-      }),
-    );
-  // Whoever has read down to here learns what was decided, and by whom, without scrolling back.
-  return card(
-    FILTERS[status],
-    decision && muted(decidedOf(decision, outcome), '.'),
-    status === 'approved' &&
-      !actionId && [
-        muted(
-          'Nothing has been sent yet. Until the agent goes on with its call, you can take this back.',
-        ),
-        h('div.actions', {}, button('Take back', takeBack, 'danger')),
-      ],
-  );
 }

@@ -8,7 +8,7 @@ import { explain } from '../messages.js';
 import { agentDirectory, nameOfId } from '../names.js';
 import { go } from '../router.js';
 import { badge, code, header, notice } from '../ui.js';
-import { outcomeBadge } from './outcomes.js';
+import { groundsOf, outcomeBadge } from './outcomes.js';
 
 /** @typedef {Pick<Api.AuditListQuery, 'kind' | 'agentId' | 'name' | 'pageUrl'> & { from?: string, to?: string }} Filters */
 
@@ -102,7 +102,7 @@ function filterForm(start, chosenAgent) {
  * @returns {Row}
  */
 function describe(entry, name) {
-  const { kind, status, keyId, decidedBy, errorCode } = entry;
+  const { kind, status, keyId, errorCode } = entry;
   const subject = entry.agentId ?? entry.resourceId;
   return {
     title: code(entry.name),
@@ -113,7 +113,7 @@ function describe(entry, name) {
       entry.repository,
       errorCode && code(errorCode),
       kind !== 'tool_call' && keyId && `by ${name(keyId)}`,
-      decidedBy && `decided by ${name(decidedBy)}`,
+      ...groundsOf(entry, name),
     ],
     status: [
       entry.replayed && badge('replayed'),

@@ -3,11 +3,11 @@
 import { LONGEST_PAGE, api } from '../api.js';
 import { fill, h } from '../dom.js';
 import { valueAt } from '../form/changes.js';
-import { poll } from '../live.js';
-import { idLink } from '../names.js';
-import { badge, code, facts, humanized, time, toolError } from '../ui.js';
+import { later, poll } from '../live.js';
+import { idLink, namer } from '../names.js';
+import { badge, capitalized, code, facts, humanized, time, toolError } from '../ui.js';
 import { value } from '../values.js';
-import { outcomeBadge } from './outcomes.js';
+import { groundsOf, outcomeBadge } from './outcomes.js';
 
 /**
  * What events and the journal have said of one call so far.
@@ -30,6 +30,8 @@ import { outcomeBadge } from './outcomes.js';
 
 const LONGEST_SUBJECT = 120;
 const MOST_CHECKED = 200;
+/** A call's audit entry is written just after its last event. */
+const AUDIT_LAG_MS = 2000;
 const SUBJECTS = ['command', 'path', 'query', 'title', 'branch', 'ref'];
 /** States that no event may ever follow, although the journal knows more. */
 const IN_DOUBT = ['running', 'no_answer', 'outcome_unknown'];
@@ -50,7 +52,7 @@ export async function timeline(id, signal) {
     const isDecision = event.type === 'data-novo-approval-decided';
     const news = /** @type {Known} */ (isDecision ? event.data : event);
     const { toolCallId = '', status } = news;
-    const entry = unfinished.get(toolCallId) ?? newEntry(list, event);
+    const entry = unfinished.get(toolCallId) ?? newEntry(id, list, event);
     entry.learn(
       isDecision ? { status } : { status: toolCallId && 'running', error: null, ...news },
     );
@@ -103,16 +105,18 @@ async function settle(runId, doubted) {
 }
 
 /**
+ * @param {string} runId
  * @param {HTMLElement} list
  * @param {Api.RunEvent} first
  */
-function newEntry(list, first) {
+function newEntry(runId, list, first) {
   /** @type {Known} */
   const known = {};
-  const [status, body] = [h('span'), h('div')];
+  const [status, body] = [h('span'), h('div.stack')];
   // Results can be large, so they are drawn only for a reader who asks.
   const drawBody = () => {
-    if (details.open) fill(body, detailsOf(known));
+    if (details.open)
+      fill(body, detailsOf(known), known.toolName && later('', () => decidedBy(runId, known)));
   };
   const title =
     typeof first.toolName === 'string'
@@ -146,6 +150,31 @@ function subjectOf(input) {
     (each) => typeof each === 'string',
   );
   return subject?.slice(0, LONGEST_SUBJECT);
+}
+
+/**
+ * An agent can read its run's events, so only the audit trail names the rule and the approver.
+ * @param {string} runId
+ * @param {Known} known
+ */
+async function decidedBy(runId, { toolName, toolCallId, createdAt = '' }) {
+  /** @param {number} ms */
+  const shifted = (ms) => new Date(Date.parse(createdAt) + ms).toISOString();
+  const { data } = await api('GET /v1/audit', {
+    query: {
+      kind: 'tool_call',
+      runId,
+      name: toolName,
+      since: shifted(-AUDIT_LAG_MS),
+      until: shifted(AUDIT_LAG_MS),
+      limit: LONGEST_PAGE,
+    },
+  });
+  const entry = data.find((each) => each.toolCallId === toolCallId);
+  const grounds = entry ? groundsOf(entry, await namer([entry.decidedBy])) : [];
+  return (
+    grounds.length > 0 && facts({ Grounds: grounds.map((each) => h('p', {}, capitalized(each))) })
+  );
 }
 
 /** @param {Known} known */

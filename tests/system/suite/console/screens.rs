@@ -114,6 +114,21 @@ async fn writes_are_shown_exactly_decided_and_followed() {
 }
 
 #[tokio::test]
+async fn a_queue_is_worked_through_and_nothing_unseen_is_approved() {
+    let world = World::start().await;
+    let issue = world.app.open_issue("reporter", "It crashes", "On every start.");
+    drive(&world, "queue", world.connection().await).await;
+    assert_eq!(issue.comments().len(), 1);
+}
+
+#[tokio::test]
+async fn rules_are_tried_before_they_are_saved_and_a_failing_notifier_says_why() {
+    let world = with_adapters().await;
+    world.app.open_issue("reporter", "It crashes", "On every start.");
+    drive(&world, "rules", world.connection().await).await;
+}
+
+#[tokio::test]
 async fn only_what_hides_or_reorders_text_is_flagged() {
     drive(&World::start().await, "hidden", "").await;
 }
