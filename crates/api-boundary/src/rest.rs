@@ -207,10 +207,15 @@ fn media_asked(accept: &str) -> Media {
 }
 
 fn not_offered(path: &str) -> ToolError {
-    let message = format!(
-        "the gateway does not offer GET {}. It offers a granted repository's files, commits, \
-         issues, pull requests, checks, workflow runs and releases, and searches of them",
-        quoted(path)
-    );
+    let nearest = if path == "/rate_limit" {
+        "GitHub's limit is shared with other agents. A request that meets a limit says how long \
+         to wait"
+    } else if path.contains("/commits/") && path.ends_with("/pulls") {
+        "Find a commit's pull requests with `gh pr list --state all --search SHA`"
+    } else {
+        "It offers a granted repository's files, commits, issues, pull requests, checks, workflow \
+         runs and releases, and searches of them"
+    };
+    let message = format!("the gateway does not offer GET {}. {nearest}", quoted(path));
     ToolError::new(ErrorCode::ToolNotAvailable, message)
 }

@@ -191,11 +191,13 @@ impl Placed {
         Ok(vec![call])
     }
 
-    /// Rewords a tool's error where it names an argument that this caller cannot give.
-    pub fn explain(&self, mut error: ToolError) -> ToolError {
+    /// Rewords the error of `call` where it names an argument that this caller cannot give.
+    pub fn explain(&self, call: &Call, mut error: ToolError) -> ToolError {
         let detail = |name: &str| error.details.get(name).and_then(Value::as_str);
         if let (Change::AtHead(_, None), Some(number), Some(seen), Some(actual)) =
             (&self.change, self.number, detail("expected"), detail("actual"))
+            // A branch that is not where the thread left it has the same details.
+            && call.input.get("headSha").and_then(Value::as_str) == Some(seen)
         {
             error.message = format!(
                 "the head of #{number} is {actual}, but this thread last saw {seen}. Look at the \

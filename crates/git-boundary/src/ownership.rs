@@ -50,6 +50,17 @@ pub fn inherited_tip(thread: ThreadId, owned: Option<&OwnedBranch>) -> Option<Co
     owned.filter(|owned| owned.thread == thread)?.inherited.as_ref()?.parse().ok()
 }
 
+/// Where `thread` left its branch, if someone has deleted that since. New work may start it again.
+pub fn deleted_tip(
+    thread: ThreadId,
+    branch: &BranchName,
+    owned: Option<&OwnedBranch>,
+    exists_upstream: bool,
+) -> Option<CommitSha> {
+    let verdict = check_owner(thread, branch, owned, exists_upstream);
+    last_pushed(owned.filter(|_| matches!(verdict, Err(Violation::BranchDeleted(_))))?)
+}
+
 fn last_pushed(owned: &OwnedBranch) -> Option<CommitSha> {
     owned.last_pushed.as_ref()?.parse().ok()
 }
@@ -68,7 +79,13 @@ pub(crate) mod tests {
 
     pub(crate) fn owned(owner: u8, name: &str, last_pushed: Option<&str>) -> OwnedBranch {
         let last_pushed = last_pushed.map(|digit| sha(digit).to_string());
-        OwnedBranch { thread: thread(owner), name: name.into(), last_pushed, inherited: None }
+        OwnedBranch {
+            thread: thread(owner),
+            name: name.into(),
+            last_pushed,
+            inherited: None,
+            foreign_commits: Vec::new(),
+        }
     }
 
     fn check(owned: Option<&OwnedBranch>, tip: Option<&str>) -> Result<(), Violation> {

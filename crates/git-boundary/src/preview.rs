@@ -25,6 +25,9 @@ pub struct PushPreview {
     rewrite: bool,
     commit_count: usize,
     commits: Vec<Commit>,
+    /// Those that someone else added to the branch.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    dropped_commits: Vec<Commit>,
     file_count: usize,
     files: Vec<ShownFile>,
     #[serde(flatten)]
@@ -73,6 +76,7 @@ impl PushPreview {
             rewrite: report.is_rewrite,
             commit_count: commits.len(),
             commits: shown_commits,
+            dropped_commits: report.foreign.dropped.clone(),
             file_count,
             files: shown_files,
             diff: diff_of(log, redactor),

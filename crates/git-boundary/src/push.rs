@@ -5,9 +5,9 @@ use novo_journal::{Claim, OwnedBranch};
 use tokio::task::JoinHandle;
 
 use crate::{
-    BranchName, CommitSha, GitBoundary, GitContext, GitError, Mirror, Outgoing, PackSource,
-    PackUpload, PushFailure, PushPreview, Quarantine, RefUpdate, Refs, Violation, check_owner,
-    inherited_tip,
+    BranchName, CommitSha, ForeignCommits, GitBoundary, GitContext, GitError, Mirror, Outgoing,
+    PackSource, PackUpload, PushFailure, PushPreview, Quarantine, RefUpdate, Refs, Violation,
+    check_owner, deleted_tip, foreign::Past, inherited_tip,
 };
 
 const PIPE_BYTES: usize = 256 << 10;
@@ -67,6 +67,7 @@ pub struct CheckedPush {
 
 /// What the checks found out about a push.
 #[derive(Debug, Clone)]
+#[expect(clippy::struct_excessive_bools, reason = "the findings are independent of each other")]
 pub struct PushReport {
     pub update: RefUpdate,
     /// What is on no base branch, and not on this branch yet.
@@ -74,6 +75,10 @@ pub struct PushReport {
     pub is_rewrite: bool,
     /// Someone else has added commits to the branch, and the push keeps them.
     pub keeps_foreign_commits: bool,
+    pub foreign: ForeignCommits,
+    /// Someone deleted the branch, and the push starts it again. The caller must confirm that
+    /// GitHub has none of its [first commits](Outgoing::first_commits), which a mirror cannot tell.
+    pub is_restart: bool,
     /// GitHub makes an empty repository's first branch its default.
     pub is_first_branch: bool,
     /// What the push's token needs.
@@ -111,12 +116,14 @@ impl GitBoundary {
     ) -> Result<CheckedPush, GitError> {
         let refs = (&mut push.listing).await.map_err(|_| GitError::Host)??;
         let (branch, redactor) = (&push.branch.clone(), push.source.redactor());
+        let old = refs.branch(branch).cloned();
+        let deleted = deleted_tip(context.thread, branch, owned, old.is_some());
+        let owned = owned.filter(|_| deleted.is_none());
         let inherited = inherited_tip(context.thread, owned);
         if inherited.is_none() {
             context.policy.writable_branch(branch.as_str())?;
         }
         context.policy.check_not_base(branch, &refs.default_branch)?;
-        let old = refs.branch(branch).cloned();
         let last_pushed = check_owner(context.thread, branch, owned, old.is_some())?;
 
         let mirror = self.remote.mirror(&context.permit, &refs).await?;
@@ -125,6 +132,12 @@ impl GitBoundary {
             .quarantine(&*mirror, &published)
             .await
             .map_err(|error| error.redacted(&redactor))?;
+        if let Some(deleted) = &deleted
+            && (outgoing.commits.is_empty()
+                || outgoing.commits.iter().any(|commit| commit.sha == *deleted))
+        {
+            return Err(Violation::BranchDeleted(branch.clone()).into());
+        }
         let is_rewrite = match &old {
             // The usual push shows its answer without another git process.
             Some(old) if outgoing.commits.iter().any(|new| new.parents.contains(old)) => false,
@@ -132,7 +145,7 @@ impl GitBoundary {
             None => false,
         };
         let keeps_foreign_commits = last_pushed != old;
-        if let (Some(expected), Some(actual)) = (last_pushed, old.clone())
+        if let (Some(expected), Some(actual)) = (last_pushed.clone(), old.clone())
             && keeps_foreign_commits
             // Not even `force` drops others' commits, or puts back what they removed.
             && (is_rewrite || !mirror.is_ancestor(&expected, &actual).await?)
@@ -150,13 +163,22 @@ impl GitBoundary {
         if is_rewrite && !force {
             return Err(Violation::UnrequestedRewrite(branch.clone()).into());
         }
+        let update = RefUpdate { branch: branch.clone(), old, new: push.commit };
+        let past = Past::new(&update, last_pushed.as_ref(), owned, &refs);
+        let foreign = if is_rewrite {
+            past.rewritten(&*quarantine, &outgoing).await?
+        } else {
+            past.extended(&*quarantine).await?
+        };
         let report = PushReport {
-            update: RefUpdate { branch: branch.clone(), old, new: push.commit },
+            update,
             permissions: check_content(context, &outgoing)
                 .map_err(|refusal| GitError::from(refusal).redacted(&redactor))?,
             outgoing,
             is_rewrite,
             keeps_foreign_commits,
+            foreign,
+            is_restart: deleted.is_some(),
             is_first_branch: published.is_empty(),
         };
         Ok(CheckedPush { report, quarantine, source: push.source, reading: context.permit.clone() })

@@ -141,6 +141,15 @@ pub struct Outgoing {
     pub lfs_pointer: Option<String>,
 }
 
+impl Outgoing {
+    /// The commits that are built on no other of them.
+    pub fn first_commits(&self) -> Vec<&CommitSha> {
+        let all: BTreeSet<_> = self.commits.iter().map(|commit| &commit.sha).collect();
+        let is_first = |commit: &&Commit| commit.parents.iter().all(|sha| !all.contains(sha));
+        self.commits.iter().filter(is_first).map(|commit| &commit.sha).collect()
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Commit {
     pub sha: CommitSha,
@@ -176,6 +185,13 @@ pub enum ChangeKind {
 pub trait Quarantine: Send + Sync {
     /// Whether the checked tip descends from `commit`, which the mirror holds.
     async fn descends_from(&self, commit: &CommitSha) -> Result<bool, GitError>;
+
+    /// The history of `tip` that none of `without` has, newest first.
+    async fn commits(
+        &self,
+        tip: &CommitSha,
+        without: &[CommitSha],
+    ) -> Result<Vec<Commit>, GitError>;
 
     /// The outgoing commits, oldest first, each with its message and its patch.
     async fn log(&self) -> Result<PatchLog, GitError>;

@@ -5,6 +5,8 @@ use novo_replies::{ErrorCode, ToolError};
 use crate::{BranchName, CommitSha, MalformedBranch, MergeMethod, quote};
 
 const SETTINGS: &str = "capabilities.github.git";
+/// Git sends no push, and so no push option, unless it has a new commit.
+const EMPTY_COMMIT: &str = "run `git commit --allow-empty -m Continue`";
 
 /// A write that the rules refuse. Nothing was sent.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -63,12 +65,16 @@ pub enum Violation {
     )]
     OwnershipUnproven(BranchName),
     #[error(
-        "`{branch}` is at {actual}, not at {expected} where this thread left it. Run \
-         github_checkout on it, or `git pull` in your own clone, to take in the new commits and \
-         push, or use a new name"
+        "someone else has changed `{branch}`: it is at {actual}, not at {expected} where this \
+         thread left it. Take their commits in with `git pull` (in a managed workspace, \
+         github_checkout), and push on top of them. With nothing to add, {EMPTY_COMMIT} first. \
+         If they rewrote the branch, take it over or use a new name"
     )]
     BranchMoved { branch: BranchName, expected: CommitSha, actual: CommitSha },
-    #[error("`{0}` was deleted on GitHub after this thread wrote it. Use a new name")]
+    #[error(
+        "`{0}` was deleted on GitHub after this thread wrote it, and its commits are not put \
+         back. Start it again from the base branch with new commits only, or use a new name"
+    )]
     BranchDeleted(BranchName),
     #[error(
         "the push would drop commits from `{0}`. Build on top of them, or pass `force: true` to \
@@ -90,8 +96,10 @@ pub enum Violation {
     #[error("{0} merges more than two parents, which cannot be checked. Merge one at a time")]
     OctopusMerge(CommitSha),
     #[error(
-        "this thread does not own the pull request's branch, so it may not merge it. Ask a person \
-         to merge, or an admin to set `{SETTINGS}.merge.allowUnowned`"
+        "this thread does not own the pull request's branch, so it may not merge it. Unless that \
+         is a fork's, ask to take it over: call github_take_branch, or check it out, \
+         {EMPTY_COMMIT} and then `git push -o take-branch`. Or ask a person to merge, or an admin \
+         to set `{SETTINGS}.merge.allowUnowned`"
     )]
     UnownedMerge,
     #[error(

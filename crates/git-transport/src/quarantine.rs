@@ -7,7 +7,7 @@ mod patches;
 
 use async_trait::async_trait;
 use novo_git_boundary::{
-    CommitSha, GitError, Outgoing, PackUpload, PatchLog, PushFailure, Quarantine, RefUpdate,
+    Commit, CommitSha, GitError, Outgoing, PackUpload, PatchLog, PushFailure, Quarantine, RefUpdate,
 };
 use novo_grants::Permit;
 use novo_journal::Claim;
@@ -71,6 +71,15 @@ pub(crate) async fn check(
 impl Quarantine for CheckedPack {
     async fn descends_from(&self, commit: &CommitSha) -> Result<bool, GitError> {
         self.received.is_ancestor(commit, &self.tip).await
+    }
+
+    async fn commits(
+        &self,
+        tip: &CommitSha,
+        without: &[CommitSha],
+    ) -> Result<Vec<Commit>, GitError> {
+        let range = revisions([tip], without);
+        Ok(history::commits(&self.received, &range).await?)
     }
 
     async fn log(&self) -> Result<PatchLog, GitError> {

@@ -190,7 +190,7 @@ impl Writing<'_> {
                 let status = StatusCode::UNPROCESSABLE_ENTITY;
                 Failure::new(status, error.code.into(), "Reference does not exist")
             }
-            _ => self.placed.explain(error).into(),
+            _ => self.placed.explain(call, error).into(),
         }
     }
 }

@@ -39,6 +39,8 @@ pub struct Intent {
     pub branch: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub takeover: Option<Takeover>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provenance: Option<Provenance>,
     /// Version 0.1.0 kept none.
     pub subject: Option<Subject>,
     /// The approval that the claim uses up.
@@ -58,6 +60,16 @@ pub struct Takeover {
     pub from: Option<ThreadId>,
     /// The commit that the branch is at.
     pub tip: String,
+}
+
+/// Whose commits a branch has once a write to it has completed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Provenance {
+    /// Replaces [the branch's](crate::OwnedBranch::foreign_commits).
+    pub foreign_commits: Vec<String>,
+    /// The branch was deleted and starts again, so nothing of it is inherited any more.
+    pub is_restart: bool,
 }
 
 /// A tool and the input to call it with.

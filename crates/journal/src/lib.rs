@@ -8,7 +8,9 @@ mod outcome;
 mod store;
 mod subject;
 
-pub use action::{Action, ActionStatus, Evidence, Intent, Review, Takeover, ToolUse, Verdict};
+pub use action::{
+    Action, ActionStatus, Evidence, Intent, Provenance, Review, Takeover, ToolUse, Verdict,
+};
 pub use call_id::CallId;
 pub use journal::{Claim, Journal};
 pub use note::{Note, NoteKey};

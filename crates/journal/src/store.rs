@@ -135,6 +135,8 @@ pub struct OwnedBranch {
     pub last_pushed: Option<String>,
     /// Where the branch was when its owner took it over. None if its owner made it.
     pub inherited: Option<String>,
+    /// The newest commits that someone else added since, and that its owner's pushes took in.
+    pub foreign_commits: Vec<String>,
 }
 
 impl OwnedBranch {

@@ -198,6 +198,7 @@ diesel::table! {
         last_pushed -> Nullable<Text>,
         action_id -> Text,
         inherited -> Nullable<Text>,
+        foreign_commits -> Text,
     }
 }
 

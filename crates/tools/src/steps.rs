@@ -2,7 +2,7 @@
 //! claims between the last two.
 
 use async_trait::async_trait;
-use novo_journal::{Action, Claim, Evidence, Outcome, Subject, Takeover};
+use novo_journal::{Action, Claim, Evidence, Outcome, Provenance, Subject, Takeover};
 use novo_signing::Digest;
 use serde_json::{Map, Value};
 
@@ -46,6 +46,10 @@ pub struct Plan {
     pub branch: Option<String>,
     /// Present if that branch is someone else's. Only a person can then let the write go.
     pub takeover: Option<Takeover>,
+    /// Present if the write changes whose commits that branch has.
+    pub provenance: Option<Provenance>,
+    /// Whether it drops someone else's work. Only a person can then let the write go.
+    pub drops_foreign_work: bool,
     /// What it works on. A write that moves a `branch` need not repeat that here.
     pub subject: Subject,
     pub evidence: Evidence,
@@ -100,6 +104,8 @@ impl Plan {
             request: None,
             branch: None,
             takeover: None,
+            provenance: None,
+            drops_foreign_work: false,
             subject: Subject::default(),
             evidence: Evidence::default(),
             dispatch: Box::new(dispatch),

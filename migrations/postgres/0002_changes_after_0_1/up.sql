@@ -36,6 +36,8 @@ CREATE UNIQUE INDEX threads_by_name ON threads (organization_id, key_id, name) W
 
 -- Where a branch was when its thread took it over.
 ALTER TABLE owned_branches ADD COLUMN inherited TEXT;
+-- The ids of others' commits that its owner's pushes took in, between spaces.
+ALTER TABLE owned_branches ADD COLUMN foreign_commits TEXT NOT NULL DEFAULT '';
 
 -- When the caller was handed a write's result, or a denial.
 ALTER TABLE actions ADD COLUMN received_at BIGINT;

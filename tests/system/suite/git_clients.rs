@@ -2,6 +2,7 @@
 
 mod approvals;
 mod fetches;
+mod foreign_commits;
 mod guards;
 mod laptops;
 mod pushes;

@@ -269,6 +269,12 @@ fn page_size(field: &Field) -> Result<Option<u64>, ToolError> {
 fn not_offered(on: &Type, name: &str) -> ToolError {
     let offered: Vec<_> = on.fields.iter().map(|field| field.name.as_str()).collect();
     let hint = match likely_meant(name, &offered) {
+        _ if name == "compare" => "To update a pull request's branch, merge its base in your \
+                                   clone, and `git push`"
+            .into(),
+        _ if name == "repositoryOwner" => "An agent has only its granted repositories. Name one, \
+                                           as in `gh repo view OWNER/NAME`"
+            .into(),
         Some(meant) => format!("Did you mean `{meant}`?"),
         None if offered.is_empty() => "Select it in a fragment on an object type".into(),
         None => format!("It offers {}", offered.join(", ")),

@@ -17,6 +17,7 @@ import { diffReader, value } from '../values.js';
  * @property {Check[]} [checks]
  * @property {Commit[]} [commits] Newest first.
  * @property {number} [commitCount]
+ * @property {Commit[]} [droppedCommits] Other people's, newest first.
  * @property {ChangedFile[]} [files]
  * @property {number} [fileCount]
  * @property {string} [diff]
@@ -31,7 +32,7 @@ const KIB = 1024;
 
 /** @type {(approval: Api.Approval) => Child} */
 export function previewOf({ id, preview, pinnedSha }) {
-  const { title, url, checks, commits, commitCount, files, fileCount, ...others } =
+  const { title, url, checks, commits, commitCount, droppedCommits, files, fileCount, ...others } =
     /** @type {Preview} */ (preview);
   const { diff, wholeDiffBytes, notShown, notShownCount, publishesSecret, ...rest } = others;
   const plain = Object.entries(rest).filter(([, data]) => data !== null && data !== pinnedSha);
@@ -48,6 +49,8 @@ export function previewOf({ id, preview, pinnedSha }) {
         "These commits hold one of the workspace's secrets. It is hidden here, but the push would publish it.",
       ),
     Object.values(entries).some(Boolean) && card('What it applies to', facts(entries)),
+    droppedCommits &&
+      card("Other people's commits that it drops", lines(droppedCommits.toReversed(), commit)),
     commits && listCard('commit', commits.toReversed(), commit, commitCount),
     files && listCard('file', files, file, fileCount),
     changesOf(id, { diff, wholeDiffBytes, notShown, notShownCount }),

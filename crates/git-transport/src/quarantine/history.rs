@@ -17,7 +17,6 @@ pub(super) struct History {
 }
 
 pub(super) async fn read(objects: &Objects, range: &str) -> Result<History, Failure> {
-    let unreadable = || GitError::BadPack("its history was unreadable".into());
     // For a merge, this lists the files that differ from all of its parents.
     let listed = log(objects, range, &["--diff-merges=combined"]).await?;
     let (commits, mut changes) = parse(&listed).ok_or_else(unreadable)?;
@@ -31,6 +30,16 @@ pub(super) async fn read(objects: &Objects, range: &str) -> Result<History, Fail
     let paths: HashSet<_> = changes.iter().map(|change| change.path).collect();
     changes.extend(resolved.into_iter().filter(|change| !paths.contains(change.path)));
     Ok(History { commits, files: net_changes(&changes), new_files: new_files(&changes) })
+}
+
+/// The commits alone, without what they change.
+pub(super) async fn commits(objects: &Objects, range: &str) -> Result<Vec<Commit>, Failure> {
+    let listed = log(objects, range, &["--no-patch"]).await?;
+    Ok(parse(&listed).ok_or_else(unreadable)?.0)
+}
+
+fn unreadable() -> GitError {
+    GitError::BadPack("its history was unreadable".into())
 }
 
 async fn log(objects: &Objects, range: &str, options: &[&str]) -> Result<String, Failure> {

@@ -110,7 +110,7 @@ impl Calling {
             rule: rule.map(|rule| rule.then),
             mode: write.mode,
             asks_each_time: write.asks_each_time,
-            takes_over: write.takeover.is_some(),
+            affects_others: write.affects_others,
             is_covered: false,
             has_hook: self.hook().is_some(),
             destination: write.destination,

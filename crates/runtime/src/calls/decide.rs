@@ -14,8 +14,8 @@ pub(super) struct Facts {
     pub(super) mode: ApprovalMode,
     /// Whether the tool, such as a merge, is never covered by another call's approval.
     pub(super) asks_each_time: bool,
-    /// Whether the call takes a branch from someone else.
-    pub(super) takes_over: bool,
+    /// Whether the call takes a branch from someone else, or drops their commits.
+    pub(super) affects_others: bool,
     /// Whether a standing approval has the call in its scope.
     pub(super) is_covered: bool,
     pub(super) has_hook: bool,
@@ -67,7 +67,7 @@ impl Facts {
             rule,
             mode: ApprovalMode::Never,
             asks_each_time: false,
-            takes_over: false,
+            affects_others: false,
             is_covered: false,
             has_hook: false,
             destination,
@@ -83,7 +83,7 @@ impl Facts {
 
     /// Whether only a person's approval of this very call lets it pass.
     pub(super) fn is_for_a_person(self) -> bool {
-        self.takes_over || self.could_leak()
+        self.affects_others || self.could_leak()
     }
 
     /// Whether a standing approval could let the call pass.
@@ -96,7 +96,7 @@ impl Facts {
         self.mode == ApprovalMode::Once
             && self.rule.is_none()
             && !self.asks_each_time
-            && !self.takes_over
+            && !self.affects_others
     }
 
     fn is_free(self) -> bool {

@@ -1,7 +1,7 @@
 //! A planned write as an approver and the journal see it, and what an approval of it is bound to.
 
 use novo_grants::{Repository, RepositoryName};
-use novo_journal::{Evidence, Takeover};
+use novo_journal::{Evidence, Provenance, Takeover};
 use novo_signing::Digest;
 use novo_tools::{
     ApprovalMode, Audience, Dispatch, Effect, Plan, Routine, Subject, ToolError, Write,
@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use super::approvals::record::shown_input;
 use crate::Approval;
 
+#[expect(clippy::struct_excessive_bools, reason = "the facts are independent of each other")]
 pub(super) struct Proposal {
     pub(super) shown_input: Value,
     pub(super) repository: Option<Repository>,
@@ -30,6 +31,8 @@ pub(super) struct Proposal {
     request: Option<Digest>,
     pub(super) branch: Option<String>,
     pub(super) takeover: Option<Takeover>,
+    pub(super) provenance: Option<Provenance>,
+    pub(super) affects_others: bool,
     pub(super) subject: Subject,
     pub(super) evidence: Evidence,
 }
@@ -58,6 +61,8 @@ impl Proposal {
             request,
             branch,
             takeover,
+            provenance,
+            drops_foreign_work,
             mut subject,
             evidence,
             dispatch,
@@ -84,7 +89,9 @@ impl Proposal {
             pinned,
             request,
             branch,
+            affects_others: takeover.is_some() || drops_foreign_work,
             takeover,
+            provenance,
             subject,
             evidence,
         };

@@ -209,6 +209,7 @@ impl Calling {
             repository: write.repository,
             branch: write.branch,
             takeover: write.takeover,
+            provenance: write.provenance,
             subject: Some(write.subject.abridged()),
             approval: approval.map(|approval| approval.id),
             standing_approval: warrant.standing.as_ref().map(|standing| standing.id),

@@ -21,14 +21,16 @@ struct BranchRow {
     thread_id: String,
     last_pushed: Option<String>,
     inherited: Option<String>,
+    foreign_commits: String,
 }
 
 impl TryFrom<BranchRow> for OwnedBranch {
     type Error = Fault;
 
     fn try_from(row: BranchRow) -> Result<Self, Fault> {
-        let BranchRow { name, thread_id, last_pushed, inherited } = row;
-        Ok(Self { thread: thread_id.parse()?, name, last_pushed, inherited })
+        let BranchRow { name, thread_id, last_pushed, inherited, foreign_commits } = row;
+        let foreign_commits = foreign_commits.split_whitespace().map(Into::into).collect();
+        Ok(Self { thread: thread_id.parse()?, name, last_pushed, inherited, foreign_commits })
     }
 }
 
@@ -126,6 +128,7 @@ impl Db<'_> {
                 branches::thread_id.eq(intent.thread.to_string()),
                 branches::last_pushed.eq(tip),
                 branches::inherited.eq(tip),
+                branches::foreign_commits.eq(""),
                 branches::action_id.eq(intent.id.to_string()),
             );
             sql!(self.execute(
@@ -151,8 +154,15 @@ impl Db<'_> {
             }
             // A write that is recovered late must not hide one that came after it.
             Outcome::Completed(reply) if reply.head.is_some() => {
-                let change =
-                    (branches::last_pushed.eq(&reply.head), branches::action_id.eq(&action));
+                let provenance = intent.provenance.as_ref();
+                let foreign = provenance.map(|it| it.foreign_commits.join(" "));
+                let is_restart = provenance.is_some_and(|it| it.is_restart);
+                let change = (
+                    branches::last_pushed.eq(&reply.head),
+                    branches::action_id.eq(&action),
+                    foreign.map(|commits| branches::foreign_commits.eq(commits)),
+                    is_restart.then(|| branches::inherited.eq(None::<String>)),
+                );
                 sql!(self.execute(
                     diesel::update(branch.filter(branches::action_id.le(&action))).set(change)
                 ))?;

@@ -150,6 +150,24 @@ on_both! {
         assert_eq!((branch.thread, branch.inherited.as_deref()), (second.run.thread_id, Some("tip")));
     }
 
+    async fn whose_commits_a_branch_has_changes_only_when_a_write_completes(fixture: Fixture) {
+        let (working, store) = (fixture.working().await, &fixture.store);
+        let on_branch = |id| Intent { branch: Some("novo/fix".into()), ..working.intent(id) };
+        let noting = |id, commits: &[&str], is_restart| Intent { provenance: Some(novo_journal::Provenance { foreign_commits: commits.iter().map(|&it| it.into()).collect(), is_restart }), ..on_branch(id) };
+        let taking = Intent { takeover: Some(novo_journal::Takeover { from: None, tip: "tip".into() }), ..noting("a", &["one", "two"], false) };
+        for (intent, outcome, foreign, inherited) in [
+            (taking, completed("a"), "one two", Some("tip")),
+            (on_branch("b"), completed("b"), "one two", Some("tip")),
+            (noting("c", &[], true), failed(), "one two", Some("tip")),
+            (noting("d", &[], true), completed("d"), "", None),
+        ] {
+            working.claim(&intent).await.unwrap();
+            store.settle(&intent, &outcome).await.unwrap();
+            let branch = store.owned_branch(fixture.acme, REPOSITORY, "novo/fix").await.unwrap().unwrap();
+            assert_eq!((&*branch.foreign_commits.join(" "), branch.inherited.as_deref()), (foreign, inherited));
+        }
+    }
+
     async fn the_last_pushed_commit_is_the_latest_writes_however_late_others_settle(fixture: Fixture) {
         let (working, store) = (fixture.working().await, &fixture.store);
         let pushes = ["a", "b", "c"].map(|id| Intent { branch: Some("novo/fix".into()), ..working.intent(id) });

@@ -101,6 +101,7 @@ impl Working<'_> {
             }),
             branch: None,
             takeover: None,
+            provenance: None,
             subject: None,
             approval: None,
             standing_approval: None,

@@ -122,6 +122,8 @@ pub(super) struct Planned<F> {
     pub(super) is_request_bound: bool,
     pub(super) pinned: Option<String>,
     pub(super) branch: Option<String>,
+    pub(super) provenance: Option<novo_journal::Provenance>,
+    pub(super) drops_foreign_work: bool,
     pub(super) subject: Subject,
     /// Reads the pull request whose branch `subject` still lacks.
     pub(super) pull_request: Option<ReadRequest>,
@@ -142,6 +144,8 @@ impl<F> Planned<F> {
             is_request_bound: true,
             pinned: None,
             branch: None,
+            provenance: None,
+            drops_foreign_work: false,
             subject: Subject::default(),
             pull_request: None,
         }
@@ -171,6 +175,8 @@ impl<F> Planned<F> {
             is_request_bound: self.is_request_bound,
             pinned: self.pinned,
             branch: self.branch,
+            provenance: self.provenance,
+            drops_foreign_work: self.drops_foreign_work,
             subject: self.subject,
             pull_request: self.pull_request,
         }

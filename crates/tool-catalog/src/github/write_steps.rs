@@ -40,6 +40,8 @@ impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
             is_request_bound,
             pinned,
             branch,
+            provenance,
+            drops_foreign_work,
             subject,
             pull_request,
         } = tool.plan(&github).await?;
@@ -68,6 +70,8 @@ impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
             request: digest,
             branch,
             takeover: None,
+            provenance,
+            drops_foreign_work,
             subject,
             evidence,
             dispatch,

@@ -38,3 +38,22 @@ async fn a_head_that_a_tool_showed_holds_on_another_node_and_only_for_its_thread
     let head = scene.world.app.pull_request(PULL).head_sha();
     assert_eq!(there.post(path, review).await.ok()["commit_id"], head);
 }
+
+#[tokio::test]
+async fn a_merge_after_a_persons_commit_names_the_cause_and_a_step_that_works() {
+    let scene = Scene::start("never").await;
+    scene.push_branch().await;
+    scene.gh("gh pr create -H novo/fix -t Fix -b Fix").await;
+    let head = scene.world.app.commit(BRANCH, "Apply a suggestion", [("b.txt", "more\n")]);
+    for flag in [String::new(), format!("--match-head-commit {head}")] {
+        let said = scene.fails(&format!("gh pr diff 3; gh pr merge 3 -s {flag}")).await;
+        assert_says(&said, "someone else has changed");
+        assert_says(&said, "--allow-empty");
+    }
+    scene
+        .gh("git clone -qb novo/fix https://github.com/acme/app fix; cd fix
+             git commit -q --allow-empty -m Continue; git push -q; gh pr merge 3 -s -d")
+        .await;
+    assert!(scene.world.app.pull_request(3).merge_commit().is_some());
+    assert_eq!(scene.world.app.branch(BRANCH), None);
+}

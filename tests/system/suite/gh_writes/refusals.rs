@@ -64,3 +64,20 @@ async fn a_write_that_needs_no_call_still_counts_against_the_rate() {
     }
     assert_eq!((statuses, scene.writes()), (vec![204, 204, 429], 0));
 }
+
+#[tokio::test]
+async fn an_everyday_command_that_is_refused_names_the_next_step() {
+    let scene = Scene::start("never").await;
+    scene.world.app.set_branch("novo/by-hand", "main");
+    for (command, words) in [
+        ("gh pr update-branch 2", "merge its base"),
+        ("gh repo list acme", "gh repo view"),
+        ("gh pr create -H novo/unpushed -t Fix -b Fix", "Push it first"),
+        ("gh pr close 2 -d", "ask a person to delete it"),
+        ("gh api -X DELETE repos/acme/app/git/refs/heads/novo/by-hand", "ask a person to delete"),
+        ("gh api repos/acme/app/commits/main/pulls", "--search SHA"),
+        ("gh api rate_limit", "how long to wait"),
+    ] {
+        assert_says(&scene.fails(command).await, words);
+    }
+}

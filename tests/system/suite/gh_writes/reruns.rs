@@ -101,3 +101,15 @@ async fn a_write_that_was_ruled_out_is_sent_when_it_is_run_again() {
     }
     assert_eq!(bodies(&scene.world.app.issue(ISSUE)), ["Seen"]);
 }
+
+#[tokio::test]
+async fn a_workflows_rerun_is_replayed_only_while_its_attempt_runs() {
+    let scene = Scene::start("never").await;
+    let run = scene.world.app.add_workflow("CI", "ci.yml").add_run("owner", "main", "failure");
+    let rerun = format!("gh run rerun {} --failed", run.id());
+    scene.gh(&format!("{rerun}; {rerun}")).await;
+    assert_eq!(scene.writes(), 1);
+    run.set_state("failure");
+    scene.gh(&rerun).await;
+    assert_eq!((scene.writes(), run.attempt()), (2, 3));
+}

@@ -89,3 +89,20 @@ async fn a_managed_agent_is_warned_at_its_checkout_and_asks_with_the_tool() {
     run.completed("github_create_or_update_file", file).await;
     assert!(["ci.txt", "api.txt"].iter().all(|path| world.app.read(BUMP, path).is_some()));
 }
+
+#[tokio::test]
+async fn an_empty_commit_takes_a_branch_over_and_once_merged_it_can_be_deleted() {
+    let world = world().await;
+    open_bump(&world);
+    let policy = json!({"approval": "never", "git": {"merge": {"requiredChecks": []}}});
+    let developer = Developer::cloning(&world, policy).await;
+    let (key, path) = (&developer.key, "/api/v3/repos/acme/app/pulls/1/merge");
+    let merge = async || key.send(key.request(reqwest::Method::PUT, path).body("{}")).await;
+    let said = merge().await.json.to_string();
+    assert!([TAKE, "--allow-empty", "-o take-branch"].iter().all(|it| said.contains(it)), "{said}");
+    let take = "git commit -q --allow-empty -m Continue; git push -o take-branch";
+    developer.approved(&format!("git checkout -q {BUMP}; {take}")).await;
+    merge().await.ok();
+    developer.ok(&format!("git push -q origin --delete {BUMP}")).await;
+    assert_eq!(world.app.branch(BUMP), None);
+}

@@ -11,7 +11,7 @@ const PLAIN: Facts = Facts {
     rule: None,
     mode: Always,
     asks_each_time: false,
-    takes_over: false,
+    affects_others: false,
     is_covered: false,
     has_hook: false,
     destination: Private,
@@ -116,7 +116,7 @@ fn all_facts() -> Vec<Facts> {
     });
     vary(&all, &Vec::from_iter(0..32_u8), |facts, bits| Facts {
         asks_each_time: bits & 1 != 0,
-        takes_over: bits & 2 != 0,
+        affects_others: bits & 2 != 0,
         is_covered: bits & 4 != 0,
         has_hook: bits & 8 != 0,
         has_read_private: bits & 16 != 0,
@@ -130,7 +130,7 @@ fn no_combination_of_facts_lifts_the_guard_or_covers_what_asks_each_time() {
         let ruling = decide(facts);
         let passes = matches!(ruling, Allow | AllowAsApproved | AllowAsCovered);
         let leaks = facts.has_read_private && [Public, External].contains(&facts.destination);
-        if leaks || facts.takes_over {
+        if leaks || facts.affects_others {
             assert!(!passes || facts.approval == Some(Approved(Person)), "{facts:?}");
             assert_ne!(ruling, Ask(Hook), "{facts:?}");
         }

@@ -34,6 +34,7 @@ fn action(outcome: Outcome) -> Action {
         repository: None,
         branch: None,
         takeover: None,
+        provenance: None,
         subject: None,
         approval: None,
         standing_approval: None,

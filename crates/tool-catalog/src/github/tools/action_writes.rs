@@ -210,7 +210,7 @@ impl Tool for RerunWorkflowRun {
 impl WriteTool for RerunWorkflowRun {
     type Facts = Before;
 
-    const REPEAT: Repeat = Repeat::Duplicates;
+    const REPEAT: Repeat = Repeat::SetsState;
 
     async fn plan(&self, github: &Github) -> Result<Planned<Before>, ToolError> {
         let (verb, endpoint) = if self.failed_only {
@@ -235,5 +235,17 @@ impl WriteTool for RerunWorkflowRun {
         } else {
             Finding::Inconclusive("someone else has since started the run again")
         })
+    }
+
+    /// Once the attempt that it started has ended, the same call asks for another.
+    async fn still_holds(
+        &self,
+        github: &Github,
+        before: &Before,
+        _: Timestamp,
+    ) -> Result<bool, ToolError> {
+        let response = read_run(github, self.run_id).await?;
+        let run: Run<'_> = response.json()?;
+        Ok(run.attempt == before.attempt + 1 && &*run.status != "completed")
     }
 }

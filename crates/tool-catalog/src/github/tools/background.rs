@@ -46,8 +46,8 @@ pub(super) async fn of_conversation(github: Github, request: ReadRequest) -> Not
     Ok(notes.unwrap_or_default())
 }
 
-/// What a pull request from `branch` would hold now. Its push may still await approval itself.
-pub(super) async fn of_opening(github: Github, branch: BranchName, base: BranchName) -> Notes {
+/// What `branch` has now that `base` lacks. Its push may still await approval itself.
+pub(super) async fn of_branch(github: Github, branch: BranchName, base: BranchName) -> Notes {
     let request = commits::compare(&github, base.as_str(), branch.as_str())?;
     let Ok(response) = github.read(&request).await else { return Ok(Map::new()) };
     let Ok(comparison) = response.json::<Comparison<'_>>() else { return Ok(Map::new()) };

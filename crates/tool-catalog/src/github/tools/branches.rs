@@ -2,10 +2,10 @@
 
 use futures_util::{future::OptionFuture, join, try_join};
 use novo_git_boundary::{
-    BranchName, CommitSha, Violation, check_owner, check_ownership, inherited_tip,
+    BranchName, CommitSha, Violation, check_owner, check_ownership, deleted_tip, inherited_tip,
 };
 use novo_grants::Permission::Contents;
-use novo_journal::OwnedBranch;
+use novo_journal::{OwnedBranch, Provenance};
 
 use super::{
     commits::{self, Comparison, ListCommits, MAX_COMPARED_FILES},
@@ -51,13 +51,21 @@ pub(super) async fn owned(
 
 /// A name that the policy lets this thread write: one with the prefix, or one that it took over.
 pub(super) async fn writable(github: &Github, name: &str) -> Result<BranchName, ToolError> {
+    Ok(judge_name(github, name).await??)
+}
+
+/// [`writable`], with the refusal apart from a failure to find out.
+pub(super) async fn judge_name(
+    github: &Github,
+    name: &str,
+) -> Result<Result<BranchName, Violation>, ToolError> {
     let checked = github.policy().writable_branch(name);
     if let Err(Violation::OutsidePrefix { branch, .. }) = &checked
         && inherited_tip(github.call.thread, owned(github, branch).await?.as_ref()).is_some()
     {
-        return Ok(branch.clone());
+        return Ok(Ok(branch.clone()));
     }
-    Ok(checked?)
+    Ok(checked)
 }
 
 /// The tip of a [`writable`] branch that this thread may add a commit to.
@@ -164,15 +172,25 @@ pub(super) async fn resolve(
     {
         return Ok((sha, Some(branch)));
     }
-    let request = github.route().at("commits").named(field, base)?.get().page(1, 1);
+    let sha = find_commit(github, field, base).await?.ok_or_else(|| {
+        let message =
+            format!("`{field}` is no branch, tag or commit of this repository. List its branches");
+        ToolError::new(ErrorCode::GithubNotFound, message)
+    })?;
+    Ok((sha, None))
+}
+
+/// The commit that `name`, the argument `field`, stands for. By its id, GitHub also finds one that
+/// no branch has any more.
+pub(super) async fn find_commit(
+    github: &Github,
+    field: &str,
+    name: &str,
+) -> Result<Option<CommitSha>, ToolError> {
+    let request = github.route().at("commits").named(field, name)?.get().page(1, 1);
     match github.read(&request).await {
-        Err(error) if matches!(error.status(), Some(404 | 409 | 422)) => {
-            let message = format!(
-                "`{field}` is no branch, tag or commit of this repository. List its branches"
-            );
-            Err(ToolError::new(ErrorCode::GithubNotFound, message))
-        }
-        response => Ok((response?.json::<Object>()?.sha, None)),
+        Err(error) if matches!(error.status(), Some(404 | 409 | 422)) => Ok(None),
+        response => Ok(Some(response?.json::<Object>()?.sha)),
     }
 }
 
@@ -215,7 +233,9 @@ impl WriteTool for CreateBranch {
         let (facts, named_base) = join!(facts, named_base);
         let (default, existing, owned) = facts?;
         policy.check_branch(&branch, &default)?;
-        if check_owner(github.call.thread, &branch, owned.as_ref(), existing.is_some())?.is_some() {
+        let (thread, exists) = (github.call.thread, existing.is_some());
+        let is_restart = deleted_tip(thread, &branch, owned.as_ref(), exists).is_some();
+        if !is_restart && check_owner(thread, &branch, owned.as_ref(), exists)?.is_some() {
             let message = "this thread has created it already. Write to it, or use a new name";
             return Err(ToolError::invalid_input("branch", message));
         }
@@ -228,6 +248,9 @@ impl WriteTool for CreateBranch {
         };
         let is_trusted = base_branch
             .is_some_and(|base| base == default || policy.check_base(&base, &default).is_ok());
+        if is_restart && !is_trusted {
+            return Err(Violation::BranchDeleted(branch).into());
+        }
         let adopted =
             if is_trusted { None } else { Some(check_adopted(github, usual_base, &sha).await?) };
         let (permissions, files) = adopted.unzip();
@@ -242,6 +265,7 @@ impl WriteTool for CreateBranch {
             is_request_bound: !is_trusted,
             pinned: (!is_trusted).then(|| sha.to_string()),
             branch: Some(branch.to_string()),
+            provenance: is_restart.then(|| Provenance { foreign_commits: Vec::new(), is_restart }),
             ..Planned::new(summary, request, Started { branch, sha })
                 .changing(files.unwrap_or_default())
         };

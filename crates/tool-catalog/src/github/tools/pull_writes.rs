@@ -84,7 +84,7 @@ impl CreatePullRequest {
         let summary = format!("Open a pull request into {base} in {}", github.name());
         let request = github.route().at("pulls").send(Method::Post, &fields);
         let read = json!({"branch": branch, "state": "all"});
-        let notes = background::of_opening(github.clone(), branch.clone(), base.clone());
+        let notes = background::of_branch(github.clone(), branch.clone(), base.clone());
         Ok(Planned::new(summary, request, Opened { branch: branch.clone(), base })
             .on_branch(branch.as_str())
             .routine(Routine::Branch)
@@ -112,6 +112,17 @@ impl WriteTool for CreatePullRequest {
 
     fn reply(&self, github: &Github, _: &Opened, response: &Response) -> Receipt {
         Ok(response.json::<PullRequest<'_>>()?.written(github, "Opened"))
+    }
+
+    fn explain(&self, error: GithubError) -> ToolError {
+        let lacks_branch = matches!(&error, GithubError::Rejected { status: 422, message }
+            if message.contains("head is invalid"));
+        let mut error = ToolError::from(error);
+        if lacks_branch {
+            error.message += ". GitHub does not have that branch. Push it first, with `git push -u \
+                              origin BRANCH` (in a managed workspace, github_push_branch)";
+        }
+        error
     }
 
     async fn prove(&self, github: &Github, opened: &Opened, sent: Timestamp) -> Proof {
@@ -234,6 +245,10 @@ impl WriteTool for UpsertPullRequest {
             }
             Upsert::Readying(staged, _) => staged.receipt(github, response),
         }
+    }
+
+    fn explain(&self, error: GithubError) -> ToolError {
+        self.0.explain(error)
     }
 
     async fn prove(&self, github: &Github, upsert: &Upsert, sent: Timestamp) -> Proof {

@@ -26,7 +26,7 @@ use crate::github::{
     prelude::*,
 };
 
-const MAX_LOGIN_BYTES: usize = 100;
+pub(super) const MAX_LOGIN_BYTES: usize = 100;
 
 pub(super) fn tools() -> Vec<Entry> {
     let bind: Bind = |invocation, input| {
@@ -147,7 +147,13 @@ impl Handover {
     /// The journal's record of the branch once `thread` has it.
     pub(super) fn record(&self, thread: ThreadId) -> OwnedBranch {
         let (name, tip) = (self.branch.to_string(), Some(self.tip.to_string()));
-        OwnedBranch { thread, name, last_pushed: tip.clone(), inherited: tip }
+        OwnedBranch {
+            thread,
+            name,
+            last_pushed: tip.clone(),
+            inherited: tip,
+            foreign_commits: Vec::new(),
+        }
     }
 }
 

@@ -110,6 +110,7 @@ async fn claim() -> Claim {
         repository: None,
         branch: None,
         takeover: None,
+        provenance: None,
         subject: None,
         approval: None,
         standing_approval: None,
@@ -159,8 +160,13 @@ async fn a_requests_body_meets_every_rule_of_a_push() {
     assert!(matches!(violation(":", "novo/fix").await, Violation::NothingBeyondBase { .. }));
 
     let name = "novo/theirs".to_owned();
-    let owned =
-        OwnedBranch { thread: endpoint.thread, name, last_pushed: Some(theirs), inherited: None };
+    let owned = OwnedBranch {
+        thread: endpoint.thread,
+        name,
+        last_pushed: Some(theirs),
+        inherited: None,
+        foreign_commits: Vec::new(),
+    };
     let rewrite = endpoint.violation(COMMIT, "novo/theirs", Some(&owned)).await;
     assert!(matches!(rewrite, Violation::UnrequestedRewrite(_)));
 }

@@ -1,16 +1,17 @@
 //! Publishing one branch, from the checkout or from a git client.
 
-use std::fmt::Write as _;
+use std::{collections::BTreeSet, fmt::Write as _};
 
 use async_trait::async_trait;
 use novo_git_boundary::{
     CheckedPush, ClientPush, GitError, PushEvidence, PushFailure, PushReport, ReadyPush, RefUpdate,
+    Violation,
 };
 use novo_grants::{Permission::Contents, Permissions, Permit, Repository};
-use novo_journal::{Action, Claim, Evidence, Outcome, ToolUse};
+use novo_journal::{Action, Claim, Evidence, Outcome, Provenance, ToolUse};
 use novo_tools::{
     Call, Dispatch, Effect, Finding, Plan, ReadyDispatch, Repeat, Reply, Subject, ToolError, Write,
-    WriteSteps, deserialize,
+    WriteSteps, deserialize, visible,
 };
 use novo_workspace_git::{CheckoutError, LocalPush};
 use schemars::JsonSchema;
@@ -25,10 +26,14 @@ use crate::github::{
     tools::{
         branches,
         commits::GetCommit,
-        takeover::{Handover, TakeBranch},
+        takeover::{Handover, MAX_LOGIN_BYTES, TakeBranch},
     },
     wire::fields_of,
 };
+
+/// Each costs a request to GitHub when a deleted branch starts again.
+const MAX_FIRST_COMMITS: usize = 10;
+const MAX_NAMED_AUTHORS: usize = 5;
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub(in crate::github) struct PushBranch {
@@ -159,6 +164,9 @@ impl WriteSteps for PushSteps {
             .await?;
 
         let report = &checked.report;
+        if report.is_restart {
+            check_all_new(&github, report).await?;
+        }
         let facts = Facts {
             update: report.update.clone(),
             commits: report.outgoing.commits.len(),
@@ -177,6 +185,11 @@ impl WriteSteps for PushSteps {
         Ok(Plan {
             summary: taking.unwrap_or_default() + &summary(&github, report, tool.force),
             takeover: handover.as_ref().map(Handover::takeover),
+            provenance: Some(Provenance {
+                foreign_commits: report.foreign.kept.iter().map(ToString::to_string).collect(),
+                is_restart: report.is_restart,
+            }),
+            drops_foreign_work: !report.foreign.dropped.is_empty(),
             preview,
             request: None,
             pinned: Some(report.update.new.to_string()),
@@ -190,6 +203,18 @@ impl WriteSteps for PushSteps {
             dispatch: Box::new(PushDispatch { github, facts, permit, checked }),
         })
     }
+}
+
+/// Refuses commits that GitHub has had before. Whatever is built on a new commit is new too.
+async fn check_all_new(github: &Github, report: &PushReport) -> Result<(), ToolError> {
+    for (index, commit) in report.outgoing.first_commits().into_iter().enumerate() {
+        if index == MAX_FIRST_COMMITS
+            || branches::find_commit(github, "branch", commit.as_str()).await?.is_some()
+        {
+            return Err(Violation::BranchDeleted(report.update.branch.clone()).into());
+        }
+    }
+    Ok(())
 }
 
 fn counted(count: usize, noun: &str) -> String {
@@ -210,10 +235,20 @@ fn summary(github: &Github, report: &PushReport, force: bool) -> String {
         (report.is_rewrite, "This force push rewrites the branch and drops commits from it"),
         (force && !report.is_rewrite, "This force push drops nothing"),
         (report.keeps_foreign_commits, "It keeps commits that someone else added to the branch"),
+        (report.is_restart, "Someone deleted an earlier branch of this name"),
         (report.is_first_branch, "The repository is empty, so this becomes its default branch"),
     ];
     for (_, remark) in remarks.iter().filter(|(applies, _)| *applies) {
         let _ = write!(line, ". {remark}");
+    }
+    let dropped = &report.foreign.dropped;
+    if !dropped.is_empty() {
+        let authors: BTreeSet<_> =
+            dropped.iter().map(|commit| visible(&commit.author, MAX_LOGIN_BYTES)).collect();
+        let more = if authors.len() > MAX_NAMED_AUTHORS { " and others" } else { "" };
+        let named = authors.into_iter().take(MAX_NAMED_AUTHORS).collect::<Vec<_>>().join(", ");
+        let commits = counted(dropped.len(), "commit");
+        let _ = write!(line, ". It drops {commits} that someone else added, by {named}{more}");
     }
     line
 }
