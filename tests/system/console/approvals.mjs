@@ -96,12 +96,12 @@ await withConsole(
     const { headSha } = (await call('get', 'github_get_pull_request', { number: 2 })).output;
     const lenient = {
       ...github,
+      extendedTools: true,
       git: { merge: { requiredChecks: ['build'], allowUnowned: true } },
     };
     await api('PATCH', `/v1/agents/${agent.id}`, { capabilities: { github: lenient } });
-    await open(
-      `/approvals/${(await call('merge', 'github_merge_pull_request', { number: 2, headSha })).approvalId}`,
-    );
+    const merge = await call('merge', 'github_merge_pull_request', { number: 2, headSha });
+    await open(`/approvals/${merge.approvalId}`);
     await see(headSha);
     await page.locator('.diff .added').first().waitFor();
     await inspect('approval-merge', /^Fail\w+lint$/);
@@ -142,9 +142,20 @@ await withConsole(
     await visit(`/approvals/${pull.approvalId}`);
     await see('Back off exponentially');
     await inspect('approval-pull', '1 file');
+    await call('take', 'github_take_branch', { branch: 'timeouts' });
     await follow('Approvals');
     await see('Calls that agents may not send');
     await inspect('approvals', 'github_push_branch');
+
+    // Pushes that would publish a secret, and a takeover, are never approved among many.
+    await page.getByLabel('Select all of this work').check();
+    await press('Approve selected');
+    await see('This leaves out 3 requests with a warning');
+    assert.deepEqual(await page.locator('dialog .title').allInnerTexts(), [
+      (await api('GET', `/v1/approvals/${merge.approvalId}`)).summary,
+      'Open a pull request into main in acme/app',
+    ]);
+    await press('Close');
 
     await follow('Runs');
     await see("Each stretch of an agent's work");

@@ -20,8 +20,7 @@ const statuses = (...ids) => Promise.all(ids.map(async (id) => (await read(id)).
 const benDenies = (id) => api('POST', `/v1/approvals/${id}/deny`, {}, ben.key);
 
 await withConsole(async (person) => {
-  const { page, open, visit, signIn, see, press, button, fill, field, row, follow, inspect } =
-    person;
+  const { page, open, visit, signIn, see, press, button, fill, row, follow, inspect } = person;
   const { keyboard } = page;
   const reached = (id) => page.locator(`body:not(.loading) .decision[data-key=${id}]`).waitFor();
   // A headless browser has no desktop to show them on.

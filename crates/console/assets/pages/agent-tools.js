@@ -18,10 +18,13 @@ export function toolPreview(editor) {
   let timer = 0;
   // The gateway asks attached servers, so it is not asked about fields that change no tool.
   const update = async () => {
-    const { enabled, workspace, capabilities, skills, artifacts } =
+    const { enabled, workspace, capabilities, skills, artifacts, rules } =
       /** @type {Api.AgentConfigInput} */ (bodyOf(editor));
     switchedOff.hidden = enabled ?? true;
-    const body = { workspace, capabilities, skills, artifacts };
+    // Any rule at all adds the tool that waits, and one that is half typed would be refused.
+    /** @type {Api.Rule[]} */
+    const anyRule = rules?.length ? [{ then: 'ask' }] : [];
+    const body = { workspace, capabilities, skills, artifacts, rules: anyRule };
     const question = JSON.stringify(body);
     if (question === asked) return;
     asked = question;

@@ -29,7 +29,10 @@ export function decisionForm(approval) {
   }));
   /** @param {Api.ApprovalConsent} body */
   const approve = (body) =>
-    settled(api('POST /v1/approvals/{id}/approve', { id, body: { ...body, ...seen(approval) } }));
+    settled(
+      approval,
+      api('POST /v1/approvals/{id}/approve', { id, body: { ...body, ...seen(approval) } }),
+    );
   const forRun = 'Approving also lets this tool pass on this repository until the run ends.';
   const element = card(
     null,
@@ -87,14 +90,16 @@ const denying =
   (approval) =>
   ({ reason }) =>
     settled(
+      approval,
       api('POST /v1/approvals/{id}/deny', { id: approval.id, body: { reason, ...seen(approval) } }),
     );
 
 /**
  * Shows the approval as it is after this decision, or after the one that came first.
+ * @param {Api.Approval} shown
  * @param {Promise<unknown>} deciding
  */
-async function settled(deciding) {
+async function settled(shown, deciding) {
   try {
     await deciding;
   } catch (error) {
@@ -103,7 +108,9 @@ async function settled(deciding) {
       error.details
     );
     redraw();
-    const message = `${whoWasFirst(status, decision)}. Your decision changed nothing`;
+    const why =
+      status === shown.status ? 'it has been sent meanwhile' : whoWasFirst(status, decision);
+    const message = `${why}. Your decision changed nothing`;
     throw new ApiError(error.status, { code: error.code, message });
   }
   redraw();

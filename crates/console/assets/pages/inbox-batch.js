@@ -34,7 +34,8 @@ export const denyMany = (chosen) => ask('deny', chosen, null);
  * @param {Api.ApprovalSummary} approval
  */
 async function needsReading({ id, warning, branch }) {
-  if (warning ?? !branch) return Boolean(warning);
+  if (warning) return true;
+  if (!branch) return false;
   return Boolean((await api('GET /v1/approvals/{id}', { id })).preview.publishesSecret);
 }
 

@@ -73,8 +73,8 @@ async function inbox(visit, status) {
   if (isQueue) keys.push(['x', 'select', () => focusedRow()?.querySelector('input')?.click()]);
   return [
     h('div.toolbar', { 'data-key': 'toolbar' }, search, isQueue && list.actions),
-    pages,
     shortcuts(visit.signal, keys),
+    pages,
   ];
 }
 
