@@ -31,18 +31,14 @@ fn version(headers: &HeaderMap) -> Version {
 }
 
 pub(crate) async fn advertise(caller: &Caller, headers: &HeaderMap) -> Result<String, Failure> {
-    match (version(headers), caller.git(Fetch)) {
-        (Version::V2, Ok(git)) => {
-            // A new command starts here, and must not be served by an earlier one's refs.
-            caller.forget_listing(&git, Fetch);
-            Ok(protocol::advertise_commands())
-        }
-        // The call puts a refusal on record.
-        _ => {
-            let offered = list(caller, EVERY_REF.iter().map(ToString::to_string).collect()).await?;
-            Ok(protocol::advertise_fetch(&offered))
-        }
+    if let (Version::V2, Ok(git)) = (version(headers), caller.git(Fetch)) {
+        // A new command starts here, and must not be served by an earlier one's refs.
+        caller.forget_listing(&git, Fetch);
+        return Ok(protocol::advertise_commands());
     }
+    // The call puts a refusal on record.
+    let offered = list(caller, EVERY_REF.iter().map(ToString::to_string).collect()).await?;
+    Ok(protocol::advertise_fetch(&offered))
 }
 
 pub(crate) async fn serve(

@@ -58,13 +58,13 @@ pub async fn run(plan: Plan) -> Report {
     let commands = gh::Commands::new(plan, &world).await;
     let mut nodes = Nodes::take_over(&mut world, plan.on_postgres).await;
     let caller = Arc::new(Caller::new(&world, agents, nodes.urls()));
-    let pusher = Pusher::new(plan, &world, git_key, nodes.urls());
+    let developer = Pusher::new(plan, &world, git_key, nodes.urls());
     let mut report = Report::new(plan);
 
     let urls = nodes.urls();
     let (told, pushed, unknown_commands) = tokio::join!(
         play(script, &world, &mut nodes, &caller, &mut report),
-        pusher.play(&world),
+        developer.play(&world),
         commands.play(&world, &urls)
     );
     world.github.clear_faults();
@@ -77,8 +77,8 @@ pub async fn run(plan: Plan) -> Report {
         sleep(Duration::from_secs(1)).await;
     }
     report.count_unknowns(&caller.actions("").await);
-    pusher.finish(&world, &pushed, &mut report).await;
-    pusher.judge(&world, &caller.actions("completed").await, &mut report);
+    developer.finish(&world, &pushed, &mut report).await;
+    developer.judge(&world, &caller.actions("completed").await, &mut report);
 
     let made = Made::read(&world);
     let mut replays = stream::iter(&told)

@@ -129,7 +129,7 @@ impl Drop for Scene {
         if !std::thread::panicking() {
             let mut requests = self.world.github.requests();
             // The description has only the JSON form of a pull request.
-            requests.retain(|it| it.header("accept").is_none_or(|form| !form.ends_with(".diff")));
+            requests.retain(|it| it.header("accept").is_none_or(|form| !form.contains(".diff")));
             let faults: Vec<_> =
                 requests.iter().filter_map(|it| oracles::check(it).err()).collect();
             assert!(faults.is_empty(), "{faults:#?}");

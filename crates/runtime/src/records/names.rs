@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use novo_connections::ConnectionError;
-use novo_primitives::{Name, OrganizationId, StoreError};
+use novo_primitives::{AgentId, ConnectionId, KeyId, Name, OrganizationId, StoreError};
 
 use crate::{Admin, Records};
 
@@ -33,13 +33,13 @@ impl Records<'_> {
         id: &str,
     ) -> Result<Option<Name>, StoreError> {
         let gateway = self.gateway;
-        if let Ok(agent) = id.parse() {
+        if let Ok(agent) = id.parse::<AgentId>() {
             gateway.store().agent_name(organization, agent).await
-        } else if let Ok(key) = id.parse() {
+        } else if let Ok(key) = id.parse::<KeyId>() {
             Ok(gateway.store().key(organization, key).await?.and_then(|key| key.name))
         } else if let Ok(adapter) = id.parse() {
             gateway.adapters().name_of(organization, adapter).await
-        } else if let Ok(connection) = id.parse() {
+        } else if let Ok(connection) = id.parse::<ConnectionId>() {
             match gateway.connections().get(organization, connection).await {
                 Err(ConnectionError::Store(fault)) => Err(fault),
                 found => Ok(found.ok().map(|connection| connection.name)),

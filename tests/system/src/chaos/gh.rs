@@ -51,13 +51,13 @@ impl Commands {
     /// Also opens the issues that they close. The world's own server must still be running.
     pub(super) async fn new(plan: Plan, world: &World) -> Self {
         // Clients that do not search each reply for secrets, which grow with each start.
-        let plain = |client: &Client| {
+        let unwatched = |client: &Client| {
             Client::new("").with_key(client.bearer.as_deref().unwrap_or_default())
         };
         let mut keys = Vec::new();
         for approval in ["never", "always"] {
             let github = json!({"approval": approval, "repositories": ["acme/app", "acme/other"]});
-            keys.push(plain(&world.agent_key(&world.local_agent(github).await).await));
+            keys.push(unwatched(&world.agent_key(&world.local_agent(github).await).await));
         }
         let mut dice = Rng::with_seed(plan.seed);
         let command = |index| {
@@ -70,7 +70,7 @@ impl Commands {
             }
         };
         let all = (0..plan.writes / WRITES_PER_COMMAND).map(command).collect();
-        Self { other: world.other.clone(), admin: plain(&world.admin), all }
+        Self { other: world.other.clone(), admin: unwatched(&world.admin), all }
     }
 
     /// Runs each command until it has succeeded, or its outcome is unknown. Returns the markers of

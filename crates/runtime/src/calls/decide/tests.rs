@@ -114,7 +114,7 @@ fn all_facts() -> Vec<Facts> {
         destination,
         ..facts
     });
-    vary(&all, &Vec::from_iter(0..32_u8), |facts, bits| Facts {
+    vary(&all, &(0..32_u8).collect::<Vec<_>>(), |facts, bits| Facts {
         asks_each_time: bits & 1 != 0,
         affects_others: bits & 2 != 0,
         is_covered: bits & 4 != 0,

@@ -44,14 +44,14 @@ impl Anchor {
     fn check(&self, files: &[ChangedFile<'_>]) -> Result<(), ToolError> {
         let path = visible(&self.path, MAX_QUOTED_BYTES);
         let refuse = |fault: String| Err(ToolError::invalid_input(&self.field, fault));
-        let patch = match files.iter().find(|file| file.paths().any(|its| its == self.path)) {
+        let diff = match files.iter().find(|file| file.paths().any(|its| its == self.path)) {
             Some(file) => file.patch.as_deref(),
             // GitHub ends the list there without a sign.
             None if files.len() >= MAX_PAGES * MAX_LIMIT => None,
             None => return refuse(format!("the pull request does not change `{path}`")),
         };
-        let Some(patch) = patch else { return Ok(()) };
-        let shown = shown_lines(patch, self.is_on_old_side);
+        let Some(diff) = diff else { return Ok(()) };
+        let shown = shown_lines(diff, self.is_on_old_side);
         let is_outside = |line: &&usize| !shown.iter().any(|range| range.contains(*line));
         let Some(line) = self.lines.iter().find(is_outside) else { return Ok(()) };
         let ranges = shown.iter().take(MAX_NAMED_RANGES);
