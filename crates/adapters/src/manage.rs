@@ -101,6 +101,21 @@ impl Adapters {
         Ok(Some(name))
     }
 
+    /// Whether a resource of any kind exists and is enabled.
+    pub async fn is_enabled(
+        &self,
+        organization: OrganizationId,
+        id: AdapterId,
+    ) -> Result<bool, StoreError> {
+        #[derive(Deserialize)]
+        struct Switch {
+            enabled: bool,
+        }
+        let Some(record) = self.store.get(organization, id).await? else { return Ok(false) };
+        let Switch { enabled } = serde_json::from_str(&record.config).map_err(StoreError::new)?;
+        Ok(enabled)
+    }
+
     /// Replaces each field that `patch` holds. A `null` restores the field's default.
     pub async fn update<K: Config>(
         &self,

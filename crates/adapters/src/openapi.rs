@@ -110,7 +110,7 @@ fn parse(text: &str) -> Result<Value, ImportError> {
     let syntax = |format, cause: String| ImportError::Syntax { format, cause };
     if text.trim_start().starts_with('{') {
         return parse_json(text.as_bytes(), MAX_DOCUMENT_VALUES)
-            .map_err(|error| syntax("JSON", error.to_string()));
+            .map_err(|error| syntax("JSON", json_fault(&error)));
     }
     // Without strict booleans, a parameter named `on` or a country `no` would turn into one.
     let options = serde_saphyr::options! {
@@ -120,6 +120,17 @@ fn parse(text: &str) -> Result<Value, ImportError> {
     };
     serde_saphyr::from_str_with_options(text, options)
         .map_err(|error| syntax("YAML", error.to_string()))
+}
+
+fn json_fault(error: &serde_json::Error) -> String {
+    let place = format!("line {}, column {}", error.line(), error.column());
+    if error.is_eof() {
+        format!("it ends too early, at {place}")
+    } else if error.is_syntax() {
+        format!("it cannot be read past {place}. Check the quotes, commas and nesting there")
+    } else {
+        error.to_string()
+    }
 }
 
 fn operations(

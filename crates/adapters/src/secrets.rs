@@ -106,9 +106,37 @@ impl Adapters {
         let secret = self.load::<Secret>(organization, id, freshness).await?;
         Ok(secret.record.secret.clone().filter(|_| secret.config.enabled))
     }
+
+    /// The variables that commands get from these contexts, without their values.
+    pub async fn variable_names(
+        &self,
+        organization: OrganizationId,
+        contexts: &[SecretContextId],
+    ) -> Result<Vec<String>, AdapterError> {
+        let variables = self.project(organization, contexts, Freshness::Current).await?;
+        Ok(variables.into_iter().map(|variable| variable.name).collect())
+    }
+
+    /// A disabled context or Secret is left out.
+    async fn project(
+        &self,
+        organization: OrganizationId,
+        contexts: &[SecretContextId],
+        freshness: Freshness,
+    ) -> Result<Vec<Variable>, AdapterError> {
+        let load = |&id| self.load::<SecretContext>(organization, id, freshness);
+        let contexts = try_join_all(contexts.iter().map(load)).await?;
+        let mut variables = Vec::new();
+        for context in contexts.iter().filter(|context| context.config.enabled) {
+            for entry in &context.config.secrets {
+                let value = self.secret_value(organization, entry.secret_id, freshness).await?;
+                variables.extend(value.map(|value| Variable { name: entry.env.clone(), value }));
+            }
+        }
+        Ok(variables)
+    }
 }
 
-/// A disabled context or Secret is left out.
 #[async_trait]
 impl ProjectedSecrets for Adapters {
     async fn variables(
@@ -116,17 +144,7 @@ impl ProjectedSecrets for Adapters {
         organization: OrganizationId,
         contexts: &[SecretContextId],
     ) -> Result<Vec<Variable>, ToolError> {
-        let load = |&id| self.load::<SecretContext>(organization, id, Freshness::Recent);
-        let contexts = try_join_all(contexts.iter().map(load)).await?;
-        let mut variables = Vec::new();
-        for context in contexts.iter().filter(|context| context.config.enabled) {
-            for entry in &context.config.secrets {
-                let value =
-                    self.secret_value(organization, entry.secret_id, Freshness::Recent).await?;
-                variables.extend(value.map(|value| Variable { name: entry.env.clone(), value }));
-            }
-        }
-        Ok(variables)
+        Ok(self.project(organization, contexts, Freshness::Recent).await?)
     }
 }
 

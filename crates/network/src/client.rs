@@ -99,7 +99,7 @@ where
     /// deadline, and a request that meets it may have arrived.
     pub async fn send(&self, request: Request<B>) -> Result<Response<Incoming>, SendError> {
         self.0.request(request).await.map_err(|error| {
-            let cause = root_cause(&error).to_string();
+            let cause = root_cause(&error);
             if !error.is_connect() {
                 return SendError::MayHaveArrived(cause);
             }
@@ -109,7 +109,12 @@ where
     }
 }
 
-/// The innermost error, which is the one that says what happened.
-pub fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
-    error.source().map_or(error, root_cause)
+/// The words of the innermost error, which says what happened, without the system's number for it.
+pub fn root_cause(error: &(dyn Error + 'static)) -> String {
+    if let Some(inner) = error.source() {
+        return root_cause(inner);
+    }
+    let mut words = error.to_string();
+    words.truncate(words.find(" (os error ").unwrap_or(words.len()));
+    words
 }

@@ -57,7 +57,7 @@ async fn dial(host: &str, uri: &Uri) -> Result<Box<dyn Stream>, ConnectError> {
     match tcp.oneshot(uri.clone()).await {
         Ok(stream) => Ok(Box::new(stream.into_inner())),
         Err(error) => {
-            let cause = root_cause(&error).to_string();
+            let cause = root_cause(&error);
             Err(ConnectError::Unreachable { host: host.to_owned(), cause })
         }
     }

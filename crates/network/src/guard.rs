@@ -153,7 +153,7 @@ impl AddressGuard {
                 Err(error) => cause = error,
             }
         }
-        Err(ConnectError::Unreachable { host: host.to_owned(), cause: cause.to_string() })
+        Err(ConnectError::Unreachable { host: host.to_owned(), cause: crate::root_cause(&cause) })
     }
 }
 

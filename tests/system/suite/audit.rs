@@ -150,6 +150,10 @@ async fn an_issues_url_finds_its_comments_and_the_table_names_a_deleted_agent() 
         for (url, count) in [
             (issue.to_owned(), 2),
             (format!("{issue}%23{anchor}"), 2),
+            (format!("{issue}/"), 2),
+            (format!("{issue}%3Fw=1%23{anchor}"), 2),
+            (format!("{issue}%23{anchor}0"), 0),
+            (issue.replace("acme", "Acme"), 2),
             (issue.trim_end_matches('1').to_owned(), 0),
         ] {
             assert_eq!(trail(&world, &format!("pageUrl={url}")).await.len(), count, "{url}");

@@ -272,7 +272,8 @@ fn yaml_words_and_numbers_keep_their_meaning() {
 #[test]
 fn a_document_that_gives_no_tools_names_the_cause() {
     for (document, cause) in [
-        ("{\"openapi\": ", "not valid JSON"),
+        ("{\"openapi\": ", "not valid JSON: it ends too early, at line 1, column 12"),
+        ("{\"openapi\" 3}", "not valid JSON: it cannot be read past line 1, column 12"),
         ("a: [", "not valid YAML"),
         ("<html></html>", "needs `swagger"),
         ("openapi: 4.0.0", "needs `swagger"),

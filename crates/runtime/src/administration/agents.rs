@@ -3,7 +3,7 @@
 pub(crate) mod config;
 
 use novo_adapters::AdapterError;
-use novo_grants::RepositoryId;
+use novo_grants::{RepositoryId, RepositoryName};
 use novo_primitives::{AgentId, OrganizationId, Page, PageRequest};
 use novo_tool_catalog::github::ToolAvailability;
 
@@ -53,9 +53,8 @@ impl Administration<'_> {
             if config.adapters() != current.config.adapters() {
                 self.check_adapters(&config).await?;
             }
-            // Otherwise an agent could not be disabled once one of its repositories was gone.
             let repository_ids = if patch.touches_github() {
-                self.resolve_repositories(current.organization, &config).await?
+                self.resolve_repositories(current.organization, &config, Some(&current)).await?
             } else {
                 current.repository_ids.clone()
             };
@@ -112,7 +111,7 @@ impl Administration<'_> {
         Ok(Agent {
             id: self.gateway.ambient().new_id(),
             organization,
-            repository_ids: self.resolve_repositories(organization, &config).await?,
+            repository_ids: self.resolve_repositories(organization, &config, None).await?,
             config,
             config_version: 1,
             created_at: now,
@@ -139,10 +138,13 @@ impl Administration<'_> {
         checked.map_err(|error| error.located_in(config))
     }
 
+    /// What the agent had `before` may stay though the connection no longer grants it. Calls are
+    /// still held to the connection's grant.
     async fn resolve_repositories(
         self,
         organization: OrganizationId,
         config: &AgentConfig,
+        before: Option<&Agent>,
     ) -> Result<Option<Vec<RepositoryId>>, GatewayError> {
         let Some(github) = &config.capabilities.github else { return Ok(None) };
         let connection =
@@ -153,18 +155,15 @@ impl Administration<'_> {
         })?;
         let Some(names) = &github.repositories else { return Ok(None) };
         let granted = connection.repositories();
-        let beyond: Vec<_> =
-            names.iter().filter(|name| granted.named(name).is_none()).cloned().collect();
+        let id_of = |name: &RepositoryName| match granted.named(name) {
+            Some(repository) => Some(repository.id),
+            None => before?.repository_id(github, name),
+        };
+        let beyond: Vec<_> = names.iter().filter(|name| id_of(name).is_none()).cloned().collect();
         if !beyond.is_empty() {
             return Err(GatewayError::BeyondConnection(beyond));
         }
-        Ok(Some(
-            names
-                .iter()
-                .filter_map(|name| granted.named(name))
-                .map(|repository| repository.id)
-                .collect(),
-        ))
+        Ok(Some(names.iter().filter_map(id_of).collect()))
     }
 
     async fn with_current_names(self, mut agent: Agent) -> Result<Agent, GatewayError> {

@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
+use novo_adapters::AdapterId;
 use novo_grants::RepositoryName;
 use novo_primitives::{AgentId, Name};
+use novo_workspaces::WorkspaceConfig;
 use serde::Serialize;
 use serde_json::Value;
 use tokio::time::timeout;
@@ -33,6 +35,9 @@ pub struct AgentReach {
     pub tools: Option<Vec<String>>,
     /// The `name` and `reason` of each adapter that gave no tools.
     pub failed_adapters: Vec<Value>,
+    pub disabled_adapters: Vec<AdapterId>,
+    /// The names of those that its secret contexts give to commands.
+    pub variables: Vec<String>,
 }
 
 impl Administration<'_> {
@@ -54,6 +59,16 @@ impl Administration<'_> {
             |_| Vec::new(),
             |grant| grant.repositories().map(|each| each.name.clone()).collect(),
         );
+        let disabled_adapters = self.disabled_adapters(&agent).await?;
+        let contexts: Vec<_> = agent
+            .config
+            .workspace
+            .iter()
+            .flat_map(WorkspaceConfig::secret_context_ids)
+            .copied()
+            .collect();
+        let variables =
+            self.gateway.adapters().variable_names(agent.organization, &contexts).await?;
         // A task of its own closes its sessions with the servers even if nobody waits for it.
         let (gateway, admin) = (self.gateway.clone(), self.admin);
         let listing = async move { gateway.administration(admin).tools_of(agent).await };
@@ -66,6 +81,14 @@ impl Administration<'_> {
             }
             _ => (None, Vec::new()),
         };
-        Ok(AgentReach { id, name, repositories, tools, failed_adapters })
+        Ok(AgentReach {
+            id,
+            name,
+            repositories,
+            tools,
+            failed_adapters,
+            disabled_adapters,
+            variables,
+        })
     }
 }

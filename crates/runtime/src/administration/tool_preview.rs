@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use novo_adapters::{AdapterEvent, RunLog};
+use novo_adapters::{AdapterEvent, AdapterId, RunLog};
 use novo_primitives::StoreError;
 use novo_tool_catalog::github::ToolAvailability;
 use novo_tools::{CallContext, Text};
@@ -20,6 +20,7 @@ pub struct ToolPreview {
     pub tools: Vec<ToolAvailability>,
     /// The `name` and `reason` of each adapter that gave no tools.
     pub failed_adapters: Vec<Value>,
+    pub disabled_adapters: Vec<AdapterId>,
 }
 
 impl Administration<'_> {
@@ -39,6 +40,7 @@ impl Administration<'_> {
             max_text_bytes: Text::DEFAULT_CAP,
             ambient: self.gateway.ambient().clone(),
         };
+        let disabled_adapters = self.disabled_adapters(&agent).await?;
         let failures = Arc::new(Failures::default());
         let toolset = self.gateway.build_toolset(agent, &(failures.clone() as _)).await?;
         let mut listed = toolset.list(&context).await;
@@ -52,7 +54,20 @@ impl Administration<'_> {
             reason: None,
         });
         let tools = available.chain(github).collect();
-        Ok(ToolPreview { tools, failed_adapters: failures.0.lock().clone() })
+        Ok(ToolPreview { tools, failed_adapters: failures.0.lock().clone(), disabled_adapters })
+    }
+
+    pub(super) async fn disabled_adapters(
+        self,
+        agent: &Agent,
+    ) -> Result<Vec<AdapterId>, StoreError> {
+        let mut disabled = Vec::new();
+        for id in agent.config.adapters() {
+            if !self.gateway.adapters().is_enabled(agent.organization, id).await? {
+                disabled.push(id);
+            }
+        }
+        Ok(disabled)
     }
 }
 

@@ -10,6 +10,20 @@ use crate::{
 
 const EXPORT_PAGE: u16 = 200;
 
+/// A URL from a browser's address bar, as GitHub's API gives that page: with no query, no closing
+/// slash and no tab of a pull request.
+fn page_of(url: &str) -> String {
+    let (address, anchor) = url.split_at(url.find('#').unwrap_or(url.len()));
+    let path = address.split_once('?').map_or(address, |(path, _)| path).trim_end_matches('/');
+    let parts: Vec<_> = path.split('/').collect();
+    match parts[..] {
+        [scheme, "", host, owner, repository, "pull", number, _tab, ..] => {
+            format!("{scheme}//{host}/{owner}/{repository}/pull/{number}")
+        }
+        _ => format!("{path}{anchor}"),
+    }
+}
+
 /// A request that an edge refused, from a caller whom it knows.
 #[derive(Debug)]
 pub struct RefusedRequest {
@@ -27,6 +41,7 @@ impl Records<'_> {
         page: PageRequest<AuditId>,
     ) -> Result<Page<AuditEntry>, GatewayError> {
         self.recorder().flush().await;
+        let filter = AuditFilter { page_url: filter.page_url.as_deref().map(page_of), ..filter };
         Ok(self.gateway.store().audit(admin.organization(), filter, page).await?)
     }
 
@@ -84,5 +99,20 @@ impl Records<'_> {
     pub(crate) async fn commit(self, entry: AuditEntry) {
         self.recorder().audit(entry);
         self.recorder().flush().await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::page_of;
+
+    #[test]
+    fn each_tab_of_a_pull_request_is_its_page() {
+        let page = "https://github.com/acme/pull/pull/2";
+        for rest in ["", "/", "?w=1", "/files", "/files?w=1#diff-1", "/commits/abc"] {
+            assert_eq!(page_of(&format!("{page}{rest}")), page);
+        }
+        let branch = "https://github.com/acme/app/tree/pull/2/files";
+        assert_eq!(page_of(branch), branch);
     }
 }

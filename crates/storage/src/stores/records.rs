@@ -30,6 +30,10 @@ diesel::define_sql_function! {
     fn substr(text: Nullable<Text>, from: Integer, characters: Integer) -> Nullable<Text>;
 }
 
+diesel::define_sql_function! {
+    fn lower(text: Nullable<Text>) -> Nullable<Text>;
+}
+
 /// Inserts many rows the way that each database is quickest: SQLite reuses one prepared statement,
 /// and PostgreSQL saves round trips.
 macro_rules! insert_all {
@@ -286,10 +290,11 @@ impl RecordStore for Storage {
                 filter.url.as_deref() => |url| audit::url.eq(url),
                 filter.page_url.as_deref() => |_| audit::url.is_not_null(),
                 filter.page_url.as_deref() => |url: &str| {
-                    // Not `LIKE`, which ignores case on SQLite alone.
+                    // GitHub ignores the case of owners and repositories.
+                    let url = url.to_ascii_lowercase();
                     let start = format!("{url}#");
                     let length = i32::try_from(start.chars().count()).unwrap_or(i32::MAX);
-                    audit::url.eq(url.to_owned()).or(substr(audit::url, 1, length).eq(start))
+                    lower(audit::url).eq(url).or(substr(lower(audit::url), 1, length).eq(start))
                 },
                 filter.since => |time| audit::id.ge(AuditId::first_at(time).to_string()),
                 filter.until => |time| audit::id.lt(AuditId::first_at(time).to_string()),

@@ -64,12 +64,21 @@ async fn the_repositories_wait_for_a_silent_github_only_as_long_as_asked() {
 }
 
 #[tokio::test]
-async fn an_agent_that_lost_a_repository_can_still_be_disabled() {
+async fn an_agent_that_lost_a_repository_can_be_changed_but_gains_none_beyond_the_grant() {
     let world = World::start().await;
-    let body = world.agent_body(json!({})).await;
+    let mut body = world.agent_body(json!({})).await;
     let agent = format!("/v1/agents/{}", world.create_agent(body.clone()).await);
     Connection::ready(&world).await.set_access(json!({"repositories": []})).await.ok();
-    let refusal = world.admin.patch(&agent, body).await.refused(400, "invalid_request");
+    body["capabilities"]["github"]["approval"] = json!("once");
+    let changed = world.admin.patch(&agent, body.clone()).await.ok();
+    assert_eq!(changed["capabilities"]["github"]["approval"], "once");
+    assert_eq!(changed["capabilities"]["github"]["repositories"], json!(["acme/app"]));
+
+    let refusal =
+        world.admin.post("/v1/agents", body.clone()).await.refused(400, "invalid_request");
     assert_says(&refusal["message"], "does not grant acme/app");
+    body["capabilities"]["github"]["repositories"] = json!(["acme/app", "acme/other"]);
+    let refusal = world.admin.patch(&agent, body).await.refused(400, "invalid_request");
+    assert_says(&refusal["message"], "does not grant acme/other");
     assert_eq!(world.admin.patch(&agent, json!({"enabled": false})).await.ok()["enabled"], false);
 }

@@ -93,6 +93,7 @@ async fn the_reach_of_a_resource_shows_what_an_edit_took_from_its_agents() {
         let path = format!("/v1/http-connections/{api}");
         world.admin.patch(&path, json!({"enabled": false})).await.ok();
         assert!(!has_notes(reach(&api).await));
+        assert_eq!(reach(&api).await["disabledAdapters"], json!([api]));
 
         let connection = world.connection().await;
         assert_eq!(reach(connection).await["repositories"], json!(["acme/app"]));

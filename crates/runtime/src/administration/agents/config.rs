@@ -3,7 +3,7 @@
 use novo_adapters::{
     AdapterId, Approvals, Artifacts, Attachments, HttpAttachment, Skill, ToolServerAttachment,
 };
-use novo_grants::{RepositoryId, RepositorySet};
+use novo_grants::{RepositoryId, RepositoryName, RepositorySet};
 use novo_primitives::{
     AgentId, InvalidField, Metadata, Name, ObjectTag, OrganizationId, Timestamp, patch_schema,
     read_fields,
@@ -119,8 +119,8 @@ impl AgentConfig {
         if let Some(github) = &self.capabilities.github {
             github.validate().map_err(|fault| fault.under("capabilities.github"))?;
             if !self.workspace.as_ref().is_some_and(WorkspaceConfig::supports_github) {
-                let message = "GitHub needs {\"type\": \"local\"}, or a managed workspace with `filesystem`, `shell` \
-                               and a `network` that is not false: {\"type\": \"managed\"}";
+                let message = "GitHub needs the agent's own machine (`local`), or a sandbox on the \
+                               gateway (`managed`) with `filesystem`, `shell` and `network` on";
                 return Err(InvalidField::new("workspace", message));
             }
         }
@@ -205,6 +205,18 @@ fn replace_fields(object: &mut Value, fields: &Map<String, Value>) {
 }
 
 impl Agent {
+    /// The repository that it has under this name, if `wanted` keeps to the same connection.
+    pub(crate) fn repository_id(
+        &self,
+        wanted: &GithubCapability,
+        name: &RepositoryName,
+    ) -> Option<RepositoryId> {
+        let github = self.config.capabilities.github.as_ref()?;
+        let position = github.repositories.as_ref()?.iter().position(|each| each == name)?;
+        let id = self.repository_ids.as_ref()?.get(position).copied();
+        id.filter(|_| github.connection_id == wanted.connection_id)
+    }
+
     /// Shows repositories under the names that they have now.
     pub(crate) fn follow_renames(&mut self, granted: &RepositorySet) {
         let names = self
