@@ -155,7 +155,8 @@ impl WriteSteps for PushSteps {
             Some(handover) => Some(handover.record(github.call.thread)),
             None => branches::owned(&github, push.branch()).await?,
         };
-        if is_other_work && owned.as_ref().is_some_and(|owned| owned.last_pushed.is_some()) {
+        let own = owned.as_ref().filter(|owned| owned.thread == github.call.thread);
+        if is_other_work && own.is_some_and(|own| own.last_pushed.is_some()) {
             return Err(CheckoutError::OtherWork.into());
         }
         let checked = github
@@ -233,7 +234,10 @@ fn summary(github: &Github, report: &PushReport, force: bool) -> String {
     );
     let remarks = [
         (report.is_rewrite, "This force push rewrites the branch and drops commits from it"),
-        (force && !report.is_rewrite, "This force push drops nothing"),
+        (
+            force && !report.is_rewrite,
+            "This force push drops nothing, and may rewrite the branch only if it is approved anew",
+        ),
         (report.keeps_foreign_commits, "It keeps commits that someone else added to the branch"),
         (report.is_restart, "Someone deleted an earlier branch of this name"),
         (report.is_first_branch, "The repository is empty, so this becomes its default branch"),
