@@ -147,12 +147,11 @@ await withConsole(
     await see('Calls that agents may not send');
     await inspect('approvals', 'github_push_branch');
 
-    // Pushes that would publish a secret, and a takeover, are never approved among many.
+    // A merge, a takeover and pushes that would publish a secret are never approved among many.
     await page.getByLabel('Select all of this work').check();
     await press('Approve selected');
-    await see('This leaves out 3 requests with a warning');
+    await see('This leaves out 4 requests that must be read first');
     assert.deepEqual(await page.locator('dialog .title').allInnerTexts(), [
-      (await api('GET', `/v1/approvals/${merge.approvalId}`)).summary,
       'Open a pull request into main in acme/app',
     ]);
     await press('Close');

@@ -20,7 +20,7 @@ export async function approveMany(chosen) {
     leftOut > 0 &&
     notice(
       'warn',
-      `This leaves out ${count(leftOut, 'request')} with a warning. Open each to approve it.`,
+      `This leaves out ${count(leftOut, 'request')} that must be read first, such as a merge or one with a warning. Open each to approve it.`,
     );
   if (plain.length) ask('approve', plain, caution);
   else dialog('Nothing to approve at once', caution);
@@ -30,11 +30,12 @@ export async function approveMany(chosen) {
 export const denyMany = (chosen) => ask('deny', chosen, null);
 
 /**
- * That a branch's commits hold a secret is said only in the approval itself.
+ * What no standing approval could cover, such as a merge or a takeover, is not approved among many
+ * either. That a branch's commits hold a secret is said only in the approval itself.
  * @param {Api.ApprovalSummary} approval
  */
-async function needsReading({ id, warning, branch }) {
-  if (warning) return true;
+async function needsReading({ id, warning, scopes, branch }) {
+  if (warning || scopes.length === 1) return true;
   if (!branch) return false;
   return Boolean((await api('GET /v1/approvals/{id}', { id })).preview.publishesSecret);
 }
