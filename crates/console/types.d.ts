@@ -31,6 +31,7 @@ export interface AppChoices {
 export interface ToolPreview {
   tools: Rest.ToolAvailability[];
   failedAdapters: Rest.Skipped[];
+  disabledAdapters: string[];
 }
 
 export interface Named {
@@ -58,6 +59,9 @@ export interface AgentReach extends Named {
   /** Null if a server was too slow. */
   tools: string[] | null;
   failedAdapters: Rest.Skipped[];
+  disabledAdapters: string[];
+  /** The names of those that its secret contexts give to commands. */
+  variables: string[];
 }
 
 interface Route<Request, Reply> {

@@ -22,7 +22,7 @@ export function dialog(title, ...content) {
 
 /**
  * Shows what cannot be shown again. Only its own button closes it: Escape, a move to another
- * screen and the session's end do not.
+ * screen and the session's end do not, and the browser asks before a reload.
  * @param {string} title
  * @param {Child[]} content
  */
@@ -75,4 +75,8 @@ const isHeldOpen = () => Boolean(find('dialog.kept, dialog [aria-busy]'));
 // Browsers let a page refuse `cancel` only once in a row, but the key itself every time.
 addEventListener('keydown', (event) => {
   if (event.key === 'Escape' && isHeldOpen()) event.preventDefault();
+});
+
+addEventListener('beforeunload', (event) => {
+  if (find('dialog.kept')) event.preventDefault();
 });

@@ -6,6 +6,7 @@ const LONGEST_LEAVING_MS = 15_000;
 
 let draw = () => Promise.resolve();
 let drawing = Promise.resolve();
+let moves = 0;
 
 export const here = () => location.pathname.slice(ROOT.length).replace(/\/$/, '');
 
@@ -20,6 +21,24 @@ export const drawn = () => drawing;
 /** @param {string} path */
 export function go(path) {
   history.pushState(null, '', ROOT + path);
+  arrive();
+}
+
+/**
+ * Goes where a request leads, unless the person has gone elsewhere while it was under way.
+ * @template Reply
+ * @param {Promise<Reply>} request
+ * @param {(reply: Reply) => string} pathOf
+ */
+export async function goAfter(request, pathOf) {
+  const before = moves;
+  const reply = await request;
+  if (moves === before) go(pathOf(reply));
+  return reply;
+}
+
+function arrive() {
+  moves += 1;
   redraw();
 }
 
@@ -50,7 +69,7 @@ export function leave(move) {
  */
 export function start(drawScreen) {
   draw = drawScreen;
-  addEventListener('popstate', redraw);
+  addEventListener('popstate', arrive);
   addEventListener('click', (event) => {
     const href = event.target instanceof Element && event.target.closest('a')?.getAttribute('href');
     const isPlain = !(event.metaKey || event.ctrlKey || event.shiftKey || event.altKey);

@@ -37,10 +37,13 @@ export const withCode = (text) =>
   text.split('`').map((piece, index) => (index % 2 ? code(piece) : piece));
 
 /**
- * One of our own messages, as a sentence.
+ * One of our own messages, as a sentence. A name at its start, such as `acme/app`, keeps its case.
  * @param {string} message
  */
-export const prose = (message) => withCode(capitalized(message).replace(/[^.?]$/, '$&.'));
+export function prose(message) {
+  const startsWithName = /^[a-z]*(?:[\d_/]|[.-]\w)/i.test(message);
+  return withCode((startsWithName ? message : capitalized(message)).replace(/[^.?]$/, '$&.'));
+}
 
 /** @param {{ code: string, message: string } | null | undefined} error */
 export const toolError = (error) => error && [code(error.code), ' ', prose(error.message)];

@@ -20,7 +20,7 @@ const FILES: &[(&str, &str, &str)] = files! {
         "messages.js" "names.js" "notifications.js" "router.js" "sections.js" "shortcuts.js"
         "snippets.js" "steady.js" "ui.js" "values.js"
         "form/changes.js" "form/drafts.js" "form/editor.js" "form/field.js" "form/fields.js"
-        "form/form.js" "form/list.js"
+        "form/form.js" "form/list.js" "form/merge.js"
         "pages/actions.js" "pages/adapter-kinds.js" "pages/adapters.js" "pages/agent-form.js"
         "pages/agent-rules.js" "pages/agent-tools.js" "pages/agents.js" "pages/approval-decision.js"
         "pages/approval-preview.js" "pages/approvals.js" "pages/audit.js" "pages/authorize.js"

@@ -48,6 +48,8 @@ await withConsole(
     assert.deepEqual([saved.name, saved.access.repositories], ['typed-meanwhile', ['acme/app']]);
 
     await press('Switch off');
+    await row('reader').getByText('Lost acme/app').waitFor();
+    await press('Close');
     await expectNotReady('Switched off');
     await press('Switch on');
     await see(/^Ready$/);

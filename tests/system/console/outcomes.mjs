@@ -60,6 +60,7 @@ await withConsole(async ({ page, open, visit, signIn, see, press, fill, field, r
   await open('/audit');
   await badgeIn('shell', 'Exited with 1');
   await badgeIn('github_comment_issue', 'Replayed');
+  await badgeIn('github_create_issue', 'Outcome not known at the time');
   await badgeIn('agent.delete', 'fixer');
 
   const day = (offset) => new Date(Date.now() + offset * 86_400_000).toLocaleDateString('sv');

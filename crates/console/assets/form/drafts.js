@@ -4,7 +4,12 @@
 import { ROOT } from '../api.js';
 
 /**
- * @typedef {{ was: unknown, now: unknown, isSecret: boolean }} Edit
+ * @typedef {object} Edit
+ * @property {unknown} was
+ * @property {unknown} now
+ * @property {boolean} isSecret
+ * @property {boolean} [isSent] It went to the gateway, and no answer has come.
+ *
  * @typedef {Record<string, Edit>} Draft The edits of one form, by the keys of their fields.
  */
 
@@ -12,6 +17,8 @@ const PREFIX = `novo-draft:${ROOT}:`;
 
 /** @type {Map<string, Draft>} */
 const inMemory = new Map();
+/** @type {Map<string, symbol>} Two forms share a draft when one is opened while the other is sent. */
+const lastAuthors = new Map();
 let owner = '';
 
 /** @param {string} organizationId */
@@ -25,24 +32,39 @@ export function keepDraftsFor(organizationId) {
  */
 export function draftOf(name) {
   const key = `${PREFIX}${owner}:${name}`;
+  const author = Symbol();
+  const read = () => {
+    /** @type {unknown} */
+    const stored = JSON.parse(sessionStorage.getItem(key) ?? '{}');
+    return inMemory.get(key) ?? /** @type {Draft} */ (stored);
+  };
   return {
-    read() {
-      /** @type {unknown} */
-      const stored = JSON.parse(sessionStorage.getItem(key) ?? '{}');
-      return inMemory.get(key) ?? /** @type {Draft} */ (stored);
-    },
+    read,
     /** @param {Draft} draft */
     write(draft) {
-      inMemory.set(key, draft);
-      const plain = Object.entries(draft).filter(([, edit]) => !edit.isSecret);
-      sessionStorage.removeItem(key);
-      try {
-        if (plain.length) sessionStorage.setItem(key, JSON.stringify(Object.fromEntries(plain)));
-      } catch {
-        // It is too large for the browser's storage, so it lasts only until a reload.
-      }
+      lastAuthors.set(key, author);
+      store(key, draft);
     },
+    /** @param {boolean} isSent */
+    markSent(isSent) {
+      const draft = read();
+      for (const edit of Object.values(draft)) edit.isSent = isSent;
+      store(key, draft);
+    },
+    isTakenOver: () => lastAuthors.get(key) !== author,
   };
+}
+
+/** @type {(key: string, draft: Draft) => void} */
+function store(key, draft) {
+  inMemory.set(key, draft);
+  const plain = Object.entries(draft).filter(([, edit]) => !edit.isSecret);
+  sessionStorage.removeItem(key);
+  try {
+    if (plain.length) sessionStorage.setItem(key, JSON.stringify(Object.fromEntries(plain)));
+  } catch {
+    // It is too large for the browser's storage, so it lasts only until a reload.
+  }
 }
 
 export function forgetDrafts() {

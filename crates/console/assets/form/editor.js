@@ -3,8 +3,9 @@
 
 import { toast } from '../action.js';
 import { ApiError, hasCode } from '../api.js';
+import { redraw } from '../router.js';
 import { patchOf } from './changes.js';
-import { Form } from './form.js';
+import { Form, bodyOf } from './form.js';
 
 /**
  * @template {{ id: string, configVersion: number }} Stored
@@ -16,13 +17,26 @@ import { Form } from './form.js';
  * @param {(f: import('./fields.js').Fields<Patch>, stored: Stored) => Child} spec.fields
  * @param {(stored: Stored) => object} [spec.startOf] What the fields show, if not `stored` itself.
  * @param {string[]} [spec.apart] The objects whose fields the API replaces one by one.
+ * @param {(stored: Stored) => void} [spec.onReload] Brings the rest of the screen up to date.
  */
-export function editor({ stored, reload, save, fields, startOf = (same) => same, apart }) {
+export function editor({
+  stored,
+  reload,
+  save,
+  fields,
+  startOf = (same) => same,
+  apart,
+  onReload,
+}) {
   let current = stored;
+  let wasUnanswered = false;
+  /** @param {unknown} edited */
+  const changesIn = (edited) =>
+    patchOf(current, form.untouched, /** @type {Values} */ (edited), apart);
   const refresh = () => form.restart(startOf(current));
   /** @param {Patch} edited */
   const submit = async (edited) => {
-    const changes = patchOf(current, form.untouched, /** @type {Values} */ (edited), apart);
+    const changes = changesIn(edited);
     if (!Object.keys(changes).length) return toast('There is nothing to save.');
     try {
       await save(
@@ -30,12 +44,20 @@ export function editor({ stored, reload, save, fields, startOf = (same) => same,
         current,
       );
     } catch (error) {
+      wasUnanswered ||= hasCode(error, 'no_answer');
       if (!hasCode(error, 'config_version_conflict')) throw error;
       current = await reload();
       refresh();
+      onReload?.(current);
+      if (form.element.closest('dialog')) redraw();
+      if (!Object.keys(changesIn(bodyOf(form.element))).length)
+        return toast('This is saved already.');
+      const cause = wasUnanswered
+        ? 'has changed meanwhile, perhaps by your own Save that got no answer'
+        : 'was changed elsewhere meanwhile';
       const message =
-        'not saved, because this was changed elsewhere meanwhile. The form now shows that ' +
-        'change, with your edits on top. Check it, then press Save again';
+        `not saved, because this ${cause}. The form now shows that change, with your edits on ` +
+        'top. Check it, then press Save again';
       throw new ApiError(error.status, { code: error.code, message });
     }
   };

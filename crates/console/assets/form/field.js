@@ -1,7 +1,7 @@
 // What every kind of field has in common, and how a form finds and reads its fields.
 
 import { isObject, setAt } from './changes.js';
-import { findAll, h } from '../dom.js';
+import { find, findAll, h } from '../dom.js';
 import { prose } from '../ui.js';
 
 /**
@@ -61,6 +61,20 @@ export const grouped = (controls, name, label, options, behaviour) => {
   const element = h('fieldset.field', {}, h('legend', {}, label), controls, help);
   return register(element, name, label, options, behaviour);
 };
+
+/** @param {Child[]} content */
+export const warning = (...content) => h('p.hint.warn', {}, content);
+
+/**
+ * The mark for a field in which an edit covers someone else's.
+ * @param {Field} theirs The field while it shows their value.
+ */
+export function clashWith({ element, typed }) {
+  const value = typed();
+  const words =
+    typeof value === 'string' && (find('option:checked', element)?.textContent ?? value);
+  return warning('Someone else has changed this too', words && [', to: ', words]);
+}
 
 /**
  * @param {Child} content

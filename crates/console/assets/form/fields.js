@@ -3,6 +3,7 @@
 
 import { valueAt } from './changes.js';
 import { fill, findAll, h, setAttributes } from '../dom.js';
+import { shortId } from '../names.js';
 import { conditional, grouped, labelled, register } from './field.js';
 import { listRows } from './list.js';
 
@@ -247,21 +248,22 @@ export class Fields {
 
   /**
    * A list of objects. `actions` gives further buttons, which read it or add to it.
+   * `identifiedBy` names the field by which two people's edits of one row find each other.
    * @template {Path<Body>} Name
    * @param {Name} name
    * @param {string} label
    * @param {string} addLabel
    * @param {(row: Fields<ItemAt<Body, Name>>) => Child} fieldsOfRow
-   * @param {Options & { isOrdered?: boolean, actions?: (items: Items<ItemAt<Body, Name>>) => Child }} options
+   * @param {Options & { isOrdered?: boolean, identifiedBy?: keyof ItemAt<Body, Name> & string, actions?: (items: Items<ItemAt<Body, Name>>) => Child }} options
    */
-  list(name, label, addLabel, fieldsOfRow, { isOrdered = false, actions, ...options } = {}) {
+  list(name, label, addLabel, fieldsOfRow, { actions, ...options } = {}) {
     /** @param {Values} item */
     const fieldsOf = (item) => fieldsOfRow(new Fields(item));
-    const { rows, add, show, read, insert } = listRows(addLabel, fieldsOf, isOrdered);
+    const { rows, add, show, read, insert, retype } = listRows(addLabel, fieldsOf, options);
     show(valueAt(this.#start, name));
     const items = /** @type {Items<ItemAt<Body, Name>>} */ ({ read, insert });
     const controls = [rows, h('div.actions', {}, add, actions?.(items))];
-    return grouped(controls, name, label, options, { read, typed: read, retype: show });
+    return grouped(controls, name, label, options, { read, typed: read, retype });
   }
 
   /**
@@ -287,17 +289,20 @@ export class Fields {
 }
 
 /**
- * Turns resources into the choices of a select or a checklist.
+ * Turns resources into the choices of a select or a checklist. Namesakes show the end of their id.
  * @param {{ id: string, name: string | null, enabled?: boolean }[]} resources
  * @returns {Record<string, string>}
  */
-export const choices = (resources) =>
-  Object.fromEntries(
-    resources.map(({ id, name, enabled = true }) => [
-      id,
-      `${name ?? id}${enabled ? '' : ' (disabled)'}`,
-    ]),
+export function choices(resources) {
+  const byName = Map.groupBy(resources, ({ id, name }) => name ?? id);
+  return Object.fromEntries(
+    resources.map(({ id, name, enabled = true }) => {
+      const hasNamesake = Number(byName.get(name ?? id)?.length) > 1;
+      const notes = [hasNamesake && shortId(id), !enabled && 'disabled'].filter(Boolean);
+      return [id, `${name ?? id}${notes.length ? ` (${notes.join(', ')})` : ''}`];
+    }),
   );
+}
 
 /** @type {(title: string, ...content: Child[]) => HTMLElement} */
 export const advanced = (title, ...content) =>

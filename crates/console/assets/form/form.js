@@ -2,14 +2,14 @@
 // keeps what was typed until it has been sent.
 
 import { button, perform } from '../action.js';
-import { ApiError } from '../api.js';
+import { ApiError, hasCode } from '../api.js';
 import { fill, find, findAll, h } from '../dom.js';
 import { explain } from '../messages.js';
 import { drawn } from '../router.js';
 import { swap } from '../steady.js';
 import { isSame } from './changes.js';
 import { draftOf } from './drafts.js';
-import { applyConditions, fieldsIn, pathsIn, valuesOf } from './field.js';
+import { applyConditions, clashWith, fieldsIn, pathsIn, valuesOf } from './field.js';
 import { Fields } from './fields.js';
 
 /**
@@ -80,6 +80,7 @@ export class Form {
   #restored = h('span.restored');
   /** @type {Map<string, unknown>} What each field showed before any edit. */
   #base = new Map();
+  #isSending = false;
 
   /** @param {FormSpec<Body>} spec */
   constructor(spec) {
@@ -127,11 +128,21 @@ export class Form {
   /** @param {(body: Body) => unknown} [submit] */
   async #send(submit) {
     clearRefusals(this.element);
-    const sent = typedIn(this.element);
-    await submit?.(/** @type {Body} */ (bodyOf(this.element)));
-    // What was typed while the request was under way is still a draft.
-    this.#base = sent;
+    const sent = this.#edits();
     this.#keepDraft();
+    this.#draft?.markSent(true);
+    this.#isSending = true;
+    try {
+      await submit?.(/** @type {Body} */ (bodyOf(this.element)));
+    } catch (error) {
+      if (!hasCode(error, 'no_answer')) this.#draft?.markSent(false);
+      throw error;
+    } finally {
+      this.#isSending = false;
+    }
+    // What was typed while the request was under way is still a draft, here or in a newer form.
+    for (const [key, { now }] of Object.entries(sent)) this.#base.set(key, now);
+    if (!this.#draft?.isTakenOver()) this.#keepDraft();
     this.#offerToDiscard([]);
     // A dialog stays until the screen behind it is current.
     await drawn();
@@ -141,10 +152,12 @@ export class Form {
   #edits() {
     /** @type {import('./drafts.js').Draft} */
     const edits = {};
+    const kept = this.#draft?.read() ?? {};
     for (const { key, element, typed } of fieldsIn(this.element)) {
       const [was, now] = [this.#base.get(key), typed()];
       const isSecret = Boolean(find('.masked, [type=password]', element));
-      if (!isSame(was, now)) edits[key] = { was, now, isSecret };
+      const isSent = kept[key]?.isSent && isSame(kept[key].now, now);
+      if (!isSame(was, now)) edits[key] = { was, now, isSecret, isSent };
     }
     return edits;
   }
@@ -159,16 +172,20 @@ export class Form {
    */
   #restoreDraft(scope) {
     const draft = this.#draft?.read() ?? {};
-    return fieldsIn(scope).flatMap(({ key, label, element, typed, retype }) => {
+    // An edit that has been saved must not come back when someone changes that field again.
+    const open = Object.entries(draft).filter(
+      ([key, { now }]) => !isSame(now, this.#base.get(key)),
+    );
+    if (open.length < Object.keys(draft).length) this.#draft?.write(Object.fromEntries(open));
+    return fieldsIn(scope).flatMap((field) => {
+      const { key, label, element, typed, retype } = field;
       const [edit, theirs] = [draft[key], typed()];
       if (!edit || isSame(edit.now, theirs)) return [];
+      const clash = clashWith(field);
       retype(edit.now, edit.was);
       element.closest('details')?.setAttribute('open', '');
       if (isSame(edit.was, theirs)) return [];
-      const shown = typeof theirs === 'string' && theirs && !find('select', element);
-      element.append(
-        h('p.hint.warn', {}, 'Someone else has changed this too', shown && [', to: ', theirs]),
-      );
+      element.append(clash);
       return [label];
     });
   }
@@ -181,13 +198,14 @@ export class Form {
       find('.footer button', this.element)?.focus();
     };
     const warning = clashes.length > 0 && ` Someone else has also changed: ${clashes.join(', ')}.`;
-    const hasEdits = Object.keys(this.#edits()).length > 0;
+    const edits = Object.values(this.#edits());
+    const state =
+      !this.#isSending && edits.some(({ isSent }) => isSent)
+        ? 'These edits were sent, and may have been saved. Check before you send them again.'
+        : 'This shows your unsent edits.';
     fill(
       this.#restored,
-      hasEdits && [
-        h('span', {}, 'This shows your unsent edits.', warning),
-        button('Discard them', discard, 'quiet'),
-      ],
+      edits.length > 0 && [h('span', {}, state, warning), button('Discard them', discard, 'quiet')],
     );
   }
 }

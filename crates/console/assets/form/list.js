@@ -3,7 +3,8 @@
 import { button } from '../action.js';
 import { fill, find, h } from '../dom.js';
 import { isObject } from './changes.js';
-import { valuesOf } from './field.js';
+import { clashWith, fieldsIn, valuesOf, warning } from './field.js';
+import { mergeLists } from './merge.js';
 
 /**
  * @template Item
@@ -16,9 +17,9 @@ import { valuesOf } from './field.js';
  * Each row keeps the fields of its item that it does not show.
  * @param {string} addLabel
  * @param {(item: Values) => Child} fieldsOf
- * @param {boolean} isOrdered
+ * @param {{ isOrdered?: boolean, identifiedBy?: string }} nature
  */
-export function listRows(addLabel, fieldsOf, isOrdered) {
+export function listRows(addLabel, fieldsOf, { isOrdered, identifiedBy }) {
   const rows = h(isOrdered ? 'div.stack.ordered' : 'div.stack');
   /** @type {WeakMap<Element, Values>} */
   const items = new WeakMap();
@@ -63,7 +64,27 @@ export function listRows(addLabel, fieldsOf, isOrdered) {
   };
   const add = button(addLabel, () => insert([{}]));
   /** @param {unknown} all */
-  const show = (all) => fill(rows, [all].flat().filter(isObject).map(row));
+  const show = (all) => fill(rows, objectsOf(all).map(row));
   const read = () => [...rows.children].map((each) => ({ ...items.get(each), ...valuesOf(each) }));
-  return { rows, add, show, read, insert };
+  /** @param {import('./merge.js').MergedRow} merged */
+  const markedRow = ({ item, covers = {}, warning: words }) => {
+    const element = row(item);
+    const theirs = fieldsIn(row({ ...item, ...covers }));
+    for (const [index, field] of fieldsIn(element).entries()) {
+      if (field.name in covers && theirs[index]) field.element.append(clashWith(theirs[index]));
+    }
+    if (words) element.firstElementChild?.append(warning(words));
+    return element;
+  };
+  /** @type {import('./field.js').Field['retype']} */
+  const retype = (now, was) => {
+    const lists = { base: objectsOf(was), mine: objectsOf(now), theirs: read() };
+    const merged = mergeLists(lists, identifiedBy);
+    fill(rows, merged.rows.map(markedRow));
+    rows.after(...merged.warnings.map((words) => warning(words)));
+  };
+  return { rows, add, show, read, insert, retype };
 }
+
+/** @param {unknown} list */
+const objectsOf = (list) => [list].flat().filter(isObject);

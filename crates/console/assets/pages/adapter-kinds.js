@@ -132,11 +132,16 @@ export const KINDS = [
     title: 'Secret contexts',
     purpose: "Secrets that a sandbox's commands get as variables.",
     fields: (f, { secrets }) =>
-      f.list('secrets', 'Variables', 'Add a variable', (row) =>
-        pair(
-          row.text('env', 'Variable', { required: true, placeholder: 'NPM_TOKEN' }),
-          row.select('secretId', 'Secret', secrets, oneOf(secrets)),
-        ),
+      f.list(
+        'secrets',
+        'Variables',
+        'Add a variable',
+        (row) =>
+          pair(
+            row.text('env', 'Variable', { required: true, placeholder: 'NPM_TOKEN' }),
+            row.select('secretId', 'Secret', secrets, oneOf(secrets)),
+          ),
+        { identifiedBy: 'env' },
       ),
   },
 ];

@@ -9,10 +9,10 @@ import { advanced, choices } from '../form/fields.js';
 import { form } from '../form/form.js';
 import { later } from '../live.js';
 import { redraw } from '../router.js';
-import { badge, code, count, header, notice, prose, rows } from '../ui.js';
+import { badge, code, count, header, notice, prose, rows, withCode } from '../ui.js';
 import { KINDS, allAdapters } from './adapter-kinds.js';
 import { copyNow } from './keys.js';
-import { saveAndReport } from './reach.js';
+import { WHILE_DISABLED, saveAndReport } from './reach.js';
 
 /**
  * @import { Adapter, AdapterFields, AdapterInput, Kind, Rotation } from './adapter-kinds.js'
@@ -128,6 +128,7 @@ function edit(kind, secrets, stored) {
   const save = (body) =>
     saveAndReport(id, () => api(`PATCH /v1/${kind.path}/{id}`, { id, body }), {
       movesTools: 'deferSchemas' in body,
+      ifDisabled: WHILE_DISABLED[kind.object],
     });
   const { element } = editor({
     stored,
@@ -182,7 +183,7 @@ function report({ ok, tools, skipped, error }) {
     all.length > 0 &&
       rows(all, (tool) => ({
         title: code(tool.name),
-        detail: ['reason' in tool ? tool.reason : tool.description],
+        detail: ['reason' in tool ? withCode(tool.reason) : tool.description],
         status: 'reason' in tool ? badge('pending', 'Skipped') : badge(tool.effect),
       })),
   ];

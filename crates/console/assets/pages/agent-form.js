@@ -277,17 +277,27 @@ const oneOf = (adapters) => ({
 function adapterFields(f, offered) {
   const [servers, apis] = [offered('tool_server'), offered('http_connection')];
   return [
-    f.list('capabilities.toolServers', 'Tool servers', 'Attach a tool server', (row) =>
-      pair(
-        row.select('toolServerId', 'Tool server', servers, oneOf(servers)),
-        row.select('approval', 'Approval', APPROVAL_MODES, UNLESS_RULED),
-      ),
+    f.list(
+      'capabilities.toolServers',
+      'Tool servers',
+      'Attach a tool server',
+      (row) =>
+        pair(
+          row.select('toolServerId', 'Tool server', servers, oneOf(servers)),
+          row.select('approval', 'Approval', APPROVAL_MODES, UNLESS_RULED),
+        ),
+      { identifiedBy: 'toolServerId' },
     ),
-    f.list('capabilities.http', 'HTTP connections', 'Attach an HTTP connection', (row) =>
-      pair(
-        row.select('connectionId', 'HTTP connection', apis, oneOf(apis)),
-        row.select('approval', 'Approval', APPROVAL_MODES, UNLESS_RULED),
-      ),
+    f.list(
+      'capabilities.http',
+      'HTTP connections',
+      'Attach an HTTP connection',
+      (row) =>
+        pair(
+          row.select('connectionId', 'HTTP connection', apis, oneOf(apis)),
+          row.select('approval', 'Approval', APPROVAL_MODES, UNLESS_RULED),
+        ),
+      { identifiedBy: 'connectionId' },
     ),
     f.fixed('approvals', null),
     f.select('approvals.hookId', 'Who decides approvals', {
@@ -312,13 +322,19 @@ function adapterFields(f, offered) {
 
 /** @param {AgentFields} f */
 function skillFields(f) {
-  return f.list('skills', 'Skills', 'Add a skill', (row) => [
-    pair(
-      row.text('name', 'Skill', { required: true }),
-      row.text('description', 'When to load it', { required: true }),
-    ),
-    row.area('instructions', 'What it says', { required: true }),
-  ]);
+  return f.list(
+    'skills',
+    'Skills',
+    'Add a skill',
+    (row) => [
+      pair(
+        row.text('name', 'Skill', { required: true }),
+        row.text('description', 'When to load it', { required: true }),
+      ),
+      row.area('instructions', 'What it says', { required: true }),
+    ],
+    { identifiedBy: 'name' },
+  );
 }
 
 /** @param {AgentFields} f */

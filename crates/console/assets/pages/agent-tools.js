@@ -4,33 +4,39 @@ import { api } from '../api.js';
 import { fill, h } from '../dom.js';
 import { bodyOf, labelsOf } from '../form/form.js';
 import { explain } from '../messages.js';
-import { code, muted, notice, prose } from '../ui.js';
+import { code, muted, notice, prose, withCode } from '../ui.js';
+import { WHILE_DISABLED } from './reach.js';
+
+/** @import { Adapter } from './adapter-kinds.js' */
 
 const DELAY_MS = 200;
 const WORKSPACE_TOOL = /^(shell|(read|write|edit)_file|(list|search)_files)$/;
 const TITLES = ['Adapters and others', 'Workspace', 'GitHub writes', 'GitHub reads', 'Left out'];
 
-/** @param {HTMLElement} editor */
-export function toolPreview(editor) {
+/**
+ * @param {HTMLElement} editor
+ * @param {Adapter[]} adapters
+ */
+export function toolPreview(editor, adapters) {
   const switchedOff = notice('warn', 'It has none of these while it is not enabled.');
   const tools = h('div.stack', {}, muted('Working them out…'));
   let asked = '';
   let timer = 0;
   // The gateway asks attached servers, so it is not asked about fields that change no tool.
   const update = async () => {
-    const { enabled, workspace, capabilities, skills, artifacts, rules } =
+    const { enabled, workspace, capabilities, skills, artifacts, approvals, rules } =
       /** @type {Api.AgentConfigInput} */ (bodyOf(editor));
     switchedOff.hidden = enabled ?? true;
     // Any rule at all adds the tool that waits, and one that is half typed would be refused.
     /** @type {Api.Rule[]} */
     const anyRule = rules?.length ? [{ then: 'ask' }] : [];
-    const body = { workspace, capabilities, skills, artifacts, rules: anyRule };
+    const body = { workspace, capabilities, skills, artifacts, approvals, rules: anyRule };
     const question = JSON.stringify(body);
     if (question === asked) return;
     asked = question;
     try {
       const preview = await api('POST /tool-preview', { body });
-      if (question === asked) fill(tools, groups(preview));
+      if (question === asked) fill(tools, groups(preview, adapters));
     } catch (error) {
       if (question !== asked) return;
       asked = '';
@@ -55,12 +61,28 @@ function titleOf({ name, effect, available }) {
   return WORKSPACE_TOOL.test(name) ? 'Workspace' : 'Adapters and others';
 }
 
-/** @param {Api.ToolPreview} preview */
-function groups({ tools, failedAdapters }) {
+/**
+ * @param {Api.ToolPreview} preview
+ * @param {Adapter[]} adapters
+ */
+function groups({ tools: listed, failedAdapters, disabledAdapters }, adapters) {
+  const disabled = adapters.filter(({ id }) => disabledAdapters.includes(id));
+  const hasWorkspace = !disabled.some(({ object }) => object === 'environment');
+  const tools = listed.map((tool) =>
+    hasWorkspace || !WORKSPACE_TOOL.test(tool.name) ? tool : { ...tool, available: false },
+  );
   const byTitle = Object.groupBy(tools, titleOf);
   return [
     failedAdapters.map(({ name, reason }) =>
-      notice('warn', code(name), ` gives no tools: ${reason}`),
+      notice('warn', code(name), ' gives no tools: ', withCode(reason)),
+    ),
+    disabled.map(({ name, object }) =>
+      notice(
+        'warn',
+        code(name),
+        ': ',
+        prose(WHILE_DISABLED[object] ?? 'It is disabled, and gives no tools'),
+      ),
     ),
     !tools.some(({ available }) => available) &&
       muted('None yet. Give it a workspace, GitHub or an adapter.'),

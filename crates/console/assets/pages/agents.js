@@ -6,7 +6,8 @@ import { editor } from '../form/editor.js';
 import { form } from '../form/form.js';
 import { feed } from '../live.js';
 import { forgetNames, nameOf } from '../names.js';
-import { go, redraw } from '../router.js';
+import { go, goAfter, redraw } from '../router.js';
+import { swap } from '../steady.js';
 import { badge, code, count, header, link } from '../ui.js';
 import { allAdapters } from './adapter-kinds.js';
 import { agentFields, startOf } from './agent-form.js';
@@ -21,6 +22,8 @@ const PARENT = ['/agents', 'Agents'];
 /** @param {Visit} visit */
 export async function agentsPage(visit) {
   const { writesPaused } = visit.session.organization;
+  const hooks = await allOf('GET /v1/tool-approval-hooks');
+  const disabledHooks = hooks.filter(({ enabled }) => !enabled).map(({ id }) => id);
   const pause = () =>
     api('PATCH /v1/organization', { body: { writesPaused: !writesPaused } }).then(redraw);
   return [
@@ -31,18 +34,23 @@ export async function agentsPage(visit) {
         button('New agent', () => go('/agents/new'), 'primary'),
       ],
     }),
-    await feed(visit, 'GET /v1/agents', { describe, empty: 'There are no agents yet.' }),
+    await feed(visit, 'GET /v1/agents', {
+      describe: (agent) => describe(agent, disabledHooks),
+      empty: 'There are no agents yet.',
+    }),
   ];
 }
 
 /**
  * @param {Api.Agent} agent
+ * @param {string[]} disabledHooks
  * @returns {Row}
  */
-function describe(agent) {
+function describe(agent, disabledHooks) {
   const { id, enabled, capabilities } = agent;
   const { github } = capabilities;
   const adapters = capabilities.toolServers.length + capabilities.http.length;
+  const isHookOff = disabledHooks.includes(agent.approvals?.hookId ?? '');
   const flip = () => api('PATCH /v1/agents/{id}', { id, body: { enabled: !enabled } }).then(redraw);
   return {
     title: nameOf(agent),
@@ -50,7 +58,8 @@ function describe(agent) {
     detail: [
       github ? (github.repositories?.join(', ') ?? 'All granted repositories') : 'No GitHub',
       adapters > 0 && count(adapters, 'adapter'),
-      oversightOf(agent),
+      oversightOf(isHookOff ? { ...agent, approvals: null } : agent),
+      isHookOff && 'its hook is disabled',
     ],
     status: badge(enabled ? 'enabled' : 'disabled'),
     actions: button(enabled ? 'Disable' : 'Enable', flip, 'quiet'),
@@ -88,35 +97,43 @@ export async function agentPage({ id, session }) {
     allAdapters(),
   ]);
   const resources = { connections, adapters };
+  /** @param {HTMLElement} fields */
+  const withPreview = (fields) => h('div.split', {}, fields, toolPreview(fields, adapters));
   if (!agent) return [header('New agent', { parent: PARENT }), withPreview(creation(resources))];
 
+  const heading = h('div', {}, headingOf(agent, session));
+  /** @param {Api.Agent} now */
+  const onReload = (now) => swap(heading, headingOf(now, session));
+  return [heading, withPreview(editorOf(agent, resources, onReload))];
+}
+
+/**
+ * @param {Api.Agent} agent
+ * @param {Visit['session']} session
+ */
+function headingOf(agent, session) {
+  const { id } = agent;
   const remove = () =>
     confirm(
       `Delete ${nameOf(agent)}?`,
       'Its keys are revoked and its runs are cancelled. They and its audit trail stay readable',
       'Delete',
-      () => api('DELETE /v1/agents/{id}', { id }).then(() => go('/agents')),
+      () => goAfter(api('DELETE /v1/agents/{id}', { id }), () => '/agents'),
     );
-  return [
-    header(nameOf(agent), {
-      parent: PARENT,
-      lead: [
-        !agent.enabled && [badge('disabled'), ' '],
-        code(id),
-        ' · ',
-        link(`/runs?agentId=${id}`, 'Runs'),
-      ],
-      actions: [
-        button('Add to a client', () => newKey([agent], session, id)),
-        button('Delete', remove, 'danger'),
-      ],
-    }),
-    withPreview(editorOf(agent, resources)),
-  ];
+  return header(nameOf(agent), {
+    parent: PARENT,
+    lead: [
+      !agent.enabled && [badge('disabled'), ' '],
+      code(id),
+      ' · ',
+      link(`/runs?agentId=${id}`, 'Runs'),
+    ],
+    actions: [
+      button('Add to a client', () => newKey([agent], session, id)),
+      button('Delete', remove, 'danger'),
+    ],
+  });
 }
-
-/** @param {HTMLElement} fields */
-const withPreview = (fields) => h('div.split', {}, fields, toolPreview(fields));
 
 /** @param {Resources} resources */
 function creation(resources) {
@@ -128,8 +145,8 @@ function creation(resources) {
   };
   /** @param {Api.AgentConfigInput} body */
   const submit = async (body) => {
-    go(`/agents/${(await api('POST /v1/agents', { body })).id}`);
-    toast('The agent is created.');
+    const agent = await goAfter(api('POST /v1/agents', { body }), ({ id }) => `/agents/${id}`);
+    toast(`The agent is created: ${nameOf(agent)}.`);
   };
   return form({
     draft: 'agent/new',
@@ -142,8 +159,9 @@ function creation(resources) {
 /**
  * @param {Api.Agent} stored
  * @param {Resources} resources
+ * @param {(agent: Api.Agent) => void} onReload
  */
-function editorOf(stored, resources) {
+function editorOf(stored, resources, onReload) {
   const { id } = stored;
   /** @param {Api.AgentConfigInput} body */
   const save = async (body) => {
@@ -155,6 +173,7 @@ function editorOf(stored, resources) {
   return editor({
     stored,
     reload: () => api('GET /v1/agents/{id}', { id }),
+    onReload,
     save,
     startOf,
     apart: ['capabilities'],

@@ -2,11 +2,11 @@ import { button } from '../action.js';
 import { fileOf, queryString } from '../api.js';
 import { h } from '../dom.js';
 import { choices } from '../form/fields.js';
-import { form } from '../form/form.js';
+import { bodyOf, form } from '../form/form.js';
 import { feed } from '../live.js';
 import { explain } from '../messages.js';
 import { agentDirectory, nameOfId } from '../names.js';
-import { go } from '../router.js';
+import { go, goAfter } from '../router.js';
 import { badge, code, header, notice } from '../ui.js';
 import { groundsOf, outcomeBadge } from './outcomes.js';
 
@@ -22,14 +22,21 @@ const KINDS = {
   configuration: 'Configuration',
 };
 
+/**
+ * An entry never changes, so a state that passes is told as past. Its link shows what is so now.
+ * @type {Record<string, string>}
+ */
+const AT_THE_TIME = {
+  awaiting_approval: 'Asked for approval',
+  outcome_unknown: 'Outcome not known at the time',
+};
+
 /** @param {Visit} visit */
 export async function auditPage(visit) {
-  const { from, to, ...others } = visit.query;
-  const filters = { ...others, cursor: null, since: midnight(from, 0), until: midnight(to, 1) };
   const { agentId } = visit.query;
   const [entries, chosen] = await Promise.all([
     feed(visit, 'GET /v1/audit', {
-      filters,
+      filters: filtersOf(visit.query),
       describe,
       empty: 'Nothing matches.',
       idsOf: (entry) => [entry.agentId ?? entry.resourceId, entry.keyId, entry.decidedBy],
@@ -37,21 +44,32 @@ export async function auditPage(visit) {
     }).catch((/** @type {unknown} */ error) => notice('bad', explain(error))),
     agentId ? nameOfId(agentId).then((name) => ({ [agentId]: name })) : {},
   ]);
+  const filter = filterForm(visit.query, chosen);
+  /** @type {(route: keyof Api.Routes, extension: string) => () => Promise<void>} */
+  const exporter = (route, extension) => async () => {
+    const query = /** @type {Visit['query']} */ ({ ...visit.query, ...bodyOf(filter) });
+    const file = fileOf(route, filtersOf(query));
+    // The list then shows what the file holds.
+    const isApplied = queryString(query) === queryString(visit.query);
+    const address = () => `/audit?${queryString({ ...query, cursor: null })}`;
+    download(await (isApplied ? file : goAfter(file, address)), extension);
+  };
   return [
     header('Audit', {
       lead: 'Every call, refusal, decision and change of configuration. An export holds every entry that the filter found.',
       actions: [
-        button('Export CSV', async () =>
-          download(await fileOf('GET /v1/audit/export/csv', filters), 'csv'),
-        ),
-        button('Export JSON Lines', async () =>
-          download(await fileOf('GET /v1/audit/export', filters), 'jsonl'),
-        ),
+        button('Export CSV', exporter('GET /v1/audit/export/csv', 'csv')),
+        button('Export JSON Lines', exporter('GET /v1/audit/export', 'jsonl')),
       ],
     }),
-    filterForm(visit.query, chosen),
+    filter,
     entries,
   ];
+}
+
+/** @param {Visit['query']} query */
+function filtersOf({ from, to, ...others }) {
+  return { ...others, cursor: null, since: midnight(from, 0), until: midnight(to, 1) };
 }
 
 /**
@@ -75,7 +93,7 @@ function filterForm(start, chosenAgent) {
   const submit = (filters) => go(`/audit?${queryString(filters)}`);
   const day = { attributes: { type: 'date' } };
   const element = form({
-    draft: 'audit',
+    draft: null,
     start,
     buttons: [{ label: 'Filter', style: 'plain', submit }],
     fields: (f) => [
@@ -103,6 +121,7 @@ function filterForm(start, chosenAgent) {
  */
 function describe(entry, name) {
   const { kind, status, keyId, errorCode } = entry;
+  const past = AT_THE_TIME[status ?? ''];
   const subject = entry.agentId ?? entry.resourceId;
   return {
     title: code(entry.name),
@@ -117,7 +136,7 @@ function describe(entry, name) {
     ],
     status: [
       entry.replayed && badge('replayed'),
-      status && outcomeBadge({ status }, entry.exitCode),
+      past ? badge('past', past) : status && outcomeBadge({ status }, entry.exitCode),
     ],
     at: entry.createdAt,
   };

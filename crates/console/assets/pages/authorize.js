@@ -1,7 +1,7 @@
 // The ways to GitHub that make or repair a connection, and what came of one.
 
 import { snippet } from '../action.js';
-import { ROOT, api, hasCode } from '../api.js';
+import { ROOT, api, firstOf, hasCode } from '../api.js';
 import { confirm, showOnce } from '../dialog.js';
 import { form } from '../form/form.js';
 import { leave, redraw } from '../router.js';
@@ -20,16 +20,25 @@ const TRIP = `novo-trip:${ROOT}`;
 export function connectForm(session, { connection, name, returnTo }) {
   /** @typedef {Pick<Api.NewGithubAuthorization, 'name'>} Typed */
   /** @param {Typed} typed */
-  const subject = (typed) => (connection ? { connectionId: connection.id } : { name, ...typed });
+  const subject = async (typed) => {
+    const wanted = { name, ...typed };
+    const known = connection ?? (await unfinished(wanted.name));
+    return known ? { connectionId: known.id } : wanted;
+  };
   /** @type {(way: 'url' | 'oauthUrl') => (typed: Typed) => Promise<void>} */
-  const leaveBy = (way) => (typed) =>
-    authorize({ ...subject(typed), returnUrl: location.origin + ROOT + returnTo }, (links) => {
-      sessionStorage.setItem(TRIP, links.id);
-      leave(() => location.assign(links[way]));
-    });
+  const leaveBy = (way) => async (typed) =>
+    authorize(
+      { ...(await subject(typed)), returnUrl: location.origin + ROOT + returnTo },
+      (links) => {
+        sessionStorage.setItem(TRIP, links.id);
+        leave(() => location.assign(links[way]));
+      },
+    );
   /** @param {Typed} typed */
-  const forOwner = (typed) =>
-    authorize({ ...subject(typed), forOwner: true }, (links) => showOwnersLink(links, session));
+  const forOwner = async (typed) =>
+    authorize({ ...(await subject(typed)), forOwner: true }, (links) =>
+      showOwnersLink(links, session),
+    );
   const isInstalled = connection?.account && connection.problem !== 'uninstalled';
   return form({
     draft: 'connection/new',
@@ -56,6 +65,13 @@ export function connectForm(session, { connection, name, returnTo }) {
     ],
   });
 }
+
+/**
+ * A connection of this name that was begun and left, which a second try goes on with.
+ * @param {string | null | undefined} name
+ */
+const unfinished = (name) =>
+  firstOf('GET /v1/github-connections', (each) => each.name === name && !each.account);
 
 /**
  * New links end the earlier ones, which may have been forwarded, so that takes a second yes.

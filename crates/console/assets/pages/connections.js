@@ -3,7 +3,7 @@ import { api, hasCode } from '../api.js';
 import { confirm, dialog } from '../dialog.js';
 import { editor } from '../form/editor.js';
 import { feed, later, live } from '../live.js';
-import { go, redraw } from '../router.js';
+import { goAfter, redraw } from '../router.js';
 import { badge, card, code, count, facts, header, notice, prose, rows, time } from '../ui.js';
 import { connectForm, outcomeOfTrip } from './authorize.js';
 import { saveAndReport } from './reach.js';
@@ -70,10 +70,12 @@ function overviewOf(connection, session) {
   const { id, name, enabled, problem, statusReason, account, lastSyncedAt } = connection;
   const { authorizationLapsed, openLinkExpiresAt } = connection;
   const sync = async () => {
-    const synced = await api('POST /v1/github-connections/{id}/sync', { id });
-    redraw();
-    if (!synced.problem) toast('Synced with GitHub.');
-    else
+    const synced = await saveAndReport(
+      id,
+      () => api('POST /v1/github-connections/{id}/sync', { id }),
+      { done: 'Synced with GitHub' },
+    );
+    if (synced.problem)
       toast(
         ['Agents cannot use it. ', prose(synced.statusReason ?? PROBLEMS[synced.problem][1])],
         'warn',
@@ -83,10 +85,14 @@ function overviewOf(connection, session) {
   const repair = () =>
     dialog(`Repair ${name}`, connectForm(session, { connection, returnTo: `/connections/${id}` }));
   const flip = () =>
-    api('PATCH /v1/github-connections/{id}', { id, body: { enabled: !enabled } }).then(redraw);
+    saveAndReport(
+      id,
+      () => api('PATCH /v1/github-connections/{id}', { id, body: { enabled: !enabled } }),
+      { done: enabled ? 'Switched off' : 'Switched on' },
+    );
   const remove = () =>
     confirm(`Delete ${name}?`, 'The App stays installed on GitHub', 'Delete', () =>
-      api('DELETE /v1/github-connections/{id}', { id }).then(() => go('/connections')),
+      goAfter(api('DELETE /v1/github-connections/{id}', { id }), () => '/connections'),
     );
   const needsRepair =
     authorizationLapsed ?? (problem && !['switched_off', 'suspended'].includes(problem));

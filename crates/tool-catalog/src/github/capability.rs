@@ -42,7 +42,7 @@ impl GithubCapability {
     /// Checks every rule that needs no look at the connection.
     pub fn validate(&self) -> Result<(), InvalidField> {
         if self.repositories.as_ref().is_some_and(Vec::is_empty) {
-            let message = "name at least one, or leave it out for the connection's whole grant";
+            let message = "choose at least one, or all that the connection grants";
             return Err(InvalidField::new("repositories", message));
         }
         if self.allowed_tools.is_some() && self.blocked_tools.is_some() {
@@ -105,7 +105,10 @@ fn entries_named(
         let known = catalog::tool_names();
         let hint = likely_meant(name, &known).map(|meant| format!("; did you mean {meant}?"));
         let name = novo_tools::visible(name, 64);
-        InvalidField::new(field, format!("{name} is not a GitHub tool{}", hint.unwrap_or_default()))
+        InvalidField::new(
+            field,
+            format!("`{name}` is not a GitHub tool{}", hint.unwrap_or_default()),
+        )
     };
     names
         .into_iter()

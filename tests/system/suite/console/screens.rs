@@ -179,6 +179,22 @@ async fn another_person_or_tab_never_turns_a_click_or_takes_work_away() {
 }
 
 #[tokio::test]
+async fn no_edit_is_undone_lost_or_repeated_and_each_says_what_it_took() {
+    let world = with_adapters().await;
+    drive(&world, "merge", "").await;
+    let mut script = Script::start(&world, "edits", world.connection().await);
+    while let Some(cue) = script.next_cue().await {
+        assert_eq!(cue, "deselect acme/app");
+        world
+            .github
+            .installation("acme")
+            .unwrap()
+            .select(github_sim::Selection::of([&world.other]));
+        script.answer("").await;
+    }
+}
+
+#[tokio::test]
 async fn a_connection_is_shown_as_it_is_and_an_owner_can_finish_it() {
     let world = World::start().await;
     let mut script = Script::start(&world, "connections", world.connection().await);
