@@ -11,8 +11,8 @@ export default defineConfig(
   { rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error' } },
   { files: ['crates/**'], languageOptions: { globals: globals.browser } },
   { ignores: ['crates/**'], languageOptions: { globals: globals.node } },
-  // Browser tests hand functions to the page.
-  { files: ['tests/**'], languageOptions: { globals: globals.browser } },
+  // Browser tests and the survey hand functions to the page.
+  { files: ['tests/**', 'xtask/bench/survey/**'], languageOptions: { globals: globals.browser } },
   {
     files: ['**/*.ts'],
     extends: [typescript.configs.strictTypeChecked],
