@@ -2,6 +2,7 @@
 
 use novo_grants::{Permissions, Permit};
 use novo_journal::{Claim, OwnedBranch};
+use novo_replies::Cut;
 use tokio::task::JoinHandle;
 
 use crate::{
@@ -223,6 +224,12 @@ impl GitBoundary {
 }
 
 impl CheckedPush {
+    /// With any projected secret hidden, since they go on record.
+    pub fn changed_paths(&self) -> Vec<String> {
+        let (files, redactor) = (&self.report.outgoing.files, self.source.redactor());
+        files.iter().map(|file| redactor.text(file.path.as_str(), Cut::NONE)).collect()
+    }
+
     /// What an approver is shown. It costs two git processes, and a pass over megabytes of text.
     pub async fn preview(&self) -> Result<PushPreview, GitError> {
         let (report, redactor) = (self.report.clone(), self.source.redactor());

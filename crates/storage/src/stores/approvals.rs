@@ -291,7 +291,7 @@ impl ApprovalStore for Storage {
     ) -> Stored<Page<Approval>> {
         let has_run_out = move || is_undone().and(approvals::expires_at.le(now.unix_micros()));
         self.read(move |db| {
-            let rows = page!(db, approvals[request, decision, sent_call], ApprovalRow, organization, page,
+            let rows = page!(db, approvals[request, decision], ApprovalRow, organization, page,
                 filter.agent => |agent: AgentId| approvals::agent_id.eq(agent.to_string()),
                 filter.thread => |thread: ThreadId| approvals::thread_id.eq(thread.to_string()),
                 filter.tool.clone() => |tool: String| approvals::tool.eq(tool),

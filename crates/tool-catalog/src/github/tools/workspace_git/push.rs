@@ -182,7 +182,7 @@ impl WriteSteps for PushSteps {
         let replaced = report.update.old.as_ref().filter(|_| report.is_rewrite);
         let preview = replaced.map(|old| ("replaces".to_owned(), json!(old))).into_iter().collect();
         let taking = handover.as_ref().map(|handover| handover.summary(&github) + ". ");
-        let files = report.outgoing.files.iter().map(|file| file.path.clone()).collect();
+        let files = checked.changed_paths();
         Ok(Plan {
             summary: taking.unwrap_or_default() + &summary(&github, report, tool.force),
             takeover: handover.as_ref().map(Handover::takeover),
