@@ -19,11 +19,11 @@ const remote = await create('agents', {
   name: 'remote',
   workspace: { type: 'remote', environmentId: made.environments.id },
 });
-await create('agents', {
+const sandboxed = await create('agents', {
   name: 'sandboxed',
   workspace: { type: 'managed', secretContextIds: [made['secret-contexts'].id] },
   approvals: { hookId: made['tool-approval-hooks'].id },
-  capabilities: { github: { connectionId } },
+  capabilities: { github: { connectionId, repositories: ['acme/app', 'acme/other'] } },
 });
 
 await withConsole(async (person) => {
@@ -70,10 +70,11 @@ await withConsole(async (person) => {
   // A late reply neither moves the person nor erases their next draft.
   await visit('/agents/new');
   await fill({ Name: 'slow' });
-  const held = Promise.withResolvers();
-  await intercept('**/v1/agents', (route, response) => held.resolve({ route, response }));
+  let hold;
+  const held = new Promise((resolve) => (hold = resolve));
+  await intercept('**/v1/agents', (route, response) => hold({ route, response }));
   await press('Create the agent');
-  const { route, response } = await held.promise;
+  const { route, response } = await held;
   await visit('/nowhere');
   await visit('/agents/new');
   await see('These edits were sent');
@@ -122,13 +123,20 @@ await withConsole(async (person) => {
   await visit(`/agents/${remote.id}`);
   await see('Left out (6)');
 
-  // So does a Sync that drops a repository.
+  // A Sync that drops a repository names its agents, which can still be changed.
   await visit(`/connections/${connectionId}`);
   await page.getByText('Asking GitHub').waitFor({ state: 'detached' });
   await cue('deselect acme/app');
   await press('Sync');
   await row('sandboxed').getByText('Lost acme/app').waitFor();
   await press('Close');
+
+  await visit(`/agents/${sandboxed.id}`);
+  await see('The connection does not grant acme/app');
+  await see('GitHub reads');
+  await choose('Approval', 'Never ask');
+  await press('Save');
+  await see(/^Saved/);
 
   // A second try goes on with the connection that the first began.
   await create('github-connections/authorize', { name: 'globex' });

@@ -1,7 +1,15 @@
 // Two people's edits of one list. It needs no browser.
 
 import assert from 'node:assert/strict';
-import { mergeLists } from '../../../crates/console/assets/form/merge.js';
+import { readFileSync } from 'node:fs';
+
+// Node before 20.19 would take these files for CommonJS.
+const folder = new URL('../../../crates/console/assets/form/', import.meta.url);
+const read = (name) => readFileSync(new URL(name, folder), 'utf8');
+const moduleOf = (source) =>
+  `data:text/javascript;base64,${Buffer.from(source).toString('base64')}`;
+const changes = moduleOf(read('changes.js'));
+const { mergeLists } = await import(moduleOf(read('merge.js').replace('./changes.js', changes)));
 
 /** `a1` is the row `a` with the value 1. */
 const list = (text) => text.match(/\w\d/g)?.map(([key, value]) => ({ key, value })) ?? [];

@@ -1,6 +1,6 @@
 // The tools that the agent editor's form would give, as the gateway works them out.
 
-import { api } from '../api.js';
+import { ApiError, api } from '../api.js';
 import { fill, h } from '../dom.js';
 import { bodyOf, labelsOf } from '../form/form.js';
 import { explain } from '../messages.js';
@@ -35,8 +35,10 @@ export function toolPreview(editor, adapters) {
     if (question === asked) return;
     asked = question;
     try {
-      const preview = await api('POST /tool-preview', { body });
-      if (question === asked) fill(tools, groups(preview, adapters));
+      const { preview, lost } = await previewOf(body);
+      const loss =
+        lost.length > 0 && notice('warn', `The connection does not grant ${lost.join(', ')}.`);
+      if (question === asked) fill(tools, loss, groups(preview, adapters));
     } catch (error) {
       if (question !== asked) return;
       asked = '';
@@ -52,6 +54,25 @@ export function toolPreview(editor, adapters) {
   void update();
   const title = 'Resulting tools';
   return h('aside.card.tools', { 'aria-label': title }, h('h2', {}, title), switchedOff, tools);
+}
+
+/**
+ * An agent may keep a repository that its connection has lost, and has the tools of the rest.
+ * @param {Api.AgentConfigInput} body
+ */
+async function previewOf(body) {
+  try {
+    return { preview: await api('POST /tool-preview', { body }), lost: [] };
+  } catch (error) {
+    const beyond = error instanceof ApiError && error.details.repositories;
+    const given = body.capabilities?.github;
+    if (!given || !Array.isArray(beyond)) throw error;
+    const lost = beyond.map(String);
+    const repositories = given.repositories?.filter((name) => !lost.includes(name));
+    const github = repositories?.length ? { ...given, repositories } : null;
+    const rest = { ...body, capabilities: { ...body.capabilities, github } };
+    return { preview: await api('POST /tool-preview', { body: rest }), lost };
+  }
 }
 
 /** @param {Api.ToolAvailability} tool */

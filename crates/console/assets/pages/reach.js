@@ -17,7 +17,7 @@ export const WHILE_DISABLED = {
   environment: 'Its environment is disabled, so its file and shell tools fail',
   tool_approval_hook: 'Its hook is disabled, so its approvals wait for a person',
   result_handler: 'Its result handler is disabled, and gets no artifacts or oversized results',
-  secret_context: 'A secret context of its own is disabled, and gives its commands nothing',
+  secret_context: 'One of its secret contexts is disabled',
 };
 
 /**
