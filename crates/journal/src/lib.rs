@@ -18,4 +18,4 @@ pub use outcome::Outcome;
 pub use store::{
     ActionFilter, Authority, Budget, ClaimRefusal, Conditions, JournalStore, OwnedBranch, WriteKey,
 };
-pub use subject::{Routine, Subject};
+pub use subject::{Job, Routine, Subject};

@@ -1,8 +1,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 /// A push can change any number of files, and records must stay small.
 const MAX_RECORDED_FILES: usize = 1000;
+const MAX_RECORDED_JOBS: usize = 20;
+const MAX_RECORDED_JOB_BYTES: usize = 2000;
 
 /// What a write works on, as its tool declares it. Rules and standing approvals go by this.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -22,8 +25,23 @@ pub struct Subject {
     /// Whether `files` was cut short.
     pub has_more_files: bool,
     pub routine: Option<Routine>,
-    /// A second tool whose job it does. A rule that denies that tool denies this write.
-    pub also_counts_as: Option<String>,
+    /// The arguments that were left out or have several spellings, as the write will use them.
+    /// Rules see these in place of the input's.
+    pub resolved: Map<String, Value>,
+    /// The jobs of other tools that it does. A rule that denies or asks about one holds for it.
+    /// Only the first few small ones go on record.
+    pub also_counts_as: Vec<Job>,
+}
+
+/// A part of a write, as the tool that is made for it would be called.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "WriteJob")]
+pub struct Job {
+    pub tool: String,
+    pub input: Map<String, Value>,
+    /// Whether it is beyond what a rule that allows the write's own tool can have meant.
+    pub is_separate: bool,
 }
 
 /// Everyday work that takes several tools, and that a person may approve as a whole.
@@ -39,10 +57,16 @@ pub enum Routine {
 impl Subject {
     /// The copy that goes on record.
     pub fn abridged(&self) -> Self {
+        let is_small = |job: &&Job| {
+            serde_json::to_vec(&job.input).is_ok_and(|json| json.len() <= MAX_RECORDED_JOB_BYTES)
+        };
+        let jobs: Vec<Job> =
+            self.also_counts_as.iter().take(MAX_RECORDED_JOBS).filter(is_small).cloned().collect();
         Self {
             branch: self.branch.clone(),
             url: self.url.clone(),
-            also_counts_as: self.also_counts_as.clone(),
+            resolved: self.resolved.clone(),
+            also_counts_as: jobs,
             files: self.files.iter().take(MAX_RECORDED_FILES).cloned().collect(),
             has_more_files: self.has_more_files || self.files.len() > MAX_RECORDED_FILES,
             ..*self

@@ -14,9 +14,24 @@ const MAX_LISTED: usize = 10;
 const MAX_LINE_BYTES: usize = 500;
 
 pub(crate) fn message(notices: &[Notice], public_url: &str) -> Value {
+    let approval = |notice: &Notice, kind: EventType| {
+        notice.news.details["approvalId"]
+            .as_str()
+            .filter(|_| notice.news.kind == kind)
+            .map(str::to_owned)
+    };
+    let decided: Vec<_> =
+        notices.iter().filter_map(|it| approval(it, EventType::ApprovalDecided)).collect();
     let mut notices: Vec<_> = notices.iter().collect();
+    notices.retain(|it| {
+        approval(it, EventType::ApprovalRequested).is_none_or(|id| !decided.contains(&id))
+    });
     // What still needs someone comes first.
-    notices.sort_by_key(|notice| notice.news.kind == EventType::ApprovalDecided);
+    notices.sort_by_key(|notice| match notice.news.kind {
+        EventType::ApprovalRequested => 0,
+        EventType::ApprovalDecided => 2,
+        _ => 1,
+    });
     let (listed, others) = notices.split_at(notices.len().min(MAX_LISTED));
     let (mut lines, mut blocks) = (Vec::new(), Vec::new());
     for notice in listed {
@@ -90,6 +105,24 @@ mod tests {
             sent["blocks"][0]["text"],
             json!({"type": "plain_text", "text": line, "emoji": false})
         );
+    }
+
+    #[test]
+    fn requests_that_are_decided_already_do_not_hide_an_open_one() {
+        let about = |id: usize, kind| {
+            let mut notice = notice(&format!("call {id}"));
+            notice.news.kind = kind;
+            notice.news.details = json!({"approvalId": id.to_string(), "status": "approved"});
+            notice
+        };
+        let kinds = [EventType::ApprovalRequested, EventType::ApprovalDecided];
+        let mut notices: Vec<_> =
+            (0..10).flat_map(|id| kinds.map(|kind| about(id, kind))).collect();
+        notices.push(about(10, EventType::ApprovalRequested));
+        let sent = message(&notices, "http://novo");
+        let text = sent["text"].as_str().unwrap();
+        assert!(text.starts_with("Approval needed: call 10 "), "{text}");
+        assert_eq!(text.matches("Approval needed").count(), 1);
     }
 
     #[test]

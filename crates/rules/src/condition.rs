@@ -1,7 +1,7 @@
 //! Parsing and evaluating a rule's `when`. Nothing else here knows the `cel` crate's values.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::HashMap,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, LazyLock},
     thread,
@@ -16,7 +16,7 @@ use serde_json::json;
 
 use crate::{
     Call,
-    language::{self, MATCHES, Variable},
+    language::{self, MATCHES, TOO_DEEP, Uses, Variable},
 };
 
 const MAX_CONDITION_BYTES: usize = 2000;
@@ -42,7 +42,7 @@ static LANGUAGE: LazyLock<Arc<Env>> = LazyLock::new(|| {
 
 pub(crate) struct Condition {
     expression: IdedExpr,
-    variables: BTreeSet<Variable>,
+    pub(crate) uses: Uses,
     /// Compiled once. The `cel` crate's own `matches` would compile its pattern at each use.
     patterns: Arc<HashMap<String, Regex>>,
 }
@@ -62,6 +62,10 @@ impl Allowance {
     pub(crate) fn start() -> Self {
         Self(Deadline::after(MAX_TIME))
     }
+
+    pub(crate) fn is_spent(&self) -> bool {
+        cel::Interrupt::is_interrupted(&self.0)
+    }
 }
 
 impl Condition {
@@ -75,12 +79,12 @@ impl Condition {
         if uses.patterns.len() > MAX_PATTERNS {
             return Err(format!("use at most {MAX_PATTERNS} patterns"));
         }
-        let patterns = uses.patterns.into_iter().map(|pattern| {
+        let patterns = uses.patterns.iter().cloned().map(|pattern| {
             let regex = RegexBuilder::new(&pattern).size_limit(MAX_COMPILED_PATTERN_BYTES).build();
             regex.map(|regex| (pattern, regex)).map_err(|fault| fault.to_string())
         });
         let patterns = Arc::new(patterns.collect::<Result<HashMap<_, _>, _>>()?);
-        let condition = Self { expression, variables: uses.variables, patterns };
+        let condition = Self { expression, uses, patterns };
         condition.check_types()?;
         Ok(condition)
     }
@@ -103,19 +107,48 @@ impl Condition {
     }
 
     pub(crate) fn reads(&self, variable: Variable) -> bool {
-        self.variables.contains(&variable)
+        self.uses.variables.contains(&variable)
+    }
+
+    /// GitHub's names have no case, so the condition is given the name as it spells it itself.
+    fn respelled(&self, repository: &str) -> String {
+        let mut name = repository.to_owned();
+        for text in &self.uses.repositories {
+            if name.get(..text.len()).is_some_and(|start| start.eq_ignore_ascii_case(text)) {
+                name.replace_range(..text.len(), text);
+            }
+        }
+        name
+    }
+
+    /// Whether it names only arguments that the call's tool does not have.
+    fn reads_only_absent_arguments(&self, call: &Call<'_>) -> bool {
+        !self.uses.reads_whole_input
+            && call.arguments.is_some_and(|possible| {
+                self.uses.arguments.iter().all(|name| !possible.contains(&name.as_str()))
+            })
     }
 
     pub(crate) fn holds(
         &self,
         call: &Call<'_>,
         repository: &str,
-        Allowance(deadline): &Allowance,
+        allowance: &Allowance,
     ) -> Result<bool, Unanswered> {
         let mut context = Context::with_env(LANGUAGE.clone());
-        context.set_interrupt(deadline);
-        for &variable in &self.variables {
-            let value = value_of(variable, call, repository).ok_or(Unanswered::Lacks(variable))?;
+        context.set_interrupt(&allowance.0);
+        let (repository, mut lacks_input) = (self.respelled(repository), false);
+        for &variable in &self.uses.variables {
+            let value = match value_of(variable, call, &repository) {
+                Some(value) => value,
+                None if variable != Variable::Input => return Err(Unanswered::Lacks(variable)),
+                None if self.reads_only_absent_arguments(call) => from_json(&json!({})),
+                // Left undeclared, it is an error wherever it matters to the result.
+                None => {
+                    lacks_input = true;
+                    continue;
+                }
+            };
             context.add_variable_from_value(<&str>::from(variable), value);
         }
         let patterns = self.patterns.clone();
@@ -123,12 +156,13 @@ impl Condition {
             patterns.get(pattern.as_str()).is_some_and(|pattern| pattern.is_match(&text))
         };
         context.add_function(MATCHES, matches).expect("`cel` is built without its own");
-        if cel::Interrupt::is_interrupted(deadline) {
+        if allowance.is_spent() {
             return Err(unanswered(&ExecutionError::Interrupted));
         }
         match catch_unwind(AssertUnwindSafe(|| context.resolve(&self.expression))) {
             Ok(Ok(Value::Bool(holds))) => Ok(holds),
             Ok(Ok(_)) => Err(Unanswered::Mistyped("it must come out as true or false".into())),
+            Ok(Err(_)) if lacks_input => Err(Unanswered::Lacks(Variable::Input)),
             Ok(Err(error)) => Err(unanswered(&error)),
             Err(_) => Err(Unanswered::Failed("the evaluator failed".into())),
         }
@@ -140,8 +174,13 @@ fn parse(source: &str) -> Result<IdedExpr, String> {
     let parse = || {
         let parser = LANGUAGE.parser().enable_optional_syntax(false).max_recursion_depth(MAX_DEPTH);
         parser.parse(source).map_err(|faults| match faults.errors.first() {
+            // The library reports its limit on depth as a value's debug text.
+            Some(_) if faults.errors.iter().any(|error| error.msg.contains("Recursion limit")) => {
+                TOO_DEEP.to_owned()
+            }
             Some(error) => {
-                format!("at line {}, column {}: {}", error.pos.0, error.pos.1, error.msg)
+                let hint = syntax_hint(source).map(|hint| format!(". {hint}")).unwrap_or_default();
+                format!("at line {}, column {}: {}{hint}", error.pos.0, error.pos.1, error.msg)
             }
             None => NOT_CEL.to_owned(),
         })
@@ -152,6 +191,13 @@ fn parse(source: &str) -> Result<IdedExpr, String> {
         let parsing = parsing.map_err(|fault| format!("the parser could not start: {fault}"))?;
         parsing.join().unwrap_or_else(|_| Err(NOT_CEL.to_owned()))
     })
+}
+
+fn syntax_hint(source: &str) -> Option<&'static str> {
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"'[^']*'|"[^"]*"|[A-Za-z_]+|[=!<>]+"#).expect("the pattern is sound")
+    });
+    WORDS.find_iter(source).find_map(|word| language::hint(word.as_str()))
 }
 
 /// Most of the library's messages quote values, which can be long and are the agent's own text.

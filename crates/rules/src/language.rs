@@ -13,6 +13,7 @@ use strum::VariantNames;
 /// limit misses the levels that macros and chains of `&&` add.
 const MAX_LEVELS: usize = 20;
 pub(crate) const MATCHES: &str = "matches";
+pub(crate) const TOO_DEEP: &str = "it is nested too deeply. Split it into several rules";
 const FUNCTIONS: [&str; 11] = [
     "contains",
     "double",
@@ -55,8 +56,50 @@ pub(crate) enum Variable {
 pub(crate) struct Uses {
     pub(crate) variables: BTreeSet<Variable>,
     pub(crate) patterns: BTreeSet<String>,
+    /// The arguments that it names, as in `input.body`.
+    pub(crate) arguments: BTreeSet<String>,
+    /// Whether it reads `input` in any other way.
+    pub(crate) reads_whole_input: bool,
+    /// Each text in quotes that it tests something for being equal to.
+    pub(crate) comparisons: Vec<(Operand, String)>,
+    /// Each text that it tests `repository` for being equal to, or for starting with.
+    pub(crate) repositories: Vec<String>,
     /// Of the part that is being visited.
     level: usize,
+}
+
+#[derive(Clone)]
+pub(crate) enum Operand {
+    Variable(Variable),
+    Argument(String),
+}
+
+impl Operand {
+    fn of(expression: &IdedExpr, loops: &[&ComprehensionExpr]) -> Option<Self> {
+        match &expression.expr {
+            Expr::Ident(name) if !is_local(name, loops) => name.parse().ok().map(Self::Variable),
+            Expr::Select(select) => {
+                let operand = Self::of(&select.operand, loops);
+                matches!(operand, Some(Self::Variable(Variable::Input)))
+                    .then(|| Self::Argument(select.field.clone()))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// What CEL has in place of a word from another language.
+pub(crate) fn hint(word: &str) -> Option<&'static str> {
+    Some(match word {
+        "=" | "===" => "Compare with `==`",
+        "and" | "AND" => "Write `&&` for `and`",
+        "or" | "OR" => "Write `||` for `or`",
+        "not" | "NOT" => "Write `!` for `not`",
+        "any" | "some" => "Write `exists`, as in `files.exists(path, path == 'a')`",
+        "every" => "Write `all`",
+        "toLowerCase" | "lower" => "Write `lowerAscii`",
+        _ => return None,
+    })
 }
 
 /// The error says which part is not allowed.
@@ -73,7 +116,7 @@ impl Uses {
         loops: &[&'e ComprehensionExpr],
     ) -> Result<(), String> {
         if self.level == MAX_LEVELS {
-            return Err("it is nested too deeply. Split it into several rules".into());
+            return Err(TOO_DEEP.into());
         }
         self.level += 1;
         self.visit_parts(expression, loops)?;
@@ -89,7 +132,14 @@ impl Uses {
         match &expression.expr {
             Expr::Literal(_) => Ok(()),
             Expr::Ident(name) => self.visit_name(name, loops),
-            Expr::Select(select) => self.visit(&select.operand, loops),
+            Expr::Select(select) => {
+                let Some(Operand::Argument(name)) = Operand::of(expression, loops) else {
+                    return self.visit(&select.operand, loops);
+                };
+                self.variables.insert(Variable::Input);
+                self.arguments.insert(name);
+                Ok(())
+            }
             Expr::Call(call) => self.visit_call(call, loops),
             Expr::Comprehension(each) => {
                 self.visit(&each.iter_range, loops)?;
@@ -118,11 +168,35 @@ impl Uses {
     }
 
     fn visit_name(&mut self, name: &str, loops: &[&ComprehensionExpr]) -> Result<(), String> {
-        if !loops.iter().any(|each| each.iter_var == name || each.accu_var == name) {
+        if !is_local(name, loops) {
             let unknown = |_| format!("`{name}` is unknown. Use {}", Variable::VARIANTS.join(", "));
-            self.variables.insert(name.parse().map_err(unknown)?);
+            let variable: Variable = name.parse().map_err(unknown)?;
+            self.reads_whole_input |= variable == Variable::Input;
+            self.variables.insert(variable);
         }
         Ok(())
+    }
+
+    fn note_comparisons(&mut self, call: &CallExpr, loops: &[&ComprehensionExpr]) {
+        let name = call.func_name.as_str();
+        let is_equality = [operators::EQUALS, operators::NOT_EQUALS, operators::IN].contains(&name);
+        let sides: Vec<&IdedExpr> = call.target.as_deref().into_iter().chain(&call.args).collect();
+        let [left, right] = sides[..] else { return };
+        for (one, other) in [(left, right), (right, left)] {
+            let Some(operand) = Operand::of(one, loops) else { continue };
+            // `'bug' in input.labels` is about an item, and not about the argument.
+            if name == operators::IN && !matches!(other.expr, Expr::List(_)) {
+                continue;
+            }
+            let is_repository = matches!(operand, Operand::Variable(Variable::Repository));
+            if is_repository && (is_equality || name == "startsWith") {
+                self.repositories.extend(texts(other));
+            }
+            if is_equality {
+                let texts = texts(other).into_iter();
+                self.comparisons.extend(texts.map(|text| (operand.clone(), text)));
+            }
+        }
     }
 
     fn visit_call<'e>(
@@ -144,8 +218,11 @@ impl Uses {
                 return Err("`+` adds only numbers here. Write `int(…)` around one side".into());
             }
         } else if !is_operator(name) && !FUNCTIONS.contains(&name) {
-            return Err(format!("there is no function `{name}`. Use {}", FUNCTIONS.join(", ")));
+            let advice =
+                hint(name).map_or_else(|| format!("Use {}", FUNCTIONS.join(", ")), Into::into);
+            return Err(format!("there is no function `{name}`. {advice}"));
         }
+        self.note_comparisons(call, loops);
         let mut operands = call.target.as_deref().into_iter().chain(&call.args);
         operands.try_for_each(|operand| self.visit(operand, loops))
     }
@@ -154,6 +231,19 @@ impl Uses {
 /// The parser gives each operator a name that no function can have, such as `_==_` or `@in`.
 fn is_operator(name: &str) -> bool {
     !name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.'))
+}
+
+fn is_local(name: &str, loops: &[&ComprehensionExpr]) -> bool {
+    loops.iter().any(|each| each.iter_var == name || each.accu_var == name)
+}
+
+/// The text in quotes that it is, or those that it lists.
+fn texts(expression: &IdedExpr) -> Vec<String> {
+    match &expression.expr {
+        Expr::Literal(LiteralValue::String(text)) => vec![text.inner().to_owned()],
+        Expr::List(list) => list.elements.iter().flat_map(texts).collect(),
+        _ => Vec::new(),
+    }
 }
 
 fn is_name(expression: &IdedExpr, wanted: &str) -> bool {

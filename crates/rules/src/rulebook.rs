@@ -1,9 +1,11 @@
+use std::cmp::Reverse;
+
 use globset::{Glob, GlobSet};
 use novo_primitives::InvalidField;
 use serde_json::Value;
 
 use crate::{
-    Rule, Then,
+    Catalog, Rule, Then,
     condition::{Allowance, Condition, Unanswered},
     language::Variable,
 };
@@ -21,6 +23,10 @@ pub struct Call<'a> {
     pub effect: &'a str,
     /// In its normal form.
     pub input: Option<&'a Value>,
+    /// Where `input` is not known, the arguments that the tool has. Any other is absent.
+    pub arguments: Option<&'a [&'a str]>,
+    /// The jobs of other tools that it does.
+    pub jobs: &'a [Job<'a>],
     /// A call on several is judged for each, and the strictest judgement stands.
     pub repositories: &'a [&'a str],
     pub files: Option<&'a [String]>,
@@ -28,10 +34,30 @@ pub struct Call<'a> {
     pub person: &'a str,
 }
 
+/// A part of a call, as the tool that is made for it would be called. A rule that denies it or asks
+/// about it holds for the call, unless that rule fits the call too and an earlier one overrides it.
+#[derive(Debug, Clone, Copy)]
+pub struct Job<'a> {
+    pub tool: &'a str,
+    pub input: &'a Value,
+    /// Whether no rule about the call overrides one about this job.
+    pub is_separate: bool,
+}
+
 impl<'a> Call<'a> {
     /// A call on no repository and for nobody, of which nothing else is known.
     pub fn new(tool: &'a str, effect: &'a str) -> Self {
-        Self { tool, effect, input: None, repositories: &[], files: None, owned: None, person: "" }
+        Self {
+            tool,
+            effect,
+            input: None,
+            arguments: None,
+            jobs: &[],
+            repositories: &[],
+            files: None,
+            owned: None,
+            person: "",
+        }
     }
 }
 
@@ -68,6 +94,11 @@ impl Judgement {
     pub fn fault(&self) -> Option<String> {
         match self {
             Self::NoMatch | Self::Match { .. } => None,
+            Self::Lacks { variable: "input", .. } => Some(
+                "`input` is not known for this call (to pass over the reads of git and gh, the \
+                 rule needs `tools` or `effect == 'write' && …`)"
+                    .to_owned(),
+            ),
             Self::Lacks { variable, .. } => {
                 Some(format!("`{variable}` is not known for this call"))
             }
@@ -98,56 +129,103 @@ impl Rulebook {
         compiled.collect::<Result<_, _>>().map(Self)
     }
 
-    /// Refuses a glob that starts with `prefix` and matches none of `names`, which are all the
-    /// tools with that prefix. A misspelled rule would deny nothing.
-    pub fn check_names(rules: &[Rule], prefix: &str, names: &[&str]) -> Result<(), InvalidField> {
-        for (index, rule) in rules.iter().enumerate() {
-            for glob in rule.tools.iter().flatten().filter(|glob| glob.starts_with(prefix)) {
-                let fault = |message| InvalidField::new(format!("rules[{index}].tools"), message);
-                let globs = glob_set(std::slice::from_ref(glob)).map_err(fault)?;
-                if !names.iter().any(|name| globs.is_match(name)) {
-                    return Err(fault(format!("no tool matches {glob:?}. Check its spelling")));
-                }
-            }
+    /// As [`compile`](Self::compile), and refuses a misspelled rule, which would deny nothing.
+    pub fn check(rules: &[Rule], catalog: &Catalog<'_>) -> Result<Self, InvalidField> {
+        let book = Self::compile(rules)?;
+        for (index, (rule, compiled)) in rules.iter().zip(&book.0).enumerate() {
+            let uses = compiled.when.as_ref().map(|when| &when.uses);
+            catalog
+                .check(rule.tools.as_deref(), uses)
+                .map_err(|fault| fault.under(&format!("rules[{index}]")))?;
         }
-        Ok(())
+        Ok(book)
     }
 
     pub fn judge(&self, call: &Call<'_>) -> Judgement {
         let allowance = Allowance::start();
-        let mut conditions = self.0.iter().filter_map(|rule| rule.when.as_ref());
         let repositories = match call.repositories {
-            all @ [_, ..] if conditions.any(|when| when.reads(Variable::Repository)) => all,
+            all @ [_, ..] if self.0.iter().any(|rule| rule.reads(Variable::Repository)) => all,
             _ => &[""][..],
         };
-        let judgements = repositories.iter().map(|each| self.first_match(call, each, &allowance));
-        judgements
-            .max_by_key(|judgement| judgement.outcome().map(|(_, then)| then))
-            .unwrap_or(Judgement::NoMatch)
+        let mut judgements = Vec::new();
+        for repository in repositories {
+            let mut rules = self.0.iter().enumerate();
+            judgements
+                .extend(rules.find_map(|(at, rule)| rule.judge(at, call, repository, &allowance)));
+            let objections = call.jobs.iter();
+            judgements.extend(
+                objections.filter_map(|job| self.objection(call, job, repository, &allowance)),
+            );
+        }
+        let strictness = |it: &Judgement| it.outcome().map(|(index, then)| (then, Reverse(index)));
+        judgements.into_iter().max_by_key(strictness).unwrap_or(Judgement::NoMatch)
     }
 
-    fn first_match(&self, call: &Call<'_>, repository: &str, allowance: &Allowance) -> Judgement {
+    /// What the rules have against one of the call's jobs.
+    fn objection(
+        &self,
+        call: &Call<'_>,
+        job: &Job<'_>,
+        repository: &str,
+        allowance: &Allowance,
+    ) -> Option<Judgement> {
+        let as_job = Call { tool: job.tool, input: Some(job.input), ..*call };
         for (index, rule) in self.0.iter().enumerate() {
-            if rule.tools.as_ref().is_some_and(|tools| !tools.is_match(call.tool)) {
+            let Some(judgement) = rule.judge(index, &as_job, repository, allowance) else {
                 continue;
-            }
-            let when = rule.when.as_ref();
-            return match when.map_or(Ok(true), |when| when.holds(call, repository, allowance)) {
-                Ok(false) => continue,
-                Ok(true) => Judgement::Match { index, then: rule.then },
-                Err(Unanswered::Lacks(variable)) => {
-                    Judgement::Lacks { index, variable: variable.into() }
-                }
-                Err(Unanswered::Mistyped(cause) | Unanswered::Failed(cause)) => {
-                    Judgement::Failed { index, cause }
-                }
             };
+            let is_shared = !job.is_separate && rule.names(call.tool);
+            match judgement {
+                Judgement::Match { then: Then::Allow, .. } => return None,
+                // It has had its turn with the call itself.
+                Judgement::Match { .. }
+                    if is_shared
+                        && rule.judge(index, call, repository, allowance).as_ref()
+                            == Some(&judgement) =>
+                {
+                    return None;
+                }
+                // It is written for the call's own arguments, of which a job has only some.
+                Judgement::Failed { .. }
+                    if is_shared && !rule.reads(Variable::Tool) && !allowance.is_spent() => {}
+                _ => return Some(judgement),
+            }
         }
-        Judgement::NoMatch
+        None
     }
 }
 
 impl Compiled {
+    fn names(&self, tool: &str) -> bool {
+        self.tools.as_ref().is_none_or(|tools| tools.is_match(tool))
+    }
+
+    fn reads(&self, variable: Variable) -> bool {
+        self.when.as_ref().is_some_and(|when| when.reads(variable))
+    }
+
+    /// None if the rule, whose place is `index`, does not fit the call.
+    fn judge(
+        &self,
+        index: usize,
+        call: &Call<'_>,
+        repository: &str,
+        allowance: &Allowance,
+    ) -> Option<Judgement> {
+        if !self.names(call.tool) {
+            return None;
+        }
+        match self.when.as_ref().map_or(Ok(true), |when| when.holds(call, repository, allowance)) {
+            Ok(holds) => holds.then_some(Judgement::Match { index, then: self.then }),
+            Err(Unanswered::Lacks(variable)) => {
+                Some(Judgement::Lacks { index, variable: variable.into() })
+            }
+            Err(Unanswered::Mistyped(cause) | Unanswered::Failed(cause)) => {
+                Some(Judgement::Failed { index, cause })
+            }
+        }
+    }
+
     fn new(rule: &Rule) -> Result<Self, InvalidField> {
         if rule.reason.as_ref().is_some_and(|reason| reason.len() > MAX_REASON_BYTES) {
             return Err(InvalidField::new(
@@ -165,7 +243,7 @@ impl Compiled {
     }
 }
 
-fn glob_set(globs: &[String]) -> Result<GlobSet, String> {
+pub(crate) fn glob_set(globs: &[String]) -> Result<GlobSet, String> {
     if !(1..=MAX_GLOBS).contains(&globs.len()) {
         return Err(format!("name 1 to {MAX_GLOBS}, or leave it out for every tool"));
     }

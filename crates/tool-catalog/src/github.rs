@@ -26,7 +26,7 @@ mod write_steps;
 
 pub use api::{GithubApi, GithubError, GithubWrite, Response, WriteFailure, refused};
 pub use capability::GithubCapability;
-pub use catalog::{TOOL_PREFIX, tool_names};
+pub use catalog::{TOOL_PREFIX, tool_arguments, tool_names};
 pub use family::{GithubServices, GithubTools, ToolAvailability};
 pub use git_clients::{ClientGit, ClientPushTools, GitUse};
 pub use heads::Look;

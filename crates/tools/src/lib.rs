@@ -14,7 +14,7 @@ pub use family::{
 };
 pub use finding::Finding;
 pub use input::{InputSchema, deserialize, likely_meant};
-pub use novo_journal::{Action, Claim, Outcome, Routine, Subject};
+pub use novo_journal::{Action, Claim, Job, Outcome, Routine, Subject};
 pub use novo_replies::{
     ErrorCode, Fence, Reply, Text, ToolError, json_bytes, split_into_parts, visible,
 };

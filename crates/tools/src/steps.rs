@@ -70,6 +70,12 @@ pub trait Dispatch: Send {
         Ok(None)
     }
 
+    /// Whether `branch` is one that work is merged into. It is asked only if an approval depends
+    /// on it.
+    async fn is_base_branch(&mut self, _branch: &str) -> Result<bool, ToolError> {
+        Ok(false)
+    }
+
     /// Does whatever can wait or fail before the claim, such as minting and pacing, so that it
     /// costs no approval.
     async fn ready(self: Box<Self>) -> Result<Box<dyn ReadyDispatch>, ToolError>;

@@ -4,6 +4,7 @@ mod binding;
 mod data_flow;
 mod deciding;
 mod never_lifted;
+mod rule_reach;
 mod rules;
 mod standing;
 mod stopped;

@@ -105,6 +105,8 @@ impl Administration<'_> {
                 tool: &entry.name,
                 effect,
                 input: recalled.input.as_ref(),
+                arguments: None,
+                subject: recalled.subject.as_ref(),
                 repository: entry.repository.as_ref(),
                 spans: &recalled.spans,
                 files: subject.map(|subject| &subject.files[..]),

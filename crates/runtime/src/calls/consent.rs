@@ -67,7 +67,7 @@ impl Calling {
         // Standing approvals are looked up only for a call that would wait without one.
         let (mut request, mut standing) = (None, None);
         if matches!(decide(facts), Ruling::Ask(_) | Ruling::KeepWaiting) {
-            write.find_branch(dispatch).await?;
+            write.settle_routine(dispatch).await?;
             let request = request.insert(self.request(write, facts, trace.rule.as_ref()));
             standing = calls.standing_for(run, request).await?.map(Box::new);
             facts.is_covered = standing.is_some();

@@ -109,6 +109,23 @@ impl Proposal {
         Ok(())
     }
 
+    /// Finds the branch whose approval could cover the write. A base branch is nobody's piece of
+    /// work, and its workflow runs deploy.
+    pub(super) async fn settle_routine(
+        &mut self,
+        dispatch: &mut dyn Dispatch,
+    ) -> Result<(), ToolError> {
+        self.find_branch(dispatch).await?;
+        if self.subject.routine == Some(Routine::Branch)
+            && !self.subject.is_own_branch
+            && let Some(branch) = &self.subject.branch
+            && dispatch.is_base_branch(branch).await?
+        {
+            self.subject.routine = None;
+        }
+        Ok(())
+    }
+
     /// Whether `approval` was asked for exactly this: the same input, the same effect as it was
     /// shown, and the same request to the same audience.
     pub(super) fn is_described_by(&self, approval: &Approval) -> bool {

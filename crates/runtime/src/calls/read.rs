@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use novo_signing::Digest;
+use novo_tool_catalog::github::tool_arguments;
 use novo_tools::{Audience, Call, Disclosure, Read, Reply, ToolError, Write};
 use serde_json::{Map, Value};
 
@@ -75,7 +76,12 @@ impl Calling {
             None => Some(shown_input(&self.sent_input(), repository)),
         };
         let seen = self.seen(read.effect, input.as_ref(), repository, &read.spans);
-        let judgement = Seen { files: Some(&[]), owned: Some(false), ..seen }.judged_by(rules);
+        let schemas = input.is_none().then(|| tool_arguments(&self.name)).flatten();
+        let names: Option<Vec<&str>> =
+            schemas.as_ref().map(|it| it.keys().map(String::as_str).collect());
+        let arguments = names.as_deref();
+        let judgement =
+            Seen { arguments, files: Some(&[]), owned: Some(false), ..seen }.judged_by(rules);
         Ok(self.deciding_rule(&judgement))
     }
 

@@ -1,15 +1,17 @@
 //! Shows a call to the agent's rules. What follows from their judgement is for `decide` to say.
 
+use std::borrow::Cow;
+
 use novo_grants::{Repository, RepositoryId, RepositoryName};
 use novo_journal::{ActionFilter, ActionStatus};
 use novo_primitives::{Name, PageRequest, StoreError};
-use novo_rules::{Judgement, Rule, Rulebook, Then};
+use novo_rules::{Job, Judgement, Rule, Rulebook, Then};
 use novo_tools::{Dispatch, Effect, ErrorCode, Subject, ToolError, Write};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Calling, approvals::record::shown_input, proposal::Proposal, record::Trace};
+use super::{Calling, proposal::Proposal, record::Trace};
 use crate::{Calls, Run};
 
 /// The rule that decided a call.
@@ -31,6 +33,10 @@ pub(crate) struct Seen<'a> {
     pub(crate) tool: &'a str,
     pub(crate) effect: Effect,
     pub(crate) input: Option<&'a Value>,
+    /// Where `input` is not known, the arguments that the tool has.
+    pub(crate) arguments: Option<&'a [&'a str]>,
+    /// What a write's plan found.
+    pub(crate) subject: Option<&'a Subject>,
     pub(crate) repository: Option<&'a RepositoryName>,
     pub(crate) spans: &'a [RepositoryName],
     pub(crate) files: Option<&'a [String]>,
@@ -42,10 +48,29 @@ impl Seen<'_> {
     pub(crate) fn judged_by(self, rules: &Rulebook) -> Judgement {
         let repositories = self.repository.into_iter().chain(self.spans);
         let repositories: Vec<_> = repositories.map(RepositoryName::as_str).collect();
+        let mut input = self.input.map(Cow::Borrowed);
+        for (name, value) in self.subject.iter().flat_map(|subject| &subject.resolved) {
+            if let Some(Value::Object(input)) = input.as_mut().map(Cow::to_mut) {
+                input.insert(name.clone(), value.clone());
+            }
+        }
+        let declared = self.subject.map_or(&[][..], |subject| &subject.also_counts_as[..]);
+        let inputs = declared.iter().map(|job| {
+            let repository =
+                self.repository.map(|name| ("repository".to_owned(), Value::from(name.as_str())));
+            Value::Object(repository.into_iter().chain(job.input.clone()).collect())
+        });
+        let inputs: Vec<Value> = inputs.collect();
+        let jobs = declared.iter().zip(&inputs);
+        let jobs: Vec<_> = jobs
+            .map(|(job, input)| Job { tool: &job.tool, input, is_separate: job.is_separate })
+            .collect();
         rules.judge(&novo_rules::Call {
             tool: self.tool,
             effect: self.effect.into(),
-            input: self.input,
+            input: input.as_deref(),
+            arguments: self.arguments,
+            jobs: &jobs,
             repositories: &repositories,
             files: self.files,
             owned: self.owned,
@@ -106,6 +131,8 @@ impl Calling {
             input,
             repository: repository.map(|repository| &repository.name),
             spans,
+            arguments: None,
+            subject: None,
             files: None,
             owned: None,
             person: self.access.state.run.on_behalf_of.as_ref(),
@@ -117,14 +144,14 @@ impl Calling {
     }
 
     /// Spares a write its plan, and the requests of that, if a rule denies it whatever the plan finds.
+    /// The plan resolves arguments, so the input is not known yet.
     pub(super) fn check_unplanned(
         &self,
         write: &Write,
         trace: &mut Trace,
     ) -> Result<(), ToolError> {
         let Some(rules) = self.rulebook()? else { return Ok(()) };
-        let input = shown_input(&write.input, write.repository.as_ref());
-        let seen = self.seen(write.effect, Some(&input), write.repository.as_ref(), &write.spans);
+        let seen = self.seen(write.effect, None, write.repository.as_ref(), &write.spans);
         let judgement = seen.judged_by(rules);
         match self.deciding_rule(&judgement) {
             Some(rule)
@@ -145,14 +172,8 @@ impl Calling {
         let judge = |write: &Proposal, owned| {
             let Proposal { effect, shown_input, repository, spans, subject, .. } = write;
             let seen = self.seen(*effect, Some(shown_input), repository.as_ref(), spans);
-            let seen = Seen { files: Some(&subject.files), owned, ..seen };
-            let as_other = subject
-                .also_counts_as
-                .as_deref()
-                .map(|tool| Seen { tool, ..seen }.judged_by(rules));
-            as_other
-                .filter(|judgement| matches!(judgement.outcome(), Some((_, Then::Deny))))
-                .unwrap_or_else(|| seen.judged_by(rules))
+            Seen { subject: Some(subject), files: Some(&subject.files), owned, ..seen }
+                .judged_by(rules)
         };
         let mut judgement = judge(write, None);
         if matches!(judgement, Judgement::Lacks { .. }) {

@@ -8,9 +8,9 @@ use std::{
 use novo_grants::{Grant, Permissions, Refusal};
 use novo_journal::Action;
 use novo_tools::{BoxFuture, Call, Finding, InputSchema, ToolError, ToolSpec};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::{context::Invocation, tools};
+use super::{context::Invocation, targets::REPOSITORY, tools};
 
 pub(super) type Bind = fn(Invocation, Map<String, Value>) -> Result<Call, ToolError>;
 pub(super) type Prove = fn(Invocation, Action) -> BoxFuture<Result<Finding, ToolError>>;
@@ -50,6 +50,19 @@ pub const TOOL_PREFIX: &str = "github_";
 
 pub fn tool_names() -> Vec<&'static str> {
     entries().map(|entry| entry.spec.name.as_str()).collect()
+}
+
+/// The schemas of the arguments that rules can see of a tool, by their names.
+pub fn tool_arguments(name: &str) -> Option<Map<String, Value>> {
+    let schema = &entry(name)?.spec_for_several.input_schema;
+    let mut arguments =
+        schema.get("properties").and_then(Value::as_object).cloned().unwrap_or_default();
+    arguments.entry(REPOSITORY).or_insert_with(|| json!({"type": "string"}));
+    if name == "github_push_branch" {
+        // Only a git client can send it.
+        arguments.insert("takeBranch".into(), json!({"type": "boolean"}));
+    }
+    Some(arguments)
 }
 
 pub(super) fn entry(name: &str) -> Option<&'static Entry> {

@@ -44,6 +44,10 @@ pub(super) struct Github<T = Repository> {
 }
 
 impl<T: Target> Github<T> {
+    pub(super) fn policy(&self) -> &GitPolicy {
+        &self.access.capability.git
+    }
+
     pub(super) fn open(
         invocation: Invocation,
         input: &Map<String, Value>,
@@ -136,10 +140,6 @@ impl Github {
 
     pub(super) fn name(&self) -> &RepositoryName {
         &self.target.name
-    }
-
-    pub(super) fn policy(&self) -> &GitPolicy {
-        &self.access.capability.git
     }
 
     pub(super) fn route(&self) -> Route {

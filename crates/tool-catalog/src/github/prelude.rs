@@ -15,5 +15,6 @@ pub(super) use super::{
     listing::{Passage, Row},
     paging::Paging,
     request::Route,
+    subject::job,
     wire::{Many, Maybe, Str},
 };

@@ -2,16 +2,31 @@
 
 use std::num::NonZeroU64;
 
+use novo_git_boundary::BranchName;
 use novo_grants::{Permission::PullRequests, Permissions};
-use novo_tools::{Routine, ToolError};
+use novo_tools::{Job, Routine, ToolError};
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::{
     ReadRequest,
     context::Github,
-    declare::Planned,
+    declare::{Planned, Tool},
+    request::Route,
     targets::Target,
-    tools::pulls::{self, PullRequest},
+    tools::{
+        pulls::{self, PullRequest},
+        repository::Defaults,
+    },
+    wire::fields_of,
 };
+
+/// A part of a write, as the tool `T` would be called for it.
+pub(super) fn job<T: Tool>(input: Value) -> Job {
+    let mut input = fields_of(input);
+    input.retain(|_, value| !value.is_null());
+    Job { tool: T::NAME.into(), input, is_separate: false }
+}
 
 impl<F> Planned<F> {
     /// `branch` is in the call's own repository. A write that moves a branch need not say so.
@@ -40,6 +55,18 @@ impl<F> Planned<F> {
         self
     }
 
+    /// Shows rules the value that the write uses for the argument `name`.
+    pub(super) fn resolving(mut self, name: &str, value: impl Serialize) -> Self {
+        self.subject.resolved.insert(name.into(), json!(value));
+        self
+    }
+
+    /// Lets the rules about other tools hold for a write that does their jobs.
+    pub(super) fn doing(mut self, jobs: impl IntoIterator<Item = Job>) -> Self {
+        self.subject.also_counts_as.extend(jobs);
+        self
+    }
+
     /// Lets a standing approval of `routine` cover the write.
     pub(super) fn routine(mut self, routine: Routine) -> Self {
         self.subject.routine = Some(routine);
@@ -55,6 +82,17 @@ impl<F> Planned<F> {
 }
 
 impl<T: Target> Github<T> {
+    /// A name that no agent's branch could have counts as one too.
+    pub(super) async fn is_base_branch(&self, name: &str) -> Result<bool, ToolError> {
+        let (Some(repository), Ok(branch)) = (self.target.repository(), name.parse::<BranchName>())
+        else {
+            return Ok(true);
+        };
+        let response = self.read(&Route::repository(repository).get()).await?;
+        let default = response.json::<Defaults>()?.default_branch;
+        Ok(self.policy().check_not_base(&branch, &default).is_err())
+    }
+
     /// The branch of the pull request that `request` reads, unless it is a fork's or there is none.
     pub(super) async fn branch_of(
         &self,

@@ -30,7 +30,7 @@ mod merge;
 mod new_repositories;
 mod pull_writes;
 pub(super) mod pulls;
-mod repository;
+pub(super) mod repository;
 mod reviewers;
 mod reviews;
 pub(super) mod search;

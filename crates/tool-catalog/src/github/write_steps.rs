@@ -107,6 +107,10 @@ impl<W: WriteTool<T>, T: Target> Dispatch for Prepared<W, T> {
         }
     }
 
+    async fn is_base_branch(&mut self, branch: &str) -> Result<bool, ToolError> {
+        self.github.is_base_branch(branch).await
+    }
+
     async fn ready(self: Box<Self>) -> Result<Box<dyn ReadyDispatch>, ToolError> {
         let Github { access, call, .. } = &self.github;
         let write = access.services.api.ready_write(&self.permit, call.agent).await?;

@@ -9,7 +9,7 @@ use crate::commenting::{assert_says, trail};
 const WRITE_FILE: &str = "github_create_or_update_file";
 const READ_FILE: &str = "github_get_file_content";
 
-async fn set_rules(world: &World, run: &Run, rules: Value) -> Reply {
+pub(super) async fn set_rules(world: &World, run: &Run, rules: Value) -> Reply {
     world.admin.patch(&format!("/v1/agents/{}", run.agent), json!({"rules": rules})).await
 }
 
@@ -157,7 +157,9 @@ async fn own_work_is_free_and_only_an_approval_of_a_rules_own_question_answers_i
     set_rules(&world, &run, json!([rules[0]])).await.ok();
     world.approve_with(&waiting(&run, "d", WRITE_FILE, file("b.txt")).await, "branch").await;
     let held = waiting(&run, "e", WRITE_FILE, file("migrations/1.sql")).await;
-    assert_eq!(world.approve_with(&held, "branch").await["rule"], rules[0]);
+    let approved = world.approve_with(&held, "branch").await;
+    assert_eq!(approved["rule"], rules[0]);
+    assert_says(text(&approved["scopes"][1]["description"]), "will not ask again");
     run.completed(WRITE_FILE, file("migrations/2.sql")).await;
 }
 

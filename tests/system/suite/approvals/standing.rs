@@ -156,6 +156,45 @@ async fn a_branchs_approval_covers_no_other_branch_fork_thread_issue_or_merge() 
 }
 
 #[tokio::test]
+async fn a_branchs_approval_covers_no_base_branch_retargeting_or_closing_of_anothers_work() {
+    const UPDATE: &str = "github_update_pull_request";
+    let world = World::start().await;
+    let tip = world.app.write("README.md", "# App\n");
+    world.app.set_branch("release", &tip);
+    let theirs = world.app.open_pull_request("colleague", "theirs", "Theirs", "").number();
+    let git = json!({"baseBranches": ["main", "release"]});
+    let run = world.run(json!({"extendedTools": true, "git": git})).await;
+    let workflow = world.app.add_workflow("CI", "ci.yml");
+    for base in ["main", "release"] {
+        let rerun = json!({"runId": workflow.add_run("owner", base, "failure").id()});
+        let approval = asks(&run, "github_rerun_workflow_run", rerun).await;
+        assert_eq!(scopes(&world, &approval).await, ["call", "tool"]);
+    }
+
+    let hello = json!({"number": theirs, "body": "Hello."});
+    decided(&world, &run, "github_comment_pull_request", hello, "branch").await;
+    asks(&run, UPDATE, json!({"number": theirs, "state": "closed"})).await;
+    asks(&run, UPDATE, json!({"number": theirs, "base": "release"})).await;
+
+    decided(&world, &run, "github_create_branch", json!({"branch": BRANCH}), "branch").await;
+    let file = json!({"branch": BRANCH, "path": "a.txt", "content": "a", "message": "Add"});
+    run.completed("github_create_or_update_file", file).await;
+    let open = json!({"branch": BRANCH, "title": "Fix"});
+    let own = run.completed("github_create_pull_request", open).await["output"]["number"].take();
+    asks(&run, UPDATE, json!({"number": own, "base": "release"})).await;
+    run.completed(UPDATE, json!({"number": own, "state": "closed"})).await;
+}
+
+#[tokio::test]
+async fn a_call_without_prose_has_its_arguments_as_its_excerpt() {
+    let (world, run) = start(json!({})).await;
+    world.app.write("README.md", "# App\n");
+    asks(&run, "github_create_branch", json!({"branch": BRANCH})).await;
+    let rows = world.admin.get("/v1/approvals/summaries").await.items();
+    assert_eq!(rows[0]["excerpt"], "branch: novo/fix");
+}
+
+#[tokio::test]
 async fn a_once_approval_is_listed_and_can_be_withdrawn_after_its_first_write() {
     let (world, run) = start(json!({"approval": "once"})).await;
     let decision = decided(&world, &run, COMMENT, comment("First."), "call").await;

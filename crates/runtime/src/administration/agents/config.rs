@@ -8,8 +8,8 @@ use novo_primitives::{
     AgentId, InvalidField, Metadata, Name, ObjectTag, OrganizationId, Timestamp, patch_schema,
     read_fields,
 };
-use novo_rules::{Rule, Rulebook};
-use novo_tool_catalog::github::{GithubCapability, TOOL_PREFIX, tool_names};
+use novo_rules::{Catalog, Rule, Rulebook};
+use novo_tool_catalog::github::{GithubCapability, TOOL_PREFIX, tool_arguments, tool_names};
 use novo_workspaces::WorkspaceConfig;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
@@ -171,9 +171,8 @@ impl AgentConfig {
 }
 
 pub(crate) fn checked_rules(rules: &[Rule]) -> Result<Rulebook, InvalidField> {
-    let rulebook = Rulebook::compile(rules)?;
-    Rulebook::check_names(rules, TOOL_PREFIX, &tool_names())?;
-    Ok(rulebook)
+    let tools = tool_names().into_iter().filter_map(|name| Some((name, tool_arguments(name)?)));
+    Rulebook::check(rules, &Catalog { prefix: TOOL_PREFIX, tools: tools.collect() })
 }
 
 impl AgentPatch {

@@ -19,13 +19,22 @@ impl ApprovalRequest {
             joined(self.preview.get("title").into_iter()),
         ];
         let text = sources.into_iter().find(|text| !text.is_empty());
-        let text = text.unwrap_or_else(|| self.input.to_string());
+        let text = text.unwrap_or_else(|| in_words(&self.input));
         let words = text.split_whitespace().flat_map(|word| [" ", word]).skip(1);
         let mut characters = words.flat_map(str::chars);
         let mut excerpt: String = characters.by_ref().take(MAX_EXCERPT_CHARS).collect();
         excerpt.extend(characters.next().map(|_| '…'));
         excerpt
     }
+}
+
+/// The arguments as `name: value`. The row names the repository already.
+fn in_words(input: &Value) -> String {
+    let arguments = input.as_object().into_iter().flatten();
+    let arguments = arguments.filter(|(name, _)| *name != "repository").map(|(name, value)| {
+        value.as_str().map_or_else(|| format!("{name}: {value}"), |text| format!("{name}: {text}"))
+    });
+    arguments.collect::<Vec<_>>().join(" · ")
 }
 
 fn joined<'a>(values: impl Iterator<Item = &'a Value>) -> String {

@@ -7,6 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::ApprovalRequest;
 
+/// Said as a condition, since a branch can change hands while the approval lasts.
+const ON_OWN_BRANCH: &str = " Only while the branch is the thread's own, it may also commit, push \
+    and force-push to it, delete it, and close or reopen its pull request. It does not cover \
+    merging or retargeting.";
+const ANSWERS_RULE: &str = " The rule that asked about this call will not ask again about these.";
+
 /// What an approval covers in its thread: this call, its branch and that branch's pull request,
 /// the triage of its repository's issues, or its tool on its repository or adapter.
 #[derive(
@@ -48,6 +54,8 @@ pub(super) struct Reach<'a> {
     pub(super) tool: &'a str,
     pub(super) repository: Option<&'a RepositoryName>,
     pub(super) branch: Option<&'a str>,
+    /// Whether a rule asked for the approval.
+    pub(super) answers_rule: bool,
 }
 
 impl Scope {
@@ -62,15 +70,14 @@ impl Scope {
 
     /// With `is_for_run`, the sentence is that of the mode `once`.
     pub(super) fn describe(self, reach: Reach<'_>, is_for_run: bool) -> String {
-        let Reach { tool, repository, branch } = reach;
+        let Reach { tool, repository, branch, answers_rule } = reach;
         let place = repository.map(|name| format!(" in {name}")).unwrap_or_default();
         let work = match self {
             Self::Call if !is_for_run => return "Lets this call through, once.".to_owned(),
             Self::Call | Self::Tool => format!("call {tool}{place} with any input"),
             Self::Branch => format!(
-                "push and commit to {}{place}, rerun or cancel its workflow runs, open, edit, \
-                 label and comment on its pull request, answer and request reviews there, and \
-                 delete the branch, but not merge it,",
+                "open, edit, label, comment on and mark ready the pull request of {}{place}, \
+                 answer and request reviews there, and rerun or cancel the branch's workflow runs,",
                 branch.unwrap_or_default()
             ),
             Self::Triage => {
@@ -80,13 +87,15 @@ impl Scope {
             }
         };
         let term = if is_for_run { "until its run ends" } else { "for 24 hours" };
-        format!("Lets this thread {work} {term}.")
+        let own = if self == Self::Branch { ON_OWN_BRANCH } else { "" };
+        let rule = if answers_rule { ANSWERS_RULE } else { "" };
+        format!("Lets this thread {work} {term}.{own}{rule}")
     }
 }
 
 impl ScopeOffer {
     pub(super) fn only_the_call() -> Vec<Self> {
-        let reach = Reach { tool: "", repository: None, branch: None };
+        let reach = Reach { tool: "", repository: None, branch: None, answers_rule: false };
         vec![Self::new(Scope::Call, reach, false)]
     }
 
@@ -117,6 +126,11 @@ impl ApprovalRequest {
 
     pub(super) fn reach(&self) -> Reach<'_> {
         let branch = self.subject.as_ref().and_then(|subject| subject.branch.as_deref());
-        Reach { tool: &self.tool, repository: self.repository.as_ref(), branch }
+        Reach {
+            tool: &self.tool,
+            repository: self.repository.as_ref(),
+            branch,
+            answers_rule: self.rule.is_some(),
+        }
     }
 }

@@ -93,7 +93,8 @@ impl StandingApproval {
     /// Fills in `description`, which is not stored.
     pub fn described(self) -> Self {
         let (repository, branch) = (self.repository.as_ref(), self.branch.as_deref());
-        let reach = Reach { tool: &self.tool, repository, branch };
+        let reach =
+            Reach { tool: &self.tool, repository, branch, answers_rule: self.rule.is_some() };
         let description = self.scope.describe(reach, self.expires_at.is_none());
         Self { description, ..self }
     }

@@ -6,7 +6,9 @@ use novo_grants::Permission::{Actions, Contents};
 use novo_tools::visible;
 
 use super::{
-    actions::{GetWorkflowRun, ListWorkflowRuns, Run, read_run, run_route, workflow_route},
+    actions::{
+        GetWorkflowRun, ListWorkflowRuns, Run, read_run, run_route, workflow_file, workflow_route,
+    },
     branches,
     repository::default_branch,
 };
@@ -69,9 +71,17 @@ impl WriteTool for TriggerWorkflow {
         let workflow = visible(&self.workflow, MAX_WORKFLOW_BYTES);
         let summary = format!("Start the workflow {workflow} on {name} in {}", github.name());
         // The commit decides which code runs, with the repository's secrets.
-        let (commit, _) = branches::resolve(github, "ref", &name).await?;
+        let (commit, branch) = branches::resolve(github, "ref", &name).await?;
+        let plain_ref = match branch {
+            Some(branch) => branch.to_string(),
+            None => branches::plain_name(&name, &default_branch(github).await?).to_owned(),
+        };
+        let file = workflow_file(github, &self.workflow).await?;
         let (pinned, permissions) = (Some(commit.to_string()), Some(Permissions::write(Actions)));
         Ok(Planned { permissions, pinned, ..Planned::new(summary, request, ()) }
+            .resolving("workflow", file)
+            .resolving("ref", plain_ref)
+            .resolving("inputs", &inputs)
             .showing("ref", &name)
             .verified_by::<ListWorkflowRuns>(json!({"workflow": self.workflow, "branch": name})))
     }

@@ -30,8 +30,21 @@ struct Wrapped<T> {
 
 /// `workflow` is an id, a file's name, or the path that the list shows.
 pub(super) fn workflow_route(github: &Github, workflow: &str) -> Result<Route, ToolError> {
-    let name = workflow.trim().trim_start_matches(".github/workflows/");
-    github.route().at("actions/workflows").named("workflow", name)
+    github.route().at("actions/workflows").named("workflow", without_folder(workflow))
+}
+
+fn without_folder(workflow: &str) -> &str {
+    workflow.trim().trim_start_matches(".github/workflows/")
+}
+
+/// The name of the workflow's file, however `workflow` names it.
+pub(super) async fn workflow_file(github: &Github, workflow: &str) -> Result<String, ToolError> {
+    let name = without_folder(workflow);
+    if [".yml", ".yaml"].iter().any(|ending| name.ends_with(ending)) {
+        return Ok(name.to_owned());
+    }
+    let response = github.read(&workflow_route(github, name)?.get()).await?;
+    Ok(without_folder(&response.json::<Workflow<'_>>()?.path).to_owned())
 }
 
 pub(super) fn run_route(github: &Github, id: NonZeroU64) -> Route {

@@ -180,6 +180,13 @@ pub(super) async fn resolve(
     Ok((sha, None))
 }
 
+/// The plain name of the branch or tag that `name`, which is no branch's own, stands for.
+pub(super) fn plain_name<'a>(name: &'a str, default: &'a BranchName) -> &'a str {
+    let prefixes = ["refs/heads/", "refs/tags/", "heads/", "tags/"];
+    let plain = prefixes.into_iter().find_map(|prefix| name.strip_prefix(prefix));
+    plain.unwrap_or(if name == "HEAD" { default.as_str() } else { name })
+}
+
 /// The commit that `name`, the argument `field`, stands for. By its id, GitHub also finds one that
 /// no branch has any more.
 pub(super) async fn find_commit(
@@ -246,6 +253,7 @@ impl WriteTool for CreateBranch {
             Some(resolved) => resolved?,
             None => resolve(github, "base", base).await?,
         };
+        let plain_base = if base_branch.is_some() { base } else { plain_name(base, &default) };
         let is_trusted = base_branch
             .is_some_and(|base| base == default || policy.check_base(&base, &default).is_ok());
         if is_restart && !is_trusted {
@@ -270,7 +278,10 @@ impl WriteTool for CreateBranch {
                 .changing(files.unwrap_or_default())
         };
         let read = json!({"ref": self.branch, "limit": 1});
-        Ok(planned.showing("base", base).verified_by::<ListCommits>(read))
+        Ok(planned
+            .resolving("base", plain_base)
+            .showing("base", base)
+            .verified_by::<ListCommits>(read))
     }
 
     fn reply(&self, github: &Github, new: &Started, _: &Response) -> Receipt {

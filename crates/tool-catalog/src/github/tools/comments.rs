@@ -88,7 +88,7 @@ pub(super) fn route(github: &Github, number: NonZeroU64) -> Route {
 /// GitHub takes both kinds of comment at one endpoint. The token has only the permission of the
 /// tool's own kind, so no read is spent on telling them apart.
 #[derive(Serialize, Deserialize, JsonSchema)]
-struct PostComment<const ON_PULL_REQUEST: bool> {
+pub(super) struct PostComment<const ON_PULL_REQUEST: bool> {
     number: NonZeroU64,
     body: String,
 }

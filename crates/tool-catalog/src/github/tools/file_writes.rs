@@ -101,7 +101,12 @@ impl WriteTool for CreateOrUpdateFile {
             fields["sha"] = sha.into();
         }
         let route = github.route().at("contents").nested("path", &self.path)?;
-        Ok(checked.planned(github, route.send(Method::Put, &fields)))
+        let Self { branch, path, content, encoding, message, .. } = self;
+        let files = [json!({"path": path, "content": content, "encoding": encoding})];
+        let commit = json!({"branch": branch, "message": message, "files": files, "deletions": []});
+        Ok(checked
+            .planned(github, route.send(Method::Put, &fields))
+            .doing([job::<CommitFiles>(commit)]))
     }
 
     fn reply(&self, github: &Github, expected: &Expected, response: &Response) -> Receipt {
@@ -182,7 +187,17 @@ impl WriteTool for CommitFiles {
         let request = WriteRequest::graphql(CREATE_COMMIT, &json!({"input": input}));
         // No file's `sha` ties the approved diff to what it replaces, so the tip does.
         let pinned = Some(checked.tip.to_string());
-        Ok(Planned { pinned, ..checked.planned(github, request) })
+        let writes = self.files.iter().map(|file| json!(file));
+        let deletions = self
+            .deletions
+            .iter()
+            .map(|path| json!({"path": path, "content": "", "encoding": Encoding::Utf8}));
+        let jobs = writes.chain(deletions).map(|mut input| {
+            input["branch"] = json!(self.branch);
+            input["message"] = json!(self.message);
+            job::<CreateOrUpdateFile>(input)
+        });
+        Ok(Planned { pinned, ..checked.planned(github, request) }.doing(jobs))
     }
 
     fn reply(&self, github: &Github, expected: &Expected, response: &Response) -> Receipt {

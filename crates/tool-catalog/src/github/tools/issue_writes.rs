@@ -8,6 +8,7 @@ use super::{
     edits::{Effects, State, changes},
     events::{Seen, Step},
     issues::{self, GetIssue, Issue, ListIssues},
+    labels,
     triage::{Triage, milestone_number, names},
 };
 use crate::github::{
@@ -81,7 +82,10 @@ impl WriteTool for CreateIssue {
         }
         let request = github.route().at("issues").send(Method::Post, &fields);
         let planned = Planned::new(format!("Open an issue in {}", github.name()), request, ());
-        Ok(planned.creating().verified_by::<ListIssues>(json!({"state": "all"})))
+        Ok(planned
+            .doing(labels::jobs(0, &[], &self.labels))
+            .creating()
+            .verified_by::<ListIssues>(json!({"state": "all"})))
     }
 
     fn reply(&self, github: &Github, (): &(), response: &Response) -> Receipt {
@@ -193,7 +197,19 @@ impl WriteTool for UpdateIssue {
 
     async fn plan(&self, github: &Github) -> Result<Planned<Revision>, ToolError> {
         let fields = self.triage.resolve(github, changes(self)?).await?;
-        plan_edit(github, self.number, &fields, |effects, issue| {
+        let mut jobs = Vec::new();
+        if matches!(self.state, Some(State::Closed)) {
+            jobs.push(job::<CloseIssue>(json!(CloseIssue {
+                number: self.number,
+                reason: CloseReason::Completed
+            })));
+        }
+        let planned = plan_edit(github, self.number, &fields, |effects, issue| {
+            if !self.labels.is_empty() {
+                let old: Vec<String> =
+                    issue.labels.iter().map(|label| str::to_owned(label)).collect();
+                jobs.extend(labels::jobs(self.number.get(), &old, &self.labels));
+            }
             let effects = self
                 .triage
                 .effects(effects.state(self.state), &issue.assignees, issue.milestone.as_ref())
@@ -202,7 +218,8 @@ impl WriteTool for UpdateIssue {
                 .body(&issue.body, self.triage.body(self.body.as_deref()));
             (effects, revision(issue))
         })
-        .await
+        .await?;
+        Ok(self.triage.declare(planned).doing(jobs))
     }
 
     fn reply(&self, github: &Github, _: &Revision, response: &Response) -> Receipt {

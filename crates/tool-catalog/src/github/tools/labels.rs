@@ -144,6 +144,21 @@ impl Labelled {
     }
 }
 
+/// The jobs of the tools for labels that replacing `old` with `new` does. An issue that is being
+/// opened has the number 0.
+pub(super) fn jobs(number: u64, old: &[String], new: &[String]) -> Vec<novo_tools::Job> {
+    let only_in = |these: &[String], others: &[String]| -> Vec<String> {
+        let (these, others) = (these.iter().map(|name| name.trim()), super::triage::names(others));
+        these.filter(|name| !others.contains(&name.to_lowercase())).map(Into::into).collect()
+    };
+    let (added, removed) = (only_in(new, old), only_in(old, new));
+    let adding =
+        (!added.is_empty()).then(|| job::<AddLabels>(json!({"number": number, "labels": added})));
+    let removing =
+        removed.iter().map(|label| job::<RemoveLabel>(json!({"number": number, "label": label})));
+    adding.into_iter().chain(removing).collect()
+}
+
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct AddLabels {
     number: NonZeroU64,

@@ -168,6 +168,7 @@ impl WriteTool for MergePullRequest {
         Ok(Planned { permissions: Some(permissions), ..pull.pin(planned) }
             .on_known_pull_request(github, &pull)
             .changing(files)
+            .resolving("method", method)
             // The title becomes the message of the merge commit.
             .showing("title", &pull.title)
             .looking_up(background::of_merge(github.clone(), number, method))

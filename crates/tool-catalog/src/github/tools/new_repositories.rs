@@ -50,7 +50,11 @@ impl Destination {
     /// The caller can make the verifying read only once an admin has granted the new repository.
     fn planned(self, summary: String, request: WriteRequest) -> Planned<Self> {
         let read = json!({"repository": self.name});
-        Planned::new(summary, request, self).verified_by::<GetRepository>(read)
+        let (owner, name) = (self.name.owner().to_owned(), self.name.name().to_owned());
+        Planned::new(summary, request, self)
+            .resolving("owner", owner)
+            .resolving("name", name)
+            .verified_by::<GetRepository>(read)
     }
 }
 

@@ -85,7 +85,8 @@ impl CreatePullRequest {
         let request = github.route().at("pulls").send(Method::Post, &fields);
         let read = json!({"branch": branch, "state": "all"});
         let notes = background::of_branch(github.clone(), branch.clone(), base.clone());
-        Ok(Planned::new(summary, request, Opened { branch: branch.clone(), base })
+        Ok(Planned::new(summary, request, Opened { branch: branch.clone(), base: base.clone() })
+            .resolving("base", base)
             .on_branch(branch.as_str())
             .routine(Routine::Branch)
             .looking_up(notes)
@@ -176,8 +177,12 @@ impl UpsertPullRequest {
         let (edit, CreatePullRequest { base, title, body, .. }) = (self.edit(pull.number), &self.0);
         let mut fields = fields_of(json!({"title": title, "body": body, "baseRefName": base}));
         fields.retain(|_, value| !value.is_null());
-        let request = drafts::readying(pull, (!edit.holds(pull, details)).then(|| fields.into()));
-        let planned = edit.plan_edit(github, pull, details, request, true);
+        let is_edited = !edit.holds(pull, details);
+        let request = drafts::readying(pull, is_edited.then(|| fields.into()));
+        let planned = edit
+            .plan_edit(github, pull, details, request, true)
+            .doing([job::<MarkReady>(json!({"number": pull.number, "undo": false}))])
+            .doing(is_edited.then(|| job::<UpdatePullRequest>(json!(edit))));
         Planned { permissions: Some(drafts::PERMISSIONS), ..planned }
             .map_facts(|before| Upsert::Readying(Staged::new(pull, false), before))
     }
@@ -211,20 +216,29 @@ impl WriteTool for UpsertPullRequest {
         let Some((pull, details)) =
             open.min_by_key(|(pull, _)| *pull.base.branch != *wanted.as_str())
         else {
-            return Ok(self.0.plan_opening(github, &branch, &default)?.map_facts(Upsert::Opening));
+            let planned = self.0.plan_opening(github, &branch, &default)?;
+            let mut opening = json!(self.0);
+            opening["base"] = json!(planned.facts.base);
+            return Ok(planned
+                .doing([job::<CreatePullRequest>(opening)])
+                .map_facts(Upsert::Opening));
         };
         // A person's pull request from a person's branch is not the agent's to rewrite.
         if owned.is_none() && !pull.author.eq_ignore_ascii_case(&github.author().await?) {
             return Err(Violation::NotOwned(branch).into());
         }
         let current_base = pull.base.branch.parse().map_err(Violation::from)?;
-        github.policy().check_base(self.0.base.as_ref().unwrap_or(&current_base), &default)?;
+        let base = self.0.base.as_ref().unwrap_or(&current_base);
+        github.policy().check_base(base, &default)?;
         if pull.draft && self.0.draft == Stage::Ready {
-            return Ok(self.plan_readying(github, &pull, &details));
+            return Ok(self.plan_readying(github, &pull, &details).resolving("base", base));
         }
         let edit = self.edit(pull.number);
         let request = pulls::route(github, pull.number).send(Method::Patch, &changes(&edit)?);
-        let planned = edit.plan_edit(github, &pull, &details, request, false);
+        let planned = edit
+            .plan_edit(github, &pull, &details, request, false)
+            .resolving("base", base)
+            .doing([job::<UpdatePullRequest>(json!(edit))]);
         Ok(planned.map_facts(|before| Upsert::Editing(pull.number, before)))
     }
 
@@ -309,14 +323,20 @@ impl UpdatePullRequest {
         is_readied: bool,
     ) -> Planned<Revision> {
         let effects = Effects::on(github, self.number).state(self.state).ready(is_readied);
-        self.triage
+        let mut planned = self
+            .triage
             .effects(effects, &details.assignees, details.milestone.as_ref())
             .base(&pull.base.branch, self.base.as_ref())
             .title(&pull.title, self.title.as_deref())
             .body(&details.body, self.triage.body(self.body.as_deref()))
             .planned(request, pull.revision(details))
-            .on_known_pull_request(github, pull)
-            .routine(Routine::Branch)
+            .on_known_pull_request(github, pull);
+        // Another base is another piece of work than the one that was approved.
+        if same_if_sent(self.base.as_ref().map(BranchName::as_str), &pull.base.branch) {
+            planned = planned.routine(Routine::Branch);
+        }
+        self.triage
+            .declare(planned)
             .noting("title", &pull.title)
             .noting("author", &pull.author)
             .noting("url", &pull.url)
@@ -344,6 +364,14 @@ impl UpdatePullRequest {
     }
 }
 
+async fn is_from_own_branch(github: &Github, pull: &PullRequest<'_>) -> Result<bool, ToolError> {
+    let Some(Ok(branch)) = pull.own_branch().map(|name| name.parse::<BranchName>()) else {
+        return Ok(false);
+    };
+    let owned = branches::owned(github, &branch).await?;
+    Ok(owned.is_some_and(|owned| owned.thread == github.call.thread && owned.last_pushed.is_some()))
+}
+
 impl WriteTool for UpdatePullRequest {
     type Facts = Revision;
 
@@ -357,7 +385,12 @@ impl WriteTool for UpdatePullRequest {
             github.policy().check_base(base, &pulls::default_branch(&response)?)?;
         }
         let (pull, details) = pulls::with_details(&response)?;
-        Ok(self.plan_edit(github, &pull, &details, route.send(Method::Patch, &fields), false))
+        let mut planned =
+            self.plan_edit(github, &pull, &details, route.send(Method::Patch, &fields), false);
+        if self.state.is_some() && !is_from_own_branch(github, &pull).await? {
+            planned.subject.routine = None;
+        }
+        Ok(planned)
     }
 
     fn reply(&self, github: &Github, _: &Revision, response: &Response) -> Receipt {

@@ -47,8 +47,8 @@ impl Row for Overview<'_> {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Defaults {
-    pub(super) default_branch: BranchName,
+pub(in crate::github) struct Defaults {
+    pub(in crate::github) default_branch: BranchName,
 }
 
 pub(super) async fn default_branch(github: &Github) -> Result<BranchName, ToolError> {

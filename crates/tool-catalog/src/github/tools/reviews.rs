@@ -223,6 +223,15 @@ impl WriteTool for CreateReview {
         let anchors = comments.iter().enumerate();
         let anchors = anchors.map(|(at, each)| each.anchor(format!("comments[{at}]"))).collect();
         let check = diff_lines::check(github.clone(), *number, anchors);
+        let on_lines = comments.iter().map(|comment| {
+            let mut input = json!(comment);
+            input["number"] = json!(number);
+            input["headSha"] = json!(head_sha);
+            job::<CommentOnLine>(input)
+        });
+        let remark = json!({"number": number, "body": body});
+        let remark = (!body.is_empty()).then(|| job::<super::comments::PostComment<true>>(remark));
+        let jobs: Vec<_> = on_lines.chain(remark).collect();
         let comments: Vec<_> = comments.iter().map(LineComment::fields).collect();
         let fields =
             json!({"commit_id": head_sha, "event": event, "body": body, "comments": comments});
@@ -232,6 +241,7 @@ impl WriteTool for CreateReview {
         let planned =
             pull.pin(Planned::new(summary, request, ())).noting("title", &pull.title).creating();
         Ok(planned
+            .doing(jobs)
             .looking_up(check)
             .on_known_pull_request(github, &pull)
             .verified_by::<ListReviews>(json!({"number": number})))

@@ -44,6 +44,15 @@ impl Triage {
         body.or(self.clear.contains(&Clearable::Body).then_some(""))
     }
 
+    /// Shows rules each field that it clears as one that is set to nothing.
+    pub(super) fn declare<F>(&self, planned: Planned<F>) -> Planned<F> {
+        self.clear.iter().fold(planned, |planned, field| match field {
+            Clearable::Body => planned.resolving("body", ""),
+            Clearable::Assignees => planned.resolving("assignees", json!([])),
+            Clearable::Milestone => planned.resolving("milestone", ""),
+        })
+    }
+
     /// Whether it changes what only GitHub's route for issues can.
     pub(super) fn needs_issue_route(&self) -> bool {
         self.assignees().is_some() || self.milestone().is_some()

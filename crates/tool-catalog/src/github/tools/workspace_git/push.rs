@@ -10,8 +10,8 @@ use novo_git_boundary::{
 use novo_grants::{Permission::Contents, Permissions, Permit, Repository};
 use novo_journal::{Action, Claim, Evidence, Outcome, Provenance, ToolUse};
 use novo_tools::{
-    Call, Dispatch, Effect, Finding, Plan, ReadyDispatch, Repeat, Reply, Subject, ToolError, Write,
-    WriteSteps, deserialize, visible,
+    Call, Dispatch, Effect, Finding, Job, Plan, ReadyDispatch, Repeat, Reply, Subject, ToolError,
+    Write, WriteSteps, deserialize, visible,
 };
 use novo_workspace_git::{CheckoutError, LocalPush};
 use schemars::JsonSchema;
@@ -23,6 +23,7 @@ use crate::github::{
     context::{Github, Invocation},
     declare::Tool,
     family,
+    subject::job,
     tools::{
         branches,
         commits::GetCommit,
@@ -183,6 +184,10 @@ impl WriteSteps for PushSteps {
         let preview = replaced.map(|old| ("replaces".to_owned(), json!(old))).into_iter().collect();
         let taking = handover.as_ref().map(|handover| handover.summary(&github) + ". ");
         let files = checked.changed_paths();
+        let taking_job = handover.is_some().then(|| Job {
+            is_separate: true,
+            ..job::<TakeBranch>(json!({"branch": tool.branch}))
+        });
         Ok(Plan {
             summary: taking.unwrap_or_default() + &summary(&github, report, tool.force),
             takeover: handover.as_ref().map(Handover::takeover),
@@ -197,7 +202,7 @@ impl WriteSteps for PushSteps {
             branch: Some(tool.branch),
             subject: Subject {
                 files,
-                also_counts_as: handover.is_some().then(|| TakeBranch::NAME.into()),
+                also_counts_as: taking_job.into_iter().collect(),
                 ..Subject::default()
             },
             evidence: Evidence { verify, facts: json!(facts), creates: false },
