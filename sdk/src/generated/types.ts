@@ -2159,6 +2159,16 @@ export type WorkspaceConfigInput = {
 
 export type WorkspaceStatus = "ready" | "tainted";
 
+/** A part of a write, as the tool that is made for it would be called. */
+export type WriteJob = {
+    tool: string;
+    input: {
+        [key: string]: unknown;
+    };
+    /** Whether it is beyond what a rule that allows the write's own tool can have meant. */
+    isSeparate: boolean;
+};
+
 /** What a write works on, as its tool declares it. Rules and standing approvals go by this. */
 export type WriteSubject = {
     /**
@@ -2190,9 +2200,19 @@ export type WriteSubject = {
     hasMoreFiles: boolean;
     routine: Routine | null;
     /**
-     * A second tool whose job it does. A rule that denies that tool denies this write.
+     * The arguments that were left out or have several spellings, as the write will use them.
+     *     Rules see these in place of the input's.
+     * @default {}
      */
-    alsoCountsAs: string | null;
+    resolved: {
+        [key: string]: unknown;
+    };
+    /**
+     * The jobs of other tools that it does. A rule that denies or asks about one holds for it.
+     *     Only the first few small ones go on record.
+     * @default []
+     */
+    alsoCountsAs: WriteJob[];
 };
 
 export type KeysListQuery = {
