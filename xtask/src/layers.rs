@@ -62,5 +62,5 @@ fn row(line: &str) -> Option<(&str, &str)> {
     let layer = cells.next().filter(|layer| {
         ["Domain", "Plumbing", "Implementation", "Edge", "Wiring"].contains(layer)
     })?;
-    Some((layer, cells.next()?.trim_matches('`')))
+    Some((layer, cells.next()?.strip_prefix('`')?.strip_suffix('`')?))
 }
