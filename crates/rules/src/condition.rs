@@ -79,9 +79,9 @@ impl Condition {
         if uses.patterns.len() > MAX_PATTERNS {
             return Err(format!("use at most {MAX_PATTERNS} patterns"));
         }
-        let patterns = uses.patterns.iter().cloned().map(|pattern| {
-            let regex = RegexBuilder::new(&pattern).size_limit(MAX_COMPILED_PATTERN_BYTES).build();
-            regex.map(|regex| (pattern, regex)).map_err(|fault| fault.to_string())
+        let patterns = uses.patterns.iter().map(|pattern| {
+            let regex = RegexBuilder::new(pattern).size_limit(MAX_COMPILED_PATTERN_BYTES).build();
+            regex.map(|regex| (pattern.clone(), regex)).map_err(|fault| fault.to_string())
         });
         let patterns = Arc::new(patterns.collect::<Result<HashMap<_, _>, _>>()?);
         let condition = Self { expression, uses, patterns };

@@ -100,9 +100,9 @@ impl Catalog<'_> {
         if globs.is_some_and(|globs| globs.iter().any(|glob| !glob.starts_with(self.prefix))) {
             return Ok(());
         }
-        let named = globs.map(glob_set).transpose()?;
+        let listed = globs.map(glob_set).transpose()?;
         let tools = self.tools.iter();
-        let tools = tools.filter(|(name, _)| named.as_ref().is_none_or(|set| set.is_match(name)));
+        let tools = tools.filter(|(name, _)| listed.as_ref().is_none_or(|set| set.is_match(name)));
         let known: Vec<(&String, &Value)> = tools.flat_map(|(_, arguments)| arguments).collect();
         let names = || known.iter().map(|(name, _)| name.as_str());
         for argument in uses.arguments.iter().filter(|it| names().all(|name| name != it.as_str())) {
