@@ -110,7 +110,7 @@ impl Catalog<'_> {
             // A rule for every tool may mean an argument of an adapter's.
             let meant = names().find(|name| name.eq_ignore_ascii_case(&plain));
             let is_capitalized = argument.starts_with(char::is_uppercase);
-            if named.is_some() || (meant.is_some() && is_capitalized) {
+            if listed.is_some() || (meant.is_some() && is_capitalized) {
                 let meant = meant.unwrap_or_else(|| nearest(argument, names()));
                 return Err(format!(
                     "no tool of this rule has `input.{argument}`. Did you mean `input.{meant}`?"
@@ -121,7 +121,7 @@ impl Catalog<'_> {
             let Operand::Argument(argument) = operand else { continue };
             let schemas = known.iter().filter(|(name, _)| *name == argument);
             let faults: Option<Vec<String>> =
-                schemas.map(|(_, schema)| misfit(schema, text, named.is_some())).collect();
+                schemas.map(|(_, schema)| misfit(schema, text, listed.is_some())).collect();
             if let Some(advice) = faults.unwrap_or_default().first() {
                 return Err(format!("`input.{argument}` is never {text:?}. {advice}"));
             }
