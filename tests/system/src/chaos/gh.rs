@@ -20,7 +20,9 @@ use super::{
 use crate::{Client, World};
 
 const WRITES_PER_COMMAND: usize = 10;
-const COMMANDS_AT_ONCE: usize = 2;
+/// More would only run after the breakdowns are over.
+const MAX_COMMANDS: usize = 100;
+const COMMANDS_AT_ONCE: usize = 8;
 const RETRY_PAUSE: Duration = Duration::from_millis(150);
 const PATIENCE: Duration = Duration::from_mins(2);
 
@@ -44,7 +46,8 @@ enum Setback {
     /// Only the journal's later look at GitHub can end it.
     Unknown,
     Approval(String),
-    Other,
+    /// With what the command was told.
+    Other(String),
 }
 
 impl Commands {
@@ -69,7 +72,7 @@ impl Commands {
                 marker,
             }
         };
-        let all = (0..plan.writes / WRITES_PER_COMMAND).map(command).collect();
+        let all = (0..MAX_COMMANDS.min(plan.writes / WRITES_PER_COMMAND)).map(command).collect();
         Self { other: world.other.clone(), admin: unwatched(&world.admin), all }
     }
 
@@ -116,23 +119,32 @@ impl Commands {
     }
 
     async fn see_through(&self, command: &Command, nodes: &watch::Receiver<Vec<String>>) -> bool {
-        let give_up = Instant::now() + PATIENCE;
+        let (mut nodes, mut told) = (nodes.clone(), String::new());
+        let mut give_up = Instant::now() + PATIENCE;
         for turn in 0.. {
-            assert!(Instant::now() < give_up, "{} never ended", command.marker);
+            // A command takes several requests in a row, which close kills may never leave room for.
+            if nodes.has_changed().unwrap_or_default() {
+                give_up = Instant::now() + PATIENCE;
+            }
+            assert!(Instant::now() < give_up, "{} never ended: {told}", command.marker);
             let node = {
-                let urls = nodes.borrow();
+                let urls = nodes.borrow_and_update();
                 urls[turn % urls.len()].clone()
             };
             match self.run(command, &node).await {
                 Ok(()) => return true,
                 Err(Setback::Unknown) => break,
                 Err(Setback::Approval(id)) => {
+                    told = format!("it waits for {id}");
                     let url = format!("{node}/v1/approvals/{id}/approve");
                     let request = self.admin.request(Method::POST, &url).json(&json!({}));
                     // If this fails, the next run asks again.
                     drop(self.admin.try_send(request).await);
                 }
-                Err(Setback::Other) => sleep(RETRY_PAUSE).await,
+                Err(Setback::Other(said)) => {
+                    told = said;
+                    sleep(RETRY_PAUSE).await;
+                }
             }
         }
         false
@@ -170,11 +182,12 @@ impl Commands {
 /// A node's URL is empty while it is down.
 async fn send(key: &Client, node: &str, query: &str, variables: Value) -> Result<Value, Setback> {
     if node.is_empty() {
-        return Err(Setback::Other);
+        return Err(Setback::Other("the node is down".into()));
     }
     let request = key.request(Method::POST, &format!("{node}/api/graphql"));
     let request = request.json(&json!({"query": query, "variables": variables}));
-    let mut reply = key.try_send(request).await.map_err(|_| Setback::Other)?.json;
+    let mut reply =
+        key.try_send(request).await.map_err(|error| Setback::Other(error.to_string()))?.json;
     if reply["data"].is_object() && reply["errors"].is_null() {
         return Ok(reply["data"].take());
     }
@@ -183,6 +196,6 @@ async fn send(key: &Client, node: &str, query: &str, variables: Value) -> Result
     Err(match link.and_then(|(_, rest)| rest.split(' ').next()) {
         Some(id) => Setback::Approval(id.to_owned()),
         None if error["extensions"]["code"] == "github_action_outcome_unknown" => Setback::Unknown,
-        None => Setback::Other,
+        None => Setback::Other(reply.to_string()),
     })
 }

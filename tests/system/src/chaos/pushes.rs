@@ -16,6 +16,8 @@ use super::{Plan, Report};
 use crate::{World, local_command, local_shell};
 
 const WRITES_PER_PUSH: usize = 25;
+/// More would only run after the breakdowns are over.
+const MAX_PUSHES: usize = 100;
 const PAUSE: Duration = Duration::from_millis(250);
 const PATIENCE: Duration = Duration::from_mins(2);
 
@@ -49,7 +51,7 @@ impl Pusher {
         let script = format!(
             "git clone -q '{}' .; for n in $(seq {}); do git commit-tree -p HEAD -m $n 'HEAD^{{tree}}'; done",
             world.app.bare_path().display(),
-            plan.writes.div_ceil(WRITES_PER_PUSH),
+            MAX_PUSHES.min(plan.writes.div_ceil(WRITES_PER_PUSH)),
         );
         let commits = String::from_utf8(local_shell(clone.path(), &script)).expect("ids are text");
         Self {
