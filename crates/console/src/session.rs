@@ -11,7 +11,7 @@ use axum::{
 };
 use novo_http::{ApiError, Body, cookie};
 use novo_primitives::{ExposeSecret, Name, SecretString};
-use novo_runtime::{Gateway, GatewayError, SignedIn};
+use novo_runtime::{Gateway, GatewayError, Member, SignedIn};
 use novo_signing::Digest;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -43,7 +43,7 @@ impl FromRequestParts<Gateway> for ConsoleSession {
         let Proof(proof) = Proof::from_request_parts(parts, gateway).await?;
         let half = cookie(&parts.headers, &Cookie::of(gateway, &proof).name).unwrap_or_default();
         let session = gateway.identity().signed_in(&format!("{half}{proof}")).await?;
-        let own = session.key().organization_id.to_string();
+        let own = session.principal().organization().to_string();
         if parts.headers.get(ORGANIZATION_HEADER).is_some_and(|shown| *shown != own) {
             let now = gateway.identity().organization_of(&session).await?;
             return Err(GatewayError::OrganizationChanged(now.into()).into());
@@ -123,8 +123,10 @@ pub(crate) async fn get(
     State(gateway): State<Gateway>,
     ConsoleSession(session): ConsoleSession,
 ) -> Result<Json<Value>, ApiError> {
+    let principal = session.principal();
     Ok(Json(json!({
-        "key": session.key(),
+        "key": principal.key(),
+        "person": principal.member().ok().as_ref().map(Member::person),
         "organization": gateway.identity().organization_of(&session).await?,
         "isOperator": session.operator().is_ok(),
         "publicUrl": gateway.settings().public_url,

@@ -110,6 +110,8 @@ impl From<GatewayError> for ApiError {
                 Self::conflict("config_version_conflict", &error).with("configVersion", current)
             }
             GatewayError::IdempotencyConflict(_) => Self::conflict("idempotency_conflict", error),
+            GatewayError::AlreadyListed(_) => Self::conflict("already_listed", error),
+            GatewayError::LastAdmin => Self::conflict("last_admin", error),
             GatewayError::AgentDisabled => {
                 Self::new(StatusCode::FORBIDDEN, "agent_disabled", error)
             }

@@ -116,12 +116,14 @@ id_kinds! {
     AuditId: AuditKind = "aud";
     ConnectionId: ConnectionKind = "ghc";
     EnvironmentId: EnvironmentKind = "env";
+    GroupMappingId: GroupMappingKind = "grp";
     HttpConnectionId: HttpConnectionKind = "httpc";
     KeyId: KeyKind = "key";
     NodeId: NodeKind = "node";
     NoticeId: NoticeKind = "ntc";
     NotifierId: NotifierKind = "ntf";
     OrganizationId: OrganizationKind = "org";
+    PersonId: PersonKind = "person";
     ResultHandlerId: ResultHandlerKind = "rh";
     RunId: RunKind = "run";
     SecretContextId: SecretContextKind = "sctx";

@@ -31,6 +31,12 @@ pub enum GatewayError {
     StaleVersion(u32),
     #[error("the call id `{0}` was used for another input in this thread. Use a new id")]
     IdempotencyConflict(CallId),
+    #[error("this organization has that {0} already. Change the one that is listed")]
+    AlreadyListed(&'static str),
+    #[error(
+        "that would leave no admin who can sign in. Make somebody else an admin, and have them sign in first"
+    )]
+    LastAdmin,
     #[error("the agent is disabled. An admin can enable it")]
     AgentDisabled,
     #[error("the run is {0}. Open a new run with the same `threadId`")]

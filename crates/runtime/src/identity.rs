@@ -1,4 +1,4 @@
-//! Who is calling: keys, sign-ins, and runs with their tokens.
+//! Who is calling: keys, people, sign-ins, and runs with their tokens.
 
 pub(crate) mod actor;
 pub(crate) mod fresh;
@@ -6,6 +6,7 @@ pub(crate) mod keys;
 pub(crate) mod local;
 pub(crate) mod named_threads;
 pub(crate) mod operator_keys;
+pub(crate) mod people;
 pub(crate) mod principal;
 pub(crate) mod runs;
 pub(crate) mod sign_in;

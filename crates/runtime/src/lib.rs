@@ -44,7 +44,13 @@ pub use github_callbacks::GithubCallbacks;
 pub use identity::keys::{IssuedKey, Key, KeyPatch, NewKey, Organization, OrganizationPatch, Role};
 pub use identity::local::{LocalRun, NewLocalRun};
 pub use identity::named_threads::NamedThread;
-pub use identity::principal::{Admin, Approver, Principal};
+pub use identity::people::handles::{Email, GithubLogin};
+pub use identity::people::record::{
+    Access, Account, GroupMapping, GroupMappingPatch, NewGroupMapping, NewPerson, Person,
+    PersonPatch, PersonRole,
+};
+pub use identity::people::store::{PeopleChange, PeopleRefusal, PeopleStore};
+pub use identity::principal::{Admin, Approver, Member, Principal};
 pub use identity::runs::record::{NewRun, OpenedRun, Run, RunFilter, RunStatus, Thread};
 pub use identity::sign_in::{OperatorLink, OperatorSession, SignInRecord, SignInStore, SignedIn};
 pub use identity::{Identity, actor::Actor, operator_keys::Keys};

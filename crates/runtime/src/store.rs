@@ -5,15 +5,16 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use novo_journal::{Action, Budget, JournalStore, WriteKey};
 use novo_primitives::{
-    AgentId, ApprovalId, AuditId, KeyId, Name, OrganizationId, Page, PageRequest, RunId,
+    AgentId, ApprovalId, AuditId, KeyId, Name, OrganizationId, Page, PageRequest, PersonId, RunId,
     StandingApprovalId, StoreError, ThreadId, Timestamp,
 };
 use novo_signing::Digest;
 
 use crate::{
     Agent, Approval, ApprovalFilter, ApprovalStatus, AuditEntry, AuditFilter, Event, EventFilter,
-    HealthStore, Key, KeyPatch, NamedThread, NewEvent, Organization, Receipt, Run, RunFilter,
-    RunStatus, SignInStore, StandingApproval, StandingFilter, Thread, Usage, UsageCursor,
+    HealthStore, Key, KeyPatch, NamedThread, NewEvent, Organization, PeopleStore, Receipt, Run,
+    RunFilter, RunStatus, SignInStore, StandingApproval, StandingFilter, Thread, Usage,
+    UsageCursor,
 };
 
 type Stored<T> = Result<T, StoreError>;
@@ -28,6 +29,7 @@ pub trait RuntimeStore:
     + JournalStore
     + HealthStore
     + SignInStore
+    + PeopleStore
 {
 }
 
@@ -40,7 +42,8 @@ impl<
         + RecordStore
         + JournalStore
         + HealthStore
-        + SignInStore,
+        + SignInStore
+        + PeopleStore,
 > RuntimeStore for T
 {
 }
@@ -137,7 +140,10 @@ pub trait AgentStore: Send + Sync {
 #[derive(Debug, Clone)]
 pub struct StoredRun {
     pub run: Run,
+    /// By [`Key::is_in_force`].
     pub is_key_usable: bool,
+    /// Whose token opened the run.
+    pub key_person: Option<PersonId>,
     /// None if the agent was deleted.
     pub agent_version: Option<u32>,
     pub has_read_private: bool,

@@ -29,6 +29,44 @@ diesel::table! {
         revoked_at -> Nullable<BigInt>,
         created_at -> BigInt,
         digest -> Text,
+        person_id -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    people (organization_id, id) {
+        organization_id -> Text,
+        id -> Text,
+        name -> Text,
+        github_login -> Nullable<Text>,
+        email -> Nullable<Text>,
+        role -> Nullable<Text>,
+        agent_ids -> Text,
+        enabled -> Bool,
+        stable_id -> Nullable<Text>,
+        account -> Nullable<Text>,
+        group_names -> Text,
+        last_signed_in_at -> Nullable<BigInt>,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    deleted_people (organization_id, id) {
+        organization_id -> Text,
+        id -> Text,
+        name -> Text,
+    }
+}
+
+diesel::table! {
+    group_mappings (organization_id, id) {
+        organization_id -> Text,
+        id -> Text,
+        group_name -> Text,
+        role -> Text,
+        agent_ids -> Text,
+        created_at -> BigInt,
     }
 }
 

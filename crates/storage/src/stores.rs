@@ -11,6 +11,7 @@ mod journal;
 mod keys;
 mod notes;
 mod notifiers;
+mod people;
 mod records;
 mod retention;
 mod runs;

@@ -151,3 +151,50 @@ FROM (
 JOIN approvals ON approvals.organization_id = marks.organization_id AND approvals.id = substr(mark, -36)
 WHERE status = 'approved';
 DELETE FROM run_marks WHERE mark LIKE 'approved/%';
+
+-- `agent_ids`, `account` and `group_names` are JSON. `stable_id` is the part of `account` that says who it is.
+CREATE TABLE people (
+    organization_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    name TEXT NOT NULL,
+    github_login TEXT,
+    email TEXT,
+    role TEXT,
+    agent_ids TEXT NOT NULL,
+    enabled BOOLEAN NOT NULL,
+    stable_id TEXT,
+    account TEXT,
+    group_names TEXT NOT NULL,
+    last_signed_in_at BIGINT,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (organization_id, id),
+    UNIQUE (github_login, organization_id),
+    UNIQUE (email, organization_id),
+    UNIQUE (stable_id, organization_id)
+);
+
+-- The audit trail outlives a person, and still needs their name.
+CREATE TABLE deleted_people (
+    organization_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    name TEXT NOT NULL,
+    PRIMARY KEY (organization_id, id)
+);
+
+CREATE TABLE group_mappings (
+    organization_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    group_name TEXT NOT NULL,
+    role TEXT NOT NULL,
+    agent_ids TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (organization_id, id),
+    UNIQUE (organization_id, group_name)
+);
+
+-- A person's token is an agent key that names them.
+ALTER TABLE keys ADD COLUMN person_id TEXT;
+CREATE INDEX keys_by_person ON keys (organization_id, person_id) WHERE person_id IS NOT NULL;
+
+-- A session is a key's or a person's.
+ALTER TABLE sign_ins RENAME COLUMN key_id TO holder_id;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use novo_primitives::{AgentId, KeyId, OrganizationId, RunId};
+use novo_primitives::{AgentId, KeyId, OrganizationId, PersonId, RunId};
 
 use super::tally::{self, Share, Tally};
 use crate::{Gateway, Principal, identity::principal::Credential};
@@ -21,6 +21,7 @@ const MAX_WAIT: Duration = Duration::from_secs(30);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Scope {
     Key(KeyId),
+    Person(PersonId),
     RunToken(RunId),
     Agent(AgentId),
     Organization(OrganizationId),
@@ -32,7 +33,7 @@ enum Scope {
 impl tally::Scope for Scope {
     fn limit(self) -> usize {
         match self {
-            Self::Key(_) | Self::RunToken(_) => MAX_BYTES_OF_CREDENTIAL,
+            Self::Key(_) | Self::Person(_) | Self::RunToken(_) => MAX_BYTES_OF_CREDENTIAL,
             Self::Agent(_) => MAX_BYTES_OF_AGENT,
             Self::Organization(_) => MAX_BYTES_OF_ORGANIZATION,
             Self::Node => MAX_BYTES_OF_NODE,
@@ -119,6 +120,7 @@ async fn take(
 fn scopes_of(caller: &Principal) -> Vec<Scope> {
     let own = match &caller.0 {
         Credential::Key(key) => Scope::Key(key.id),
+        Credential::Person(person) => Scope::Person(person.id),
         Credential::RunToken { run, .. } => Scope::RunToken(*run),
     };
     let shared = [own, Scope::Organization(caller.organization()), Scope::Node];
@@ -136,7 +138,13 @@ mod tests {
         let (tally, ambient) = (Tally::default(), novo_signing::system_ambient());
         let token = |organization, agent| {
             let (run, opened_by) = (ambient.new_id(), ambient.new_id());
-            Some(Principal(Credential::RunToken { organization, run, agent, opened_by }))
+            Some(Principal(Credential::RunToken {
+                organization,
+                run,
+                agent,
+                opened_by,
+                person: None,
+            }))
         };
         let (acme, fixer) = (ambient.new_id(), ambient.new_id());
         let stranger = None;

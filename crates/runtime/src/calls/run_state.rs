@@ -6,7 +6,7 @@ use std::sync::{
 };
 
 use novo_journal::CallId;
-use novo_primitives::{KeyId, OrganizationId, RunId, StoreError, ThreadId, Timestamp};
+use novo_primitives::{KeyId, OrganizationId, PersonId, RunId, StoreError, ThreadId, Timestamp};
 use novo_tools::{CallContext, Text};
 
 use crate::{
@@ -20,6 +20,8 @@ pub(crate) struct RunState {
     pub(crate) run: Run,
     /// None once the agent is deleted, or the key that opened the run is off.
     toolset: Option<Arc<Toolset>>,
+    /// Whose token opened the run.
+    pub(crate) key_person: Option<PersonId>,
     has_read_private: AtomicBool,
     pub(crate) counters: Arc<RunCounters>,
 }
@@ -118,6 +120,7 @@ impl Gateway {
             Ok::<_, GatewayError>(Arc::new(RunState {
                 run: stored.run,
                 toolset,
+                key_person: stored.key_person,
                 has_read_private,
                 counters: self.0.rates.of(id),
             }))

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use novo_primitives::{ApprovalHookId, KeyId};
+use novo_primitives::{ApprovalHookId, KeyId, PersonId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -17,22 +17,29 @@ pub enum Actor {
     /// The holder of a key, whether they showed the key, a console session or a run's token.
     #[serde(untagged)]
     Key(KeyId),
+    /// Someone who has signed in to the console. A token of theirs acts as its key.
+    #[serde(untagged)]
+    Person(PersonId),
     /// An approval hook.
     #[serde(untagged)]
     Hook(ApprovalHookId),
 }
 
 impl Actor {
-    /// Whether this actor's decision counts as a person's. Only approver and admin keys decide.
+    /// Whether this actor's decision counts as a person's. Only approvers and admins decide.
     pub fn is_human(self) -> bool {
         match self {
-            Self::Operator | Self::Key(_) => true,
+            Self::Operator | Self::Key(_) | Self::Person(_) => true,
             Self::Hook(_) => false,
         }
     }
 
     pub fn key(self) -> Option<KeyId> {
         if let Self::Key(key) = self { Some(key) } else { None }
+    }
+
+    pub fn person(self) -> Option<PersonId> {
+        if let Self::Person(person) = self { Some(person) } else { None }
     }
 }
 
@@ -41,6 +48,7 @@ impl fmt::Display for Actor {
         match self {
             Self::Operator => f.write_str("the operator"),
             Self::Key(key) => key.fmt(f),
+            Self::Person(person) => person.fmt(f),
             Self::Hook(hook) => hook.fmt(f),
         }
     }
@@ -55,9 +63,10 @@ mod tests {
     #[test]
     fn an_actor_is_stored_as_its_bare_id() {
         let ambient = novo_signing::system_ambient();
-        let (key, hook) = (ambient.new_id(), ambient.new_id());
+        let (key, person, hook) = (ambient.new_id(), ambient.new_id(), ambient.new_id());
         for (actor, stored) in [
             (Actor::Key(key), json!(key)),
+            (Actor::Person(person), json!(person)),
             (Actor::Hook(hook), json!(hook)),
             (Actor::Operator, json!("operator")),
         ] {

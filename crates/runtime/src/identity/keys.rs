@@ -2,13 +2,13 @@
 
 use novo_primitives::{
     AgentId, Ambient, ExposeSecret, InvalidField, KeyId, Name, ObjectTag, OrganizationId, Page,
-    PageRequest, RunId, SecretString, ThreadId, Timestamp,
+    PageRequest, PersonId, RunId, SecretString, ThreadId, Timestamp,
 };
 use novo_signing::{Digest, new_token};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Admin, Gateway, GatewayError, Identity, RuntimeStore};
+use crate::{Admin, Gateway, GatewayError, Identity, Person, RuntimeStore};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "object", rename = "organization", rename_all = "camelCase")]
@@ -67,6 +67,8 @@ pub struct Key {
     pub name: Option<Name>,
     pub role: Role,
     pub agent_id: Option<AgentId>,
+    /// Set if this is a person's token, which acts as one agent for them.
+    pub person_id: Option<PersonId>,
     /// The thread that an agent key works in on `/mcp`.
     pub thread_id: Option<ThreadId>,
     /// That thread's current run.
@@ -77,6 +79,17 @@ pub struct Key {
 }
 
 impl Key {
+    /// Whether it works now. `person` is the one that `person_id` names, if they are still there.
+    pub fn is_in_force(&self, person: Option<&Person>) -> bool {
+        self.is_usable() && self.is_allowed_by(person)
+    }
+
+    /// False for a person's token whose person may not use its agent.
+    pub fn is_allowed_by(&self, person: Option<&Person>) -> bool {
+        self.person_id.is_none()
+            || person.zip(self.agent_id).is_some_and(|(person, agent)| person.may_use(agent))
+    }
+
     pub fn is_usable(&self) -> bool {
         self.enabled && self.revoked_at.is_none()
     }
@@ -152,6 +165,16 @@ impl Identity<'_> {
         self.gateway.change(admin, KEY_REVOKED, revocation, |key| key.id).await
     }
 
+    /// The key, if it [works now](Key::is_in_force).
+    pub(crate) async fn key_in_force(self, key: Option<Key>) -> Result<Option<Key>, GatewayError> {
+        let Some(key) = key else { return Ok(None) };
+        let person = match key.person_id {
+            Some(person) => self.store().person(key.organization_id, person).await?,
+            None => None,
+        };
+        Ok(key.is_in_force(person.as_ref()).then_some(key))
+    }
+
     /// Gives an agent key a fresh thread for `/mcp`, or hands it one of its agent's.
     pub async fn set_key_thread(
         self,
@@ -211,6 +234,7 @@ pub(super) async fn issue(
         name: new.name,
         role: new.role,
         agent_id: new.agent_id,
+        person_id: None,
         thread_id: None,
         run_id: None,
         enabled: true,

@@ -3,10 +3,13 @@
 use std::{sync::Arc, time::Duration};
 
 use moka::sync::Cache;
-use novo_primitives::{AgentId, KeyId, OrganizationId, RunId};
+use novo_primitives::{AgentId, KeyId, OrganizationId, PersonId, RunId};
 use novo_signing::Digest;
 
-use crate::{Actor, Gateway, GatewayError, Key, Role, identity::runs::record::TOKEN_PREFIX};
+use crate::{
+    Actor, Gateway, GatewayError, Key, Person, PersonRole, Role,
+    identity::runs::record::TOKEN_PREFIX,
+};
 
 const TOKEN_IDLE_LIFE: Duration = Duration::from_mins(10);
 pub(crate) const UNKNOWN_CREDENTIAL: GatewayError = GatewayError::Unauthenticated(
@@ -17,16 +20,19 @@ pub(crate) const UNKNOWN_CREDENTIAL: GatewayError = GatewayError::Unauthenticate
 #[derive(Debug, Clone)]
 pub struct Principal(pub(crate) Credential);
 
-/// What the caller showed. A console session stands in for its key.
+/// What the caller showed. A console session stands in for its key or its person.
 #[derive(Debug, Clone)]
 pub(crate) enum Credential {
     Key(Arc<Key>),
-    /// `opened_by` is the key that opened the run.
+    /// Only ever a console session. A person's token is a `Key`.
+    Person(Arc<Person>),
+    /// `opened_by` is the key that opened the run, and `person` is whose token that is.
     RunToken {
         organization: OrganizationId,
         run: RunId,
         agent: AgentId,
         opened_by: KeyId,
+        person: Option<PersonId>,
     },
 }
 
@@ -39,6 +45,25 @@ pub struct Admin(pub(crate) Approver);
 pub struct Approver {
     pub(crate) organization: OrganizationId,
     pub(crate) actor: Actor,
+}
+
+/// Proof that a person, of any role, is signed in to the console. Nothing that an agent holds gives one.
+#[derive(Debug, Clone)]
+pub struct Member(Arc<Person>);
+
+impl Member {
+    /// As they were when the request came.
+    pub fn person(&self) -> &Person {
+        &self.0
+    }
+
+    pub fn organization(&self) -> OrganizationId {
+        self.0.organization
+    }
+
+    pub fn actor(&self) -> Actor {
+        Actor::Person(self.0.id)
+    }
 }
 
 impl Admin {
@@ -61,6 +86,7 @@ impl Principal {
     pub fn organization(&self) -> OrganizationId {
         match &self.0 {
             Credential::Key(key) => key.organization_id,
+            Credential::Person(person) => person.organization,
             Credential::RunToken { organization, .. } => *organization,
         }
     }
@@ -69,6 +95,7 @@ impl Principal {
     pub fn actor(&self) -> Actor {
         match &self.0 {
             Credential::Key(key) => Actor::Key(key.id),
+            Credential::Person(person) => Actor::Person(person.id),
             Credential::RunToken { opened_by, .. } => Actor::Key(*opened_by),
         }
     }
@@ -77,27 +104,50 @@ impl Principal {
     pub fn agent(&self) -> Option<AgentId> {
         match &self.0 {
             Credential::Key(key) => key.agent_id,
+            Credential::Person(_) => None,
             Credential::RunToken { agent, .. } => Some(*agent),
         }
     }
 
-    /// None for a run token.
+    /// Whose session or token this is, or whose token opened its run. It proves no right.
+    pub fn person(&self) -> Option<PersonId> {
+        match &self.0 {
+            Credential::Key(key) => key.person_id,
+            Credential::Person(person) => Some(person.id),
+            Credential::RunToken { person, .. } => *person,
+        }
+    }
+
+    /// None for a run token, and for a person's session.
     pub fn key(&self) -> Option<&Key> {
         if let Credential::Key(key) = &self.0 { Some(key) } else { None }
     }
 
     pub fn admin(&self) -> Result<Admin, GatewayError> {
-        self.holding(&[Role::Admin]).map(Admin).ok_or(GatewayError::Forbidden("an admin key"))
+        self.holding(&[Role::Admin], PersonRole::Admin)
+            .map(Admin)
+            .ok_or(GatewayError::Forbidden("an admin key"))
     }
 
     pub fn approver(&self) -> Result<Approver, GatewayError> {
-        let approver = self.holding(&[Role::Admin, Role::Approver]);
+        let approver = self.holding(&[Role::Admin, Role::Approver], PersonRole::Approver);
         approver.ok_or(GatewayError::Forbidden("an approver or admin key"))
     }
 
-    fn holding(&self, roles: &[Role]) -> Option<Approver> {
-        let key = self.key().filter(|key| roles.contains(&key.role))?;
-        Some(Approver { organization: key.organization_id, actor: self.actor() })
+    pub fn member(&self) -> Result<Member, GatewayError> {
+        match &self.0 {
+            Credential::Person(person) => Ok(Member(person.clone())),
+            _ => Err(GatewayError::Forbidden("the console, signed in as a person")),
+        }
+    }
+
+    fn holding(&self, roles: &[Role], least: PersonRole) -> Option<Approver> {
+        let holds = match &self.0 {
+            Credential::Key(key) => roles.contains(&key.role),
+            Credential::Person(person) => person.is_at_least(least),
+            Credential::RunToken { .. } => false,
+        };
+        holds.then(|| Approver { organization: self.organization(), actor: self.actor() })
     }
 }
 
@@ -120,7 +170,7 @@ impl Gateway {
         }
         let load = || async {
             let key = self.store().key_by_digest(digest).await?;
-            key.filter(Key::is_usable).map(Arc::new).ok_or(UNKNOWN_CREDENTIAL)
+            self.identity().key_in_force(key).await?.map(Arc::new).ok_or(UNKNOWN_CREDENTIAL)
         };
         Ok(Principal(Credential::Key(self.0.keys.get(digest, self.stamp(), load).await?)))
     }
@@ -135,8 +185,9 @@ impl Gateway {
         };
         match self.run_state(organization, run).await {
             Ok(state) if state.live(self.ambient().now()).is_ok() => {
-                let (agent, opened_by) = (state.run.agent_id, state.run.key_id);
-                Ok(Principal(Credential::RunToken { organization, run, agent, opened_by }))
+                let (agent, opened_by, person) =
+                    (state.run.agent_id, state.run.key_id, state.key_person);
+                Ok(Principal(Credential::RunToken { organization, run, agent, opened_by, person }))
             }
             Ok(_) | Err(GatewayError::NotFound(_)) => Err(GatewayError::Unauthenticated(
                 "the token's run has ended or expired. Open a new run",

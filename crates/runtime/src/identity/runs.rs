@@ -16,6 +16,7 @@ use crate::{
     identity::runs::record::TOKEN_PREFIX,
 };
 
+const NEEDS_AGENT: GatewayError = GatewayError::Forbidden("a run token or an agent key");
 const NEEDS_RUN_KEY: GatewayError = GatewayError::Forbidden("an admin key or the agent's key");
 
 impl Identity<'_> {
@@ -71,8 +72,9 @@ impl Identity<'_> {
                 return self.gateway.run_access(principal, *run).await;
             }
             Credential::Key(key) => key.clone(),
+            Credential::Person(_) => return Err(NEEDS_AGENT),
         };
-        let agent = key.agent_id.ok_or(GatewayError::Forbidden("a run token or an agent key"))?;
+        let agent = key.agent_id.ok_or(NEEDS_AGENT)?;
         // A lost race means that another client started the run, which the next attempt finds.
         loop {
             if let Some(current) = key.run_id {

@@ -1,17 +1,14 @@
 //! People's sessions in the console, and the operator's one-time links.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use async_trait::async_trait;
-use novo_primitives::{
-    Ambient, ExposeSecret, KeyId, Name, OrganizationId, SecretString, StoreError,
-};
+use novo_primitives::{Ambient, ExposeSecret, Name, OrganizationId, SecretString, StoreError};
 use novo_signing::{Digest, new_token};
 
 use super::{keys, principal::Credential};
 use crate::{
-    Admin, AuditEntry, AuditKind, GatewayError, Identity, Key, NewKey, Organization, Principal,
-    Role,
+    Actor, Admin, AuditKind, GatewayError, Identity, Key, NewKey, Organization, Principal, Role,
 };
 
 const SESSION_LIFE: Duration = Duration::from_hours(12);
@@ -40,7 +37,7 @@ pub trait SignInStore: Send + Sync {
         life: Duration,
     ) -> Result<(), StoreError>;
 
-    /// None once it has expired, or its key has been disabled, if only for a while.
+    /// None once it has expired, or its holder has been disabled, if only for a while.
     async fn sign_in(&self, digest: Digest) -> Result<Option<SignInRecord>, StoreError>;
 
     async fn delete_sign_in(&self, digest: Digest) -> Result<(), StoreError>;
@@ -49,25 +46,22 @@ pub trait SignInStore: Send + Sync {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct SignInRecord {
     pub organization: OrganizationId,
-    pub key: KeyId,
+    /// A key or a person.
+    pub holder: Actor,
     pub is_operator: bool,
 }
 
-/// A person's session. It may do what its key may.
+/// A session. It may do what its key or its person may.
 #[derive(Debug, Clone)]
 pub struct SignedIn {
-    key: Arc<Key>,
+    principal: Principal,
     digest: Digest,
     is_operator: bool,
 }
 
 impl SignedIn {
-    pub fn key(&self) -> &Key {
-        &self.key
-    }
-
     pub fn principal(&self) -> Principal {
-        Principal(Credential::Key(self.key.clone()))
+        self.principal.clone()
     }
 
     pub fn operator(&self) -> Result<OperatorSession, GatewayError> {
@@ -134,8 +128,12 @@ impl Identity<'_> {
     pub async fn sign_in(self, key: &str) -> Result<SecretString, GatewayError> {
         let principal = self.gateway.authenticate(key).await?;
         let organization = principal.approver()?.organization;
-        let key = principal.key().ok_or(GatewayError::Forbidden("a key"))?.id;
-        self.start_session(SignInRecord { organization, key, is_operator: false }).await
+        self.start_session(SignInRecord {
+            organization,
+            holder: principal.actor(),
+            is_operator: false,
+        })
+        .await
     }
 
     /// Spends a link. The session acts as an admin key of its own, whose secret nobody learns, in
@@ -155,30 +153,50 @@ impl Identity<'_> {
         let new =
             NewKey { role: Role::Admin, agent_id: None, name: OPERATOR_KEY_NAME.parse().ok() };
         let key = keys::issue(self.store(), self.ambient(), organization, new).await?.key.id;
-        self.start_session(SignInRecord { organization, key, is_operator: true }).await
+        self.start_session(SignInRecord {
+            organization,
+            holder: Actor::Key(key),
+            is_operator: true,
+        })
+        .await
     }
 
     /// Asks the store each time, so a session ends on every node at once.
     pub async fn signed_in(self, token: &str) -> Result<SignedIn, GatewayError> {
         let digest = Digest::of(token);
         let record = self.store().sign_in(digest).await?.ok_or(SIGNED_OUT)?;
-        let key = self.store().key(record.organization, record.key).await?;
-        let key = key.filter(Key::is_usable).ok_or(SIGNED_OUT)?.into();
-        Ok(SignedIn { key, digest, is_operator: record.is_operator })
+        let credential = match record.holder {
+            Actor::Key(id) => {
+                let key = self.store().key(record.organization, id).await?;
+                key.filter(Key::is_usable).map(|key| Credential::Key(key.into()))
+            }
+            Actor::Person(id) => {
+                let person = self.store().person(record.organization, id).await?;
+                person.filter(|it| it.access.is_some()).map(|it| Credential::Person(it.into()))
+            }
+            Actor::Operator | Actor::Hook(_) => None,
+        };
+        let principal = Principal(credential.ok_or(SIGNED_OUT)?);
+        Ok(SignedIn { principal, digest, is_operator: record.is_operator })
     }
 
     pub async fn sign_out(self, session: &SignedIn) -> Result<(), GatewayError> {
-        if let Ok(operator) = session.operator() {
-            self.revoke_key(&operator.admin, session.key.id).await?;
+        if let Ok(operator) = session.operator()
+            && let Some(key) = session.principal.key()
+        {
+            self.revoke_key(&operator.admin, key.id).await?;
         }
         Ok(self.store().delete_sign_in(session.digest).await?)
     }
 
     pub async fn organization_of(self, session: &SignedIn) -> Result<Organization, GatewayError> {
-        self.store().organization(session.key.organization_id).await?.ok_or(SIGNED_OUT)
+        self.store().organization(session.principal.organization()).await?.ok_or(SIGNED_OUT)
     }
 
-    async fn start_session(self, record: SignInRecord) -> Result<SecretString, GatewayError> {
+    pub(super) async fn start_session(
+        self,
+        record: SignInRecord,
+    ) -> Result<SecretString, GatewayError> {
         let token = new_token("", self.ambient());
         self.store()
             .insert_sign_in(Digest::of(token.expose_secret()), record, SESSION_LIFE)
@@ -186,7 +204,7 @@ impl Identity<'_> {
         let name = if record.is_operator { "console.operator_sign_in" } else { "console.sign_in" };
         let entry =
             self.gateway.records().entry(record.organization, AuditKind::Configuration, name);
-        self.gateway.records().commit(AuditEntry { key_id: Some(record.key), ..entry }).await;
+        self.gateway.records().commit(entry.by(record.holder)).await;
         Ok(token)
     }
 }

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use novo_grants::RepositoryName;
 use novo_journal::CallId;
 use novo_primitives::{
-    ActionId, AgentId, Ambient, ApprovalId, AuditId, KeyId, Name, ObjectTag, OrganizationId, RunId,
-    StandingApprovalId, Timestamp,
+    ActionId, AgentId, Ambient, ApprovalId, AuditId, KeyId, Name, ObjectTag, OrganizationId,
+    PersonId, RunId, StandingApprovalId, Timestamp,
 };
 use novo_tools::{Effect, ErrorCode};
 use schemars::JsonSchema;
@@ -31,6 +31,8 @@ pub struct AuditEntry {
     pub exit_code: Option<i32>,
     /// The key that acted. A run token acts as the key that opened its run.
     pub key_id: Option<KeyId>,
+    /// The person who acted in the console, or whose token acted.
+    pub person_id: Option<PersonId>,
     pub agent_id: Option<AgentId>,
     /// The agent's version at the time. The entry of that change holds its `config`.
     pub config_version: Option<u32>,
@@ -110,6 +112,7 @@ impl AuditEntry {
             error_code: None,
             exit_code: None,
             key_id: None,
+            person_id: None,
             agent_id: None,
             config_version: None,
             config: None,
@@ -129,6 +132,10 @@ impl AuditEntry {
             request_id: None,
             created_at: id.created_at(),
         }
+    }
+
+    pub(crate) fn by(self, actor: Actor) -> Self {
+        Self { key_id: actor.key(), person_id: actor.person(), ..self }
     }
 
     pub(crate) fn of_resource(self, id: impl Display) -> Self {

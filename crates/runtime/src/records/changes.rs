@@ -102,6 +102,5 @@ fn entry_by(
     organization: OrganizationId,
     name: &str,
 ) -> AuditEntry {
-    let entry = AuditEntry::new(ambient, organization, AuditKind::Configuration, name);
-    AuditEntry { key_id: actor.key(), ..entry }
+    AuditEntry::new(ambient, organization, AuditKind::Configuration, name).by(actor)
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use novo_connections::ConnectionError;
-use novo_primitives::{AgentId, ConnectionId, KeyId, Name, OrganizationId, StoreError};
+use novo_primitives::{AgentId, ConnectionId, KeyId, Name, OrganizationId, PersonId, StoreError};
 
 use crate::{Admin, Records};
 
@@ -12,7 +12,7 @@ use crate::{Admin, Records};
 const MAX_PARALLEL_READS: usize = 8;
 
 impl Records<'_> {
-    /// The name of each agent, key, connection and adapter among `ids` that has one. An agent that
+    /// The name of each agent, key, person, connection and adapter among `ids` that has one. An agent or person that
     /// was deleted and a key that was revoked keep theirs.
     pub async fn names(
         self,
@@ -37,6 +37,8 @@ impl Records<'_> {
             gateway.store().agent_name(organization, agent).await
         } else if let Ok(key) = id.parse::<KeyId>() {
             Ok(gateway.store().key(organization, key).await?.and_then(|key| key.name))
+        } else if let Ok(person) = id.parse::<PersonId>() {
+            gateway.store().person_name(organization, person).await
         } else if let Ok(adapter) = id.parse() {
             gateway.adapters().name_of(organization, adapter).await
         } else if let Ok(connection) = id.parse::<ConnectionId>() {

@@ -73,6 +73,7 @@ impl Records<'_> {
             status: Some(request.status.to_string()),
             request_id: Some(request.request_id),
             key_id: caller.actor().key(),
+            person_id: caller.person(),
             agent_id: caller.agent(),
             ..self.entry(caller.organization(), AuditKind::Refusal, &request.route)
         };

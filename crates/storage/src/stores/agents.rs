@@ -167,6 +167,7 @@ impl AgentStore for Storage {
     ) -> Stored<bool> {
         self.write(move |db| {
             let (tenant, agent) = (organization.to_string(), id.to_string());
+            db.take_agent_from_people(organization, id)?;
             if let Some(name) = db.agent_name(organization, id)? {
                 let row = (
                     deleted_agents::organization_id.eq(&tenant),

@@ -1,7 +1,7 @@
 use async_trait::async_trait;
 use diesel::prelude::*;
 use novo_primitives::{KeyId, OrganizationId, Page, PageRequest, ThreadId, Timestamp};
-use novo_runtime::{Key, KeyPatch, KeyStore, Organization, RunStatus};
+use novo_runtime::{Actor, Key, KeyPatch, KeyStore, Organization, RunStatus};
 use novo_signing::Digest;
 
 use super::{Stored, approvals::Stopped};
@@ -47,6 +47,7 @@ pub(super) struct KeyRow {
     revoked_at: Option<i64>,
     created_at: i64,
     digest: String,
+    person_id: Option<String>,
 }
 
 impl TryFrom<KeyRow> for Key {
@@ -59,6 +60,7 @@ impl TryFrom<KeyRow> for Key {
             name: parse(row.name)?,
             role: row.role.parse()?,
             agent_id: parse(row.agent_id)?,
+            person_id: parse(row.person_id)?,
             thread_id: parse(row.thread_id)?,
             run_id: parse(row.run_id)?,
             enabled: row.enabled,
@@ -85,7 +87,18 @@ impl Db<'_> {
         organization: OrganizationId,
         id: KeyId,
     ) -> Result<bool, Fault> {
-        Ok(self.key(organization, id)?.is_some_and(|key| key.is_usable()))
+        self.key(organization, id)?.map_or(Ok(false), |key| self.is_in_force(&key))
+    }
+
+    pub(super) fn revoke_key(
+        &mut self,
+        organization: OrganizationId,
+        id: KeyId,
+        at: Timestamp,
+    ) -> Result<(), Fault> {
+        let live = key_row(organization, id).filter(keys::revoked_at.is_null());
+        sql!(self.execute(diesel::update(live).set(keys::revoked_at.eq(at.unix_micros()))))?;
+        self.withdraw_approvals(organization, Stopped::Key(id))
     }
 }
 
@@ -145,6 +158,7 @@ impl KeyStore for Storage {
             revoked_at: key.revoked_at.map(Timestamp::unix_micros),
             created_at: key.created_at.unix_micros(),
             digest: digest.to_string(),
+            person_id: text(key.person_id),
         };
         self.write(|db| {
             Ok(sql!(db.execute(diesel::insert_into(keys::table).values(row))).map(drop)?)
@@ -185,7 +199,7 @@ impl KeyStore for Storage {
             sql!(db.execute(diesel::update(key_row(organization, id)).set(changes)))
                 .optional_empty_changeset()?;
             if patch.enabled == Some(false) {
-                db.end_sign_ins(organization, id)?;
+                db.end_sign_ins(organization, Actor::Key(id))?;
             }
             db.key(organization, id)
         })
@@ -199,9 +213,7 @@ impl KeyStore for Storage {
         at: Timestamp,
     ) -> Stored<Option<Key>> {
         self.write(move |db| {
-            let live = key_row(organization, id).filter(keys::revoked_at.is_null());
-            sql!(db.execute(diesel::update(live).set(keys::revoked_at.eq(at.unix_micros()))))?;
-            db.withdraw_approvals(organization, Stopped::Key(id))?;
+            db.revoke_key(organization, id, at)?;
             db.key(organization, id)
         })
         .await

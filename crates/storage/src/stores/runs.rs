@@ -108,23 +108,6 @@ struct StoredRunRow {
     agent_version: Option<i64>,
 }
 
-impl TryFrom<StoredRunRow> for StoredRun {
-    type Error = Fault;
-
-    fn try_from(row: StoredRunRow) -> Result<Self, Fault> {
-        Ok(Self {
-            run: row.run.try_into()?,
-            is_key_usable: row
-                .key
-                .map(Key::try_from)
-                .transpose()?
-                .is_some_and(|key| key.is_usable()),
-            agent_version: row.agent_version.map(u32::try_from).transpose()?,
-            has_read_private: row.has_read_private,
-        })
-    }
-}
-
 pub(super) fn run_row(
     organization: OrganizationId,
     id: RunId,
@@ -160,7 +143,17 @@ impl Db<'_> {
                 keys::all_columns.nullable(),
                 agents::config_version.nullable(),
             ));
-        one(sql!(self.first::<StoredRunRow>(stored)))
+        let Some(row) = sql!(self.first::<StoredRunRow>(stored)).optional()? else {
+            return Ok(None);
+        };
+        let key = row.key.map(Key::try_from).transpose()?;
+        Ok(Some(StoredRun {
+            run: row.run.try_into()?,
+            is_key_usable: key.as_ref().map_or(Ok(false), |key| self.is_in_force(key))?,
+            key_person: key.and_then(|key| key.person_id),
+            agent_version: row.agent_version.map(u32::try_from).transpose()?,
+            has_read_private: row.has_read_private,
+        }))
     }
 
     pub(super) fn end_run(

@@ -2,8 +2,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use diesel::prelude::*;
-use novo_primitives::{KeyId, OrganizationId};
-use novo_runtime::{SignInRecord, SignInStore};
+use novo_primitives::OrganizationId;
+use novo_runtime::{Actor, SignInRecord, SignInStore};
 use novo_signing::Digest;
 
 use super::Stored;
@@ -23,7 +23,7 @@ diesel::table! {
     sign_ins (digest) {
         digest -> Text,
         organization_id -> Text,
-        key_id -> Text,
+        holder_id -> Text,
         is_operator -> Bool,
         expires_at -> BigInt,
     }
@@ -34,7 +34,7 @@ diesel::table! {
 struct SignInRow {
     digest: String,
     organization_id: String,
-    key_id: String,
+    holder_id: String,
     is_operator: bool,
     expires_at: i64,
 }
@@ -45,7 +45,7 @@ impl TryFrom<SignInRow> for SignInRecord {
     fn try_from(row: SignInRow) -> Result<Self, Fault> {
         Ok(Self {
             organization: row.organization_id.parse()?,
-            key: row.key_id.parse()?,
+            holder: serde_json::from_value(row.holder_id.into())?,
             is_operator: row.is_operator,
         })
     }
@@ -60,12 +60,12 @@ impl Db<'_> {
     pub(super) fn end_sign_ins(
         &mut self,
         organization: OrganizationId,
-        key: KeyId,
+        holder: Actor,
     ) -> Result<(), Fault> {
-        let of_key = sign_ins::table
+        let theirs = sign_ins::table
             .filter(sign_ins::organization_id.eq(organization.to_string()))
-            .filter(sign_ins::key_id.eq(key.to_string()));
-        Ok(sql!(self.execute(diesel::delete(of_key))).map(drop)?)
+            .filter(sign_ins::holder_id.eq(holder.to_string()));
+        Ok(sql!(self.execute(diesel::delete(theirs))).map(drop)?)
     }
 }
 
@@ -112,7 +112,7 @@ impl SignInStore for Storage {
             let row = SignInRow {
                 digest: digest.to_string(),
                 organization_id: record.organization.to_string(),
-                key_id: record.key.to_string(),
+                holder_id: record.holder.to_string(),
                 is_operator: record.is_operator,
                 expires_at: (now + life).unix_micros(),
             };

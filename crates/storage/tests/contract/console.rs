@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use novo_connections::AppStore;
 use novo_primitives::ExposeSecret;
-use novo_runtime::{SignInRecord, SignInStore};
+use novo_runtime::{Actor, SignInRecord, SignInStore};
 use novo_signing::Digest;
 
 use crate::fixture::Fixture;
@@ -23,7 +23,7 @@ on_both! {
 
     async fn links_and_sign_ins_expire(fixture: Fixture) {
         let (store, key) = (&fixture.store, fixture.ambient.new_id());
-        let record = SignInRecord { organization: fixture.acme, key, is_operator: true };
+        let record = SignInRecord { organization: fixture.acme, holder: Actor::Key(key), is_operator: true };
         let [live, expired] = ["live", "expired"].map(Digest::of);
         store.insert_sign_in(live, record, HOUR).await.unwrap();
         store.insert_sign_in(expired, record, Duration::ZERO).await.unwrap();

@@ -47,6 +47,7 @@ impl Fixture {
             name: None,
             role: Role::Agent,
             agent_id: Some(agent.id),
+            person_id: None,
             thread_id: None,
             run_id: None,
             enabled: true,

@@ -1,0 +1,130 @@
+//! An organization's people, as its admins keep them.
+
+pub(crate) mod groups;
+pub(crate) mod handles;
+pub(crate) mod record;
+pub(crate) mod store;
+
+use std::collections::BTreeSet;
+
+use novo_primitives::{AgentId, InvalidField, OrganizationId, Page, PageRequest, PersonId};
+
+use crate::{
+    Admin, Gateway, GatewayError, GroupMapping, Identity, NewPerson, PeopleChange, PeopleRefusal,
+    Person, PersonPatch,
+};
+
+const MAX_AGENTS: usize = 200;
+const NO_SUCH_PERSON: GatewayError = GatewayError::NotFound("person");
+
+impl Identity<'_> {
+    pub async fn create_person(
+        self,
+        admin: &Admin,
+        new: NewPerson,
+    ) -> Result<Person, GatewayError> {
+        let (field, handle) = match (&new.github_login, &new.email) {
+            (Some(login), None) => ("githubLogin", login.as_str()),
+            (None, Some(email)) => ("email", email.as_str()),
+            _ => return Err(InvalidField::new("githubLogin", "give either this or `email`").into()),
+        };
+        let by_handle = handle.parse().map_err(|fault: String| InvalidField::new(field, fault))?;
+        self.check_agents(admin.organization(), Some(&new.agent_ids)).await?;
+        let person = Person {
+            id: self.ambient().new_id(),
+            organization: admin.organization(),
+            name: new.name.unwrap_or(by_handle),
+            account: None,
+            github_login: new.github_login,
+            email: new.email,
+            role: Some(new.role),
+            agent_ids: new.agent_ids,
+            enabled: new.enabled.unwrap_or(true),
+            groups: BTreeSet::new(),
+            access: None,
+            last_signed_in_at: None,
+            created_at: self.ambient().now(),
+        };
+        let id = person.id;
+        self.change_people(admin, "person.create", PeopleChange::Add(person.into())).await?;
+        self.person(admin, id).await
+    }
+
+    pub async fn person(self, admin: &Admin, id: PersonId) -> Result<Person, GatewayError> {
+        self.store().person(admin.organization(), id).await?.ok_or(NO_SUCH_PERSON)
+    }
+
+    pub async fn people(
+        self,
+        admin: &Admin,
+        page: PageRequest<PersonId>,
+    ) -> Result<Page<Person>, GatewayError> {
+        Ok(self.store().people(admin.organization(), page).await?)
+    }
+
+    /// Whatever the person loses by it ends, and enabling them again brings none of it back.
+    pub async fn update_person(
+        self,
+        admin: &Admin,
+        id: PersonId,
+        patch: PersonPatch,
+    ) -> Result<Person, GatewayError> {
+        self.check_agents(admin.organization(), patch.agent_ids.as_ref()).await?;
+        self.change_people(admin, "person.update", PeopleChange::Update(id, patch)).await?;
+        self.person(admin, id).await
+    }
+
+    pub async fn delete_person(self, admin: &Admin, id: PersonId) -> Result<(), GatewayError> {
+        self.change_people(admin, "person.delete", PeopleChange::Delete(id)).await
+    }
+
+    async fn check_agents(
+        self,
+        organization: OrganizationId,
+        agents: Option<&BTreeSet<AgentId>>,
+    ) -> Result<(), GatewayError> {
+        if agents.is_some_and(|agents| agents.len() > MAX_AGENTS) {
+            return Err(InvalidField::new("agentIds", format!("name at most {MAX_AGENTS}")).into());
+        }
+        for &agent in agents.into_iter().flatten() {
+            let unknown = GatewayError::NoSuchReference { field: "agentIds", kind: "agent" };
+            self.store().agent_is_enabled(organization, agent).await?.ok_or(unknown)?;
+        }
+        Ok(())
+    }
+
+    async fn change_people(
+        self,
+        admin: &Admin,
+        name: &str,
+        change: PeopleChange,
+    ) -> Result<(), GatewayError> {
+        let (kind, id) = match &change {
+            PeopleChange::Add(person) => ("person", person.id.to_string()),
+            PeopleChange::Update(id, _)
+            | PeopleChange::SignIn { person: id, .. }
+            | PeopleChange::Delete(id) => ("person", id.to_string()),
+            PeopleChange::AddMapping(GroupMapping { id, .. })
+            | PeopleChange::UpdateMapping(id, _)
+            | PeopleChange::DeleteMapping(id) => ("group mapping", id.to_string()),
+        };
+        // Whoever holds a key or the operator's link keeps that way in.
+        let (organization, keeps_an_admin) =
+            (admin.organization(), admin.actor().person().is_some());
+        let work = |gateway: Gateway| async move {
+            let changed =
+                gateway.store().change_people(organization, change, keeps_an_admin).await?;
+            changed.map_err(|refusal| match refusal {
+                PeopleRefusal::NotFound => GatewayError::NotFound(kind),
+                PeopleRefusal::Taken => GatewayError::AlreadyListed(kind),
+                PeopleRefusal::LastAdmin => GatewayError::LastAdmin,
+                PeopleRefusal::TooManyMappings => {
+                    let most = GroupMapping::MAX_PER_ORGANIZATION;
+                    InvalidField::new("group", format!("{most} groups are mapped. Delete one"))
+                        .into()
+                }
+            })
+        };
+        self.gateway.change(admin, name, work, move |()| id).await
+    }
+}
