@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use novo_grants::{InstallationId, Login, Permissions, Repository, RepositoryId};
+use novo_grants::{
+    GithubUser, InstallationId, Login, Permissions, Repository, RepositoryId, RepositoryRole,
+};
 use novo_primitives::{SecretString, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -37,6 +39,15 @@ pub trait GithubApp: Send + Sync {
 
     /// Reads the repository, and checks that its name still leads to its id.
     async fn probe(&self, token: &Token, repository: &Repository) -> Result<(), AppError>;
+
+    /// The role of the user with this id, whatever their login is by now. In a public repository
+    /// it is at least that of a reader.
+    async fn role(
+        &self,
+        token: &Token,
+        repository: &Repository,
+        user: &GithubUser,
+    ) -> Result<Option<RepositoryRole>, AppError>;
 
     async fn exchange_code(
         &self,

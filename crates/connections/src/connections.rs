@@ -17,7 +17,8 @@ use tokio_util::task::TaskTracker;
 use crate::{
     Change, ConnectionError, ConnectionRecord, ConnectionRef, ConnectionStore, Deletion, GithubApp,
     GithubConnection, GrantSnapshot, Lookup, TokenError, Withdrawal, change::Observer,
-    created_app::CreatedApp, spending::UnseenLandings, sync::SyncQueue, token_cache::TokenCache,
+    created_app::CreatedApp, roles::KnownRoles, spending::UnseenLandings, sync::SyncQueue,
+    token_cache::TokenCache,
 };
 
 /// How many withdrawals a slow listener may fall behind by.
@@ -28,6 +29,7 @@ pub struct Connections {
     pub(crate) store: Arc<dyn ConnectionStore>,
     pub(crate) ambient: Ambient,
     pub(crate) tokens: TokenCache,
+    pub(crate) known_roles: KnownRoles,
     pub(crate) snapshots: Mutex<HashMap<ConnectionId, Arc<GrantSnapshot>>>,
     pub(crate) sync_queues: Mutex<HashMap<ConnectionId, Arc<SyncQueue>>>,
     pub(crate) withdrawals: broadcast::Sender<Withdrawal>,
@@ -52,6 +54,7 @@ impl Connections {
             store,
             ambient,
             tokens: TokenCache::new(token_reuse),
+            known_roles: KnownRoles::new(),
             snapshots: Mutex::default(),
             sync_queues: Mutex::default(),
             withdrawals: broadcast::Sender::new(WITHDRAWAL_BACKLOG),

@@ -1,4 +1,4 @@
-use novo_grants::RepositoryName;
+use novo_grants::{Login, RepositoryName, RepositoryRole};
 use novo_primitives::{AgentId, InvalidField, StoreError, Timestamp};
 use novo_replies::{ErrorCode, ToolError};
 
@@ -49,6 +49,16 @@ pub enum TokenError {
     NoApp,
     #[error(transparent)]
     Github(#[from] AppError),
+    #[error(
+        "the agent works for {login}, who has {} in {repository} on GitHub, and this needs the role {needed}. An admin of the repository can give them that",
+        .held.map_or("no role".to_owned(), |held| format!("the role {held}"))
+    )]
+    BeyondPerson {
+        login: Login,
+        repository: RepositoryName,
+        held: Option<RepositoryRole>,
+        needed: RepositoryRole,
+    },
     /// Agents read this, so it leaves out the database's own words.
     #[error("the gateway's database failed. Try again shortly")]
     Store(#[from] StoreError),
@@ -67,6 +77,7 @@ impl From<TokenError> for ToolError {
             TokenError::Github(AppError::RepositoryGone | AppError::NameTaken(_)) => {
                 coded(ErrorCode::RepositoryNotGranted)
             }
+            TokenError::BeyondPerson { .. } => coded(ErrorCode::RepositoryNotGranted),
             TokenError::Github(AppError::PermissionMissing) => coded(ErrorCode::ToolNotAvailable),
             TokenError::NoApp | TokenError::Github(_) => coded(ErrorCode::ConnectionNotReady),
             TokenError::Store(_) => coded(ErrorCode::StorageUnavailable),
@@ -89,6 +100,7 @@ impl From<TokenError> for ConnectionError {
         match error {
             TokenError::NoApp => Self::NoApp,
             TokenError::Github(error) => error.into(),
+            TokenError::BeyondPerson { .. } => Self::NotReady(error.to_string()),
             TokenError::Store(error) => error.into(),
         }
     }

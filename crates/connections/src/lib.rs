@@ -16,6 +16,7 @@ mod probe;
 mod proof;
 mod record;
 mod resource;
+mod roles;
 mod scrub;
 mod secrets;
 mod snapshot;

@@ -12,6 +12,8 @@ use crate::{ConnectionRecord, ConnectionRef, Connections};
 #[derive(Debug)]
 pub struct GrantSnapshot {
     pub revision: u32,
+    /// The GitHub id of whoever authorized the connection.
+    pub account_holder: Option<u64>,
     state: State,
 }
 
@@ -30,7 +32,7 @@ impl GrantSnapshot {
                 State::NotReady { reason, repositories: granted.cloned().collect() }
             }
         };
-        Self { revision: record.revision, state }
+        Self { revision: record.revision, account_holder: record.person_id(), state }
     }
 
     /// The grant, or why the connection is not ready and what an admin should do.

@@ -157,6 +157,13 @@ pub(crate) struct TokenKey {
     pub scope: Option<TokenScope>,
 }
 
+impl TokenKey {
+    pub(crate) fn inventory(permit: &Permit) -> Self {
+        let scope = Some(TokenScope::inventory(permit.installation()));
+        Self { connection: permit.connection(), scope }
+    }
+}
+
 impl From<&Permit> for ConnectionRef {
     fn from(permit: &Permit) -> Self {
         Self { organization: permit.organization(), id: permit.connection() }
@@ -166,6 +173,7 @@ impl From<&Permit> for ConnectionRef {
 impl Connections {
     /// A token that reaches what `permit` allows and no more.
     pub async fn token(self: &Arc<Self>, permit: &Permit) -> Result<Arc<Token>, TokenError> {
+        self.confirm_person(permit).await?;
         self.token_other_than(permit, None).await
     }
 
@@ -184,7 +192,27 @@ impl Connections {
         let scope = TokenScope::of(permit).ok_or_else(|| {
             AppError::Refused("this operation cannot run on a person's token".into())
         })?;
+        self.confirm_person(permit).await?;
         self.mint_for_operation(permit, &scope, Duration::ZERO).await
+    }
+
+    /// Reads the metadata of every repository of the permit's installation.
+    pub(crate) async fn inventory_token(
+        self: &Arc<Self>,
+        permit: &Permit,
+    ) -> Result<Arc<Token>, TokenError> {
+        let (scope, reuse) = (&TokenScope::inventory(permit.installation()), self.tokens.reuse());
+        let mint = || async move {
+            Ok::<_, TokenError>(Arc::new(self.mint(self.app()?, scope, reuse).await?.0))
+        };
+        let minted = if reuse.is_zero() {
+            mint().await
+        } else {
+            self.tokens
+                .get_or_make(TokenKey::inventory(permit), self.ambient.now(), None, mint)
+                .await
+        };
+        self.sync_if_outdated(permit, minted).await
     }
 
     async fn token_other_than(

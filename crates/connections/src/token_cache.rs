@@ -40,6 +40,10 @@ impl TokenCache {
         entry.get_or_init(make).await.clone()
     }
 
+    pub(crate) fn remove(&self, key: &TokenKey) {
+        self.entries.invalidate(key);
+    }
+
     pub(crate) fn forget(&self, is_affected: impl Fn(ConnectionId) -> bool) {
         for (key, _) in self.entries.iter().filter(|(key, _)| is_affected(key.connection)) {
             self.entries.invalidate(&*key);

@@ -8,6 +8,10 @@ use serde::Deserialize;
 
 use crate::{ConnectionError, Connections, Lookup};
 
+/// Those after which someone's role in some repository may be another.
+const ROLE_EVENTS: [&str; 6] =
+    ["member", "membership", "organization", "repository", "team", "team_add"];
+
 #[derive(Deserialize)]
 struct Payload {
     installation: Option<Identified>,
@@ -29,6 +33,9 @@ impl Connections {
     ) -> Result<(), ConnectionError> {
         if !self.app()?.verifies_webhook(body, signature_header) {
             return Err(ConnectionError::BadSignature);
+        }
+        if ROLE_EVENTS.contains(&event) {
+            self.known_roles.forget();
         }
         if let Some(lookup) = concerned(event, body)? {
             self.sync_soon(&self.store.find_connections(lookup).await?).await;

@@ -79,6 +79,7 @@ impl<T: Send + 'static> ToolFamily for OneRead<T> {
         _input: Map<String, Value>,
     ) -> Result<Call, ToolError> {
         let git = self.tools.client_git(GitUse::Fetch, &self.repository)?;
+        git.confirm_person().await?;
         let (source, repository) = (git.audience(), Some(git.repository.clone()));
         let (work, result, text) = ((self.work)(git), self.result.clone(), context.text());
         let reply = async move {

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use http::{HeaderValue, Method, StatusCode};
 use novo_connections::{Connections, Token, TokenError};
-use novo_grants::Permit;
+use novo_grants::{Grant, Permit};
 use novo_journal::Claim;
 use novo_primitives::AgentId;
 use novo_tool_catalog::github::{
@@ -203,7 +203,16 @@ impl GithubApi for Api {
 
     async fn pace_write(&self, permit: &Permit, agent: AgentId) -> Result<(), GithubError> {
         self.pace(permit, agent).await?.spend();
-        Ok(())
+        // Its token comes only after the claim, and a refusal then would cost the approval.
+        self.confirm_person(permit).await
+    }
+
+    async fn confirm_person(&self, permit: &Permit) -> Result<(), GithubError> {
+        self.connections.confirm_person(permit).await.map_err(without_token)
+    }
+
+    async fn within_reach(&self, grant: &Grant) -> Result<Grant, GithubError> {
+        self.connections.within_reach(grant).await.map_err(without_token)
     }
 
     fn has_turned_private(&self, permit: &Permit) -> bool {

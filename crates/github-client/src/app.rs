@@ -1,6 +1,7 @@
 //! The GitHub App: its installations, its tokens and the people who authorize it.
 
 mod requests;
+mod roles;
 
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use novo_connections::{
     Account, AppError, AppRegistration, GithubApp, Installation, Minted, Token, TokenScope,
     UserTokens,
 };
-use novo_grants::{InstallationId, Repository};
+use novo_grants::{GithubUser, InstallationId, Repository, RepositoryRole};
 use novo_primitives::{ExposeSecret, SecretString};
 use novo_signing::verify_github_webhook;
 use serde_json::json;
@@ -151,6 +152,15 @@ impl GithubApp for App {
         let reply = self.read(token, &format!("/repos/{}", repository.name)).await?;
         let found = parse::<wire::Repository>(&reply)?.id;
         if found == repository.id { Ok(()) } else { Err(AppError::NameTaken(found)) }
+    }
+
+    async fn role(
+        &self,
+        token: &Token,
+        repository: &Repository,
+        user: &GithubUser,
+    ) -> Result<Option<RepositoryRole>, AppError> {
+        self.find_role(token, repository, user).await
     }
 
     async fn exchange_code(

@@ -47,10 +47,13 @@ async fn answer(caller: Caller, body: Body) -> Result<Response, Failure> {
 
 /// `opening` is the branch, if `gh pr create` is checking that it has no pull request yet.
 async fn confine(
-    caller: Caller,
+    mut caller: Caller,
     query: Query,
     opening: Option<String>,
 ) -> Result<Allowed, ToolError> {
+    if query.has_several_roots() {
+        caller.github = caller.github.within_reach().await?;
+    }
     let mut nodes = Vec::new();
     for id in query.node_ids() {
         nodes.push((id.clone(), caller.locate(&id).await?));

@@ -52,7 +52,8 @@ impl Caller {
             let is_granted = grant.repository_by_id(node.repository).is_some();
             return is_granted.then_some(node).ok_or_else(|| Node::not_found(id));
         }
-        let granted: Vec<_> = grant.repositories().cloned().collect();
+        let reachable = self.github.within_reach().await?;
+        let granted: Vec<_> = reachable.grant().repositories().cloned().collect();
         for repositories in granted.chunks(Permit::MAX_REPOSITORIES) {
             let response = self.github.read(repositories, &Node::lookup(id)).await?;
             if let Some(node) = Node::found(&response, grant)? {

@@ -68,8 +68,14 @@ pub(crate) async fn read(
 ) -> Result<Response, Failure> {
     let get = Get::parse(path, query, accept)?;
     let input = Map::from_iter([("path".into(), path.into()), ("query".into(), query.into())]);
-    let (tool, reader) = (get.tool(), caller.clone());
-    caller.read(tool, input, async move { confine(reader, get, look) }).await
+    let (tool, mut reader, is_search) = (get.tool(), caller.clone(), path.starts_with("/search/"));
+    let confining = async move {
+        if is_search {
+            reader.github = reader.github.within_reach().await?;
+        }
+        confine(reader, get, look)
+    };
+    caller.read(tool, input, confining).await
 }
 
 fn confine(caller: Caller, get: Get, look: fn(String) -> Look) -> Result<Allowed, ToolError> {

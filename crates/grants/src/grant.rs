@@ -3,8 +3,8 @@ use std::{collections::BTreeSet, sync::Arc};
 use novo_primitives::{ConnectionId, OrganizationId};
 
 use crate::{
-    InstallationId, Login, Permission, Permissions, Permit, Repository, RepositoryId,
-    RepositoryName, RepositorySet, Scope,
+    GithubUser, InstallationId, Login, Permission, Permissions, Permit, Repository, RepositoryId,
+    RepositoryName, RepositoryRole, RepositorySet, Scope,
 };
 
 /// What a ready connection offers to agents.
@@ -36,6 +36,10 @@ pub enum Refusal {
     PermissionMissing(Permissions),
     #[error("account access is off, or its grant has lapsed. An admin can set `access.account`")]
     NoAccountAccess,
+    #[error(
+        "this acts as the person who authorized the connection, and the agent works for someone else"
+    )]
+    AnothersAccount,
     #[error("{0} is not among the connection's `access.owners`. Ask an admin to add it")]
     OwnerNotGranted(Login),
 }
@@ -45,6 +49,8 @@ pub enum Refusal {
 pub struct Grant {
     connection: Arc<ConnectionGrant>,
     narrowed_to: Option<BTreeSet<RepositoryId>>,
+    person: Option<GithubUser>,
+    may_use_account: bool,
 }
 
 impl Grant {
@@ -52,7 +58,23 @@ impl Grant {
         connection: Arc<ConnectionGrant>,
         narrowed_to: Option<BTreeSet<RepositoryId>>,
     ) -> Self {
-        Self { connection, narrowed_to }
+        Self { connection, narrowed_to, person: None, may_use_account: true }
+    }
+
+    /// The same grant for an agent that acts for `person`, so that each permit needs their role.
+    /// `account_holder` is the id of whoever authorized the connection.
+    pub fn acting_for(self, person: GithubUser, account_holder: Option<u64>) -> Self {
+        Self { may_use_account: account_holder == Some(person.id), person: Some(person), ..self }
+    }
+
+    pub fn person(&self) -> Option<&GithubUser> {
+        self.person.as_ref()
+    }
+
+    /// The part of it that lies within `repositories`.
+    pub fn within(&self, repositories: &BTreeSet<RepositoryId>) -> Self {
+        let kept = self.repositories().map(|each| each.id).filter(|id| repositories.contains(id));
+        Self { narrowed_to: Some(kept.collect()), ..self.clone() }
     }
 
     pub fn repositories(&self) -> Box<dyn Iterator<Item = &Repository> + Send + '_> {
@@ -97,7 +119,8 @@ impl Grant {
 
     /// The person whom account tools act as.
     pub fn account(&self) -> Result<&Login, Refusal> {
-        self.connection.account.as_ref().ok_or(Refusal::NoAccountAccess)
+        let account = self.connection.account.as_ref().ok_or(Refusal::NoAccountAccess)?;
+        self.may_use_account.then_some(account).ok_or(Refusal::AnothersAccount)
     }
 
     pub fn check_owner(&self, owner: &Login) -> Result<(), Refusal> {
@@ -142,7 +165,14 @@ impl Grant {
 
     fn permit_for(&self, scope: Scope) -> Permit {
         let ConnectionGrant { organization, connection, installation, .. } = *self.connection;
-        Permit { organization, connection, installation, scope }
+        let person = match &scope {
+            Scope::Repositories { permissions, .. } => {
+                self.person.clone().map(|user| (user, RepositoryRole::covering(*permissions)))
+            }
+            // The token is their own, so GitHub holds it to their rights.
+            Scope::Account => None,
+        };
+        Permit { organization, connection, installation, scope, person }
     }
 }
 

@@ -3,11 +3,13 @@
 mod grant;
 mod permissions;
 mod permit;
+mod person;
 mod repository;
 
 pub use grant::{ConnectionGrant, Grant, Refusal};
 pub use permissions::{Level, Permission, Permissions};
 pub use permit::{InstallationId, Permit, Scope};
+pub use person::{GithubUser, RepositoryRole};
 pub use repository::{
     Login, MalformedName, Repository, RepositoryId, RepositoryName, RepositorySet,
 };

@@ -3,7 +3,7 @@ use std::fmt;
 use novo_primitives::{ConnectionId, OrganizationId};
 use serde::{Deserialize, Serialize};
 
-use crate::{Permissions, Repository};
+use crate::{GithubUser, Permissions, Repository, RepositoryRole};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct InstallationId(pub u64);
@@ -21,6 +21,7 @@ pub struct Permit {
     pub(crate) connection: ConnectionId,
     pub(crate) installation: InstallationId,
     pub(crate) scope: Scope,
+    pub(crate) person: Option<(GithubUser, RepositoryRole)>,
 }
 
 /// The token that an operation runs on.
@@ -47,6 +48,18 @@ impl Permit {
 
     pub fn installation(&self) -> InstallationId {
         self.installation
+    }
+
+    /// The person whom it is for, and the role that they need in each of its repositories. No token
+    /// is handed out until GitHub has confirmed that.
+    pub fn person(&self) -> Option<(&GithubUser, RepositoryRole)> {
+        self.person.as_ref().map(|(user, role)| (user, *role))
+    }
+
+    /// For an operation that needs another role than its token's permissions suggest. A reader may
+    /// comment, though the token for that could also close the issue.
+    pub fn needing(self, role: RepositoryRole) -> Self {
+        Self { person: self.person.map(|(user, _)| (user, role)), ..self }
     }
 
     pub fn scope(&self) -> &Scope {

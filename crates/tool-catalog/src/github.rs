@@ -18,6 +18,7 @@ mod reader;
 #[cfg(test)]
 mod reference;
 mod request;
+mod roles;
 mod subject;
 mod targets;
 mod tools;

@@ -83,6 +83,11 @@ impl Query {
         first_tool(&self.roots).unwrap_or(PLAINEST_TOOL)
     }
 
+    /// Whether it can touch several repositories, as when `gh` asks for all of a clone's remotes.
+    pub fn has_several_roots(&self) -> bool {
+        fetched(&self.roots).count() > 1
+    }
+
     /// The ids that must be located before the query can be [confined](super::Confined).
     pub fn node_ids(&self) -> Vec<String> {
         let nodes = fetched(&self.roots).filter(|(_, root)| root.definition.name == "node");

@@ -136,6 +136,15 @@ impl GithubApp for FakeApp {
         Ok(())
     }
 
+    async fn role(
+        &self,
+        _: &Token,
+        _: &Repository,
+        _: &novo_grants::GithubUser,
+    ) -> Result<Option<novo_grants::RepositoryRole>, AppError> {
+        Ok(None)
+    }
+
     async fn exchange_code(
         &self,
         _: &str,

@@ -98,13 +98,21 @@ impl App {
     }
 
     pub(super) async fn read(&self, token: &Token, target: &str) -> Result<Reply, AppError> {
+        self.read_or_refusal(token, target).await?.map_err(|(_, error)| error)
+    }
+
+    pub(super) async fn read_or_refusal(
+        &self,
+        token: &Token,
+        target: &str,
+    ) -> Result<Result<Reply, (StatusCode, AppError)>, AppError> {
         let Shared { rate_limits, ambient, .. } = &*self.shared;
         let payer = token.installation().map(Payer::Installation);
         if let Some(payer) = payer {
             self.check_budget(payer, Budget::Core)?;
         }
         let outcome = self.with_token(token, &self.get(target)).await?;
-        outcome.map_err(|(status, refusal)| match (payer, refusal) {
+        let explain = |status, refusal| match (payer, refusal) {
             (Some(_), Refusal::BadCredential) => {
                 AppError::Unavailable("it refused a token that it had just issued".into())
             }
@@ -113,7 +121,8 @@ impl App {
                 refused(status, refusal)
             }
             (_, refusal) => refused(status, refusal),
-        })
+        };
+        Ok(outcome.map_err(|(status, refusal)| (status, explain(status, refusal))))
     }
 
     pub(super) async fn with_token(

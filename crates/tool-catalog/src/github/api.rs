@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use novo_grants::{Permit, Refusal};
+use novo_grants::{Grant, Permit, Refusal};
 use novo_journal::Claim;
 use novo_primitives::{AgentId, Timestamp};
 use novo_tools::{ErrorCode, ToolError, visible};
@@ -29,6 +29,12 @@ pub trait GithubApi: Send + Sync {
 
     /// Waits for the same pace on behalf of a write that goes another way, such as a push.
     async fn pace_write(&self, permit: &Permit, agent: AgentId) -> Result<(), GithubError>;
+
+    /// Fails unless the permit's person, if it has one, has the role that it needs.
+    async fn confirm_person(&self, permit: &Permit) -> Result<(), GithubError>;
+
+    /// The part of a grant that its person can read.
+    async fn within_reach(&self, grant: &Grant) -> Result<Grant, GithubError>;
 
     /// Whether GitHub has lately shown one of the permit's public repositories to be private.
     /// It sends nothing.
@@ -136,7 +142,9 @@ pub fn refused(refusal: Refusal) -> ToolError {
         Refusal::RepositoryNotGranted(_) | Refusal::NoRepository | Refusal::OwnerNotGranted(_) => {
             ErrorCode::RepositoryNotGranted
         }
-        Refusal::PermissionMissing(_) | Refusal::NoAccountAccess => ErrorCode::ToolNotAvailable,
+        Refusal::PermissionMissing(_) | Refusal::NoAccountAccess | Refusal::AnothersAccount => {
+            ErrorCode::ToolNotAvailable
+        }
     };
     ToolError::new(code, refusal)
 }

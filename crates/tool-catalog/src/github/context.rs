@@ -3,7 +3,7 @@
 use std::{fmt::Display, sync::Arc};
 
 use novo_git_boundary::GitPolicy;
-use novo_grants::{Grant, Permissions, Permit, Repository, RepositoryName, Scope};
+use novo_grants::{Grant, Permissions, Permit, Repository, RepositoryName, RepositoryRole, Scope};
 use novo_tools::{Audience, BoxFuture, CallContext, Reply, Text, ToolError};
 use novo_workspaces::ManagedConfig;
 use serde::Deserialize;
@@ -11,12 +11,13 @@ use serde_json::{Map, Value};
 
 use super::{
     GithubCapability, GithubError, GithubServices, ReadRequest, Response, api::refused,
-    catalog::Entry, request::Route, targets::Target,
+    catalog::Entry, request::Route, roles::least_role, targets::Target,
 };
 
 /// For one call. An installation's calls share 100 concurrent requests, past which GitHub refuses all.
 pub(super) const MAX_PARALLEL_READS: usize = 8;
 
+#[derive(Clone)]
 pub(super) struct Access {
     pub(super) services: GithubServices,
     pub(super) capability: GithubCapability,
@@ -41,6 +42,8 @@ pub(super) struct Github<T = Repository> {
     pub(super) call: CallContext,
     /// For the tool's own permissions, at the read level.
     reading: Permit,
+    /// What its write needs of the person whom the agent acts for.
+    role: RepositoryRole,
 }
 
 impl<T: Target> Github<T> {
@@ -56,7 +59,7 @@ impl<T: Target> Github<T> {
         let target = T::resolve(&access.grant, input)?;
         let reading =
             target.permit(&access.grant, entry.permissions.read_only()).map_err(refused)?;
-        Ok(Self { target, access, entry, call, reading })
+        Ok(Self { target, access, entry, call, reading, role: least_role(entry, input) })
     }
 
     pub(super) fn text(&self) -> Text {
@@ -72,7 +75,8 @@ impl<T: Target> Github<T> {
     }
 
     pub(super) fn permit(&self, permissions: Permissions) -> Result<Permit, ToolError> {
-        self.target.permit(&self.access.grant, permissions).map_err(refused)
+        let permit = self.target.permit(&self.access.grant, permissions).map_err(refused)?;
+        Ok(permit.needing(self.role))
     }
 
     pub(super) async fn read(&self, request: &ReadRequest) -> Result<Response, GithubError> {
@@ -135,6 +139,7 @@ impl Github {
             entry: self.entry,
             call: self.call.clone(),
             reading: self.permit(permissions.read_only())?,
+            role: self.role,
         })
     }
 

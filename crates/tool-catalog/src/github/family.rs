@@ -17,6 +17,8 @@ use super::{
     GithubApi, GithubCapability, GithubReader,
     catalog::{self, Entry},
     context::{Access, Invocation},
+    roles::least_role,
+    targets::REPOSITORY,
     tools::instructions,
 };
 
@@ -138,9 +140,18 @@ impl ToolFamily for GithubTools {
         mut input: Map<String, Value>,
     ) -> Result<Call, ToolError> {
         let entry = entry(name)?;
-        let access = self.offer(entry)?.clone();
+        let mut access = self.offer(entry)?.clone();
         entry.schema.normalize(&mut input)?;
-        (entry.bind)(Invocation { access, entry, call: context.clone() }, input)
+        if access.grant.person().is_none() {
+            return (entry.bind)(Invocation { access, entry, call: context.clone() }, input);
+        }
+        if !input.contains_key(REPOSITORY) {
+            access = access.within_reach().await?;
+        }
+        let role = least_role(entry, &input);
+        let invocation = Invocation { access: access.clone(), entry, call: context.clone() };
+        let call = (entry.bind)(invocation, input)?;
+        access.confirm_call(call, role).await
     }
 
     /// Even under `never`, the guard on data flow can hold a write.

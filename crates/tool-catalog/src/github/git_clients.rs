@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use novo_git_boundary::{BranchName, ClientPush, GitBoundary};
-use novo_grants::{Permission::Contents, Permissions, Permit, Repository, RepositoryName};
+use novo_grants::{
+    Permission::Contents, Permissions, Permit, Repository, RepositoryName, RepositoryRole,
+};
 use novo_primitives::ThreadId;
 use novo_tools::{Audience, Call, CallContext, ToolError, ToolFamily, ToolSpec, Upstream};
 use serde_json::{Map, Value};
@@ -69,6 +71,11 @@ impl ClientGit {
         self.access.services.git.boundary()
     }
 
+    /// Fails unless the person whom the agent acts for, if there is one, may read the repository.
+    pub async fn confirm_person(&self) -> Result<(), ToolError> {
+        self.access.confirm_role(&self.repository, RepositoryRole::Read).await
+    }
+
     /// Who can see the repository, as far as this node has learned.
     pub fn audience(&self) -> Audience {
         if GithubReader(self.access.clone()).has_turned_private(Some(&self.repository)) {
@@ -114,8 +121,9 @@ impl ToolFamily for ClientPushTools {
     ) -> Result<Call, ToolError> {
         let entry = entry(PushBranch::NAME)?;
         let access = self.tools.allow(entry)?.clone();
-        let invocation = Invocation { access, entry, call: context.clone() };
-        push::bind_client(invocation, &input, self.push.clone())
+        let invocation = Invocation { access: access.clone(), entry, call: context.clone() };
+        let call = push::bind_client(invocation, &input, self.push.clone())?;
+        access.confirm_call(call, RepositoryRole::Write).await
     }
 
     fn upstream(&self) -> Upstream {

@@ -23,6 +23,12 @@ impl GithubReader {
         &self.0.grant
     }
 
+    /// The same reader, without the repositories that the agent's person cannot read. A request
+    /// that spans the whole grant needs it, or one such repository would have it refused.
+    pub async fn within_reach(&self) -> Result<Self, ToolError> {
+        self.0.within_reach().await.map(Self)
+    }
+
     /// Fails, with the reason, if the agent does not have the tool.
     pub fn check_tool(&self, name: &str) -> Result<(), ToolError> {
         self.0.check_offered(entry(name)?)

@@ -135,6 +135,12 @@ impl Repository {
         self.state().collaborators.insert(user, role);
     }
 
+    /// Takes a user's role away.
+    pub fn remove_collaborator(&self, login: &str) {
+        let user = self.world.lock().user(login);
+        self.state().collaborators.remove(&user);
+    }
+
     /// Defines a label. `color` is six hex digits.
     pub fn add_label(&self, name: &str, color: &str, description: &str) {
         let mut world = self.world.lock();

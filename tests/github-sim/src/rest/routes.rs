@@ -28,6 +28,7 @@ pub(super) const GLOBAL: &[(&str, Handler)] = &[
     ("GET /user", users::current),
     ("GET /user/installations", users::list_installations),
     ("GET /user/installations/*/repositories", users::list_repositories),
+    ("GET /user/*", users::get_by_id),
     ("GET /users/*", users::get),
     ("POST /user/repos", repositories::create),
     ("POST /orgs/*/repos", repositories::create),
@@ -48,6 +49,7 @@ pub(super) const GLOBAL: &[(&str, Handler)] = &[
 /// whether a number is an issue's or a pull request's, the handler narrows it.
 pub(super) const IN_REPOSITORY: &[(&str, Handler)] = &[
     ("GET needs metadata:read", repositories::get),
+    ("GET /collaborators/*/permission needs metadata:read", users::permission),
     ("GET /contents/** needs contents:read", contents::get),
     ("GET /readme needs contents:read", contents::readme),
     ("GET /labels needs issues:read;pull_requests:read", labels::list),

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::{
+    Role,
     http::{Call, Outcome, Page, Reply},
     world::{Caller, Installation, World},
 };
@@ -23,6 +24,29 @@ pub(super) fn get(world: &mut World, call: &Call) -> Outcome {
     Ok(Reply::ok(
         &world.profile_json(world.find_account(&call.params[0]).ok_or_else(Reply::not_found)?),
     ))
+}
+
+pub(super) fn get_by_id(world: &mut World, call: &Call) -> Outcome {
+    let id = world.accounts.get(&call.id(0)?).ok_or_else(Reply::not_found)?.id;
+    Ok(Reply::ok(&world.profile_json(id)))
+}
+
+/// `permission` knows only the three oldest roles.
+pub(super) fn permission(world: &mut World, call: &Call) -> Outcome {
+    if !world.grants(&call.caller, call.repo, "metadata:read") {
+        return Err(Reply::not_accessible());
+    }
+    let user = world.find_account(&call.params[0]).ok_or_else(Reply::not_found)?;
+    let (permission, name) = match world.role(user, call.repo) {
+        None => ("none", ""),
+        Some(Role::Pull) => ("read", "read"),
+        Some(Role::Triage) => ("read", "triage"),
+        Some(Role::Push) => ("write", "write"),
+        Some(Role::Maintain) => ("write", "maintain"),
+        Some(Role::Admin) => ("admin", "admin"),
+    };
+    let user = world.user_json(user);
+    Ok(Reply::ok(&json!({"permission": permission, "role_name": name, "user": user})))
 }
 
 fn reachable(world: &World, user: u64, installation: u64) -> impl Iterator<Item = u64> {

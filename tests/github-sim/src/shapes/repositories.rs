@@ -76,9 +76,9 @@ impl World {
         let has = |least| role >= Some(least);
         let permissions = json!({
             "admin": has(Role::Admin),
-            "maintain": has(Role::Admin),
+            "maintain": has(Role::Maintain),
             "push": has(Role::Push),
-            "triage": has(Role::Push),
+            "triage": has(Role::Triage),
             "pull": has(Role::Pull),
         });
         merge(self.repository_json(id), json!({"permissions": permissions}))

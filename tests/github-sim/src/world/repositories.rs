@@ -17,7 +17,9 @@ pub enum Visibility {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     Pull,
+    Triage,
     Push,
+    Maintain,
     Admin,
 }
 

@@ -69,7 +69,9 @@ impl Resolver<'_> {
             "viewerCanAdminister" => (role == Some(Role::Admin)).into(),
             "viewerPermission" => json!(role.map(|role| match role {
                 Role::Pull => "READ",
+                Role::Triage => "TRIAGE",
                 Role::Push => "WRITE",
+                Role::Maintain => "MAINTAIN",
                 Role::Admin => "ADMIN",
             })),
             "parent" => self.related_repository(repo.parent),
