@@ -10,7 +10,7 @@ const MAX_METADATA_ENTRIES: usize = 64;
 const MAX_METADATA_ENTRY_BYTES: usize = 4096;
 
 /// One line of text that is not blank.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Name(String);
 
