@@ -63,8 +63,11 @@ impl GitError {
         if let Self::BadPack(quoted)
         | Self::Rejected(quoted)
         | Self::FileTooLarge { path: quoted, .. }
-        | Self::Violation(Violation::PathProtected(quoted) | Violation::LfsPointer(quoted)) =
-            &mut self
+        | Self::Violation(
+            Violation::PathProtected(quoted)
+            | Violation::LfsPointer(quoted)
+            | Violation::RawLfsFile(quoted),
+        ) = &mut self
         {
             redactor.hide_in(quoted, Cut::END);
         }

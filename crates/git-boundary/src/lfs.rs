@@ -15,6 +15,18 @@ pub struct LfsObject {
     pub size: u64,
 }
 
+impl LfsObject {
+    /// GitHub's limit for one request, and the size of its client's batches.
+    pub const MAX_BATCH: usize = 100;
+    /// Git LFS takes no larger file for a pointer.
+    pub const MAX_POINTER_BYTES: u64 = 1023;
+
+    pub fn is_pointer(content: &[u8]) -> bool {
+        content.len() as u64 <= Self::MAX_POINTER_BYTES
+            && content.starts_with(b"version https://git-lfs.github.com/spec/")
+    }
+}
+
 /// The SHA-256 of a file, in lower-case hex.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]

@@ -271,5 +271,8 @@ fn check_content(context: &GitContext<'_>, outgoing: &Outgoing) -> Result<Permis
         return Err(Violation::OctopusMerge(octopus.sha.clone()));
     }
     let permissions = context.policy.check_paths(outgoing.files.iter().map(|file| &*file.path))?;
+    if let Some(path) = &outgoing.raw_lfs_file {
+        return Err(Violation::RawLfsFile(path.clone()));
+    }
     outgoing.lfs_pointer.clone().map_or(Ok(permissions), |path| Err(Violation::LfsPointer(path)))
 }

@@ -139,6 +139,8 @@ pub struct Outgoing {
     pub files: Vec<ChangedFile>,
     /// The path of a new Git LFS pointer, if there is one.
     pub lfs_pointer: Option<String>,
+    /// The path of a new file that belongs in Git LFS and is no pointer, if there is one.
+    pub raw_lfs_file: Option<String>,
 }
 
 impl Outgoing {

@@ -56,6 +56,11 @@ impl OfferedRefs {
         rest
     }
 
+    /// A tag stands for itself.
+    pub fn all(&self) -> Refs {
+        self.only(|_, _| true)
+    }
+
     /// The default branch and the refs that `keep` accepts. A tag stands for itself.
     pub(crate) fn only(&self, keep: impl Fn(&str, &OfferedRef) -> bool) -> Refs {
         let default = self.default_branch.full_ref();
@@ -111,7 +116,7 @@ impl GitBoundary {
             if offered.cover(&request) {
                 return self.fetch_of_tips(permit, request, &offered).await;
             }
-            let mirror = self.remote.client_mirror(permit, &offered.only(|_, _| true)).await?;
+            let mirror = self.remote.client_mirror(permit, &offered.all()).await?;
             unproven = mirror.unreachable(offered.beyond_tips(request.wants())).await?;
             if unproven.is_empty() {
                 return Ok(CheckedFetch { mirror, request });

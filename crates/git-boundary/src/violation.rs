@@ -93,6 +93,12 @@ pub enum Violation {
         quote::names([.0])
     )]
     LfsPointer(String),
+    #[error(
+        "`.gitattributes` keeps {} in Git LFS, to which the gateway cannot upload, and its raw \
+         bytes would break other clones. Leave the file out, or ask a person to push it",
+        quote::names([.0])
+    )]
+    RawLfsFile(String),
     #[error("{0} merges more than two parents, which cannot be checked. Merge one at a time")]
     OctopusMerge(CommitSha),
     #[error(
@@ -149,6 +155,7 @@ impl From<Violation> for ToolError {
             Violation::UnrequestedRewrite(_) => Self::invalid_input("force", &violation),
             Violation::NothingBeyondBase { .. }
             | Violation::LfsPointer(_)
+            | Violation::RawLfsFile(_)
             | Violation::OctopusMerge(_) => coded(ErrorCode::ToolFailed),
             Violation::NoChecks => coded(ErrorCode::ChecksNotPassing),
             Violation::ChecksNotPassing { failing, pending } => {

@@ -20,8 +20,6 @@ use tokio_util::io::ReaderStream;
 use crate::{bodies::CHUNK_BYTES, caller::Caller, failure::Failure};
 
 const MEDIA_TYPE: &str = "application/vnd.git-lfs+json";
-/// GitHub's own limit, and the size of the client's batches.
-const MAX_OBJECTS: usize = 100;
 /// Well within the life of GitHub's links.
 const LINK_LIFE: Duration = Duration::from_mins(5);
 const MAX_LINKS: u64 = 10_000;
@@ -64,8 +62,8 @@ async fn answer_batch(caller: &Caller, body: Body) -> Result<Value, Failure> {
                        the commits, or ask a person to push them";
         return Err(Failure::new(StatusCode::FORBIDDEN, message));
     }
-    if objects.len() > MAX_OBJECTS {
-        let message = format!("ask for at most {MAX_OBJECTS} files at once");
+    if objects.len() > LfsObject::MAX_BATCH {
+        let message = format!("ask for at most {} files at once", LfsObject::MAX_BATCH);
         return Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, message));
     }
     let granted = grant(caller, objects.clone()).await?;

@@ -49,8 +49,8 @@ pub(crate) async fn check(
     let range = revisions([tip], published);
     let inspect = async {
         let history = history::read(&received, &range).await?;
-        let lfs_pointer = contents::check(&received, tip, &history.new_files).await?;
-        Ok(Outgoing { commits: history.commits, files: history.files, lfs_pointer })
+        let found = contents::check(&received, tip, &history).await?;
+        Ok(Outgoing { commits: history.commits, files: history.files, ..found })
     };
     let whole = async {
         intake::index(&received, pack).await?;

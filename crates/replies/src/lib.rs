@@ -7,5 +7,5 @@ mod text;
 
 pub use error::{ErrorCode, ToolError};
 pub use redactor::{Cut, Redactor};
-pub use reply::Reply;
+pub use reply::{FollowUp, Reply};
 pub use text::{Fence, Text, json_bytes, split_into_parts, visible};

@@ -1,5 +1,5 @@
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::{Map, Value, value::RawValue};
 
 /// The result of a tool that succeeded.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -16,6 +16,19 @@ pub struct Reply {
     /// Of a command. Its call completes whatever this is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
+    /// They are not stored, so a replay makes none of them again.
+    #[serde(skip)]
+    pub follow_ups: Vec<FollowUp>,
+}
+
+/// A call that finishes a tool's job. The gateway makes it as the agent's own, and adds its text to
+/// the reply.
+#[derive(Debug, Clone)]
+pub struct FollowUp {
+    /// What the reply puts before the call's text.
+    pub purpose: String,
+    pub name: String,
+    pub input: Map<String, Value>,
 }
 
 impl Reply {

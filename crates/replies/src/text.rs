@@ -75,7 +75,14 @@ impl Text {
 
     pub fn reply(self, output: &impl Serialize) -> Reply {
         let output = serde_json::value::to_raw_value(output).expect("outputs are plain JSON data");
-        Reply { output, text: self.into_string(), url: None, head: None, exit_code: None }
+        Reply {
+            output,
+            text: self.into_string(),
+            url: None,
+            head: None,
+            exit_code: None,
+            follow_ups: Vec::new(),
+        }
     }
 }
 

@@ -7,6 +7,7 @@ pub(crate) mod approvals;
 pub(crate) mod client;
 mod consent;
 mod decide;
+mod follow_ups;
 mod hook;
 pub(crate) mod limits;
 mod locks;
@@ -230,7 +231,7 @@ impl Calling {
         trace: record::Trace,
         ending: Result<Answer, Stop>,
     ) -> Result<Answered, GatewayError> {
-        let answer = match ending {
+        let mut answer = match ending {
             Ok(answer) => answer,
             Err(Stop::Failed(error)) => Answer::failed(error),
             Err(Stop::Refused(error)) => {
@@ -240,7 +241,12 @@ impl Calling {
         };
         let failing = answer.fails_run.then(|| (self.gateway.clone(), self.access.clone()));
         let received = answer.receipts();
-        let call = self.record(trace, answer).await;
+        let follow_ups = std::mem::take(&mut answer.follow_ups);
+        let caller = (!follow_ups.is_empty()).then(|| (self.gateway.clone(), self.access.clone()));
+        let mut call = self.record(trace, answer).await;
+        if let Some((gateway, access)) = caller {
+            call = gateway.follow_up(access, call, follow_ups).await;
+        }
         if let Some((gateway, access)) = failing {
             gateway.identity().end_run(&access, RunStatus::Failed).await?;
         }

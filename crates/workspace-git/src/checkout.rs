@@ -1,16 +1,16 @@
 //! Bringing commits from GitHub into a workspace.
 
-use std::fmt::Write as _;
-
 use novo_git_boundary::{
-    BranchName, CommitSha, GitError, GitPolicy, MalformedBranch, Mirror, Refs,
+    BRANCHES_AND_TAGS, BranchName, CommitSha, GitError, GitPolicy, MalformedBranch, Mirror, Refs,
 };
 use novo_replies::Cut;
 use novo_workspaces::Removal;
 use serde::Serialize;
 
 use crate::{
-    CheckoutError, Delivery, ThreadCheckout, WorkspaceGit,
+    CheckoutError, Delivery, LeftPointers, Submodule, ThreadCheckout, WorkspaceGit, lfs,
+    refs::{LocalRefs, RefChanges, local_ref},
+    submodules,
     tree::{self, Step, WorkTree},
     window::Window,
 };
@@ -52,7 +52,16 @@ pub struct CheckedOut {
     /// Commits of the source that HEAD lacks, because taking them needs a merge or a rebase.
     pub behind: u64,
     pub has_submodules: bool,
+    /// Whether any Git LFS file lacks its content.
     pub has_lfs_pointers: bool,
+    #[serde(skip)]
+    pub left_pointers: Option<LeftPointers>,
+    /// The caller checks out those that it may.
+    #[serde(skip)]
+    pub outstanding_submodules: Vec<Submodule>,
+    /// Whether the checkout still has the mark `.git/novo-set-up`, which a new one gets.
+    #[serde(skip)]
+    pub awaits_set_up: bool,
     /// Why the thread's earlier workspace is gone, if the agent has not been told yet.
     #[serde(skip)]
     pub removal: Option<Removal>,
@@ -135,17 +144,8 @@ impl Placement {
     }
 }
 
-/// The name in a checkout of one of GitHub's refs.
-fn local_ref(name: &str) -> String {
-    match name.strip_prefix("refs/heads/") {
-        Some(branch) => format!("refs/remotes/origin/{branch}"),
-        None if name.starts_with("refs/tags/") => name.to_owned(),
-        None => name.trim_end_matches("/head").replacen("refs/", "refs/remotes/", 1),
-    }
-}
-
 impl WorkspaceGit {
-    /// Fetches `source` and the base branches, and moves to `branch` as far as no work is lost.
+    /// Fetches `source` and every branch and tag, and moves to `branch` as far as no work is lost.
     pub async fn checkout(
         &self,
         checkout: &ThreadCheckout<'_>,
@@ -155,8 +155,7 @@ impl WorkspaceGit {
         self.update(checkout, source, branch, Mode::Move).await
     }
 
-    /// Fetches what [`checkout`](Self::checkout) would, and the branch that the checkout is on.
-    /// HEAD and the files stay as they are.
+    /// Fetches what [`checkout`](Self::checkout) would. HEAD and the files stay as they are.
     pub async fn fetch(
         &self,
         checkout: &ThreadCheckout<'_>,
@@ -174,25 +173,26 @@ impl WorkspaceGit {
         mode: Mode,
     ) -> Result<CheckedOut, CheckoutError> {
         let mut steps = self.lock(checkout).await?;
-        let mut names = source.candidates();
-        names.extend(branch.map(BranchName::full_ref));
-        if mode == Mode::Stay {
-            let current =
-                WorkTree::open(&steps, checkout).await?.run(Step::BRANCH, &[], None).await?;
-            names.extend(current.trim_end().parse().ok().as_ref().map(BranchName::full_ref));
-        }
         let prepare = async {
             let tree = WorkTree::open(&steps, checkout).await?;
-            let output = tree.run(Step::PREPARE, &[], None).await?;
-            Ok::<_, CheckoutError>((tree, (output != "new\n").then(|| tree::commits(&output))))
+            let listed = tree.run_long(Step::PREPARE, None).await?;
+            Ok::<_, CheckoutError>((tree, listed))
         };
-        let listing = async { Ok(self.boundary.refs(&checkout.context, names).await?) };
-        let ((tree, held), mut refs) = tokio::try_join!(prepare, listing)?;
+        let (remote, permit) = (self.boundary.remote(), &checkout.context.permit);
+        let listing = async {
+            let candidates = source.candidates();
+            let pull = candidates.iter().filter(|name| name.starts_with("refs/pull/"));
+            let prefixes =
+                [BRANCHES_AND_TAGS, &pull.map(String::as_str).collect::<Vec<_>>()].concat();
+            Ok(self.boundary.offered_refs(permit, &prefixes).await?.all())
+        };
+        let ((tree, listed), mut refs) = tokio::try_join!(prepare, listing)?;
         let placement = Placement::choose(checkout.context.policy, &mut refs, source, branch)?;
-        let url = self.boundary.remote().url(checkout.context.repository);
+        let url = remote.url(checkout.context.repository);
 
-        let is_held = |tip| held.as_ref().is_some_and(|held| held.contains(tip));
-        if !refs.tips.values().all(is_held) {
+        let (is_new, local) = (listed == "new\n", LocalRefs::parse(&listed));
+        let changes = local.changes(&refs, placement.source.as_deref());
+        if let Some(wanted) = local.wanted(&refs, &changes) {
             let resident = match self.delivery {
                 Delivery::Packs => None,
                 Delivery::Window => Some(steps.workspace().sandbox(checkout.workspace).await?),
@@ -200,16 +200,23 @@ impl WorkspaceGit {
             if let Some(sandbox) = resident
                 && let Some(policy) = sandbox.network_policy()
             {
-                let token = self.boundary.remote().fetch_token(&checkout.context.permit).await?;
-                let window = Window { steps, policy, token };
-                steps = window.fetch(tree.seen_from(sandbox), url.clone(), &refs).await?;
+                let window = Window { steps, policy, token: remote.fetch_token(permit).await? };
+                steps = window.fetch(tree.seen_from(sandbox), url.clone(), &wanted).await?;
             } else {
-                let mirror = self.boundary.remote().mirror(&checkout.context.permit, &refs).await?;
-                deliver(&*mirror, &tree, held.as_deref()).await?;
+                let held = (!is_new).then(|| local.held(&wanted));
+                deliver(&*remote.mirror(permit, &wanted).await?, &tree, held.as_deref()).await?;
             }
         }
-        let checked_out = place(&tree, &url, &refs, placement, mode).await?;
-        Ok(CheckedOut { removal: steps.workspace().take_removal().await, ..checked_out })
+        let mut done = place(&tree, &url, &refs.default_branch, &changes, placement, mode).await?;
+        if done.has_lfs_pointers && mode == Mode::Move {
+            done.left_pointers = lfs::fill(&tree, remote, permit).await?;
+        }
+        done.has_lfs_pointers = done.left_pointers.is_some();
+        if done.has_submodules && mode == Mode::Move {
+            done.outstanding_submodules = submodules::outstanding(&tree, &url).await?;
+        }
+        done.awaits_set_up &= mode == Mode::Move && done.sha.is_some();
+        Ok(CheckedOut { removal: steps.workspace().take_removal().await, ..done })
     }
 }
 
@@ -232,20 +239,20 @@ async fn deliver(
 async fn place(
     tree: &WorkTree,
     url: &str,
-    Refs { default_branch, tips }: &Refs,
+    default_branch: &BranchName,
+    changes: &RefChanges,
     Placement { branch, source }: Placement,
     mode: Mode,
 ) -> Result<CheckedOut, CheckoutError> {
-    let mut updates = String::new();
-    for (name, tip) in tips {
-        let _ = writeln!(updates, "update {} {tip}", local_ref(name));
-    }
+    let updates = changes.lines();
     let source = source.as_deref().map(local_ref);
     let branch = branch.as_ref().map_or("", BranchName::as_str);
-    let arguments = [url, mode.into(), branch, source.as_deref().unwrap_or("")];
+    let mut arguments =
+        vec![url, mode.into(), branch, source.as_deref().unwrap_or(""), default_branch.as_str()];
+    arguments.extend(changes.removed.iter().map(String::as_str));
     let output = tree.run(Step::PLACE, &arguments, Some(&mut updates.as_bytes())).await?;
     let fields: Vec<_> = output.split_terminator('\0').collect();
-    let [path, branch, previous, head, ahead, behind, submodules, lfs] = fields[..] else {
+    let [path, branch, previous, head, ahead, behind, submodules, lfs, set_up] = fields[..] else {
         return Err(tree::unreadable_output());
     };
     let count = |text: &str| text.parse().map_err(|_| tree::unreadable_output());
@@ -262,6 +269,9 @@ async fn place(
         behind: count(behind)?,
         has_submodules: submodules == "true",
         has_lfs_pointers: lfs == "true",
+        left_pointers: None,
+        outstanding_submodules: Vec::new(),
+        awaits_set_up: set_up == "true",
         removal: None,
     })
 }

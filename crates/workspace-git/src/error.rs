@@ -38,6 +38,11 @@ pub enum CheckoutError {
          pushed under it. Say which commit to publish with `git branch NAME COMMIT`, then push again"
     )]
     OtherWork,
+    #[error(
+        "no checkout has a submodule in that folder. Name it from the shell's starting folder, as \
+         in `app/vendor/lib`"
+    )]
+    NoSubmodule,
     #[error("git failed in the workspace: {}. Repair the checkout or remove it", quote::message(.0))]
     Step(String),
 }
@@ -54,6 +59,7 @@ impl From<CheckoutError> for ToolError {
             CheckoutError::Git(cause) => cause.into(),
             CheckoutError::Workspace(cause) => cause.into(),
             CheckoutError::Secrets(cause) => cause,
+            CheckoutError::NoSubmodule => Self::invalid_input("submodule", error),
             CheckoutError::NoCheckout
             | CheckoutError::NoCommit
             | CheckoutError::FolderTaken

@@ -27,6 +27,8 @@ pub enum Delivery {
 pub struct ThreadCheckout<'a> {
     pub context: GitContext<'a>,
     pub workspace: &'a ManagedConfig,
+    /// The folder of the submodule that it fills, in place of a folder of its own.
+    pub submodule: Option<&'a str>,
 }
 
 impl WorkspaceGit {

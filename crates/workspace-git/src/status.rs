@@ -46,7 +46,10 @@ impl WorkspaceGit {
     pub async fn status(&self, checkout: &ThreadCheckout<'_>) -> Result<Status, CheckoutError> {
         let steps = self.lock(checkout).await?;
         let tree = WorkTree::open(&steps, checkout).await?;
-        let output = tree.run(Step::STATUS, &[], None).await?;
+        let bases = checkout.context.policy.base_branches();
+        let bases: Vec<_> = bases.iter().map(tree::tracking_ref).collect();
+        let bases: Vec<_> = bases.iter().map(String::as_str).collect();
+        let output = tree.run(Step::STATUS, &bases, None).await?;
         let redactor = tree.redactor.clone();
         drop((tree, steps));
         let (mut status, fetched) = parse(&output).ok_or_else(tree::unreadable_output)?;

@@ -12,9 +12,11 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use crate::{CheckoutError, ThreadCheckout};
 
 pub(crate) const MAX_OUTPUT_BYTES: usize = 1 << 20;
+/// Room for a list of some hundred thousand refs or files.
+const MAX_LIST_BYTES: usize = 32 << 20;
 const MAX_ERROR_BYTES: usize = 8 << 10;
 /// More would only make a pack a little smaller.
-const MAX_HELD_COMMITS: usize = 1000;
+pub(crate) const MAX_HELD_COMMITS: usize = 1000;
 /// For a step whose time grows with the repository.
 const BULK: Duration = Duration::from_mins(15);
 const QUICK: Duration = Duration::from_secs(30);
@@ -46,7 +48,10 @@ steps! {
     FETCH = "tree/fetch.sh", BULK;
     PLACE = "tree/switching.sh" "tree/place.sh", BULK;
     STATUS = "tree/switching.sh" "tree/status.sh", QUICK;
-    BRANCH = "tree/branch.sh", QUICK;
+    SUBMODULES = "tree/submodules.sh", BULK;
+    LFS_LIST = "tree/lfs-store.sh" "tree/lfs-list.sh", BULK;
+    LFS_RECEIVE = "tree/lfs-store.sh" "tree/lfs-receive.sh", BULK;
+    LFS_PLACE = "tree/lfs-store.sh" "tree/lfs-place.sh", BULK;
     TIP = "tree/tip.sh", QUICK;
     EXPORT = "tree/export.sh", BULK;
     TRACK = "tree/track.sh", MOMENT;
@@ -56,6 +61,8 @@ steps! {
 pub(crate) struct WorkTree {
     sandbox: Arc<dyn Sandbox>,
     repository: Repository,
+    /// Empty unless the checkout is a submodule of another.
+    submodule: String,
     /// A command may have left a projected secret in any name or content of the tree.
     pub(crate) redactor: Arc<Redactor>,
 }
@@ -71,6 +78,7 @@ impl WorkTree {
         Ok(Self {
             sandbox: steps.isolated().await?,
             repository: checkout.context.repository.clone(),
+            submodule: checkout.submodule.unwrap_or_default().to_owned(),
             redactor,
         })
     }
@@ -100,6 +108,20 @@ impl WorkTree {
         Ok(String::from_utf8_lossy(stdout.head()).into_owned())
     }
 
+    /// Runs a step that prints a list which grows with the repository.
+    pub(crate) async fn run_long(
+        &self,
+        step: Step,
+        stdin: Option<&mut (dyn AsyncRead + Send + Unpin)>,
+    ) -> Result<String, CheckoutError> {
+        let mut stdout = Capture::new(MAX_LIST_BYTES, 0);
+        self.stream(step, &[], stdin, &mut stdout).await?;
+        if stdout.head().len() == MAX_LIST_BYTES {
+            return Err(CheckoutError::Step("it has too many refs or LFS files to list".into()));
+        }
+        Ok(String::from_utf8_lossy(stdout.head()).into_owned())
+    }
+
     pub(crate) async fn stream(
         &self,
         step: Step,
@@ -108,7 +130,8 @@ impl WorkTree {
         stdout: &mut (dyn AsyncWrite + Send + Unpin),
     ) -> Result<(), CheckoutError> {
         let id = self.repository.id.to_string();
-        let shell = ["-c", step.script, "novo-git", &id, self.repository.name.name()];
+        let shell =
+            ["-c", step.script, "novo-git", &id, self.repository.name.name(), &self.submodule];
         let command = Command::new("sh", shell.iter().chain(arguments).copied(), step.timeout);
         let mut stderr = Capture::new(MAX_ERROR_BYTES, 0);
         let stdin = stdin.map(|stdin| stdin as _);
@@ -122,6 +145,7 @@ impl WorkTree {
                 Exit::Code(93) => CheckoutError::DetachedWork,
                 Exit::Code(94) => CheckoutError::LocalWork(stderr.into_text(&self.redactor, false)),
                 Exit::Code(95) => CheckoutError::OtherWork,
+                Exit::Code(96) => CheckoutError::NoSubmodule,
                 Exit::Code(_) => CheckoutError::Step(stderr.into_text(&self.redactor, false)),
                 Exit::TimedOut => {
                     CheckoutError::Step(format!("no end after {} s", step.timeout.as_secs()))

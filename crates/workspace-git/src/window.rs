@@ -32,21 +32,20 @@ impl Window {
         url: String,
         refs: &Refs,
     ) -> Result<ManagedSteps, CheckoutError> {
-        let commits = refs.tips.values().map(ToString::to_string);
-        let arguments = std::iter::once(url).chain(commits).collect();
-        let ended = tokio::spawn(self.run(tree, arguments)).await;
+        let wanted = refs.tips.values().flat_map(|id| [id.as_str(), "\n"]).collect();
+        let ended = tokio::spawn(self.run(tree, url, wanted)).await;
         ended.map_err(|_| SandboxError::Lost("the fetch was interrupted".into()))?
     }
 
     async fn run(
         mut self,
         tree: WorkTree,
-        arguments: Vec<String>,
+        url: String,
+        wanted: String,
     ) -> Result<ManagedSteps, CheckoutError> {
         let before = bounded(self.policy.read_back()).await?;
         self.steps.record_window_open().await?;
-        let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
-        let fetched = self.while_open(&before, &tree, &arguments).await;
+        let fetched = self.while_open(&before, &tree, &url, wanted.as_bytes()).await;
 
         let Self { mut steps, token, .. } = self;
         let revoke = async {
@@ -69,7 +68,8 @@ impl Window {
         &self,
         before: &PolicySnapshot,
         tree: &WorkTree,
-        arguments: &[&str],
+        url: &str,
+        mut wanted: &[u8],
     ) -> Result<Result<(), CheckoutError>, Unproven> {
         let rule =
             HeaderRule { urls: self.token.urls(), authorization: self.token.authorization() };
@@ -78,9 +78,11 @@ impl Window {
             let _ = bounded(self.policy.restore(before)).await;
             return Err(Unproven("applying a credential to its network policy failed"));
         }
-        let fetched =
-            timeout(Step::FETCH.timeout + CALL_TIMEOUT, tree.run(Step::FETCH, arguments, None))
-                .await;
+        let fetched = timeout(
+            Step::FETCH.timeout + CALL_TIMEOUT,
+            tree.run(Step::FETCH, &[url], Some(&mut wanted)),
+        )
+        .await;
         let restored = bounded(self.policy.restore(before)).await;
         restored.map_err(|_| Unproven("restoring its network policy failed"))?;
         match bounded(self.policy.read_back()).await {

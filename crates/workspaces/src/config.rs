@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::{Egress, HostPattern};
 
 const MAX_ALLOWED_HOSTS: usize = 256;
+const MAX_SETUP_COMMAND_BYTES: usize = 16_000;
 const MAX_SECRET_CONTEXTS: usize = 32;
 
 /// Where an agent's files and commands live.
@@ -51,11 +52,20 @@ pub struct ManagedConfig {
     pub network: Option<Network>,
     /// The secret contexts whose variables each command receives.
     pub secret_context_ids: Vec<SecretContextId>,
+    /// Runs once in each new checkout, as a call of `shell`, to install what its tests need.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub setup_command: Option<String>,
 }
 
 impl Default for ManagedConfig {
     fn default() -> Self {
-        Self { filesystem: true, shell: true, network: None, secret_context_ids: Vec::new() }
+        Self {
+            filesystem: true,
+            shell: true,
+            network: None,
+            secret_context_ids: Vec::new(),
+            setup_command: None,
+        }
     }
 }
 
@@ -77,7 +87,7 @@ pub enum Network {
     Public(bool),
     Listed {
         /// Hosts such as `example.com`, `*.example.com` or `example.com:8443`. Without a port,
-        /// 80 and 443 are open.
+        /// 80 and 443 are open. A name such as `@npm` stands for a package manager's hosts.
         allow: Vec<String>,
     },
 }
@@ -89,6 +99,15 @@ impl WorkspaceConfig {
         if managed.secret_context_ids.len() > MAX_SECRET_CONTEXTS {
             let message = format!("use at most {MAX_SECRET_CONTEXTS} secret contexts");
             return Err(InvalidField::new("secretContextIds", message));
+        }
+        if let Some(command) = &managed.setup_command
+            && (command.trim().is_empty()
+                || command.len() > MAX_SETUP_COMMAND_BYTES
+                || command.contains('\0'))
+        {
+            let message =
+                format!("give a command of 1 to {MAX_SETUP_COMMAND_BYTES} bytes, or leave it out");
+            return Err(InvalidField::new("setupCommand", message));
         }
         let Some(Network::Listed { allow }) = &managed.network else { return Ok(()) };
         if allow.len() > MAX_ALLOWED_HOSTS {

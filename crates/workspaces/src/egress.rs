@@ -2,6 +2,8 @@
 
 use std::str::FromStr;
 
+use crate::host_lists;
+
 const WEB_PORTS: [u16; 2] = [80, 443];
 const MAX_HOST_BYTES: usize = 253;
 
@@ -29,23 +31,52 @@ impl Egress {
                 "Add it to NOVO_WORKSPACE_NETWORK, or set the agent's `workspace.network`"
             }
         };
-        Err(format!("This workspace may not reach {host}:{port}. {remedy}."))
+        let list = host_lists::list_with(host).filter(|_| *self != Self::Off);
+        let list =
+            list.map(|name| format!(" It is in the ready list `@{name}`.")).unwrap_or_default();
+        Err(format!("This workspace may not reach {host}:{port}. {remedy}.{list}"))
     }
 }
 
-/// `example.com`, or `*.example.com` for the names below it, with an optional port.
+/// `example.com`, or `*.example.com` for the names below it, with an optional port. Or a ready
+/// list, such as `@npm`.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct HostPattern {
+pub struct HostPattern(Vec<Host>);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Host {
     name: String,
     is_wildcard: bool,
     port: Option<u16>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("expected a host such as `example.com`, `*.example.com` or `example.com:8443`")]
+#[error(
+    "expected a host such as `example.com`, `*.example.com` or `example.com:8443`, or one of {}",
+    host_lists::names()
+)]
 pub struct MalformedHost;
 
 impl HostPattern {
+    fn matches(&self, host: &str, port: u16) -> bool {
+        self.0.iter().any(|each| each.matches(host, port))
+    }
+}
+
+impl FromStr for HostPattern {
+    type Err = MalformedHost;
+
+    fn from_str(text: &str) -> Result<Self, MalformedHost> {
+        let one = [text.trim()];
+        let hosts = match one[0].strip_prefix('@') {
+            Some(list) => host_lists::hosts_of(list).ok_or(MalformedHost)?,
+            None => &one[..],
+        };
+        hosts.iter().map(|host| host.parse()).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+impl Host {
     fn matches(&self, host: &str, port: u16) -> bool {
         let host = host.strip_suffix('.').unwrap_or(host).to_ascii_lowercase();
         let is_named = host.strip_suffix(&self.name).is_some_and(|front| {
@@ -55,11 +86,10 @@ impl HostPattern {
     }
 }
 
-impl FromStr for HostPattern {
+impl FromStr for Host {
     type Err = MalformedHost;
 
     fn from_str(text: &str) -> Result<Self, MalformedHost> {
-        let text = text.trim();
         let (host, port) = match text.split_once(':') {
             Some((host, port)) => (host, Some(port.parse().map_err(|_| MalformedHost)?)),
             None => (text, None),
@@ -82,7 +112,7 @@ mod tests {
 
     #[test]
     fn a_list_allows_only_its_hosts_and_ports() {
-        let hosts = ["Example.com", "*.cdn.test", "db.test:5432"];
+        let hosts = ["Example.com", "*.cdn.test", "db.test:5432", "@pypi"];
         let egress = Egress::AgentList(hosts.map(|host| host.parse().unwrap()).into());
         for (host, port, is_allowed) in [
             ("EXAMPLE.com.", 443, true),
@@ -96,14 +126,28 @@ mod tests {
             ("mycdn.test", 443, false),
             ("db.test", 5432, true),
             ("db.test", 443, false),
+            ("files.pythonhosted.org", 443, true),
+            ("upload.pypi.org", 443, false),
         ] {
             assert_eq!(egress.check(host, port).is_ok(), is_allowed, "{host}:{port}");
         }
     }
 
     #[test]
+    fn each_ready_list_is_well_formed_and_named_in_a_refusal() {
+        for (name, hosts) in host_lists::HOST_LISTS {
+            let list = format!("@{name}");
+            assert_eq!(Egress::AgentList(vec![list.parse().unwrap()]).check(hosts[0], 443), Ok(()));
+            assert!(
+                Egress::AgentList(Vec::new()).check(hosts[0], 443).unwrap_err().contains(&list)
+            );
+        }
+    }
+
+    #[test]
     fn what_is_not_a_host_is_refused() {
-        for text in ["", "*", "*.", "a..b", "a/b", "a b", "a:b", "a:70000", "a.*.b", "u@a"] {
+        for text in ["", "*", "*.", "a..b", "a/b", "a b", "a:b", "a:70000", "a.*.b", "u@a", "@nmp"]
+        {
             assert_eq!(text.parse::<HostPattern>(), Err(MalformedHost), "{text}");
         }
     }

@@ -5,6 +5,7 @@ mod config;
 mod egress;
 mod error;
 mod files;
+mod host_lists;
 mod local;
 mod memory;
 mod network_policy;

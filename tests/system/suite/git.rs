@@ -2,16 +2,20 @@
 
 mod branches;
 mod checkout;
+mod clones;
 mod content;
 mod credentials;
 mod embedded;
 mod hostile_trees;
 mod interrupted;
+mod lfs;
 mod mirrors;
 mod ownership;
 mod previews;
 mod push;
 mod secrets;
+mod set_up;
+mod submodules;
 mod upstream;
 
 use std::path::{Path, PathBuf};

@@ -126,7 +126,14 @@ fn content_text(part: &Value) -> Cow<'_, str> {
 
 fn reply_of(text: String, output: &impl Serialize) -> Reply {
     let output = to_raw_value(output).expect("outputs are plain JSON data");
-    Reply { output: bounded_output(output), text, url: None, head: None, exit_code: None }
+    Reply {
+        output: bounded_output(output),
+        text,
+        url: None,
+        head: None,
+        exit_code: None,
+        follow_ups: Vec::new(),
+    }
 }
 
 pub(super) fn bounded_output(output: Box<RawValue>) -> Box<RawValue> {

@@ -239,11 +239,15 @@ function workspaceFields(f, offered) {
         f.lines('workspace.network.allow', 'Hosts', {
           empty: [],
           placeholder: 'registry.example.com',
-          hint: "In place of the operator's list",
+          hint: "In place of the operator's list. `@npm`, `@pypi`, `@cargo` and others stand for a package manager's hosts",
         }),
       ),
       f.when('ui.network', 'public', f.fixed('workspace.network', true)),
       f.when('ui.network', 'none', f.fixed('workspace.network', false)),
+      f.area('workspace.setupCommand', 'Set-up command', {
+        placeholder: 'npm ci',
+        hint: 'Runs once in each new checkout',
+      }),
       f.checklist('workspace.secretContextIds', 'Secret contexts', offered('secret_context')),
     ),
     f.when(

@@ -7,6 +7,7 @@ use novo_git_boundary::{ChangeKind, ChangedFile, Commit, GitError};
 use crate::{host::Failure, objects::Objects};
 
 const NO_FILE: &str = "000000";
+const LINK: &str = "120000";
 const SUBMODULE: &str = "160000";
 
 pub(super) struct History {
@@ -14,6 +15,8 @@ pub(super) struct History {
     pub(super) files: Vec<ChangedFile>,
     /// Each file's content that the commits bring in, by object id, with one of its paths.
     pub(super) new_files: BTreeMap<String, String>,
+    /// The paths that they write symbolic links to.
+    pub(super) links: HashSet<String>,
 }
 
 pub(super) async fn read(objects: &Objects, range: &str) -> Result<History, Failure> {
@@ -29,7 +32,9 @@ pub(super) async fn read(objects: &Objects, range: &str) -> Result<History, Fail
     let resolved = parse(&remerged).ok_or_else(unreadable)?.1;
     let paths: HashSet<_> = changes.iter().map(|change| change.path).collect();
     changes.extend(resolved.into_iter().filter(|change| !paths.contains(change.path)));
-    Ok(History { commits, files: net_changes(&changes), new_files: new_files(&changes) })
+    let links = changes.iter().filter(|change| change.after.mode == LINK);
+    let links = links.map(|change| change.path.to_owned()).collect();
+    Ok(History { commits, files: net_changes(&changes), new_files: new_files(&changes), links })
 }
 
 /// The commits alone, without what they change.

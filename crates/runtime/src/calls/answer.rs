@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use novo_journal::{Action, CallId, Intent, Outcome, Verdict};
 use novo_primitives::{ActionId, ApprovalId, ObjectTag, StandingApprovalId};
-use novo_tools::{ErrorCode, RETRY_OF, Reply, Text, ToolError, Upstream, visible};
+use novo_tools::{ErrorCode, FollowUp, RETRY_OF, Reply, Text, ToolError, Upstream, visible};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -60,6 +60,7 @@ pub(super) struct Answer {
     pub(super) replayed: bool,
     pub(super) url: Option<String>,
     pub(super) exit_code: Option<i32>,
+    pub(super) follow_ups: Vec<FollowUp>,
     /// What to put on record if the caller is still there for this answer.
     pub(super) receipt: Option<Received>,
     /// Whether the run ends as failed once this answer is recorded.
@@ -80,6 +81,7 @@ impl Answer {
             replayed: false,
             url: None,
             exit_code: None,
+            follow_ups: Vec::new(),
             receipt: None,
             fails_run: false,
         }
@@ -98,6 +100,7 @@ impl Answer {
             output: Some(reply.output),
             url: reply.url,
             exit_code: reply.exit_code,
+            follow_ups: reply.follow_ups,
             ..Self::new(CallStatus::Completed, reply.text)
         }
     }

@@ -52,6 +52,7 @@ pub struct RunAccess {
     /// See [`ModelClient`](crate::ModelClient).
     pub(super) is_model_client: bool,
     pub(super) hears_progress: bool,
+    pub(super) follow_ups_made: super::follow_ups::FollowUpCount,
 }
 
 impl RunAccess {
@@ -102,7 +103,14 @@ impl Gateway {
             }
             _ => return Err(NO_SUCH_RUN),
         };
-        Ok(RunAccess { state, key, room: None, is_model_client: false, hears_progress: false })
+        Ok(RunAccess {
+            state,
+            key,
+            room: None,
+            is_model_client: false,
+            hears_progress: false,
+            follow_ups_made: None,
+        })
     }
 
     pub(crate) async fn run_state(

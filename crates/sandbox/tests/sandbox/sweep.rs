@@ -28,6 +28,15 @@ async fn only_a_workspace_unused_for_the_whole_retention_is_swept() {
 }
 
 #[tokio::test]
+async fn a_tag_that_came_from_github_is_no_unpushed_work() {
+    let host = Host::new();
+    let fetched = "git switch -q --detach; git commit -qm release --allow-empty; git tag -am v1 v1
+                   git show-ref --tags >.git/novo-tags";
+    host.sh(&format!("set -e; {PUSHED}; {fetched}")).await;
+    assert!(!survives(&host, RETENTION * 2).await);
+}
+
+#[tokio::test]
 async fn unpushed_work_of_any_kind_is_kept() {
     let mut host = Host::new();
     for work in [

@@ -167,5 +167,6 @@ pub(crate) fn completed(head: &str) -> Outcome {
         url: None,
         head: Some(head.into()),
         exit_code: None,
+        follow_ups: Vec::new(),
     })
 }

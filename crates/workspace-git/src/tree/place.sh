@@ -1,12 +1,11 @@
-# Updates the refs that standard input lists. Then, unless `mode` is `stay`, it moves to `branch` at
-# `source` as far as that loses nothing. No branch detaches HEAD, and no source means an empty
-# repository.
-url=$1 mode=$2 branch=$3 source=$4
+# Removes the refs in the last arguments, and sets those that standard input lists. Then, unless
+# `mode` is `stay`, it moves to `branch` at `source` as far as that loses nothing. No branch detaches
+# HEAD, and no source means an empty repository.
+url=$1 mode=$2 branch=$3 source=$4 default=refs/remotes/origin/$5
+shift 5
 updates=$(cat)
 enter_checkout_or_staging
 recover
-
-has() { git rev-parse --quiet --verify "$1" >/dev/null; }
 
 previous=''
 $is_new || previous=$(git branch --show-current)
@@ -17,9 +16,25 @@ fi
 will_lock config
 git config --replace-all remote.origin.url "$url"
 git config --replace-all remote.origin.fetch '+refs/heads/*:refs/remotes/origin/*'
+for ref; do
+    will_lock "$ref" packed-refs
+    git update-ref -d "$ref"
+done
 if [ -n "$updates" ]; then
-    printf '%s\n' "$updates" | while read -r _ ref _; do will_lock "$ref"; done
-    printf '%s\n' "$updates" | git update-ref --stdin
+    # These are the tags that a later checkout may move, and that are no unpushed work.
+    printf '%s\n' "$updates" | while read -r id ref; do
+        case $ref in refs/tags/*) echo "$id $ref" ;; esac
+    done >>"$git_dir/novo-tags"
+    if $is_new; then
+        printf '%s\n' "$updates" >"$git_dir/packed-refs"
+    else
+        printf '%s\n' "$updates" | while read -r id ref; do
+            will_lock "$ref"
+            echo "update $ref $id"
+        done | git update-ref --stdin
+    fi
+    will_lock refs/remotes/origin/HEAD
+    ! has "$default" || git symbolic-ref refs/remotes/origin/HEAD "$default"
 fi
 
 if [ "$mode" = stay ]; then
@@ -35,7 +50,7 @@ else
 fi
 
 head=$(git rev-parse --quiet --verify HEAD) || :
-distance='0 0' submodules=false lfs=false
+distance='0 0' submodules=false lfs=false set_up=false
 if [ -n "$source" ] && ! $is_new; then
     if [ -n "$head" ]; then
         distance=$(git rev-list --left-right --count "HEAD...$source")
@@ -48,6 +63,13 @@ fi
 if $is_new; then
     rm -f "$locks"
     cd ..
-    mv "./$staging" "./$folder"
+    mv -T "./$staging" "./$folder"
+    git_dir=$PWD/$folder/.git
+    # Git also works with a submodule that keeps its own `.git` folder, so this may fail.
+    [ -z "$submodule" ] || for action in init absorbgitdirs; do
+        git -C "./${submodule%/*}" --literal-pathspecs submodule --quiet $action -- \
+            "${submodule##*/}" >&2 || :
+    done
 fi
-printf '%s\0' "$folder" "$branch" "$previous" "$head" $distance $submodules $lfs
+[ -n "$submodule" ] || [ ! -f "$git_dir/novo-set-up" ] || set_up=true
+printf '%s\0' "$folder" "$branch" "$previous" "$head" $distance $submodules $lfs $set_up

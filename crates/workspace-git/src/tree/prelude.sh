@@ -1,10 +1,12 @@
-# Runs before each step. The first two arguments are the repository's id and name.
+# Runs before each step. The first arguments are the repository's id and name, and the folder of the
+# submodule that the step is for, or nothing.
 set -eu
-repository_id=$1 repository_name=$2
-shift 2
+repository_id=$1 repository_name=$2 submodule=$3
+shift 3
 
 # The gateway knows these exit codes.
 no_checkout=90 no_commit=91 folder_taken=92 detached_work=93 local_work=94 other_work=95
+no_submodule=96
 
 # A new checkout is built here and moved into place whole. No repository can have this name.
 staging=.checkout~
@@ -21,6 +23,11 @@ export GIT_CONFIG_KEY_3=checkout.workers GIT_CONFIG_VALUE_3=0
 
 # Sets `folder`. The id finds a checkout after its repository or its folder was renamed.
 find_checkout() {
+    if [ -n "$submodule" ]; then
+        folder=$submodule
+        [ -e "./$folder/.git" ]
+        return
+    fi
     for folder in "$repository_name" * .*; do
         if [ "$folder" != "$staging" ] && [ -f "./$folder/$id_file" ] &&
             read -r id <"./$folder/$id_file" && [ "$id" = "$repository_id" ]; then
@@ -68,3 +75,5 @@ list_locks_in() {
 }
 
 will_lock() { printf '%s\n' "$@" >>"$locks"; }
+
+has() { git rev-parse --quiet --verify "$1" >/dev/null; }

@@ -21,4 +21,6 @@ fi
 git rev-parse --quiet --verify "$from" || exit $no_commit
 git rev-parse --quiet --verify HEAD || echo
 printf '%s\n' "$from" "$before"
-exec git rev-parse --remotes
+# Only the first are read, so the default branch comes first and the rest by age.
+git rev-parse --quiet --verify refs/remotes/origin/HEAD || :
+exec git for-each-ref --sort=-committerdate --format='%(objectname)' refs/remotes

@@ -9,7 +9,11 @@ exec find . "$@" -name .git -prune -exec sh -ec '
     for repository; do
         in_it() { git -C "${repository%.git}" --git-dir=.git -c core.fsmonitor=false "$@"; }
         changes=$(in_it status --porcelain --untracked-files=normal)
-        commits=$(in_it rev-list -1 --ignore-missing --branches --tags refs/stash HEAD --not --remotes --)
+        # A checkout lists the tags that it got from GitHub, whose commits may be on no branch.
+        fetched=$(in_it rev-parse --absolute-git-dir)/novo-tags
+        [ -f "$fetched" ] || fetched=/dev/null
+        commits=$(while read -r id _; do echo "^$id"; done <"$fetched" |
+            in_it rev-list -1 --ignore-missing --stdin --branches --tags refs/stash HEAD --not --remotes --)
         [ -z "$changes$commits" ]
     done
 ' sh {} +

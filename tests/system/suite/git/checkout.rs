@@ -180,29 +180,6 @@ async fn a_pull_request_whose_head_moved_is_refused() {
 }
 
 #[tokio::test]
-async fn submodules_are_not_fetched_and_lfs_files_stay_pointers() {
-    let world = world().await;
-    let pinned = world.other.write("secret.txt", "not granted\n");
-    let modules = format!("[submodule \"lib\"]\npath = lib\nurl = {}\n", world.other.clone_url());
-    let files = [
-        (".gitmodules", File::from(modules)),
-        ("lib", File::Submodule(pinned)),
-        ("art/.gitattributes", "*.png filter=lfs\n".into()),
-    ];
-    world.app.commit("main", "Add a library", files);
-    let thread = Thread::start(&world).await;
-    let call = thread.run.completed(CHECKOUT, json!({})).await;
-    assert_has(text(&call["text"]), "Submodules are left empty");
-    assert_has(text(&call["text"]), "Git LFS files are pointers");
-    assert_eq!(thread.sh("ls -A lib").await, "");
-    thread
-        .run
-        .failed(CHECKOUT, json!({"repository": "acme/other"}), "repository_not_granted")
-        .await;
-    assert!(world.github.requests_to("*", "/acme/other.git/**").is_empty());
-}
-
-#[tokio::test]
 async fn an_empty_repository_is_checked_out_and_takes_a_first_branch() {
     let world = World::start().await;
     let thread = Thread::with(&world, json!({})).await;

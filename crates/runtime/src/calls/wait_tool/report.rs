@@ -70,7 +70,10 @@ impl Report {
         let output = to_raw_value(&output).expect("calls are plain JSON data");
         let mut text = self.passages.concat() + &self.closing();
         text.truncate(text.trim_end().len());
-        (Reply { output, text, url: None, head: None, exit_code: None }, self.received)
+        (
+            Reply { output, text, url: None, head: None, exit_code: None, follow_ups: Vec::new() },
+            self.received,
+        )
     }
 
     fn closing(&self) -> String {

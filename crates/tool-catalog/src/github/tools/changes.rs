@@ -1,14 +1,14 @@
 //! What one commit through the API changes: its checks and its preview.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     time::Duration,
 };
 
 use base64::prelude::*;
 use bytes::Bytes;
 use futures_util::future::try_join_all;
-use novo_git_boundary::{BranchName, CommitSha, ShownDiff};
+use novo_git_boundary::{BranchName, CommitSha, LfsObject, LfsPaths, ShownDiff, Violation};
 use novo_tools::visible;
 use serde_json::Map;
 use similar::TextDiff;
@@ -104,12 +104,56 @@ impl Checked {
         let branch = branches::writable(github, branch).await?;
         let permissions = github.policy().check_paths(paths.iter().copied())?;
         let tip = branches::writable_tip(github, &branch).await?;
-        let before = trees::look_up(github, &tip, paths).await?;
+        let written = changes.iter().filter(|change| change.bytes.is_some());
+        let attribute_files: BTreeSet<_> =
+            written.flat_map(|change| LfsPaths::files_for(&change.path)).collect();
+        let looked_for = paths.into_iter().chain(attribute_files.iter().map(String::as_str));
+        let before = trees::look_up(github, &tip, looked_for.collect::<Vec<_>>()).await?;
         let checked = Self { branch, tip, changes, before, permissions };
         for change in &checked.changes {
             checked.check_place(github, change).await?;
         }
+        checked.check_lfs(github, attribute_files).await?;
         Ok(checked)
+    }
+
+    /// GitHub's API runs no filter, so it would commit raw bytes where clones expect a pointer.
+    async fn check_lfs(
+        &self,
+        github: &Github,
+        attribute_files: BTreeSet<String>,
+    ) -> Result<(), ToolError> {
+        let (mut lfs_paths, mut unchanged) = (LfsPaths::default(), Vec::new());
+        for file in attribute_files {
+            match self.changes.iter().find(|change| *change.path == *file) {
+                Some(change) => lfs_paths.add(&file, change.bytes.as_deref().unwrap_or_default()),
+                None if self.before(&file).is_some_and(|node| node.kind == Kind::File) => {
+                    unchanged.push(file);
+                }
+                None => {}
+            }
+        }
+        for batch in unchanged.chunks(MAX_PARALLEL_READS) {
+            let reads =
+                batch.iter().map(|file| contents::raw(github, file, Some(self.tip.as_str())));
+            for (file, content) in batch.iter().zip(try_join_all(reads).await?) {
+                lfs_paths.add(file, &content);
+            }
+        }
+        for Change { path, bytes } in &self.changes {
+            let Some(bytes) = bytes.as_deref().filter(|bytes| !bytes.is_empty()) else { continue };
+            let is_pointer = LfsObject::is_pointer(bytes);
+            if is_pointer || lfs_paths.cover(path) {
+                let (sha, path) = (blob_sha(bytes), path.to_string());
+                // Content that was there before is only being moved.
+                if self.before.values().all(|node| node.sha != sha) {
+                    let fault =
+                        if is_pointer { Violation::LfsPointer } else { Violation::RawLfsFile };
+                    return Err(fault(path).into());
+                }
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn before(&self, path: &str) -> Option<&Node> {

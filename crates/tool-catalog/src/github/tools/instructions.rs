@@ -55,8 +55,22 @@ async fn text_of(github: &Github, name: &str) -> Result<Option<String>, ToolErro
     };
     let item: Item<'_> = response.json()?;
     let bytes = if &*item.kind == "file" { item.bytes(github, None).await? } else { None };
-    let content = bytes.as_deref().and_then(contents::as_text).map(str::trim);
-    Ok(content.filter(|content| !content.is_empty()).map(str::to_owned))
+    Ok(bytes.as_deref().map(readable).filter(|content| !content.is_empty()))
+}
+
+/// A byte order mark is dropped, and says if the file is UTF-16.
+fn readable(bytes: &[u8]) -> String {
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\0') {
+        "(The file is not UTF-8 text, so it is left out. Tell the user.)".to_owned()
+    } else if is_damaged {
+        format!(
+            "(The file is not UTF-8, so some characters are lost. Tell the user.)\n\n{}",
+            text.trim()
+        )
+    } else {
+        text.trim().to_owned()
+    }
 }
 
 /// The start of `content`, with nothing in it that a reviewer of the file could not see.

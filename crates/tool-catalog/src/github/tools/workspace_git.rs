@@ -1,6 +1,7 @@
 //! Git between GitHub and the thread's workspace. No credential enters the workspace.
 
 pub(in crate::github) mod checkout;
+mod completion;
 pub(in crate::github) mod push;
 mod status;
 
@@ -43,7 +44,11 @@ impl Github {
     }
 
     fn checkout(&self) -> Result<ThreadCheckout<'_>, ToolError> {
-        Ok(ThreadCheckout { context: self.git_context()?, workspace: &self.access.workspace })
+        Ok(ThreadCheckout {
+            context: self.git_context()?,
+            workspace: &self.access.workspace,
+            submodule: None,
+        })
     }
 }
 

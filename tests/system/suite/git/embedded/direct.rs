@@ -25,7 +25,11 @@ async fn direct_git_reaches_github_anonymously_before_during_and_after_a_checkou
     let workspace = workspaces.open(git.permit.organization(), thread).await.unwrap();
     let sandbox = workspace.sandbox(&config).await.unwrap();
     let service = WorkspaceGit::new(workspaces, Arc::new(git.transport.clone()), Delivery::Packs);
-    let place = ThreadCheckout { context: git.context(thread, &policy), workspace: &config };
+    let place = ThreadCheckout {
+        context: git.context(thread, &policy),
+        workspace: &config,
+        submodule: None,
+    };
     let checkout = async || service.checkout(&place, &StartPoint::Base, None).await.unwrap();
     checkout().await;
     git.repository.write("more.txt", "more\n");

@@ -52,6 +52,7 @@ impl Embedder {
 
     fn thread_checkout(&self) -> ThreadCheckout<'_> {
         ThreadCheckout {
+            submodule: None,
             context: self.git.context(self.thread, &self.policy),
             workspace: &self.config,
         }
