@@ -29,7 +29,7 @@ impl GitPolicy {
         &self.branch_prefix.0
     }
 
-    pub(crate) fn base_branches(&self) -> &[BranchName] {
+    pub fn base_branches(&self) -> &[BranchName] {
         &self.base_branches
     }
 

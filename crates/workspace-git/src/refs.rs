@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt::Write as _,
+    ops::Bound::{Included, Unbounded},
 };
 
 use novo_git_boundary::{CommitSha, Refs};
@@ -68,7 +69,10 @@ impl<'a> LocalRefs<'a> {
         let above = name
             .match_indices('/')
             .filter_map(|(end, _)| self.ids.get_key_value(&name[..end]).map(|(above, _)| *above));
-        let below = self.ids.range(folder.as_str()..).map(|(below, _)| *below);
+        let below = self
+            .ids
+            .range::<str, _>((Included(folder.as_str()), Unbounded))
+            .map(|(below, _)| *below);
         above.chain(below.take_while(|below| below.starts_with(&folder))).collect()
     }
 
