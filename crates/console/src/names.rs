@@ -24,11 +24,15 @@ pub(crate) async fn look_up(
     ConsoleSession(session): ConsoleSession,
     Body(Wanted { ids }, _room): Body<Wanted>,
 ) -> Result<Json<HashMap<String, Option<Name>>>, ApiError> {
-    let admin = session.principal().admin()?;
     if ids.len() > MAX_IDS {
         return Err(InvalidField::new("ids", format!("give at most {MAX_IDS}")).into());
     }
-    let names = gateway.records().names(&admin, ids.iter().cloned().collect()).await?;
+    let caller = session.principal();
+    let names = match (caller.admin(), caller.member()) {
+        (Ok(admin), _) => gateway.records().names(&admin, ids.iter().cloned().collect()).await?,
+        (_, Ok(member)) => gateway.records().names_for_member(&member, &ids).await?,
+        (Err(refusal), _) => return Err(refusal.into()),
+    };
     Ok(Json(ids.into_iter().map(|id| (id.clone(), names.get(&id).cloned())).collect()))
 }
 

@@ -24,8 +24,8 @@ pub(crate) async fn of_calls(
     ConsoleSession(session): ConsoleSession,
     Body(wanted, _room): Body<CallsOfRun>,
 ) -> Result<Json<CallStates>, ApiError> {
-    let admin = session.principal().admin()?;
-    Ok(Json(gateway.calls().call_states(&admin, wanted.run_id, wanted.tool_call_ids).await?))
+    let access = gateway.run_access(&session.principal(), wanted.run_id).await?;
+    Ok(Json(gateway.calls().call_states(&access, wanted.tool_call_ids).await?))
 }
 
 pub(crate) async fn of_approval(
@@ -33,7 +33,7 @@ pub(crate) async fn of_approval(
     ConsoleSession(session): ConsoleSession,
     Path(id): Path<String>,
 ) -> Result<Json<ApprovalOutcome>, ApiError> {
-    let approver = session.principal().approver()?;
+    let approver = session.principal().approver_or_member()?;
     let id = id.parse().map_err(|_| GatewayError::NotFound("approval"))?;
     Ok(Json(gateway.calls().approval_outcome(&approver, id).await?))
 }

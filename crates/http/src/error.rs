@@ -97,7 +97,9 @@ impl From<GatewayError> for ApiError {
             GatewayError::Unauthenticated(_) => {
                 Self::new(StatusCode::UNAUTHORIZED, "unauthenticated", error)
             }
-            GatewayError::Forbidden(_) => Self::new(StatusCode::FORBIDDEN, "forbidden", error),
+            GatewayError::Forbidden(_) | GatewayError::NotYours(_) => {
+                Self::new(StatusCode::FORBIDDEN, "forbidden", error)
+            }
             GatewayError::NotFound(_) => Self::not_found(error),
             GatewayError::NoSuchReference { field, .. } => {
                 Self::not_found(&error).with("field", field)

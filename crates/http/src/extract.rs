@@ -105,7 +105,7 @@ impl FromRequestParts<Gateway> for AsApprover {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
-        Ok(Self(principal_of(gateway, parts).await?.approver()?))
+        Ok(Self(principal_of(gateway, parts).await?.approver_or_member()?))
     }
 }
 

@@ -2,8 +2,8 @@ use std::time::Duration;
 
 use novo_grants::Repository;
 use novo_primitives::{
-    ActionId, AgentId, ApprovalId, KeyId, OrganizationId, RunId, StandingApprovalId, ThreadId,
-    Timestamp,
+    ActionId, AgentId, ApprovalId, KeyId, OrganizationId, PersonId, RunId, StandingApprovalId,
+    ThreadId, Timestamp,
 };
 use novo_signing::Digest;
 use schemars::JsonSchema;
@@ -125,9 +125,16 @@ pub enum ActionStatus {
 pub struct Review {
     pub verdict: Verdict,
     pub reason: String,
-    /// The operator's key, if a person decided rather than evidence.
-    pub resolved_by: Option<KeyId>,
+    /// The admin, if one decided rather than evidence.
+    pub resolved_by: Option<Resolver>,
     pub at: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Resolver {
+    Key(KeyId),
+    Person(PersonId),
 }
 
 #[derive(

@@ -9,7 +9,8 @@ mod store;
 mod subject;
 
 pub use action::{
-    Action, ActionStatus, Evidence, Intent, Provenance, Review, Takeover, ToolUse, Verdict,
+    Action, ActionStatus, Evidence, Intent, Provenance, Resolver, Review, Takeover, ToolUse,
+    Verdict,
 };
 pub use call_id::CallId;
 pub use journal::{Claim, Journal};

@@ -66,8 +66,13 @@ fn line(Notice { news, .. }: &Notice) -> String {
         EventType::Test => "Test",
     };
     let agent = detail("agentName").map(|name| format!(" for {name}")).unwrap_or_default();
+    let asker = detail("personName").map(|name| format!(", asked by {name}")).unwrap_or_default();
+    let decider = detail("decidedByName").map(|name| format!(" by {name}")).unwrap_or_default();
     let warning = detail("warning").map(|warning| format!(". {warning}")).unwrap_or_default();
-    escaped(&visible(&format!("{lead}{agent}: {}{warning}", news.summary), MAX_LINE_BYTES))
+    escaped(&visible(
+        &format!("{lead}{decider}{agent}{asker}: {}{warning}", news.summary),
+        MAX_LINE_BYTES,
+    ))
 }
 
 fn link(url: &str, label: &str) -> Value {

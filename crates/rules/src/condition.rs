@@ -228,6 +228,7 @@ fn value_of(variable: Variable, call: &Call<'_>, repository: &str) -> Option<Val
         Variable::Files => call.files?.to_vec().into(),
         Variable::Owned => Value::Bool(call.owned?),
         Variable::Person => call.person.into(),
+        Variable::SignedIn => Value::Bool(call.is_signed_in),
     })
 }
 

@@ -49,6 +49,8 @@ pub(crate) enum Variable {
     Files,
     Owned,
     Person,
+    #[strum(serialize = "signedIn")]
+    SignedIn,
 }
 
 /// What an expression refers to.

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 pub struct Rule {
     /// Globs of tool names. Left out, every tool.
     pub tools: Option<Vec<String>>,
-    /// A CEL expression over `tool`, `effect`, `input`, `repository`, `files`, `owned` and `person`.
+    /// A CEL expression over `tool`, `effect`, `input`, `repository`, `files`, `owned`, `person`
+    /// and `signedIn`.
     pub when: Option<String>,
     pub then: Then,
     /// Shown to the agent with a denial, and to the approver with a request.

@@ -32,6 +32,8 @@ pub struct Call<'a> {
     pub files: Option<&'a [String]>,
     pub owned: Option<bool>,
     pub person: &'a str,
+    /// Whether `person` has signed in, and is not just what a key says.
+    pub is_signed_in: bool,
 }
 
 /// A part of a call, as the tool that is made for it would be called. A rule that denies it or asks
@@ -57,6 +59,7 @@ impl<'a> Call<'a> {
             files: None,
             owned: None,
             person: "",
+            is_signed_in: false,
         }
     }
 }

@@ -4,6 +4,7 @@
 pub(crate) mod actions;
 mod answer;
 pub(crate) mod approvals;
+pub(crate) mod asker;
 pub(crate) mod client;
 mod consent;
 mod decide;
@@ -160,6 +161,7 @@ impl<'a> Calls<'a> {
         request: CallRequest,
         edge_provider: Option<Arc<dyn ToolProvider>>,
     ) -> Result<ToolCall, GatewayError> {
+        access.check_may_work()?;
         let arrived_at = self.ambient().now();
         let (mut name, mut input) = (request.name, request.input.unwrap_or_default());
         let toolset = access.state.live(arrived_at)?.clone();

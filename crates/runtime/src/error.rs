@@ -13,6 +13,9 @@ pub enum GatewayError {
     Unauthenticated(&'static str),
     #[error("this credential may not do that. Use {0}")]
     Forbidden(&'static str),
+    /// The caller may see an approval, and may not decide it.
+    #[error("{0}")]
+    NotYours(&'static str),
     #[error("there is no such {0} in this organization. Check the id")]
     NotFound(&'static str),
     #[error("`{field}`: there is no such {kind} in this organization. Choose another")]

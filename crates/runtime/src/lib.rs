@@ -22,12 +22,15 @@ pub use admission::{
     streams::TooManyStreams,
 };
 pub use calls::actions::ActionView;
+pub use calls::approvals::approvers::{Approvers, Rights as ApprovalRights, SelfApproval};
 pub use calls::approvals::diff::DiffPage;
 pub use calls::approvals::record::{
-    Approval, ApprovalStatus, Decision, Overruled, Request as ApprovalRequest, SentCall,
+    Approval, ApprovalStatus, Decision, FirstApproval, Overruled, Request as ApprovalRequest,
+    SentCall,
 };
 pub use calls::approvals::scope::{Scope, ScopeOffer};
 pub use calls::approvals::standing::{StandingApproval, StandingFilter};
+pub use calls::approvals::viewer::MembersShare;
 pub use calls::approvals::{Answering, ApprovalFilter, Choice};
 pub use calls::client::ModelClient;
 pub use calls::limits::Limits;
@@ -43,7 +46,7 @@ pub use gateway::{Gateway, GatewaySettings, Services};
 pub use github_callbacks::GithubCallbacks;
 pub use identity::keys::{IssuedKey, Key, KeyPatch, NewKey, Organization, OrganizationPatch, Role};
 pub use identity::local::{LocalRun, NewLocalRun};
-pub use identity::named_threads::NamedThread;
+pub use identity::named_threads::{NamedThread, ThreadNamer};
 pub use identity::people::handles::{Email, GithubLogin};
 pub use identity::people::record::{
     Access, Account, GroupMapping, GroupMappingPatch, NewGroupMapping, NewPerson, Person,

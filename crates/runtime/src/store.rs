@@ -5,16 +5,16 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use novo_journal::{Action, Budget, JournalStore, WriteKey};
 use novo_primitives::{
-    AgentId, ApprovalId, AuditId, KeyId, Name, OrganizationId, Page, PageRequest, PersonId, RunId,
+    AgentId, ApprovalId, AuditId, KeyId, Name, OrganizationId, Page, PageRequest, RunId,
     StandingApprovalId, StoreError, ThreadId, Timestamp,
 };
 use novo_signing::Digest;
 
 use crate::{
     Agent, Approval, ApprovalFilter, ApprovalStatus, AuditEntry, AuditFilter, Event, EventFilter,
-    HealthStore, Key, KeyPatch, NamedThread, NewEvent, Organization, PeopleStore, Receipt, Run,
-    RunFilter, RunStatus, SignInStore, StandingApproval, StandingFilter, Thread, Usage,
-    UsageCursor,
+    FirstApproval, HealthStore, Key, KeyPatch, NamedThread, NewEvent, Organization, PeopleStore,
+    Receipt, Run, RunFilter, RunStatus, SignInStore, StandingApproval, StandingFilter, Thread,
+    ThreadNamer, Usage, UsageCursor,
 };
 
 type Stored<T> = Result<T, StoreError>;
@@ -97,7 +97,7 @@ pub trait KeyStore: Send + Sync {
 
 #[async_trait]
 pub trait AgentStore: Send + Sync {
-    /// Also records what the agent [uses](crate::AgentConfig::uses).
+    /// Also records what the agent [is found by](crate::AgentConfig::index_keys).
     async fn insert_agent(&self, agent: &Agent) -> Stored<()>;
 
     /// False unless the stored version is the one before `agent`'s.
@@ -142,8 +142,6 @@ pub struct StoredRun {
     pub run: Run,
     /// By [`Key::is_in_force`].
     pub is_key_usable: bool,
-    /// Whose token opened the run.
-    pub key_person: Option<PersonId>,
     /// None if the agent was deleted.
     pub agent_version: Option<u32>,
     pub has_read_private: bool,
@@ -178,11 +176,11 @@ pub trait RunStore: Send + Sync {
     async fn named_thread(
         &self,
         organization: OrganizationId,
-        key: KeyId,
+        namer: ThreadNamer,
         name: &Name,
     ) -> Stored<Option<NamedThread>>;
 
-    /// Stores `run` as the latest of its key's thread of this name, after `previous`. Without one,
+    /// Stores `run` as the latest of its key's or its person's thread of this name, after `previous`. Without one,
     /// it stores the thread too. False if the name is no longer as it was seen.
     async fn start_named_run(
         &self,
@@ -261,6 +259,14 @@ pub trait ApprovalStore: Send + Sync {
     /// [standing approval](Approval::standing) or, for a denial, ends it. False unless the stored
     /// approval is open, and its status is `from`.
     async fn decide_approval(&self, decided: &Approval, from: ApprovalStatus) -> Stored<bool>;
+
+    /// False unless the approval is pending, and has had none.
+    async fn note_first_approval(
+        &self,
+        organization: OrganizationId,
+        id: ApprovalId,
+        first: &FirstApproval,
+    ) -> Stored<bool>;
 
     /// It is stored before its approval, so that whoever sees that can read it.
     async fn insert_whole_diff(&self, approval: &Approval, diff: String) -> Stored<()>;

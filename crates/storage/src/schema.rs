@@ -109,6 +109,7 @@ diesel::table! {
         key_id -> Nullable<Text>,
         name -> Nullable<Text>,
         run_id -> Nullable<Text>,
+        person_id -> Nullable<Text>,
     }
 }
 
@@ -126,6 +127,8 @@ diesel::table! {
         created_at -> BigInt,
         token_digest -> Nullable<Text>,
         event_count -> BigInt,
+        person_id -> Nullable<Text>,
+        person_name -> Nullable<Text>,
     }
 }
 
@@ -170,6 +173,8 @@ diesel::table! {
         reported_at -> Nullable<BigInt>,
         tool -> Nullable<Text>,
         repository -> Nullable<Text>,
+        person_id -> Nullable<Text>,
+        first_approval -> Nullable<Text>,
     }
 }
 
@@ -190,6 +195,8 @@ diesel::table! {
         rule -> Nullable<Text>,
         approved_by -> Text,
         approved_by_name -> Nullable<Text>,
+        person_id -> Nullable<Text>,
+        person_name -> Nullable<Text>,
         expires_at -> Nullable<BigInt>,
         created_at -> BigInt,
     }

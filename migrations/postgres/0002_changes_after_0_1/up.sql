@@ -197,5 +197,18 @@ CREATE TABLE group_mappings (
 ALTER TABLE keys ADD COLUMN person_id TEXT COLLATE "C";
 CREATE INDEX keys_by_person ON keys (organization_id, person_id) WHERE person_id IS NOT NULL;
 
+-- Work belongs to its person. Their named threads have no `key_id`, so they outlast each token.
+ALTER TABLE threads ADD COLUMN person_id TEXT COLLATE "C";
+CREATE UNIQUE INDEX threads_by_persons_name ON threads (organization_id, person_id, agent_id, name)
+    WHERE person_id IS NOT NULL AND name IS NOT NULL;
+ALTER TABLE runs ADD COLUMN person_id TEXT COLLATE "C";
+ALTER TABLE runs ADD COLUMN person_name TEXT;
+CREATE INDEX runs_by_person ON runs (organization_id, person_id, id) WHERE person_id IS NOT NULL;
+ALTER TABLE approvals ADD COLUMN person_id TEXT COLLATE "C";
+ALTER TABLE approvals ADD COLUMN first_approval TEXT;
+CREATE INDEX approvals_by_person ON approvals (organization_id, person_id, id) WHERE person_id IS NOT NULL;
+ALTER TABLE standing_approvals ADD COLUMN person_id TEXT COLLATE "C";
+ALTER TABLE standing_approvals ADD COLUMN person_name TEXT;
+
 -- A session is a key's or a person's.
 ALTER TABLE sign_ins RENAME COLUMN key_id TO holder_id;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use clap::{Args, Subcommand, builder::PossibleValuesParser};
 use hyper::Method;
-use novo_primitives::{ApprovalId, PageRequest, StandingApprovalId};
+use novo_primitives::{ApprovalId, PageRequest, PersonId, StandingApprovalId};
 use novo_replies::visible;
 use serde_json::{Value, json};
 use tokio::time::timeout;
@@ -20,7 +20,7 @@ const STATUSES: [&str; 4] = ["pending", "approved", "denied", "expired"];
 const SCOPES: [&str; 4] = ["call", "branch", "triage", "tool"];
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// What `show` prints, in this order.
-const SHOWN_FIELDS: [&str; 16] = [
+const SHOWN_FIELDS: [&str; 20] = [
     "id",
     "status",
     "summary",
@@ -28,12 +28,16 @@ const SHOWN_FIELDS: [&str; 16] = [
     "tool",
     "agentName",
     "agentId",
+    "personName",
+    "personId",
     "onBehalfOf",
     "expiresAt",
     "coversRun",
     "rule",
     "scopes",
     "pinnedSha",
+    "rights",
+    "firstApproval",
     "decision",
     "input",
     "preview",
@@ -57,6 +61,10 @@ enum Action {
     List {
         #[arg(long, default_value = STATUSES[0], value_parser = PossibleValuesParser::new(STATUSES))]
         status: String,
+
+        /// Only what this person asked for
+        #[arg(long, value_name = "ID")]
+        person: Option<PersonId>,
     },
     /// Show exactly what a write would do
     Show { id: ApprovalId },
@@ -95,45 +103,58 @@ struct Decision {
 
 pub(crate) async fn run(Arguments { action, remote, output }: Arguments) -> anyhow::Result<()> {
     let remote = remote.connect()?;
-    let (json, lines) = match action.unwrap_or(Action::List { status: STATUSES[0].into() }) {
-        Action::List { status } => list(&remote, &status, output.json).await?,
-        Action::Show { id } => show(&remote, id).await?,
-        Action::Approve { decision, scope } => {
-            let body = json!({"scope": scope, "expectedStatus": "pending"});
-            decide(&remote, "approve", decision, body).await?
-        }
-        Action::Deny { decision, take_back } => {
-            let body = json!({"expectedStatus": (!take_back).then_some("pending")});
-            decide(&remote, "deny", decision, body).await?
-        }
-        Action::Standing => list_standing(&remote).await?,
-        Action::Withdraw { id } => {
-            let path = format!("/v1/standing-approvals/{id}");
-            (ask(&remote, Method::DELETE, &path, None).await?, vec![format!("withdrawn: {id}")])
-        }
-    };
+    let (json, lines) =
+        match action.unwrap_or(Action::List { status: STATUSES[0].into(), person: None }) {
+            Action::List { status, person } => list(&remote, &status, person, output.json).await?,
+            Action::Show { id } => show(&remote, id).await?,
+            Action::Approve { decision, scope } => {
+                let body = json!({"scope": scope, "expectedStatus": "pending"});
+                decide(&remote, "approve", decision, body).await?
+            }
+            Action::Deny { decision, take_back } => {
+                let body = json!({"expectedStatus": (!take_back).then_some("pending")});
+                decide(&remote, "deny", decision, body).await?
+            }
+            Action::Standing => list_standing(&remote).await?,
+            Action::Withdraw { id } => {
+                let path = format!("/v1/standing-approvals/{id}");
+                (ask(&remote, Method::DELETE, &path, None).await?, vec![format!("withdrawn: {id}")])
+            }
+        };
     Ok(output.print(&json, lines)?)
 }
 
 async fn list(
     remote: &Remote,
     status: &str,
+    person: Option<PersonId>,
     is_whole: bool,
 ) -> anyhow::Result<(Value, Vec<String>)> {
     let path = if is_whole { "/v1/approvals" } else { "/v1/approvals/summaries" };
-    let approvals = all_pages(remote, path, &[("status", status)]).await?;
-    let columns =
-        [("ID", "id"), ("CREATED", "createdAt"), ("SUMMARY", "summary"), ("WARNING", "warning")];
+    let person = person.map(|id| id.to_string());
+    let mut filter = vec![("status", status)];
+    filter.extend(person.as_deref().map(|id| ("personId", id)));
+    let approvals = all_pages(remote, path, &filter).await?;
+    let columns = [
+        ("ID", "/id"),
+        ("CREATED", "/createdAt"),
+        ("ASKED BY", "/personName"),
+        ("DECIDED BY", "/decision/byName"),
+        ("SUMMARY", "/summary"),
+        ("WARNING", "/warning"),
+    ];
     Ok(tabulated(approvals, columns, format!("No approval is {status}.")))
 }
 
 async fn list_standing(remote: &Remote) -> anyhow::Result<(Value, Vec<String>)> {
     let in_force = all_pages(remote, "/v1/standing-approvals", &[]).await?;
     let columns = [
-        ("ID", "id"),
-        ("THREAD", "threadId"),
-        ("APPROVER", "approvedBy"),
-        ("COVERS", "description"),
+        ("ID", "/id"),
+        ("THREAD", "/threadId"),
+        ("ASKED BY", "/personName"),
+        ("APPROVER", "/approvedBy"),
+        ("APPROVER'S NAME", "/approvedByName"),
+        ("COVERS", "/description"),
     ];
     Ok(tabulated(in_force, columns, "No standing approval is in force.".to_owned()))
 }
@@ -157,14 +178,15 @@ async fn all_pages(
     }
 }
 
-/// Each column is a heading and a field.
+/// Each column is a heading and a JSON pointer.
 fn tabulated(
     items: Vec<Value>,
-    columns: [(&str, &str); 4],
+    columns: [(&str, &str); 6],
     if_none: String,
 ) -> (Value, Vec<String>) {
     let header = columns.map(|(heading, _)| heading.to_owned());
-    let row = |item: &Value| columns.map(|(_, field)| plain(&item[field]));
+    let row =
+        |item: &Value| columns.map(|(_, field)| item.pointer(field).map(plain).unwrap_or_default());
     let lines = if items.is_empty() {
         vec![if_none]
     } else {

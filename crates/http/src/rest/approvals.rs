@@ -1,9 +1,9 @@
 use axum::{Json, extract::State};
 use novo_grants::RepositoryName;
-use novo_primitives::{AgentId, ApprovalId, Name, ObjectTag, RunId, ThreadId, Timestamp};
+use novo_primitives::{AgentId, ApprovalId, Name, ObjectTag, PersonId, RunId, ThreadId, Timestamp};
 use novo_runtime::{
-    Answering, Approval, ApprovalFilter, ApprovalStatus, Choice, Decision, Gateway, GatewayError,
-    Scope, ScopeOffer,
+    Answering, Approval, ApprovalFilter, ApprovalRights, ApprovalStatus, Choice, Decision,
+    FirstApproval, Gateway, GatewayError, Scope, ScopeOffer,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -54,12 +54,23 @@ struct Filter {
     run_id: Option<RunId>,
     tool: Option<String>,
     repository: Option<RepositoryName>,
+    /// Who asked.
+    person_id: Option<PersonId>,
 }
 
 impl From<Filter> for ApprovalFilter {
     fn from(filter: Filter) -> Self {
-        let Filter { status, agent_id, thread_id, run_id, tool, repository } = filter;
-        Self { status, agent: agent_id, thread: thread_id, run: run_id, tool, repository }
+        let Filter { status, agent_id, thread_id, run_id, tool, repository, person_id } = filter;
+        Self {
+            status,
+            agent: agent_id,
+            thread: thread_id,
+            run: run_id,
+            tool,
+            repository,
+            person: person_id,
+            share: None,
+        }
     }
 }
 
@@ -91,9 +102,13 @@ struct Summary {
     /// Of its issue or pull request.
     number: Option<u64>,
     scopes: Vec<ScopeOffer>,
+    first_approval: Option<FirstApproval>,
     decision: Option<Decision>,
+    rights: Option<ApprovalRights>,
     agent_id: AgentId,
     agent_name: Option<Name>,
+    person_id: Option<PersonId>,
+    person_name: Option<Name>,
     on_behalf_of: Option<Name>,
     /// The piece of work.
     thread_id: ThreadId,
@@ -117,9 +132,13 @@ impl From<Approval> for Summary {
             branch: subject.branch,
             number: subject.number,
             scopes: approval.request.scopes,
+            first_approval: approval.first_approval,
             decision: approval.decision,
+            rights: approval.rights,
             agent_id: approval.agent_id,
             agent_name: approval.request.agent_name,
+            person_id: approval.request.person_id,
+            person_name: approval.request.person_name,
             on_behalf_of: approval.request.on_behalf_of,
             thread_id: approval.thread_id,
             run_id: approval.run_id,
@@ -245,6 +264,7 @@ async fn decide(
     let results = gateway.calls().decide_pending(&approver, &ids, choice, reason).await?;
     let outcomes = ids.into_iter().zip(results).map(|(id, result)| {
         let (status, decision) = match &result {
+            Ok(None) => (Some(ApprovalStatus::Pending), None),
             Ok(decision) => (Some(wanted), decision.clone()),
             Err(GatewayError::ApprovalClosed(status, decision)) => {
                 (Some(*status), decision.as_deref().cloned())

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use axum::{Json, extract::State};
 use novo_journal::CallId;
-use novo_primitives::{AgentId, ExposeSecret, InvalidField, Name, Page, RunId, ThreadId};
+use novo_primitives::{AgentId, ExposeSecret, InvalidField, Name, Page, PersonId, RunId, ThreadId};
 use novo_runtime::{
     CallRequest, CallSummary, Gateway, NewRun, OpenedRun, Run, RunFilter, ToolCall,
 };
@@ -75,6 +75,7 @@ async fn create(
 struct Filter {
     agent_id: Option<AgentId>,
     thread_id: Option<ThreadId>,
+    person_id: Option<PersonId>,
 }
 
 async fn list(
@@ -82,7 +83,12 @@ async fn list(
     Caller(caller): Caller,
     Listing(page, filter): Listing<RunId, Filter>,
 ) -> Reply<List<Run>> {
-    let filter = RunFilter { agent: filter.agent_id, thread: filter.thread_id };
+    let filter = RunFilter {
+        agent: filter.agent_id,
+        thread: filter.thread_id,
+        person: filter.person_id,
+        is_of_keys: false,
+    };
     Ok(List::of(gateway.identity().runs(&caller, filter, page).await?, |run| run.id))
 }
 

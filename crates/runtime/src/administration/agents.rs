@@ -53,6 +53,7 @@ impl Administration<'_> {
             if config.adapters() != current.config.adapters() {
                 self.check_adapters(&config).await?;
             }
+            self.check_approvers(&config, Some(&current)).await?;
             let repository_ids = if patch.touches_github() {
                 self.resolve_repositories(current.organization, &config, Some(&current)).await?
             } else {
@@ -107,6 +108,7 @@ impl Administration<'_> {
         let config = config.with_defaults();
         config.validate()?;
         self.check_adapters(&config).await?;
+        self.check_approvers(&config, None).await?;
         let now = self.gateway.ambient().now();
         Ok(Agent {
             id: self.gateway.ambient().new_id(),
@@ -130,6 +132,22 @@ impl Administration<'_> {
     pub(super) fn github_availability(self, toolset: &Toolset) -> Vec<ToolAvailability> {
         let tools = github_tools(&self.gateway.0.services.github, &toolset.agent, &toolset.grant);
         tools.map(|tools| tools.availability()).unwrap_or_default()
+    }
+
+    /// A person who has been deleted may stay, since an empty list would let every approver in.
+    async fn check_approvers(
+        self,
+        config: &AgentConfig,
+        before: Option<&Agent>,
+    ) -> Result<(), GatewayError> {
+        let missing = GatewayError::NoSuchReference { field: "approvers.people", kind: "person" };
+        for &id in &config.approvers.people {
+            let is_new = before.is_none_or(|agent| !agent.config.approvers.people.contains(&id));
+            if is_new && self.gateway.store().person(self.organization_id(), id).await?.is_none() {
+                return Err(missing);
+            }
+        }
+        Ok(())
     }
 
     async fn check_adapters(self, config: &AgentConfig) -> Result<(), AdapterError> {

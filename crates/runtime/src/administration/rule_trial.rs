@@ -18,6 +18,7 @@ use super::{agents::config::checked_rules, tool_preview::Failures};
 use crate::{
     Administration, AuditEntry, AuditFilter, AuditKind, DecidingRule, Event, EventFilter, Gateway,
     GatewayError, Run,
+    calls::asker::Asker,
     calls::{approvals::record::shown_input, read::normal_input, rules::Seen, toolset::Toolset},
 };
 
@@ -101,6 +102,14 @@ impl Administration<'_> {
             };
             let (recalled, owned) = trial.recall(&entry, run_id).await?;
             let subject = recalled.subject.as_ref().filter(|subject| !subject.has_more_files);
+            let organization = entry.organization_id;
+            let asker = match entry.person_id {
+                Some(id) => {
+                    let person = gateway.store().person(organization, id).await?;
+                    person.as_ref().map(Asker::signed_in).unwrap_or_default()
+                }
+                None => gateway.claimed_asker(organization, entry.on_behalf_of.as_ref()).await?,
+            };
             let seen = Seen {
                 tool: &entry.name,
                 effect,
@@ -111,7 +120,7 @@ impl Administration<'_> {
                 spans: &recalled.spans,
                 files: subject.map(|subject| &subject.files[..]),
                 owned,
-                person: entry.on_behalf_of.as_ref(),
+                asker: &asker,
             };
             let judgement = seen.judged_by(&rulebook);
             tried.push(TriedCall {

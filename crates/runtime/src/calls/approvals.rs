@@ -1,22 +1,24 @@
 //! Reading and deciding approvals. Deciding sends nothing: the agent waits for its call, or repeats it.
 
+pub(crate) mod approvers;
 pub(crate) mod diff;
 mod excerpt;
 pub(crate) mod record;
 pub(crate) mod scope;
 pub(crate) mod standing;
+pub(crate) mod viewer;
 
 use novo_grants::RepositoryName;
 use novo_primitives::{
-    AgentId, ApprovalId, InvalidField, Page, PageRequest, RunId, StandingApprovalId, StoreError,
-    ThreadId,
+    AgentId, ApprovalId, InvalidField, Page, PageRequest, PersonId, RunId, StandingApprovalId,
+    StoreError, ThreadId,
 };
 use serde_json::json;
 use tracing::Instrument;
 
 use crate::{
-    Actor, Approval, ApprovalStatus, Approver, AuditEntry, AuditKind, Calls, Decision, Gateway,
-    GatewayError, RunStatus, Scope,
+    Actor, Approval, ApprovalStatus, Approver, AuditEntry, AuditKind, Calls, Decision,
+    FirstApproval, Gateway, GatewayError, MembersShare, Person, RunStatus, Scope,
 };
 
 const MAX_REASON_BYTES: usize = 2000;
@@ -30,6 +32,9 @@ pub struct ApprovalFilter {
     pub run: Option<RunId>,
     pub tool: Option<String>,
     pub repository: Option<RepositoryName>,
+    pub person: Option<PersonId>,
+    /// The gateway sets it from the caller.
+    pub share: Option<MembersShare>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,8 +59,13 @@ impl Calls<'_> {
         approver: &Approver,
         id: ApprovalId,
     ) -> Result<Approval, GatewayError> {
-        let approval = self.store().approval(approver.organization, id).await?;
-        Ok(approval.ok_or(GatewayError::NotFound("approval"))?.seen_at(self.ambient().now()))
+        let mut viewer = self.viewer(approver).await?;
+        if let Some(approval) = self.store().approval(approver.organization, id).await?
+            && viewer.sees(&approval).await?
+        {
+            return Ok(viewer.present(approval).await?);
+        }
+        Err(GatewayError::NotFound("approval"))
     }
 
     pub async fn approvals(
@@ -64,12 +74,15 @@ impl Calls<'_> {
         filter: ApprovalFilter,
         page: PageRequest<ApprovalId>,
     ) -> Result<Page<Approval>, GatewayError> {
-        let now = self.ambient().now();
-        Ok(self
-            .store()
-            .approvals(approver.organization, filter, now, page)
-            .await?
-            .map(|approval| approval.seen_at(now)))
+        let (mut viewer, now) = (self.viewer(approver).await?, self.ambient().now());
+        let filter = ApprovalFilter { share: viewer.share().await?, ..filter };
+        let Page { items: stored, has_more } =
+            self.store().approvals(approver.organization, filter, now, page).await?;
+        let mut items = Vec::new();
+        for approval in stored {
+            items.push(viewer.present(approval).await?);
+        }
+        Ok(Page { items, has_more })
     }
 
     /// Approves the one call.
@@ -107,7 +120,8 @@ impl Calls<'_> {
         .await
     }
 
-    /// Decides each of `ids` that is pending, and gives the decisions in their order.
+    /// Decides each of `ids` that is pending, and gives the decisions in their order. One that still
+    /// waits for a second person has none.
     pub async fn decide_pending(
         self,
         approver: &Approver,
@@ -165,11 +179,13 @@ impl Calls<'_> {
             Some(key) => self.store().key(approver.organization, key).await?,
             None => None,
         };
-        let by_name = key.and_then(|key| key.name);
+        let person = self.viewer(approver).await?.person;
+        let by_name = person.as_ref().map(|it| it.name.clone()).or(key.and_then(|key| key.name));
         // Only another's change fails a round, and an approval has few changes in it.
         loop {
             let mut approval = self.approval(approver, id).await?;
             let now = self.ambient().now();
+            let needs_another = check_rights(&approval, choice)?;
             let is_expected = expected_status.is_none_or(|expected| expected == approval.status);
             let adds_nothing = scope == Scope::Call
                 || approval.decision.as_ref().is_some_and(|earlier| earlier.scope == scope);
@@ -181,6 +197,12 @@ impl Calls<'_> {
                 return Err(GatewayError::ApprovalClosed(approval.status, decision));
             }
             check_offered(&approval, scope)?;
+            if let Some(person) = person.as_ref().filter(|_| needs_another) {
+                if self.approve_first(&approval, person).await? {
+                    return self.approval(approver, id).await;
+                }
+                continue;
+            }
             let decision = Decision::new(approver.actor, reason.clone(), now);
             let decision = Decision { by_name: by_name.clone(), scope, ..decision };
             if self.store_decision(&mut approval, status, decision).await? {
@@ -190,6 +212,23 @@ impl Calls<'_> {
                 return Ok(approval);
             }
         }
+    }
+
+    /// False if the approval has changed since it was read.
+    async fn approve_first(self, approval: &Approval, person: &Person) -> Result<bool, StoreError> {
+        let (by, by_name, at) = (person.id, person.name.clone(), self.ambient().now());
+        let first = FirstApproval { by, by_name, at };
+        let is_stored =
+            self.store().note_first_approval(approval.organization, approval.id, &first).await?;
+        if is_stored {
+            let entry = AuditEntry {
+                status: Some("first_approval".to_owned()),
+                decided_by: Some(Actor::Person(by)),
+                ..self.decision_entry(approval)
+            };
+            self.gateway.records().commit(entry).await;
+        }
+        Ok(is_stored)
     }
 
     /// False if the approval has changed since it was read.
@@ -215,8 +254,16 @@ impl Calls<'_> {
                 self.announce_decision(approval, run).await?;
             }
         }
-        self.gateway.0.recorder.audit(AuditEntry {
+        self.gateway.0.recorder.audit(self.decision_entry(approval));
+        self.gateway.0.decisions.announce(approval.thread_id);
+        self.gateway.0.recorder.flush().await;
+        Ok(())
+    }
+
+    fn decision_entry(self, approval: &Approval) -> AuditEntry {
+        AuditEntry {
             status: Some(approval.status.to_string()),
+            person_id: approval.request.person_id,
             agent_id: Some(approval.agent_id),
             run_id: Some(approval.run_id),
             tool_call_id: Some(approval.tool_call_id.clone()),
@@ -229,10 +276,7 @@ impl Calls<'_> {
                 AuditKind::Decision,
                 &approval.request.tool,
             )
-        });
-        self.gateway.0.decisions.announce(approval.thread_id);
-        self.gateway.0.recorder.flush().await;
-        Ok(())
+        }
     }
 
     /// An agent may not read approvals, so an event tells it when to repeat its call.
@@ -243,11 +287,28 @@ impl Calls<'_> {
         if state
             .is_some_and(|state| state.run.status_at(self.ambient().now()) == RunStatus::Running)
         {
-            let data = json!({"approvalId": id, "toolCallId": tool_call_id, "status": status});
+            let mut data = json!({"approvalId": id, "toolCallId": tool_call_id, "status": status});
+            if let Some(Decision { by: Actor::Person(by), by_name, .. }) = &approval.decision {
+                data["decidedBy"] = json!(by);
+                data["decidedByName"] = json!(by_name);
+            }
             self.gateway.records().emit(*organization, run, "data-novo-approval-decided", &data);
         }
         Ok(())
     }
+}
+
+/// Gives whether the approval would still wait for a second person.
+fn check_rights(approval: &Approval, choice: Choice) -> Result<bool, GatewayError> {
+    match (approval.rights, choice) {
+        (Some(rights), Choice::Approve(_)) if rights.may_approve => Ok(rights.needs_another),
+        (Some(rights), Choice::Deny) if rights.may_deny => Ok(false),
+        (rights, _) => Err(not_yours(rights.and_then(|rights| rights.reason))),
+    }
+}
+
+fn not_yours(reason: Option<&'static str>) -> GatewayError {
+    GatewayError::NotYours(reason.unwrap_or("this is for somebody else to decide"))
 }
 
 fn check_offered(approval: &Approval, scope: Scope) -> Result<(), InvalidField> {

@@ -13,7 +13,9 @@ use super::{
     proposal::Proposal,
     record::Trace,
 };
-use crate::{Actor, Approval, ApprovalRequest, ApprovalStatus, DecidingRule, StandingApproval};
+use crate::{
+    Actor, Approval, ApprovalRequest, ApprovalStatus, Approvers, DecidingRule, StandingApproval,
+};
 
 const PRIVATE_TO_PUBLIC: &str = "This thread has read from a private repository, and this write is public: check that it gives nothing away.";
 const PRIVATE_TO_EXTERNAL: &str = "This thread has read from a private repository, and this call goes to a system that is not meant for private data: check that it gives nothing away.";
@@ -69,7 +71,7 @@ impl Calling {
         if matches!(decide(facts), Ruling::Ask(_) | Ruling::KeepWaiting) {
             write.settle_routine(dispatch).await?;
             let request = request.insert(self.request(write, facts, trace.rule.as_ref()));
-            standing = calls.standing_for(run, request).await?.map(Box::new);
+            standing = calls.standing_for(run, request, self.approvers()).await?.map(Box::new);
             facts.is_covered = standing.is_some();
         }
         let ruling = decide(facts);
@@ -92,6 +94,8 @@ impl Calling {
             }
             (Ruling::Ask(reviewer), _, Some(mut request), _) => {
                 request.preview.extend(dispatch.background().await?);
+                let warnings = [request.warning.take(), self.takeover_warning(write).await?];
+                request.warning = warnings.into_iter().flatten().reduce(|a, b| format!("{a} {b}"));
                 let approval = self.new_approval(&trace.id, attempt, write, request);
                 self.ask(reviewer, approval.into(), facts).await
             }
@@ -110,7 +114,7 @@ impl Calling {
             rule: rule.map(|rule| rule.then),
             mode: write.mode,
             asks_each_time: write.asks_each_time,
-            affects_others: write.affects_others,
+            affects_others: write.affects_others || self.approvers().needs_two_for(&self.name),
             is_covered: false,
             has_hook: self.hook().is_some(),
             destination: write.destination,
@@ -118,6 +122,24 @@ impl Calling {
             // One that a standing approval let through has no force of its own: nobody saw it.
             approval: own.filter(|own| own.covered_by().is_none()).map(own_approval),
         }
+    }
+
+    fn approvers(&self) -> &Approvers {
+        &self.toolset.agent.config.approvers
+    }
+
+    /// Says so if the write takes a branch out of another person's work.
+    async fn takeover_warning(&self, write: &Proposal) -> Result<Option<String>, Stop> {
+        let (store, run) = (self.gateway.store(), &self.access.state.run);
+        let Some(thread) = write.takeover.as_ref().and_then(|takeover| takeover.from) else {
+            return Ok(None);
+        };
+        let owner = store.thread(run.organization, thread).await?.and_then(|it| it.person_id);
+        let Some(owner) = owner.filter(|&owner| Some(owner) != run.person_id) else {
+            return Ok(None);
+        };
+        let name = store.person_name(run.organization, owner).await?;
+        Ok(name.map(|name| format!("This branch is part of the work of {name}.")))
     }
 
     fn hook(&self) -> Option<ApprovalHookId> {
@@ -142,7 +164,7 @@ impl Calling {
         }
         if approval.decision.is_some() {
             calls.apply_decision(&approval).await?;
-        } else if calls.standing_for(run, &approval.request).await?.is_some() {
+        } else if calls.standing_for(run, &approval.request, self.approvers()).await?.is_some() {
             // It was made a moment ago, too early to find this approval among the waiting ones.
             return Ok(Consent::Outdated);
         }
@@ -201,6 +223,8 @@ impl Calling {
             covers_run: facts.covers_run(),
             warning: facts.could_leak().then(|| warning.to_owned()),
             agent_name: config.name.clone(),
+            person_id: run.person_id,
+            person_name: run.person_name.clone(),
             on_behalf_of: run.on_behalf_of.clone(),
         };
         request.offering(facts.is_coverable())
@@ -229,7 +253,9 @@ impl Calling {
             unseen_facts: Some(write.unseen_facts()),
             later_run: None,
             sent_call: self.as_sent(),
+            first_approval: None,
             decision: None,
+            rights: None,
             received_at: None,
             action_id: None,
             expires_at: now + LIFE,

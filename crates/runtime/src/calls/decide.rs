@@ -14,7 +14,8 @@ pub(super) struct Facts {
     pub(super) mode: ApprovalMode,
     /// Whether the tool, such as a merge, is never covered by another call's approval.
     pub(super) asks_each_time: bool,
-    /// Whether the call takes a branch from someone else, or drops their commits.
+    /// Whether the call takes a branch from someone else, drops their commits, or is a merge that
+    /// needs two people.
     pub(super) affects_others: bool,
     /// Whether a standing approval has the call in its scope.
     pub(super) is_covered: bool,

@@ -24,6 +24,7 @@ impl Calls<'_> {
     /// The agent's GitHub tools, on which an edge builds the family that it
     /// [calls through](Self::call_through).
     pub fn github_tools(self, access: &RunAccess) -> Result<GithubTools, GatewayError> {
+        access.check_may_work()?;
         let toolset = access.state.live(self.ambient().now())?;
         toolset.check_enabled().map_err(|_| GatewayError::AgentDisabled)?;
         github_tools(&self.gateway.0.services.github, &toolset.agent, &toolset.grant)

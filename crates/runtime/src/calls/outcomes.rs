@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use novo_journal::{Action, ActionStatus, CallId, Verdict, WriteKey};
-use novo_primitives::{ActionId, ApprovalId, InvalidField, Name, RunId, Timestamp};
+use novo_primitives::{ActionId, ApprovalId, InvalidField, Name, Timestamp};
 use novo_tools::ToolError;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::{ActionView, Admin, Approver, Calls, GatewayError};
+use crate::{ActionView, Approver, Calls, GatewayError, RunAccess};
 
 const MAX_CALLS: usize = 200;
 
@@ -42,7 +42,7 @@ pub struct CallStates {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ApprovalOutcome {
-    /// The name of the key or hook.
+    /// The name of the person, key or hook.
     pub decided_by: Option<Name>,
     /// None until the write is claimed.
     pub write: Option<WriteState>,
@@ -51,8 +51,7 @@ pub struct ApprovalOutcome {
 impl Calls<'_> {
     pub async fn call_states(
         self,
-        admin: &Admin,
-        run: RunId,
+        access: &RunAccess,
         calls: Vec<CallId>,
     ) -> Result<CallStates, GatewayError> {
         if calls.len() > MAX_CALLS {
@@ -60,9 +59,7 @@ impl Calls<'_> {
                 InvalidField::new("toolCallIds", format!("give at most {MAX_CALLS}")).into()
             );
         }
-        let organization = admin.organization();
-        let stored = self.store().stored_run(organization, run).await?;
-        let thread = stored.ok_or(GatewayError::NotFound("run"))?.run.thread_id;
+        let (organization, thread) = (access.state.run.organization, access.thread());
         let mut writes = HashMap::new();
         for call in calls {
             let (name, key) = (call.as_str().to_owned(), WriteKey::Id(call));

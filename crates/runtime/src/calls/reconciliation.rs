@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use novo_journal::{Action, ActionFilter, ActionStatus, Intent, Outcome, Review, Verdict};
-use novo_primitives::{ActionId, InvalidField, KeyId, PageRequest, StoreError};
+use novo_journal::{
+    Action, ActionFilter, ActionStatus, Intent, Outcome, Resolver, Review, Verdict,
+};
+use novo_primitives::{ActionId, InvalidField, PageRequest, StoreError};
 use novo_tools::{Finding, Reply, Text, ToolError, Upstream};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -65,8 +67,10 @@ impl Calls<'_> {
             }
         };
         let reason = resolution.reason.unwrap_or_else(|| "an operator resolved it".to_owned());
+        let actor = admin.actor();
+        let resolver = actor.key().map(Resolver::Key).or(actor.person().map(Resolver::Person));
         Ok(self
-            .record_review(&action, (resolution.verdict, reason), admin.actor().key(), recovered)
+            .record_review(&action, (resolution.verdict, reason), resolver, recovered)
             .await?
             .into())
     }
@@ -217,7 +221,7 @@ impl Calls<'_> {
         self,
         action: &Action,
         (verdict, reason): (Verdict, String),
-        resolved_by: Option<KeyId>,
+        resolved_by: Option<Resolver>,
         recovered: Option<Reply>,
     ) -> Result<Action, GatewayError> {
         let intent = &action.intent;
@@ -248,9 +252,16 @@ impl Calls<'_> {
             None => None,
         };
         let stored = self.store().stored_run(intent.organization, intent.run).await?;
+        let (key_id, acted_by) = match review.resolved_by {
+            Some(Resolver::Key(key)) => (Some(key), None),
+            Some(Resolver::Person(person)) => (None, Some(person)),
+            None => (None, None),
+        };
         self.gateway.0.recorder.audit(AuditEntry {
             status: Some(review.verdict.to_string()),
-            key_id: review.resolved_by,
+            key_id,
+            acted_by,
+            person_id: stored.as_ref().and_then(|stored| stored.run.person_id),
             agent_id: Some(intent.agent),
             config_version: Some(intent.agent_version),
             run_id: Some(intent.run),

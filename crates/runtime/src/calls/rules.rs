@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use novo_grants::{Repository, RepositoryId, RepositoryName};
 use novo_journal::{ActionFilter, ActionStatus};
-use novo_primitives::{Name, PageRequest, StoreError};
+use novo_primitives::{PageRequest, StoreError};
 use novo_rules::{Job, Judgement, Rule, Rulebook, Then};
 use novo_tools::{Dispatch, Effect, ErrorCode, Subject, ToolError, Write};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Calling, proposal::Proposal, record::Trace};
+use super::{Calling, asker::Asker, proposal::Proposal, record::Trace};
 use crate::{Calls, Run};
 
 /// The rule that decided a call.
@@ -41,7 +41,7 @@ pub(crate) struct Seen<'a> {
     pub(crate) spans: &'a [RepositoryName],
     pub(crate) files: Option<&'a [String]>,
     pub(crate) owned: Option<bool>,
-    pub(crate) person: Option<&'a Name>,
+    pub(crate) asker: &'a Asker,
 }
 
 impl Seen<'_> {
@@ -74,7 +74,8 @@ impl Seen<'_> {
             repositories: &repositories,
             files: self.files,
             owned: self.owned,
-            person: self.person.map_or("", Name::as_str),
+            person: &self.asker.handle,
+            is_signed_in: self.asker.is_signed_in,
         })
     }
 }
@@ -135,7 +136,7 @@ impl Calling {
             subject: None,
             files: None,
             owned: None,
-            person: self.access.state.run.on_behalf_of.as_ref(),
+            asker: &self.access.state.asker,
         }
     }
 

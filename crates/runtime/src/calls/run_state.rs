@@ -10,8 +10,8 @@ use novo_primitives::{KeyId, OrganizationId, PersonId, RunId, StoreError, Thread
 use novo_tools::{CallContext, Text};
 
 use crate::{
-    BodyRoom, Gateway, GatewayError, Principal, Role, Run, RunStatus, calls::limits::RunCounters,
-    calls::toolset::Toolset, identity::principal::Credential,
+    Actor, BodyRoom, Gateway, GatewayError, Principal, Role, Run, RunStatus, calls::asker::Asker,
+    calls::limits::RunCounters, calls::toolset::Toolset, identity::principal::Credential,
 };
 
 const NO_SUCH_RUN: GatewayError = GatewayError::NotFound("run");
@@ -20,8 +20,7 @@ pub(crate) struct RunState {
     pub(crate) run: Run,
     /// None once the agent is deleted, or the key that opened the run is off.
     toolset: Option<Arc<Toolset>>,
-    /// Whose token opened the run.
-    pub(crate) key_person: Option<PersonId>,
+    pub(crate) asker: Asker,
     has_read_private: AtomicBool,
     pub(crate) counters: Arc<RunCounters>,
 }
@@ -46,8 +45,12 @@ impl RunState {
 #[derive(Clone)]
 pub struct RunAccess {
     pub(crate) state: Arc<RunState>,
-    /// The caller's key or, for a run token, the one that opened the run.
+    /// The caller's key or, for a run token or a person's session, the one that opened the run.
     pub(crate) key: KeyId,
+    /// The person who is looking at the run in the console.
+    pub(crate) watcher: Option<PersonId>,
+    /// False for one who may only read the run and end it.
+    may_work: bool,
     room: Option<Arc<BodyRoom>>,
     /// See [`ModelClient`](crate::ModelClient).
     pub(super) is_model_client: bool,
@@ -62,6 +65,16 @@ impl RunAccess {
 
     pub fn run_id(&self) -> RunId {
         self.state.run.id
+    }
+
+    pub(crate) fn actor(&self) -> Actor {
+        self.watcher.map_or(Actor::Key(self.key), Actor::Person)
+    }
+
+    /// A call counts as its run's person's, so not even an admin may make one for them.
+    pub(crate) fn check_may_work(&self) -> Result<(), GatewayError> {
+        let refusal = GatewayError::Forbidden("the run's token, or one of whoever opened the run");
+        self.may_work.then_some(()).ok_or(refusal)
     }
 
     pub(crate) fn max_text_bytes(&self) -> usize {
@@ -82,7 +95,8 @@ impl RunAccess {
 }
 
 impl Gateway {
-    /// The run with this id, if `principal` may work in it.
+    /// The run with this id, if `principal` may see it. A person's run is closed to all but them and
+    /// admins, and the keys' runs are closed to every person but admins.
     pub async fn run_access(
         &self,
         principal: &Principal,
@@ -94,18 +108,20 @@ impl Gateway {
             ));
         }
         let state = self.run_state(principal.organization(), id).await?;
-        let key = match &principal.0 {
-            Credential::RunToken { run, .. } if *run == id => state.run.key_id,
-            Credential::Key(key)
-                if key.agent_id.is_none_or(|agent| agent == state.run.agent_id) =>
-            {
-                key.id
-            }
-            _ => return Err(NO_SUCH_RUN),
+        let is_own = principal.person() == state.run.person_id
+            && principal.agent().is_none_or(|agent| agent == state.run.agent_id);
+        let (key, watcher) = match &principal.0 {
+            Credential::RunToken { run, .. } if *run == id => (state.run.key_id, None),
+            Credential::RunToken { .. } => return Err(NO_SUCH_RUN),
+            _ if !is_own && principal.admin().is_err() => return Err(NO_SUCH_RUN),
+            Credential::Key(key) => (key.id, None),
+            Credential::Person(person) => (state.run.key_id, Some(person.id)),
         };
         Ok(RunAccess {
             state,
             key,
+            watcher,
+            may_work: is_own && watcher.is_none(),
             room: None,
             is_model_client: false,
             hears_progress: false,
@@ -120,15 +136,29 @@ impl Gateway {
     ) -> Result<Arc<RunState>, GatewayError> {
         let load = || async {
             let stored = self.store().stored_run(organization, id).await?.ok_or(NO_SUCH_RUN)?;
-            let toolset = match stored.agent_version.filter(|_| stored.is_key_usable) {
-                Some(version) => self.toolset(organization, stored.run.agent_id, version).await?,
+            let Run { agent_id, person_id, .. } = stored.run;
+            let person = match person_id {
+                Some(person) => self.store().person(organization, person).await?,
                 None => None,
+            };
+            let may_go_on = stored.is_key_usable && person.is_some() == person_id.is_some();
+            let toolset = match stored.agent_version.filter(|_| may_go_on) {
+                Some(version) => {
+                    self.toolset(organization, agent_id, version, person.as_ref()).await?
+                }
+                None => None,
+            };
+            let has_rules = toolset.as_ref().is_some_and(|it| !it.agent.config.rules.is_empty());
+            let claim = stored.run.on_behalf_of.as_ref().filter(|_| has_rules);
+            let asker = match &person {
+                Some(person) => Asker::signed_in(person),
+                None => self.claimed_asker(organization, claim).await?,
             };
             let has_read_private = stored.has_read_private.into();
             Ok::<_, GatewayError>(Arc::new(RunState {
                 run: stored.run,
                 toolset,
-                key_person: stored.key_person,
+                asker,
                 has_read_private,
                 counters: self.0.rates.of(id),
             }))

@@ -1,17 +1,18 @@
-//! An agent's tools, built once for each version of the agent and of its connection.
+//! An agent's tools, built once for each version of the agent and of its connection, and for each
+//! GitHub user whom it acts for.
 
 use std::{sync::Arc, time::Duration};
 
 use moka::sync::Cache;
 use novo_adapters::RunLog;
 use novo_connections::GrantSnapshot;
-use novo_grants::Grant;
+use novo_grants::{GithubUser, Grant};
 use novo_primitives::{AgentId, ConnectionId, InvalidField, OrganizationId, StoreError};
 use novo_rules::{Rulebook, Then};
 use novo_tools::{CallContext, ErrorCode, ToolError, ToolFamily, ToolSpec, no_such_tool};
 
 use super::wait_tool;
-use crate::{Agent, AgentSetup, Capabilities, Gateway};
+use crate::{Account, Agent, AgentSetup, Capabilities, Gateway, Person};
 
 const IDLE_LIFE: Duration = Duration::from_mins(10);
 
@@ -52,7 +53,7 @@ impl Toolset {
     }
 }
 
-pub(crate) struct Toolsets(Cache<AgentId, Arc<Toolset>>);
+pub(crate) struct Toolsets(Cache<(AgentId, Option<GithubUser>), Arc<Toolset>>);
 
 impl Toolsets {
     pub(crate) fn new() -> Self {
@@ -67,9 +68,18 @@ impl Gateway {
         organization: OrganizationId,
         id: AgentId,
         version: u32,
+        person: Option<&Person>,
     ) -> Result<Option<Arc<Toolset>>, StoreError> {
+        let user = match person.and_then(|person| person.account.as_ref()) {
+            Some(Account::Github { id, login }) => {
+                let login = login.as_str().parse().map_err(StoreError::new)?;
+                Some(GithubUser { id: *id, login })
+            }
+            Some(Account::Oidc { .. }) | None => None,
+        };
+        let key = (id, user.clone());
         if let Some(known) =
-            self.0.toolsets.0.get(&id).filter(|known| known.agent.config_version == version)
+            self.0.toolsets.0.get(&key).filter(|known| known.agent.config_version == version)
         {
             let revision = self.snapshot_of(&known.agent).await?.map(|snapshot| snapshot.revision);
             if revision == known.connection.map(|(_, revision)| revision) {
@@ -77,14 +87,23 @@ impl Gateway {
             }
         }
         let Some(agent) = self.store().agent(organization, id).await? else { return Ok(None) };
-        let toolset = Arc::new(self.build_toolset(agent, &self.run_log()).await?);
-        self.0.toolsets.0.insert(id, toolset.clone());
+        let toolset = Arc::new(self.build_toolset_for(agent, user, &self.run_log()).await?);
+        self.0.toolsets.0.insert(key, toolset.clone());
         Ok(Some(toolset))
     }
 
     pub(crate) async fn build_toolset(
         &self,
         agent: Agent,
+        log: &Arc<dyn RunLog>,
+    ) -> Result<Toolset, StoreError> {
+        self.build_toolset_for(agent, None, log).await
+    }
+
+    async fn build_toolset_for(
+        &self,
+        agent: Agent,
+        user: Option<GithubUser>,
         log: &Arc<dyn RunLog>,
     ) -> Result<Toolset, StoreError> {
         let snapshot = self.snapshot_of(&agent).await?;
@@ -100,6 +119,11 @@ impl Gateway {
             Some(Err(reason)) => Err(reason.to_owned()),
             None => Err("the agent's GitHub connection was deleted. An admin can give it another"
                 .to_owned()),
+        };
+        let account_holder = snapshot.as_ref().and_then(|snapshot| snapshot.account_holder);
+        let grant = match user {
+            Some(user) => grant.map(|grant| grant.acting_for(user, account_holder)),
+            None => grant,
         };
         let setup = AgentSetup { agent: &agent, grant: &grant, log };
         let families =

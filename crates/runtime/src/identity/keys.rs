@@ -182,10 +182,11 @@ impl Identity<'_> {
         id: KeyId,
         thread: Option<ThreadId>,
     ) -> Result<Key, GatewayError> {
-        let Key { organization_id: organization, agent_id, .. } = self.key(admin, id).await?;
+        let key = self.key(admin, id).await?;
+        let Key { organization_id: organization, agent_id, .. } = key;
         let agent =
             agent_id.ok_or_else(|| InvalidField::new("id", "only an agent key has a thread"))?;
-        let thread = self.thread_for(organization, agent, thread).await?;
+        let thread = self.thread_for(&key, agent, thread).await?;
         let update = |gateway: Gateway| async move {
             gateway.store().set_key_thread(organization, id, thread).await
         };

@@ -1,16 +1,26 @@
-//! The threads that an agent key selects by name.
+//! The threads that an agent key or a person's token selects by name.
 
 use std::time::Duration;
 
 use moka::sync::Cache;
-use novo_primitives::{AgentId, KeyId, Name, RunId, ThreadId};
+use novo_primitives::{AgentId, KeyId, Name, PersonId, RunId, ThreadId};
 
-use crate::{GatewayError, Identity, Key, Principal, RunAccess, RunStatus};
+use crate::{
+    Actor, GatewayError, Identity, Key, Principal, RunAccess,
+    identity::principal::UNKNOWN_CREDENTIAL,
+};
 
 const REMEMBERED_NAMES: u64 = 100_000;
 const IDLE_LIFE: Duration = Duration::from_mins(30);
 
-/// A key's thread of some name, and the latest run that the name has started.
+/// Whose names they are. A person's outlast their tokens, so a new login keeps its branches.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum ThreadNamer {
+    Key(KeyId),
+    Person(PersonId, AgentId),
+}
+
+/// The thread of some name, and the latest run that the name has started.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct NamedThread {
     pub thread: ThreadId,
@@ -19,7 +29,7 @@ pub struct NamedThread {
 
 /// The run that each name was last seen with. A name only gets another once that one has ended,
 /// which is checked at each use, so an entry needs no outdating.
-pub(crate) struct NamedRuns(Cache<(KeyId, Name), RunId>);
+pub(crate) struct NamedRuns(Cache<(ThreadNamer, Name), RunId>);
 
 impl NamedRuns {
     pub(crate) fn new() -> Self {
@@ -36,7 +46,10 @@ impl Identity<'_> {
         agent: AgentId,
         name: &Name,
     ) -> Result<RunAccess, GatewayError> {
-        let (remembered, selector) = (&self.gateway.0.named_runs.0, (key.id, name.clone()));
+        let namer = key
+            .person_id
+            .map_or(ThreadNamer::Key(key.id), |person| ThreadNamer::Person(person, agent));
+        let (remembered, selector) = (&self.gateway.0.named_runs.0, (namer, name.clone()));
         if let Some(run) = remembered.get(&selector)
             && let Some(access) = self.if_running(principal, run).await?
         {
@@ -44,23 +57,26 @@ impl Identity<'_> {
         }
         // A lost race means that another client started the run, which the next attempt finds.
         loop {
-            let seen = self.store().named_thread(key.organization_id, key.id, name).await?;
+            let seen = self.store().named_thread(key.organization_id, namer, name).await?;
             if let Some(seen) = seen
                 && let Some(access) = self.if_running(principal, seen.run).await?
             {
                 remembered.insert(selector, seen.run);
                 return Ok(access);
             }
+            let stored = self.store().key(key.organization_id, key.id).await?;
+            self.key_in_force(stored).await?.ok_or(UNKNOWN_CREDENTIAL)?;
             self.check_enabled(key.organization_id, agent).await?;
             let thread = seen.map_or_else(|| self.ambient().new_id(), |seen| seen.thread);
-            let run = self.run_of(key, agent, thread);
+            let run = self.run_of(key, agent, thread).await?;
             if self.store().start_named_run(name, seen.map(|seen| seen.run), &run).await? {
-                self.record_run(&run, key.id, "run.open");
+                self.record_run(&run, Actor::Key(key.id), "run.open");
             }
         }
     }
 
-    /// None if the run has ended, or is gone with its thread.
+    /// None if the run has ended, has stopped with the token that opened it, or is gone with its
+    /// thread.
     async fn if_running(
         self,
         principal: &Principal,
@@ -68,7 +84,7 @@ impl Identity<'_> {
     ) -> Result<Option<RunAccess>, GatewayError> {
         let now = self.ambient().now();
         match self.gateway.run_access(principal, run).await {
-            Ok(access) if access.state.run.status_at(now) == RunStatus::Running => Ok(Some(access)),
+            Ok(access) if access.state.live(now).is_ok() => Ok(Some(access)),
             Ok(_) | Err(GatewayError::NotFound(_)) => Ok(None),
             Err(error) => Err(error),
         }

@@ -40,11 +40,14 @@ pub(crate) enum Credential {
 #[derive(Debug, Clone, Copy)]
 pub struct Admin(pub(crate) Approver);
 
-/// Proof that an actor may read and decide an organization's approvals.
+/// Proof that an actor may read approvals. Each agent's [`Approvers`](crate::Approvers) say which
+/// they may decide.
 #[derive(Debug, Clone, Copy)]
 pub struct Approver {
     pub(crate) organization: OrganizationId,
     pub(crate) actor: Actor,
+    /// A member sees only their own requests, and those of the agents that name them.
+    pub(crate) sees_all: bool,
 }
 
 /// Proof that a person, of any role, is signed in to the console. Nothing that an agent holds gives one.
@@ -134,6 +137,16 @@ impl Principal {
         approver.ok_or(GatewayError::Forbidden("an approver or admin key"))
     }
 
+    /// As [`approver`](Self::approver), but a signed-in member gets the part that concerns them.
+    pub fn approver_or_member(&self) -> Result<Approver, GatewayError> {
+        let (organization, actor) = (self.organization(), self.actor());
+        self.approver().or_else(|refusal| {
+            self.member()
+                .map(|_| Approver { organization, actor, sees_all: false })
+                .or(Err(refusal))
+        })
+    }
+
     pub fn member(&self) -> Result<Member, GatewayError> {
         match &self.0 {
             Credential::Person(person) => Ok(Member(person.clone())),
@@ -147,7 +160,11 @@ impl Principal {
             Credential::Person(person) => person.is_at_least(least),
             Credential::RunToken { .. } => false,
         };
-        holds.then(|| Approver { organization: self.organization(), actor: self.actor() })
+        holds.then(|| Approver {
+            organization: self.organization(),
+            actor: self.actor(),
+            sees_all: true,
+        })
     }
 }
 
@@ -186,7 +203,7 @@ impl Gateway {
         match self.run_state(organization, run).await {
             Ok(state) if state.live(self.ambient().now()).is_ok() => {
                 let (agent, opened_by, person) =
-                    (state.run.agent_id, state.run.key_id, state.key_person);
+                    (state.run.agent_id, state.run.key_id, state.run.person_id);
                 Ok(Principal(Credential::RunToken { organization, run, agent, opened_by, person }))
             }
             Ok(_) | Err(GatewayError::NotFound(_)) => Err(GatewayError::Unauthenticated(

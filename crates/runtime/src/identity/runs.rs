@@ -3,14 +3,13 @@
 pub(crate) mod record;
 
 use novo_primitives::{
-    AgentId, ExposeSecret, InvalidField, KeyId, Name, OrganizationId, Page, PageRequest, RunId,
-    ThreadId,
+    AgentId, ExposeSecret, InvalidField, Name, OrganizationId, Page, PageRequest, RunId, ThreadId,
 };
 use novo_signing::{Digest, new_token};
 
 use crate::{
-    AuditEntry, AuditKind, GatewayError, Identity, Key, NewRun, OpenedRun, Principal, Role, Run,
-    RunAccess, RunFilter, RunStatus, Thread,
+    Actor, AuditEntry, AuditKind, GatewayError, Identity, Key, NewRun, OpenedRun, Principal, Role,
+    Run, RunAccess, RunFilter, RunStatus, Thread,
     identity::fresh::Subject,
     identity::principal::{Credential, UNKNOWN_CREDENTIAL},
     identity::runs::record::TOKEN_PREFIX,
@@ -34,11 +33,15 @@ impl Identity<'_> {
         if key.agent_id.is_some_and(|own| own != agent) {
             return Err(GatewayError::Forbidden("that agent's key or an admin key"));
         }
+        if key.person_id.is_some() && new.on_behalf_of.is_some() {
+            let rule = "leave it out: a person's token always acts for that person";
+            return Err(InvalidField::new("onBehalfOf", rule).into());
+        }
         let mut run = self.new_run(key, agent, new.thread_id).await?;
         (run.on_behalf_of, run.expires_at) = (new.on_behalf_of, Some(run.created_at + ttl));
         let token = new_token(TOKEN_PREFIX, self.ambient());
         self.store().insert_run(&run, Digest::of(token.expose_secret())).await?;
-        self.record_run(&run, key.id, "run.open");
+        self.record_run(&run, Actor::Key(key.id), "run.open");
 
         let access = self.gateway.run_access(principal, run.id).await?;
         let band = access.state.live(run.created_at)?.agent.config.band.clone();
@@ -85,7 +88,7 @@ impl Identity<'_> {
             }
             let run = Box::pin(self.new_run(&key, agent, key.thread_id)).await?;
             if self.store().start_key_run(&key, &run).await? {
-                self.record_run(&run, key.id, "run.open");
+                self.record_run(&run, Actor::Key(key.id), "run.open");
             }
             self.gateway.outdate(Subject::Key(key.id));
             let reloaded = self.store().key(key.organization_id, key.id).await?;
@@ -105,10 +108,16 @@ impl Identity<'_> {
         filter: RunFilter,
         page: PageRequest<RunId>,
     ) -> Result<Page<Run>, GatewayError> {
-        let key = run_key(principal)?;
-        let filter = RunFilter { agent: key.agent_id.or(filter.agent), ..filter };
-        let now = self.ambient().now();
-        Ok(self.store().runs(key.organization_id, filter, page).await?.map(|run| run.seen_at(now)))
+        check_may_list_and_end(principal)?;
+        let mut filter = RunFilter { agent: principal.agent().or(filter.agent), ..filter };
+        if principal.admin().is_err() {
+            if filter.person.is_some_and(|wanted| Some(wanted) != principal.person()) {
+                return Ok(Page { items: Vec::new(), has_more: false });
+            }
+            (filter.person, filter.is_of_keys) = (principal.person(), principal.person().is_none());
+        }
+        let (organization, now) = (principal.organization(), self.ambient().now());
+        Ok(self.store().runs(organization, filter, page).await?.map(|run| run.seen_at(now)))
     }
 
     pub async fn complete_run(self, principal: &Principal, id: RunId) -> Result<Run, GatewayError> {
@@ -125,7 +134,7 @@ impl Identity<'_> {
         id: RunId,
         status: RunStatus,
     ) -> Result<Run, GatewayError> {
-        run_key(principal)?;
+        check_may_list_and_end(principal)?;
         let access = self.gateway.run_access(principal, id).await?;
         self.end_run(&access, status).await?;
         self.run(&access).await
@@ -142,7 +151,7 @@ impl Identity<'_> {
         self.gateway.0.recorder.flush().await;
         if self.store().end_run(run.organization, run.id, status).await? {
             self.gateway.outdate(Subject::Run(run.id));
-            self.record_run(run, access.key, &format!("run.{status}"));
+            self.record_run(run, access.actor(), &format!("run.{status}"));
             self.gateway.0.recorder.wake_streams_of(run.id);
             self.gateway.adapters().end_run(run.id).await;
             if status != RunStatus::Completed {
@@ -159,8 +168,8 @@ impl Identity<'_> {
         thread: Option<ThreadId>,
     ) -> Result<Run, GatewayError> {
         self.check_enabled(key.organization_id, agent).await?;
-        let thread = self.thread_for(key.organization_id, agent, thread).await?;
-        Ok(self.run_of(key, agent, thread))
+        let thread = self.thread_for(key, agent, thread).await?;
+        self.run_of(key, agent, thread).await
     }
 
     pub(super) async fn check_enabled(
@@ -175,35 +184,47 @@ impl Identity<'_> {
     }
 
     /// A run that starts now, and is not stored yet.
-    pub(super) fn run_of(self, key: &Key, agent: AgentId, thread: ThreadId) -> Run {
+    pub(super) async fn run_of(
+        self,
+        key: &Key,
+        agent: AgentId,
+        thread: ThreadId,
+    ) -> Result<Run, GatewayError> {
+        let person_name = match key.person_id {
+            Some(person) => self.store().person_name(key.organization_id, person).await?,
+            None => None,
+        };
         let now = self.ambient().now();
-        Run {
+        Ok(Run {
             id: self.ambient().new_id(),
             organization: key.organization_id,
             agent_id: agent,
             thread_id: thread,
             key_id: key.id,
+            person_id: key.person_id,
+            person_name,
             status: RunStatus::Running,
             on_behalf_of: None,
             expires_at: None,
             last_active_at: now,
             created_at: now,
-        }
+        })
     }
 
-    /// Checks that `thread` is the agent's, or starts one.
+    /// Checks that `thread` is the agent's, and that its person is the key's, or starts one.
     pub(super) async fn thread_for(
         self,
-        organization: OrganizationId,
+        key: &Key,
         agent: AgentId,
         thread: Option<ThreadId>,
     ) -> Result<ThreadId, GatewayError> {
+        let Key { organization_id: organization, person_id, .. } = *key;
         if let Some(id) = thread {
             let thread = self
                 .store()
                 .thread(organization, id)
                 .await?
-                .filter(|thread| thread.agent_id == agent);
+                .filter(|thread| thread.agent_id == agent && thread.person_id == person_id);
             return thread.map(|thread| thread.id).ok_or(GatewayError::NoSuchReference {
                 field: "threadId",
                 kind: "thread of this agent",
@@ -215,6 +236,7 @@ impl Identity<'_> {
                 id,
                 organization,
                 agent_id: agent,
+                person_id,
                 has_read_private: false,
                 created_at,
             })
@@ -222,13 +244,18 @@ impl Identity<'_> {
         Ok(id)
     }
 
-    pub(super) fn record_run(self, run: &Run, key: KeyId, name: &str) {
+    pub(super) fn record_run(self, run: &Run, actor: Actor, name: &str) {
         let entry = AuditEntry {
-            key_id: Some(key),
+            key_id: actor.key(),
+            acted_by: actor.person(),
             ..self.gateway.records().entry(run.organization, AuditKind::Run, name).of_run(run)
         };
         self.gateway.0.recorder.audit(entry);
     }
+}
+
+fn check_may_list_and_end(principal: &Principal) -> Result<(), GatewayError> {
+    if principal.member().is_ok() { Ok(()) } else { run_key(principal).map(drop) }
 }
 
 fn run_key(principal: &Principal) -> Result<&Key, GatewayError> {

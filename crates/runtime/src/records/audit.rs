@@ -31,8 +31,12 @@ pub struct AuditEntry {
     pub exit_code: Option<i32>,
     /// The key that acted. A run token acts as the key that opened its run.
     pub key_id: Option<KeyId>,
-    /// The person who acted in the console, or whose token acted.
+    /// The person whose work it is, or who changed the configuration.
     pub person_id: Option<PersonId>,
+    pub person_name: Option<Name>,
+    /// The person who ended a run, or resolved an outcome, in the console.
+    pub acted_by: Option<PersonId>,
+    pub acted_by_name: Option<Name>,
     pub agent_id: Option<AgentId>,
     /// The agent's version at the time. The entry of that change holds its `config`.
     pub config_version: Option<u32>,
@@ -48,6 +52,8 @@ pub struct AuditEntry {
     /// The one that a call passed under, or that a decision made, used or withdrew.
     pub standing_approval_id: Option<StandingApprovalId>,
     pub decided_by: Option<Actor>,
+    /// Of a person.
+    pub decided_by_name: Option<Name>,
     pub action_id: Option<ActionId>,
     pub replayed: Option<bool>,
     /// The page of what a write made.
@@ -113,6 +119,9 @@ impl AuditEntry {
             exit_code: None,
             key_id: None,
             person_id: None,
+            person_name: None,
+            acted_by: None,
+            acted_by_name: None,
             agent_id: None,
             config_version: None,
             config: None,
@@ -125,6 +134,7 @@ impl AuditEntry {
             approval_id: None,
             standing_approval_id: None,
             decided_by: None,
+            decided_by_name: None,
             action_id: None,
             replayed: None,
             url: None,
@@ -146,6 +156,7 @@ impl AuditEntry {
         Self {
             agent_id: Some(run.agent_id),
             run_id: Some(run.id),
+            person_id: run.person_id,
             on_behalf_of: run.on_behalf_of.clone(),
             ..self
         }

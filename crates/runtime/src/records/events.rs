@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    CallStatus, Gateway, GatewayError, Records, Run, RunAccess, RunStatus, TooManyStreams,
-    admission::streams::StreamSlot, records::recorder::News,
+    CallStatus, Gateway, GatewayError, PersonRole, Records, Run, RunAccess, RunStatus,
+    TooManyStreams, admission::streams::StreamSlot, records::recorder::News,
 };
 
 /// How often a stream looks for events that other nodes wrote.
@@ -121,8 +121,8 @@ impl Records<'_> {
         Ok(page.items.pop().ok_or(GatewayError::NotFound("tool call"))?.into_call()?)
     }
 
-    /// Every event after `last_seen`, then each new one, until the run ends or the caller's key
-    /// is turned off.
+    /// Every event after `last_seen`, then each new one, until the run ends or the caller loses
+    /// their access.
     pub fn follow_events(
         self,
         access: RunAccess,
@@ -190,12 +190,16 @@ impl Follower {
         let Self { gateway, news, access, last_seen, .. } = self;
         let Run { organization, id, .. } = access.state.run;
         loop {
-            if !gateway
-                .store()
-                .key(organization, access.key)
-                .await?
-                .is_some_and(|key| key.is_usable())
-            {
+            let may_follow = if let Some(watcher) = access.watcher {
+                let is_own = access.state.run.person_id == Some(watcher);
+                let least = if is_own { PersonRole::Member } else { PersonRole::Admin };
+                let person = gateway.store().person(organization, watcher).await?;
+                person.is_some_and(|person| person.is_at_least(least))
+            } else {
+                let key = gateway.store().key(organization, access.key).await?;
+                gateway.identity().key_in_force(key).await?.is_some()
+            };
+            if !may_follow {
                 return Ok(None);
             }
             // Read before the events, so that nothing written before the end is missed.

@@ -6,7 +6,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use novo_connections::ConnectionError;
 use novo_primitives::{AgentId, ConnectionId, KeyId, Name, OrganizationId, PersonId, StoreError};
 
-use crate::{Admin, Records};
+use crate::{Admin, Member, Records};
 
 /// Few, so that tool calls do not queue for the database behind a screen.
 const MAX_PARALLEL_READS: usize = 8;
@@ -25,6 +25,36 @@ impl Records<'_> {
         });
         let found: Vec<_> = reads.buffer_unordered(MAX_PARALLEL_READS).try_collect().await?;
         Ok(found.into_iter().flatten().collect())
+    }
+
+    /// Those of `ids` that a member may know: the agents that they may use.
+    pub async fn names_for_member(
+        self,
+        member: &Member,
+        ids: &[String],
+    ) -> Result<HashMap<String, Name>, StoreError> {
+        let agents = ids.iter().filter_map(|id| id.parse::<AgentId>().ok());
+        let own: HashSet<_> = agents.filter(|&agent| member.person().may_use(agent)).collect();
+        let mut names = HashMap::new();
+        for agent in own {
+            let name = self.gateway.store().agent_name(member.organization(), agent).await?;
+            names.extend(name.map(|name| (agent.to_string(), name)));
+        }
+        Ok(names)
+    }
+
+    /// Records keep only a person's id. A deleted person keeps their name.
+    pub(crate) async fn names_of_people(
+        self,
+        organization: OrganizationId,
+        ids: HashSet<PersonId>,
+    ) -> Result<HashMap<PersonId, Name>, StoreError> {
+        let mut names = HashMap::new();
+        for id in ids {
+            let name = self.gateway.store().person_name(organization, id).await?;
+            names.extend(name.map(|name| (id, name)));
+        }
+        Ok(names)
     }
 
     pub(crate) async fn name_of(

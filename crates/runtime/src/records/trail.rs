@@ -4,8 +4,8 @@ use futures_util::{Stream, stream};
 use novo_primitives::{AuditId, OrganizationId, Page, PageRequest};
 
 use crate::{
-    Admin, AuditEntry, AuditFilter, AuditKind, GatewayError, Principal, Records, TooManyStreams,
-    identity::principal::Credential,
+    Actor, Admin, AuditEntry, AuditFilter, AuditKind, GatewayError, Principal, Records,
+    TooManyStreams, identity::principal::Credential,
 };
 
 const EXPORT_PAGE: u16 = 200;
@@ -42,7 +42,18 @@ impl Records<'_> {
     ) -> Result<Page<AuditEntry>, GatewayError> {
         self.recorder().flush().await;
         let filter = AuditFilter { page_url: filter.page_url.as_deref().map(page_of), ..filter };
-        Ok(self.gateway.store().audit(admin.organization(), filter, page).await?)
+        let mut page = self.gateway.store().audit(admin.organization(), filter, page).await?;
+        let people_in = |entry: &AuditEntry| {
+            [entry.person_id, entry.acted_by, entry.decided_by.and_then(Actor::person)]
+        };
+        let ids = page.items.iter().flat_map(people_in).flatten().collect();
+        let names = self.names_of_people(admin.organization(), ids).await?;
+        for entry in &mut page.items {
+            let [person, actor, decider] = people_in(entry).map(|id| names.get(&id?).cloned());
+            (entry.person_name, entry.acted_by_name, entry.decided_by_name) =
+                (person, actor, decider);
+        }
+        Ok(page)
     }
 
     /// Every entry that matches, newest first, a page at a time.

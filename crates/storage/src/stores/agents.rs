@@ -83,7 +83,7 @@ impl Db<'_> {
 impl AgentStore for Storage {
     async fn insert_agent(&self, agent: &Agent) -> Stored<()> {
         let (organization, row, uses) =
-            (agent.organization, AgentRow::from(agent), agent.config.uses());
+            (agent.organization, AgentRow::from(agent), agent.config.index_keys());
         self.write(move |db| {
             sql!(db.execute(diesel::insert_into(agents::table).values(&row)))?;
             db.set_uses(organization, &row.id, &uses)
@@ -93,7 +93,7 @@ impl AgentStore for Storage {
 
     async fn replace_agent(&self, agent: &Agent) -> Stored<bool> {
         let (organization, id, row, uses) =
-            (agent.organization, agent.id, AgentRow::from(agent), agent.config.uses());
+            (agent.organization, agent.id, AgentRow::from(agent), agent.config.index_keys());
         self.write(move |db| {
             let previous = agent_row(organization, id)
                 .filter(agents::config_version.eq(row.config_version - 1));

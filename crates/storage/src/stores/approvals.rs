@@ -3,11 +3,12 @@ use diesel::prelude::*;
 use novo_grants::RepositoryName;
 use novo_journal::WriteKey;
 use novo_primitives::{
-    ActionId, AgentId, ApprovalId, KeyId, OrganizationId, Page, PageRequest, RunId, ThreadId,
-    Timestamp,
+    ActionId, AgentId, ApprovalId, KeyId, OrganizationId, Page, PageRequest, PersonId, RunId,
+    ThreadId, Timestamp,
 };
 use novo_runtime::{
-    Approval, ApprovalFilter, ApprovalStatus, ApprovalStore, RunStatus, WriteHistory, news,
+    Approval, ApprovalFilter, ApprovalStatus, ApprovalStore, FirstApproval, MembersShare,
+    RunStatus, WriteHistory, news,
 };
 use novo_signing::Digest;
 use serde_json::json;
@@ -44,6 +45,8 @@ struct ApprovalRow {
     reported_at: Option<i64>,
     tool: Option<String>,
     repository: Option<String>,
+    person_id: Option<String>,
+    first_approval: Option<String>,
 }
 
 fn folded(repository: &RepositoryName) -> String {
@@ -75,6 +78,8 @@ impl From<&Approval> for ApprovalRow {
             reported_at: None,
             tool: Some(approval.request.tool.clone()),
             repository: approval.request.repository.as_ref().map(folded),
+            person_id: text(approval.request.person_id),
+            first_approval: approval.first_approval.as_ref().map(|it| json!(it).to_string()),
         }
     }
 }
@@ -98,7 +103,9 @@ impl TryFrom<ApprovalRow> for Approval {
             unseen_facts: parse(row.unseen_facts)?,
             later_run: parse(row.later_run_id)?,
             sent_call: from_json(row.sent_call)?,
+            first_approval: from_json(row.first_approval)?,
             decision: from_json(row.decision)?,
+            rights: None,
             received_at: row.received_at.map(time),
             action_id: parse(row.action_id)?,
             expires_at: time(row.expires_at),
@@ -296,6 +303,9 @@ impl ApprovalStore for Storage {
                 filter.thread => |thread: ThreadId| approvals::thread_id.eq(thread.to_string()),
                 filter.tool.clone() => |tool: String| approvals::tool.eq(tool),
                 filter.repository.as_ref().map(folded) => |name: String| approvals::repository.eq(name),
+                filter.person => |person: PersonId| approvals::person_id.eq(person.to_string()),
+                filter.share.clone() => |MembersShare { person, agents }| approvals::person_id.eq(person.to_string())
+                    .or(approvals::agent_id.eq_any(agents.iter().map(ToString::to_string).collect::<Vec<_>>())),
                 filter.run => |run: RunId| approvals::run_id.eq(run.to_string()),
                 filter.status.filter(|&status| status != ApprovalStatus::Expired) =>
                     |status: ApprovalStatus| approvals::status.eq(status.to_string()).and(diesel::dsl::not(has_run_out())),
@@ -332,6 +342,20 @@ impl ApprovalStore for Storage {
             Ok(true)
         })
         .await
+    }
+
+    async fn note_first_approval(
+        &self,
+        organization: OrganizationId,
+        id: ApprovalId,
+        first: &FirstApproval,
+    ) -> Stored<bool> {
+        let untouched = approval_row(organization, id)
+            .filter(approvals::status.eq(ApprovalStatus::Pending.to_string()))
+            .filter(approvals::first_approval.is_null());
+        let change =
+            diesel::update(untouched).set(approvals::first_approval.eq(json!(first).to_string()));
+        self.write(|db| Ok(sql!(db.execute(change))? == 1)).await
     }
 
     async fn insert_whole_diff(&self, approval: &Approval, diff: String) -> Stored<()> {

@@ -110,6 +110,16 @@ impl PeopleStore for Storage {
         .await
     }
 
+    async fn lists_handle(&self, organization: OrganizationId, handle: &str) -> Stored<bool> {
+        let listed = people::table
+            .filter(people::organization_id.eq(organization.to_string()))
+            .filter(
+                people::github_login.eq(handle.to_owned()).or(people::email.eq(handle.to_owned())),
+            )
+            .select(people::id);
+        self.read(|db| Ok(sql!(db.first::<String>(listed)).optional()?.is_some())).await
+    }
+
     async fn person_name(
         &self,
         organization: OrganizationId,

@@ -2,9 +2,11 @@ use async_trait::async_trait;
 use diesel::prelude::*;
 use novo_journal::Budget;
 use novo_primitives::{
-    AgentId, KeyId, Name, OrganizationId, Page, PageRequest, RunId, ThreadId, Timestamp,
+    AgentId, Name, OrganizationId, Page, PageRequest, PersonId, RunId, ThreadId, Timestamp,
 };
-use novo_runtime::{Key, NamedThread, Run, RunFilter, RunStatus, RunStore, StoredRun, Thread};
+use novo_runtime::{
+    Key, NamedThread, Run, RunFilter, RunStatus, RunStore, StoredRun, Thread, ThreadNamer,
+};
 use novo_signing::Digest;
 
 use super::{
@@ -29,6 +31,7 @@ struct ThreadRow {
     key_id: Option<String>,
     name: Option<String>,
     run_id: Option<String>,
+    person_id: Option<String>,
 }
 
 impl TryFrom<ThreadRow> for Thread {
@@ -39,6 +42,7 @@ impl TryFrom<ThreadRow> for Thread {
             id: row.id.parse()?,
             organization: row.organization_id.parse()?,
             agent_id: row.agent_id.parse()?,
+            person_id: parse(row.person_id)?,
             has_read_private: row.has_read_private,
             created_at: time(row.created_at),
         })
@@ -60,6 +64,8 @@ struct RunRow {
     created_at: i64,
     token_digest: Option<String>,
     event_count: i64,
+    person_id: Option<String>,
+    person_name: Option<String>,
 }
 
 impl RunRow {
@@ -77,6 +83,8 @@ impl RunRow {
             created_at: run.created_at.unix_micros(),
             token_digest: text(token),
             event_count: 0,
+            person_id: text(run.person_id),
+            person_name: text(run.person_name.as_ref()),
         }
     }
 }
@@ -91,6 +99,8 @@ impl TryFrom<RunRow> for Run {
             agent_id: row.agent_id.parse()?,
             thread_id: row.thread_id.parse()?,
             key_id: row.key_id.parse()?,
+            person_id: parse(row.person_id)?,
+            person_name: parse(row.person_name)?,
             status: row.status.parse()?,
             on_behalf_of: parse(row.on_behalf_of)?,
             expires_at: row.expires_at.map(time),
@@ -150,7 +160,6 @@ impl Db<'_> {
         Ok(Some(StoredRun {
             run: row.run.try_into()?,
             is_key_usable: key.as_ref().map_or(Ok(false), |key| self.is_in_force(key))?,
-            key_person: key.and_then(|key| key.person_id),
             agent_version: row.agent_version.map(u32::try_from).transpose()?,
             has_read_private: row.has_read_private,
         }))
@@ -242,6 +251,7 @@ impl RunStore for Storage {
             key_id: None,
             name: None,
             run_id: None,
+            person_id: text(thread.person_id),
         };
         self.write(|db| {
             Ok(sql!(db.execute(diesel::insert_into(threads::table).values(row))).map(drop)?)
@@ -306,18 +316,27 @@ impl RunStore for Storage {
     async fn named_thread(
         &self,
         organization: OrganizationId,
-        key: KeyId,
+        namer: ThreadNamer,
         name: &Name,
     ) -> Stored<Option<NamedThread>> {
         let named = threads::table
             .filter(threads::organization_id.eq(organization.to_string()))
-            .filter(threads::key_id.eq(key.to_string()))
             .filter(threads::name.eq(name.to_string()))
             .select((threads::id, threads::run_id.assume_not_null()));
-        self.read(|db| {
-            let Some((thread, run)) = sql!(db.first::<(String, String)>(named)).optional()? else {
-                return Ok(None);
+        self.read(move |db| {
+            let found = match namer {
+                ThreadNamer::Key(key) => {
+                    let its = named.filter(threads::key_id.eq(key.to_string()));
+                    sql!(db.first::<(String, String)>(its))
+                }
+                ThreadNamer::Person(person, agent) => {
+                    let theirs = named
+                        .filter(threads::person_id.eq(person.to_string()))
+                        .filter(threads::agent_id.eq(agent.to_string()));
+                    sql!(db.first::<(String, String)>(theirs))
+                }
             };
+            let Some((thread, run)) = found.optional()? else { return Ok(None) };
             Ok(Some(NamedThread { thread: thread.parse()?, run: run.parse()? }))
         })
         .await
@@ -337,9 +356,10 @@ impl RunStore for Storage {
             agent_id: row.agent_id.clone(),
             has_read_private: false,
             created_at: row.created_at,
-            key_id: Some(row.key_id.clone()),
+            key_id: run.person_id.is_none().then(|| row.key_id.clone()),
             name: Some(name.to_string()),
             run_id: Some(row.id.clone()),
+            person_id: row.person_id.clone(),
         };
         self.write(move |db| {
             let changed = if let Some(previous) = previous {
@@ -386,6 +406,8 @@ impl RunStore for Storage {
             let rows = page!(db, runs, RunRow, organization, page,
                 filter.agent => |agent: AgentId| runs::agent_id.eq(agent.to_string()),
                 filter.thread => |thread: ThreadId| runs::thread_id.eq(thread.to_string()),
+                filter.person => |person: PersonId| runs::person_id.eq(person.to_string()),
+                filter.is_of_keys.then_some(()) => |()| runs::person_id.is_null(),
             );
             page_of(rows)
         })

@@ -4,9 +4,10 @@ use async_trait::async_trait;
 use diesel::{dsl::exists, prelude::*};
 use novo_journal::Intent;
 use novo_primitives::{
-    AgentId, ApprovalId, OrganizationId, Page, PageRequest, StandingApprovalId, ThreadId, Timestamp,
+    AgentId, ApprovalId, OrganizationId, Page, PageRequest, PersonId, StandingApprovalId, ThreadId,
+    Timestamp,
 };
-use novo_runtime::{Run, RunStatus, StandingApproval, StandingFilter, StandingStore};
+use novo_runtime::{MembersShare, Run, RunStatus, StandingApproval, StandingFilter, StandingStore};
 use serde_json::json;
 
 use super::{Stored, approvals::Stopped};
@@ -34,6 +35,8 @@ struct StandingRow {
     rule: Option<String>,
     approved_by: String,
     approved_by_name: Option<String>,
+    person_id: Option<String>,
+    person_name: Option<String>,
     expires_at: Option<i64>,
     created_at: i64,
 }
@@ -58,6 +61,8 @@ impl TryFrom<StandingApproval> for StandingRow {
             rule: it.rule.map(|rule| json!(rule).to_string()),
             approved_by: serde_json::from_value(json!(it.approved_by))?,
             approved_by_name: text(it.approved_by_name),
+            person_id: text(it.person_id),
+            person_name: text(it.person_name),
             expires_at: it.expires_at.map(Timestamp::unix_micros),
             created_at: it.created_at.unix_micros(),
         })
@@ -74,6 +79,8 @@ impl TryFrom<StandingRow> for StandingApproval {
             approval_id: row.approval_id.parse()?,
             agent_id: row.agent_id.parse()?,
             agent_name: parse(row.agent_name)?,
+            person_id: parse(row.person_id)?,
+            person_name: parse(row.person_name)?,
             thread_id: row.thread_id.parse()?,
             run_id: row.run_id.parse()?,
             scope: row.scope.parse()?,
@@ -196,6 +203,9 @@ impl StandingStore for Storage {
                 Some(now) => is_in_force,
                 filter.id => |id: StandingApprovalId| standing::id.eq(id.to_string()),
                 filter.agent => |agent: AgentId| standing::agent_id.eq(agent.to_string()),
+                filter.person => |person: PersonId| standing::person_id.eq(person.to_string()),
+                filter.share.clone() => |MembersShare { person, agents }| standing::person_id.eq(person.to_string())
+                    .or(standing::agent_id.eq_any(agents.iter().map(ToString::to_string).collect::<Vec<_>>())),
                 filter.thread => |thread: ThreadId| standing::thread_id.eq(thread.to_string()),
             ))
         })

@@ -106,7 +106,7 @@ on_both! {
         // The request could still arrive, so its absence proves nothing yet.
         store.review(&unknown, &review(&fixture, Verdict::NotFound), None).await.unwrap();
         assert_eq!(retry("b").await, Err(ClaimRefusal::Outdated));
-        let by_hand = Review { resolved_by: Some(working.key.id), ..review(&fixture, Verdict::NotFound) };
+        let by_hand = Review { resolved_by: Some(novo_journal::Resolver::Key(working.key.id)), ..review(&fixture, Verdict::NotFound) };
         for review in [by_hand, review(&fixture, Verdict::Inconclusive)] {
             store.review(&unknown, &review, None).await.unwrap();
         }

@@ -4,6 +4,7 @@ use futures_util::future::join_all;
 use novo_primitives::{Name, PageRequest};
 use novo_runtime::{
     Agent, AgentStore, KeyPatch, KeyStore, NamedThread, Run, RunFilter, RunStatus, RunStore,
+    ThreadNamer,
 };
 use novo_signing::Digest;
 use serde_json::json;
@@ -54,11 +55,37 @@ on_both! {
                 is_first.then_some(NamedThread { thread, run: run.id })
             };
             let started: Vec<_> = join_all((0..8).map(start)).await.into_iter().flatten().collect();
-            seen = store.named_thread(fixture.acme, working.key.id, &name).await.unwrap();
+            seen = store.named_thread(fixture.acme, ThreadNamer::Key(working.key.id), &name).await.unwrap();
             assert_eq!(started, [seen.unwrap()]);
         }
-        assert_eq!(store.named_thread(fixture.rival, working.key.id, &name).await.unwrap(), None);
-        assert_eq!(store.named_thread(fixture.acme, fixture.ambient.new_id(), &name).await.unwrap(), None);
+        assert_eq!(store.named_thread(fixture.rival, ThreadNamer::Key(working.key.id), &name).await.unwrap(), None);
+        assert_eq!(store.named_thread(fixture.acme, ThreadNamer::Key(fixture.ambient.new_id()), &name).await.unwrap(), None);
+    }
+
+    async fn a_persons_named_thread_outlasts_their_token_and_is_listed_apart(fixture: Fixture) {
+        let (working, store, ambient) = (fixture.working().await, &fixture.store, &fixture.ambient);
+        let (name, person): (Name, _) = ("laptop".parse().unwrap(), ambient.new_id());
+        let with_new_token = || Run {
+            id: ambient.new_id(),
+            thread_id: ambient.new_id(),
+            key_id: ambient.new_id(),
+            person_id: Some(person),
+            person_name: "ada".parse().ok(),
+            ..working.run.clone()
+        };
+        let first = with_new_token();
+        assert!(store.start_named_run(&name, None, &first).await.unwrap());
+        assert!(!store.start_named_run(&name, None, &with_new_token()).await.unwrap());
+        let named = async |namer| store.named_thread(fixture.acme, namer, &name).await.unwrap();
+        let found = named(ThreadNamer::Person(person, working.agent.id)).await.unwrap();
+        assert_eq!(store.thread(fixture.acme, found.thread).await.unwrap().unwrap().person_id, Some(person));
+        assert_eq!(named(ThreadNamer::Person(person, ambient.new_id())).await, None);
+        assert_eq!(named(ThreadNamer::Key(first.key_id)).await, None);
+        for (person, run) in [(Some(person), &first), (None, &working.run)] {
+            let filter = RunFilter { person, is_of_keys: person.is_none(), ..RunFilter::default() };
+            let listed = store.runs(fixture.acme, filter, PageRequest::default()).await;
+            assert_eq!(listed.unwrap().items, std::slice::from_ref(run));
+        }
     }
 
     async fn a_deleted_agent_keeps_its_name_in_its_own_organization(fixture: Fixture) {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 /// Without it, Excel reads the file in a legacy encoding.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
-const FIELDS: [&str; 20] = [
+const FIELDS: [&str; 22] = [
     "createdAt",
     "kind",
     "name",
@@ -29,13 +29,17 @@ const FIELDS: [&str; 20] = [
     "actionId",
     "configVersion",
     "id",
+    "personId",
+    "actedBy",
 ];
 /// The further columns, each with the field whose id it names.
-const NAMES: [(&str, &str); 4] = [
+const NAMES: [(&str, &str); 6] = [
     ("agentName", "agentId"),
     ("keyName", "keyId"),
     ("decidedByName", "decidedBy"),
     ("resourceName", "resourceId"),
+    ("personName", "personId"),
+    ("actedByName", "actedBy"),
 ];
 
 pub(super) fn heading() -> Vec<u8> {

@@ -15,7 +15,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::Limits;
+use crate::{Approvers, Limits};
 
 const MAX_CONTEXT_BYTES: usize = 512 * 1024;
 const CAPABILITIES: &str = "capabilities";
@@ -52,6 +52,8 @@ pub struct AgentConfig {
     /// The first that matches a call decides it. With none, the other settings do.
     pub rules: Vec<Rule>,
     pub approvals: Option<Approvals>,
+    /// Who may approve its calls. Left out, every approver and admin may.
+    pub approvers: Approvers,
     pub artifacts: Option<Artifacts>,
     pub limits: Limits,
     pub metadata: Metadata,
@@ -69,6 +71,7 @@ impl Default for AgentConfig {
             skills: Vec::new(),
             rules: Vec::new(),
             approvals: None,
+            approvers: Approvers::default(),
             artifacts: None,
             limits: Limits::default(),
             metadata: Metadata::default(),
@@ -125,6 +128,7 @@ impl AgentConfig {
             }
         }
         checked_rules(&self.rules)?;
+        self.approvers.validate().map_err(|fault| fault.under("approvers"))?;
         self.attachments().validate()
     }
 
@@ -157,6 +161,12 @@ impl AgentConfig {
     pub fn uses(&self) -> Vec<String> {
         let github = self.capabilities.github.iter().map(|github| github.connection_id.to_string());
         github.chain(self.adapters().iter().map(ToString::to_string)).collect()
+    }
+
+    /// What a store finds the agent by: all that it uses, and whether it names its approvers.
+    pub fn index_keys(&self) -> Vec<String> {
+        let named = self.approvers.names_anybody().then(|| Approvers::INDEX_KEY.to_owned());
+        self.uses().into_iter().chain(named).collect()
     }
 
     /// The adapters that it names.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use novo_grants::{Repository, RepositoryName};
 use novo_journal::{CallId, Subject};
 use novo_primitives::{
-    ActionId, AgentId, Ambient, ApprovalId, Name, ObjectTag, OrganizationId, RunId,
+    ActionId, AgentId, Ambient, ApprovalId, Name, ObjectTag, OrganizationId, PersonId, RunId,
     StandingApprovalId, ThreadId, Timestamp,
 };
 use novo_rules::Rule;
@@ -14,7 +14,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Actor, Scope, ScopeOffer};
+use super::approvers::Asked;
+use crate::{Actor, ApprovalRights, Scope, ScopeOffer};
 
 pub(crate) const LIFE: Duration = Duration::from_hours(24);
 
@@ -48,7 +49,10 @@ pub struct Approval {
     /// None if only the agent can repeat the call: it came from `git` or `gh`, or under version 0.1.0.
     #[serde(skip)]
     pub sent_call: Option<SentCall>,
+    pub first_approval: Option<FirstApproval>,
     pub decision: Option<Decision>,
+    /// Those of whoever reads it.
+    pub rights: Option<ApprovalRights>,
     /// When the agent was last told that it is denied.
     #[serde(skip)]
     pub received_at: Option<Timestamp>,
@@ -56,6 +60,15 @@ pub struct Approval {
     pub action_id: Option<ActionId>,
     pub expires_at: Timestamp,
     pub created_at: Timestamp,
+}
+
+/// The first of two, for a merge that needs two people and that a key asked for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FirstApproval {
+    pub by: PersonId,
+    pub by_name: Name,
+    pub at: Timestamp,
 }
 
 /// A call as the agent sent it, so that `wait_for_approval` can repeat it.
@@ -93,6 +106,10 @@ pub struct Request {
     pub warning: Option<String>,
     /// As it was when the agent asked. An approver may not read agents.
     pub agent_name: Option<Name>,
+    /// Who asked. Null if a key did.
+    pub person_id: Option<PersonId>,
+    pub person_name: Option<Name>,
+    /// What the key said. Nothing has checked it.
     pub on_behalf_of: Option<Name>,
 }
 
@@ -122,7 +139,7 @@ pub enum ApprovalStatus {
 #[serde(rename_all = "camelCase")]
 pub struct Decision {
     pub by: Actor,
-    /// The name that the decider's key had. An approver may not read keys.
+    /// The name that the person or the key had. An approver may read neither.
     pub by_name: Option<Name>,
     pub reason: Option<String>,
     pub at: Timestamp,
@@ -181,6 +198,11 @@ impl Approval {
     /// Whether it is denied, and the agent has not been told.
     pub(crate) fn is_denial_owed(&self) -> bool {
         self.status == ApprovalStatus::Denied && self.received_at.is_none()
+    }
+
+    pub(super) fn asked(&self) -> Asked<'_> {
+        let first_approver = self.first_approval.as_ref().map(|first| first.by);
+        Asked { tool: &self.request.tool, by: self.request.person_id, first_approver }
     }
 
     pub(crate) fn decider(&self) -> Option<Actor> {

@@ -2,17 +2,22 @@
 
 use novo_grants::RepositoryName;
 use novo_primitives::{
-    AgentId, ApprovalId, Name, ObjectTag, OrganizationId, Page, PageRequest, RunId,
+    AgentId, ApprovalId, Name, ObjectTag, OrganizationId, Page, PageRequest, PersonId, RunId,
     StandingApprovalId, StoreError, ThreadId, Timestamp,
 };
 use novo_rules::Rule;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{record::LIFE, scope::Reach};
+use super::{
+    approvers::{Asked, Decider},
+    not_yours,
+    record::LIFE,
+    scope::Reach,
+};
 use crate::{
-    Actor, Approval, ApprovalFilter, ApprovalRequest, ApprovalStatus, Approver, AuditEntry,
-    AuditKind, Calls, Decision, Gateway, GatewayError, Run, Scope,
+    Actor, Approval, ApprovalFilter, ApprovalRequest, ApprovalStatus, Approver, Approvers,
+    AuditEntry, AuditKind, Calls, Decision, Gateway, GatewayError, MembersShare, Run, Scope,
 };
 
 const NOT_IN_FORCE: GatewayError = GatewayError::NotFound("standing approval in force");
@@ -28,6 +33,9 @@ pub struct StandingApproval {
     pub approval_id: ApprovalId,
     pub agent_id: AgentId,
     pub agent_name: Option<Name>,
+    /// Whose work it covers. Null for that of keys.
+    pub person_id: Option<PersonId>,
+    pub person_name: Option<Name>,
     pub thread_id: ThreadId,
     pub run_id: RunId,
     pub scope: Scope,
@@ -47,7 +55,7 @@ pub struct StandingApproval {
     pub created_at: Timestamp,
 }
 
-#[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StandingFilter {
     #[serde(skip)]
@@ -56,6 +64,11 @@ pub struct StandingFilter {
     pub agent: Option<AgentId>,
     #[serde(rename = "threadId")]
     pub thread: Option<ThreadId>,
+    #[serde(rename = "personId")]
+    pub person: Option<PersonId>,
+    /// The gateway sets it from the caller.
+    #[serde(skip)]
+    pub share: Option<MembersShare>,
 }
 
 impl Approval {
@@ -71,6 +84,8 @@ impl Approval {
             approval_id: self.id,
             agent_id: self.agent_id,
             agent_name: request.agent_name.clone(),
+            person_id: request.person_id,
+            person_name: request.person_name.clone(),
             thread_id: self.thread_id,
             run_id: self.later_run.unwrap_or(self.run_id),
             scope,
@@ -99,6 +114,10 @@ impl StandingApproval {
         Self { description, ..self }
     }
 
+    fn asked(&self) -> Asked<'_> {
+        Asked { tool: &self.tool, by: self.person_id, first_approver: None }
+    }
+
     /// Whether it covers what `run`, of its own thread, asks for.
     fn covers(&self, request: &ApprovalRequest, run: RunId) -> bool {
         let is_in_scope = match self.scope {
@@ -123,6 +142,8 @@ impl Calls<'_> {
         filter: StandingFilter,
         page: PageRequest<StandingApprovalId>,
     ) -> Result<Page<StandingApproval>, GatewayError> {
+        let mut viewer = self.viewer(approver).await?;
+        let filter = StandingFilter { share: viewer.share().await?, ..filter };
         Ok(self.store().standing_approvals(approver.organization, filter, page).await?)
     }
 
@@ -143,6 +164,11 @@ impl Calls<'_> {
         id: StandingApprovalId,
     ) -> Result<(), GatewayError> {
         let (standing, actor) = (self.standing_approval(approver, id).await?, approver.actor);
+        let mut viewer = self.viewer(approver).await?;
+        let rights = viewer.rights(standing.agent_id, standing.asked()).await?;
+        if !rights.may_deny {
+            return Err(not_yours(rights.reason));
+        }
         self.to_the_end(|gateway: Gateway| async move {
             let organization = standing.organization;
             if !gateway.store().withdraw_standing_approval(organization, id).await? {
@@ -151,6 +177,7 @@ impl Calls<'_> {
             let entry = AuditEntry {
                 status: Some("withdrawn".to_owned()),
                 agent_id: Some(standing.agent_id),
+                person_id: standing.person_id,
                 run_id: Some(standing.run_id),
                 repository: standing.repository,
                 approval_id: Some(standing.approval_id),
@@ -164,16 +191,33 @@ impl Calls<'_> {
         .await
     }
 
-    /// A standing approval of the run's thread that covers `request`.
+    /// A standing approval of the run's thread that covers `request`, by someone who could still
+    /// give it.
     pub(in crate::calls) async fn standing_for(
         self,
         run: &Run,
         request: &ApprovalRequest,
+        approvers: &Approvers,
     ) -> Result<Option<StandingApproval>, StoreError> {
         let filter = StandingFilter { thread: Some(run.thread_id), ..StandingFilter::default() };
         let page = PageRequest::longest(None);
         let in_force = self.store().standing_approvals(run.organization, filter, page).await?;
-        Ok(in_force.items.into_iter().find(|standing| standing.covers(request, run.id)))
+        for standing in in_force.items.into_iter().filter(|it| it.covers(request, run.id)) {
+            let may_approve =
+                |decider: Decider<'_>| approvers.rights(decider, standing.asked()).may_approve;
+            let holds = match standing.approved_by {
+                Actor::Person(id) => {
+                    let person = self.store().person(run.organization, id).await?;
+                    person.is_some_and(|person| may_approve(Decider::Person(&person)))
+                }
+                Actor::Key(_) | Actor::Operator => may_approve(Decider::Key),
+                Actor::Hook(_) => true,
+            };
+            if holds {
+                return Ok(Some(standing));
+            }
+        }
+        Ok(None)
     }
 
     /// Approves the thread's waiting calls that a new standing approval covers, so that nobody is

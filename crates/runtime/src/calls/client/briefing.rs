@@ -59,6 +59,10 @@ fn with_context(briefing: String, context: &str) -> String {
 }
 
 fn names(grant: &Grant) -> String {
+    // Only GitHub can say which names the person may learn.
+    if grant.person().is_some() {
+        return "the granted repositories that the user can reach".to_owned();
+    }
     let (mut names, mut bytes) = (Vec::new(), 0);
     for name in grant.repositories().map(|repository| repository.name.to_string()) {
         bytes += name.len() + ", ".len();

@@ -100,7 +100,10 @@ impl ClientTools {
             .collect();
         sections.extend(Some(text).filter(|text| !text.is_empty()));
         if let Ok(grant) = &self.access.state.live(calls.ambient().now())?.grant {
-            let names: Vec<_> = grant.repositories().map(|each| each.name.to_string()).collect();
+            let names = match self.gateway.0.services.github.api.within_reach(grant).await {
+                Ok(grant) => grant.repositories().map(|each| each.name.to_string()).collect(),
+                Err(error) => vec![format!("Call this again later for their names: {error}")],
+            };
             sections.push(format!("# Granted repositories\n\n{}", names.join("\n")));
         }
         let text = sections.join("\n\n");

@@ -76,6 +76,8 @@ fn approval(status: ApprovalStatus) -> Approval {
         content: digest(),
         request: serde_json::from_value(request).unwrap(),
         decision: Some(Decision::new(Actor::Key(ambient.new_id()), None, at(0))),
+        first_approval: None,
+        rights: None,
         unseen_facts: None,
         sent_call: None,
         later_run: None,

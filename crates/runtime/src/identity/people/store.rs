@@ -67,6 +67,13 @@ pub trait PeopleStore: Send + Sync {
         handle: Option<&str>,
     ) -> Result<Vec<Person>, StoreError>;
 
+    /// Whether somebody is listed by this login or address, in lower case.
+    async fn lists_handle(
+        &self,
+        organization: OrganizationId,
+        handle: &str,
+    ) -> Result<bool, StoreError>;
+
     /// Also of a person who was deleted.
     async fn person_name(
         &self,

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use novo_primitives::{
-    AgentId, InvalidField, KeyId, Name, ObjectTag, OrganizationId, RunId, SecretString, ThreadId,
-    Timestamp,
+    AgentId, InvalidField, KeyId, Name, ObjectTag, OrganizationId, PersonId, RunId, SecretString,
+    ThreadId, Timestamp,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,6 +21,8 @@ pub struct Thread {
     #[serde(skip)]
     pub organization: OrganizationId,
     pub agent_id: AgentId,
+    /// Whose work it is. Null if it is that of the agent's keys.
+    pub person_id: Option<PersonId>,
     /// Once true, the thread's writes to public places go to a person.
     pub has_read_private: bool,
     pub created_at: Timestamp,
@@ -37,7 +39,12 @@ pub struct Run {
     pub thread_id: ThreadId,
     /// The key that opened it. The run stops with that key.
     pub key_id: KeyId,
+    /// The person whose token opened it. Only their tokens work in it.
+    pub person_id: Option<PersonId>,
+    /// As it was when the run opened.
+    pub person_name: Option<Name>,
     pub status: RunStatus,
+    /// What the key that opened it said. Nothing has checked it.
     pub on_behalf_of: Option<Name>,
     /// None for the run of an agent key on `/mcp`, which has no token and ends by going idle.
     pub expires_at: Option<Timestamp>,
@@ -95,7 +102,8 @@ pub struct NewRun {
     pub thread_id: Option<ThreadId>,
     /// How long the token lives: an hour by default, a week at most.
     pub ttl_seconds: Option<u32>,
-    /// Whom the agent works for, as shown to approvers and in the audit trail.
+    /// Whom the agent works for, as shown to approvers and in the audit trail. A person's token
+    /// leaves it out.
     pub on_behalf_of: Option<Name>,
 }
 
@@ -123,6 +131,9 @@ pub struct OpenedRun {
 pub struct RunFilter {
     pub agent: Option<AgentId>,
     pub thread: Option<ThreadId>,
+    pub person: Option<PersonId>,
+    /// Leaves out every person's runs.
+    pub is_of_keys: bool,
 }
 
 #[cfg(test)]
@@ -139,6 +150,8 @@ mod tests {
             agent_id: ambient.new_id(),
             thread_id: ambient.new_id(),
             key_id: ambient.new_id(),
+            person_id: None,
+            person_name: None,
             status: RunStatus::Running,
             on_behalf_of: None,
             expires_at: None,
