@@ -15,6 +15,13 @@ impl CallId {
         Self(format!("call_{:032x}", u128::from_be_bytes(bytes)).into())
     }
 
+    /// The bytes from which [`derived`](Self::derived) makes this very id, if there are any.
+    pub fn derived_from(&self) -> Option<[u8; 16]> {
+        let digits = self.0.strip_prefix("call_").filter(|digits| digits.len() == 32)?;
+        let is_hex = digits.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'));
+        u128::from_str_radix(digits, 16).ok().filter(|_| is_hex).map(u128::to_be_bytes)
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

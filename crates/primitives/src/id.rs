@@ -28,6 +28,15 @@ impl<K: IdKind> Id<K> {
         Self::new(time.max(Timestamp::from_unix_micros(0)), [0; RANDOM_BYTES])
     }
 
+    /// The bytes sort as the ids do.
+    pub fn to_bytes(self) -> [u8; 16] {
+        self.0.to_be_bytes()
+    }
+
+    pub fn from_bytes(bytes: [u8; 16]) -> Self {
+        Self(u128::from_be_bytes(bytes), PhantomData)
+    }
+
     pub fn created_at(self) -> Timestamp {
         Timestamp::from_unix_micros((self.0 >> (8 * RANDOM_BYTES)).try_into().unwrap_or(i64::MAX))
     }
@@ -55,7 +64,11 @@ impl<K: IdKind> FromStr for Id<K> {
 
 impl<K: IdKind> fmt::Display for Id<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}_{:0HEX_DIGITS$x}", K::PREFIX, self.0)
+        // In one piece, since each call writes dozens of ids and padding is written a digit at a time.
+        let mut rest = [b'_'; 1 + HEX_DIGITS];
+        hex::encode_to_slice(self.to_bytes(), &mut rest[1..]).map_err(|_| fmt::Error)?;
+        f.write_str(K::PREFIX)?;
+        f.write_str(str::from_utf8(&rest).map_err(|_| fmt::Error)?)
     }
 }
 

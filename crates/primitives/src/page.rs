@@ -31,12 +31,17 @@ impl<C> PageRequest<C> {
         Self { limit: Some(Self::MAX_LIMIT), cursor, is_bounded_in_bytes: false }
     }
 
+    /// Whether items of this many bytes in all fit the page.
+    pub fn holds(&self, bytes: i64) -> bool {
+        !self.is_bounded_in_bytes || bytes <= MAX_PAGE_BYTES
+    }
+
     /// Of rows in the list's order, each with its bytes, the first that no longer fits the page.
     pub fn first_left_out<Row>(&self, sized: Vec<(Row, i64)>) -> Option<Row> {
         let mut total = 0;
         let mut beyond = sized.into_iter().enumerate().filter(|(place, (_, bytes))| {
             total += bytes;
-            self.is_bounded_in_bytes && *place > 0 && total > MAX_PAGE_BYTES
+            *place > 0 && !self.holds(total)
         });
         beyond.next().map(|(_, (row, _))| row)
     }

@@ -60,7 +60,7 @@ pub use identity::{Identity, actor::Actor, operator_keys::Keys};
 pub use operations::Operations;
 pub use operations::readiness::{HealthStore, NotReady, Readiness};
 pub use records::audit::{AuditEntry, AuditFilter, AuditKind};
-pub use records::events::{CallSummary, Event, EventFilter, NewEvent};
+pub use records::events::{CallSummary, Event, EventFilter, JournalledOutput, NewEvent};
 pub use records::usage::{Usage, UsageCursor};
 pub use records::{Records, changes::record_operator_change, trail::RefusedRequest};
 pub use store::{

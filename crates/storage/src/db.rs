@@ -13,7 +13,10 @@ use novo_primitives::{Ambient, Page, Timestamp};
 use novo_signing::Sealer;
 use serde::de::DeserializeOwned;
 
-use crate::postgres::PgConnection;
+use crate::{postgres::PgConnection, short_keys::KnownOrganizations};
+
+/// Keeps a statement under PostgreSQL's limit of 65,535 parameters.
+pub(crate) const ROWS_PER_INSERT: usize = 1000;
 
 /// Whatever went wrong inside a store. Callers only learn that it did.
 pub(crate) type Fault = Box<dyn Error + Send + Sync>;
@@ -31,6 +34,17 @@ pub(crate) struct Db<'a> {
 pub(crate) struct Context {
     pub(crate) ambient: Ambient,
     pub(crate) sealer: std::sync::OnceLock<Sealer>,
+    pub(crate) organizations: KnownOrganizations,
+}
+
+impl Context {
+    pub(crate) fn new(ambient: Ambient) -> Self {
+        Self {
+            ambient,
+            sealer: std::sync::OnceLock::new(),
+            organizations: KnownOrganizations::default(),
+        }
+    }
 }
 
 /// Runs a diesel query on whichever database this is: `sql!(db.load::<Row>(query))`. The query is
@@ -53,17 +67,30 @@ macro_rules! sql {
 /// Columns that can be large follow the table in brackets: `agents[config]`. Their sizes are read
 /// first, so that rows beyond the page's bytes are never loaded.
 macro_rules! page {
-    ($db:ident, $table:ident $([$($large:ident),+])?, $row:ty, $organization:expr, $page:expr $(, $value:expr => $filter:expr)* $(,)?) => {{
+    ($db:ident, $table:ident $([$($large:ident),+])?, $row:ty, $organization:expr, $page:expr $(, $value:expr => $filter:expr)* $(,)?) => {
+        $crate::db::page_by_key!($db, $table, $row, $page,
+            $table::organization_id.eq($organization.to_string()),
+            String: $page.cursor.map(|cursor| cursor.to_string()),
+            [$($crate::db::bytes_of(&[$(<$table::$large as diesel::Column>::NAME),+]))?]
+            $(, $value => $filter)*
+        )
+    };
+}
+
+/// [`page!`] for any table: `$is_own` selects the organization's rows, `$key` is the type of an id,
+/// and `$bytes` gives a row's size.
+macro_rules! page_by_key {
+    ($db:ident, $table:ident, $row:ty, $page:expr, $is_own:expr, $key:ty: $cursor:expr, [$($bytes:expr)?] $(, $value:expr => $filter:expr)* $(,)?) => {{
         macro_rules! matching {
             ($selection:expr) => {{
                 let mut query = $table::table
-                    .filter($table::organization_id.eq($organization.to_string()))
+                    .filter($is_own)
                     .select($selection)
                     .order($table::id.desc())
                     .limit($page.rows_to_fetch())
                     .into_boxed();
-                if let Some(cursor) = $page.cursor {
-                    query = query.filter($table::id.lt(cursor.to_string()));
+                if let Some(cursor) = $cursor {
+                    query = query.filter($table::id.lt(cursor));
                 }
                 $(if let Some(value) = $value {
                     query = query.filter($filter(value));
@@ -72,9 +99,8 @@ macro_rules! page {
             }};
         }
         loop {
-            let left_out: Option<String> = None $(.or({
-                let bytes = || $crate::db::bytes_of(&[$(<$table::$large as diesel::Column>::NAME),+]);
-                $page.first_left_out($crate::db::sql!($db.load(matching!(($table::id, bytes()))))?)
+            let left_out: Option<$key> = None $(.or({
+                $page.first_left_out($crate::db::sql!($db.load(matching!(($table::id, $bytes))))?)
             }))?;
             let rows = $crate::db::sql!($db.load::<$row>({
                 let query = matching!(<$row as diesel::SelectableHelper<_>>::as_select());
@@ -93,7 +119,24 @@ macro_rules! page {
     }};
 }
 
-pub(crate) use {page, sql};
+/// Inserts many rows the way that each database is quickest: SQLite reuses one prepared statement,
+/// and PostgreSQL saves round trips.
+macro_rules! insert_all {
+    ($db:ident, $table:expr, $rows:expr) => {
+        match &mut $db.connection {
+            $crate::db::Connection::Sqlite(connection) => $rows.iter().try_for_each(|row| {
+                diesel::insert_into($table).values(row).execute(&mut **connection).map(drop)
+            }),
+            $crate::db::Connection::Postgres(connection) => {
+                $rows.chunks($crate::db::ROWS_PER_INSERT).try_for_each(|rows| {
+                    diesel::insert_into($table).values(rows).execute(&mut **connection).map(drop)
+                })
+            }
+        }
+    };
+}
+
+pub(crate) use {insert_all, page, page_by_key, sql};
 
 impl Db<'_> {
     /// The database's clock, which all nodes share.

@@ -1,10 +1,13 @@
 #![doc = include_str!("../README.md")]
 
+mod conversion;
 mod db;
+mod packing;
 mod postgres;
 mod restore;
 mod schema;
 mod secrets;
+mod short_keys;
 mod sqlite;
 mod statements;
 mod storage;

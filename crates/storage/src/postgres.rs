@@ -9,7 +9,10 @@ use novo_primitives::{ExposeSecret, SecretString};
 use tokio::runtime::Handle;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::{db::Fault, storage::migrate};
+use crate::{
+    db::{Connection, Context, Db, Fault},
+    storage::migrate,
+};
 
 pub(crate) type PgConnection = AsyncConnectionWrapper<AsyncPgConnection>;
 
@@ -21,7 +24,7 @@ const LINK_TIMEOUT: Duration = Duration::from_secs(10);
 const SESSION_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '30s'; \
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 /// Nodes that start together take turns. The number spells "novo".
-const LOCK_SCHEMA: &str = "SELECT pg_advisory_xact_lock(1852798575)";
+pub(crate) const LOCK_SCHEMA: &str = "SELECT pg_advisory_xact_lock(1852798575)";
 
 pub(crate) struct Postgres {
     pub(crate) pool: r2d2::Pool<Connector>,
@@ -30,7 +33,11 @@ pub(crate) struct Postgres {
 impl Postgres {
     pub(crate) const CONNECTIONS: u32 = 16;
 
-    pub(crate) fn open(url: &SecretString, tls: &rustls::ClientConfig) -> Result<Self, Fault> {
+    pub(crate) fn open(
+        url: &SecretString,
+        tls: &rustls::ClientConfig,
+        context: &Context,
+    ) -> Result<Self, Fault> {
         // The driver knows no `verify-*` modes, but its `require` verifies the certificate.
         let url = url
             .expose_secret()
@@ -45,10 +52,12 @@ impl Postgres {
             runtime: Handle::current(),
         };
 
-        diesel::Connection::transaction(&mut connector.open()?, |connection| {
+        let mut connection = connector.open()?;
+        diesel::Connection::transaction(&mut connection, |connection| {
             connection.batch_execute(LOCK_SCHEMA)?;
             migrate(connection, MIGRATIONS)
         })?;
+        Db { connection: Connection::Postgres(&mut connection), context }.convert_old_records()?;
         let pool = r2d2::Pool::builder()
             .max_size(Self::CONNECTIONS)
             .min_idle(Some(1))

@@ -33,8 +33,8 @@ pub fn copy_sqlite(
         connection
             .batch_execute("SELECT 1 FROM organizations, actions LIMIT 0")
             .map_err(|_| "it is not a database of Novo's")?;
-        sqlite::update_schema(&mut connection)?;
-        let context = Context { ambient: ambient.clone(), sealer: std::sync::OnceLock::new() };
+        let context = Context::new(ambient.clone());
+        sqlite::update_schema(&mut connection, &context)?;
         let mut db = Db { connection: Connection::Sqlite(&mut connection), context: &context };
         if let Some(key) = master_key
             && db.is_sealed_by(&Sealer::new(key, ambient))? == Some(false)

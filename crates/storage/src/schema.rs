@@ -212,24 +212,32 @@ diesel::table! {
 }
 
 diesel::table! {
-    actions (organization_id, id) {
-        organization_id -> Text,
+    organization_numbers (number) {
+        number -> BigInt,
         id -> Text,
-        agent_id -> Text,
-        thread_id -> Text,
-        call_id -> Text,
-        content -> Text,
+    }
+}
+
+diesel::table! {
+    actions (organization, id) {
+        organization -> BigInt,
+        id -> Binary,
+        agent_id -> Binary,
+        thread_id -> Binary,
+        call_id -> Binary,
+        content -> Binary,
         status -> Text,
         is_open -> Bool,
+        is_ruled_out -> Bool,
         send_deadline -> BigInt,
         settled_at -> Nullable<BigInt>,
-        retried_by -> Nullable<Text>,
-        url -> Nullable<Text>,
-        review -> Nullable<Text>,
-        intent -> Text,
-        outcome -> Nullable<Text>,
-        is_ruled_out -> Bool,
         received_at -> Nullable<BigInt>,
+        retried_by -> Nullable<Binary>,
+        url_key -> Nullable<Binary>,
+        bytes -> BigInt,
+        review -> Nullable<Text>,
+        intent -> Binary,
+        outcome -> Nullable<Binary>,
     }
 }
 
@@ -248,28 +256,29 @@ diesel::table! {
 }
 
 diesel::table! {
-    events (organization_id, run_id, id) {
-        organization_id -> Text,
-        run_id -> Text,
-        id -> BigInt,
-        kind -> Text,
-        answers -> Nullable<Text>,
-        created_at -> BigInt,
-        fields -> Text,
+    event_blocks (organization, run_id, last_id) {
+        organization -> BigInt,
+        run_id -> Binary,
+        last_id -> BigInt,
+        event_count -> BigInt,
+        answers -> Binary,
+        events -> Binary,
     }
 }
 
 diesel::table! {
-    audit (organization_id, id) {
-        organization_id -> Text,
-        id -> Text,
+    audit (organization, id) {
+        organization -> BigInt,
+        id -> Binary,
         kind -> Text,
         name -> Text,
         status -> Nullable<Text>,
-        agent_id -> Nullable<Text>,
-        run_id -> Nullable<Text>,
+        agent_id -> Nullable<Binary>,
+        run_id -> Nullable<Binary>,
+        page_key -> Nullable<Binary>,
+        bytes -> BigInt,
         url -> Nullable<Text>,
-        entry -> Text,
+        entry -> Binary,
     }
 }
 

@@ -40,7 +40,7 @@ impl Sqlite {
         let connector = Connector::new(path)?;
         let mut connection = connector.open()?;
         use_wal(&mut connection)?;
-        update_schema(&mut connection)?;
+        update_schema(&mut connection, &context)?;
 
         let (jobs, queue) = mpsc::channel();
         let writer = Writer { connection: Some(connection), connector: connector.clone(), context };
@@ -74,8 +74,12 @@ impl Sqlite {
     }
 }
 
-pub(crate) fn update_schema(connection: &mut SqliteConnection) -> Result<(), Fault> {
-    connection.immediate_transaction(|connection| migrate(connection, MIGRATIONS))
+pub(crate) fn update_schema(
+    connection: &mut SqliteConnection,
+    context: &Context,
+) -> Result<(), Fault> {
+    connection.immediate_transaction(|connection| migrate(connection, MIGRATIONS))?;
+    Db { connection: Connection::Sqlite(connection), context }.convert_old_records()
 }
 
 /// Two processes that open a new file at once can both ask for this, and SQLite then refuses one

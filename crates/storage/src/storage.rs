@@ -61,15 +61,16 @@ enum Backend {
 impl Storage {
     /// Connects, and brings the schema up to date. Secrets stay shut until [`unlock`](Self::unlock).
     pub async fn open(database: Database, ambient: Ambient) -> Result<Self, OpenError> {
-        let context = Arc::new(Context { ambient, sealer: std::sync::OnceLock::new() });
+        let context = Arc::new(Context::new(ambient));
         let open = move || {
             let (backend, size) = match database {
                 Database::Sqlite(path) => {
                     (Backend::Sqlite(Sqlite::open(&path, context.clone())?), Sqlite::READERS)
                 }
-                Database::Postgres { url, tls } => {
-                    (Backend::Postgres(Postgres::open(&url, &tls)?), Postgres::CONNECTIONS)
-                }
+                Database::Postgres { url, tls } => (
+                    Backend::Postgres(Postgres::open(&url, &tls, &context)?),
+                    Postgres::CONNECTIONS,
+                ),
             };
             Ok::<_, Fault>(Shared {
                 backend,

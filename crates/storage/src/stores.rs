@@ -3,9 +3,11 @@
 mod adapters;
 mod agents;
 mod approvals;
+mod audit;
 mod claims;
 mod connections;
 mod created_app;
+mod events;
 mod health;
 mod journal;
 mod keys;
@@ -21,5 +23,7 @@ mod uses;
 mod workspaces;
 
 pub(crate) use approvals::is_undone as is_undone_approval;
+pub(crate) use audit::NewAuditRow;
+pub(crate) use events::{StoredEvent, pack_events};
 
 type Stored<T> = Result<T, novo_primitives::StoreError>;

@@ -1,5 +1,86 @@
 -- What has changed since version 0.1.0. Rows that it wrote must stay readable.
 
+-- The tables that grow with every call get short keys and compressed JSON. The gateway moves the
+-- old rows over when it opens the database, and then drops the old tables: see `conversion.rs`.
+ALTER TABLE actions RENAME TO old_actions;
+ALTER TABLE audit RENAME TO old_audit;
+ALTER TABLE events RENAME TO old_events;
+
+CREATE TABLE organization_numbers (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE
+);
+INSERT INTO organization_numbers (id) SELECT id FROM organizations ORDER BY id;
+
+-- The journal. Its unique call id is what keeps a write from being claimed twice.
+CREATE TABLE actions (
+    organization BIGINT NOT NULL,
+    id BLOB NOT NULL,
+    agent_id BLOB NOT NULL,
+    thread_id BLOB NOT NULL,
+    call_id BLOB NOT NULL,
+    content BLOB NOT NULL,
+    status TEXT NOT NULL,
+    -- Neither completed nor failed.
+    is_open BOOLEAN NOT NULL,
+    -- Its latest review says `not_found`.
+    is_ruled_out BOOLEAN NOT NULL DEFAULT FALSE,
+    send_deadline BIGINT NOT NULL,
+    settled_at BIGINT,
+    -- When the caller was handed its result.
+    received_at BIGINT,
+    retried_by BLOB,
+    url_key BLOB,
+    -- Of `intent` and `outcome` once they are unpacked.
+    bytes BIGINT NOT NULL,
+    review TEXT,
+    intent BLOB NOT NULL,
+    outcome BLOB,
+    PRIMARY KEY (organization, id),
+    UNIQUE (organization, thread_id, call_id)
+);
+CREATE INDEX actions_of_thread ON actions (organization, thread_id, id);
+CREATE INDEX actions_with_content ON actions (organization, thread_id, content, id);
+CREATE INDEX actions_of_agent ON actions (organization, agent_id, id);
+CREATE INDEX actions_that_failed ON actions (organization, id) WHERE status = 'failed';
+CREATE INDEX actions_still_open ON actions (organization, id) WHERE is_open;
+CREATE INDEX actions_with_url ON actions (organization, url_key, id) WHERE url_key IS NOT NULL;
+
+CREATE TABLE audit (
+    organization BIGINT NOT NULL,
+    id BLOB NOT NULL,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    status TEXT,
+    agent_id BLOB,
+    run_id BLOB,
+    -- Of `url` without its anchor.
+    page_key BLOB,
+    bytes BIGINT NOT NULL,
+    url TEXT,
+    entry BLOB NOT NULL,
+    PRIMARY KEY (organization, id)
+) WITHOUT ROWID;
+CREATE INDEX audit_of_run ON audit (organization, run_id, id);
+CREATE INDEX audit_of_agent ON audit (organization, agent_id, id);
+CREATE INDEX audit_with_name ON audit (organization, name, id);
+-- A read that completes, which is most entries, adds to none of these.
+CREATE INDEX audit_of_kind ON audit (organization, kind, id) WHERE kind <> 'tool_call';
+CREATE INDEX audit_with_status ON audit (organization, status, id) WHERE status <> 'completed';
+CREATE INDEX audit_of_page ON audit (organization, page_key, id) WHERE page_key IS NOT NULL;
+
+-- Events of one run that follow each other, up to the one numbered `last_id`.
+CREATE TABLE event_blocks (
+    organization BIGINT NOT NULL,
+    run_id BLOB NOT NULL,
+    last_id BIGINT NOT NULL,
+    event_count BIGINT NOT NULL,
+    -- Four bytes for each call that they answer.
+    answers BLOB NOT NULL,
+    events BLOB NOT NULL,
+    PRIMARY KEY (organization, run_id, last_id)
+);
+
 ALTER TABLE workspaces ADD COLUMN is_kept_for_unpushed_work BOOLEAN NOT NULL DEFAULT FALSE;
 
 -- Threads whose workspace was deleted, and whose agent has not been told yet.
@@ -39,8 +120,7 @@ ALTER TABLE owned_branches ADD COLUMN inherited TEXT;
 -- The ids of others' commits that its owner's pushes took in, between spaces.
 ALTER TABLE owned_branches ADD COLUMN foreign_commits TEXT NOT NULL DEFAULT '';
 
--- When the caller was handed a write's result, or a denial.
-ALTER TABLE actions ADD COLUMN received_at BIGINT;
+-- When the caller was handed a denial.
 ALTER TABLE approvals ADD COLUMN received_at BIGINT;
 -- A digest of the facts that an approval is bound to without showing them.
 ALTER TABLE approvals ADD COLUMN unseen_facts TEXT;

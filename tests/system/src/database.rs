@@ -1,6 +1,8 @@
 //! A test's way into its own database, and a link to PostgreSQL that it can cut.
 
-use diesel::{Connection, SqliteConnection, connection::SimpleConnection};
+use diesel::{
+    Connection, RunQueryDsl, SqliteConnection, connection::SimpleConnection, sql_types::Binary,
+};
 use reqwest::Url;
 use tokio::{
     io::copy_bidirectional,
@@ -9,9 +11,20 @@ use tokio::{
     task::JoinSet,
 };
 
+use zstd::bulk::Decompressor;
+
 use crate::{Settings, World};
 
 const DATABASE_URL: &str = "NOVO_DATABASE_URL";
+const DICTIONARY: &[u8] = include_bytes!("../../../crates/storage/src/packing/dictionary.txt");
+const PACKED_VALUES: &str = "SELECT events AS value FROM event_blocks UNION ALL SELECT entry FROM audit \
+    UNION ALL SELECT intent FROM actions UNION ALL SELECT outcome FROM actions WHERE outcome IS NOT NULL";
+
+#[derive(diesel::QueryableByName)]
+struct Bytes {
+    #[diesel(sql_type = Binary)]
+    value: Vec<u8>,
+}
 
 impl Settings {
     /// Runs statements on the database that these settings name, which need not have a schema.
@@ -20,13 +33,50 @@ impl Settings {
             let client = test_postgres::connect(url).await;
             client.batch_execute(statements).await.expect("the statements run");
         } else {
-            let file = self.data_folder().join("novo.db");
-            let mut connection =
-                SqliteConnection::establish(&file.to_string_lossy()).expect("the database opens");
-            connection
-                .batch_execute(&format!("PRAGMA busy_timeout = 30000; {statements}"))
-                .expect("the statements run");
+            self.sqlite().batch_execute(statements).expect("the statements run");
         }
+    }
+
+    /// What a query gives in its one column, which holds bytes and is called `value`.
+    pub async fn select_bytes(&self, query: &str) -> Vec<Vec<u8>> {
+        if let Some(url) = self.get(DATABASE_URL) {
+            let rows = test_postgres::connect(url).await.query(query, &[]).await;
+            rows.expect("the query runs").iter().map(|row| row.get(0)).collect()
+        } else {
+            let rows = diesel::sql_query(query).load::<Bytes>(&mut self.sqlite());
+            rows.expect("the query runs").into_iter().map(|row| row.value).collect()
+        }
+    }
+
+    /// Each compressed value of the events, the audit trail and the journal, as it is stored and
+    /// as text. A search of the database's bytes would miss what they hold.
+    pub async fn packed_values(&self) -> Vec<(Vec<u8>, String)> {
+        let mut decompressor = Decompressor::with_dictionary(DICTIONARY).expect("a dictionary");
+        let with_text = |packed: Vec<u8>| {
+            let bytes = Decompressor::upper_bound(&packed).expect("it says its size");
+            let json = decompressor.decompress(&packed, bytes).expect("it is compressed");
+            (packed, String::from_utf8(json).expect("it is JSON"))
+        };
+        self.select_bytes(PACKED_VALUES).await.into_iter().map(with_text).collect()
+    }
+
+    /// The bytes of the database's pages that are in use, indexes included.
+    pub async fn bytes_kept(&self) -> u32 {
+        let query = if self.get(DATABASE_URL).is_some() {
+            "SELECT CAST(CAST(sum(pg_total_relation_size(relid)) AS TEXT) AS BYTEA) FROM pg_stat_user_tables"
+        } else {
+            "SELECT CAST((page_count - freelist_count) * page_size AS BLOB) AS value \
+             FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+        };
+        String::from_utf8_lossy(&self.select_bytes(query).await[0]).parse().expect("a number")
+    }
+
+    fn sqlite(&self) -> SqliteConnection {
+        let file = self.data_folder().join("novo.db");
+        let mut connection =
+            SqliteConnection::establish(&file.to_string_lossy()).expect("the database opens");
+        connection.batch_execute("PRAGMA busy_timeout = 30000").expect("the setting exists");
+        connection
     }
 }
 

@@ -42,7 +42,10 @@ async fn no_token_key_or_secret_is_shown_logged_or_stored_unsealed() {
             assert!(!world.admin.get(path).await.items().is_empty());
         }
 
-        let stored = stored_bytes(&world);
+        let mut stored = stored_bytes(&world);
+        for (_, text) in world.server.settings.packed_values().await {
+            stored.extend(text.bytes());
+        }
         assert_eq!(world.github.find_secret(&stored), None);
         let everything = world.server.log() + &String::from_utf8_lossy(&stored);
         assert!(everything.contains("It crashes"), "the search is looking at the real data");

@@ -124,24 +124,35 @@ impl Stage {
     }
 }
 
-/// Copies the run's journal entry, answer and audit entry, under ids that sort as the newest.
+/// Copies the run's journal entry, a block of its events and its audit entry, under ids that sort
+/// as the newest.
 fn filling(run: &Run, size: u32) -> String {
     let count = format!(
         "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {size})"
     );
     let digits = "(1000000000000000 + i) || '0000000000000000'";
+    let (new, new_url) = (format!("unhex({digits})"), format!("unhex(substr({digits}, 1, 24))"));
     let Run { id, thread, .. } = run;
+    let (run, thread) =
+        (format!("unhex(substr('{id}', 5))"), format!("unhex(substr('{thread}', 8))"));
+    // Each digit as the hexadecimal of its character, since a call id is text.
+    let digit = |power: u32| format!("'3' || (i / {} % 10)", 10_u32.pow(power));
+    let call = (0..7).rev().map(digit).collect::<Vec<_>>().join(" || ");
     format!(
-        "{count} INSERT INTO actions (organization_id, id, agent_id, thread_id, call_id, content, \
-             status, is_open, send_deadline, settled_at, url, intent, outcome) \
-         SELECT organization_id, 'act_' || {digits}, agent_id, thread_id, 'call-' || {digits}, \
-             {digits} || {digits}, status, is_open, send_deadline, settled_at, url || '-' || i, intent, outcome \
-         FROM (SELECT * FROM actions WHERE thread_id = '{thread}' LIMIT 1) AS one, n; \
-         {count} INSERT INTO events SELECT organization_id, run_id, id + i, kind, answers, created_at, fields \
-         FROM (SELECT * FROM events WHERE run_id = '{id}' AND id = 2 LIMIT 1) AS one, n; \
-         UPDATE runs SET event_count = event_count + {size} WHERE id = '{id}'; \
-         {count} INSERT INTO audit SELECT organization_id, 'aud_' || {digits}, kind, name, 'completed', \
-             agent_id, run_id, 'url-' || {digits}, entry \
-         FROM (SELECT * FROM audit WHERE run_id = '{id}' AND kind = 'tool_call' LIMIT 1) AS one, n;"
+        "{count} INSERT INTO actions (organization, id, agent_id, thread_id, call_id, content, \
+             status, is_open, send_deadline, settled_at, url_key, bytes, intent, outcome) \
+         SELECT organization, {new}, agent_id, thread_id, unhex({call}), unhex({digits} || {digits}), \
+             status, is_open, send_deadline, settled_at, {new_url}, bytes, intent, outcome \
+         FROM (SELECT * FROM actions WHERE thread_id = {thread} LIMIT 1) AS one, n; \
+         {count} INSERT INTO event_blocks \
+         SELECT organization, run_id, last_id + i * event_count, event_count, answers, events \
+         FROM (SELECT * FROM event_blocks WHERE run_id = {run} ORDER BY last_id DESC LIMIT 1) AS one, n; \
+         UPDATE runs SET event_count = (SELECT max(last_id) FROM event_blocks WHERE run_id = {run}) \
+         WHERE id = '{id}'; \
+         {count} INSERT INTO audit (organization, id, kind, name, status, agent_id, run_id, page_key, \
+             bytes, url, entry) \
+         SELECT organization, {new}, kind, name, 'completed', agent_id, run_id, {new_url}, bytes, \
+             'url-' || i, entry \
+         FROM (SELECT * FROM audit WHERE run_id = {run} AND kind = 'tool_call' LIMIT 1) AS one, n;"
     )
 }

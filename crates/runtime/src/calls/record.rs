@@ -5,10 +5,10 @@ use novo_journal::CallId;
 use novo_primitives::{ActionId, ApprovalId, StandingApprovalId};
 use novo_tools::{Call, Effect, ErrorCode, ToolError, visible};
 use serde::Serialize;
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::{CallStatus, Calling, ToolCall, answer::Answer};
-use crate::{AuditEntry, AuditKind, DecidingRule, Event, GatewayError, NewEvent};
+use crate::{AuditEntry, AuditKind, DecidingRule, Event, GatewayError, JournalledOutput, NewEvent};
 
 /// A caller can name any tool; the records keep this much of the name.
 const MAX_NAME_BYTES: usize = 128;
@@ -83,7 +83,7 @@ impl Calling {
                 input: is_kept.then_some(&self.input),
                 input_bytes: (!is_kept).then_some(bytes),
             };
-            self.emit(Event::INPUT, None, &event);
+            self.emit(Event::INPUT, None, None, &event);
         }
     }
 
@@ -109,11 +109,15 @@ impl Calling {
             CallStatus::Denied => "tool-output-denied",
             CallStatus::Failed | CallStatus::OutcomeUnknown => "tool-output-error",
         };
+        // An answer that has an action has that action's output, if it has any.
+        let journalled = action_id.zip(output.as_deref());
+        let journalled = journalled
+            .map(|(action, output)| JournalledOutput { action, bytes: output.get().len() });
         let event = AnswerEvent {
             tool_call_id: &trace.id,
             tool_name: &self.shown_name(),
             status,
-            output: output.as_deref(),
+            output: if journalled.is_some() { Some(RawValue::NULL) } else { output.as_deref() },
             error: error.as_ref(),
             error_text: error.as_ref().map(|error| error.message.as_str()),
             approval_id,
@@ -121,7 +125,7 @@ impl Calling {
             action_id,
             replayed,
         };
-        self.emit(kind, Some(trace.id.clone()), &event);
+        self.emit(kind, Some(trace.id.clone()), journalled, &event);
         let error_code = error.as_ref().map(|error| error.code);
         self.gateway.0.metrics.count_call(&self.name, status, error_code, replayed);
         let id = trace.id.clone();
@@ -167,14 +171,21 @@ impl Calling {
         visible(&self.name, MAX_NAME_BYTES)
     }
 
-    fn emit(&self, kind: &'static str, answers: Option<CallId>, fields: &impl Serialize) {
+    fn emit(
+        &self,
+        kind: &'static str,
+        answers: Option<CallId>,
+        journalled: Option<JournalledOutput>,
+        fields: &impl Serialize,
+    ) {
         let run = &self.access.state.run;
         self.gateway.0.recorder.event(NewEvent {
             organization: run.organization,
             run: run.id,
             kind,
             answers,
-            fields: serde_json::to_string(fields).expect("events are plain JSON data"),
+            fields: to_raw_value(fields).expect("events are plain JSON data"),
+            journalled,
             at: self.gateway.ambient().now(),
         });
     }

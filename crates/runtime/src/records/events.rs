@@ -11,7 +11,10 @@ use novo_primitives::{
 use novo_tools::ToolError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{
+    Map, Value, json,
+    value::{RawValue, to_raw_value},
+};
 
 use crate::{
     CallStatus, Gateway, GatewayError, PersonRole, Records, Run, RunAccess, RunStatus,
@@ -32,8 +35,17 @@ pub struct NewEvent {
     /// Set on the event that says what became of a call.
     pub answers: Option<CallId>,
     /// A JSON object.
-    pub fields: String,
+    pub fields: Box<RawValue>,
+    /// If this is set, the fields hold a null [output](Event::OUTPUT), for the store to fill in.
+    pub journalled: Option<JournalledOutput>,
     pub at: Timestamp,
+}
+
+/// A write's output, which its journal entry already keeps.
+#[derive(Debug, Clone, Copy)]
+pub struct JournalledOutput {
+    pub action: ActionId,
+    pub bytes: usize,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -84,6 +96,8 @@ pub struct CallSummary {
 impl Event {
     /// The kind of a call's first event.
     pub const INPUT: &str = "tool-input-available";
+    /// The field that holds a completed call's output.
+    pub const OUTPUT: &str = "output";
 
     fn into_call(self) -> Result<CallSummary, StoreError> {
         serde_json::from_value(self.fields.into()).map_err(StoreError::new)
@@ -165,13 +179,14 @@ impl Records<'_> {
         kind: &'static str,
         data: &Value,
     ) {
-        let fields = json!({"data": data}).to_string();
+        let fields = to_raw_value(&json!({"data": data})).expect("a JSON value is JSON");
         self.recorder().event(NewEvent {
             organization,
             run,
             kind,
             answers: None,
             fields,
+            journalled: None,
             at: self.gateway.ambient().now(),
         });
     }

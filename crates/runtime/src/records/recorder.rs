@@ -78,7 +78,7 @@ impl Recorder {
     }
 
     pub(crate) fn event(&self, event: NewEvent) {
-        self.add(event.fields.len(), |waiting| waiting.events.push(event));
+        self.add(event.fields.get().len(), |waiting| waiting.events.push(event));
     }
 
     pub(crate) fn audit(&self, entry: AuditEntry) {

@@ -1,48 +1,96 @@
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use async_trait::async_trait;
-use diesel::prelude::*;
+use diesel::{prelude::*, sql_types::BigInt};
 use novo_grants::RepositoryId;
 use novo_journal::{
-    Action, ActionFilter, ActionStatus, ClaimRefusal, Conditions, Intent, JournalStore, NoteKey,
-    Outcome, OwnedBranch, Review, Verdict, WriteKey,
+    Action, ActionFilter, ActionStatus, CallId, ClaimRefusal, Conditions, Intent, JournalStore,
+    NoteKey, Outcome, OwnedBranch, Review, Verdict, WriteKey,
 };
 use novo_primitives::{ActionId, AgentId, OrganizationId, Page, PageRequest, ThreadId, Timestamp};
 use novo_runtime::news;
 use novo_signing::Digest;
+use serde_json::Value;
 
 use super::Stored;
 use crate::{
     Storage,
-    db::{Db, Fault, from_json, index_condition, page, parse, sql, time},
+    db::{Db, Fault, from_json, index_condition, page_by_key, sql, time},
+    packing::{Packed, pack, unpack},
     schema::actions,
+    short_keys::{blank_id, call_key, call_of, id_of, key, url_key},
     statements::{first, update},
 };
+
+/// Stands for the digest that the row holds.
+const BLANK_DIGEST: Digest = Digest::from_bytes([0; 32]);
 
 #[derive(Queryable, Selectable)]
 #[diesel(table_name = actions)]
 struct ActionRow {
+    organization: i64,
+    id: Vec<u8>,
+    agent_id: Vec<u8>,
+    thread_id: Vec<u8>,
+    call_id: Vec<u8>,
+    content: Vec<u8>,
     send_deadline: i64,
     settled_at: Option<i64>,
     received_at: Option<i64>,
-    retried_by: Option<String>,
+    retried_by: Option<Vec<u8>>,
     review: Option<String>,
-    intent: String,
-    outcome: Option<String>,
+    intent: Vec<u8>,
+    outcome: Option<Vec<u8>>,
+}
+
+impl ActionRow {
+    fn intent(&self, organization: OrganizationId) -> Result<Intent, Fault> {
+        let rest: Intent = unpack(&self.intent)?;
+        let content = digest_of(&self.content)?;
+        Ok(Intent {
+            id: id_of(&self.id)?,
+            organization,
+            agent: id_of(&self.agent_id)?,
+            thread: id_of(&self.thread_id)?,
+            call_id: call_of(&self.call_id)?,
+            fingerprint: if rest.fingerprint == BLANK_DIGEST { content } else { rest.fingerprint },
+            content,
+            ..rest
+        })
+    }
+}
+
+/// What has a column is left out of the JSON.
+fn pack_intent(intent: &Intent) -> Result<Packed, Fault> {
+    let has_no_facts = intent.fingerprint == intent.content;
+    pack(&Intent {
+        id: blank_id(),
+        organization: blank_id(),
+        agent: blank_id(),
+        thread: blank_id(),
+        call_id: CallId::derived([0; 16]),
+        fingerprint: if has_no_facts { BLANK_DIGEST } else { intent.fingerprint },
+        content: BLANK_DIGEST,
+        ..intent.clone()
+    })
+}
+
+fn digest_of(bytes: &[u8]) -> Result<Digest, Fault> {
+    Ok(Digest::from_bytes(bytes.try_into()?))
 }
 
 fn action_row(
-    organization: OrganizationId,
+    organization: i64,
     id: ActionId,
-) -> diesel::dsl::Find<actions::table, (String, String)> {
-    actions::table.find((organization.to_string(), id.to_string()))
+) -> diesel::dsl::Find<actions::table, (i64, Vec<u8>)> {
+    actions::table.find((organization, key(id)))
 }
 
 #[diesel::dsl::auto_type]
-fn of_thread(organization: OrganizationId, thread: ThreadId) -> _ {
-    let (organization, thread): (String, String) = (organization.to_string(), thread.to_string());
+pub(super) fn of_thread(organization: i64, thread: ThreadId) -> _ {
+    let thread: Vec<u8> = key(thread);
     actions::table
-        .filter(actions::organization_id.eq(organization))
+        .filter(actions::organization.eq(organization))
         .filter(actions::thread_id.eq(thread))
 }
 
@@ -63,17 +111,19 @@ impl Db<'_> {
         intent: &Intent,
         send_deadline: Timestamp,
     ) -> Result<bool, Fault> {
+        let rest = pack_intent(intent)?;
         let row = (
-            actions::organization_id.eq(intent.organization.to_string()),
-            actions::id.eq(intent.id.to_string()),
-            actions::agent_id.eq(intent.agent.to_string()),
-            actions::thread_id.eq(intent.thread.to_string()),
-            actions::call_id.eq(intent.call_id.as_str()),
-            actions::content.eq(intent.content.to_string()),
+            actions::organization.eq(self.number_of(intent.organization)?),
+            actions::id.eq(key(intent.id)),
+            actions::agent_id.eq(key(intent.agent)),
+            actions::thread_id.eq(key(intent.thread)),
+            actions::call_id.eq(call_key(&intent.call_id)),
+            actions::content.eq(intent.content.as_bytes().as_slice()),
             actions::status.eq(word(ActionStatus::InFlight)),
             actions::is_open.eq(true),
             actions::send_deadline.eq(send_deadline.unix_micros()),
-            actions::intent.eq(serde_json::to_string(intent)?),
+            actions::bytes.eq(rest.bytes),
+            actions::intent.eq(rest.data),
         );
         Ok(sql!(
             self.execute(diesel::insert_into(actions::table).values(row).on_conflict_do_nothing())
@@ -87,15 +137,13 @@ impl Db<'_> {
         id: ActionId,
         retry: ActionId,
     ) -> Result<bool, Fault> {
+        let organization = self.number_of(organization)?;
         if !self.locked_action(organization, id)?.is_some_and(|action| action.may_be_retried()) {
             return Ok(false);
         }
-        Ok(sql!(
-            self.execute(
-                diesel::update(action_row(organization, id))
-                    .set(actions::retried_by.eq(retry.to_string()))
-            )
-        )? == 1)
+        Ok(sql!(self.execute(
+            diesel::update(action_row(organization, id)).set(actions::retried_by.eq(key(retry)))
+        ))? == 1)
     }
 
     /// The latest action under `key`, and the latest that is open and not retried.
@@ -105,18 +153,19 @@ impl Db<'_> {
         thread: ThreadId,
         key: &WriteKey,
     ) -> Result<(Option<Action>, Option<Action>), Fault> {
+        let organization = self.number_of(organization)?;
         let content = match key {
             WriteKey::Content(content) => content,
             WriteKey::Id(id) => {
                 let named =
-                    of_thread(organization, thread).filter(actions::call_id.eq(id.as_str()));
+                    of_thread(organization, thread).filter(actions::call_id.eq(call_key(id)));
                 let rows = sql!(self.load(named.select(ActionRow::as_select())))?;
                 return Ok((self.actions(rows)?.pop(), None));
             }
         };
         let equal = || {
             of_thread(organization, thread)
-                .filter(actions::content.eq(content.to_string()))
+                .filter(actions::content.eq(content.as_bytes().as_slice()))
                 .order(actions::id.desc())
         };
         let rows = sql!(self.load(first(equal().select(ActionRow::as_select()))))?;
@@ -137,19 +186,43 @@ impl Db<'_> {
         organization: OrganizationId,
         thread: ThreadId,
     ) -> Result<Option<(Timestamp, String)>, Fault> {
-        let latest = of_thread(organization, thread)
+        let latest = of_thread(self.number_of(organization)?, thread)
             .order(actions::id.desc())
             .select((actions::id, actions::content));
-        let latest = sql!(self.first::<(String, String)>(latest)).optional()?;
-        latest.map(|(id, content)| Ok((id.parse::<ActionId>()?.created_at(), content))).transpose()
+        let Some((id, content)) = sql!(self.first::<(Vec<u8>, Vec<u8>)>(latest)).optional()? else {
+            return Ok(None);
+        };
+        let id: ActionId = id_of(&id)?;
+        Ok(Some((id.created_at(), digest_of(&content)?.to_string())))
+    }
+
+    /// The output of each of these actions that has completed.
+    pub(super) fn journalled_outputs(
+        &mut self,
+        organization: i64,
+        ids: &[ActionId],
+    ) -> Result<HashMap<ActionId, Value>, Fault> {
+        let mut outputs = HashMap::new();
+        if ids.is_empty() {
+            return Ok(outputs);
+        }
+        let keys: Vec<Vec<u8>> = ids.iter().copied().map(key).collect();
+        let outcomes = actions::table
+            .filter(actions::organization.eq(organization))
+            .filter(actions::id.eq_any(keys))
+            .select((actions::id, actions::outcome));
+        for (id, outcome) in sql!(self.load::<(Vec<u8>, Option<Vec<u8>>)>(outcomes))? {
+            if let Some(Outcome::Completed(reply)) =
+                outcome.as_deref().map(unpack::<Outcome>).transpose()?
+            {
+                outputs.insert(id_of(&id)?, serde_json::from_str(reply.output.get())?);
+            }
+        }
+        Ok(outputs)
     }
 
     /// Reads an action and holds its row until the transaction ends.
-    fn locked_action(
-        &mut self,
-        organization: OrganizationId,
-        id: ActionId,
-    ) -> Result<Option<Action>, Fault> {
+    fn locked_action(&mut self, organization: i64, id: ActionId) -> Result<Option<Action>, Fault> {
         let touch =
             diesel::update(action_row(organization, id)).set(actions::is_open.eq(actions::is_open));
         let rows = sql!(self.get_results(touch.returning(ActionRow::as_returning())))?;
@@ -158,14 +231,17 @@ impl Db<'_> {
 
     fn settle(&mut self, intent: &Intent, outcome: &Outcome) -> Result<(), Fault> {
         let url = if let Outcome::Completed(reply) = outcome { reply.url.as_deref() } else { None };
+        let packed = pack(outcome)?;
         let change = (
             actions::status.eq(word(outcome.status())),
             actions::is_open.eq(outcome.status() == ActionStatus::OutcomeUnknown),
             actions::settled_at.eq(self.context.ambient.now().unix_micros()),
-            actions::url.eq(url),
-            actions::outcome.eq(serde_json::to_string(outcome)?),
+            actions::url_key.eq(url.map(url_key)),
+            actions::bytes.eq(actions::bytes + packed.bytes),
+            actions::outcome.eq(packed.data),
         );
-        let open = action_row(intent.organization, intent.id).filter(actions::is_open);
+        let open =
+            action_row(self.number_of(intent.organization)?, intent.id).filter(actions::is_open);
         if sql!(self.execute(update(open, change)))? == 1 {
             self.settle_branch(intent, outcome)?;
             if outcome.status() == ActionStatus::OutcomeUnknown {
@@ -181,6 +257,7 @@ impl Db<'_> {
         id: ActionId,
         at: Timestamp,
     ) -> Result<(), Fault> {
+        let organization = self.number_of(organization)?;
         let change = actions::received_at.eq(at.unix_micros());
         Ok(sql!(self.execute(update(action_row(organization, id), change))).map(drop)?)
     }
@@ -192,14 +269,14 @@ impl Db<'_> {
         let read_at = self.now()?;
         let read = |row: ActionRow| {
             Ok(Action {
-                intent: serde_json::from_str(&row.intent)?,
+                intent: row.intent(self.organization_numbered(row.organization)?)?,
                 send_deadline: time(row.send_deadline),
                 read_at,
-                outcome: from_json(row.outcome)?,
+                outcome: row.outcome.as_deref().map(unpack).transpose()?,
                 settled_at: row.settled_at.map(time),
                 received_at: row.received_at.map(time),
                 review: from_json(row.review)?,
-                retried_by: parse(row.retried_by)?,
+                retried_by: row.retried_by.as_deref().map(id_of).transpose()?,
             })
         };
         rows.into_iter().map(read).collect()
@@ -242,7 +319,8 @@ impl JournalStore for Storage {
     ) -> Stored<()> {
         self.write(move |db| {
             let deadline = (db.now()? + send_window).unix_micros();
-            let unsettled = action_row(organization, id).filter(actions::outcome.is_null());
+            let unsettled =
+                action_row(db.number_of(organization)?, id).filter(actions::outcome.is_null());
             Ok(sql!(db.execute(update(unsettled, actions::send_deadline.eq(deadline))))
                 .map(drop)?)
         })
@@ -263,12 +341,13 @@ impl JournalStore for Storage {
         let (organization, id, review, recovered) =
             (intent.organization, intent.id, review.clone(), recovered.cloned());
         self.write(move |db| {
+            let number = db.number_of(organization)?;
             let Some(action) =
-                db.locked_action(organization, id)?.filter(|action| action.accepts(&review))
+                db.locked_action(number, id)?.filter(|action| action.accepts(&review))
             else {
                 return Ok(());
             };
-            sql!(db.execute(diesel::update(action_row(organization, id)).set((
+            sql!(db.execute(diesel::update(action_row(number, id)).set((
                 actions::review.eq(serde_json::to_string(&review)?),
                 actions::is_ruled_out.eq(review.verdict == Verdict::NotFound)
             ))))?;
@@ -284,7 +363,8 @@ impl JournalStore for Storage {
 
     async fn action(&self, organization: OrganizationId, id: ActionId) -> Stored<Option<Action>> {
         self.read(move |db| {
-            let rows = sql!(db.load(action_row(organization, id).select(ActionRow::as_select())))?;
+            let row = action_row(db.number_of(organization)?, id);
+            let rows = sql!(db.load(row.select(ActionRow::as_select())))?;
             Ok(db.actions(rows)?.pop())
         })
         .await
@@ -300,11 +380,14 @@ impl JournalStore for Storage {
             let now = db.now()?.unix_micros();
             let in_flight = || actions::status.eq(word(ActionStatus::InFlight)).and(actions::send_deadline.ge(now));
             let wants = |wanted| filter.status.filter(|&status| status == wanted);
-            let rows = page!(db, actions[intent, outcome, review], ActionRow, organization, page,
-                filter.agent => |agent: AgentId| actions::agent_id.eq(agent.to_string()),
-                filter.thread => |thread: ThreadId| actions::thread_id.eq(thread.to_string()),
-                filter.url.as_deref() => |url| actions::url.eq(url),
-                filter.content => |content: Digest| actions::content.eq(content.to_string()),
+            let number = db.number_of(organization)?;
+            let bytes = || diesel::dsl::sql::<BigInt>("bytes + coalesce(octet_length(review), 0)");
+            let rows = page_by_key!(db, actions, ActionRow, page,
+                actions::organization.eq(number), Vec<u8>: page.cursor.map(key), [bytes()],
+                filter.agent => |agent: AgentId| actions::agent_id.eq(key(agent)),
+                filter.thread => |thread: ThreadId| actions::thread_id.eq(key(thread)),
+                filter.url.as_deref() => |url: &str| actions::url_key.eq(url_key(url)),
+                filter.content => |content: Digest| actions::content.eq(content.as_bytes().to_vec()),
                 wants(ActionStatus::Completed) => |status| actions::status.eq(word(status)),
                 wants(ActionStatus::Failed) => |_| index_condition("status = 'failed'"),
                 wants(ActionStatus::InFlight) => |_| actions::is_open.and(in_flight()),

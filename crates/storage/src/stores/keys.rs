@@ -112,9 +112,12 @@ impl KeyStore for Storage {
             created_at: new.created_at.unix_micros(),
         };
         self.write(move |db| {
-            sql!(db.execute(
+            let inserted = sql!(db.execute(
                 diesel::insert_into(organizations::table).values(&row).on_conflict_do_nothing()
             ))?;
+            if inserted == 1 {
+                db.number_organization(row.id.parse()?)?;
+            }
             sql!(db.first::<OrganizationRow>(
                 organizations::table.filter(organizations::name.eq(&row.name))
             ))?

@@ -10,14 +10,18 @@ use diesel::{
     prelude::*,
     sql_types::{BigInt, Text},
 };
-use novo_primitives::{ApprovalId, AuditId, NoticeId, OrganizationId, ThreadId, Timestamp};
+use novo_primitives::{ApprovalId, AuditId, NoticeId, OrganizationId, RunId, ThreadId, Timestamp};
 use novo_runtime::KeyStore;
 
-use super::{Stored, journal::is_undecided};
+use super::{
+    Stored,
+    journal::{is_undecided, of_thread},
+};
 use crate::{
     Storage,
     db::{Connection, Db, Fault, sql},
-    schema::{actions, events, retired_threads, run_marks, runs},
+    schema::{event_blocks, retired_threads, run_marks, runs},
+    short_keys::key,
 };
 
 const ROWS_PER_BATCH: usize = 500;
@@ -32,6 +36,13 @@ const GIVEN: &str = "WITH given (organization, id, cutoff) AS (SELECT $1, $2, $3
 const ORGANIZATION: &str = "(SELECT organization FROM given)";
 const ID: &str = "(SELECT id FROM given)";
 const CUTOFF: &str = "(SELECT cutoff FROM given)";
+/// These tables have short keys: an organization is its `NUMBER`, and an id is its `KEY`.
+const WITH_SHORT_KEYS: [&str; 3] = ["actions", "audit", "event_blocks"];
+const NUMBER: &str =
+    "(SELECT number FROM organization_numbers WHERE id = (SELECT organization FROM given))";
+const KEY: &str = "(SELECT unhex(substr(id, length(id) - 31)) FROM given)";
+const KEY_OF_RUN: &str = "unhex(substr(runs.id, 5))";
+const BLOCK: &str = "run_id, last_id";
 
 /// An organization, an id of the statement's own kind, and the time before which records are old.
 #[derive(Clone)]
@@ -155,17 +166,17 @@ impl Storage {
         let with = |id| Given { id, ..given.clone() };
         // Changes of configuration stay: they say what each `configVersion` was.
         let first_kept = with(AuditId::first_at(given.cutoff).to_string());
-        self.delete(&first_kept, "audit", "id", &format!("id < {ID} AND kind <> 'configuration'"))
+        self.delete(&first_kept, "audit", "id", &format!("id < {KEY} AND kind <> 'configuration'"))
             .await?;
 
         let has_old_events = format!(
-            "{} AND EXISTS (SELECT 1 FROM events \
-             WHERE events.organization_id = {ORGANIZATION} AND events.run_id = runs.id)",
+            "{} AND EXISTS (SELECT 1 FROM event_blocks \
+             WHERE event_blocks.organization = {NUMBER} AND event_blocks.run_id = {KEY_OF_RUN})",
             is_old_run()
         );
         let mut runs = Scan::new(self, &given, "runs", &has_old_events);
         while let Some(run) = runs.next().await? {
-            self.delete(&run, "events", "run_id, id", &format!("run_id = {ID}")).await?;
+            self.delete(&run, "event_blocks", BLOCK, &format!("run_id = {KEY}")).await?;
         }
 
         let mut threads = Scan::new(self, &given, "threads", &is_old_thread());
@@ -177,28 +188,34 @@ impl Storage {
 
     /// Its branches stay owned, so that no other thread inherits them.
     async fn delete_thread_records(&self, thread: &Given) -> Stored<()> {
-        let of_thread = format!("thread_id = {ID}");
+        let is_its = format!("thread_id = {ID}");
         let of_its_runs = format!(
-            "run_id IN (SELECT id FROM runs WHERE organization_id = {ORGANIZATION} AND {of_thread})"
+            "run_id IN (SELECT {KEY_OF_RUN} FROM runs \
+             WHERE organization_id = {ORGANIZATION} AND {is_its})"
         );
-        self.delete(thread, "events", "run_id, id", &of_its_runs).await?;
+        self.delete(thread, "event_blocks", BLOCK, &of_its_runs).await?;
         loop {
             let thread = thread.clone();
             if self.write(move |db| db.delete_some_runs(&thread)).await? < ROWS_PER_BATCH {
                 break;
             }
         }
-        self.delete(thread, "thread_notes", "thread_id, repository_id, name", &of_thread).await?;
-        for table in ["actions", "approval_diffs", "standing_approvals", "approvals"] {
-            self.delete(thread, table, "id", &of_thread).await?;
+        self.delete(thread, "thread_notes", "thread_id, repository_id, name", &is_its).await?;
+        self.delete(thread, "actions", "id", &format!("thread_id = {KEY}")).await?;
+        for table in ["approval_diffs", "standing_approvals", "approvals"] {
+            self.delete(thread, table, "id", &is_its).await?;
         }
-        self.delete(thread, "notices", "notifier_id, id", &of_thread).await?;
-        self.delete(thread, "workspace_removals", "thread_id", &of_thread).await
+        self.delete(thread, "notices", "notifier_id, id", &is_its).await?;
+        self.delete(thread, "workspace_removals", "thread_id", &is_its).await
     }
 
     /// Deletes an organization's rows that meet `condition`. `key` is the rest of the primary key.
     async fn delete(&self, given: &Given, table: &str, key: &str, condition: &str) -> Stored<()> {
-        let own = format!("FROM {table} WHERE organization_id = {ORGANIZATION}");
+        let own = if WITH_SHORT_KEYS.contains(&table) {
+            format!("FROM {table} WHERE organization = {NUMBER}")
+        } else {
+            format!("FROM {table} WHERE organization_id = {ORGANIZATION}")
+        };
         let batch = format!(
             "DELETE {own} AND ({key}) IN (SELECT {key} {own} AND {condition} LIMIT {ROWS_PER_BATCH})"
         );
@@ -220,19 +237,20 @@ impl Db<'_> {
         let runs = || runs::table.filter(runs::organization_id.eq(&organization));
         let batch = runs().filter(runs::thread_id.eq(&thread.id)).limit(ROWS_PER_BATCH.try_into()?);
         let ids: Vec<String> = sql!(self.load(batch.select(runs::id)))?;
-        let events = events::table.filter(events::organization_id.eq(&organization));
+        let keys = ids.iter().map(|id| id.parse::<RunId>().map(key));
+        let events = event_blocks::table
+            .filter(event_blocks::organization.eq(self.number_of(thread.organization)?))
+            .filter(event_blocks::run_id.eq_any(keys.collect::<Result<Vec<_>, _>>()?));
         let marks = run_marks::table.filter(run_marks::organization_id.eq(&organization));
         sql!(self.execute(diesel::delete(runs().filter(runs::id.eq_any(&ids)))))?;
-        sql!(self.execute(diesel::delete(events.filter(events::run_id.eq_any(&ids)))))?;
+        sql!(self.execute(diesel::delete(events)))?;
         sql!(self.execute(diesel::delete(marks.filter(run_marks::run_id.eq_any(&ids)))))?;
         Ok(ids.len())
     }
 
     /// Ends a thread for good, unless it was resumed meanwhile or a write of its is undecided.
     fn retire_thread(&mut self, thread: &Given) -> Result<(), Fault> {
-        let undecided = actions::table
-            .filter(actions::organization_id.eq(thread.organization.to_string()))
-            .filter(actions::thread_id.eq(&thread.id))
+        let undecided = of_thread(self.number_of(thread.organization)?, thread.id.parse()?)
             .filter(is_undecided());
         if sql!(self.get_result::<i64>(undecided.count()))? > 0 {
             return Ok(());

@@ -7,7 +7,7 @@ use novo_primitives::{AuditId, PageRequest};
 use novo_runtime::{
     AuditFilter, Batch, EventFilter, NewEvent, RecordStore, Run, Usage, UsageCursor,
 };
-use serde_json::json;
+use serde_json::{json, value::to_raw_value};
 
 use crate::fixture::Fixture;
 
@@ -19,7 +19,8 @@ fn batch(fixture: &Fixture, run: &Run, events: usize, url: &str) -> Arc<Batch> {
         run: run.id,
         kind: "test",
         answers: None,
-        fields: "{}".into(),
+        fields: to_raw_value(&json!({})).unwrap(),
+        journalled: None,
         at,
     };
     let entry = json!({"id": id, "organizationId": run.organization, "kind": "tool_call", "name": "tool", "url": url, "createdAt": at});
@@ -57,7 +58,7 @@ on_both! {
         // Two bytes to a character, so that a measure in characters would fit more.
         for bytes in [1_500_000, 1_500_000, 1_500_000, 5_000_000, 10, 10] {
             let mut batch = Arc::into_inner(batch(&fixture, &run, 1, "")).unwrap();
-            batch.events[0].fields = json!({"text": "é".repeat(bytes / 2)}).to_string();
+            batch.events[0].fields = to_raw_value(&json!({"text": "é".repeat(bytes / 2)})).unwrap();
             batch.audit[0].resource_id = Some("é".repeat(bytes / 2));
             store.append(batch.into()).await.unwrap();
         }

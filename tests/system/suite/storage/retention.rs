@@ -7,16 +7,24 @@ use crate::commenting::{
     COMMENT, action_path, both_databases, comment, comments, lose, start, trail,
 };
 
-/// Makes every thread, run and audit entry date from 1970, and gives one run 1,200 more events.
+/// Makes every thread, run and audit entry date from 1970, and gives one run 1,200 more blocks of events.
 async fn age_everything(world: &World, busy: &Run) {
     trail(world, "limit=1").await;
     let filling = format!(
         "WITH RECURSIVE n (i) AS (SELECT 1000 UNION ALL SELECT i + 1 FROM n WHERE i < 2199) \
-         INSERT INTO events SELECT organization_id, id, i, 'filler', NULL, 0, '{{}}' FROM runs, n WHERE id = '{}'",
+         INSERT INTO event_blocks SELECT organization, run_id, 1000 * i, event_count, answers, events \
+         FROM (SELECT * FROM event_blocks WHERE run_id = unhex(substr('{}', 5)) LIMIT 1) AS one, n",
         busy.id
     );
-    let aging = "UPDATE threads SET created_at = 0; UPDATE runs SET last_active_at = 0, expires_at = 0; \
-         UPDATE audit SET id = 'aud_000' || substr(id, 8)";
+    let start_of_1970 = if world.server.settings.get("NOVO_DATABASE_URL").is_some() {
+        "unhex('0000') || substr(id, 3)"
+    } else {
+        "unhex('0000' || hex(substr(id, 3)))"
+    };
+    let aging = format!(
+        "UPDATE threads SET created_at = 0; UPDATE runs SET last_active_at = 0, expires_at = 0; \
+         UPDATE audit SET id = {start_of_1970}"
+    );
     world.sql(&format!("{filling}; {aging}")).await;
 }
 

@@ -16,13 +16,16 @@ fn url_of(run: &Run) -> String {
     format!("/v1/threads/{}", run.thread)
 }
 
+/// The compressed values that hold the private words, as they are stored.
+async fn values_holding_it(world: &World) -> Vec<Vec<u8>> {
+    let values = world.server.settings.packed_values().await.into_iter();
+    values.filter(|(_, text)| text.contains(PRIVATE)).map(|(packed, _)| packed).collect()
+}
+
 /// Fails if any row of the thread's calls is left, whether or not the API would show it.
 async fn assert_no_rows_hold_it(world: &World) {
-    let holding =
-        |table, column| format!("SELECT 1 FROM {table} WHERE {column} LIKE '%{PRIVATE}%'");
-    let columns =
-        [("events", "fields"), ("actions", "intent"), ("approvals", "request"), ("audit", "entry")];
-    let rows = columns.map(|(table, column)| holding(table, column)).join(" UNION ALL ");
+    assert!(values_holding_it(world).await.is_empty());
+    let rows = format!("SELECT 1 FROM approvals WHERE request LIKE '%{PRIVATE}%'");
     world
         .sql(&format!("CREATE TEMP TABLE leaks (n INT CHECK (n = 0)); INSERT INTO leaks {rows}"))
         .await;
@@ -40,6 +43,8 @@ async fn deleting_a_thread_erases_what_it_read_and_wrote_and_keeps_its_audit_ent
         let waiting = run.call_as("waiting", COMMENT, comment(&format!("{PRIVATE}!"))).await;
         let tree = tree_of(&world, &workspace_of(&world, &run).await);
         let audited = trail(&world, &format!("runId={}", run.id)).await;
+        let packed = values_holding_it(&world).await;
+        assert!(!packed.is_empty());
 
         let deleted = world.admin.delete(&url_of(&run)).await.ok();
         assert_eq!(deleted, json!({"object": "thread", "id": run.thread, "deleted": true}));
@@ -53,6 +58,9 @@ async fn deleting_a_thread_erases_what_it_read_and_wrote_and_keeps_its_audit_ent
             let bytes =
                 fs::read(world.server.settings.data_folder().join(file)).unwrap_or_default();
             assert!(!String::from_utf8_lossy(&bytes).contains(PRIVATE), "{file}");
+            let is_left =
+                |value: &Vec<u8>| bytes.windows(value.len()).any(|part| part == &value[..]);
+            assert!(!packed.iter().any(is_left), "{file}");
         }
         assert_eq!(trail(&world, &format!("runId={}", run.id)).await, audited);
 
