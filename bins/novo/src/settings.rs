@@ -1,6 +1,7 @@
 //! Every setting is a flag and a `NOVO_*` variable.
 
 mod github;
+mod oidc;
 mod outbound;
 mod workspaces;
 
@@ -52,6 +53,9 @@ pub(crate) struct ServeSettings {
 
     #[command(flatten)]
     pub(crate) github: GithubSettings,
+
+    #[command(flatten)]
+    pub(crate) oidc: oidc::ProviderSettings,
 
     #[command(flatten)]
     pub(crate) workspaces: WorkspaceSettings,
@@ -134,6 +138,7 @@ impl ServeSettings {
         let mirror_bytes = self.git_mirror_mib << 20;
         Ok(Node::builder(self.data.options()?)
             .github(GithubOptions { mirror_bytes, ..self.github.options()? })
+            .oidc(self.oidc.options()?)
             .outbound(self.outbound.options()?)
             .workspaces(self.workspaces.options()?)
             .bubblewrap(self.workspaces.bubblewrap()?)

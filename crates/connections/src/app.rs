@@ -60,6 +60,16 @@ pub trait GithubApp: Send + Sync {
 
     async fn person(&self, user_token: &Token) -> Result<Account, AppError>;
 
+    /// Also ends its refresh token. The person's other tokens stay.
+    async fn revoke_user_token(&self, user_token: &Token) -> Result<(), AppError>;
+
+    /// None if GitHub shows no such account to this token, or without one to anybody.
+    async fn account_named(
+        &self,
+        token: Option<&Token>,
+        login: &Login,
+    ) -> Result<Option<Account>, AppError>;
+
     /// The installations of which the person can read at least one repository.
     async fn visible_installations(
         &self,

@@ -26,6 +26,7 @@ mod sync;
 mod token;
 mod token_cache;
 mod user_grant;
+mod users;
 mod webhook;
 
 pub use access::{AccessChange, NotGrantableReason, SelectedRepository, UpdateConnection};

@@ -259,15 +259,21 @@ impl Connections {
         Ok(self.mint(self.app()?, &scope, Duration::ZERO).await?.0)
     }
 
+    /// A token that reads nothing but names, and is revoked after use.
+    pub(crate) async fn mint_for_names(
+        &self,
+        installation: InstallationId,
+    ) -> Result<Token, TokenError> {
+        Ok(self.mint(self.app()?, &TokenScope::inventory(installation), Duration::ZERO).await?.0)
+    }
+
     /// What the installation selects at this moment.
     pub(crate) async fn selection(
         &self,
         installation: InstallationId,
     ) -> Result<Vec<Repository>, TokenError> {
-        let app = self.app()?;
-        let scope = TokenScope::inventory(installation);
-        let (token, _) = self.mint(app.clone(), &scope, Duration::ZERO).await?;
-        Ok(app.covered_repositories(&token).await?)
+        let token = self.mint_for_names(installation).await?;
+        Ok(self.app()?.covered_repositories(&token).await?)
     }
 
     async fn mint(

@@ -3,6 +3,7 @@
 mod assets;
 mod names;
 mod outcomes;
+mod providers;
 mod session;
 mod setup;
 
@@ -24,6 +25,10 @@ pub fn router(gateway: Gateway, api: Router) -> Router {
     Router::new()
         .route("/console/session", get(session::get).post(session::sign_in).delete(session::end))
         .route("/console/session/link", post(session::sign_in_by_link))
+        .route("/console/session/providers", get(providers::list))
+        .route("/console/session/start", post(providers::start))
+        .route("/console/session/finish", post(providers::finish))
+        .route("/console/first-admin", post(setup::add_first_admin))
         .route("/console/app", get(setup::app).post(setup::create_app))
         .route("/console/app/manifest", post(setup::manifest_form))
         .route("/console/names", post(names::look_up))

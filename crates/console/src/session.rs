@@ -54,16 +54,20 @@ impl FromRequestParts<Gateway> for ConsoleSession {
     }
 }
 
-struct Cookie {
-    name: String,
+pub(crate) struct Cookie {
+    pub(crate) name: String,
     scope: String,
 }
 
 impl Cookie {
-    /// Cookies ignore ports, so each is named after its proof, or gateways on one host would
-    /// overwrite one another's.
     fn of(gateway: &Gateway, proof: &str) -> Self {
-        let name = format!("novo_session_{}", &Digest::of(proof).to_string()[..NAME_DIGITS]);
+        Self::named(gateway, "novo_session", proof)
+    }
+
+    /// Cookies ignore ports, so each is named after the value that goes with it, or gateways on one
+    /// host would overwrite one another's.
+    pub(crate) fn named(gateway: &Gateway, kind: &str, partner: &str) -> Self {
+        let name = format!("{kind}_{}", &Digest::of(partner).to_string()[..NAME_DIGITS]);
         if gateway.settings().public_url.starts_with("https:") {
             // The prefix keeps other hosts of the domain from planting one.
             Self { name: format!("__Host-{name}"), scope: "Path=/; Secure".into() }
@@ -72,11 +76,11 @@ impl Cookie {
         }
     }
 
-    fn set(&self, value: &str) -> String {
+    pub(crate) fn set(&self, value: &str) -> String {
         format!("{}={value}; {}; HttpOnly; SameSite=Strict", self.name, self.scope)
     }
 
-    fn removal(&self) -> String {
+    pub(crate) fn removal(&self) -> String {
         self.set("; Max-Age=0")
     }
 }
@@ -111,7 +115,11 @@ pub(crate) async fn sign_in_by_link(
     Ok(hand_over(&gateway, &earlier, &token))
 }
 
-fn hand_over(gateway: &Gateway, Proof(earlier): &Proof, token: &SecretString) -> Response {
+pub(crate) fn hand_over(
+    gateway: &Gateway,
+    Proof(earlier): &Proof,
+    token: &SecretString,
+) -> Response {
     let token = token.expose_secret();
     let (half, proof) = token.split_at(token.len() / 2);
     let cookies = [Cookie::of(gateway, proof).set(half), Cookie::of(gateway, earlier).removal()];
@@ -143,7 +151,7 @@ pub(crate) async fn end(
     Ok(([(SET_COOKIE, removal)], Json(json!({}))).into_response())
 }
 
-/// Lets a request into the API with the rights of its session's key.
+/// Lets a request into the API with the rights of its session's key or person.
 pub(crate) async fn stand_in_for_key(
     ConsoleSession(session): ConsoleSession,
     request: Request,

@@ -3,7 +3,8 @@
 use axum::{Json, extract::State};
 use novo_connections::{AppChoices, ManifestForm};
 use novo_http::{ApiError, Body};
-use novo_runtime::{AgentConfig, AppStatus, Gateway, ToolPreview};
+use novo_primitives::ConnectionId;
+use novo_runtime::{AgentConfig, AppStatus, Gateway, Person, ToolPreview};
 use serde::Deserialize;
 
 use crate::session::ConsoleSession;
@@ -42,6 +43,20 @@ pub(crate) async fn create_app(
     let operator = session.operator()?;
     let administration = gateway.administration(operator.admin());
     Ok(Json(administration.create_github_app(&operator, callback.code, &callback.state).await?))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct Connected {
+    connection_id: ConnectionId,
+}
+
+pub(crate) async fn add_first_admin(
+    State(gateway): State<Gateway>,
+    ConsoleSession(session): ConsoleSession,
+    Body(Connected { connection_id }, _room): Body<Connected>,
+) -> Result<Json<Option<Person>>, ApiError> {
+    Ok(Json(gateway.identity().add_first_admin(&session.operator()?, connection_id).await?))
 }
 
 pub(crate) async fn preview_tools(

@@ -11,7 +11,7 @@ use novo_connections::{
     Account, AppError, AppRegistration, GithubApp, Installation, Minted, Token, TokenScope,
     UserTokens,
 };
-use novo_grants::{GithubUser, InstallationId, Repository, RepositoryRole};
+use novo_grants::{GithubUser, InstallationId, Login, Repository, RepositoryRole};
 use novo_primitives::{ExposeSecret, SecretString};
 use novo_signing::verify_github_webhook;
 use serde_json::json;
@@ -181,6 +181,35 @@ impl GithubApp for App {
 
     async fn person(&self, user_token: &Token) -> Result<Account, AppError> {
         parse(&self.read(user_token, "/user").await?)
+    }
+
+    async fn revoke_user_token(&self, user_token: &Token) -> Result<(), AppError> {
+        self.oauth.revoke(&self.shared, user_token).await
+    }
+
+    async fn account_named(
+        &self,
+        token: Option<&Token>,
+        login: &Login,
+    ) -> Result<Option<Account>, AppError> {
+        let target = format!("/users/{login}");
+        let request = self.get(&target);
+        let refusal = if let Some(token) = token {
+            match self.with_token(token, &request).await? {
+                Ok(reply) => return parse(&reply).map(Some),
+                Err(refusal) => refusal,
+            }
+        } else {
+            let reply = self.shared.send_with_retries(&request, None).await?;
+            if reply.status.is_success() {
+                return parse(&reply).map(Some);
+            }
+            (reply.status, reply.refusal("", self.shared.ambient.now()))
+        };
+        match refusal {
+            (http::StatusCode::NOT_FOUND, _) => Ok(None),
+            (status, refusal) => Err(refused(status, refusal)),
+        }
     }
 
     async fn visible_installations(

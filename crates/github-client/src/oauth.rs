@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use http::Method;
-use novo_connections::{AppError, UserTokens, scrub};
+use novo_connections::{AppError, Token, UserTokens, scrub};
 use novo_primitives::{ExposeSecret, SecretString};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use url::Url;
 
 use crate::{
@@ -69,6 +70,16 @@ impl OauthClient {
                 )),
             }),
         }
+    }
+
+    pub(crate) async fn revoke(&self, shared: &Shared, token: &Token) -> Result<(), AppError> {
+        let target = format!("/applications/{}/token", self.id);
+        let request = Outgoing::new(Method::DELETE, &shared.api, &target)
+            .json(&json!({"access_token": token.expose_secret()}));
+        let pair = BASE64_STANDARD.encode(format!("{}:{}", self.id, self.secret.expose_secret()));
+        let status = shared.transport.send(&request, Some(&format!("Basic {pair}"))).await?.status;
+        let failure = || AppError::Unavailable(format!("it answered {}", status.as_u16()));
+        status.is_success().then_some(()).ok_or_else(failure)
     }
 
     fn refusal(&self, error: &str, sent: &[&str]) -> AppError {

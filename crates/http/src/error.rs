@@ -8,7 +8,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use novo_primitives::{InvalidField, StoreError};
-use novo_runtime::GatewayError;
+use novo_runtime::{GatewayError, SignInError};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -136,6 +136,10 @@ impl From<GatewayError> for ApiError {
             GatewayError::Interrupted => {
                 Self::new(StatusCode::INTERNAL_SERVER_ERROR, "interrupted", error)
             }
+            GatewayError::SignIn(SignInError::Provider(_)) => {
+                Self::new(StatusCode::BAD_GATEWAY, "provider_failed", error)
+            }
+            GatewayError::SignIn(_) => Self::new(StatusCode::FORBIDDEN, "sign_in_refused", error),
             GatewayError::Adapter(fault) => fault.clone().into(),
             GatewayError::Store(fault) => fault.clone().into(),
         }

@@ -19,9 +19,9 @@ use axum::{
 use novo_connections::{Callback, CallbackError, Confirmation, Landing, Offer};
 use novo_grants::InstallationId;
 use novo_primitives::{ConnectionId, ExposeSecret};
-use novo_runtime::Gateway;
+use novo_runtime::{Gateway, GatewaySettings, Provider, Trip};
 use serde::Deserialize;
-use url::Url;
+use url::{Url, form_urlencoded};
 
 use self::pages::Notice;
 use crate::{ApiError, body, extract::cookie};
@@ -52,7 +52,19 @@ async fn callback(
     query: Result<Query<Callback>, QueryRejection>,
 ) -> Response {
     let Ok(Query(callback)) = query else { return Notice::unreadable().into_response() };
+    if callback.state.as_deref().and_then(Trip::provider_of) == Some(Provider::Github) {
+        return on_to_console(&gateway, callback).into_response();
+    }
     land(&gateway, gateway.github_callbacks().callback(callback).await)
+}
+
+/// A sign-in comes back here too, since this is the one callback URL that every App has.
+fn on_to_console(gateway: &Gateway, Callback { state, code, error, .. }: Callback) -> Redirect {
+    let given = [("state", state), ("code", code), ("error", error)];
+    let given = given.into_iter().filter_map(|(name, value)| Some((name, value?)));
+    let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
+    let page = GatewaySettings::sign_in_url(&gateway.settings().public_url);
+    Redirect::to(&format!("{page}?{query}"))
 }
 
 async fn confirm(

@@ -9,11 +9,13 @@ mod audit;
 mod connections;
 mod events;
 mod export;
+mod group_mappings;
 mod health;
 mod in_use;
 mod keys;
 mod local_runs;
 mod notifiers;
+mod people;
 mod rules;
 mod runs;
 mod standing_approvals;
@@ -26,6 +28,8 @@ pub(crate) fn routes() -> Routes {
     let resources = [
         health::routes(),
         keys::routes(),
+        people::routes(),
+        group_mappings::routes(),
         connections::routes(),
         adapters::routes(),
         agents::routes(),

@@ -1,6 +1,7 @@
 use std::{num::NonZeroU16, sync::Arc};
 
 use axum::Router;
+use novo_oidc::OidcSettings;
 use novo_primitives::{Ambient, Clock};
 use novo_runtime::{Gateway, ToolProvider};
 use novo_signing::system_ambient;
@@ -28,6 +29,7 @@ pub struct Builder {
     pub(crate) run_calls_per_minute: u32,
     pub(crate) approval_wait_seconds: u16,
     pub(crate) record_retention_days: Option<NonZeroU16>,
+    pub(crate) oidc: Option<OidcSettings>,
     pub(crate) runs_jobs: bool,
 }
 
@@ -55,12 +57,18 @@ impl Builder {
             run_calls_per_minute: Self::DEFAULT_RUN_CALLS_PER_MINUTE,
             approval_wait_seconds: Self::DEFAULT_APPROVAL_WAIT_SECONDS,
             record_retention_days: None,
+            oidc: None,
             runs_jobs: true,
         }
     }
 
     pub fn github(self, github: GithubOptions) -> Self {
         Self { github, ..self }
+    }
+
+    /// Lets people sign in with an OpenID Connect provider too.
+    pub fn oidc(self, oidc: Option<OidcSettings>) -> Self {
+        Self { oidc, ..self }
     }
 
     pub fn outbound(self, outbound: OutboundOptions) -> Self {

@@ -17,6 +17,7 @@ pub use data::Data;
 pub use error::Error;
 pub use node::Node;
 pub use novo_github_client::{AppCredentials, ClientSettings, GithubUrls};
+pub use novo_oidc::{OidcClient, OidcSettings};
 pub use novo_runtime::{AgentSetup, ToolProvider};
 pub use novo_signing::MasterKey;
 pub use novo_workspace_git::Delivery;

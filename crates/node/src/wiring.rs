@@ -10,8 +10,9 @@ use novo_connections::{Connections, GithubApp};
 use novo_github_client::GithubClient;
 use novo_network::{AddressGuard, Network};
 use novo_notifiers::Notifiers;
+use novo_oidc::{OidcClient, OidcSettings};
 use novo_outbound::GuardedClient;
-use novo_runtime::{Gateway, GatewaySettings, Services};
+use novo_runtime::{Gateway, GatewaySettings, OidcProvider, Services};
 use novo_tool_catalog::github::GithubServices;
 use tokio::task::JoinSet;
 use url::Url;
@@ -41,6 +42,9 @@ pub(crate) fn gateway(
     let github =
         GithubServices { api: github.api(connections.clone()), journal: store.clone(), git };
     let tool_providers = builder.tool_providers.clone();
+    let oidc = builder.oidc.clone().map(|settings| -> Arc<dyn OidcProvider> {
+        Arc::new(builder.outbound.oidc_client(settings, data, &public_url))
+    });
     let services = Services {
         ambient,
         store,
@@ -49,6 +53,7 @@ pub(crate) fn gateway(
         workspaces,
         adapters,
         notifiers,
+        oidc,
         tool_providers,
     };
     let settings = GatewaySettings {
@@ -81,6 +86,11 @@ fn github(
 }
 
 impl OutboundOptions {
+    /// The way to the provider that a node would have.
+    pub fn oidc_client(&self, settings: OidcSettings, data: &Data, public_url: &str) -> OidcClient {
+        OidcClient::new(settings, &self.network(data), GatewaySettings::sign_in_url(public_url))
+    }
+
     fn network(&self, data: &Data) -> Network {
         Network::new(data.tls.config(), self.proxy.clone())
     }

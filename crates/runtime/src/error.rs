@@ -3,7 +3,7 @@ use novo_grants::RepositoryName;
 use novo_journal::{ActionStatus, CallId};
 use novo_primitives::{InvalidField, StoreError};
 
-use crate::{ApprovalStatus, Decision, Organization, RunStatus};
+use crate::{ApprovalStatus, Decision, Organization, RunStatus, SignInError};
 
 /// Why the gateway refused a request. What became of a tool call is not an error: it is in the
 /// [`ToolCall`](crate::ToolCall).
@@ -55,6 +55,8 @@ pub enum GatewayError {
     OrganizationChanged(Box<Organization>),
     #[error("the call was interrupted. Repeat it with the same id to learn what became of it")]
     Interrupted,
+    #[error(transparent)]
+    SignIn(#[from] SignInError),
     #[error(transparent)]
     Adapter(#[from] AdapterError),
     #[error(transparent)]

@@ -11,7 +11,7 @@ use novo_workspaces::Workspaces;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
-    Key, NotReady, Readiness, RuntimeStore, ToolProvider,
+    Key, NotReady, OidcProvider, Readiness, RuntimeStore, ToolProvider,
     admission::{bodies::Bodies, streams::Streams},
     calls::WriteLocks,
     calls::client::KeptParts,
@@ -50,6 +50,8 @@ pub struct Services {
     pub workspaces: Workspaces,
     pub adapters: Arc<Adapters>,
     pub notifiers: Notifiers,
+    /// Where people sign in, beside GitHub.
+    pub oidc: Option<Arc<dyn OidcProvider>>,
     /// Tool families beside the built-in ones.
     pub tool_providers: Vec<Arc<dyn ToolProvider>>,
 }
@@ -189,6 +191,13 @@ impl Gateway {
     /// The page on which a person decides an approval.
     pub fn approval_url(&self, id: ApprovalId) -> String {
         format!("{}{}", self.0.settings.public_url, approval_page(id))
+    }
+}
+
+impl GatewaySettings {
+    /// The console's page to which a provider sends a person back.
+    pub fn sign_in_url(public_url: &str) -> String {
+        format!("{public_url}/console/sign-in")
     }
 }
 

@@ -47,12 +47,15 @@ pub use github_callbacks::GithubCallbacks;
 pub use identity::keys::{IssuedKey, Key, KeyPatch, NewKey, Organization, OrganizationPatch, Role};
 pub use identity::local::{LocalRun, NewLocalRun};
 pub use identity::named_threads::{NamedThread, ThreadNamer};
+pub use identity::people::entry::Identified;
 pub use identity::people::handles::{Email, GithubLogin};
 pub use identity::people::record::{
     Access, Account, GroupMapping, GroupMappingPatch, NewGroupMapping, NewPerson, Person,
     PersonPatch, PersonRole,
 };
+pub use identity::people::sign_in::Arrival;
 pub use identity::people::store::{PeopleChange, PeopleRefusal, PeopleStore};
+pub use identity::people::trip::{OidcProvider, Provider, SignInError, Trip};
 pub use identity::principal::{Admin, Approver, Member, Principal};
 pub use identity::runs::record::{NewRun, OpenedRun, Run, RunFilter, RunStatus, Thread};
 pub use identity::sign_in::{OperatorLink, OperatorSession, SignInRecord, SignInStore, SignedIn};

@@ -4,12 +4,15 @@ use github_sim::GithubSim;
 use reqwest::{Method, RequestBuilder, header::HeaderMap, redirect};
 use serde_json::{Value, json};
 
+use crate::people::Session;
+
 /// A URL, and the credential to send there.
 #[derive(Clone)]
 pub struct Client {
     pub url: String,
     pub bearer: Option<String>,
     thread_name: Option<String>,
+    session: Option<Session>,
     http: reqwest::Client,
     /// Its secrets must never appear in a reply.
     github: Option<Arc<GithubSim>>,
@@ -73,6 +76,7 @@ impl Client {
             url: url.to_owned(),
             bearer: None,
             thread_name: None,
+            session: None,
             http: http.build().expect("a client is built"),
             github: None,
         }
@@ -83,7 +87,11 @@ impl Client {
     }
 
     pub fn with_key(&self, key: &str) -> Self {
-        Self { bearer: Some(key.to_owned()), ..self.clone() }
+        Self { bearer: Some(key.to_owned()), session: None, ..self.clone() }
+    }
+
+    pub(crate) fn with_session(&self, session: Session) -> Self {
+        Self { bearer: None, session: Some(session), ..self.clone() }
     }
 
     /// Sends `Novo-Thread-Name` with each request.
@@ -92,7 +100,7 @@ impl Client {
     }
 
     pub fn anonymous(&self) -> Self {
-        Self { bearer: None, ..self.clone() }
+        Self { bearer: None, session: None, ..self.clone() }
     }
 
     /// The same credential at another node.
@@ -102,7 +110,9 @@ impl Client {
 
     /// `target` is a path, or a whole URL.
     pub fn request(&self, method: Method, target: &str) -> RequestBuilder {
-        let url = if target.starts_with('/') {
+        let url = if self.session.is_some() && target.starts_with("/v1/") {
+            format!("{}/console/api{target}", self.url)
+        } else if target.starts_with('/') {
             format!("{}{target}", self.url)
         } else {
             target.to_owned()
@@ -110,6 +120,9 @@ impl Client {
         let mut request = self.http.request(method, url);
         if let Some(name) = &self.thread_name {
             request = request.header("novo-thread-name", name.as_bytes());
+        }
+        if let Some(Session { cookie, proof }) = &self.session {
+            request = request.header("cookie", cookie).header("novo-console", proof);
         }
         match &self.bearer {
             Some(bearer) => request.bearer_auth(bearer),

@@ -61,6 +61,9 @@ pub(crate) async fn run(Arguments { settings, output }: Arguments) -> anyhow::Re
         Some((public_url, data)) => {
             report.check_writes(&data).await?;
             report.check_app(&settings, &data, &public_url).await;
+            if let Some(finding) = provider(&settings, &data, &public_url).await.transpose() {
+                report.note("oidc", finding);
+            }
             report.note("sandbox", sandbox(&settings, &data).await);
         }
         None => report.skip(&["app", "permissions", "clock", "sandbox"], "mend the above first"),
@@ -140,6 +143,7 @@ async fn public_url(settings: &ServeSettings) -> Finding<String> {
     let addresses = settings.addresses().await?;
     let (address, public_url) = (addresses.listen, addresses.public_url_at(addresses.listen)?);
     settings.github.client()?;
+    settings.oidc.options()?;
     settings.outbound.options()?;
     settings.workspaces.options()?;
     let message = format!("it would listen on {address}, and its links start with {public_url}");
@@ -171,6 +175,20 @@ async fn registration(
         novo_replies::visible(&registration.slug, usize::MAX)
     );
     Ok(Some((registration, message)))
+}
+
+/// None if the settings name no OpenID Connect provider.
+async fn provider(
+    settings: &ServeSettings,
+    data: &Data,
+    public_url: &str,
+) -> anyhow::Result<Option<((), String)>> {
+    let Some(provider) = settings.oidc.options()? else { return Ok(None) };
+    let issuer = provider.issuer.to_string();
+    let client = settings.outbound.options()?.oidc_client(provider, data, public_url);
+    client.check().await?;
+    let redirect = client.redirect_uri();
+    Ok(Some(((), format!("{issuer} answers. The client's redirect URI must be {redirect}"))))
 }
 
 fn clock(seconds_ahead: i64) -> Finding<()> {

@@ -172,6 +172,18 @@ impl GithubApp for FakeApp {
         Ok(account(20, "owner", AccountKind::User))
     }
 
+    async fn revoke_user_token(&self, _: &Token) -> Result<(), AppError> {
+        Ok(())
+    }
+
+    async fn account_named(
+        &self,
+        _: Option<&Token>,
+        _: &novo_grants::Login,
+    ) -> Result<Option<Account>, AppError> {
+        Ok(None)
+    }
+
     async fn visible_installations(&self, _: &Token) -> Result<Vec<Installation>, AppError> {
         Ok(vec![self.installation(INSTALLATION).await?])
     }

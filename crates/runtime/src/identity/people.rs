@@ -1,27 +1,98 @@
 //! An organization's people, as its admins keep them.
 
+pub(crate) mod entry;
 pub(crate) mod groups;
 pub(crate) mod handles;
 pub(crate) mod record;
+pub(crate) mod sign_in;
 pub(crate) mod store;
+pub(crate) mod trip;
 
 use std::collections::BTreeSet;
 
-use novo_primitives::{AgentId, InvalidField, OrganizationId, Page, PageRequest, PersonId};
+use novo_connections::ConnectionError;
+use novo_primitives::{
+    AgentId, ConnectionId, InvalidField, OrganizationId, Page, PageRequest, PersonId,
+};
 
 use crate::{
-    Admin, Gateway, GatewayError, GroupMapping, Identity, NewPerson, PeopleChange, PeopleRefusal,
-    Person, PersonPatch,
+    Account, Admin, Gateway, GatewayError, GithubLogin, GroupMapping, Identity, NewPerson,
+    OperatorSession, PeopleChange, PeopleRefusal, Person, PersonPatch, PersonRole,
 };
 
 const MAX_AGENTS: usize = 200;
 const NO_SUCH_PERSON: GatewayError = GatewayError::NotFound("person");
 
 impl Identity<'_> {
+    /// A login is looked up at once, so that it stays the person's who has it now.
     pub async fn create_person(
         self,
         admin: &Admin,
         new: NewPerson,
+    ) -> Result<Person, GatewayError> {
+        let account = match &new.github_login {
+            Some(login) => self.github_account(admin, login).await?,
+            None => None,
+        };
+        self.add_person(admin, new, account).await
+    }
+
+    /// Makes whoever has just connected GitHub from the operator's session an admin. None if the
+    /// organization has people already, or if the connection's link was for somebody else.
+    pub async fn add_first_admin(
+        self,
+        operator: &OperatorSession,
+        connection: ConnectionId,
+    ) -> Result<Option<Person>, GatewayError> {
+        let admin = operator.admin();
+        let user = self.gateway.connections().connected_by(admin.organization(), connection).await;
+        let user = user.map_err(|error| match error {
+            ConnectionError::Store(fault) => fault.into(),
+            _ => GatewayError::NotFound("connection"),
+        })?;
+        let account = user.as_ref().and_then(Account::on_github);
+        let Some(Account::Github { login, .. }) = &account else { return Ok(None) };
+        if !self.people(&admin, PageRequest::new(Some(1), None)?).await?.items.is_empty() {
+            return Ok(None);
+        }
+        let new = NewPerson {
+            github_login: Some(login.clone()),
+            email: None,
+            name: None,
+            role: PersonRole::Admin,
+            agent_ids: BTreeSet::new(),
+            enabled: None,
+        };
+        self.add_person(&admin, new, account).await.map(Some)
+    }
+
+    /// None if GitHub does not say. Some hosts learn of a user only when they first sign in.
+    async fn github_account(
+        self,
+        admin: &Admin,
+        login: &GithubLogin,
+    ) -> Result<Option<Account>, GatewayError> {
+        let refusal = |why: &str| InvalidField::new("githubLogin", why);
+        let login = login.as_str().parse().map_err(|_| refusal("GitHub has no such login"))?;
+        match self.gateway.connections().account_named(admin.organization(), &login).await {
+            Ok(Some(found)) => match Account::on_github(&found) {
+                None => Err(refusal("that is an organization. Add each of its people").into()),
+                account => Ok(account),
+            },
+            Ok(None) | Err(ConnectionError::NoApp) => Ok(None),
+            Err(ConnectionError::Store(fault)) => Err(fault.into()),
+            Err(error) => {
+                tracing::warn!(%error, "a person's login could not be looked up on GitHub");
+                Ok(None)
+            }
+        }
+    }
+
+    async fn add_person(
+        self,
+        admin: &Admin,
+        new: NewPerson,
+        account: Option<Account>,
     ) -> Result<Person, GatewayError> {
         let (field, handle) = match (&new.github_login, &new.email) {
             (Some(login), None) => ("githubLogin", login.as_str()),
@@ -34,7 +105,7 @@ impl Identity<'_> {
             id: self.ambient().new_id(),
             organization: admin.organization(),
             name: new.name.unwrap_or(by_handle),
-            account: None,
+            account,
             github_login: new.github_login,
             email: new.email,
             role: Some(new.role),

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
+use novo_connections::AccountKind;
 use novo_primitives::{
     AgentId, GroupMappingId, Name, ObjectTag, OrganizationId, PersonId, Timestamp,
 };
@@ -50,6 +51,12 @@ pub enum Account {
 }
 
 impl Account {
+    /// None for an organization.
+    pub(crate) fn on_github(account: &novo_connections::Account) -> Option<Self> {
+        let login = account.login.as_str().parse().ok()?;
+        (account.kind == AccountKind::User).then_some(Self::Github { id: account.id, login })
+    }
+
     /// What never changes, and never passes to somebody else.
     pub fn stable_id(&self) -> String {
         match self {
