@@ -10,7 +10,7 @@ use axum::{
         request::Parts,
     },
 };
-use novo_primitives::{InvalidField, PageRequest, read_fields};
+use novo_primitives::{InvalidField, PageRequest, field_fault, read_fields};
 use novo_runtime::{Admin, Approver, BodyRoom, Gateway, GatewayError, Principal, RunAccess};
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
@@ -159,7 +159,7 @@ impl<T: DeserializeOwned> FromRequest<Gateway> for Body<T> {
             json @ [b'{', ..] => json,
             _ => return Err(ApiError::invalid_request("the body must be a JSON object in UTF-8")),
         };
-        let value = serde_json::from_slice(json).map_err(|_| refusal_of::<T>(json))?;
+        let value = serde_json::from_slice(json).map_err(|fault| refusal_of::<T>(json, &fault))?;
         Ok(Self(value, room))
     }
 }
@@ -209,7 +209,7 @@ fn take<T: FromStr>(
 }
 
 /// Reads a refused body again to say why, which is too slow to do for every body.
-fn refusal_of<T: DeserializeOwned>(json: &[u8]) -> ApiError {
+fn refusal_of<T: DeserializeOwned>(json: &[u8], first: &serde_json::Error) -> ApiError {
     // Text alone will not do: there, a choice that is given as a number looks like broken JSON.
     let fault = match serde_json::from_slice::<Value>(json) {
         Ok(value) => read_fields::<T>(value).err(),
@@ -221,7 +221,5 @@ fn refusal_of<T: DeserializeOwned>(json: &[u8]) -> ApiError {
         }
     };
     // Only the text shows a field that was given twice.
-    let fault =
-        fault.or_else(|| read_fields::<T>(&mut serde_json::Deserializer::from_slice(json)).err());
-    fault.map_or_else(|| ApiError::invalid_request("the body cannot be read"), ApiError::from)
+    fault.unwrap_or_else(|| field_fault("", first)).into()
 }

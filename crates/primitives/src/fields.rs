@@ -15,12 +15,15 @@ const TAG: &str = "type";
 pub fn read_fields<'de, T: Deserialize<'de>>(
     source: impl Deserializer<'de, Error = serde_json::Error>,
 ) -> Result<T, InvalidField> {
-    serde_path_to_error::deserialize(source).map_err(|error| {
-        let (path, fault) = (error.path().to_string(), error.inner());
-        let position = format!(" at line {} column {}", fault.line(), fault.column());
-        let said = fault.to_string();
-        explain(path.trim_start_matches('.'), said.strip_suffix(&position).unwrap_or(&said))
-    })
+    serde_path_to_error::deserialize(source)
+        .map_err(|error| field_fault(&error.path().to_string(), error.inner()))
+}
+
+/// Words a fault that serde met at `path`.
+pub fn field_fault(path: &str, fault: &serde_json::Error) -> InvalidField {
+    let position = format!(" at line {} column {}", fault.line(), fault.column());
+    let said = fault.to_string();
+    explain(path.trim_start_matches('.'), said.strip_suffix(&position).unwrap_or(&said))
 }
 
 /// Reads an object whose `type` decides its other fields. Serde's own way to do that loses the

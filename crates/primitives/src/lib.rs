@@ -2,6 +2,7 @@
 
 mod ambient;
 mod change_log;
+mod erased;
 mod error;
 mod fair_slots;
 mod fields;
@@ -15,9 +16,10 @@ mod time;
 
 pub use ambient::{Ambient, Clock, ManualClock, Random, SystemClock};
 pub use change_log::ChangeLog;
+pub use erased::Erased;
 pub use error::{InvalidField, StoreError};
 pub use fair_slots::{FairSlot, FairSlots};
-pub use fields::{read_by_type, read_fields};
+pub use fields::{field_fault, read_by_type, read_fields};
 pub use id::*;
 pub use json::{JsonRefusal, MAX_JSON_VALUES, count_json_values, parse_json};
 pub use labels::{Metadata, Name};

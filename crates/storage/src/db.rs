@@ -21,6 +21,10 @@ pub(crate) const ROWS_PER_INSERT: usize = 1000;
 /// Whatever went wrong inside a store. Callers only learn that it did.
 pub(crate) type Fault = Box<dyn Error + Send + Sync>;
 
+/// Queries that are to run on a connection.
+pub(crate) type Work =
+    Box<dyn FnOnce(&mut Db<'_>) -> Result<novo_primitives::Erased, Fault> + Send>;
+
 pub(crate) enum Connection<'a> {
     Sqlite(&'a mut SqliteConnection),
     Postgres(&'a mut PgConnection),

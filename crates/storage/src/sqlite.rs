@@ -8,10 +8,11 @@ use std::{
 
 use diesel::{Connection as _, SqliteConnection, connection::SimpleConnection};
 use diesel_migrations::{EmbeddedMigrations, embed_migrations};
+use novo_primitives::Erased;
 use tokio::sync::oneshot;
 
 use crate::{
-    db::{Connection, Context, Db, Fault},
+    db::{Connection, Context, Db, Fault, Work},
     storage::migrate,
 };
 
@@ -55,10 +56,7 @@ impl Sqlite {
     }
 
     /// Answers once the group that `work` ran in is committed.
-    pub(crate) async fn run_in_group<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Db<'_>) -> Result<T, Fault> + Send + 'static,
-    ) -> Result<T, Fault> {
+    pub(crate) async fn run_in_group(&self, work: Work) -> Result<Erased, Fault> {
         let (reply, answer) = oneshot::channel();
         let job: Job = Box::new(|db| {
             let result = work(db);

@@ -2,11 +2,11 @@ use std::{convert::Infallible, path::PathBuf, sync::Arc};
 
 use diesel::{backend::Backend as Dialect, migration::MigrationSource};
 use diesel_migrations::{EmbeddedMigrations, MigrationHarness};
-use novo_primitives::{Ambient, SecretString, StoreError};
+use novo_primitives::{Ambient, Erased, SecretString, StoreError};
 use tokio::sync::Semaphore;
 
 use crate::{
-    db::{Connection, Context, Db, Fault},
+    db::{Connection, Context, Db, Fault, Work},
     postgres::Postgres,
     sqlite::Sqlite,
 };
@@ -86,7 +86,10 @@ impl Storage {
         &self,
         work: impl FnOnce(&mut Db<'_>) -> Result<T, Fault> + Send + 'static,
     ) -> Result<T, StoreError> {
-        self.on_pooled_connection(work).await.map_err(report)
+        self.on_pooled_connection(Box::new(|db| work(db).map(Erased::of)))
+            .await
+            .map(Erased::restore)
+            .map_err(report)
     }
 
     /// Runs queries where changes are made. That suits those that lead up to a change: SQLite's
@@ -95,6 +98,10 @@ impl Storage {
         &self,
         work: impl FnOnce(&mut Db<'_>) -> Result<T, Fault> + Send + 'static,
     ) -> Result<T, StoreError> {
+        self.run_on_writer(Box::new(|db| work(db).map(Erased::of))).await.map(Erased::restore)
+    }
+
+    async fn run_on_writer(&self, work: Work) -> Result<Erased, StoreError> {
         match &self.0.backend {
             Backend::Sqlite(sqlite) => sqlite.run_in_group(work).await,
             Backend::Postgres(_) => self.on_pooled_connection(work).await,
@@ -123,10 +130,7 @@ impl Storage {
         &self.0.context
     }
 
-    async fn on_pooled_connection<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Db<'_>) -> Result<T, Fault> + Send + 'static,
-    ) -> Result<T, Fault> {
+    async fn on_pooled_connection(&self, work: Work) -> Result<Erased, Fault> {
         let (shared, turn) = (self.0.clone(), self.0.connections.clone().acquire_owned().await?);
         tokio::task::spawn_blocking(move || {
             let (context, _turn) = (&*shared.context, turn);

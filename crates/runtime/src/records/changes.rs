@@ -2,7 +2,10 @@
 
 use std::{fmt::Display, sync::Arc};
 
-use novo_primitives::{Ambient, OrganizationId, StoreError};
+use futures_util::FutureExt as _;
+use novo_primitives::{Ambient, Erased, OrganizationId, StoreError};
+use novo_tools::BoxFuture;
+use tokio::task::JoinHandle;
 use tracing::Instrument;
 
 use crate::{
@@ -51,8 +54,12 @@ impl Gateway {
             gateway.record_change(entry).await;
             Ok(changed)
         };
-        let task = self.0.changes_under_way.spawn(change.in_current_span());
-        task.await.expect("nothing aborts a change, and none panics")
+        let change = Box::pin(change.map(Erased::of::<Result<T, E>>));
+        self.spawn_change(change).await.expect("nothing aborts a change, and none panics").restore()
+    }
+
+    fn spawn_change(&self, change: BoxFuture<Erased>) -> JoinHandle<Erased> {
+        self.0.changes_under_way.spawn(change.in_current_span())
     }
 
     pub(crate) fn change_entry(&self, admin: &Admin, name: &str) -> AuditEntry {
