@@ -34,6 +34,10 @@ enum Command {
     Restore(commands::backup::Restore),
     /// Seal every stored secret under a new master key
     RotateMasterKey(commands::rotate::Arguments),
+    /// Sign in to a running gateway as a person, for `exec` and `mcp`
+    Login(commands::login::Arguments),
+    /// Revoke this machine's login, and delete it
+    Logout,
     /// Run a command whose git and gh reach GitHub through a running gateway
     Exec(commands::exec::Arguments),
     /// Bridge an MCP client on standard input and output to a running gateway
@@ -75,6 +79,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
             Command::Doctor(arguments) => commands::doctor::run(*arguments).await,
             Command::Approvals(arguments) => commands::approvals::run(arguments).await,
             Command::Completions(shell) => commands::completions::run(&shell, Cli::command()),
+            Command::Login(arguments) => commands::login::log_in(arguments).await,
+            Command::Logout => commands::login::log_out().await,
             Command::Mcp(arguments) => commands::mcp::run(arguments).await,
             Command::Exec(arguments) => return commands::exec::run(arguments).await,
         }?;

@@ -7,6 +7,7 @@ pub(crate) mod console;
 pub(crate) mod doctor;
 pub(crate) mod exec;
 pub(crate) mod keys;
+pub(crate) mod login;
 pub(crate) mod mcp;
 pub(crate) mod rotate;
 pub(crate) mod serve;

@@ -5,6 +5,7 @@ mod advice;
 mod cli;
 mod commands;
 mod logging;
+mod login;
 mod node;
 mod output;
 mod remote;

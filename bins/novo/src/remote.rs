@@ -1,6 +1,6 @@
 //! A running gateway, as a subcommand reaches it.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, ensure};
 use clap::Args;
@@ -8,14 +8,22 @@ use http_body_util::{BodyExt, Full};
 use hyper::{
     Method, Request, Response,
     body::{Body, Bytes, Incoming},
-    header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue},
+    header::{AUTHORIZATION, CONTENT_TYPE},
     http::request::Builder,
 };
+use novo_launcher::Credential;
 use novo_network::{Hosts, HttpClient, Network, Proxy, Timeouts};
-use novo_primitives::{ExposeSecret, SecretString};
+use novo_primitives::SecretString;
 use url::Url;
 
-use crate::settings::{DEFAULT_LISTEN, given, given_secret, tls};
+use crate::{
+    login::{
+        SignedIn,
+        file::{Login, LoginFile},
+        server::Server,
+    },
+    settings::{DEFAULT_LISTEN, given, given_secret, tls},
+};
 
 /// Idle connections go before any proxy in front of the gateway is likely to close them.
 const TIMEOUTS: Timeouts =
@@ -23,42 +31,46 @@ const TIMEOUTS: Timeouts =
 
 #[derive(Args)]
 #[command(next_help_heading = "Gateway")]
-pub(crate) struct RemoteSettings {
-    /// The gateway's URL [default: from `NOVO_PUBLIC_URL` or `NOVO_LISTEN`]
+pub(crate) struct UrlSettings {
+    /// The gateway's URL [default: your login's, or from `NOVO_PUBLIC_URL` or `NOVO_LISTEN`]
     #[arg(long, env = "NOVO_URL", global = true)]
     url: Option<String>,
-
-    /// A key, or a run's token
-    #[arg(long, env = "NOVO_API_KEY", global = true, hide_env_values = true, value_name = "KEY")]
-    api_key: Option<SecretString>,
 
     /// PEM certificates to trust beside the system's
     #[arg(long, env = "NOVO_CA_FILE", global = true, value_name = "FILE")]
     ca_file: Option<String>,
 }
 
+#[derive(Args)]
+#[command(next_help_heading = "Gateway")]
+pub(crate) struct RemoteSettings {
+    #[command(flatten)]
+    address: UrlSettings,
+
+    /// A key, or a run's token
+    #[arg(long, env = "NOVO_API_KEY", global = true, hide_env_values = true, value_name = "KEY")]
+    api_key: Option<SecretString>,
+}
+
+/// Where a gateway is, and whose certificates to trust for it.
+pub(crate) struct Address {
+    /// Without a slash at the end.
+    pub(crate) url: String,
+    pub(crate) ca_file: Option<String>,
+}
+
 pub(crate) struct Remote {
     client: HttpClient<Full<Bytes>>,
     base_url: String,
-    key: SecretString,
+    credential: Arc<dyn Credential>,
 }
 
-impl RemoteSettings {
-    pub(crate) fn connect(&self) -> anyhow::Result<Remote> {
-        let (client, base_url, key) = self.locate()?;
-        Ok(Remote { client, base_url, key })
-    }
-
-    /// A client for bodies of any kind, the gateway's URL, and the key.
-    pub(crate) fn locate<B>(&self) -> anyhow::Result<(HttpClient<B>, String, SecretString)>
-    where
-        B: Body<Data: Send> + Send,
-    {
-        let key = given_secret(self.api_key.as_ref())
-            .context("set NOVO_API_KEY to a key from `novo keys create`")?;
+impl UrlSettings {
+    /// What is not set comes from `login`, and otherwise from a gateway's own settings.
+    pub(crate) fn resolve(&self, login: Option<&Login>) -> anyhow::Result<Address> {
         let variable = |name| given(std::env::var(name).ok().as_deref()).map(str::to_owned);
-        let url =
-            given(self.url.as_deref()).map(str::to_owned).or_else(|| variable("NOVO_PUBLIC_URL"));
+        let url = given(self.url.as_deref()).or(login.map(|login| login.url.as_str()));
+        let url = url.map(str::to_owned).or_else(|| variable("NOVO_PUBLIC_URL"));
         let url = url.unwrap_or_else(|| {
             format!("http://{}", variable("NOVO_LISTEN").as_deref().unwrap_or(DEFAULT_LISTEN))
         });
@@ -68,16 +80,69 @@ impl RemoteSettings {
             matches!(parsed.scheme(), "http" | "https"),
             "NOVO_URL must start with http:// or https://"
         );
+        let url = parsed.as_str().trim_end_matches('/').trim_end_matches("/mcp").to_owned();
+        // A login keeps the path, for commands that start in other folders.
+        let ca_file = given(self.ca_file.as_deref()).map(std::path::absolute).transpose()?;
+        let kept = || login.filter(|login| login.url == url)?.ca_file.clone();
+        let ca_file = ca_file.map(|path| path.display().to_string()).or_else(kept);
+        Ok(Address { url, ca_file })
+    }
+}
 
+impl Address {
+    pub(crate) fn of(login: &Login) -> Self {
+        Self { url: login.url.clone(), ca_file: login.ca_file.clone() }
+    }
+
+    pub(crate) fn client<B>(&self) -> anyhow::Result<HttpClient<B>>
+    where
+        B: Body<Data: Send> + Send,
+    {
         let tls = tls(self.ca_file.as_deref())?;
-        let proxy = match parsed.scheme() {
-            "https" => Proxy::from_environment(&parsed.as_str().parse()?),
+        let proxy = if self.url.starts_with("https:") {
+            Proxy::from_environment(&self.url.parse()?).context("HTTPS_PROXY is malformed")?
+        } else {
             // A proxy would see the key in plain HTTP.
-            _ => Ok(None),
+            None
         };
-        let network = Network::new(tls.config(), proxy.context("HTTPS_PROXY is malformed")?);
-        let base_url = parsed.as_str().trim_end_matches('/').trim_end_matches("/mcp").to_owned();
-        Ok((network.client(Hosts::Trusted, TIMEOUTS), base_url, key.into()))
+        Ok(Network::new(tls.config(), proxy).client(Hosts::Trusted, TIMEOUTS))
+    }
+}
+
+impl RemoteSettings {
+    pub(crate) fn key(&self) -> Option<&str> {
+        given_secret(self.api_key.as_ref())
+    }
+
+    /// With the key. A login would not do: it can never approve or configure.
+    pub(crate) fn connect(&self) -> anyhow::Result<Remote> {
+        self.key().context("set NOVO_API_KEY to a key from `novo keys create`")?;
+        self.connect_as_agent()
+    }
+
+    pub(crate) fn connect_as_agent(&self) -> anyhow::Result<Remote> {
+        let (address, credential) = self.locate_agent()?;
+        Ok(Remote { client: address.client()?, base_url: address.url, credential })
+    }
+
+    /// The gateway with the key or, if there is none, with the person's login.
+    pub(crate) fn locate_agent(&self) -> anyhow::Result<(Address, Arc<dyn Credential>)> {
+        if let Some(key) = self.key() {
+            return Ok((self.address.resolve(None)?, Arc::new(SecretString::from(key))));
+        }
+        let file = LoginFile::of_user()?;
+        let first = file
+            .read()?
+            .context("run `novo login`, or set NOVO_API_KEY to a key from `novo keys create`")?;
+        let address = self.address.resolve(Some(&first))?;
+        ensure!(
+            address.url == first.url,
+            "you are signed in to {}, not to {}. Run `novo login`, or set NOVO_API_KEY",
+            first.url,
+            address.url
+        );
+        let server = Server::at(&address)?;
+        Ok((address, Arc::new(SignedIn { file, first, server })))
     }
 }
 
@@ -92,9 +157,7 @@ impl Remote {
         mut request: Builder,
         body: String,
     ) -> anyhow::Result<Response<Incoming>> {
-        let mut bearer = HeaderValue::try_from(format!("Bearer {}", self.key.expose_secret()))
-            .context("NOVO_API_KEY is not a key")?;
-        bearer.set_sensitive(true);
+        let bearer = self.credential.authorization().await?;
         if !body.is_empty() {
             request = request.header(CONTENT_TYPE, "application/json");
         }
@@ -103,11 +166,12 @@ impl Remote {
     }
 
     pub(crate) fn unreachable(&self) -> String {
-        format!(
-            "no answer from the gateway at {}. Start `novo serve`, or set NOVO_URL",
-            self.base_url
-        )
+        unreachable(&self.base_url)
     }
+}
+
+pub(crate) fn unreachable(url: &str) -> String {
+    format!("no answer from the gateway at {url}. Start `novo serve`, or set NOVO_URL")
 }
 
 pub(crate) async fn text_of(response: Response<Incoming>) -> anyhow::Result<String> {

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod assets;
+mod consent;
 mod names;
 mod outcomes;
 mod providers;
@@ -29,6 +30,8 @@ pub fn router(gateway: Gateway, api: Router) -> Router {
         .route("/console/session/start", post(providers::start))
         .route("/console/session/finish", post(providers::finish))
         .route("/console/first-admin", post(setup::add_first_admin))
+        .route("/console/consent", post(consent::question))
+        .route("/console/consent/answer", post(consent::answer))
         .route("/console/app", get(setup::app).post(setup::create_app))
         .route("/console/app/manifest", post(setup::manifest_form))
         .route("/console/names", post(names::look_up))

@@ -11,7 +11,9 @@ use axum::{
     },
 };
 use novo_primitives::{InvalidField, PageRequest, field_fault, read_fields};
-use novo_runtime::{Admin, Approver, BodyRoom, Gateway, GatewayError, Principal, RunAccess};
+use novo_runtime::{
+    Admin, Approver, BodyRoom, Gateway, GatewayError, Principal, RunAccess, TokenKeeper,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
@@ -29,6 +31,8 @@ pub(crate) struct Caller(pub(crate) Principal);
 pub(crate) struct AsAdmin(pub(crate) Admin);
 
 pub(crate) struct AsApprover(pub(crate) Approver);
+
+pub(crate) struct AsTokenKeeper(pub(crate) TokenKeeper);
 
 /// An agent key or a run token.
 pub(crate) struct AsAgent(pub(crate) Principal);
@@ -106,6 +110,14 @@ impl FromRequestParts<Gateway> for AsApprover {
 
     async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
         Ok(Self(principal_of(gateway, parts).await?.approver_or_member()?))
+    }
+}
+
+impl FromRequestParts<Gateway> for AsTokenKeeper {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
+        Ok(Self(TokenKeeper::of(&principal_of(gateway, parts).await?)?))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What GitHub sends here: people's browsers, and webhooks. None of it carries a key.
 
-mod pages;
+pub(crate) mod pages;
 
 use axum::{
     Form, Router,

@@ -7,6 +7,7 @@ mod extract;
 mod github;
 mod mcp;
 mod metrics;
+mod oauth;
 mod observe;
 mod openapi;
 mod reply;
@@ -33,6 +34,7 @@ pub fn router(gateway: Gateway) -> Router {
         .into_router()
         .merge(github::router())
         .merge(mcp::router(&gateway))
+        .merge(oauth::router())
         .merge(openapi::router())
         .fallback(async || ApiError::no_such_route())
         .method_not_allowed_fallback(async || ApiError::method_not_allowed())

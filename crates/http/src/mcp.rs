@@ -26,7 +26,7 @@ use self::open_calls::OpenCalls;
 use crate::{
     ApiError,
     body::{self, Received},
-    caller, extract,
+    caller, extract, oauth,
 };
 
 const LOOPBACK_HOSTS: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
@@ -44,7 +44,10 @@ async fn serve(
     request: Request,
 ) -> Result<Response, ApiError> {
     let (mut parts, body) = request.into_parts();
-    let principal = extract::authenticate(&gateway, &parts.headers).await?;
+    let principal = match extract::authenticate(&gateway, &parts.headers).await {
+        Ok(principal) => principal,
+        Err(refusal) => return Ok(oauth::challenge(&gateway, refusal, &parts.headers)),
+    };
     if !has_own_origin(&parts.headers, &gateway.settings().public_url) {
         return Err(GatewayError::Forbidden("it from a page of the gateway's own origin").into());
     }

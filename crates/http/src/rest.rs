@@ -20,6 +20,7 @@ mod rules;
 mod runs;
 mod standing_approvals;
 mod threads;
+mod tokens;
 mod workspaces;
 
 use crate::routes::Routes;
@@ -30,6 +31,7 @@ pub(crate) fn routes() -> Routes {
         keys::routes(),
         people::routes(),
         group_mappings::routes(),
+        tokens::routes(),
         connections::routes(),
         adapters::routes(),
         agents::routes(),

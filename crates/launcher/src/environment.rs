@@ -20,7 +20,7 @@ const CREDENTIAL_ROUTES: [&str; 8] = [
 const DROPPED_PREFIXES: [&str; 2] = ["NOVO_", "VSCODE_GIT_"];
 const GITHUB_WORDS: [&str; 2] = ["GH", "GITHUB"];
 const SECRET_WORDS: [&str; 5] = ["TOKEN", "PAT", "SECRET", "KEY", "PASSWORD"];
-const TOKEN_PREFIXES: [&str; 10] = [
+const TOKEN_PREFIXES: [&str; 12] = [
     "ghp_",
     "gho_",
     "ghu_",
@@ -31,6 +31,8 @@ const TOKEN_PREFIXES: [&str; 10] = [
     "novo_approver_",
     "novo_agent_",
     "novo_run_",
+    "novo_person_",
+    "novo_refresh_",
 ];
 /// A shorter text is a word rather than a secret, and could be part of any value by chance.
 const MIN_SECRET_BYTES: usize = 20;

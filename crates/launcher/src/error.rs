@@ -5,6 +5,8 @@ use std::io;
 pub enum Error {
     #[error("NOVO_API_KEY is not a key")]
     MalformedKey,
+    #[error("{0}")]
+    NoCredential(String),
     #[error("no answer from the gateway at {url}: {cause}. Start `novo serve`, or set NOVO_URL")]
     Unreachable { url: String, cause: String },
     #[error("the gateway refused: {0}")]

@@ -1,20 +1,20 @@
 //! The gateway, as the launcher reaches it. Nothing else here holds the key.
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use http_body_util::{BodyExt, Either, Full, Limited};
 use hyper::{
     Request, Response, StatusCode,
     body::{Bytes, Incoming},
-    header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue},
+    header::{AUTHORIZATION, CONTENT_TYPE},
 };
 use novo_network::{HttpClient, SendError};
-use novo_primitives::{ExposeSecret, Name, SecretString};
+use novo_primitives::Name;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::Error;
+use crate::{Credential, Error};
 
 pub(crate) const OPEN_PATH: &str = "/v1/local-runs";
 const OPEN_TIMEOUT: Duration = Duration::from_secs(30);
@@ -27,7 +27,7 @@ pub struct Gateway {
     client: HttpClient<Body>,
     /// Without a slash at the end.
     url: String,
-    authorization: HeaderValue,
+    credential: Arc<dyn Credential>,
 }
 
 /// What the gateway says as it opens the thread's run.
@@ -42,24 +42,21 @@ pub(crate) struct LocalRun {
 }
 
 impl Gateway {
-    pub fn new(client: HttpClient<Body>, url: &str, key: &SecretString) -> Result<Self, Error> {
-        let mut authorization = HeaderValue::try_from(format!("Bearer {}", key.expose_secret()))
-            .map_err(|_| Error::MalformedKey)?;
-        authorization.set_sensitive(true);
-        Ok(Self { client, url: url.trim_end_matches('/').to_owned(), authorization })
+    pub fn new(client: HttpClient<Body>, url: &str, credential: Arc<dyn Credential>) -> Self {
+        Self { client, url: url.trim_end_matches('/').to_owned(), credential }
     }
 
     pub(crate) fn url(&self) -> &str {
         &self.url
     }
 
-    /// Sends `request` once, with the key.
+    /// Sends `request` once. The outer error says that there is no credential to send it with.
     pub(crate) async fn send(
         &self,
         mut request: Request<Body>,
-    ) -> Result<Response<Incoming>, SendError> {
-        request.headers_mut().insert(AUTHORIZATION, self.authorization.clone());
-        self.client.send(request).await
+    ) -> Result<Result<Response<Incoming>, SendError>, Error> {
+        request.headers_mut().insert(AUTHORIZATION, self.credential.authorization().await?);
+        Ok(self.client.send(request).await)
     }
 
     pub(crate) fn unreachable(&self, cause: impl std::fmt::Display) -> Error {
@@ -74,7 +71,7 @@ impl Gateway {
             .body(Either::Right(body.into()))
             .map_err(|_| not_a_gateway())?;
         let exchange = async {
-            let reply = self.send(request).await.map_err(|error| self.unreachable(error))?;
+            let reply = self.send(request).await?.map_err(|error| self.unreachable(error))?;
             let (status, body) = (reply.status(), Limited::new(reply, MAX_OPEN_REPLY_BYTES));
             Ok((status, body.collect().await.map_err(|_| not_a_gateway())?.to_bytes()))
         };

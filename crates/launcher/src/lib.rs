@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod addresses;
+mod credential;
 mod environment;
 mod error;
 mod gateway;
@@ -15,6 +16,7 @@ mod relay;
 mod remote_url;
 mod working_tree;
 
+pub use credential::Credential;
 pub use error::Error;
 pub use gateway::Gateway;
 pub use hiding::Exposure;

@@ -125,11 +125,15 @@ impl Relay {
         (head.uri, head.version) = (uri, Version::HTTP_11);
         keep_end_to_end(&mut head.headers);
         head.headers.insert(THREAD_NAME, thread);
-        match self.gateway.send(Request::from_parts(head, Either::Left(body))).await {
+        let sent = match self.gateway.send(Request::from_parts(head, Either::Left(body))).await {
+            Ok(sent) => sent,
+            Err(error) => return refuse(StatusCode::FORBIDDEN, &error.to_string()),
+        };
+        match sent {
             // Git would answer this by asking the person for a password.
             Ok(reply) if is_git && reply.status() == StatusCode::UNAUTHORIZED => refuse(
                 StatusCode::FORBIDDEN,
-                "the gateway no longer accepts the key that `novo exec` was started with",
+                "the gateway no longer accepts the key or login that `novo exec` was started with",
             ),
             Ok(mut reply) => {
                 keep_end_to_end(reply.headers_mut());

@@ -32,6 +32,7 @@ pub(crate) fn gateway(
     let (github, connections) = github(&builder.github, data, &network, &public_url)?;
     let guard = AddressGuard::system(builder.outbound.allow.clone());
     let outbound = Arc::new(GuardedClient::new(&network, guard));
+    let client_documents = outbound.clone();
     let notifiers =
         Notifiers::new(store.clone(), outbound.clone(), ambient.clone(), public_url.clone());
     let adapters =
@@ -54,6 +55,7 @@ pub(crate) fn gateway(
         adapters,
         notifiers,
         oidc,
+        client_documents,
         tool_providers,
     };
     let settings = GatewaySettings {

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod client;
+mod client_documents;
 mod mcp;
 #[cfg(test)]
 mod testing;

@@ -3,3 +3,4 @@
 pub(crate) mod bodies;
 pub(crate) mod streams;
 mod tally;
+pub(crate) mod window;

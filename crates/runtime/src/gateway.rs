@@ -4,6 +4,7 @@ use novo_adapters::Adapters;
 use novo_connections::Connections;
 use novo_journal::Journal;
 use novo_notifiers::Notifiers;
+use novo_oauth::ClientDocuments;
 use novo_primitives::{Ambient, ApprovalId, ChangeLog, OrganizationId, RunId, Timestamp};
 use novo_signing::Digest;
 use novo_tool_catalog::github::GithubServices;
@@ -12,7 +13,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
     Key, NotReady, OidcProvider, Readiness, RuntimeStore, ToolProvider,
-    admission::{bodies::Bodies, streams::Streams},
+    admission::{bodies::Bodies, streams::Streams, window::Window},
     calls::WriteLocks,
     calls::client::KeptParts,
     calls::limits::CallRates,
@@ -52,6 +53,7 @@ pub struct Services {
     pub notifiers: Notifiers,
     /// Where people sign in, beside GitHub.
     pub oidc: Option<Arc<dyn OidcProvider>>,
+    pub client_documents: Arc<dyn ClientDocuments>,
     /// Tool families beside the built-in ones.
     pub tool_providers: Vec<Arc<dyn ToolProvider>>,
 }
@@ -85,6 +87,7 @@ pub(crate) struct Shared {
     pub(crate) decisions: Decisions,
     pub(crate) streams: Streams,
     pub(crate) bodies: Bodies,
+    pub(crate) device_codes: Window,
     pub(crate) metrics: Metrics,
     pub(crate) readiness: Fresh<(), Result<Readiness, NotReady>>,
     /// Calls, which outlive their callers.
@@ -122,6 +125,7 @@ impl Gateway {
             decisions: Decisions::new(),
             streams: Streams::default(),
             bodies: Bodies::default(),
+            device_codes: Window::new(),
             metrics: Metrics::default(),
             readiness: Fresh::new(&changes, |_| Vec::new()),
             calls: TaskTracker::new(),

@@ -2,6 +2,7 @@
 
 mod administration;
 mod admission;
+mod authorization;
 mod calls;
 mod error;
 mod gateway;
@@ -21,6 +22,11 @@ pub use admission::{
     bodies::{BodyRoom, NoRoom},
     streams::TooManyStreams,
 };
+pub use authorization::Authorization;
+pub use authorization::consent::{Asking, DeviceAuthorization, OfferedAgent, Question};
+pub use authorization::exchange::IssuedTokens;
+pub use authorization::store::{AccessToken, Login, TokenStore};
+pub use authorization::tokens::{Token, TokenFilter, TokenKeeper};
 pub use calls::actions::ActionView;
 pub use calls::approvals::approvers::{Approvers, Rights as ApprovalRights, SelfApproval};
 pub use calls::approvals::diff::DiffPage;

@@ -14,7 +14,7 @@ use crate::{
     Agent, Approval, ApprovalFilter, ApprovalStatus, AuditEntry, AuditFilter, Event, EventFilter,
     FirstApproval, HealthStore, Key, KeyPatch, NamedThread, NewEvent, Organization, PeopleStore,
     Receipt, Run, RunFilter, RunStatus, SignInStore, StandingApproval, StandingFilter, Thread,
-    ThreadNamer, Usage, UsageCursor,
+    ThreadNamer, TokenStore, Usage, UsageCursor,
 };
 
 type Stored<T> = Result<T, StoreError>;
@@ -30,6 +30,7 @@ pub trait RuntimeStore:
     + HealthStore
     + SignInStore
     + PeopleStore
+    + TokenStore
 {
 }
 
@@ -43,7 +44,8 @@ impl<
         + JournalStore
         + HealthStore
         + SignInStore
-        + PeopleStore,
+        + PeopleStore
+        + TokenStore,
 > RuntimeStore for T
 {
 }
@@ -65,6 +67,7 @@ pub trait KeyStore: Send + Sync {
 
     async fn key(&self, organization: OrganizationId, id: KeyId) -> Stored<Option<Key>>;
 
+    /// Without those that are people's tokens.
     async fn keys(
         &self,
         organization: OrganizationId,

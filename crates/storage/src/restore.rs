@@ -102,7 +102,7 @@ impl Storage {
 
 impl Db<'_> {
     /// Since the backup, any open approval may have been used, denied or withdrawn, any thread may
-    /// have read something private, and any session or link may have ended. So all three are assumed.
+    /// have read something private, and any session, link or token may have ended. So all three are assumed.
     fn hold_writes(&mut self) -> Result<(), Fault> {
         let row = restores::held_at.eq(self.now()?.unix_micros());
         sql!(self.execute(diesel::insert_into(restores::table).values(row)))?;
@@ -112,6 +112,7 @@ impl Db<'_> {
         sql!(self.execute(diesel::delete(standing_approvals::table)))?;
         let untouched = threads::table.filter(threads::has_read_private.eq(false));
         sql!(self.execute(diesel::update(untouched).set(threads::has_read_private.eq(true))))?;
+        self.revoke_every_token()?;
         self.end_every_sign_in()
     }
 

@@ -19,6 +19,7 @@ mod retention;
 mod runs;
 mod sign_ins;
 mod standing;
+mod tokens;
 mod uses;
 mod workspaces;
 

@@ -289,5 +289,34 @@ CREATE INDEX approvals_by_person ON approvals (organization_id, person_id, id) W
 ALTER TABLE standing_approvals ADD COLUMN person_id TEXT;
 ALTER TABLE standing_approvals ADD COLUMN person_name TEXT;
 
+-- `record` is JSON. Only a device's code has a `user_code`.
+CREATE TABLE oauth_codes (
+    digest TEXT PRIMARY KEY NOT NULL,
+    user_code TEXT UNIQUE,
+    record TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+CREATE INDEX oauth_codes_by_expiry ON oauth_codes (expires_at);
+
+-- One for each person's token. `rotation` is JSON, and says which refresh tokens are good.
+CREATE TABLE logins (
+    family TEXT PRIMARY KEY NOT NULL,
+    organization_id TEXT NOT NULL,
+    key_id TEXT NOT NULL,
+    client TEXT NOT NULL,
+    rotation TEXT NOT NULL,
+    serial BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+
+CREATE TABLE access_tokens (
+    digest TEXT PRIMARY KEY NOT NULL,
+    organization_id TEXT NOT NULL,
+    key_id TEXT NOT NULL,
+    serial BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    UNIQUE (organization_id, key_id, serial)
+);
+
 -- A session is a key's or a person's.
 ALTER TABLE sign_ins RENAME COLUMN key_id TO holder_id;

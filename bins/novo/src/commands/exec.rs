@@ -8,7 +8,7 @@ use std::{
 
 use clap::Args;
 use novo_launcher::{Gateway, Launch, Options};
-use novo_primitives::{ExposeSecret, Name};
+use novo_primitives::Name;
 
 use crate::remote::RemoteSettings;
 
@@ -33,9 +33,10 @@ pub(crate) struct Arguments {
 pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { thread, no_hide, command, remote } = arguments;
     let is_named = thread.is_some();
-    let (client, url, key) = remote.locate()?;
+    let (address, credential) = remote.locate_agent()?;
+    let url = &address.url;
     let options = Options { thread, hide: !no_hide };
-    let launch = Launch::prepare(Gateway::new(client, &url, &key)?, options).await?;
+    let launch = Launch::prepare(Gateway::new(address.client()?, url, credential), options).await?;
     match launch.thread() {
         Some(thread) if stderr().is_terminal() => {
             eprintln!("novo: git and gh go through {url}, in the thread {thread}");
@@ -43,7 +44,9 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         None if is_named => eprintln!("novo: a run token has one thread, so --thread is unused"),
         _ => {}
     }
-    if std::env::args_os().any(|word| word.to_string_lossy().contains(key.expose_secret())) {
+    let is_in_sight =
+        |key: &str| std::env::args_os().any(|word| word.to_string_lossy().contains(key));
+    if remote.key().is_some_and(is_in_sight) {
         eprintln!("novo: any program can read a key in --api-key. Set NOVO_API_KEY instead");
     }
     let running = launch.start(&command, |exposure| eprintln!("novo: {exposure}")).await?;

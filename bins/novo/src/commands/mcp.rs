@@ -42,7 +42,7 @@ struct Bridge {
 
 pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
     let bridge = Arc::new(Bridge {
-        remote: arguments.remote.connect()?,
+        remote: arguments.remote.connect_as_agent()?,
         revision: OnceLock::new(),
         cancellations: broadcast::Sender::new(CANCELLATION_BACKLOG),
         output: tokio::io::stdout().into(),

@@ -1,4 +1,4 @@
-//! The pages that a person sees on the way back from GitHub.
+//! The pages that a person sees on the way back from GitHub, or from a client that cannot sign in.
 
 use askama::Template;
 use axum::{
@@ -15,14 +15,14 @@ use novo_connections::{CallbackError, GithubConnection, Offer};
 use novo_primitives::ExposeSecret;
 use url::Url;
 
-pub(super) const STYLES: &str = include_str!("../../templates/github/pages.css");
+pub(crate) const STYLES: &str = include_str!("../../templates/github/pages.css");
 const NEW_LINK: &str = "Ask whoever sent you the link for a new one.";
 
 /// `form-action` is left out, because browsers apply it to the redirect to `returnUrl` too.
 const POLICY: &str =
     "default-src 'none'; style-src 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-pub(super) async fn protect(mut response: Response) -> Response {
+pub(crate) async fn protect(mut response: Response) -> Response {
     let headers = [
         (CONTENT_SECURITY_POLICY, POLICY),
         (X_FRAME_OPTIONS, "DENY"),
@@ -58,7 +58,7 @@ pub(super) fn confirmation(offer: &Offer, action: &str) -> Response {
 /// Says what happened, and what to do next.
 #[derive(Template)]
 #[template(path = "github/notice.html")]
-pub(super) struct Notice {
+pub(crate) struct Notice {
     status: StatusCode,
     title: &'static str,
     what_happened: String,
@@ -93,6 +93,15 @@ impl Notice {
             connection.name
         );
         Self::new(StatusCode::OK, "GitHub is connected", &what_happened, "You can close this page.")
+    }
+
+    pub(crate) fn client_refused(reason: &str) -> Self {
+        Self::new(
+            StatusCode::BAD_REQUEST,
+            "This client cannot sign in",
+            &format!("Its request was refused: {}.", reason.replace('`', "")),
+            "Nothing was allowed. Remove Novo from the client and add it again, or tell the client's makers.",
+        )
     }
 
     pub(super) fn awaiting_owner() -> Self {

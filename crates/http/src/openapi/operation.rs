@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 use super::{SECURITY_SCHEME, Schemas};
 use crate::{
     ApiError,
-    extract::{AsAdmin, AsAgent, AsApprover, Body, Caller, Id, Listing, OfRun, Query},
+    extract::{
+        AsAdmin, AsAgent, AsApprover, AsTokenKeeper, Body, Caller, Id, Listing, OfRun, Query,
+    },
     reply::Created,
     routes::Entry,
 };
@@ -172,6 +174,12 @@ impl<T: JsonSchema> Describe for Id<T> {
 }
 
 impl Describe for AsAdmin {
+    fn describe(operation: &mut Operation<'_>) {
+        operation.needs(&["admin"]);
+    }
+}
+
+impl Describe for AsTokenKeeper {
     fn describe(operation: &mut Operation<'_>) {
         operation.needs(&["admin"]);
     }

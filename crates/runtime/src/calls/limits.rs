@@ -6,11 +6,10 @@ use moka::sync::Cache;
 use novo_journal::Budget;
 use novo_primitives::{RunId, Timestamp};
 use novo_tools::{ErrorCode, ToolError};
-use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Run;
+use crate::{Run, admission::window::Window};
 
 const MINUTE: Duration = Duration::from_mins(1);
 const DAY: Duration = Duration::from_hours(24);
@@ -67,8 +66,7 @@ pub(crate) fn over_budget(budget: &Budget) -> ToolError {
 
 /// What this node counts for one run.
 pub(crate) struct RunCounters {
-    /// When the current minute began, and its calls.
-    minute: Mutex<(Timestamp, u32)>,
+    minute: Window,
 }
 
 impl RunCounters {
@@ -76,15 +74,8 @@ impl RunCounters {
         if per_minute == 0 {
             return Ok(());
         }
-        let (started, count) = &mut *self.minute.lock();
-        if now.since(*started) >= MINUTE {
-            (*started, *count) = (now, 0);
-        }
-        if *count < per_minute {
-            *count += 1;
-            return Ok(());
-        }
-        let wait = (*started + MINUTE).since(now).as_secs() + 1;
+        let Err(left) = self.minute.admit(now, MINUTE, per_minute) else { return Ok(()) };
+        let wait = left.as_secs() + 1;
         let message = format!(
             "this run made {per_minute} calls in a minute (NOVO_RUN_CALLS_PER_MINUTE). Wait {wait} s"
         );
@@ -100,10 +91,7 @@ impl CallRates {
     }
 
     pub(crate) fn of(&self, run: RunId) -> Arc<RunCounters> {
-        self.0.get_with(run, || {
-            let minute = Mutex::new((Timestamp::from_unix_seconds(0), 0));
-            RunCounters { minute }.into()
-        })
+        self.0.get_with(run, || RunCounters { minute: Window::new() }.into())
     }
 }
 

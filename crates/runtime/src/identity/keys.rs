@@ -2,7 +2,7 @@
 
 use novo_primitives::{
     AgentId, Ambient, ExposeSecret, InvalidField, KeyId, Name, ObjectTag, OrganizationId, Page,
-    PageRequest, PersonId, RunId, SecretString, ThreadId, Timestamp,
+    PageRequest, PersonId, RunId, SecretString, StoreError, ThreadId, Timestamp,
 };
 use novo_signing::{Digest, new_token};
 use schemars::JsonSchema;
@@ -68,6 +68,7 @@ pub struct Key {
     pub role: Role,
     pub agent_id: Option<AgentId>,
     /// Set if this is a person's token, which acts as one agent for them.
+    #[serde(skip)]
     pub person_id: Option<PersonId>,
     /// The thread that an agent key works in on `/mcp`.
     pub thread_id: Option<ThreadId>,
@@ -131,8 +132,10 @@ impl Identity<'_> {
         self.gateway.change(admin, KEY_CREATED, create, |issued| issued.key.id).await
     }
 
+    /// A person's token is not found as a key, here or for a change.
     pub async fn key(self, admin: &Admin, id: KeyId) -> Result<Key, GatewayError> {
-        self.store().key(admin.organization(), id).await?.ok_or(NO_SUCH_KEY)
+        let key = self.store().key(admin.organization(), id).await?;
+        key.filter(|key| key.person_id.is_none()).ok_or(NO_SUCH_KEY)
     }
 
     pub async fn keys(
@@ -149,7 +152,7 @@ impl Identity<'_> {
         id: KeyId,
         patch: KeyPatch,
     ) -> Result<Key, GatewayError> {
-        let organization = admin.organization();
+        let organization = self.key(admin, id).await?.organization_id;
         let update = |gateway: Gateway| async move {
             gateway.store().update_key(organization, id, patch).await?.ok_or(NO_SUCH_KEY)
         };
@@ -158,7 +161,7 @@ impl Identity<'_> {
 
     /// Revoking a key also ends the use of the runs that it opened.
     pub async fn revoke_key(self, admin: &Admin, id: KeyId) -> Result<Key, GatewayError> {
-        let organization = admin.organization();
+        let organization = self.key(admin, id).await?.organization_id;
         let revocation = |gateway: Gateway| async move {
             revoke(gateway.store(), gateway.ambient(), organization, id).await
         };
@@ -166,7 +169,7 @@ impl Identity<'_> {
     }
 
     /// The key, if it [works now](Key::is_in_force).
-    pub(crate) async fn key_in_force(self, key: Option<Key>) -> Result<Option<Key>, GatewayError> {
+    pub(crate) async fn key_in_force(self, key: Option<Key>) -> Result<Option<Key>, StoreError> {
         let Some(key) = key else { return Ok(None) };
         let person = match key.person_id {
             Some(person) => self.store().person(key.organization_id, person).await?,

@@ -8,12 +8,16 @@ use novo_signing::Digest;
 
 use crate::{
     Actor, Gateway, GatewayError, Key, Person, PersonRole, Role,
-    identity::runs::record::TOKEN_PREFIX,
+    authorization::exchange::ACCESS_TOKEN_PREFIX, identity::runs::record::TOKEN_PREFIX,
 };
 
 const TOKEN_IDLE_LIFE: Duration = Duration::from_mins(10);
 pub(crate) const UNKNOWN_CREDENTIAL: GatewayError = GatewayError::Unauthenticated(
     "the key or token is unknown, disabled or revoked. Create a key with `novo keys create`",
+);
+
+const ENDED_TOKEN: GatewayError = GatewayError::Unauthenticated(
+    "the token is unknown here, has expired or was revoked. Refresh it, or sign in again",
 );
 
 /// A caller whose credential was accepted.
@@ -179,15 +183,20 @@ impl RunTokens {
 }
 
 impl Gateway {
-    /// Accepts a key, or the token of a run that is still going.
+    /// Accepts a key, a person's access token, or the token of a run that is still going.
     pub async fn authenticate(&self, bearer: &str) -> Result<Principal, GatewayError> {
         let digest = Digest::of(bearer);
         if bearer.starts_with(TOKEN_PREFIX) {
             return self.authenticate_run(digest).await;
         }
         let load = || async {
-            let key = self.store().key_by_digest(digest).await?;
-            self.identity().key_in_force(key).await?.map(Arc::new).ok_or(UNKNOWN_CREDENTIAL)
+            let (key, refusal) = if bearer.starts_with(ACCESS_TOKEN_PREFIX) {
+                let key = self.store().key_by_access_token(digest, self.ambient().now()).await?;
+                (key, ENDED_TOKEN)
+            } else {
+                (self.store().key_by_digest(digest).await?, UNKNOWN_CREDENTIAL)
+            };
+            self.identity().key_in_force(key).await?.map(Arc::new).ok_or(refusal)
         };
         Ok(Principal(Credential::Key(self.0.keys.get(digest, self.stamp(), load).await?)))
     }

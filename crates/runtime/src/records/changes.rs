@@ -54,7 +54,15 @@ impl Gateway {
             gateway.record_change(entry).await;
             Ok(changed)
         };
-        let change = Box::pin(change.map(Erased::of::<Result<T, E>>));
+        self.outliving_caller(change).await
+    }
+
+    /// Runs a change and its record to their end, even if the caller leaves.
+    pub(crate) async fn outliving_caller<T: Send + 'static>(
+        &self,
+        change: impl Future<Output = T> + Send + 'static,
+    ) -> T {
+        let change = Box::pin(change.map(Erased::of::<T>));
         self.spawn_change(change).await.expect("nothing aborts a change, and none panics").restore()
     }
 

@@ -78,7 +78,29 @@ pub(super) fn key_row(
 }
 
 impl Db<'_> {
-    fn key(&mut self, organization: OrganizationId, id: KeyId) -> Result<Option<Key>, Fault> {
+    pub(super) fn insert_key(&mut self, key: &Key, digest: Digest) -> Result<(), Fault> {
+        let row = KeyRow {
+            organization_id: key.organization_id.to_string(),
+            id: key.id.to_string(),
+            name: text(key.name.as_ref()),
+            role: key.role.to_string(),
+            agent_id: text(key.agent_id),
+            thread_id: text(key.thread_id),
+            run_id: text(key.run_id),
+            enabled: key.enabled,
+            revoked_at: key.revoked_at.map(Timestamp::unix_micros),
+            created_at: key.created_at.unix_micros(),
+            digest: digest.to_string(),
+            person_id: text(key.person_id),
+        };
+        Ok(sql!(self.execute(diesel::insert_into(keys::table).values(row))).map(drop)?)
+    }
+
+    pub(super) fn key(
+        &mut self,
+        organization: OrganizationId,
+        id: KeyId,
+    ) -> Result<Option<Key>, Fault> {
         one(sql!(self.first::<KeyRow>(key_row(organization, id))))
     }
 
@@ -149,24 +171,8 @@ impl KeyStore for Storage {
     }
 
     async fn insert_key(&self, key: &Key, digest: Digest) -> Stored<()> {
-        let row = KeyRow {
-            organization_id: key.organization_id.to_string(),
-            id: key.id.to_string(),
-            name: text(key.name.as_ref()),
-            role: key.role.to_string(),
-            agent_id: text(key.agent_id),
-            thread_id: text(key.thread_id),
-            run_id: text(key.run_id),
-            enabled: key.enabled,
-            revoked_at: key.revoked_at.map(Timestamp::unix_micros),
-            created_at: key.created_at.unix_micros(),
-            digest: digest.to_string(),
-            person_id: text(key.person_id),
-        };
-        self.write(|db| {
-            Ok(sql!(db.execute(diesel::insert_into(keys::table).values(row))).map(drop)?)
-        })
-        .await
+        let key = key.clone();
+        self.write(move |db| db.insert_key(&key, digest)).await
     }
 
     async fn key_by_digest(&self, digest: Digest) -> Stored<Option<Key>> {
@@ -185,7 +191,13 @@ impl KeyStore for Storage {
         organization: OrganizationId,
         page: PageRequest<KeyId>,
     ) -> Stored<Page<Key>> {
-        self.read(move |db| page_of(page!(db, keys, KeyRow, organization, page))).await
+        self.read(move |db| {
+            page_of(page!(
+                db, keys, KeyRow, organization, page,
+                Some(()) => |()| keys::person_id.is_null(),
+            ))
+        })
+        .await
     }
 
     async fn update_key(
