@@ -4,8 +4,8 @@ use moka::sync::Cache;
 use novo_primitives::{Ambient, ChangeLog, OrganizationId, Timestamp};
 
 use crate::{
-    AdapterError, AdapterId, AdapterStore, Config, HttpSender, ToolServerClient, resource::Loaded,
-    tools::Catalogs,
+    AdapterError, AdapterId, AdapterStore, Config, HttpSender, ToolServerClient,
+    access_tokens::AccessTokens, resource::Loaded, tools::Catalogs,
 };
 
 /// How long a read may act on a resource that another node has changed.
@@ -19,6 +19,7 @@ pub struct Adapters {
     pub(crate) tool_servers: Arc<dyn ToolServerClient>,
     pub(crate) ambient: Ambient,
     pub(crate) catalogs: Catalogs,
+    pub(crate) access_tokens: AccessTokens,
     recent: Cache<(OrganizationId, AdapterId), Recent>,
     changes: ChangeLog,
 }
@@ -47,7 +48,16 @@ impl Adapters {
         ambient: Ambient,
     ) -> Self {
         let (catalogs, recent) = (Catalogs::default(), Cache::new(MAX_RECENT_RESOURCES));
-        Self { store, http, tool_servers, ambient, catalogs, recent, changes: ChangeLog::default() }
+        Self {
+            store,
+            http,
+            tool_servers,
+            ambient,
+            catalogs,
+            access_tokens: AccessTokens::default(),
+            recent,
+            changes: ChangeLog::default(),
+        }
     }
 
     pub(crate) async fn load<K: Config>(

@@ -66,7 +66,17 @@ impl Adapters {
         }
         let timeout = callback.timeout.unwrap_or(config.timeout());
         let (method, body, max_reply_bytes) = (Method::POST, body.into(), MAX_REPLY_BYTES);
-        self.http.send(HttpRequest { method, url, headers, body, timeout, max_reply_bytes }).await
+        self.http
+            .send(HttpRequest {
+                method,
+                url,
+                headers,
+                secret_query: Vec::new(),
+                body,
+                timeout,
+                max_reply_bytes,
+            })
+            .await
     }
 }
 

@@ -1,8 +1,10 @@
 #![doc = include_str!("../README.md")]
 
+mod access_tokens;
 mod adapters;
 mod attachments;
 mod callback;
+mod charset;
 mod environment;
 mod error;
 mod hook;
@@ -30,9 +32,10 @@ pub use manage::{RotateSigningSecret, RotateValue, SIGNING_SECRET_PREFIX};
 #[cfg(any(test, feature = "fuzzing"))]
 pub use openapi::fuzzing::exercise_description;
 pub use resource::{
-    ApprovalHook, Auth, Config, Endpoint, Environment, EnvironmentType, HttpConnection,
-    OnHookError, ProjectedSecret, ProtocolVersion, Resource, ResultHandler, Secret, SecretContext,
-    SecretText, Signing, Timeout, ToolServer,
+    ApprovalHook, Auth, AuthMethod, ClientAuthentication, Config, Endpoint, Environment,
+    EnvironmentType, HttpConnection, OnHookError, ProjectedSecret, ProtocolVersion, Resource,
+    ResultHandler, Secret, SecretContext, SecretText, SeveralCredentials, Signing, Timeout,
+    ToolServer,
 };
 pub use run_log::{AdapterEvent, RunLog};
 pub use store::{AdapterStore, Change, Deleted, DocumentChange, Record, Saved, Users};

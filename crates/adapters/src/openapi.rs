@@ -3,22 +3,29 @@
 mod body;
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) mod fuzzing;
+mod media;
+mod multipart;
 mod operation;
+mod parameter;
 mod request;
+mod responses;
+mod security;
+mod servers;
 mod style;
+mod yaml;
 
 use std::collections::HashMap;
 
 use http::Method;
 use novo_primitives::parse_json;
 use serde_json::Value;
-use url::Url;
 
 pub(crate) use operation::{Operation, Unmapped};
 pub(crate) use request::Prepared;
 
+use self::{operation::Reader, security::Security, servers::Servers};
 use crate::{
-    Endpoint, HttpConnection,
+    HttpConnection,
     schema::{Definitions, list, size_within},
     secrets::Credential,
 };
@@ -70,7 +77,6 @@ pub(crate) enum ImportError {
 
 /// What is kept of a description: its operations, and only the schemas that their inputs reach.
 pub(crate) struct Api {
-    pub(crate) base_url: Url,
     pub(crate) operations: Vec<Result<Operation, Unmapped>>,
     pub(crate) definitions: Reachable,
     /// About how many bytes of the description were kept.
@@ -98,7 +104,7 @@ impl Api {
         let schemas = operations.iter().flatten().flat_map(Operation::schemas);
         let definitions = Reachable::from(&document, schemas, &mut copies)?;
         let size = MAX_DOCUMENT_BYTES - copies.0;
-        Ok(Self { base_url: base_url(&document, connection)?, operations, definitions, size })
+        Ok(Self { operations, definitions, size })
     }
 }
 
@@ -112,14 +118,7 @@ fn parse(text: &str) -> Result<Value, ImportError> {
         return parse_json(text.as_bytes(), MAX_DOCUMENT_VALUES)
             .map_err(|error| syntax("JSON", json_fault(&error)));
     }
-    // Without strict booleans, a parameter named `on` or a country `no` would turn into one.
-    let options = serde_saphyr::options! {
-        strict_booleans: true,
-        with_snippet: false,
-        budget: serde_saphyr::budget! { max_events: MAX_YAML_EVENTS, max_nodes: MAX_DOCUMENT_VALUES },
-    };
-    serde_saphyr::from_str_with_options(text, options)
-        .map_err(|error| syntax("YAML", error.to_string()))
+    yaml::parse(text).map_err(|cause| syntax("YAML", cause))
 }
 
 fn json_fault(error: &serde_json::Error) -> String {
@@ -138,7 +137,12 @@ fn operations(
     connection: &HttpConnection,
     copies: &mut Copies,
 ) -> Result<Vec<Result<Operation, Unmapped>>, ImportError> {
-    let mut reader = operation::Reader::new(document, connection, copies);
+    if document["paths"].as_object().is_none_or(serde_json::Map::is_empty) {
+        return Err(ImportError::NoOperations);
+    }
+    let servers = Servers::new(document, connection)?;
+    let security = Security::new(document, connection.auth.as_ref(), servers.base());
+    let mut reader = Reader { document, servers: &servers, security, copies };
     let mut operations = Vec::new();
     let paths = document["paths"].as_object().into_iter().flatten();
     for (path, item) in paths.filter(|(path, _)| !path.starts_with("x-")) {
@@ -171,38 +175,6 @@ fn resolve<'a>(document: &'a Value, mut value: &'a Value) -> Result<&'a Value, S
     Err("its references lead in a circle".into())
 }
 
-fn base_url(document: &Value, connection: &HttpConnection) -> Result<Url, ImportError> {
-    if let Some(base_url) = &connection.base_url {
-        return Ok(base_url.as_url().clone());
-    }
-    let spec_url = connection.spec_url.as_ref().map(Endpoint::as_url);
-    let server = Url::options().base_url(spec_url).parse(&declared_server(document, spec_url));
-    let server = server.ok().and_then(|url| Endpoint::try_from(String::from(url)).ok());
-    let server = server.ok_or(ImportError::NoServer)?.as_url().clone();
-    // Whoever can edit a fetched description must not be able to choose where the Secret goes.
-    if connection.auth.is_some() && spec_url.is_some_and(|url| url.origin() != server.origin()) {
-        return Err(ImportError::ForeignServer);
-    }
-    Ok(server)
-}
-
-/// The description's first server, which may be relative to the description's own URL.
-fn declared_server(document: &Value, spec_url: Option<&Url>) -> String {
-    let server = &document["servers"][0];
-    if let Some(template) = server["url"].as_str() {
-        let default = |name: &str| style::text(&server["variables"][name]["default"]).into_owned();
-        return request::fill(template, |name| Ok(default(name))).unwrap_or_default();
-    }
-    let base_path = document["basePath"].as_str().unwrap_or("/");
-    let Some(host) = document["host"].as_str() else { return base_path.to_owned() };
-    let scheme = match list(&document["schemes"]) {
-        [] => spec_url.map_or("https", Url::scheme),
-        schemes if schemes.iter().any(|scheme| scheme == "https") => "https",
-        _ => "http",
-    };
-    format!("{scheme}://{host}{base_path}")
-}
-
 /// How many more bytes may be copied out of a description. References let a small one repeat
 /// its parts many times.
 struct Copies(usize);
@@ -227,13 +199,16 @@ impl Reachable {
         while let Some(value) = pending.pop() {
             pending.extend(list(value));
             pending.extend(value.as_object().into_iter().flat_map(serde_json::Map::values));
-            if let Some(reference) = value["$ref"].as_str()
-                && !found.contains_key(reference)
-                && let Some(target) = document.find(reference)
-            {
-                copies.charge(target)?;
-                found.insert(reference.to_owned(), target.clone());
-                pending.push(target);
+            let subtypes = value["discriminator"]["mapping"].as_object();
+            let subtypes = subtypes.into_iter().flat_map(serde_json::Map::values);
+            for reference in subtypes.chain([&value["$ref"]]).filter_map(Value::as_str) {
+                if !found.contains_key(reference)
+                    && let Some(target) = document.find(reference)
+                {
+                    copies.charge(target)?;
+                    found.insert(reference.to_owned(), target.clone());
+                    pending.push(target);
+                }
             }
         }
         Ok(Self(found))

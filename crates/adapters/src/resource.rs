@@ -1,5 +1,6 @@
 //! What the seven resources have in common.
 
+mod auth;
 mod fields;
 mod kinds;
 
@@ -12,7 +13,9 @@ use schemars::{JsonSchema, Schema, transform::Transform};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-pub use fields::{Auth, Endpoint, ProtocolVersion, SecretText, Timeout};
+pub(crate) use auth::Slot;
+pub use auth::{Auth, AuthMethod, ClientAuthentication, SeveralCredentials};
+pub use fields::{Endpoint, ProtocolVersion, SecretText, Timeout};
 pub(crate) use kinds::Gates;
 pub use kinds::{
     ApprovalHook, Environment, EnvironmentType, HttpConnection, OnHookError, ProjectedSecret,

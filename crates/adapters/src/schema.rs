@@ -1,12 +1,16 @@
 //! Turns an outsider's JSON Schema into a bounded one with no references, which models accept.
 
 pub(crate) mod arguments;
+pub(crate) mod fit;
+mod merge;
 
 use std::sync::LazyLock;
 
 use novo_primitives::nests_within;
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
+
+use self::merge::{READ_ONLY, drop_read_only};
 
 /// Roughly how large one tool's schema may be.
 pub(crate) const BUDGET_BYTES: usize = 24_000;
@@ -25,7 +29,7 @@ const MAX_KEYWORD_LEVELS: usize = 16;
 const LEFT_OUT_BYTES: usize = 200;
 const MAX_REFERENCE_BYTES: usize = 1_024;
 
-const COPIED_KEYWORDS: [&str; 13] = [
+const COPIED_KEYWORDS: [&str; 18] = [
     "enum",
     "const",
     "default",
@@ -33,12 +37,17 @@ const COPIED_KEYWORDS: [&str; 13] = [
     "pattern",
     "minimum",
     "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
     "multipleOf",
     "minLength",
     "maxLength",
     "minItems",
     "maxItems",
     "uniqueItems",
+    "minProperties",
+    "maxProperties",
+    READ_ONLY,
 ];
 const TYPES: [&str; 7] = ["object", "array", "string", "integer", "number", "boolean", "null"];
 
@@ -64,7 +73,7 @@ pub(crate) fn file_schema() -> Value {
 }
 
 pub(crate) fn is_file(schema: &Value) -> bool {
-    schema["anyOf"] == *FILE_FORMS
+    list(&schema["anyOf"]).contains(&FILE_FORMS[1])
 }
 
 /// Finds what a `$ref` points at.
@@ -115,7 +124,9 @@ pub(crate) fn expand(
             Expander { definitions, budget, open: Vec::new(), binary: Binary::String };
         let results = schemas.iter().map(|&(schema, binary)| {
             expander.binary = binary;
-            expander.finished(schema, depth)
+            let mut expanded = expander.finished(schema, depth)?;
+            drop_read_only(&mut expanded, &[]);
+            Some(expanded)
         });
         let schemas = results.collect::<Option<_>>()?;
         Some(Expanded { schemas, bytes: budget - expander.budget, is_whole: depth == DEPTHS[0] })
@@ -142,6 +153,11 @@ impl<'a> Expander<'a> {
 
     fn finished(&mut self, schema: &'a Value, depth: usize) -> Option<Value> {
         let mut expanded = self.merged(schema, depth)?;
+        if let Some(depth) = depth.checked_sub(1)
+            && !expanded.contains_key("anyOf")
+        {
+            self.add_subtypes(schema, depth, &mut expanded)?;
+        }
         if expanded.shift_remove("nullable").is_some() {
             allow_null(&mut expanded);
         }
@@ -150,6 +166,37 @@ impl<'a> Expander<'a> {
             expanded.entry("items").or_insert_with(|| json!({}));
         }
         Some(expanded.into())
+    }
+
+    /// A parent with a discriminator stands for any of the schemas that extend it.
+    fn add_subtypes(
+        &mut self,
+        schema: &'a Value,
+        depth: usize,
+        expanded: &mut Map<String, Value>,
+    ) -> Option<()> {
+        let definitions = self.definitions;
+        let parent = schema["$ref"].as_str().and_then(|name| definitions.find(name));
+        let discriminator = &parent.unwrap_or(schema)["discriminator"];
+        let Some(tag) = discriminator["propertyName"].as_str() else { return Some(()) };
+        let mut choices = Vec::new();
+        for (name, reference) in discriminator["mapping"].as_object().into_iter().flatten() {
+            self.spend(VISIT_BYTES + tag.len() + name.len())?;
+            let Some(subtype) = reference.as_str().and_then(|name| definitions.find(name)) else {
+                return Some(());
+            };
+            let mut choice = Map::new();
+            choice.insert("properties".into(), json!({tag: {"enum": [name]}}));
+            let subtype = self.merged(subtype, depth)?;
+            self.fold(&mut choice, subtype)?;
+            choice.shift_remove("nullable");
+            choices.push(Value::Object(choice));
+        }
+        if !choices.is_empty() {
+            expanded.shift_remove("additionalProperties");
+            expanded.insert("anyOf".into(), choices.into());
+        }
+        Some(())
     }
 
     /// The schema's own keywords, with those of its `$ref` and `allOf` folded in.
@@ -173,7 +220,7 @@ impl<'a> Expander<'a> {
                 self.open.pop();
                 part?
             };
-            fold(&mut expanded, part);
+            self.fold(&mut expanded, part)?;
         }
         Some(expanded)
     }
@@ -186,7 +233,10 @@ impl<'a> Expander<'a> {
             self.spend(text.len())?;
             leaf.insert("description".into(), text.into());
         }
-        if self.binary == Binary::File && is_binary(schema) {
+        if schema["nullable"] == true || schema["x-nullable"] == true {
+            leaf.insert("nullable".into(), true.into());
+        }
+        if self.binary == Binary::File && schema[READ_ONLY] != true && is_binary(schema) {
             self.spend(size_within(&FILE_FORMS, usize::MAX)?)?;
             leaf.insert("anyOf".into(), FILE_FORMS.clone());
             return Some(leaf);
@@ -205,8 +255,14 @@ impl<'a> Expander<'a> {
                 leaf.insert(keyword.into(), value);
             }
         }
-        if schema["nullable"] == true || schema["x-nullable"] == true {
-            leaf.insert("nullable".into(), true.into());
+        // Before OpenAPI 3.1, these were switches on the plain bounds.
+        for (plain, exclusive) in [("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")]
+        {
+            if schema[exclusive] == true
+                && let Some(bound) = leaf.shift_remove(plain)
+            {
+                leaf.insert(exclusive.into(), bound);
+            }
         }
         Some(leaf)
     }
@@ -220,9 +276,12 @@ impl<'a> Expander<'a> {
         let mut properties = Map::new();
         for (name, property) in schema["properties"].as_object().into_iter().flatten() {
             self.spend(name.len() + 1)?;
-            if property["readOnly"] != true {
-                properties.insert(name.clone(), self.finished(property, depth)?);
-            }
+            let property = if property[READ_ONLY] == true {
+                json!({READ_ONLY: true})
+            } else {
+                self.finished(property, depth)?
+            };
+            properties.insert(name.clone(), property);
         }
         if schema["properties"].is_object() {
             expanded.insert("properties".into(), properties.into());
@@ -230,57 +289,44 @@ impl<'a> Expander<'a> {
         let mut required = Vec::new();
         for name in list(&schema["required"]).iter().filter_map(Value::as_str) {
             self.spend(name.len() + 1)?;
-            if schema["properties"][name]["readOnly"] != true {
-                required.push(name);
-            }
+            required.push(name);
         }
         if !required.is_empty() {
             expanded.insert("required".into(), required.into());
         }
-        for keyword in ["items", "additionalProperties"] {
-            if schema[keyword].is_object() {
-                expanded.insert(keyword.into(), self.finished(&schema[keyword], depth)?);
+        // Not every model provider takes tuples or patterns, so each of their parts is a choice.
+        let positions = list(&schema["prefixItems"]).iter().chain(list(&schema["items"]));
+        let patterns = schema["patternProperties"].as_object().into_iter().flat_map(Map::values);
+        for (keyword, mut parts) in
+            [("items", positions.collect::<Vec<_>>()), ("additionalProperties", patterns.collect())]
+        {
+            parts.extend(schema.get(keyword).filter(|rest| rest.is_object()));
+            let mut parts = self.each_finished(parts, depth)?;
+            let is_open = matches!(schema[keyword], Value::Null | Value::Bool(true));
+            if keyword == "additionalProperties" && is_open && !parts.is_empty() {
+                parts.push(json!({}));
+            }
+            if parts.len() > 1 {
+                expanded.insert(keyword.into(), json!({"anyOf": parts}));
+            } else if let Some(only) = parts.pop() {
+                expanded.insert(keyword.into(), only);
             }
         }
         if schema["additionalProperties"] == false {
-            expanded.insert("additionalProperties".into(), false.into());
+            expanded.entry("additionalProperties").or_insert(false.into());
         }
         // A pruned `oneOf` could match twice, so every choice becomes `anyOf`.
-        let choices = list(&schema["anyOf"]).iter().chain(list(&schema["oneOf"]));
-        let choices: Vec<_> =
-            choices.map(|each| self.finished(each, depth)).collect::<Option<_>>()?;
-        if !choices.is_empty() {
-            expanded.insert("anyOf".into(), choices.into());
+        for keyword in ["anyOf", "oneOf"] {
+            let choices = self.each_finished(list(&schema[keyword]).iter().collect(), depth)?;
+            if !choices.is_empty() {
+                self.fold(expanded, Map::from_iter([("anyOf".to_owned(), choices.into())]))?;
+            }
         }
         Some(())
     }
-}
 
-/// Adds the constraints of `part` to `schema`. Where both speak, `schema` wins.
-fn fold(schema: &mut Map<String, Value>, part: Map<String, Value>) {
-    if schema.contains_key("properties") && part.contains_key("properties") {
-        schema.shift_remove("additionalProperties");
-    }
-    let is_extended = schema.contains_key("properties");
-    for (keyword, value) in part {
-        match (keyword.as_str(), schema.get_mut(&keyword), value) {
-            ("properties", Some(Value::Object(own)), Value::Object(more)) => {
-                for (name, property) in more {
-                    match (own.get_mut(&name), property) {
-                        (Some(Value::Object(own)), Value::Object(more)) => fold(own, more),
-                        (_, property) => drop(own.insert(name, property)),
-                    }
-                }
-            }
-            ("required", Some(Value::Array(own)), Value::Array(mut more)) => {
-                more.retain(|name| !own.contains(name));
-                own.append(&mut more);
-            }
-            // A closed part would otherwise shut out the properties that it is merged with.
-            ("additionalProperties", _, Value::Bool(false)) if is_extended => {}
-            (_, None, value) => drop(schema.insert(keyword, value)),
-            _ => {}
-        }
+    fn each_finished(&mut self, schemas: Vec<&'a Value>, depth: usize) -> Option<Vec<Value>> {
+        schemas.into_iter().map(|each| self.finished(each, depth)).collect()
     }
 }
 
@@ -304,22 +350,29 @@ fn well_formed(keyword: &str, value: &Value) -> Option<Value> {
         "enum" => kept(!list(value).is_empty()),
         "const" | "default" => kept(true),
         "format" | "pattern" => kept(value.is_string()),
-        "uniqueItems" => kept(value.is_boolean()),
-        "minimum" | "maximum" | "multipleOf" => number().map(Value::Number),
+        "uniqueItems" | READ_ONLY => kept(value.is_boolean()),
+        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => {
+            number().map(Value::Number)
+        }
         _ => number().filter(serde_json::Number::is_u64).map(Value::Number),
     }
 }
 
-fn is_binary(schema: &Value) -> bool {
+pub(crate) fn is_binary(schema: &Value) -> bool {
     schema["type"] == "file"
         || schema["format"] == "binary"
         || schema["contentEncoding"] == "binary"
         || (schema["contentMediaType"].is_string() && schema["contentEncoding"].is_null())
 }
 
-fn allow_null(schema: &mut Map<String, Value>) {
-    if let Some(kind) = schema.get_mut("type").filter(|kind| kind.is_string() && *kind != "null") {
-        *kind = json!([kind.take(), "null"]);
+pub(crate) fn allow_null(schema: &mut Map<String, Value>) {
+    match schema.get_mut("type").filter(|kind| !has_type(kind, "null")) {
+        Some(Value::Array(kinds)) => kinds.push("null".into()),
+        Some(kind) => *kind = json!([kind.take(), "null"]),
+        None => {}
+    }
+    if let Some(only) = schema.shift_remove("const") {
+        schema.insert("enum".into(), json!([only]));
     }
     for (keyword, null) in [("enum", Value::Null), ("anyOf", json!({"type": "null"}))] {
         if let Some(Value::Array(choices)) = schema.get_mut(keyword)

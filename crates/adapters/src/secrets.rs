@@ -1,30 +1,75 @@
-//! The two ways in which a Secret's value leaves: a header, and a managed command's environment.
+//! The two ways in which a Secret's value leaves: a request, and a managed command's environment.
+
+use std::sync::Arc;
 
 use async_trait::async_trait;
+use base64::{Engine, prelude::BASE64_STANDARD};
 use futures_util::future::try_join_all;
-use http::HeaderMap;
+use http::{HeaderMap, HeaderName, HeaderValue, header};
 use novo_primitives::{ExposeSecret, OrganizationId, SecretContextId, SecretId, SecretString};
 use novo_tools::ToolError;
 use novo_workspaces::{Cut, ProjectedSecrets, Redactor, Variable};
 use serde_json::Value;
 
-use crate::{AdapterError, Adapters, Auth, Failure, Secret, SecretContext, adapters::Freshness};
+use crate::{
+    AdapterError, Adapters, Auth, AuthMethod, Failure, Secret, SecretContext,
+    access_tokens::{AccessToken, Grant},
+    adapters::Freshness,
+};
 
 /// What a request to a tool server or an API carries.
 #[derive(Default)]
 pub(crate) struct Credential {
     pub(crate) headers: HeaderMap,
+    pub(crate) query: Vec<(String, SecretString)>,
+    /// An access token, and whether an earlier call got it.
+    token: Option<(Arc<AccessToken>, bool)>,
     redactor: Redactor,
     /// No shorter text can hold it, in any form.
     min_bytes: usize,
 }
 
+/// The value of `Authorization` for Basic authentication.
+pub(crate) fn basic(user: &str, password: &str) -> String {
+    format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}")))
+}
+
 impl Credential {
-    fn new(headers: HeaderMap, value: &str) -> Self {
+    /// One that sends nothing, and hides `value`.
+    pub(crate) fn hiding(value: &SecretString) -> Self {
+        Self::default().with_hidden(std::slice::from_ref(value))
+    }
+
+    fn with_hidden(self, values: &[SecretString]) -> Self {
         // Of a value such as `Token abc`, a server may echo the last word alone.
-        let token = value.rsplit_once(' ').map_or(value, |(_, token)| token);
-        let redactor = Redactor::new([&value.into(), &token.into()]);
-        Self { headers, redactor, min_bytes: token.len() }
+        let words = values.iter().filter_map(|value| value.expose_secret().rsplit(' ').next());
+        let words: Vec<SecretString> = words.map(SecretString::from).collect();
+        let min_bytes = words.iter().map(|word| word.expose_secret().len().max(1)).min();
+        let redactor = Redactor::new(values.iter().chain(&words));
+        Self { redactor, min_bytes: min_bytes.unwrap_or_default(), ..self }
+    }
+
+    /// Adds its headers to a request's own. Cookies join those that are there.
+    pub(crate) fn sign(&self, mut headers: HeaderMap) -> HeaderMap {
+        for (name, value) in &self.headers {
+            set_header(&mut headers, name.clone(), value.as_bytes())
+                .expect("valid values stay valid when they are joined");
+        }
+        headers
+    }
+
+    /// Call it when a server has refused the credential. True if a new access token may help,
+    /// since this one had served before.
+    pub(crate) fn retire_token(&self) -> bool {
+        let Some((token, is_reused)) = &self.token else { return false };
+        token.retire();
+        *is_reused
+    }
+
+    pub(crate) fn hidden_in_bytes(&self, bytes: &[u8], is_cut: bool) -> Vec<u8> {
+        let mut bytes = bytes.to_vec();
+        self.redactor.hide(&mut bytes, Cut { start: false, end: is_cut });
+        bytes
     }
 
     /// `bytes` as text, with the credential hidden wherever a server has echoed it.
@@ -77,6 +122,16 @@ impl Credential {
     }
 }
 
+/// None if the value cannot travel in a header.
+fn set_header(headers: &mut HeaderMap, name: HeaderName, value: &[u8]) -> Option<()> {
+    let cookies = headers.get(&name).filter(|_| name == header::COOKIE);
+    let parts: Vec<&[u8]> = [value].into_iter().chain(cookies.map(HeaderValue::as_bytes)).collect();
+    let mut value = HeaderValue::from_bytes(&parts.join(&b"; "[..])).ok()?;
+    value.set_sensitive(true);
+    headers.insert(name, value);
+    Some(())
+}
+
 impl Adapters {
     pub(crate) async fn credential(
         &self,
@@ -84,16 +139,67 @@ impl Adapters {
         auth: Option<&Auth>,
         freshness: Freshness,
     ) -> Result<Credential, Failure> {
-        let Some(auth) = auth else { return Ok(Credential::default()) };
-        let id = auth.secret_id();
-        let unusable = |fault| Failure::NotDone(format!("its Secret `{id}` {fault}"));
-        let value = self.secret_value(organization, id, freshness).await?;
-        let value = value.ok_or_else(|| unusable("is disabled; an admin can enable it"))?;
-        // A value that was read from a file often ends with a line break.
-        let value = SecretString::from(value.expose_secret().trim());
-        let headers = auth.headers(&value);
-        let headers = headers.ok_or_else(|| unusable("is not one line of text; rotate it"))?;
-        Ok(Credential::new(headers, value.expose_secret()))
+        let (mut credential, mut hidden) = (Credential::default(), Vec::new());
+        for method in auth.map_or(&[][..], Auth::methods) {
+            let id = method.secret_id();
+            let unusable = |fault| Failure::NotDone(format!("its Secret `{id}` {fault}"));
+            let value = self.secret_value(organization, id, freshness).await?;
+            let value = value.ok_or_else(|| unusable("is disabled; an admin can enable it"))?;
+            // A value that was read from a file often ends with a line break.
+            let secret = SecretString::from(value.expose_secret().trim());
+            if let Some((name, value)) = self.header_for(method, &secret, &mut credential).await? {
+                let name = name.parse::<HeaderName>().ok();
+                name.and_then(|name| set_header(&mut credential.headers, name, value.as_bytes()))
+                    .ok_or_else(|| unusable("is not one line of text; rotate it"))?;
+                if matches!(method, AuthMethod::Basic { .. }) {
+                    hidden.push(SecretString::from(value.trim_start_matches("Basic ")));
+                }
+            }
+            hidden.push(secret);
+        }
+        hidden.extend(credential.token.iter().map(|(token, _)| token.value.clone()));
+        Ok(credential.with_hidden(&hidden))
+    }
+
+    /// The header that carries `secret`. A key for the query, or a token, goes into `credential`.
+    async fn header_for<'a>(
+        &self,
+        method: &'a AuthMethod,
+        secret: &SecretString,
+        credential: &mut Credential,
+    ) -> Result<Option<(&'a str, String)>, Failure> {
+        const AUTHORIZATION: &str = "authorization";
+        let value = secret.expose_secret();
+        Ok(Some(match method {
+            AuthMethod::Bearer { .. } => (AUTHORIZATION, format!("Bearer {value}")),
+            AuthMethod::Header { name, .. } => (name.as_str(), value.to_owned()),
+            AuthMethod::Cookie { name, .. } => ("cookie", format!("{name}={value}")),
+            AuthMethod::Basic { username: Some(user), .. } => (AUTHORIZATION, basic(user, value)),
+            AuthMethod::Basic { username: None, .. } => (AUTHORIZATION, basic(value, "")),
+            AuthMethod::Query { name, .. } => {
+                credential.query.push((name.clone(), secret.clone()));
+                return Ok(None);
+            }
+            AuthMethod::OauthClientCredentials {
+                token_url,
+                client_id,
+                scopes,
+                audience,
+                client_authentication,
+                ..
+            } => {
+                let grant = Grant {
+                    token_url,
+                    client_id,
+                    secret,
+                    scope: scopes.as_deref().unwrap_or_default().join(" "),
+                    audience: audience.as_deref().unwrap_or_default(),
+                    authentication: *client_authentication,
+                };
+                let (token, _) = credential.token.insert(self.access_token(&grant).await?);
+                (AUTHORIZATION, format!("Bearer {}", token.value.expose_secret()))
+            }
+        }))
     }
 
     /// None if the Secret is disabled.
@@ -155,7 +261,7 @@ mod tests {
     use super::*;
 
     fn credential() -> Credential {
-        Credential::new(HeaderMap::new(), "s3cr3t")
+        Credential::hiding(&"s3cr3t".into())
     }
 
     #[test]
@@ -168,7 +274,7 @@ mod tests {
     #[test]
     fn a_credential_is_hidden_without_its_scheme_and_as_a_number() {
         let mut result = json!(["key 123456", 123_456, 7]);
-        Credential::new(HeaderMap::new(), "Token 123456").hide_in_json(&mut result);
+        Credential::hiding(&"Token 123456".into()).hide_in_json(&mut result);
         assert_eq!(result, json!(["key ******", "******", 7]));
     }
 

@@ -7,6 +7,7 @@ mod catalog;
 mod deferred;
 mod description;
 mod discovery;
+mod http_reply;
 pub(crate) mod naming;
 mod overflow;
 mod present;

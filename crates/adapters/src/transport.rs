@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, Method, StatusCode};
-use novo_primitives::parse_json;
+use novo_primitives::{SecretString, parse_json};
 use novo_tools::ToolError;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
@@ -93,6 +93,8 @@ pub struct HttpRequest {
     pub url: Url,
     /// They reach the origin of `url` and no other.
     pub headers: HeaderMap,
+    /// Keys that are added to the query as it is sent, for the origin of `url` alone.
+    pub secret_query: Vec<(String, SecretString)>,
     pub body: Bytes,
     /// For the whole exchange, from resolving the host to the reply's last byte.
     pub timeout: Duration,

@@ -153,6 +153,7 @@ impl Notifiers {
             method: Method::POST,
             url,
             headers,
+            secret_query: Vec::new(),
             body: body.into(),
             timeout: SEND_TIMEOUT,
             max_reply_bytes: MAX_REPLY_BYTES,

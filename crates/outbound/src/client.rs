@@ -11,8 +11,9 @@ use novo_adapters::{Failure, HttpReply, HttpRequest, HttpSender};
 use novo_network::{
     AddressGuard, ConnectError, Hosts, HttpClient, Network, SendError, Timeouts, root_cause,
 };
+use novo_primitives::{ExposeSecret, SecretString};
 use tokio::time::{Instant, timeout_at};
-use url::Url;
+use url::{Url, form_urlencoded};
 
 const USER_AGENT: HeaderValue =
     HeaderValue::from_static(concat!("novo/", env!("CARGO_PKG_VERSION")));
@@ -59,16 +60,20 @@ impl GuardedClient {
     }
 
     async fn follow(&self, request: HttpRequest) -> Result<Response<Incoming>, Failure> {
-        let HttpRequest { method, mut url, mut headers, body, .. } = request;
+        let HttpRequest { method, mut url, mut headers, mut secret_query, body, .. } = request;
         let may_follow = matches!(method, Method::GET | Method::HEAD) && body.is_empty();
         for _ in 0..=MAX_REDIRECTS {
+            let keyed = with_keys(&url, &secret_query);
             let response =
-                self.exchange(method.clone(), &url, headers.clone(), body.clone()).await?;
+                self.exchange(method.clone(), &keyed, headers.clone(), body.clone()).await?;
             let Some(next) = redirect_target(&response, &url).filter(|_| may_follow) else {
                 return Ok(response);
             };
+            // Many redirects repeat the query that they were asked with.
+            let next = without_keys(next, &secret_query);
             if next.origin() != url.origin() {
                 headers.clear();
+                secret_query.clear();
             }
             url = next;
         }
@@ -113,6 +118,26 @@ pub(crate) async fn read_body(
         }
     }
     Ok(())
+}
+
+fn with_keys(url: &Url, keys: &[(String, SecretString)]) -> Url {
+    let mut url = url.clone();
+    for (name, key) in keys {
+        url.query_pairs_mut().append_pair(name, key.expose_secret());
+    }
+    url
+}
+
+fn without_keys(mut url: Url, keys: &[(String, SecretString)]) -> Url {
+    let is_key = |pair: &str| {
+        let mut pairs = form_urlencoded::parse(pair.as_bytes());
+        pairs.any(|(_, value)| keys.iter().any(|(_, key)| value == key.expose_secret()))
+    };
+    if let Some(query) = url.query().filter(|query| query.split('&').any(is_key)) {
+        let rest = query.split('&').filter(|pair| !is_key(pair)).collect::<Vec<_>>().join("&");
+        url.set_query(Some(rest.as_str()).filter(|rest| !rest.is_empty()));
+    }
+    url
 }
 
 /// A redirect from `https` to `http` is not followed.

@@ -54,7 +54,7 @@ pub fn count_json_values(json: &[u8], max_values: usize) -> Result<usize, JsonRe
 }
 
 /// What follows the closing quote of a string whose opening quote has been read.
-fn after_string(mut rest: &[u8]) -> &[u8] {
+pub(crate) fn after_string(mut rest: &[u8]) -> &[u8] {
     while let Some(at) = memchr2(b'"', b'\\', rest) {
         if rest[at] == b'"' {
             return &rest[at + 1..];

@@ -66,7 +66,7 @@ fn nested(levels: usize) -> Value {
 fn notes_api() -> Value {
     let id = json!([{"name": "id", "in": "path", "schema": {"type": "integer"}}]);
     let comment = json!({"type": "object", "properties": {"text": {"type": "string"}}});
-    let token = json!([{"name": "token", "in": "query", "required": true}]);
+    let token = json!([{"name": "token", "in": "query", "description": "Authentication token"}]);
     json!({"openapi": "3.0.3", "paths": {
         "/notes/{id}": {
             "parameters": id,

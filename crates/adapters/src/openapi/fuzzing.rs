@@ -3,12 +3,12 @@
 use serde_json::{Map, Value, json};
 
 use super::Api;
-use crate::{schema::arguments::normalize, secrets::Credential};
+use crate::secrets::Credential;
 
 const BASE_URL: &str = "https://api.example/v1/";
 
 /// Imports `document`, prepares requests from awkward inputs, and says how many it could. It
-/// panics if one leaves the base URL.
+/// panics if one leaves its server, or the host of the base URL.
 pub fn exercise_description(document: &str) -> usize {
     let connection = serde_json::from_value(json!({"name": "acme", "baseUrl": BASE_URL}));
     let connection = connection.expect("the connection is valid");
@@ -32,12 +32,10 @@ pub fn exercise_description(document: &str) -> usize {
                 (name.clone(), value)
             };
             let mut input: Map<_, _> = arguments.iter().map(example).collect();
-            operation.drop_unused(&mut input);
-            let request = normalize(&schema, &mut input)
-                .and_then(|()| operation.prepare(&api.base_url, &schema, &input));
-            if let Ok(request) = request {
-                let path = format!("{}/", &request.url[..url::Position::AfterPath]);
-                assert!(path.starts_with(BASE_URL), "{}", request.url);
+            if let Ok(request) = operation.prepare(&schema, &mut input) {
+                let (url, server) = (request.url, &operation.server);
+                assert_eq!(url.host_str(), Some("api.example"), "{url}");
+                assert!(url.path().starts_with(server.path().trim_end_matches('/')), "{url}");
                 prepared += 1;
             }
         }

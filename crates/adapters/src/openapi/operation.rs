@@ -2,18 +2,22 @@
 
 use std::collections::HashSet;
 
-use http::{HeaderName, Method};
+use http::{HeaderMap, HeaderName, Method, header};
 use novo_tools::{Effect, visible};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
+use url::Url;
 
 use super::{
     Copies, ImportError, Reachable,
-    body::{Body, Encoding},
-    request, resolve,
-    style::Serialization,
+    body::Body,
+    parameter::{Parameter, name_arguments, parameter, parameter_schema, path_parameters, preset},
+    resolve, responses,
+    security::{self, Security},
+    servers::Servers,
+    style,
 };
 use crate::{
-    HttpConnection,
+    resource::Slot,
     schema::{self, Binary, Expanded, arguments, list, shortened},
     transport::is_managed_header,
 };
@@ -25,17 +29,27 @@ const MAX_PATH_BYTES: usize = 2_048;
 const MAX_DESCRIPTION_BYTES: usize = 700;
 const MAX_QUOTED_BYTES: usize = 200;
 
-/// Names that mean a credential even where no security scheme says so, without `-` and `_`.
-const CREDENTIAL_NAMES: [&str; 7] =
-    ["accesstoken", "apikey", "apitoken", "authorization", "token", "xapikey", "xauthtoken"];
-/// A parameter called `token` whose description has one of these words is a cursor.
-const PAGING_WORDS: [&str; 4] = ["page", "paging", "pagination", "continuation"];
+/// A model that could override the method would turn an unreviewed read into a write.
+const METHOD_OVERRIDES: [&str; 3] =
+    ["x-http-method", "x-http-method-override", "x-method-override"];
 
 pub(crate) struct Operation {
     pub(crate) id: Option<String>,
     pub(crate) description: String,
+    /// The headers of a reply that the description declares, and that a model may see.
+    pub(crate) reply_headers: Vec<HeaderName>,
+    /// What the description requires, and the connection's `auth` does not send.
+    pub(crate) missing_credential: Option<String>,
     pub(super) method: Method,
+    pub(super) server: Url,
+    /// As the description writes it.
     pub(super) path: String,
+    /// The path and its fixed query, with a placeholder for each path parameter.
+    pub(super) template: String,
+    /// What is sent unless an argument says otherwise.
+    pub(super) headers: HeaderMap,
+    /// The names that the fields of an object may not add to the query.
+    pub(super) reserved_names: Vec<String>,
     pub(super) parameters: Vec<Parameter>,
     pub(super) body: Option<Body>,
 }
@@ -52,28 +66,6 @@ impl Unmapped {
     pub(super) fn path(path: &str, reason: String) -> Self {
         Self { id: None, route: visible(path, MAX_QUOTED_BYTES).into(), reason }
     }
-}
-
-pub(super) struct Parameter {
-    /// The name that the server knows.
-    pub(super) name: String,
-    /// The name that the model uses.
-    pub(super) argument: String,
-    pub(super) place: Place,
-    pub(super) serialization: Serialization,
-    pub(super) is_required: bool,
-    schema: Value,
-}
-
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::EnumString, strum::IntoStaticStr,
-)]
-#[strum(serialize_all = "lowercase")]
-pub(super) enum Place {
-    Path,
-    Query,
-    Header,
-    Cookie,
 }
 
 impl Operation {
@@ -102,7 +94,7 @@ impl Operation {
 
     pub(super) fn schemas(&self) -> impl Iterator<Item = &Value> {
         let parameters = self.parameters.iter().map(|parameter| &parameter.schema);
-        parameters.chain(self.body.as_ref().map(|body| &body.schema))
+        parameters.chain(self.body.iter().flat_map(Body::schemas).map(|(schema, _)| schema))
     }
 
     /// One argument for each parameter, and `body`.
@@ -111,26 +103,19 @@ impl Operation {
         definitions: &Reachable,
         budget: usize,
     ) -> Expanded<Map<String, Value>> {
-        let parameters = self
-            .parameters
-            .iter()
-            .map(|each| (each.argument.as_str(), each.is_required, (&each.schema, Binary::String)));
-        let body = self.body.as_ref().map(|body| {
-            let is_json = body.encoding == Encoding::Json;
-            let binary = if is_json { Binary::String } else { Binary::File };
-            (BODY_ARGUMENT, body.is_required, (&body.schema, binary))
-        });
-        let arguments: Vec<_> = parameters.chain(body).collect();
-        let schemas: Vec<_> = arguments.iter().map(|&(_, _, schema)| schema).collect();
-        schema::expand(definitions, &schemas, budget).map(|schemas| {
-            let names = arguments.iter().map(|&(name, ..)| name.to_owned());
+        let parameters = self.parameters.iter().map(|each| (&each.schema, Binary::String));
+        let schemas: Vec<_> = parameters.chain(self.body.iter().flat_map(Body::schemas)).collect();
+        schema::expand(definitions, &schemas, budget).map(|mut schemas| {
+            let of_body = schemas.split_off(self.parameters.len());
+            let names = self.parameters.iter().map(|each| each.argument.clone());
             let mut properties: Map<_, _> = names.zip(schemas).collect();
+            let required = self.parameters.iter().filter(|each| each.is_required);
+            let mut required: Vec<_> = required.map(|each| each.argument.clone()).collect();
             if let Some(body) = &self.body {
-                body.hide_credentials(&mut properties[BODY_ARGUMENT]);
+                properties.insert(BODY_ARGUMENT.into(), body.input_schema(of_body));
+                required.extend(body.is_required.then(|| BODY_ARGUMENT.to_owned()));
             }
-            let required = arguments.iter().filter(|(_, is_required, _)| *is_required);
-            let mut root =
-                arguments::root(properties, required.map(|each| each.0.into()).collect());
+            let mut root = arguments::root(properties, required);
             root.insert("additionalProperties".into(), false.into());
             root
         })
@@ -139,204 +124,167 @@ impl Operation {
 
 /// Reads the operations of one description.
 pub(super) struct Reader<'a> {
-    document: &'a Value,
-    has_base_url: bool,
-    /// In lower case: the API keys of the security schemes, and the connection's own header.
-    credentials: HashSet<String>,
-    copies: &'a mut Copies,
+    pub(super) document: &'a Value,
+    pub(super) servers: &'a Servers,
+    pub(super) security: Security<'a>,
+    pub(super) copies: &'a mut Copies,
+}
+
+/// An operation's parameters, by who fills them.
+#[derive(Default)]
+struct Sorted<'a> {
+    for_the_model: Vec<&'a Value>,
+    required_credentials: Vec<Slot>,
+    fixed_headers: HeaderMap,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(
-        document: &'a Value,
-        connection: &HttpConnection,
-        copies: &'a mut Copies,
-    ) -> Self {
-        let schemes =
-            [&document["components"]["securitySchemes"], &document["securityDefinitions"]];
-        let schemes = schemes.into_iter().filter_map(Value::as_object).flat_map(Map::values);
-        let keys = schemes.filter_map(|scheme| resolve(document, scheme).ok()?["name"].as_str());
-        let own = connection.auth.iter().flat_map(crate::Auth::header_name);
-        let credentials =
-            keys.map(str::to_ascii_lowercase).chain(own.map(|name| name.to_string())).collect();
-        Self { document, has_base_url: connection.base_url.is_some(), credentials, copies }
-    }
-
     pub(super) fn read(
         &mut self,
         method: &Method,
         path: &str,
-        item: &Value,
-        operation: &Value,
+        item: &'a Value,
+        operation: &'a Value,
     ) -> Result<Result<Operation, Unmapped>, ImportError> {
         // Charged before anything is copied or searched, so that the budget bounds time as well.
         let declared = list(&operation["parameters"]).iter().chain(list(&item["parameters"]));
-        for part in declared.chain([&operation["requestBody"], &operation["operationId"]]) {
+        let rest = ["requestBody", "operationId", "servers"].map(|field| &operation[field]);
+        for part in declared.chain(rest).chain([&item["servers"]]) {
             self.copies.charge(resolve(self.document, part).unwrap_or(part))?;
         }
         let id = operation["operationId"].as_str().map(str::to_owned);
-        Ok(match self.inputs(method, path, item, operation) {
-            Ok((parameters, body)) => {
-                let (method, path) = (method.clone(), path.to_owned());
-                let description = describe(&method, &path, operation);
-                Ok(Operation { id, description, method, path, parameters, body })
-            }
+        Ok(match self.mapped(method, path, item, operation) {
+            Ok(operation) => Ok(Operation { id, ..operation }),
             Err(reason) => {
                 Err(Unmapped { id, ..Unmapped::path(&format!("{method} {path}"), reason) })
             }
         })
     }
 
-    fn inputs(
+    fn mapped(
         &self,
         method: &Method,
         path: &str,
-        item: &Value,
-        operation: &Value,
-    ) -> Result<(Vec<Parameter>, Option<Body>), String> {
+        item: &'a Value,
+        operation: &'a Value,
+    ) -> Result<Operation, String> {
+        let Self { document, security, .. } = self;
         if method == Method::TRACE {
             return Err("TRACE would echo the connection's credential".into());
         }
         if !path.starts_with('/') || path.len() > MAX_PATH_BYTES {
             return Err(format!("a path starts with `/` and has at most {MAX_PATH_BYTES} bytes"));
         }
-        let has_server = |part: &Value| !list(&part["servers"]).is_empty();
-        if !self.has_base_url && (has_server(operation) || has_server(item)) {
-            return Err("it names a server of its own; set `baseUrl` to choose one".into());
-        }
-        let declared = self.declared_parameters(item, operation)?;
-        let body = match resolve(self.document, &operation["requestBody"])? {
+        let server = self.servers.of(item, operation)?;
+        let Sorted { for_the_model: declared, mut required_credentials, fixed_headers } =
+            self.sorted_parameters(method, item, operation)?;
+        let body = match resolve(document, &operation["requestBody"])? {
             Value::Null => {
-                let consumes = operation.get("consumes").unwrap_or(&self.document["consumes"]);
-                Body::from_swagger(self.document, &declared, list(consumes))?
+                let consumes = operation.get("consumes").unwrap_or(&document["consumes"]);
+                Body::from_swagger(document, &declared, list(consumes))?
             }
-            body => Body::from_request_body(self.document, body, |name, schema| {
-                self.is_credential(name, schema)
-            })?,
+            body => Body::from_request_body(document, body, security)?,
         };
-        let mut parameters = path_parameters(path, &declared)?;
+        required_credentials.extend(body.iter().flat_map(Body::required_credentials).cloned());
+        let template = self.template(path, &declared);
+        let mut parameters = path_parameters(document, &template, &declared)?;
         for declared in declared {
             if !matches!(declared["in"].as_str(), Some("path" | "body" | "formData")) {
-                parameters.push(parameter(declared)?);
+                parameters.push(parameter(document, declared)?);
             }
         }
         name_arguments(&mut parameters, body.is_some());
-        Ok((parameters, body))
+        let mut headers = fixed_headers;
+        headers.insert(header::ACCEPT, responses::accept(document, operation));
+        Ok(Operation {
+            id: None,
+            description: describe(method, path, operation),
+            reply_headers: responses::shown_headers(document, operation, security),
+            missing_credential: security.missing(operation, &required_credentials),
+            method: method.clone(),
+            server,
+            path: path.to_owned(),
+            template,
+            headers,
+            reserved_names: security.query_keys().chain(["_method"]).map(str::to_owned).collect(),
+            parameters,
+            body,
+        })
     }
 
-    /// The parameters that the model may fill. An operation's own override those of its path.
-    fn declared_parameters<'v>(
+    /// Some descriptions tell operations apart by a fragment, or repeat their query in the path.
+    fn template(&self, path: &str, declared: &[&Value]) -> String {
+        let path = path.split('#').next().unwrap_or_default();
+        let path = path.split("{?").next().unwrap_or_default();
+        let Some((path, query)) = path.split_once('?') else { return path.to_owned() };
+        let kept = query.split('&').filter(|pair| {
+            let name = pair.split('=').next().unwrap_or_default();
+            let is_credential =
+                self.security.is_credential(&Slot::Query(name.to_owned()), &Value::Null);
+            let is_declared =
+                declared.iter().any(|each| each["in"] == "query" && each["name"] == name);
+            !(pair.contains('{') && (is_credential || is_declared))
+        });
+        format!("{path}?{}", kept.collect::<Vec<_>>().join("&"))
+    }
+
+    /// An operation's own parameters override those of its path.
+    fn sorted_parameters(
         &self,
-        item: &'v Value,
-        operation: &'v Value,
-    ) -> Result<Vec<&'v Value>, String>
-    where
-        'a: 'v,
-    {
+        method: &Method,
+        item: &'a Value,
+        operation: &'a Value,
+    ) -> Result<Sorted<'a>, String> {
         let (own, shared) = (list(&operation["parameters"]), list(&item["parameters"]));
         if own.len() + shared.len() > MAX_PARAMETERS {
             return Err(format!("it has over {MAX_PARAMETERS} parameters"));
         }
-        let (mut seen, mut declared) = (HashSet::new(), Vec::new());
+        let (mut seen, mut sorted) = (HashSet::new(), Sorted::default());
         for parameter in own.iter().chain(shared) {
             let parameter = resolve(self.document, parameter)?;
             let (Some(name), Some(place)) = (parameter["name"].as_str(), parameter["in"].as_str())
             else {
                 return Err("a parameter lacks its `name` or its `in`".into());
             };
-            let is_hidden = match place {
-                "path" | "body" => false,
-                "header" if is_reserved_header(name) => true,
-                _ => self.is_credential(name, parameter),
-            };
-            if seen.insert((name, place)) && !is_hidden {
-                declared.push(parameter);
+            let header = name.parse::<HeaderName>().ok().filter(|_| place == "header");
+            if !seen.insert((header.as_ref().map_or(name, HeaderName::as_str).to_owned(), place)) {
+                continue;
+            }
+            let is_required = parameter["required"] == true;
+            let slot = security::slot(place, name);
+            if let Some(slot) = slot.filter(|slot| self.security.is_credential(slot, parameter)) {
+                sorted.required_credentials.extend(is_required.then_some(slot));
+            } else if let Some(name) = header.filter(is_reserved) {
+                if is_required {
+                    sorted.fixed_headers.extend(self.fixed_header(method, name, parameter)?);
+                }
+            } else {
+                sorted.for_the_model.push(parameter);
             }
         }
-        Ok(declared)
+        Ok(sorted)
     }
 
-    fn is_credential(&self, name: &str, declaration: &Value) -> bool {
-        let name = name.to_ascii_lowercase();
-        let is_cursor = || {
-            let description = declaration["description"].as_str().unwrap_or_default();
-            let mut words = description.split(|character: char| !character.is_alphabetic());
-            words.any(|word| PAGING_WORDS.iter().any(|paging| word.eq_ignore_ascii_case(paging)))
-        };
-        self.credentials.contains(&name)
-            || (CREDENTIAL_NAMES.contains(&name.replace(['-', '_'], "").as_str())
-                && (name != "token" || !is_cursor()))
-    }
-}
-
-/// A model that could override the method would turn an unreviewed read into a write.
-fn is_reserved_header(name: &str) -> bool {
-    const OTHERS: [&str; 4] =
-        ["cookie", "x-http-method", "x-http-method-override", "x-method-override"];
-    name.parse().is_ok_and(|name| is_managed_header(&name) || OTHERS.contains(&name.as_str()))
-}
-
-/// One parameter for each placeholder, whether or not the description declares it.
-fn path_parameters(path: &str, declared: &[&Value]) -> Result<Vec<Parameter>, String> {
-    let mut names: Vec<String> = Vec::new();
-    let _ = request::fill(path, |name| {
-        if !names.iter().any(|known| known == name) {
-            names.push(name.to_owned());
+    /// A required header that is not the model's to fill, as far as the gateway may send it.
+    fn fixed_header(
+        &self,
+        method: &Method,
+        name: HeaderName,
+        declared: &Value,
+    ) -> Result<HeaderMap, String> {
+        let value = preset(self.document, &parameter_schema(declared));
+        let value = value.and_then(|value| style::text(&value).parse().ok());
+        let is_override = METHOD_OVERRIDES.contains(&name.as_str());
+        if is_override && (value.is_none() || method.is_safe()) {
+            return Err(format!("it requires `{name}`, which could change what its method does"));
         }
-        Ok(String::new())
-    });
-    let parameters = names.iter().map(|name| {
-        match declared.iter().find(|each| each["in"] == "path" && each["name"] == *name) {
-            Some(declared) => parameter(declared),
-            None => parameter(&json!({"name": name, "in": "path", "schema": {"type": "string"}})),
-        }
-    });
-    parameters.collect()
+        let value = value.filter(|_| is_override || name == header::CONTENT_TYPE);
+        Ok(value.map(|value: http::HeaderValue| (name, value)).into_iter().collect())
+    }
 }
 
-fn parameter(declared: &Value) -> Result<Parameter, String> {
-    let name = declared["name"].as_str().unwrap_or_default().to_owned();
-    let faulty = |fault| format!("the parameter `{}` {fault}", visible(&name, MAX_QUOTED_BYTES));
-    let place = declared["in"].as_str().and_then(|place| place.parse().ok());
-    let place = place.ok_or_else(|| faulty("needs an `in` of path, query, header or cookie"))?;
-    if place == Place::Header && name.parse::<HeaderName>().is_err() {
-        return Err(faulty("is not a valid header name"));
-    }
-    let serialization = Serialization::of(declared, place);
-    let serialization = serialization.ok_or_else(|| faulty("has an unknown style"))?;
-    let is_required = place == Place::Path || declared["required"] == true;
-    let schema = parameter_schema(declared);
-    Ok(Parameter { argument: String::new(), name, place, serialization, is_required, schema })
-}
-
-/// A parameter's schema, with its description. Swagger writes the schema into the parameter.
-pub(super) fn parameter_schema(declared: &Value) -> Value {
-    let media = declared["content"].as_object().and_then(|content| content.values().next());
-    let mut schema = match media.unwrap_or(declared).get("schema") {
-        Some(schema @ Value::Object(_)) => schema.clone(),
-        Some(_) => json!({}),
-        None => declared.clone(),
-    };
-    if let Some(description) = declared.get("description") {
-        schema["description"] = description.clone();
-    }
-    schema
-}
-
-fn name_arguments(parameters: &mut [Parameter], has_body: bool) {
-    parameters.sort_by_key(|parameter| parameter.place);
-    let body = has_body.then_some((BODY_ARGUMENT, ""));
-    let own = parameters.iter().map(|each| (each.name.as_str(), each.place.into()));
-    let names = arguments::safe_names(&body.into_iter().chain(own).collect::<Vec<_>>());
-    for (parameter, name) in parameters.iter_mut().zip(names.into_iter().skip(has_body.into())) {
-        if name != parameter.name {
-            let place: &str = parameter.place.into();
-            let about = parameter.schema["description"].as_str().unwrap_or_default();
-            let about = format!("The {place} parameter `{}`. {about}", parameter.name);
-            parameter.schema["description"] = about.into();
-        }
-        parameter.argument = name;
-    }
+fn is_reserved(name: &HeaderName) -> bool {
+    (is_managed_header(name) && name != header::ACCEPT) || METHOD_OVERRIDES.contains(&name.as_str())
 }
 
 fn describe(method: &Method, path: &str, operation: &Value) -> String {

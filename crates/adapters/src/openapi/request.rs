@@ -2,18 +2,20 @@
 
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
-use novo_tools::ToolError;
+use novo_tools::{ToolError, visible};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 use url::Url;
 
 use super::{
     Operation,
-    operation::{BODY_ARGUMENT, Parameter, Place},
+    operation::BODY_ARGUMENT,
+    parameter::{Parameter, Place},
     style::joined,
 };
+use crate::schema::{arguments::normalize_for_api, list};
 
-const ACCEPT: HeaderValue = HeaderValue::from_static("application/json, */*;q=0.8");
+const MAX_QUOTED_BYTES: usize = 64;
 /// Common servers refuse longer request lines.
 const MAX_URL_BYTES: usize = 16 * 1024;
 
@@ -26,64 +28,76 @@ pub(crate) struct Prepared {
     pub(crate) body: Bytes,
 }
 
+/// The parameters that a request carries, each with its value.
+struct Given<'a>(Vec<(&'a Parameter, &'a Value)>);
+
 impl Operation {
-    /// Drops the parameters that a model filled with nothing. Unlike a body's field, a parameter
-    /// has no null to send.
-    pub(crate) fn drop_unused(&self, input: &mut Map<String, Value>) {
-        for Parameter { argument, is_required, .. } in &self.parameters {
-            if input
-                .get(argument)
-                .is_some_and(|value| value.is_null() || (value == "" && !is_required))
-            {
+    /// Brings `input` into the normal form of `schema`, which is this operation's input schema,
+    /// and gives the request that it stands for.
+    pub(crate) fn prepare(
+        &self,
+        schema: &Map<String, Value>,
+        input: &mut Map<String, Value>,
+    ) -> Result<Prepared, ToolError> {
+        let schemas = &schema["properties"];
+        self.drop_unused(schemas, input);
+        normalize_for_api(schema, input)?;
+        let given = self.given(input)?;
+        let mut headers = self.headers.clone();
+        // Without this, a server may choose any compression.
+        headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+        given.add_headers(&mut headers)?;
+        let mut bytes = Vec::new();
+        if let (Some(body), Some(value)) = (&self.body, input.get(BODY_ARGUMENT)) {
+            let media_type;
+            (media_type, bytes) = body.encode(value, &schemas[BODY_ARGUMENT])?;
+            headers.insert(header::CONTENT_TYPE, media_type);
+        }
+        let url = self.url(&given)?;
+        Ok(Prepared { method: self.method.clone(), url, headers, body: bytes.into() })
+    }
+
+    /// Drops the optional parameters that a model filled with a nothing that they cannot hold.
+    fn drop_unused(&self, schemas: &Value, input: &mut Map<String, Value>) {
+        for Parameter { argument, is_required, serialization, .. } in &self.parameters {
+            let is_unused = match input.get(argument) {
+                Some(Value::Null) => !is_required && !serialization.is_json(),
+                Some(value) => value == "" && !is_required && !may_be_empty(&schemas[argument]),
+                None => false,
+            };
+            if is_unused {
                 input.shift_remove(argument);
             }
         }
     }
 
-    /// `input` is in the normal form of `schema`, which is this operation's input schema.
-    pub(crate) fn prepare(
-        &self,
-        base_url: &Url,
-        schema: &Map<String, Value>,
-        input: &Map<String, Value>,
-    ) -> Result<Prepared, ToolError> {
-        let mut headers = HeaderMap::from_iter([(header::ACCEPT, ACCEPT)]);
-        for (parameter, value) in self.given(Place::Header, input) {
-            let text = parameter.serialization.inline(&parameter.name, value);
-            let (Ok(name), Ok(value)) = (parameter.name.parse::<HeaderName>(), text.parse()) else {
-                let fault = "a header holds one line of text, without control characters";
-                return Err(ToolError::invalid_input(&parameter.argument, fault));
+    fn given<'a>(&'a self, input: &'a Map<String, Value>) -> Result<Given<'a>, ToolError> {
+        let mut given = Vec::new();
+        for parameter in &self.parameters {
+            let Parameter { argument, serialization, place, .. } = parameter;
+            let Some(value) = input.get(argument).or(parameter.fallback.as_ref()) else { continue };
+            let checked = match place {
+                Place::Header => serialization.check_in_header(value),
+                _ => serialization.check(value),
             };
-            headers.insert(name, value);
+            checked.map_err(|fault| ToolError::invalid_input(argument, fault))?;
+            given.push((parameter, value));
         }
-        let cookies = joined(&self.pairs(Place::Cookie, input), "; ");
-        if !cookies.is_empty() {
-            headers.insert(header::COOKIE, cookies.parse().expect("cookies are percent-encoded"));
-        }
-        let mut bytes = Vec::new();
-        if let (Some(body), Some(value)) = (&self.body, input.get(BODY_ARGUMENT)) {
-            let media_type;
-            (media_type, bytes) = body.encode(value, &schema["properties"][BODY_ARGUMENT])?;
-            headers.insert(header::CONTENT_TYPE, media_type);
-        }
-        let url = self.url(base_url, input)?;
-        Ok(Prepared { method: self.method.clone(), url, headers, body: bytes.into() })
+        Ok(Given(given))
     }
 
-    fn url(&self, base_url: &Url, input: &Map<String, Value>) -> Result<Url, ToolError> {
-        // Some descriptions tell operations apart by a fragment or a fixed query.
-        let template = self.path.split('#').next().unwrap_or_default();
-        let (template, fixed_query) = template.split_once('?').unwrap_or((template, ""));
-        let segments = template.split('/').map(|segment| self.segment(segment, input));
+    fn url(&self, given: &Given<'_>) -> Result<Url, ToolError> {
+        let (path, fixed_query) = self.template.split_once('?').unwrap_or((&self.template, ""));
+        let segments = path.split('/').map(|segment| given.segment(segment));
         let path = segments.collect::<Result<Vec<_>, _>>()?.join("/");
 
-        let own_query = joined(&self.pairs(Place::Query, input), "&");
-        let fixed_query = fixed_query.split('&').filter(|pair| !pair.contains('{'));
-        let query = base_url.query().into_iter().chain(fixed_query).chain([own_query.as_str()]);
+        let fixed_query = fill(fixed_query, |name| given.in_path(name).map(|(_, text)| text))?;
+        let own_query = joined(&self.query(given)?, "&");
+        let query = self.server.query().into_iter().chain([&*fixed_query, &*own_query]);
         let query = query.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("&");
 
-        let mut url = base_url.clone();
-        url.set_path(&format!("{}{path}", base_url.path().trim_end_matches('/')));
+        let mut url = self.server.clone();
+        url.set_path(&format!("{}{path}", self.server.path().trim_end_matches('/')));
         url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
         if url.as_str().len() > MAX_URL_BYTES {
             let fault = format_args!("the parameters make a URL of over {MAX_URL_BYTES} bytes");
@@ -92,15 +106,78 @@ impl Operation {
         Ok(url)
     }
 
+    /// The fields of an exploded object become names, and none may pass for the gateway's own.
+    fn query(&self, given: &Given<'_>) -> Result<Vec<(String, String)>, ToolError> {
+        let mut pairs = Vec::new();
+        for (parameter, value) in given.at(Place::Query) {
+            let own = parameter.serialization.pairs(&parameter.name, value);
+            if own.is_empty() && parameter.is_required {
+                return Err(ToolError::invalid_input(&parameter.argument, "cannot be empty"));
+            }
+            for (name, _) in &own {
+                let name = percent_decode_str(name).decode_utf8_lossy();
+                if name != parameter.name && self.reserved_names.iter().any(|each| *each == name) {
+                    let name = visible(&name, MAX_QUOTED_BYTES);
+                    let fault = format!("cannot have a field named `{name}`");
+                    return Err(ToolError::invalid_input(&parameter.argument, fault));
+                }
+            }
+            pairs.extend(own);
+        }
+        Ok(pairs)
+    }
+}
+
+fn may_be_empty(schema: &Value) -> bool {
+    match list(&schema["enum"]) {
+        [] => {
+            schema["minLength"].as_u64().is_none_or(|length| length == 0)
+                && schema["format"].is_null()
+        }
+        choices => choices.iter().any(|choice| choice == ""),
+    }
+}
+
+impl Given<'_> {
+    fn at(&self, place: Place) -> impl Iterator<Item = (&Parameter, &Value)> {
+        self.0.iter().copied().filter(move |(parameter, _)| parameter.place == place)
+    }
+
+    fn add_headers(&self, headers: &mut HeaderMap) -> Result<(), ToolError> {
+        for (parameter, value) in self.at(Place::Header) {
+            let text = parameter.serialization.inline(&parameter.name, value);
+            let value = text.parse::<HeaderValue>().ok().filter(|_| text.trim_ascii() == text);
+            let (Ok(name), Some(value)) = (parameter.name.parse::<HeaderName>(), value) else {
+                let fault = "a header holds one line of text, with no space at either end";
+                return Err(ToolError::invalid_input(&parameter.argument, fault));
+            };
+            headers.insert(name, value);
+        }
+        let cookies = self.at(Place::Cookie);
+        let cookies = cookies.flat_map(|(each, value)| each.serialization.pairs(&each.name, value));
+        let cookies = joined(&cookies.collect::<Vec<_>>(), "; ");
+        if !cookies.is_empty() {
+            headers.insert(header::COOKIE, cookies.parse().expect("cookies are percent-encoded"));
+        }
+        Ok(())
+    }
+
+    /// The argument behind a placeholder, and its text.
+    fn in_path(&self, name: &str) -> Result<(&str, String), ToolError> {
+        let given = self.at(Place::Path).find(|(each, _)| each.name == name);
+        let (parameter, value) =
+            given.ok_or_else(|| ToolError::invalid_input(name, "is required"))?;
+        Ok((parameter.argument.as_str(), parameter.serialization.inline(name, value)))
+    }
+
     /// Fills one segment of the path. No value may lead to another operation's path.
-    fn segment(&self, template: &str, input: &Map<String, Value>) -> Result<String, ToolError> {
+    fn segment(&self, template: &str) -> Result<String, ToolError> {
         let mut argument = None;
         let segment = fill(template, |name| {
-            let given = self.given(Place::Path, input).find(|(each, _)| each.name == name);
-            let (parameter, value) =
-                given.ok_or_else(|| ToolError::invalid_input(name, "is required"))?;
-            argument = Some(&parameter.argument);
-            Ok(parameter.serialization.inline(name, value))
+            self.in_path(name).map(|(own, text)| {
+                argument = Some(own);
+                text
+            })
         })?;
         // Slashes are encoded, but some servers decode them before they route.
         let decoded = percent_decode_str(&segment).decode_utf8_lossy();
@@ -114,27 +191,13 @@ impl Operation {
             _ => Ok(segment),
         }
     }
-
-    fn given<'a>(
-        &'a self,
-        place: Place,
-        input: &'a Map<String, Value>,
-    ) -> impl Iterator<Item = (&'a Parameter, &'a Value)> {
-        let parameters = self.parameters.iter().filter(move |each| each.place == place);
-        parameters.filter_map(|parameter| Some((parameter, input.get(&parameter.argument)?)))
-    }
-
-    fn pairs(&self, place: Place, input: &Map<String, Value>) -> Vec<(String, String)> {
-        let given = self.given(place, input);
-        given.flat_map(|(each, value)| each.serialization.pairs(&each.name, value)).collect()
-    }
 }
 
 /// Replaces each `{name}` in `template`.
-pub(super) fn fill(
+pub(super) fn fill<E>(
     template: &str,
-    mut value_of: impl FnMut(&str) -> Result<String, ToolError>,
-) -> Result<String, ToolError> {
+    mut value_of: impl FnMut(&str) -> Result<String, E>,
+) -> Result<String, E> {
     let (mut filled, mut rest) = (String::new(), template);
     while let Some((before, after)) = rest.split_once('{')
         && let Some((name, after)) = after.split_once('}')

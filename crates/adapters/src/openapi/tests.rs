@@ -2,7 +2,6 @@ use novo_tools::ToolError;
 use serde_json::json;
 
 use super::*;
-use crate::schema::arguments::normalize;
 
 fn connection(mut fields: Value) -> HttpConnection {
     fields["name"] = "acme".into();
@@ -47,9 +46,7 @@ fn arguments(api: &Api) -> Vec<String> {
 fn prepare(api: &Api, mut input: Value) -> Result<Prepared, ToolError> {
     let (operation, input) = (api.operations[0].as_ref().unwrap(), input.as_object_mut().unwrap());
     let schema = operation.input_schema(&api.definitions, crate::schema::BUDGET_BYTES).schemas;
-    operation.drop_unused(input);
-    normalize(&schema, input)?;
-    operation.prepare(&api.base_url, &schema, input)
+    operation.prepare(&schema, input)
 }
 
 /// The path and query that `input` leads to, below the base URL.
@@ -166,7 +163,7 @@ fn names_with_brackets_become_safe_and_are_sent_as_they_were() {
     assert_eq!(arguments(&api), ["ids", "filter_state_query", "filter_state"]);
     let input = json!({"ids": "1", "filter_state_query": "2", "filter_state": "3"});
     assert_eq!(target(&api, input), "/?ids%5B%5D=1&filter%5Bstate%5D=2&filter_state=3");
-    assert_eq!(target(&api, json!({"ids": null, "filter_state": ""})), "/");
+    assert_eq!(target(&api, json!({"ids": null, "filter_state": ""})), "/?filter_state=");
 }
 
 #[test]
@@ -195,7 +192,8 @@ fn credentials_and_framing_headers_are_not_offered() {
     let api = Api::import(&document.to_string(), &connection, &Credential::default()).unwrap();
     assert_eq!(arguments(&api), ["token", "body"]);
     assert!(!schema(&api).to_string().contains("api_key"));
-    assert_eq!(body(&api, &json!({"api_key": "guess", "text": "a&b"})), "text=a%26b");
+    assert_eq!(body(&api, &json!({"text": "a&b"})), "text=a%26b");
+    assert!(prepare(&api, json!({"body": {"api_key": "guess"}})).is_err());
 }
 
 #[test]
@@ -303,7 +301,7 @@ fn a_fetched_document_cannot_send_the_secret_to_another_host() {
         let document =
             json!({"openapi": "3.0.0", "servers": [server], "paths": {"/": {"get": {}}}});
         Api::import(&document.to_string(), &connection, &Credential::default())
-            .map(|api| api.base_url.to_string())
+            .map(|api| api.operations[0].as_ref().unwrap().server.to_string())
     };
     assert_eq!(base_url("/{v}"), Ok("https://docs.example/v2".into()));
     assert_eq!(base_url("https://other.example"), Err(ImportError::ForeignServer));

@@ -2,10 +2,7 @@
 
 use std::{ops::RangeInclusive, time::Duration};
 
-use http::{HeaderMap, HeaderName, HeaderValue, header};
-use novo_primitives::{
-    ExposeSecret, InvalidField, SecretId, SecretString, read_by_type, read_fields, string_schema,
-};
+use novo_primitives::{ExposeSecret, InvalidField, SecretString, string_schema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
@@ -116,73 +113,6 @@ impl TryFrom<u32> for Timeout {
 impl From<Timeout> for Duration {
     fn from(timeout: Timeout) -> Self {
         Self::from_millis(timeout.0.into())
-    }
-}
-
-/// How a Secret is sent to a server.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
-#[serde(deny_unknown_fields)]
-pub enum Auth {
-    /// As `Authorization: Bearer VALUE`.
-    Bearer { secret_id: SecretId },
-    /// As the whole value of the header `name`.
-    Header { name: String, secret_id: SecretId },
-}
-
-impl<'de> Deserialize<'de> for Auth {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "snake_case")]
-        enum Type {
-            Bearer,
-            Header,
-        }
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase", deny_unknown_fields)]
-        struct Bearer {
-            secret_id: SecretId,
-        }
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase", deny_unknown_fields)]
-        struct Header {
-            name: String,
-            secret_id: SecretId,
-        }
-        read_by_type(deserializer, |kind, fields| match kind {
-            Type::Bearer => {
-                read_fields(fields).map(|Bearer { secret_id }| Self::Bearer { secret_id })
-            }
-            Type::Header => read_fields(fields)
-                .map(|Header { name, secret_id }| Self::Header { name, secret_id }),
-        })
-    }
-}
-
-impl Auth {
-    pub(crate) fn secret_id(&self) -> SecretId {
-        let (Self::Bearer { secret_id } | Self::Header { secret_id, .. }) = self;
-        *secret_id
-    }
-
-    pub(crate) fn header_name(&self) -> Result<HeaderName, InvalidField> {
-        let Self::Header { name, .. } = self else { return Ok(header::AUTHORIZATION) };
-        let name = name.parse().ok().filter(|name| !crate::transport::is_managed_header(name));
-        name.ok_or_else(|| {
-            InvalidField::new(
-                "auth.name",
-                "use the name of a credential header, such as `X-Api-Key`",
-            )
-        })
-    }
-
-    /// None if the value cannot travel in a header.
-    pub(crate) fn headers(&self, secret: &SecretString) -> Option<HeaderMap> {
-        let scheme = if matches!(self, Self::Bearer { .. }) { "Bearer " } else { "" };
-        let value = format!("{scheme}{}", secret.expose_secret());
-        let mut value = HeaderValue::try_from(value).ok()?;
-        value.set_sensitive(true);
-        Some(HeaderMap::from_iter([(self.header_name().ok()?, value)]))
     }
 }
 

@@ -8,13 +8,18 @@ use novo_primitives::{
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use url::Url;
 
-use super::{Auth, Config, Endpoint, ProtocolVersion, Rules, Sealed, SecretText, Signing, Timeout};
+use super::{
+    Auth, AuthMethod, Config, Endpoint, ProtocolVersion, Rules, Sealed, SecretText, Signing,
+    Timeout,
+};
 use crate::{AdapterId, attachments::check_list, openapi::MAX_OPERATIONS};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_RESULT_BYTES: usize = 1024 * 1024;
 const MAX_ALLOWED_NAME_BYTES: usize = 512;
+const MAX_ALLOWED_ORIGINS: usize = 16;
 const MAX_VARIABLE_NAME_BYTES: usize = 128;
 
 /// Declares a resource with the shared fields. Serde cannot both flatten and refuse unknown ones.
@@ -243,6 +248,10 @@ tool_resource! {
 
 impl Rules for ToolServer {
     fn validate(&self) -> Result<(), InvalidField> {
+        let mut methods = self.auth.iter().flat_map(Auth::methods);
+        if methods.any(|method| matches!(method, AuthMethod::Query { .. })) {
+            return Err(InvalidField::new("auth", "MCP allows no key in the query. Use a header"));
+        }
         self.gates().validate("allowedTools", self.allowed_tools.as_deref())
     }
 
@@ -251,7 +260,7 @@ impl Rules for ToolServer {
     }
 
     fn endpoints(&self) -> Vec<(&'static str, &Endpoint)> {
-        vec![("url", &self.url)]
+        self.auth.iter().flat_map(Auth::token_urls).chain([("url", &self.url)]).collect()
     }
 }
 
@@ -265,6 +274,8 @@ tool_resource! {
         pub spec: Option<String>,
         /// What each operation's path is added to, in place of the description's server and base path.
         pub base_url: Option<Endpoint>,
+        /// The other origins that an operation's own server may have. They get `auth` too.
+        pub allowed_origins: Option<Vec<Endpoint>>,
         /// The operations to offer, each as its `operationId` or as `GET /path`. Left out, all are.
         pub allowed_operations: Option<Vec<String>>,
     }
@@ -272,6 +283,16 @@ tool_resource! {
 
 impl Rules for HttpConnection {
     fn validate(&self) -> Result<(), InvalidField> {
+        let origins = self.allowed_origins.as_deref().unwrap_or_default();
+        let is_origin = |url: &Url| url.path() == "/" && url.query().is_none();
+        if origins.len() > MAX_ALLOWED_ORIGINS
+            || !origins.iter().map(Endpoint::as_url).all(is_origin)
+        {
+            let need = format!(
+                "use up to {MAX_ALLOWED_ORIGINS} URLs without a path, such as `https://uploads.example`"
+            );
+            return Err(InvalidField::new("allowedOrigins", need));
+        }
         self.gates().validate("allowedOperations", self.allowed_operations.as_deref())
     }
 
@@ -281,7 +302,9 @@ impl Rules for HttpConnection {
 
     fn endpoints(&self) -> Vec<(&'static str, &Endpoint)> {
         let fields = [("specUrl", &self.spec_url), ("baseUrl", &self.base_url)];
-        fields.into_iter().filter_map(|(field, url)| Some((field, url.as_ref()?))).collect()
+        let own = fields.into_iter().filter_map(|(field, url)| Some((field, url.as_ref()?)));
+        let origins = self.allowed_origins.iter().flatten().map(|url| ("allowedOrigins", url));
+        own.chain(origins).chain(self.auth.iter().flat_map(Auth::token_urls)).collect()
     }
 
     fn as_http_connection(&mut self) -> Option<&mut HttpConnection> {
@@ -306,7 +329,7 @@ pub(crate) struct Gates<'a> {
 
 impl Gates<'_> {
     fn validate(self, list_field: &str, allowed: Option<&[String]>) -> Result<(), InvalidField> {
-        self.auth.map(Auth::header_name).transpose()?;
+        self.auth.map(Auth::validate).transpose()?;
         if self.max_result_bytes.is_some_and(|bytes| !(1..=MAX_RESULT_BYTES).contains(&bytes)) {
             return Err(InvalidField::new(
                 "maxResultBytes",
@@ -325,6 +348,6 @@ impl Gates<'_> {
     }
 
     fn uses(self) -> Vec<AdapterId> {
-        self.auth.iter().map(|auth| auth.secret_id().into()).collect()
+        self.auth.into_iter().flat_map(Auth::methods).map(|each| each.secret_id().into()).collect()
     }
 }

@@ -1,13 +1,17 @@
 //! The arguments of an imported tool: their names, their schema, and reading what a model sent.
 
-use std::{collections::HashSet, sync::LazyLock};
+use std::{borrow::Cow, collections::HashSet, sync::LazyLock};
 
+use novo_primitives::{MAX_JSON_VALUES, keep_numbers, kept_number, parse_json};
 use novo_tools::{InputSchema, RETRY_OF, ToolError, visible};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{has_type, list};
+use super::{
+    fit::{accepts, narrowed, type_of},
+    list,
+};
 use crate::tools::naming::sanitized;
 
 /// Leaves room for a suffix under the 64 characters that model providers accept.
@@ -101,79 +105,136 @@ fn either(first: Value, second: Value) -> Value {
     json!({"anyOf": choices})
 }
 
+/// Whose arguments are read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Receiver {
+    ToolServer,
+    Api,
+}
+
 /// Brings `input` into its normal form, or names the argument that is wrong. What the schema
 /// leaves open passes untouched: the server has the last word.
 pub(crate) fn normalize(
     schema: &Map<String, Value>,
     input: &mut Map<String, Value>,
 ) -> Result<(), ToolError> {
-    let required = schema.get("required").map_or(&[][..], list);
-    normalize_object(schema, input, "")?;
-    match required.iter().filter_map(Value::as_str).find(|&name| !input.contains_key(name)) {
-        Some(name) => Err(ToolError::invalid_input(name, "is required")),
-        None => Ok(()),
-    }
+    Receiver::ToolServer.normalize(schema, input)
 }
 
-fn normalize_object(
+/// The same for an API. Nothing inside an argument is dropped.
+pub(crate) fn normalize_for_api(
     schema: &Map<String, Value>,
-    object: &mut Map<String, Value>,
-    parent: &str,
+    input: &mut Map<String, Value>,
 ) -> Result<(), ToolError> {
-    let Some(Value::Object(properties)) = schema.get("properties") else { return Ok(()) };
-    let is_closed = schema.get("additionalProperties").is_some_and(|more| more == false);
-    // Models fill unused arguments with null or "".
-    object.retain(|name, value| match (properties.get(name), value) {
-        (Some(property), Value::Null) => accepts(property, "null"),
-        (Some(property), Value::String(text)) if text.is_empty() => accepts(property, "string"),
-        _ => true,
-    });
-    for (name, value) in object {
-        let field = format!("{parent}{}", visible(name, MAX_QUOTED_NAME_BYTES));
-        match properties.get(name) {
-            Some(property) => normalize_value(property, value, &field)?,
-            None if is_closed => refuse_unknown(field, parent, properties)?,
-            None => {}
-        }
-    }
-    Ok(())
+    Receiver::Api.normalize(schema, input)
 }
 
-fn normalize_value(schema: &Value, value: &mut Value, field: &str) -> Result<(), ToolError> {
-    if !accepts(schema, type_of(value)) {
-        *value = converted(schema, value, field)?;
-    }
-    match (value, schema) {
-        (Value::Object(object), Value::Object(schema)) if !schema.contains_key("anyOf") => {
-            normalize_object(schema, object, &format!("{field}."))
+impl Receiver {
+    fn normalize(
+        self,
+        schema: &Map<String, Value>,
+        input: &mut Map<String, Value>,
+    ) -> Result<(), ToolError> {
+        let required = schema.get("required").map_or(&[][..], list);
+        self.normalize_object(schema, input, "")?;
+        match required.iter().filter_map(Value::as_str).find(|&name| !input.contains_key(name)) {
+            Some(name) => Err(ToolError::invalid_input(name, "is required")),
+            None => Ok(()),
         }
-        (Value::Array(items), _) => items.iter_mut().enumerate().try_for_each(|(index, item)| {
-            normalize_value(&schema["items"], item, &format!("{field}[{index}]"))
-        }),
-        _ => Ok(()),
     }
-}
 
-fn accepts(schema: &Value, kind: &str) -> bool {
-    match (&schema["type"], list(&schema["anyOf"])) {
-        (Value::Null, []) => true,
-        (Value::Null, choices) => choices.iter().any(|choice| accepts(choice, kind)),
-        (declared, _) => {
-            has_type(declared, kind) || (kind == "integer" && has_type(declared, "number"))
+    fn normalize_object(
+        self,
+        schema: &Map<String, Value>,
+        object: &mut Map<String, Value>,
+        parent: &str,
+    ) -> Result<(), ToolError> {
+        let no_properties = Map::new();
+        let declared = schema.get("properties").and_then(Value::as_object);
+        let properties = declared.unwrap_or(&no_properties);
+        // Models fill unused arguments with null or "". In a body, either may mean "clear it".
+        if self == Self::ToolServer || parent.is_empty() {
+            object.retain(|name, value| match (properties.get(name), value) {
+                (Some(property), Value::Null) => accepts(property, "null"),
+                (Some(property), Value::String(text)) if text.is_empty() => {
+                    accepts(property, "string")
+                }
+                _ => true,
+            });
+        }
+        for (name, value) in object {
+            let field = format!("{parent}{}", visible(name, MAX_QUOTED_NAME_BYTES));
+            match (properties.get(name), schema.get("additionalProperties")) {
+                (Some(property), _) => self.normalize_value(property, value, &field)?,
+                (None, Some(Value::Bool(false))) if declared.is_some() => {
+                    refuse_unknown(field, parent, properties)?;
+                }
+                (None, Some(more)) if self == Self::Api && !value.is_null() => {
+                    self.normalize_value(more, value, &field)?;
+                }
+                (None, _) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn normalize_value(
+        self,
+        schema: &Value,
+        value: &mut Value,
+        field: &str,
+    ) -> Result<(), ToolError> {
+        if !accepts(schema, type_of(value)) {
+            *value = converted(schema, value, field)?;
+        }
+        if kept_number(value).is_some() {
+            return Ok(());
+        }
+        let schema = if self == Self::Api { narrowed(schema, value) } else { schema };
+        match (value, schema) {
+            (Value::Object(object), Value::Object(schema)) if !schema.contains_key("anyOf") => {
+                self.normalize_object(schema, object, &format!("{field}."))
+            }
+            (Value::Array(items), _) => {
+                items.iter_mut().enumerate().try_for_each(|(index, item)| {
+                    self.normalize_value(&schema["items"], item, &format!("{field}[{index}]"))
+                })
+            }
+            _ => Ok(()),
         }
     }
 }
 
 /// The value of an accepted type that `value` plainly stands for, such as 42 for `"42"`.
 fn converted(schema: &Value, value: &Value, field: &str) -> Result<Value, ToolError> {
+    if value.is_null() {
+        return Err(ToolError::invalid_input(
+            field,
+            "cannot be null. Give a value, or leave it out",
+        ));
+    }
+    if let Some(exact) = with_long_numbers(value).filter(|exact| accepts(schema, type_of(exact))) {
+        return Ok(exact);
+    }
     let readers = READERS.iter().filter(|(kind, _)| accepts(schema, kind));
     let input = Map::from_iter([("value".to_owned(), value.clone())]);
     let read =
         readers.clone().find_map(|(_, reader)| reader.read::<Single<Value>>(input.clone()).ok());
+    // A kept number is no object, although it looks like one.
+    let read = read.filter(|single| accepts(schema, type_of(&single.value)));
     read.map(|single| single.value).ok_or_else(|| {
         let kinds: Vec<_> = readers.map(|(kind, _)| *kind).collect();
         ToolError::invalid_input(field, format_args!("expected the type {}", kinds.join(" or ")))
     })
+}
+
+/// The other reading of a value that holds a long number: digits for a number, JSON for its text.
+fn with_long_numbers(value: &Value) -> Option<Value> {
+    if let Some(digits) = kept_number(value) {
+        return Some(digits.into());
+    }
+    let Cow::Owned(json) = keep_numbers(value.as_str()?) else { return None };
+    parse_json(json.as_bytes(), MAX_JSON_VALUES).ok()
 }
 
 /// Refuses `field` as a built-in tool would, with the name that was probably meant.
@@ -188,16 +249,4 @@ fn refuse_unknown(
         schema.with_argument(&name, None)
     });
     known.normalize(&mut Map::from_iter([(field, json!("given"))]))
-}
-
-fn type_of(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "null",
-        Value::Bool(_) => "boolean",
-        Value::Number(number) if number.is_f64() => "number",
-        Value::Number(_) => "integer",
-        Value::String(_) => "string",
-        Value::Array(_) => "array",
-        Value::Object(_) => "object",
-    }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use http::Method;
+use http::{Method, StatusCode};
 use novo_journal::{Evidence, Outcome};
 use novo_signing::Digest;
 use novo_tools::{
@@ -19,8 +19,9 @@ use super::{
     source::Source,
 };
 use crate::{
-    Failure, HttpRequest, MAX_REPLY_BYTES, RemoteTool, ToolServerSession, adapters::Freshness,
-    openapi::Prepared, schema::arguments, secrets::Credential, transport::within,
+    Failure, HttpReply, HttpRequest, MAX_REPLY_BYTES, RemoteTool, ToolServerSession,
+    adapters::Freshness, openapi::Prepared, schema::arguments, secrets::Credential,
+    transport::within,
 };
 
 /// A call that has been read and checked, and has not been sent.
@@ -120,10 +121,8 @@ fn request(
 ) -> Result<(Request, String), ToolError> {
     let schema = &shape.spec.input_schema;
     let (request, action) = match &tool.target {
-        Target::Operation { operation, api } => {
-            operation.drop_unused(input);
-            arguments::normalize(schema, input)?;
-            let request = operation.prepare(&api.0, schema, input)?;
+        Target::Operation { operation, .. } => {
+            let request = operation.prepare(schema, input)?;
             let action = format!("Send {} {} to", request.method, request.url.path());
             (Request::Http(request.into()), action)
         }
@@ -178,15 +177,7 @@ impl Bound {
     ) -> Result<Result<Reply, ToolError>, Failure> {
         let timeout = self.source.gates().timeout;
         match request {
-            Request::Http(request) => {
-                let Prepared { method, url, mut headers, body } = *request;
-                headers.extend(credential.headers.clone());
-                let max_reply_bytes = MAX_REPLY_BYTES;
-                let request = HttpRequest { method, url, headers, body, timeout, max_reply_bytes };
-                let reply = self.tools.adapters.http.send(request).await;
-                let reply = reply.map_err(|failure| credential.hidden_in_failure(failure))?;
-                Ok(Ok(self.presenter().http_reply(reply, credential).await))
-            }
+            Request::Http(request) => self.send_to_api(&request, credential).await.map(Ok),
             Request::Remote(session, tool, arguments) => {
                 match within(timeout, session.call(&tool, &arguments, &credential.headers)).await {
                     Ok(result) => Ok(self.presenter().remote_reply(result, credential).await),
@@ -200,6 +191,48 @@ impl Bound {
                 }
             }
         }
+    }
+
+    /// If the API has withdrawn an access token, a read is repeated with a new one. A write never is.
+    async fn send_to_api(
+        &self,
+        request: &Prepared,
+        credential: &Credential,
+    ) -> Result<Reply, Failure> {
+        let (reply, is_stale) = self.exchange(request, credential).await?;
+        let operation = self.tool.operation().expect("an HTTP request is an operation's");
+        if !is_stale {
+            return Ok(self.presenter().http_reply(reply, operation, credential).await);
+        }
+        if self.tool.effect == Effect::Write {
+            let cause =
+                "it answered HTTP 401 to its access token. Repeat the call to use a new one";
+            return Err(Failure::NotDone(cause.into()));
+        }
+        let (organization, auth) = (self.context.organization, self.source.gates().auth);
+        let renewed = self.tools.adapters.credential(organization, auth, Freshness::Recent).await?;
+        let (reply, _) = self.exchange(request, &renewed).await?;
+        Ok(self.presenter().http_reply(reply, operation, &renewed).await)
+    }
+
+    /// The reply, and whether it refuses an access token that had served before.
+    async fn exchange(
+        &self,
+        request: &Prepared,
+        credential: &Credential,
+    ) -> Result<(HttpReply, bool), Failure> {
+        let reply = self.tools.adapters.http.send(HttpRequest {
+            method: request.method.clone(),
+            url: request.url.clone(),
+            headers: credential.sign(request.headers.clone()),
+            secret_query: credential.query.clone(),
+            body: request.body.clone(),
+            timeout: self.source.gates().timeout,
+            max_reply_bytes: MAX_REPLY_BYTES,
+        });
+        let reply = reply.await.map_err(|failure| credential.hidden_in_failure(failure))?;
+        let is_stale = reply.status == StatusCode::UNAUTHORIZED && credential.retire_token();
+        Ok((reply, is_stale))
     }
 
     fn presenter(&self) -> Presenter {

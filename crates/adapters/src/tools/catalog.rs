@@ -11,7 +11,6 @@ use novo_tools::{Effect, ToolSpec, visible};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
-use url::Url;
 
 use super::{
     description::compute,
@@ -60,7 +59,7 @@ pub(super) struct Tool {
 pub(super) enum Target {
     Operation {
         operation: Box<Operation>,
-        api: Arc<(Url, Reachable)>,
+        definitions: Arc<Reachable>,
     },
     /// `label` is the server's name for the tool, as it may be shown.
     Remote {
@@ -92,11 +91,12 @@ impl Catalog {
             stems.iter().zip(&operations).map(|(stem, (route, _))| (&**stem, &**route));
         let prefix = naming::prefix(naming::HTTP_CONNECTION, &connection.name);
         let names = naming::names(&prefix, &identities.collect::<Vec<_>>());
-        let shared = Arc::new((api.base_url, api.definitions));
+        let shared = Arc::new(api.definitions);
         for (name, (route, operation)) in names.into_iter().zip(operations) {
             if allowed.admits(&[operation.id.as_deref(), Some(&route), Some(&name)]) {
                 let (description, effect) = (operation.description.clone(), operation.effect());
-                let target = Target::Operation { operation: operation.into(), api: shared.clone() };
+                let target =
+                    Target::Operation { operation: operation.into(), definitions: shared.clone() };
                 catalog.add(Tool { name, description, effect, target });
             }
         }
@@ -171,6 +171,23 @@ impl Catalog {
         })
     }
 
+    /// Names a credential that some of its operations require, and `auth` does not send.
+    pub(super) fn missing_credential(&self) -> Option<String> {
+        let mut lacking = self
+            .tools
+            .iter()
+            .filter_map(|tool| Some((&tool.name, tool.operation()?.missing_credential.as_ref()?)));
+        let (name, credential) = lacking.next()?;
+        let others = match lacking.count() {
+            0 => String::new(),
+            count => format!(" Other tools that lack a credential: {count}."),
+        };
+        Some(format!(
+            "`{name}` requires {credential}, which `auth` does not send.{others} Add it to `auth`, \
+             or leave such tools out with `allowedOperations`"
+        ))
+    }
+
     fn with_listing(mut self) -> Self {
         self.listed = shape::listing(&self.tools);
         self.weight += SCHEMA_WEIGHT * self.listed.iter().map(|shape| shape.bytes).sum::<usize>();
@@ -224,7 +241,7 @@ impl<'a> Allowed<'a> {
 }
 
 impl Tool {
-    fn operation(&self) -> Option<&Operation> {
+    pub(super) fn operation(&self) -> Option<&Operation> {
         match &self.target {
             Target::Operation { operation, .. } => Some(operation),
             Target::Remote { .. } => None,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use http::Method;
+use http::{Method, StatusCode};
 use novo_primitives::{InvalidField, OrganizationId};
 
 use super::catalog::Catalog;
@@ -36,6 +36,7 @@ impl Adapters {
             method: Method::GET,
             url: url.clone(),
             headers: credential.headers.clone(),
+            secret_query: credential.query.clone(),
             body: bytes::Bytes::new(),
             timeout: config.gates().timeout,
             max_reply_bytes: MAX_DOCUMENT_BYTES,
@@ -46,9 +47,12 @@ impl Adapters {
             )
         };
         let reply = reply.await.map_err(|failure| unusable(&failure))?;
+        if reply.status == StatusCode::UNAUTHORIZED {
+            credential.retire_token();
+        }
         reply.success().map_err(|failure| unusable(&failure))?;
-        let text = String::from_utf8(reply.body.into());
-        let text = text.map_err(|_| unusable(&"it is not UTF-8 text"))?;
+        let text = reply.text().ok_or_else(|| unusable(&"it is not text"))?.into_owned();
+        drop(reply);
         import(text.into(), config.clone(), credential).await
     }
 

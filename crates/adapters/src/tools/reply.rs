@@ -2,60 +2,20 @@
 
 use std::borrow::Cow;
 
-use http::header;
 use novo_tools::{ErrorCode, Reply, ToolError};
 use serde::Serialize;
 use serde_json::{
-    Map, Value, json,
+    Value, json,
     value::{RawValue, to_raw_value},
 };
 
 use super::present::Presenter;
-use crate::{
-    HttpReply, RemoteResult,
-    nesting::{is_shallow, survives_wrapping},
-    schema::list,
-    secrets::Credential,
-};
+use crate::{RemoteResult, nesting::is_shallow, schema::list, secrets::Credential};
 
 /// Outputs are kept in events and in the journal.
-const MAX_OUTPUT_BYTES: usize = 1024 * 1024;
-/// The reply headers that tell a model how to go on. Others may hold a session.
-const SHOWN_HEADERS: [header::HeaderName; 3] =
-    [header::LOCATION, header::LINK, header::RETRY_AFTER];
+pub(super) const MAX_OUTPUT_BYTES: usize = 1024 * 1024;
 
 impl Presenter {
-    /// Whatever its status, a reply is the tool's output.
-    pub(super) async fn http_reply(&self, reply: HttpReply, credential: &Credential) -> Reply {
-        let mut heading = vec![format!("HTTP {}", reply.status)];
-        heading.extend(
-            reply.cut_short.iter().map(|cause| format!("The reply is incomplete: {cause}.")),
-        );
-        let (mut headers, mut content) = (Map::new(), String::new());
-        for name in SHOWN_HEADERS {
-            if let Some(value) =
-                reply.headers.get(&name).map(|value| credential.hidden_in(value.as_bytes()))
-            {
-                content.extend([name.as_str(), ": ", &value, "\n"]);
-                headers.insert(name.to_string(), value.into());
-            }
-        }
-        let is_text =
-            str::from_utf8(&reply.body).err().is_none_or(|error| error.error_len().is_none());
-        if !is_text {
-            heading
-                .push(format!("The body is {} bytes that are not UTF-8 text.", reply.body.len()));
-        }
-        let is_cut = reply.cut_short.is_some();
-        let body =
-            if is_text { credential.hidden_in_body(reply.body, is_cut) } else { String::new() };
-        content.push_str(&body);
-        let text = self.text(&heading, &content).await;
-        let body = Body::of(&body);
-        let (status, ok) = (reply.status.as_u16(), reply.status.is_success());
-        reply_of(text, &HttpOutput { status, ok, headers, body })
-    }
-
     pub(super) async fn remote_reply(
         self,
         result: RemoteResult,
@@ -89,30 +49,6 @@ impl Presenter {
     }
 }
 
-#[derive(Serialize)]
-struct HttpOutput<'a> {
-    status: u16,
-    ok: bool,
-    headers: Map<String, Value>,
-    body: Body<'a>,
-}
-
-/// JSON is passed on unparsed, so that no number loses a digit.
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Body<'a> {
-    Json(&'a RawValue),
-    Text(&'a str),
-}
-
-impl<'a> Body<'a> {
-    /// JSON that a strict parser refuses, or that is nested too deeply to store, counts as text.
-    fn of(text: &'a str) -> Self {
-        let is_storable = text.len() <= MAX_OUTPUT_BYTES && survives_wrapping(text);
-        serde_json::from_str(text).ok().filter(|_| is_storable).map_or(Self::Text(text), Self::Json)
-    }
-}
-
 /// One part of an MCP result. Images and audio are named, and stay in the call's `output`.
 fn content_text(part: &Value) -> Cow<'_, str> {
     let resource = part.get("resource").unwrap_or(part);
@@ -124,7 +60,7 @@ fn content_text(part: &Value) -> Cow<'_, str> {
         .into()
 }
 
-fn reply_of(text: String, output: &impl Serialize) -> Reply {
+pub(super) fn reply_of(text: String, output: &impl Serialize) -> Reply {
     let output = to_raw_value(output).expect("outputs are plain JSON data");
     Reply {
         output: bounded_output(output),

@@ -53,7 +53,10 @@ impl Adapters {
         Ok(match credential.and(found) {
             Ok(catalog) => {
                 let (tools, skipped) = (catalog.specs().collect(), catalog.skipped.clone());
-                TestReport { ok: true, tools, skipped, error: None }
+                let missing = catalog.missing_credential();
+                let error =
+                    missing.map(|message| TestError { code: "credential_missing", message });
+                TestReport { ok: error.is_none(), tools, skipped, error }
             }
             Err(failure) => {
                 let code = match source {

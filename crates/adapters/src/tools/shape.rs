@@ -29,8 +29,8 @@ impl Shape {
     pub(super) fn of(tool: &Tool, budget: usize) -> Self {
         let Expanded { schemas: (mut schema, original_names), bytes, is_whole } = match &tool.target
         {
-            Target::Operation { operation, api } => {
-                operation.input_schema(&api.1, budget).map(|schema| (schema, HashMap::new()))
+            Target::Operation { operation, definitions } => {
+                operation.input_schema(definitions, budget).map(|schema| (schema, HashMap::new()))
             }
             Target::Remote { tool, .. } => {
                 let declared = &tool.input_schema;

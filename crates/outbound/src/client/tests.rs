@@ -80,6 +80,7 @@ async fn send_through(
         method,
         url: url.parse().unwrap(),
         headers: HeaderMap::from_iter([("x-key".parse().unwrap(), "hush".parse().unwrap())]),
+        secret_query: Vec::new(),
         body: Bytes::new(),
         timeout: Duration::from_secs(30),
         max_reply_bytes: 4,
