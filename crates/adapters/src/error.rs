@@ -17,6 +17,8 @@ pub enum AdapterError {
     NoSuchReference { field: String, id: AdapterId },
     #[error("the resource has changed since you read it. Read it again, then repeat the change")]
     Stale,
+    #[error("a tool has changed again since you saw it. List the held tools again, then accept")]
+    ToolChangedAgain,
     #[error("the resource is in use. Remove it from whatever uses it, then delete it")]
     InUse(Users),
     #[error(transparent)]

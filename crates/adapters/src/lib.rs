@@ -18,6 +18,7 @@ mod run_log;
 mod schema;
 mod secrets;
 mod store;
+mod tool_server;
 mod tools;
 mod transport;
 
@@ -39,8 +40,9 @@ pub use resource::{
 };
 pub use run_log::{AdapterEvent, RunLog};
 pub use store::{AdapterStore, Change, Deleted, DocumentChange, Record, Saved, Users};
-pub use tools::{AdapterTools, Skipped, TestError, TestReport};
-pub use transport::{
-    Failure, HttpReply, HttpRequest, HttpSender, MAX_REPLY_BYTES, RemoteResult, RemoteTool,
-    ToolServerClient, ToolServerSession, parse_reply,
+pub use tool_server::{
+    MAX_CALL_TIME, RemoteResult, RemoteTool, ServerFailure, Sign, ToolServerClient,
+    ToolServerSession,
 };
+pub use tools::{AcceptTools, AdapterTools, HeldTool, Skipped, TestError, TestReport};
+pub use transport::{Failure, HttpReply, HttpRequest, HttpSender, MAX_REPLY_BYTES, parse_reply};

@@ -226,7 +226,7 @@ impl Adapters {
     }
 
     /// Stores `next` as the version after the one that its record holds.
-    async fn write<K: Config>(
+    pub(crate) async fn write<K: Config>(
         &self,
         organization: OrganizationId,
         mut next: Loaded<K>,

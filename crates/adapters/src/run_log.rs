@@ -9,7 +9,10 @@ use serde_json::Value;
 #[strum(prefix = "data-novo-", serialize_all = "kebab-case")]
 pub enum AdapterEvent {
     ToolServerUnavailable,
+    ToolServerAvailable,
     HttpConnectionUnavailable,
+    HttpConnectionAvailable,
+    ToolsHeld,
     ToolResultOverflow,
     ArtifactExported,
 }

@@ -32,7 +32,8 @@ pub struct Change {
     pub document: DocumentChange,
 }
 
-/// An API's description is large, so it is written and read apart from its record.
+/// An API's description, or a tool server's accepted tools. It is large, so it is written and read
+/// apart from its record.
 pub enum DocumentChange {
     Keep,
     Set(Option<Arc<String>>),
@@ -78,6 +79,15 @@ pub trait AdapterStore: Send + Sync {
         organization: OrganizationId,
         id: AdapterId,
     ) -> Result<Option<String>, StoreError>;
+
+    /// Says whether the document was still `before`. The record keeps its version.
+    async fn replace_document(
+        &self,
+        organization: OrganizationId,
+        id: AdapterId,
+        before: Option<String>,
+        after: String,
+    ) -> Result<bool, StoreError>;
 
     /// Lists the records whose ids start with `prefix`, without their secrets.
     async fn list(

@@ -7,12 +7,16 @@ mod catalog;
 mod deferred;
 mod description;
 mod discovery;
+mod held;
 mod http_reply;
 pub(crate) mod naming;
+mod outages;
 mod overflow;
 mod present;
+mod remote_reply;
 mod reply;
 mod report;
+mod server_list;
 mod shape;
 mod source;
 
@@ -21,14 +25,13 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use futures_util::future::join_all;
 use novo_primitives::{InvalidField, OrganizationId};
-use novo_tools::{
-    ApprovalMode, Call, CallContext, ErrorCode, ToolError, ToolFamily, ToolSpec, no_such_tool,
-};
+use novo_tools::{ApprovalMode, Call, CallContext, ToolError, ToolFamily, ToolSpec, no_such_tool};
 use novo_workspace_tools::WorkspaceTools;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 pub(crate) use cache::Catalogs;
 pub use catalog::Skipped;
+pub use held::{AcceptTools, HeldTool};
 pub(crate) use present::MAX_ERROR_BYTES;
 pub use report::{TestError, TestReport};
 
@@ -115,39 +118,10 @@ impl AdapterTools {
         Ok(sources)
     }
 
-    /// A source's tools, unless it has failed in this run.
-    async fn catalog(
-        &self,
-        context: &CallContext,
-        source: &Source,
-    ) -> Result<Arc<Catalog>, ToolError> {
-        if self.log.has_flag(context, &dropped_flag(source)).await? {
-            return Err(dropped(source, ""));
-        }
-        match self.adapters.discover(context, source).await {
-            Ok(catalog) => Ok(catalog),
-            Err(failure) => {
-                self.drop_out(context, source, &failure.to_string()).await;
-                Err(dropped(source, &format!(" ({failure})")))
-            }
-        }
-    }
-
     /// Discovers the sources side by side, so that dead ones cost one short wait between them.
     async fn catalogs(&self, context: &CallContext, sources: &[Source]) -> Vec<Arc<Catalog>> {
         let catalogs = join_all(sources.iter().map(|source| self.catalog(context, source))).await;
         catalogs.into_iter().flatten().collect()
-    }
-
-    /// Takes a source's tools out of the run, and reports it once.
-    async fn drop_out(&self, context: &CallContext, source: &Source, reason: &str) {
-        // If the flag cannot be stored, the source is tried and reported again.
-        if self.log.set_flag(context, &dropped_flag(source)).await.unwrap_or(true) {
-            let (event, id_field) = source.unavailable_event();
-            let data =
-                json!({id_field: source.id(), "name": source.gates().name, "reason": reason});
-            self.log.emit(context, event, &data);
-        }
     }
 
     /// The agent's result handler, if `wants` says that it is used for this.
@@ -155,17 +129,6 @@ impl AdapterTools {
         let handler = self.attachments.artifacts.filter(wants)?.result_handler_id;
         Some(Results { adapters: self.adapters.clone(), log: self.log.clone(), handler })
     }
-}
-
-fn dropped_flag(source: &Source) -> String {
-    format!("dropped:{}", source.id())
-}
-
-fn dropped(source: &Source, cause: &str) -> ToolError {
-    let message = format!(
-        "{source} has failed{cause}, so its tools are out of this run. A new run tries again"
-    );
-    ToolError::new(ErrorCode::ToolNotAvailable, message)
 }
 
 #[async_trait]

@@ -1,17 +1,16 @@
 //! What the adapters need from the network. `novo-outbound` implements it.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, Method, StatusCode};
 use novo_primitives::{SecretString, parse_json};
 use novo_tools::ToolError;
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::{Map, Value};
+use serde::de::DeserializeOwned;
 use url::Url;
 
-use crate::{AdapterError, ProtocolVersion};
+use crate::AdapterError;
 
 /// The most that is read of any reply but an API's description.
 pub const MAX_REPLY_BYTES: usize = 8 * 1024 * 1024;
@@ -116,48 +115,4 @@ pub trait HttpSender: Send + Sync {
 
     /// Sends the request once. Only `GET` and `HEAD` follow redirects.
     async fn send(&self, request: HttpRequest) -> Result<HttpReply, Failure>;
-}
-
-#[async_trait]
-pub trait ToolServerClient: Send + Sync {
-    /// Agrees on a protocol version and lists the server's tools.
-    async fn connect(
-        &self,
-        url: &Url,
-        version: Option<ProtocolVersion>,
-        credential: &HeaderMap,
-    ) -> Result<(Arc<dyn ToolServerSession>, Vec<RemoteTool>), Failure>;
-}
-
-#[async_trait]
-pub trait ToolServerSession: Send + Sync {
-    /// Calls a tool, renewing the session if the server has forgotten it. A call that may have
-    /// run is never sent again.
-    async fn call(
-        &self,
-        tool: &RemoteTool,
-        arguments: &Map<String, Value>,
-        credential: &HeaderMap,
-    ) -> Result<RemoteResult, Failure>;
-}
-
-/// An entry of an MCP server's `tools/list`.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct RemoteTool {
-    pub name: String,
-    pub description: Option<String>,
-    #[serde(default)]
-    pub input_schema: Value,
-    #[serde(default)]
-    pub annotations: Value,
-}
-
-/// An MCP server's answer to `tools/call`.
-#[derive(Debug, Clone, PartialEq)]
-pub enum RemoteResult {
-    /// The result as it was sent, which may itself report an error.
-    Returned(Value),
-    /// Why the server declined the call.
-    Declined(String),
 }

@@ -5,6 +5,7 @@
 //! and channels for each request, which would cost as much as the rest of a read.
 
 mod call;
+mod changes;
 mod listing;
 mod open_calls;
 mod reply;
@@ -15,14 +16,14 @@ use std::sync::Arc;
 use axum::{
     Router,
     extract::{Request, State},
-    http::{HeaderMap, header::ORIGIN},
+    http::{HeaderMap, Method, header::ORIGIN},
     response::{IntoResponse, Response},
     routing::any,
 };
 use novo_runtime::{Gateway, GatewayError};
 use url::Url;
 
-use self::open_calls::OpenCalls;
+use self::{changes::Changes, open_calls::OpenCalls};
 use crate::{
     ApiError,
     body::{self, Received},
@@ -53,6 +54,9 @@ async fn serve(
     }
     let thread_name = caller::thread_name(&parts.headers)?;
     let access = gateway.identity().selected_run(&principal, thread_name.as_ref()).await?;
+    if parts.method == Method::GET && changes::is_wanted(&parts.headers) {
+        return Ok(changes::event_stream(Changes::open(&gateway, access, parts.headers)));
+    }
     let Received { bytes, room } = body::read_json(&gateway, Some(&principal), body).await?;
     if let Some(call) = call::read(&parts, &bytes) {
         drop(bytes);

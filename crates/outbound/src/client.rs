@@ -17,7 +17,7 @@ use url::{Url, form_urlencoded};
 
 const USER_AGENT: HeaderValue =
     HeaderValue::from_static(concat!("novo/", env!("CARGO_PKG_VERSION")));
-const MAX_REDIRECTS: usize = 5;
+pub(crate) const MAX_REDIRECTS: usize = 5;
 const TIMEOUTS: Timeouts = Timeouts {
     // Enough for the guard to resolve a name and try each of its addresses.
     connect: Duration::from_secs(25),
@@ -141,7 +141,7 @@ fn without_keys(mut url: Url, keys: &[(String, SecretString)]) -> Url {
 }
 
 /// A redirect from `https` to `http` is not followed.
-fn redirect_target(response: &Response<Incoming>, from: &Url) -> Option<Url> {
+pub(crate) fn redirect_target(response: &Response<Incoming>, from: &Url) -> Option<Url> {
     let is_redirect = matches!(response.status().as_u16(), 301..=303 | 307 | 308);
     let location = response.headers().get(header::LOCATION).filter(|_| is_redirect)?;
     let target = from.join(location.to_str().ok()?).ok()?;

@@ -1,6 +1,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, value::RawValue};
 
+use crate::Media;
+
 /// The result of a tool that succeeded.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -9,6 +11,8 @@ pub struct Reply {
     pub output: Box<RawValue>,
     /// What a model reads: bounded, fenced, and complete on its own.
     pub text: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub media: Vec<Media>,
     /// The page of what a write made or changed. The audit trail is searchable by it.
     pub url: Option<String>,
     /// The commit that a write left at the tip of its branch.

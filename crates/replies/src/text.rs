@@ -81,6 +81,7 @@ impl Text {
             url: None,
             head: None,
             exit_code: None,
+            media: Vec::new(),
             follow_ups: Vec::new(),
         }
     }

@@ -64,7 +64,7 @@ pub struct CallRequest {
     /// repeated write is recognised by its content.
     pub id: Option<CallId>,
     pub name: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "novo_primitives::read_input")]
     pub input: Option<Map<String, Value>>,
 }
 

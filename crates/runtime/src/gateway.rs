@@ -86,6 +86,8 @@ pub(crate) struct Shared {
     pub(crate) kept_parts: KeptParts,
     pub(crate) decisions: Decisions,
     pub(crate) streams: Streams,
+    /// Counted apart, so that idle clients never take the room of a wait for approval.
+    pub(crate) tool_watches: Streams,
     pub(crate) bodies: Bodies,
     pub(crate) device_codes: Window,
     pub(crate) metrics: Metrics,
@@ -124,6 +126,7 @@ impl Gateway {
             kept_parts: KeptParts::new(),
             decisions: Decisions::new(),
             streams: Streams::default(),
+            tool_watches: Streams::default(),
             bodies: Bodies::default(),
             device_codes: Window::new(),
             metrics: Metrics::default(),

@@ -38,7 +38,7 @@ pub use calls::approvals::scope::{Scope, ScopeOffer};
 pub use calls::approvals::standing::{StandingApproval, StandingFilter};
 pub use calls::approvals::viewer::MembersShare;
 pub use calls::approvals::{Answering, ApprovalFilter, Choice};
-pub use calls::client::ModelClient;
+pub use calls::client::{ModelClient, ToolWatch};
 pub use calls::limits::Limits;
 pub use calls::outcomes::{ApprovalOutcome, CallStates, WriteState};
 pub use calls::providers::{AgentSetup, ToolProvider};

@@ -16,6 +16,7 @@ pub use finding::Finding;
 pub use input::{InputSchema, deserialize, likely_meant};
 pub use novo_journal::{Action, Claim, Job, Outcome, Routine, Subject};
 pub use novo_replies::{
-    ErrorCode, Fence, FollowUp, Reply, Text, ToolError, json_bytes, split_into_parts, visible,
+    ErrorCode, Fence, FollowUp, Media, MediaType, Reply, Text, ToolError, json_bytes,
+    split_into_parts, visible,
 };
 pub use steps::{Dispatch, Plan, ReadyDispatch, WHOLE_DIFF, WriteSteps};

@@ -5,17 +5,19 @@ use std::{sync::Arc, time::Duration};
 use moka::future::Cache;
 use novo_primitives::{RunId, Timestamp};
 
-use super::{catalog::Catalog, source::Source};
+use super::{catalog::Catalog, discovery::RETRY_PAUSE, outages::Standings, source::Source};
 use crate::AdapterId;
 
 /// How long a source is remembered as hung after the last run that wanted it.
 const HUNG_IDLE_TIME: Duration = Duration::from_mins(30);
 const MAX_HUNG_SOURCES: u64 = 10_000;
 /// How long a tool server's catalog, and with it the session, outlasts its last use.
-const SERVER_IDLE_TIME: Duration = Duration::from_mins(30);
+pub(super) const SERVER_IDLE_TIME: Duration = Duration::from_mins(30);
 /// How long an API's catalog outlasts its last use. This clears out versions that another node has
 /// replaced.
 const API_IDLE_TIME: Duration = Duration::from_hours(24);
+/// How long a tool list is used if its server announces no change.
+const LIST_LIFETIME: Duration = Duration::from_mins(5);
 const MAX_CACHED_BYTES: u64 = 256 * 1024 * 1024;
 
 /// A source at one version. A tool server's session may hold state, so each run has its own.
@@ -25,6 +27,17 @@ pub(super) type Key = (AdapterId, u32, Option<RunId>);
 pub(super) struct Discovered {
     pub(super) catalog: Arc<Catalog>,
     pub(super) at: Timestamp,
+    /// When an attempt to list the tools again last failed.
+    pub(super) failed_at: Option<Timestamp>,
+}
+
+impl Discovered {
+    /// Whether it is time to ask a tool server for its list again.
+    pub(super) fn is_outdated(&self, now: Timestamp) -> bool {
+        let Some(listing) = &self.catalog.listing else { return false };
+        (listing.session.changes() != listing.changes || now.since(self.at) >= LIST_LIFETIME)
+            && self.failed_at.is_none_or(|failed_at| now.since(failed_at) >= RETRY_PAUSE)
+    }
 }
 
 pub(crate) struct Catalogs {
@@ -32,6 +45,9 @@ pub(crate) struct Catalogs {
     apis: Cache<Key, Discovered>,
     /// The sources, each at one version, that no run waits for.
     pub(super) hung: Cache<(AdapterId, u32), ()>,
+    /// Joins the callers who want one server's tools listed again at the same time.
+    pub(super) relisting: Cache<Key, ()>,
+    pub(super) standings: Standings,
 }
 
 impl Default for Catalogs {
@@ -52,6 +68,8 @@ impl Default for Catalogs {
                 .max_capacity(MAX_HUNG_SOURCES)
                 .time_to_idle(HUNG_IDLE_TIME)
                 .build(),
+            relisting: Cache::builder().time_to_live(RETRY_PAUSE).build(),
+            standings: Standings::default(),
         }
     }
 }
@@ -64,7 +82,7 @@ impl Catalogs {
         catalog: Arc<Catalog>,
         at: Timestamp,
     ) {
-        self.apis.insert((id, version, None), Discovered { catalog, at }).await;
+        self.apis.insert((id, version, None), Discovered { catalog, at, failed_at: None }).await;
     }
 
     /// Drops every version of a source that has changed.
@@ -85,6 +103,19 @@ impl Catalogs {
     pub(super) async fn known(&self, source: &Source, run: RunId) -> Option<Arc<Catalog>> {
         let (cache, key) = self.cache_and_key(source, Some(run));
         Some(cache.get(&key).await?.catalog)
+    }
+
+    /// Lets a tool server's last list serve a while longer, and gives it.
+    pub(super) async fn postpone(
+        &self,
+        source: &Source,
+        run: RunId,
+        now: Timestamp,
+    ) -> Option<Arc<Catalog>> {
+        let (_, key) = self.cache_and_key(source, Some(run));
+        let last = Discovered { failed_at: Some(now), ..self.servers.get(&key).await? };
+        self.servers.insert(key, last.clone()).await;
+        Some(last.catalog)
     }
 
     pub(super) fn cache_and_key(

@@ -14,14 +14,14 @@ use serde_json::{Map, Value, json};
 use super::{
     AdapterTools, MAX_SUMMARY_BYTES,
     catalog::{Target, Tool},
+    held,
     present::Presenter,
     shape::Shape,
     source::Source,
 };
 use crate::{
-    Failure, HttpReply, HttpRequest, MAX_REPLY_BYTES, RemoteTool, ToolServerSession,
+    Failure, HttpReply, HttpRequest, MAX_REPLY_BYTES, RemoteTool, Sign, ToolServerSession,
     adapters::Freshness, openapi::Prepared, schema::arguments, secrets::Credential,
-    transport::within,
 };
 
 /// A call that has been read and checked, and has not been sent.
@@ -47,7 +47,7 @@ impl AdapterTools {
     ) -> Result<Call, ToolError> {
         let attached = self.attachments.tool_sources().find(|(id, _)| *id == source.id());
         let approval = attached.map(|(_, approval)| approval).unwrap_or_default();
-        let (catalog, refusal) = match self.catalog(context, &source).await {
+        let (catalog, refusal) = match self.catalog_for_call(context, &source).await {
             Ok(catalog) => (catalog, self.require_skill(context, source.gates()).await.err()),
             // A write that the source took before it failed must still replay.
             Err(error) => match self.adapters.catalogs.known(&source, context.run).await {
@@ -55,6 +55,9 @@ impl AdapterTools {
                 None => return Ok(Call::Write(Write::new(input, error))),
             },
         };
+        if catalog.held.iter().any(|each| each == name) {
+            return Ok(Call::Write(Write::new(input, held::refusal(&source))));
+        }
         let tool = catalog.find(name).ok_or_else(|| no_such_tool(name))?.clone();
         let shape = catalog.shape_of(name).await.ok_or_else(|| no_such_tool(name))?;
         let (request, summary) = request(&source, &tool, &shape, &mut input)?;
@@ -179,14 +182,19 @@ impl Bound {
         match request {
             Request::Http(request) => self.send_to_api(&request, credential).await.map(Ok),
             Request::Remote(session, tool, arguments) => {
-                match within(timeout, session.call(&tool, &arguments, &credential.headers)).await {
-                    Ok(result) => Ok(self.presenter().remote_reply(result, credential).await),
-                    Err(failure) => {
-                        let failure = credential.hidden_in_failure(failure);
-                        self.tools
-                            .drop_out(&self.context, &self.source, &failure.to_string())
-                            .await;
-                        Err(failure)
+                let Self { tools, context, source, .. } = self;
+                match session.call(&tool, &arguments, &credential.headers, timeout).await {
+                    Ok(result) => {
+                        tools.adapters.catalogs.standings.note_answer(source, context.run);
+                        Ok(self.presenter().remote_reply(result, credential).await)
+                    }
+                    Err(mut failed) => {
+                        if failed.sign == Sign::Refusal {
+                            credential.retire_token();
+                        }
+                        failed.failure = credential.hidden_in_failure(failed.failure);
+                        tools.note_failed_call(context, source, &failed).await;
+                        Err(failed.failure)
                     }
                 }
             }

@@ -3,7 +3,8 @@
 
 use std::{
     collections::{HashMap, HashSet, hash_map::Entry},
-    sync::Arc,
+    mem::take,
+    sync::{Arc, atomic::AtomicBool},
 };
 
 use novo_journal::ToolUse;
@@ -14,6 +15,7 @@ use serde_json::{Map, Value};
 
 use super::{
     description::compute,
+    held::Definition,
     naming,
     shape::{self, Shape},
 };
@@ -40,6 +42,18 @@ pub(crate) struct Catalog {
     pub(super) skipped: Vec<Skipped>,
     /// Roughly its size in memory.
     pub(super) weight: usize,
+    /// None for an API.
+    pub(super) listing: Option<Listing>,
+    /// The tools that are left out because they have changed.
+    pub(super) held: Vec<String>,
+    pub(super) is_hold_reported: AtomicBool,
+}
+
+/// Where a tool server's list came from.
+pub(super) struct Listing {
+    pub(super) session: Arc<dyn ToolServerSession>,
+    /// The session's count of changes before the list was asked for.
+    pub(super) changes: u64,
 }
 
 /// A tool or an operation that is not offered, and why.
@@ -107,17 +121,22 @@ impl Catalog {
 
     pub(super) fn of_server(
         server: &ToolServer,
-        session: &Arc<dyn ToolServerSession>,
+        listing: Listing,
         tools: Vec<RemoteTool>,
         credential: &Credential,
     ) -> Self {
-        let mut catalog = Self::default();
+        let session = listing.session.clone();
+        let mut catalog = Self { listing: Some(listing), ..Self::default() };
         let mut allowed = Allowed::new(server.allowed_tools.as_deref());
         let labels: Vec<_> = tools.iter().map(|tool| credential.hidden_in(&*tool.name)).collect();
         let identities: Vec<_> = labels.iter().map(|label| (&**label, &**label)).collect();
         let names = naming::names(&naming::prefix(naming::TOOL_SERVER, &server.name), &identities);
         for ((name, label), mut tool) in names.into_iter().zip(labels).zip(tools) {
             if allowed.admits(&[Some(&tool.name), Some(&name)]) {
+                if let Some(fault) = tool.fault {
+                    catalog.skip(&label, fault);
+                    continue;
+                }
                 let is_read = server.trusted && tool.annotations["readOnlyHint"] == true;
                 let effect = if is_read { Effect::Read } else { Effect::Write };
                 // Before anything is shortened, which could leave a part that is not recognised.
@@ -132,6 +151,31 @@ impl Catalog {
         }
         catalog.skip_unmatched(allowed, "`allowedTools` names it, but the server does not list it");
         catalog.with_listing()
+    }
+
+    /// What a tool server says of each tool, by its own name for it.
+    pub(super) fn definitions(&self) -> Vec<(String, Definition)> {
+        let all = self.tools.iter().filter_map(|each| {
+            let (label, tool) = each.remote()?;
+            Some((label.to_owned(), Definition::new(&each.description, &tool.input_schema)))
+        });
+        all.collect()
+    }
+
+    /// Leaves out the tools that their server calls by one of `labels`.
+    pub(super) fn holding(mut self, labels: &HashSet<String>) -> Self {
+        self.by_name.clear();
+        for (tool, shape) in take(&mut self.tools).into_iter().zip(take(&mut self.listed)) {
+            if let Some((label, _)) = tool.remote().filter(|(label, _)| labels.contains(*label)) {
+                self.skip(label, "it has changed, and is held until an admin accepts the change");
+                self.held.push(tool.name.clone());
+            } else {
+                self.by_name.insert(tool.name.clone(), self.tools.len());
+                self.tools.push(tool);
+                self.listed.push(shape);
+            }
+        }
+        self
     }
 
     pub(super) fn tools(&self) -> &[Arc<Tool>] {
@@ -241,6 +285,13 @@ impl<'a> Allowed<'a> {
 }
 
 impl Tool {
+    fn remote(&self) -> Option<(&str, &RemoteTool)> {
+        match &self.target {
+            Target::Remote { tool, label, .. } => Some((label.as_str(), &**tool)),
+            Target::Operation { .. } => None,
+        }
+    }
+
     pub(super) fn operation(&self) -> Option<&Operation> {
         match &self.target {
             Target::Operation { operation, .. } => Some(operation),

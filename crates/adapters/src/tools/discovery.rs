@@ -9,19 +9,27 @@ use novo_primitives::{OrganizationId, RunId};
 use novo_tools::CallContext;
 use tokio::time::{Instant, sleep};
 
-use super::{cache::Discovered, catalog::Catalog, description::compute, source::Source};
-use crate::{Adapters, Failure, ToolServer, adapters::Freshness, transport::within};
+use super::{cache::Discovered, catalog::Catalog, source::Source};
+use crate::{Adapters, Failure, ToolServerSession, adapters::Freshness, transport::within};
 
 /// How long a source may hold up a run's tool list, unless its `timeoutMs` says otherwise.
-const DISCOVERY_TIME: Duration = Duration::from_secs(3);
-/// The pause before a hung source is asked again.
-const RETRY_PAUSE: Duration = Duration::from_secs(5);
+pub(super) const DISCOVERY_TIME: Duration = Duration::from_secs(3);
+/// The pause before a source that has failed is asked again.
+pub(super) const RETRY_PAUSE: Duration = Duration::from_secs(5);
 /// How long a fetched description is used before it is fetched again.
 const FETCHED_LIFETIME: Duration = Duration::from_hours(1);
 const STILL_HUNG: &str = "it has not answered in time since an earlier run asked";
 
+/// Why a tool server is asked for its tools.
+pub(super) enum Asking {
+    /// With the session that the run already has, if any.
+    ForRun(Option<Arc<dyn ToolServerSession>>),
+    OnAttaching,
+    AsCheck,
+}
+
 impl Source {
-    fn discovery_time(&self) -> Duration {
+    pub(super) fn discovery_time(&self) -> Duration {
         let timeout = match self {
             Self::Server(server) => server.config.timeout_ms,
             Self::Connection(connection) => connection.config.timeout_ms,
@@ -46,26 +54,35 @@ impl Adapters {
         self.catalogs.end_run(run).await;
     }
 
+    /// A tool server that `is_in_doubt` is asked although its tools are known.
     pub(super) async fn discover(
         self: &Arc<Self>,
         context: &CallContext,
         source: &Source,
+        is_in_doubt: bool,
     ) -> Result<Arc<Catalog>, Failure> {
         let (cache, key) = self.catalogs.cache_and_key(source, Some(context.run));
+        let mut session = None;
         match cache.get(&key).await {
             Some(old)
                 if source.is_fetched() && self.ambient.now().since(old.at) > FETCHED_LIFETIME =>
             {
                 cache.invalidate(&key).await;
             }
-            Some(known) => return Ok(known.catalog),
+            Some(known) => match &known.catalog.listing {
+                Some(listing) if is_in_doubt || known.is_outdated(self.ambient.now()) => {
+                    session = Some(listing.session.clone());
+                }
+                _ => return Ok(known.catalog),
+            },
             None => {}
         }
         if self.catalogs.hung.get(&source.version()).await.is_some() {
             return Err(Failure::NotDone(STILL_HUNG.into()));
         }
         // A hang must be noted even if the caller has given up first.
-        detached(self.clone().first_ask(context.organization, context.run, source.clone())).await
+        let (organization, run) = (context.organization, context.run);
+        detached(self.clone().ask_for_run(organization, run, source.clone(), session)).await
     }
 
     /// Asks a source again, outside any run. A stored description cannot have changed, so its
@@ -78,7 +95,7 @@ impl Adapters {
         if matches!(source, Source::Connection(_)) && !source.is_fetched() {
             return self.ask_once(organization, None, source).await;
         }
-        let found = self.ask(organization, source).await?;
+        let found = self.ask(organization, source, Asking::AsCheck).await?;
         if source.is_fetched() {
             let (id, version) = source.version();
             self.catalogs.keep(id, version, found.catalog.clone(), found.at).await;
@@ -86,16 +103,21 @@ impl Adapters {
         Ok(found.catalog)
     }
 
-    async fn first_ask(
+    async fn ask_for_run(
         self: Arc<Self>,
         organization: OrganizationId,
         run: RunId,
         source: Source,
+        session: Option<Arc<dyn ToolServerSession>>,
     ) -> Result<Arc<Catalog>, Failure> {
         let (adapters, asked, started) = (self.clone(), source.clone(), Instant::now());
         // A slow download goes on, and serves the next run.
-        let asking =
-            detached(async move { adapters.ask_once(organization, Some(run), &asked).await });
+        let asking = detached(async move {
+            if session.is_some() {
+                adapters.relist(organization, run, &asked, Asking::ForRun(session)).await?;
+            }
+            adapters.ask_once(organization, Some(run), &asked).await
+        });
         let found = if source.is_fetched() {
             within(source.discovery_time().max(DISCOVERY_TIME), asking).await
         } else {
@@ -117,41 +139,46 @@ impl Adapters {
         source: &Source,
     ) -> Result<Arc<Catalog>, Failure> {
         let (cache, key) = self.catalogs.cache_and_key(source, run);
-        let found = cache.try_get_with(key, self.ask(organization, source)).await;
-        Ok(found.map_err(Arc::unwrap_or_clone)?.catalog)
+        let found = cache.try_get_with(key, self.ask(organization, source, Asking::ForRun(None)));
+        Ok(found.await.map_err(Arc::unwrap_or_clone)?.catalog)
     }
 
-    async fn ask(
+    /// Replaces the kept answer. It stays if the server fails.
+    async fn relist(
+        &self,
+        organization: OrganizationId,
+        run: RunId,
+        source: &Source,
+        asking: Asking,
+    ) -> Result<(), Failure> {
+        let (cache, key) = self.catalogs.cache_and_key(source, Some(run));
+        let replace = async {
+            cache.insert(key, self.ask(organization, source, asking).await?).await;
+            self.catalogs.standings.note_answer(source, run);
+            Ok::<_, Failure>(())
+        };
+        let replaced = self.catalogs.relisting.try_get_with(key, replace).await;
+        self.catalogs.relisting.invalidate(&key).await;
+        replaced.map_err(Arc::unwrap_or_clone)
+    }
+
+    pub(super) async fn ask(
         &self,
         organization: OrganizationId,
         source: &Source,
+        asking: Asking,
     ) -> Result<Discovered, Failure> {
         let catalog = match source {
             Source::Server(server) => {
-                self.connect(organization, &server.config, source.discovery_time()).await?
+                Box::pin(self.list_server(organization, server, source.discovery_time(), asking))
+                    .await?
             }
             Source::Connection(connection) => {
                 self.read_description(organization, connection).await?
             }
         };
         self.catalogs.hung.invalidate(&source.version()).await;
-        Ok(Discovered { catalog, at: self.ambient.now() })
-    }
-
-    async fn connect(
-        &self,
-        organization: OrganizationId,
-        server: &ToolServer,
-        limit: Duration,
-    ) -> Result<Arc<Catalog>, Failure> {
-        let auth = server.auth.as_ref();
-        let credential = self.credential(organization, auth, Freshness::Recent).await?;
-        let (url, version) = (server.url.as_url(), server.protocol_version);
-        let connected = within(limit, self.tool_servers.connect(url, version, &credential.headers));
-        let (session, tools) =
-            connected.await.map_err(|failure| credential.hidden_in_failure(failure))?;
-        let server = server.clone();
-        Ok(compute(move || Catalog::of_server(&server, &session, tools, &credential)).await.into())
+        Ok(Discovered { catalog, at: self.ambient.now(), failed_at: None })
     }
 
     /// A source that another node has changed or deleted is not asked.

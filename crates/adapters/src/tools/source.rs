@@ -82,6 +82,15 @@ impl Source {
             Self::Connection(_) => (AdapterEvent::HttpConnectionUnavailable, "connectionId"),
         }
     }
+
+    /// The same for its return.
+    pub(super) fn available_event(&self) -> (AdapterEvent, &'static str) {
+        let event = match self {
+            Self::Server(_) => AdapterEvent::ToolServerAvailable,
+            Self::Connection(_) => AdapterEvent::HttpConnectionAvailable,
+        };
+        (event, self.unavailable_event().1)
+    }
 }
 
 impl fmt::Display for Source {

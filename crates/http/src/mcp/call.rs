@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use axum::{
     Json,
     http::{
-        Method, StatusCode,
+        HeaderMap, HeaderName, Method, StatusCode,
         header::{ACCEPT, CONTENT_TYPE},
         request::Parts,
     },
@@ -38,6 +38,7 @@ struct Message<'a> {
 #[derive(Deserialize)]
 pub(super) struct Params<'a> {
     pub(super) name: String,
+    #[serde(default, deserialize_with = "novo_primitives::read_input")]
     arguments: Option<Map<String, Value>>,
     #[serde(rename = "_meta", borrow)]
     pub(super) meta: Option<Meta<'a>>,
@@ -93,15 +94,17 @@ pub(super) fn read(
 
 /// A client must POST JSON, and accept both JSON and an event stream in return.
 fn follows_the_transport(request: &Parts) -> bool {
-    let names = |header, media_type: &str| {
-        let values = request.headers.get_all(header).iter().filter_map(|value| value.to_str().ok());
-        let mut items = values.flat_map(|value| value.split([',', ';']));
-        items.any(|item| item.trim().eq_ignore_ascii_case(media_type))
-    };
+    let headers = &request.headers;
     request.method == Method::POST
-        && names(CONTENT_TYPE, "application/json")
-        && names(ACCEPT, "application/json")
-        && names(ACCEPT, "text/event-stream")
+        && names(headers, &CONTENT_TYPE, "application/json")
+        && names(headers, &ACCEPT, "application/json")
+        && names(headers, &ACCEPT, "text/event-stream")
+}
+
+pub(super) fn names(headers: &HeaderMap, header: &HeaderName, media_type: &str) -> bool {
+    let values = headers.get_all(header).iter().filter_map(|value| value.to_str().ok());
+    let mut items = values.flat_map(|value| value.split([',', ';']));
+    items.any(|item| item.trim().eq_ignore_ascii_case(media_type))
 }
 
 /// Reads the parameters again to name the field, which is too slow to do for every call.

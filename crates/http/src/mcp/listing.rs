@@ -9,16 +9,16 @@ use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CacheScope, DiscoverResult, Implementation, InitializeRequestParams, InitializeResult,
-        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
-        ToolAnnotations,
+        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+        SubscriptionFilter, Tool, ToolAnnotations,
     },
-    service::RequestContext,
+    service::{RequestContext, SubscriptionContext},
     transport::streamable_http_server::{
         StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
     },
 };
 
-use super::describe;
+use super::{changes::Changes, describe};
 
 /// rmcp makes several copies of a message, and only a tool call has reason to be large.
 const MAX_MESSAGE_BYTES: usize = 512 * 1024;
@@ -45,17 +45,30 @@ impl Server {
         Ok(self.0.model_client(access(context)?))
     }
 
-    fn instructions(
+    /// The instructions and the capabilities, which both depend on the run.
+    fn introduction(
         &self,
         context: &mut RequestContext<RoleServer>,
-    ) -> Result<Option<String>, ErrorData> {
-        self.client(context)?.briefing().map(Some).map_err(protocol_error)
+    ) -> Result<(Option<String>, ServerCapabilities), ErrorData> {
+        let client = self.client(context)?;
+        let capabilities = if client.tools_may_change() {
+            self.get_info().capabilities
+        } else {
+            ServerCapabilities::builder().enable_tools().build()
+        };
+        Ok((Some(client.briefing().map_err(protocol_error)?), capabilities))
+    }
+
+    fn changes(&self, context: &RequestContext<RoleServer>) -> Option<Changes> {
+        let parts = context.extensions.get::<Parts>()?;
+        Changes::open(&self.0, parts.extensions.get::<RunAccess>()?.clone(), parts.headers.clone())
     }
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let capabilities = ServerCapabilities::builder().enable_tools().enable_tool_list_changed();
+        ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new("novo", env!("CARGO_PKG_VERSION")))
     }
 
@@ -66,7 +79,7 @@ impl ServerHandler for Server {
     ) -> Result<InitializeResult, ErrorData> {
         let mut result = self.negotiate_initialize(&request)?;
         context.peer.set_peer_info(request);
-        result.instructions = self.instructions(&mut context)?;
+        (result.instructions, result.capabilities) = self.introduction(&mut context)?;
         Ok(result)
     }
 
@@ -78,9 +91,33 @@ impl ServerHandler for Server {
             self.supported_protocol_versions().into_owned(),
             self.get_info(),
         );
-        (result.instructions, result.cache_scope) =
-            (self.instructions(&mut context)?, CacheScope::Private);
+        (result.instructions, result.capabilities) = self.introduction(&mut context)?;
+        result.cache_scope = CacheScope::Private;
         Ok(result)
+    }
+
+    /// rmcp narrows it to what the capabilities offer.
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        Some(requested.clone())
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let is_wanted = context.accepted().tools_list_changed == Some(true);
+        let changes = is_wanted.then(|| self.changes(context.request_context())).flatten();
+        let Some(mut changes) = changes else { return Ok(()) };
+        let announce = async {
+            while changes.next_change().await.is_some()
+                && context.sink().notify_tool_list_changed().await.is_ok()
+            {}
+        };
+        tokio::select! {
+            () = announce => {}
+            () = context.cancelled() => {}
+        }
+        Ok(())
     }
 
     async fn list_tools(

@@ -1,7 +1,7 @@
 //! Answers a `tools/call`: a quick one with plain JSON, and a slow one with an event stream, since
 //! most clients give up on a call that is silent for a minute.
 
-use std::{pin::Pin, time::Duration};
+use std::{iter::once, pin::Pin, time::Duration};
 
 use axum::{
     Json,
@@ -12,7 +12,10 @@ use axum::{
 };
 use futures_util::{Stream, StreamExt, stream};
 use novo_runtime::{CallStatus, GatewayError, ToolCall};
-use rmcp::model::{CallToolResult, ContentBlock, JsonRpcVersion2_0, ProgressToken, RequestId};
+use novo_tools::{Media, MediaType};
+use rmcp::model::{
+    CallToolResult, ContentBlock, JsonRpcVersion2_0, ProgressToken, RequestId, ResourceContents,
+};
 use serde::Serialize;
 use serde_json::json;
 use tokio::time::timeout;
@@ -83,13 +86,14 @@ impl Envelope {
         )
     }
 
-    /// One text part: some clients give a model only that, and others would give it the unfenced
+    /// One text part, then the media: some clients give a model only those, and others would give it the unfenced
     /// structured part instead.
     fn result(self, ended: Ended) -> ResultMessage {
         let error = |text: String| CallToolResult::error(vec![ContentBlock::text(text)]);
         let mut result = match ended {
             Some(Ok(call)) if call.status == CallStatus::Completed => {
-                CallToolResult::success(vec![ContentBlock::text(call.text)])
+                let media = call.media.into_iter().map(content);
+                CallToolResult::success(once(ContentBlock::text(call.text)).chain(media).collect())
             }
             Some(Ok(call)) => error(call.text),
             Some(Err(refusal)) => error(describe(refusal)),
@@ -99,6 +103,16 @@ impl Envelope {
             result.result_type = None;
         }
         ResultMessage { jsonrpc: JsonRpcVersion2_0, id: self.id, result }
+    }
+}
+
+fn content(Media { r#type: kind, mime_type, data, uri }: Media) -> ContentBlock {
+    match kind {
+        MediaType::Image => ContentBlock::image(data, mime_type),
+        MediaType::Audio => ContentBlock::audio(data, mime_type),
+        MediaType::Resource => ContentBlock::resource(
+            ResourceContents::blob(data, uri.unwrap_or_default()).with_mime_type(mime_type),
+        ),
     }
 }
 

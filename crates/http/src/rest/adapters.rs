@@ -4,14 +4,14 @@ use std::{borrow::Cow, marker::PhantomData};
 
 use axum::{Json, extract::State};
 use novo_adapters::{
-    AdapterError, AdapterId, ApprovalHook, Config, Environment, HttpConnection, Resource,
-    ResultHandler, RotateSigningSecret, RotateValue, Secret, SecretContext, Signing, TestReport,
-    ToolServer,
+    AcceptTools, AdapterError, AdapterId, ApprovalHook, Config, Environment, HeldTool,
+    HttpConnection, Resource, ResultHandler, RotateSigningSecret, RotateValue, Secret,
+    SecretContext, Signing, TestReport, ToolServer,
 };
-use novo_primitives::{SecretId, patch_schema};
+use novo_primitives::{SecretId, ToolServerId, patch_schema};
 use novo_runtime::Gateway;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::in_use::naming_users;
@@ -49,7 +49,19 @@ pub(super) fn routes() -> Routes {
             "toolApprovalHooks",
             "an approval hook",
         )),
-        testable::<ToolServer>(&names("tool-servers", "toolServers", "a tool server")),
+        testable::<ToolServer>(&names("tool-servers", "toolServers", "a tool server"))
+            .add(
+                "GET /v1/tool-servers/{id}/held-tools",
+                "toolServers.heldTools",
+                "List the tools that have changed, with each difference",
+                held_tools,
+            )
+            .add(
+                "POST /v1/tool-servers/{id}/accept-tools",
+                "toolServers.acceptTools",
+                "Accept changes to tools, and list those that are still held",
+                accept_tools,
+            ),
         testable::<HttpConnection>(&names(
             "http-connections",
             "httpConnections",
@@ -88,6 +100,11 @@ fn testable<K: Config>(names @ Names { path, group, noun }: &Names) -> Routes {
         &format!("See which tools {noun} gives"),
         test::<K>,
     )
+}
+
+#[derive(Serialize, JsonSchema)]
+struct HeldTools {
+    tools: Vec<HeldTool>,
 }
 
 /// Any of `K`'s fields.
@@ -186,6 +203,23 @@ async fn test<K: Config>(
     Ok(Json(gateway.administration(admin).test_adapter(id.into()).await?))
 }
 
+async fn held_tools(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Id(id): Id<ToolServerId>,
+) -> Reply<HeldTools> {
+    Ok(Json(HeldTools { tools: gateway.administration(admin).held_tools(id).await? }))
+}
+
+async fn accept_tools(
+    State(gateway): State<Gateway>,
+    AsAdmin(admin): AsAdmin,
+    Id(id): Id<ToolServerId>,
+    Body(request, _room): Body<AcceptTools>,
+) -> Reply<HeldTools> {
+    Ok(Json(HeldTools { tools: gateway.administration(admin).accept_tools(id, request).await? }))
+}
+
 impl From<AdapterError> for ApiError {
     fn from(error: AdapterError) -> Self {
         match &error {
@@ -195,6 +229,7 @@ impl From<AdapterError> for ApiError {
                 Self::not_found(&error).with("field", field)
             }
             AdapterError::Stale => Self::conflict("config_version_conflict", error),
+            AdapterError::ToolChangedAgain => Self::conflict("tool_changed_again", error),
             AdapterError::InUse(users) => Self::conflict("resource_in_use", &error)
                 .with("inUseByAgentIds", &users.agents)
                 .with("inUseByResourceIds", &users.resources),

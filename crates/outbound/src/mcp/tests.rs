@@ -13,6 +13,8 @@ use rmcp::{
     },
 };
 
+use serde_json::json;
+
 use super::*;
 use crate::testing::{client, serve};
 
@@ -74,7 +76,16 @@ async fn server() -> (Url, Arc<LocalSessionManager>) {
 
 async fn call(session: &dyn ToolServerSession, tool: &RemoteTool) -> RemoteResult {
     let arguments = Map::from_iter([("region".to_owned(), json!(" Zürich"))]);
-    session.call(tool, &arguments, &HeaderMap::new()).await.unwrap()
+    session.call(tool, &arguments, &HeaderMap::new(), Duration::from_mins(1)).await.unwrap()
+}
+
+async fn connect(
+    url: &Url,
+    pinned: Option<ProtocolVersion>,
+) -> (Arc<dyn ToolServerSession>, Vec<RemoteTool>) {
+    let session = client().connect(url, pinned, &HeaderMap::new()).await.unwrap();
+    let tools = session.tools(&HeaderMap::new()).await.unwrap();
+    (session, tools)
 }
 
 #[tokio::test]
@@ -82,7 +93,7 @@ async fn every_revision_lists_all_pages_and_calls() {
     use ProtocolVersion::*;
     let (url, _) = server().await;
     for pinned in [None, Some(July2026), Some(November2025), Some(June2025), Some(March2025)] {
-        let (session, tools) = client().connect(&url, pinned, &HeaderMap::new()).await.unwrap();
+        let (session, tools) = connect(&url, pinned).await;
         let RemoteResult::Returned(result) = call(&*session, &tools[0]).await else {
             panic!("{pinned:?}")
         };
@@ -97,7 +108,7 @@ async fn every_revision_lists_all_pages_and_calls() {
 async fn a_forgotten_session_is_renewed_and_a_finished_one_is_closed() {
     let (url, sessions) = server().await;
     let pinned = Some(ProtocolVersion::June2025);
-    let (session, tools) = client().connect(&url, pinned, &HeaderMap::new()).await.unwrap();
+    let (session, tools) = connect(&url, pinned).await;
     let id = sessions.sessions.read().await.keys().next().unwrap().clone();
     sessions.close_session(&id).await.unwrap();
 

@@ -1,212 +1,101 @@
-//! JSON-RPC over streamable HTTP.
+//! HTTP requests to one MCP endpoint.
 
 use std::{
-    pin::pin,
-    sync::atomic::{AtomicU64, Ordering},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
 };
 
-use futures_util::StreamExt;
-use http::{HeaderMap, HeaderValue, Method, Response, StatusCode, header};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use bytes::Bytes;
+use http::{HeaderMap, HeaderValue, Method, Response, header};
 use hyper::body::Incoming;
-use novo_adapters::{Failure, MAX_REPLY_BYTES, ProtocolVersion, parse_reply};
-use serde_json::{Value, json};
-use sse_stream::SseStream;
+use novo_adapters::{Failure, ServerFailure, Sign};
+use novo_primitives::exact_json;
+use serde_json::Value;
+use tokio::{runtime::Handle, time::timeout};
 use url::Url;
 
+use super::cookies::Cookies;
 use crate::{
     GuardedClient,
-    client::{lost, read_body, too_large},
+    client::{MAX_REDIRECTS, redirect_target},
 };
 
-const SESSION_HEADER: &str = "mcp-session-id";
-const EVENT_STREAM: &str = "text/event-stream";
-const METHOD_NOT_FOUND: i32 = -32601;
-const MAX_QUOTED_CHARS: usize = 300;
-
-/// What a client and a server have agreed on.
-#[derive(Clone)]
-pub(super) struct Negotiated {
-    pub(super) version: ProtocolVersion,
-    pub(super) session: Option<HeaderValue>,
-}
-
-impl Negotiated {
-    pub(super) const STATELESS: Self = Self { version: ProtocolVersion::July2026, session: None };
-
-    pub(super) fn is_stateless(&self) -> bool {
-        self.version == ProtocolVersion::July2026
-    }
-
-    pub(super) fn headers(&self, mut headers: HeaderMap) -> HeaderMap {
-        headers.insert("mcp-protocol-version", HeaderValue::from_static(self.version.into()));
-        if let Some(session) = &self.session {
-            headers.insert(SESSION_HEADER, session.clone());
-        }
-        headers
-    }
-}
-
-pub(super) enum RpcReply {
-    /// With the session that the server opened, if it did.
-    Result(Value, Option<HeaderValue>),
-    /// A JSON-RPC error's message.
-    Error(String),
-    /// An HTTP error, with the message of the JSON-RPC error in its body.
-    Refused(StatusCode, Option<String>),
-}
-
-impl RpcReply {
-    pub(super) fn result(self) -> Result<(Value, Option<HeaderValue>), Failure> {
-        match self {
-            Self::Result(result, session) => Ok((result, session)),
-            Self::Error(message) | Self::Refused(StatusCode::BAD_REQUEST, Some(message)) => Err(
-                Failure::NotDone(format!("it answered with the error {}", quoted(&message.into()))),
-            ),
-            Self::Refused(status, _) => Err(Failure::of_status(status)),
-        }
-    }
-}
+/// For a request whose answer nobody waits for.
+const BACKGROUND_TIME: Duration = Duration::from_secs(5);
 
 pub(super) struct Wire {
-    pub(super) client: GuardedClient,
-    pub(super) url: Url,
+    client: GuardedClient,
+    url: Url,
+    cookies: Cookies,
     last_id: AtomicU64,
+    changes: AtomicU64,
 }
 
 impl Wire {
     pub(super) fn new(client: GuardedClient, url: Url) -> Self {
-        Self { client, url, last_id: AtomicU64::new(0) }
+        Self { client, url, cookies: Cookies::default(), last_id: 0.into(), changes: 0.into() }
     }
 
-    pub(super) async fn request(
+    pub(super) fn next_id(&self) -> u64 {
+        self.last_id.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    pub(super) fn note_change(&self) {
+        self.changes.fetch_add(1, Ordering::SeqCst);
+    }
+
+    pub(super) fn changes(&self) -> u64 {
+        self.changes.load(Ordering::SeqCst)
+    }
+
+    /// Follows a 307 or 308 within the origin, by which a server says that it has not acted.
+    pub(super) async fn send(
         &self,
-        negotiated: &Negotiated,
-        method: &'static str,
-        mut params: Value,
+        method: Method,
         mut headers: HeaderMap,
-    ) -> Result<RpcReply, Failure> {
-        if negotiated.is_stateless() {
-            headers.insert("mcp-method", HeaderValue::from_static(method));
-            params["_meta"] = json!({
-                "io.modelcontextprotocol/protocolVersion": negotiated.version,
-                "io.modelcontextprotocol/clientInfo": client_info(),
-                "io.modelcontextprotocol/clientCapabilities": {},
-            });
+        message: Option<&Value>,
+    ) -> Result<Response<Incoming>, ServerFailure> {
+        let accepted = match method {
+            Method::GET => "text/event-stream",
+            _ => "application/json, text/event-stream",
+        };
+        headers.insert(header::ACCEPT, HeaderValue::from_static(accepted));
+        // A proxy that compresses a stream holds its progress back.
+        headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+        if message.is_some() {
+            headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
         }
-        let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
-        let mut request = json!({"jsonrpc": "2.0", "id": id, "method": method});
-        request["params"] = params;
-        let (head, body) = self.post(negotiated, &request, headers.clone()).await?.into_parts();
-        let media_type = head.headers.get(header::CONTENT_TYPE).map(HeaderValue::as_bytes);
-        let mut message =
-            if media_type.is_some_and(|kind| kind.starts_with(EVENT_STREAM.as_bytes())) {
-                self.await_reply(negotiated, id, body, &headers).await?
-            } else {
-                let mut bytes = Vec::new();
-                read_body(body, &mut bytes, MAX_REPLY_BYTES).await?;
-                parse_reply(&bytes).unwrap_or_default()
-            };
-        let error = message["error"]["message"].as_str().map(str::to_owned);
-        match error {
-            _ if !head.status.is_success() => Ok(RpcReply::Refused(head.status, error)),
-            Some(error) => Ok(RpcReply::Error(error)),
-            None if message["id"] == id && message["result"].is_object() => Ok(RpcReply::Result(
-                message["result"].take(),
-                head.headers.get(SESSION_HEADER).cloned(),
-            )),
-            None => Err(Failure::Uncertain("its reply is not MCP; check the URL".into())),
-        }
-    }
-
-    pub(super) async fn notify(
-        &self,
-        negotiated: &Negotiated,
-        method: &str,
-        headers: HeaderMap,
-    ) -> Result<(), Failure> {
-        let status = self
-            .post(negotiated, &json!({"jsonrpc": "2.0", "method": method}), headers)
-            .await?
-            .status();
-        if status.is_success() { Ok(()) } else { Err(Failure::of_status(status)) }
-    }
-
-    async fn post(
-        &self,
-        negotiated: &Negotiated,
-        message: &Value,
-        headers: HeaderMap,
-    ) -> Result<Response<Incoming>, Failure> {
-        let mut headers = negotiated.headers(headers);
-        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        headers.insert(
-            header::ACCEPT,
-            HeaderValue::from_static("application/json, text/event-stream"),
-        );
-        self.client.exchange(Method::POST, &self.url, headers, message.to_string().into()).await
-    }
-
-    /// Reads events up to the reply. A server may send requests of its own first, and wait on them.
-    async fn await_reply(
-        &self,
-        negotiated: &Negotiated,
-        id: u64,
-        body: Incoming,
-        headers: &HeaderMap,
-    ) -> Result<Value, Failure> {
-        let mut events =
-            pin!(SseStream::new(Limited::new(body, MAX_REPLY_BYTES).map_err(BodyError)));
-        while let Some(event) = events.next().await {
-            let data = event.map_err(|error| stream_failure(&error))?.data.unwrap_or_default();
-            let message: Value = parse_reply(data.as_bytes()).unwrap_or_default();
-            match (message["method"].as_str(), message.get("id")) {
-                (None, Some(answered)) if *answered == id => return Ok(message),
-                (Some(method), Some(asked)) => {
-                    let error = json!({"code": METHOD_NOT_FOUND, "message": "this client only calls tools"});
-                    let (field, value) =
-                        if method == "ping" { ("result", json!({})) } else { ("error", error) };
-                    let reply = json!({"jsonrpc": "2.0", "id": asked, field: value});
-                    let sent = self.post(negotiated, &reply, headers.clone()).await;
-                    sent.map_err(|failure| Failure::Uncertain(failure.to_string()))?;
-                }
-                _ => {}
+        let body = Bytes::from(message.map(exact_json).unwrap_or_default());
+        let mut url = self.url.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let headers = self.cookies.added_to(headers.clone());
+            let response = self.client.exchange(method.clone(), &url, headers, body.clone()).await;
+            let response = response.map_err(|failure| match failure {
+                Failure::NotDone(_) => ServerFailure { failure, sign: Sign::Unreachable },
+                Failure::Uncertain(_) => failure.into(),
+            })?;
+            self.cookies.keep(response.headers());
+            let keeps_request = matches!(response.status().as_u16(), 307 | 308);
+            match redirect_target(&response, &url) {
+                Some(next) if keeps_request && next.origin() == url.origin() => url = next,
+                _ => return Ok(response),
             }
         }
-        Err(Failure::Uncertain("it ended its reply without a result".into()))
+        Err(Failure::NotDone(format!("it redirected more than {MAX_REDIRECTS} times")).into())
     }
-}
 
-/// Makes a boxed error an error again, as the event parser requires.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct BodyError(Box<dyn std::error::Error + Send + Sync>);
-
-fn stream_failure(error: &sse_stream::Error) -> Failure {
-    match error {
-        sse_stream::Error::Body(cause)
-            if cause
-                .downcast_ref::<BodyError>()
-                .is_some_and(|body| body.0.is::<LengthLimitError>()) =>
-        {
-            too_large(MAX_REPLY_BYTES)
-        }
-        error => lost(error),
+    pub(super) fn send_in_background(
+        self: &Arc<Self>,
+        method: Method,
+        headers: HeaderMap,
+        message: Option<Value>,
+    ) {
+        let (Ok(runtime), wire) = (Handle::try_current(), self.clone()) else { return };
+        runtime.spawn(timeout(BACKGROUND_TIME, async move {
+            wire.send(method, headers, message.as_ref()).await.is_ok()
+        }));
     }
-}
-
-pub(super) fn client_info() -> Value {
-    json!({"name": "novo", "version": env!("CARGO_PKG_VERSION")})
-}
-
-/// A server's words, short, on one line and in ASCII, for a message of the gateway's.
-pub(super) fn quoted(value: &Value) -> String {
-    let text = value.as_str().unwrap_or_default();
-    // Cut between words, since redaction would not know the first half of an echoed credential.
-    let (shown, more) = match text.char_indices().nth(MAX_QUOTED_CHARS) {
-        Some((end, _)) => (&text[..text[..end].rfind(' ').unwrap_or(0)], "..."),
-        None => (text, ""),
-    };
-    // Nor would it know one with an escaped apostrophe.
-    format!("\"{}{more}\"", shown.escape_default().to_string().replace("\\'", "'"))
 }

@@ -1,10 +1,10 @@
 //! Adapters and Secrets. `K` is the kind of resource.
 
 use novo_adapters::{
-    AdapterError, AdapterId, Config, Resource, RotateSigningSecret, RotateValue, Secret, Signing,
-    TestReport,
+    AcceptTools, AdapterError, AdapterId, Config, HeldTool, Resource, RotateSigningSecret,
+    RotateValue, Secret, Signing, TestReport, ToolServer,
 };
-use novo_primitives::{Page, PageRequest, SecretId};
+use novo_primitives::{Page, PageRequest, SecretId, ToolServerId};
 use serde_json::{Map, Value};
 
 use crate::{Administration, Gateway};
@@ -78,6 +78,25 @@ impl Administration<'_> {
 
     pub async fn test_adapter(self, id: AdapterId) -> Result<TestReport, AdapterError> {
         self.gateway.adapters().test(self.organization_id(), id).await
+    }
+
+    pub async fn held_tools(self, id: ToolServerId) -> Result<Vec<HeldTool>, AdapterError> {
+        self.gateway.adapters().held_tools(self.organization_id(), id).await
+    }
+
+    /// Gives the tools that are still held.
+    pub async fn accept_tools(
+        self,
+        id: ToolServerId,
+        request: AcceptTools,
+    ) -> Result<Vec<HeldTool>, AdapterError> {
+        let organization = self.organization_id();
+        let accept = |gateway: Gateway| async move {
+            gateway.adapters().accept_tools(organization, id, request).await
+        };
+        let name = change_name::<ToolServer>("accept_tools");
+        self.gateway.change(&self.admin, &name, accept, move |()| id).await?;
+        self.held_tools(id).await
     }
 }
 

@@ -17,6 +17,7 @@ const NO_SUCH_AGENT: GatewayError = GatewayError::NotFound("agent");
 impl Administration<'_> {
     pub async fn create_agent(self, config: AgentConfig) -> Result<Agent, GatewayError> {
         let agent = self.new_agent(self.organization_id(), config).await?;
+        self.gateway.adapters().note_attached(agent.organization, &agent.config.adapters()).await;
         let insert = |gateway: Gateway| async move {
             gateway.store().insert_agent(&agent).await.map(|()| agent)
         };
@@ -52,6 +53,8 @@ impl Administration<'_> {
             config.validate()?;
             if config.adapters() != current.config.adapters() {
                 self.check_adapters(&config).await?;
+                let adapters = self.gateway.adapters();
+                adapters.note_attached(current.organization, &config.adapters()).await;
             }
             self.check_approvers(&config, Some(&current)).await?;
             let repository_ids = if patch.touches_github() {

@@ -77,8 +77,10 @@ pub(super) struct Failures(Mutex<Vec<Value>>);
 
 #[async_trait]
 impl RunLog for Failures {
-    fn emit(&self, _: &CallContext, _: AdapterEvent, data: &Value) {
-        self.0.lock().push(data.clone());
+    fn emit(&self, _: &CallContext, event: AdapterEvent, data: &Value) {
+        if event != AdapterEvent::ToolsHeld {
+            self.0.lock().push(data.clone());
+        }
     }
 
     async fn set_flag(&self, _: &CallContext, _: &str) -> Result<bool, StoreError> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use novo_journal::{Action, CallId, Intent, Outcome, Verdict};
 use novo_primitives::{ActionId, ApprovalId, ObjectTag, StandingApprovalId};
-use novo_tools::{ErrorCode, FollowUp, RETRY_OF, Reply, Text, ToolError, Upstream, visible};
+use novo_tools::{ErrorCode, FollowUp, Media, RETRY_OF, Reply, Text, ToolError, Upstream, visible};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -25,6 +25,9 @@ pub struct ToolCall {
     pub output: Option<Box<RawValue>>,
     /// What a model reads.
     pub text: String,
+    /// The images, sounds and files that `text` names. Give them to the model with it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub media: Vec<Media>,
     pub error: Option<ToolError>,
     pub approval_id: Option<ApprovalId>,
     /// The standing approval that it passed under.
@@ -52,6 +55,7 @@ pub(super) struct Answer {
     pub(super) status: CallStatus,
     pub(super) output: Option<Box<RawValue>>,
     pub(super) text: String,
+    pub(super) media: Vec<Media>,
     pub(super) error: Option<ToolError>,
     pub(super) approval_id: Option<ApprovalId>,
     pub(super) standing_approval_id: Option<StandingApprovalId>,
@@ -81,6 +85,7 @@ impl Answer {
             replayed: false,
             url: None,
             exit_code: None,
+            media: Vec::new(),
             follow_ups: Vec::new(),
             receipt: None,
             fails_run: false,
@@ -98,6 +103,7 @@ impl Answer {
     pub(super) fn completed(reply: Reply) -> Self {
         Self {
             output: Some(reply.output),
+            media: reply.media,
             url: reply.url,
             exit_code: reply.exit_code,
             follow_ups: reply.follow_ups,
@@ -176,6 +182,7 @@ impl Answer {
             status: self.status,
             output: self.output,
             text: self.text,
+            media: self.media,
             error: self.error,
             approval_id: Some(approval.id),
             standing_approval_id: self.standing_approval_id,
@@ -214,6 +221,7 @@ impl Answer {
             call.text
         );
         Self {
+            media: call.media.clone(),
             error: call.error.clone(),
             approval_id: call.approval_id,
             action_id: call.action_id,

@@ -2,6 +2,7 @@
 //! has little patience and little room, and no program behind it that could make up for either.
 
 mod briefing;
+mod changes;
 mod parts;
 mod tools;
 
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use novo_tools::ToolSpec;
 
+pub use self::changes::ToolWatch;
 pub(crate) use self::parts::KeptParts;
 use self::tools::ClientTools;
 use crate::{CallRequest, Gateway, GatewayError, RunAccess, ToolCall};

@@ -7,7 +7,7 @@ use moka::{policy::EvictionPolicy, sync::Cache};
 use novo_journal::CallId;
 use novo_primitives::{Ambient, ThreadId, Timestamp};
 use novo_signing::Digest;
-use novo_tools::{Call, Repeat};
+use novo_tools::{Call, Media, Repeat};
 use serde_json::{Map, Value};
 use tokio::{runtime::Handle, sync::watch, task::JoinHandle};
 
@@ -17,7 +17,7 @@ use crate::GatewayError;
 /// Counted from the hang-up, and again from the call's end. No command runs this long.
 const LIFE: Duration = Duration::from_hours(1);
 const MAX_BYTES: u64 = 64 << 20;
-/// What an entry counts for beside its text.
+/// What an entry counts for beside its text and media.
 const ENTRY_BYTES: usize = 1024;
 
 type Ended = Result<Answered, GatewayError>;
@@ -42,7 +42,7 @@ impl CallKey {
 struct Entry {
     /// Empty while the call runs. It closes empty if the call ends with nothing to keep.
     result: watch::Receiver<Option<Arc<(ToolCall, Timestamp)>>>,
-    text_bytes: usize,
+    bytes: usize,
 }
 
 pub(crate) struct UnheardCalls {
@@ -56,7 +56,7 @@ impl UnheardCalls {
             .time_to_live(LIFE)
             .max_capacity(MAX_BYTES)
             .weigher(|_: &CallKey, entry: &Entry| {
-                (ENTRY_BYTES + entry.text_bytes).try_into().unwrap_or(u32::MAX)
+                (ENTRY_BYTES + entry.bytes).try_into().unwrap_or(u32::MAX)
             })
             .eviction_policy(EvictionPolicy::lru())
             .build();
@@ -85,7 +85,7 @@ impl UnheardCalls {
         let Ok(runtime) = Handle::try_current() else { return };
         let (sender, result) = watch::channel(None);
         // A repeat that is given up in its turn leaves the first call's entry as it is.
-        if !self.entries.entry(key).or_insert(Entry { result, text_bytes: 0 }).is_fresh() {
+        if !self.entries.entry(key).or_insert(Entry { result, bytes: 0 }).is_fresh() {
             return;
         }
         let (entries, ambient) = (self.entries.clone(), self.ambient.clone());
@@ -93,8 +93,9 @@ impl UnheardCalls {
             match task.await {
                 Ok(Ok(Answered { call, .. })) if has_run(&call) => {
                     if entries.contains_key(&key) {
-                        let (result, text_bytes) = (sender.subscribe(), call.text.len());
-                        entries.insert(key, Entry { result, text_bytes });
+                        let (result, bytes) =
+                            (sender.subscribe(), call.text.len() + Media::bytes_of(&call.media));
+                        entries.insert(key, Entry { result, bytes });
                     }
                     let call = ToolCall { output: None, ..call };
                     sender.send_replace(Some(Arc::new((call, ambient.now()))));

@@ -176,6 +176,26 @@ impl AdapterStore for Storage {
         .await
     }
 
+    async fn replace_document(
+        &self,
+        organization: OrganizationId,
+        id: AdapterId,
+        before: Option<String>,
+        after: String,
+    ) -> Stored<bool> {
+        self.write(move |db| {
+            let document = || adapter_row(organization, id).select(adapters::document);
+            if !db.hold_adapter(organization, id)?
+                || sql!(db.first::<Option<String>>(document()))? != before
+            {
+                return Ok(false);
+            }
+            let row = adapter_row(organization, id);
+            Ok(sql!(db.execute(diesel::update(row).set(adapters::document.eq(after))))? == 1)
+        })
+        .await
+    }
+
     async fn list(
         &self,
         organization: OrganizationId,

@@ -53,6 +53,21 @@ on_both! {
         assert!(fixture.store.get(fixture.acme, id).await.unwrap().unwrap().retiring_secret.is_none());
     }
 
+    async fn a_document_is_replaced_only_by_one_who_has_read_it(fixture: Fixture) {
+        let (id, store) = (server_id(&fixture), &fixture.store);
+        let replace = async |organization, before: Option<&str>, after: &str| {
+            store.replace_document(organization, id, before.map(Into::into), after.into()).await.unwrap()
+        };
+        assert!(!replace(fixture.acme, None, "missing").await);
+        save(&fixture, id, 1, &[]).await;
+        assert!(!replace(fixture.rival, None, "theirs").await);
+        assert!(replace(fixture.acme, None, "first").await);
+        assert!(!replace(fixture.acme, None, "late").await);
+        assert!(replace(fixture.acme, Some("first"), "second").await);
+        assert_eq!(save(&fixture, id, 2, &[]).await, Saved::Yes);
+        assert_eq!(store.document(fixture.acme, id).await.unwrap().unwrap(), "second");
+    }
+
     async fn another_organization_cannot_read_change_use_or_delete(fixture: Fixture) {
         let (id, store, rival) = (new_secret(&fixture).await, &fixture.store, fixture.rival);
         assert!(store.get(rival, id).await.unwrap().is_none());

@@ -172,6 +172,7 @@ pub(crate) fn completed(head: &str) -> Outcome {
         url: None,
         head: Some(head.into()),
         exit_code: None,
+        media: Vec::new(),
         follow_ups: Vec::new(),
     })
 }

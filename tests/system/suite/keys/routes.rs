@@ -52,6 +52,7 @@ const ACCESS: &[(&str, &str)] = &[
         "POST /v1/environments/{id}/rotate-secret, POST /v1/result-handlers/{id}/rotate-secret",
     ),
     ("admin", "POST /v1/tool-approval-hooks/{id}/rotate-secret"),
+    ("admin", "GET /v1/tool-servers/{id}/held-tools, POST /v1/tool-servers/{id}/accept-tools"),
     ("admin", "POST /v1/tool-servers/{id}/test, POST /v1/http-connections/{id}/test"),
 ];
 
@@ -139,6 +140,7 @@ impl Ids {
         let request = client.request(Method::from_bytes(route.method.as_bytes()).unwrap(), &path);
         let body = match route.path.rsplit('/').next().unwrap() {
             "tool-calls" => json!({"name": "github_get_issue", "input": {"number": 1}}),
+            "accept-tools" => json!({"digests": []}),
             "resolve" => json!({"verdict": "not_found"}),
             "rotate" => json!({"value": "another value to seal"}),
             "runs" => json!({"agentId": self.0["agents"]}),

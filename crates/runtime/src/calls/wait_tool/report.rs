@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use novo_primitives::ApprovalId;
-use novo_tools::Reply;
+use novo_tools::{Media, Reply};
 use serde::Serialize;
 use serde_json::value::to_raw_value;
 
@@ -21,6 +21,7 @@ const MAX_NAMED_PENDING: usize = 5;
 pub(super) struct Report {
     calls: BTreeMap<ApprovalId, ToolCall>,
     passages: Vec<String>,
+    media: Vec<Media>,
     room: usize,
     received: Vec<Received>,
     pending: Vec<ApprovalId>,
@@ -40,12 +41,19 @@ impl Report {
 
     /// Adds a result, and says whether there is room for more. A text is never cut, since that
     /// would break its fences: one that does not fit stays owed, and comes first in the next wait.
-    pub(super) fn add(&mut self, id: ApprovalId, Answered { call, received }: Answered) -> bool {
+    pub(super) fn add(
+        &mut self,
+        id: ApprovalId,
+        Answered { mut call, received }: Answered,
+    ) -> bool {
         let passage = format!("{id}, {}: {}\n", call.name, call.text);
-        let fits = passage.len() <= self.room;
+        let media = std::mem::take(&mut call.media);
+        let fits = passage.len() <= self.room
+            && Media::bytes_of(&self.media) + Media::bytes_of(&media) <= Media::MAX_MEDIA_BYTES;
         if fits || self.passages.is_empty() {
             self.room = self.room.saturating_sub(passage.len());
             self.passages.push(if fits { passage } else { format!("{}\n", call.text) });
+            self.media.extend(media);
             self.received.extend(received.into_iter().chain([Received::Report(id)]));
         } else {
             self.postponed += 1;
@@ -71,7 +79,15 @@ impl Report {
         let mut text = self.passages.concat() + &self.closing();
         text.truncate(text.trim_end().len());
         (
-            Reply { output, text, url: None, head: None, exit_code: None, follow_ups: Vec::new() },
+            Reply {
+                output,
+                text,
+                url: None,
+                head: None,
+                exit_code: None,
+                media: self.media,
+                follow_ups: Vec::new(),
+            },
             self.received,
         )
     }
@@ -109,6 +125,7 @@ mod tests {
             status: CallStatus::Completed,
             output: None,
             text: text.into(),
+            media: Vec::new(),
             error: None,
             approval_id: None,
             standing_approval_id: None,
