@@ -25,6 +25,7 @@ export interface AppChoices {
   public: boolean;
   webhooks: boolean;
   workflows: boolean;
+  members: boolean;
   accountTools: boolean;
 }
 

@@ -6,12 +6,12 @@ mod routes;
 #[cfg(test)]
 mod tests;
 
-use novo_grants::{Repository, RepositoryId};
-use novo_tool_catalog::github::{GrantedSearch, Media, ReadRequest, Route};
+use novo_grants::{Refusal, Repository, RepositoryId};
+use novo_tool_catalog::github::{GrantedSearch, Media, ReadRequest, Route, refused};
 use novo_tools::{ErrorCode, ToolError};
 use percent_encoding::percent_decode_str;
 
-use self::routes::{Listed, ROUTES, SEARCH_CODE, SEARCH_ISSUES, Segment};
+use self::routes::{Listed, RATE_LIMIT, ROUTES, SEARCH_CODE, SEARCH_ISSUES, Segment};
 pub use self::{filter::Addresses, reply::Filtered};
 use crate::{MAX_PAGE_SIZE, Rights, invalid, quoted, search::without_brackets};
 
@@ -38,6 +38,7 @@ enum Place {
     Id(RepositoryId),
     IssueSearch,
     CodeSearch,
+    RateLimit,
 }
 
 /// A `GET` that stays within one agent's rights.
@@ -65,6 +66,7 @@ impl Get {
                 let id = id.parse().map_err(|_| not_offered(path))?;
                 (Place::Id(RepositoryId(id)), ROUTES, &segments[2..])
             }
+            ["rate_limit"] => (Place::RateLimit, &[RATE_LIMIT], &segments[..]),
             ["search", "issues"] => (Place::IssueSearch, &[SEARCH_ISSUES], &segments[..]),
             ["search", "code"] => (Place::CodeSearch, &[SEARCH_CODE], &segments[..]),
             _ => return Err(not_offered(path)),
@@ -143,6 +145,15 @@ impl Confined {
         let (repositories, root, search) = match &get.place {
             Place::Named { owner, name } => within(rights.repository(owner, name)?),
             Place::Id(id) => within(rights.granted(*id)?),
+            // Every token of an installation has the same limits.
+            Place::RateLimit => {
+                let any = rights.grant().repositories().next();
+                (
+                    vec![any.ok_or_else(|| refused(Refusal::NoRepository))?.clone()],
+                    Route::root(),
+                    None,
+                )
+            }
             Place::CodeSearch => {
                 let search = GrantedSearch::of_code(&get.search_text(), rights.grant())?;
                 (search.repositories, Route::root(), Some(search.query))
@@ -176,6 +187,11 @@ impl Confined {
         &self.repositories
     }
 
+    /// The repositories whose data the reply holds.
+    pub fn sources(&self) -> &[Repository] {
+        if matches!(self.get.place, Place::RateLimit) { &[] } else { &self.repositories }
+    }
+
     pub fn request(&self) -> &ReadRequest {
         &self.request
     }
@@ -207,15 +223,10 @@ fn media_asked(accept: &str) -> Media {
 }
 
 fn not_offered(path: &str) -> ToolError {
-    let nearest = if path == "/rate_limit" {
-        "GitHub's limit is shared with other agents. A request that meets a limit says how long \
-         to wait"
-    } else if path.contains("/commits/") && path.ends_with("/pulls") {
-        "Find a commit's pull requests with `gh pr list --state all --search SHA`"
-    } else {
-        "It offers a granted repository's files, commits, issues, pull requests, checks, workflow \
-         runs and releases, and searches of them"
-    };
-    let message = format!("the gateway does not offer GET {}. {nearest}", quoted(path));
+    let message = format!(
+        "the gateway does not offer GET {}. It offers a granted repository's files, commits, \
+         issues, pull requests, checks, workflow runs and releases, and searches of them",
+        quoted(path)
+    );
     ToolError::new(ErrorCode::ToolNotAvailable, message)
 }

@@ -50,7 +50,13 @@ impl Rights for Agent {
 }
 
 pub(crate) fn response(body: &Value) -> Response {
-    Response { status: 200, body: body.to_string().into(), has_next_page: false, date: None }
+    Response {
+        status: 200,
+        body: body.to_string().into(),
+        has_next_page: false,
+        next_after: None,
+        date: None,
+    }
 }
 
 #[track_caller]

@@ -229,11 +229,15 @@ fn not_found(message: impl std::fmt::Display) -> ToolError {
 
 /// Refuses a write that no tool does, and names the nearest thing that works.
 fn not_offered(write: &str) -> ToolError {
-    const NEAREST: [(&[&str], &str); 10] = [
+    const NEAREST: [(&[&str], &str); 11] = [
         (&["automerge", "queue"], "Wait with `gh pr checks --watch`, then run `gh pr merge`"),
         (
             &["update-branch", "requestbranch"],
             "Merge the base branch in your clone, and `git push`",
+        ),
+        (
+            &["release"],
+            "Use `gh release create --draft` without files, and ask a person for the rest",
         ),
         (&["/jobs/"], "Use `gh run rerun --failed`"),
         (&["contents", "/git/", "commit", "teref", "linkedbranch"], "Use `git push`"),

@@ -18,6 +18,10 @@ use crate::{Token, TokenScope};
 pub trait GithubApp: Send + Sync {
     async fn slug(&self) -> Result<String, AppError>;
 
+    /// The address by which GitHub knows a commit to be the App's bot's. A host that shows nothing
+    /// to strangers tells it only to a `token`.
+    async fn commit_address(&self, token: Option<&Token>) -> Result<String, AppError>;
+
     /// Always asks GitHub, so it also proves the App's id and key.
     async fn registration(&self) -> Result<AppRegistration, AppError>;
 

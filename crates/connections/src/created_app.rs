@@ -59,6 +59,8 @@ pub struct AppChoices {
     pub webhooks: bool,
     /// Adds the permission to change workflow files.
     pub workflows: bool,
+    /// Adds the permission to see which authors are private members of an organization.
+    pub members: bool,
     /// Adds the permissions for gists and for creating and forking repositories.
     pub account_tools: bool,
 }
@@ -186,6 +188,9 @@ impl AppChoices {
         if self.workflows {
             permissions = permissions.and_write(Permission::Workflows);
         }
+        if self.members {
+            permissions = permissions.and_read(Permission::Members);
+        }
         if self.account_tools {
             permissions =
                 permissions.and_write(Permission::Administration).and_write(Permission::Gists);
@@ -236,6 +241,11 @@ mod tests {
                 .map(|name| manifest["default_permissions"][name] == "write")
         };
         assert_eq!(wide(json!({})), [false; 3]);
+        let members = |choices| manifest(choices)["default_permissions"]["members"].take();
+        assert_eq!(
+            [members(json!({})), members(json!({"members": true}))],
+            [json!(null), json!("read")]
+        );
         assert_eq!(wide(json!({"workflows": true, "accountTools": true})), [true; 3]);
     }
 }

@@ -46,6 +46,14 @@ impl Connections {
             .is_some_and(|now| has_turned_private(permit, now.repositories()))
     }
 
+    /// Whether a read on the permit would count as public although a repository has turned private.
+    /// A new token shows that, but a reused one does not.
+    pub fn may_turn_private_unseen(&self, permit: &Permit) -> bool {
+        permit.repositories().iter().any(|each| !each.private)
+            && !self.tokens.reuse().is_zero()
+            && !self.has_turned_private(permit)
+    }
+
     /// Passes `outcome` on, after a sync if it shows that the connection is out of date.
     pub async fn sync_if_outdated<T>(
         self: &Arc<Self>,

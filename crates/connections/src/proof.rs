@@ -16,6 +16,9 @@ use crate::{
 /// How many installations' repositories are listed at once.
 const PARALLEL_LISTINGS: usize = 4;
 const MAX_ERROR_CODE_CHARS: usize = 40;
+/// GitHub gives no sign that it has left such an organization out.
+const SSO_ADVICE: &str = "If the organization uses SAML single sign-on, GitHub hides it until the \
+    person signs in to it there, revokes this App under Settings, Applications, and opens a new link";
 
 /// An installation that a person may connect.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -35,17 +38,22 @@ pub(crate) enum Rejection {
     #[error("GitHub ended the sign-in with `{0}`. The operator should check the App's settings")]
     Aborted(String),
     #[error(
-        "the App is not installed on any account that the person can reach. Install it first, or wait until an owner has approved it"
+        "the App is not installed on any account that the person can reach. Install it first, or wait until an owner has approved it. {}",
+        SSO_ADVICE
     )]
     NotInstalled,
-    #[error("the person who signed in has no access to that installation of the App")]
+    #[error(
+        "the person who signed in has no access to that installation of the App. {}",
+        SSO_ADVICE
+    )]
     NotTheirs,
     #[error(
-        "the person who signed in cannot push to any repository where the App is installed. Someone who can must connect it"
+        "the person who signed in cannot push to any repository where the App is installed. Someone who can must connect it. {}",
+        SSO_ADVICE
     )]
     NothingToGrant,
     #[error(
-        "this connection belongs to {0} on GitHub. A repair must use the App's installation there; another account needs a new connection"
+        "this connection belongs to {0} on GitHub. A repair must use the App's installation there; another account needs a new connection. {advice}", advice = SSO_ADVICE
     )]
     OtherAccount(Login),
     #[error(transparent)]

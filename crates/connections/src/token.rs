@@ -267,6 +267,19 @@ impl Connections {
         Ok(self.mint(self.app()?, &TokenScope::inventory(installation), Duration::ZERO).await?.0)
     }
 
+    /// The address that makes a commit the App's bot's.
+    pub async fn commit_address(&self) -> Result<String, TokenError> {
+        let app = self.app()?;
+        let refusal = match app.commit_address(None).await {
+            Ok(address) => return Ok(address),
+            Err(refusal) => refusal,
+        };
+        let in_use =
+            self.snapshots.lock().values().find_map(|each| Some(each.grant().ok()?.installation));
+        let token = self.mint_for_names(in_use.ok_or(refusal)?).await?;
+        Ok(app.commit_address(Some(&token)).await?)
+    }
+
     /// What the installation selects at this moment.
     pub(crate) async fn selection(
         &self,

@@ -46,7 +46,7 @@ pub enum GitError {
     #[error("GitHub answered {status}: {}. Test or sync the connection", quote::message(message))]
     Denied { status: u16, message: String },
     /// The server understood the fetch or the push, and said no.
-    #[error("GitHub refused: {}", quote::message(.0))]
+    #[error("GitHub refused: {}{}", quote::message(.0), advice(.0))]
     Rejected(String),
     #[error("GitHub's rate limit is reached. Try again in {} s", retry_after.as_secs())]
     RateLimited { retry_after: Duration },
@@ -55,6 +55,19 @@ pub enum GitError {
     /// The cause is logged, since it can name the gateway's own files.
     #[error("git failed on the gateway. Try again; if it lasts, the operator should read the log")]
     Host,
+}
+
+/// What to do about a refusal whose own words mislead.
+fn advice(refusal: &str) -> &'static str {
+    if refusal.contains("if workflow can be created or updated due to timeout") {
+        ". GitHub ran out of time looking for changed workflow files, which happens in large \
+         repositories. Push again. If it keeps failing, fetch the latest base branch and merge it first"
+    } else if refusal.contains("to create or update workflow") {
+        ". GitHub says this even if you did not change the file, once no other branch has your \
+         version of it. Fetch the latest base branch, merge it or rebase onto it, and push again"
+    } else {
+        ""
+    }
 }
 
 impl GitError {

@@ -3,15 +3,17 @@
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
+use futures_util::join;
 use http::{HeaderValue, Method, StatusCode};
 use novo_connections::{Connections, Token, TokenError};
 use novo_grants::{Grant, Permit};
 use novo_journal::Claim;
 use novo_primitives::AgentId;
 use novo_tool_catalog::github::{
-    self, Endpoint, GithubApi, GithubError, GithubWrite, Media, ReadRequest, Response,
+    self, Endpoint, GithubApi, GithubError, GithubWrite, Media, ReadRequest, Response, Route,
     WriteFailure, WriteRequest,
 };
+use serde::Deserialize;
 use tokio::time::sleep;
 use url::Url;
 
@@ -19,12 +21,13 @@ use crate::{
     client::Shared,
     etags::{EtagCache, Key},
     exchange::{Exchange, Failure, without_token},
-    pacing::{Slot, Writer},
+    pacing::{Pacer, Slot, Writer},
     rate_limits::{Budget, Payer},
     reply::Reply,
     retry::OutageRetries,
     settings::is_private_channel,
     transport::{Outgoing, SendError},
+    turns::Turn,
 };
 
 /// A rate limit that ends this soon is waited out instead of reported.
@@ -70,7 +73,10 @@ impl Api {
         };
         let mut retries = OutageRetries::new();
         loop {
-            let outcome = match exchange.run(outgoing).await {
+            let turn = self.shared.turns.wait(payer).await?;
+            let outcome = exchange.run(outgoing).await;
+            drop(turn);
+            let outcome = match outcome {
                 Err(Failure::Elsewhere(url)) if request.media.is_download() => {
                     Box::pin(self.download(&url, request.media)).await
                 }
@@ -98,12 +104,17 @@ impl Api {
         self.connections.check_names(permit, &*self.connections.token(permit).await?).await
     }
 
-    async fn pace(&self, permit: &Permit, agent: AgentId) -> Result<Slot, GithubError> {
+    async fn pace(
+        &self,
+        pacer: &Pacer,
+        permit: &Permit,
+        agent: AgentId,
+    ) -> Result<Slot, GithubError> {
         let writer = Writer { organization: permit.organization(), agent };
         // If the store cannot say, the room for other organizations is kept.
         let is_shared =
             async { self.connections.is_shared(permit.installation()).await.unwrap_or(true) };
-        let slot = self.shared.pacer.wait_for_slot(Payer::of(permit), writer, is_shared).await;
+        let slot = pacer.wait_for_slot(Payer::of(permit), writer, is_shared).await;
         slot.map_err(|retry_after| GithubError::RateLimited { retry_after })
     }
 
@@ -146,15 +157,36 @@ impl From<Reply> for Response {
         Self {
             status: reply.status.as_u16(),
             has_next_page: reply.has_next_page(),
+            next_after: reply.next_after(),
             date: reply.date(),
             body: reply.body,
         }
     }
 }
 
-#[async_trait]
-impl GithubApi for Api {
-    async fn read(&self, permit: &Permit, request: &ReadRequest) -> Result<Response, GithubError> {
+impl Api {
+    /// Finds out whether a repository that the permit calls public is private by now. A reused token
+    /// would not show that.
+    async fn check_visibility(&self, permit: &Permit) -> Result<(), GithubError> {
+        #[derive(Deserialize)]
+        struct Visibility {
+            private: bool,
+        }
+        // GitHub mostly answers this with 304, which costs no rate limit.
+        if let [only] = permit.repositories()
+            && let Ok(response) = self.revalidate(permit, &Route::repository(only).get()).await
+            && response.json::<Visibility>().is_ok_and(|now| !now.private)
+        {
+            return Ok(());
+        }
+        self.check_names(permit).await.map_err(without_token)
+    }
+
+    async fn revalidate(
+        &self,
+        permit: &Permit,
+        request: &ReadRequest,
+    ) -> Result<Response, GithubError> {
         let mut outgoing = self.shared.outgoing(Method::GET, &request.endpoint);
         outgoing.body.clone_from(&request.body);
         outgoing.accept = HeaderValue::from_static(request.media.accept());
@@ -170,6 +202,7 @@ impl GithubApi for Api {
                     status: StatusCode::OK.as_u16(),
                     body: cached.body.clone(),
                     has_next_page: cached.has_next_page,
+                    next_after: cached.next_after.clone(),
                     date: reply.date(),
                 });
             }
@@ -185,16 +218,35 @@ impl GithubApi for Api {
         }
         Ok(reply.into())
     }
+}
+
+#[async_trait]
+impl GithubApi for Api {
+    async fn read(&self, permit: &Permit, request: &ReadRequest) -> Result<Response, GithubError> {
+        if !self.connections.may_turn_private_unseen(permit) {
+            return self.revalidate(permit, request).await;
+        }
+        let both = async { join!(self.revalidate(permit, request), self.check_visibility(permit)) };
+        let (response, checked) = Box::pin(both).await;
+        response.and_then(|response| checked.map(|()| response))
+    }
 
     async fn ready_write(
         &self,
         permit: &Permit,
         agent: AgentId,
+        creates: bool,
     ) -> Result<Box<dyn GithubWrite>, GithubError> {
         self.wait_for_budget(Payer::of(permit), Budget::Core).await?;
+        let mut slots = Vec::new();
+        if creates {
+            slots.push(self.pace(&self.shared.creations, permit, agent).await?);
+        }
+        slots.push(self.pace(&self.shared.writes, permit, agent).await?);
         Ok(Box::new(ReadyWrite {
-            slot: self.pace(permit, agent).await?,
+            slots,
             token: self.connections.token(permit).await.map_err(without_token)?,
+            _turn: self.shared.turns.wait(Payer::of(permit)).await?,
             shared: self.shared.clone(),
             connections: self.connections.clone(),
             permit: permit.clone(),
@@ -202,7 +254,7 @@ impl GithubApi for Api {
     }
 
     async fn pace_write(&self, permit: &Permit, agent: AgentId) -> Result<(), GithubError> {
-        self.pace(permit, agent).await?.spend();
+        self.pace(&self.shared.writes, permit, agent).await?.spend();
         // Its token comes only after the claim, and a refusal then would cost the approval.
         self.confirm_person(permit).await
     }
@@ -230,7 +282,8 @@ struct ReadyWrite {
     connections: Arc<Connections>,
     permit: Permit,
     token: Arc<Token>,
-    slot: Slot,
+    slots: Vec<Slot>,
+    _turn: Turn,
 }
 
 #[async_trait]
@@ -256,9 +309,15 @@ impl GithubWrite for ReadyWrite {
             token: self.token.clone(),
             claim: Some(claim),
         };
-        let outcome = exchange.run(&outgoing).await;
+        let mut outcome = exchange.run(&outgoing).await;
+        if let Err(Failure::Refused(refusal)) = &outcome
+            && let Some(plainer) = request.body_after(refusal)
+        {
+            outgoing.body = Some(plainer);
+            outcome = exchange.run(&outgoing).await;
+        }
         if !matches!(outcome, Err(Failure::Unsent(_))) {
-            self.slot.spend();
+            self.slots.iter_mut().for_each(Slot::spend);
         }
         outcome.map(Response::from).map_err(|failure| match failure {
             Failure::Unanswered(error) => WriteFailure::Unknown(error.to_string()),

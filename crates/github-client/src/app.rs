@@ -37,6 +37,7 @@ pub(crate) struct App {
     oauth: OauthClient,
     webhook_secret: Option<SecretString>,
     page: OnceCell<wire::AppPage>,
+    bot_id: OnceCell<u64>,
 }
 
 impl App {
@@ -47,8 +48,7 @@ impl App {
     ) -> Result<Self, SettingError> {
         let web = &shared.web;
         // Enterprise hosts each put an App's page somewhere else, so there GitHub is asked.
-        let is_enterprise = web.url.scheme() == "https" && web.url.domain() != Some("github.com");
-        let page = credentials.slug.filter(|_| !is_enterprise);
+        let page = credentials.slug.filter(|_| enterprise_host(&web.url).is_none());
         let page = page.map(|slug| wire::AppPage { html_url: web.page(&["apps", &slug]), slug });
         Ok(Self {
             signer: Signer::new(credentials.id, &credentials.private_key_pem)?,
@@ -62,6 +62,7 @@ impl App {
                 .webhook_secret
                 .filter(|key| !key.expose_secret().is_empty()),
             page: OnceCell::new_with(page),
+            bot_id: OnceCell::new(),
             shared,
         })
     }
@@ -72,8 +73,31 @@ impl App {
     }
 }
 
+fn enterprise_host(web: &Url) -> Option<&str> {
+    web.host_str().filter(|host| web.scheme() == "https" && *host != "github.com")
+}
+
 #[async_trait]
 impl GithubApp for App {
+    async fn commit_address(&self, token: Option<&Token>) -> Result<String, AppError> {
+        #[derive(serde::Deserialize)]
+        struct Bot {
+            id: u64,
+        }
+        let slug = self.slug().await?;
+        let target = format!("/users/{slug}%5Bbot%5D");
+        let fetch = || async {
+            let reply = match token {
+                Some(token) => self.read(token, &target).await?,
+                None => self.shared.transport.send(&self.get(&target), None).await?,
+            };
+            parse::<Bot>(&reply).map(|bot| bot.id)
+        };
+        let id = self.bot_id.get_or_try_init(fetch).await?;
+        let host = enterprise_host(&self.shared.web.url).unwrap_or("github.com");
+        Ok(format!("{id}+{slug}[bot]@users.noreply.{host}"))
+    }
+
     async fn slug(&self) -> Result<String, AppError> {
         Ok(self.page().await?.slug.clone())
     }

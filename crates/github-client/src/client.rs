@@ -14,6 +14,7 @@ use crate::{
     pacing::Pacer,
     rate_limits::RateLimits,
     transport::{Base, Transport},
+    turns::Turns,
 };
 
 /// The way to one GitHub host.
@@ -27,7 +28,9 @@ pub(crate) struct Shared {
     pub api: Base,
     pub graphql: Base,
     pub rate_limits: RateLimits,
-    pub pacer: Pacer,
+    pub writes: Pacer,
+    pub creations: Pacer,
+    pub turns: Turns,
     pub ambient: Ambient,
 }
 
@@ -39,13 +42,16 @@ impl GithubClient {
         ambient: Ambient,
     ) -> Result<Self, SettingError> {
         let base = |url, setting| Base::new(url).ok_or(SettingError::Url(setting));
+        let is_paced = settings.writes_per_minute > 0;
         Ok(Self(Arc::new(Shared {
             transport: Transport::new(network, settings.timeout()?),
             web: base(settings.urls.web(), "NOVO_GITHUB_WEB_URL")?,
             api: base(settings.urls.api(), "NOVO_GITHUB_API_URL")?,
             graphql: base(settings.urls.graphql(), "NOVO_GITHUB_GRAPHQL_URL")?,
             rate_limits: RateLimits::default(),
-            pacer: Pacer::new(settings.writes_per_minute),
+            writes: Pacer::per_minute(settings.writes_per_minute),
+            creations: Pacer::per_hour(if is_paced { settings.creations_per_hour } else { 0 }),
+            turns: Turns::new(is_paced),
             ambient,
         })))
     }

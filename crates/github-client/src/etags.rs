@@ -1,6 +1,9 @@
 //! Replies kept for conditional reads. None is ever used before GitHub has said 304.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use bytes::Bytes;
 use http::{HeaderValue, StatusCode, header::ETAG};
@@ -13,8 +16,11 @@ use serde::de::IgnoredAny;
 use crate::reply::Reply;
 
 const CAPACITY_BYTES: u64 = 8 << 20;
-/// One large file should not push out every issue.
-const MAX_BODY_BYTES: usize = 1 << 20;
+/// One large file should not push out every issue, so larger bodies are kept apart.
+const MAX_SMALL_BODY_BYTES: usize = 1 << 20;
+const LARGE_CAPACITY_BYTES: u64 = 16 << 20;
+/// A large body is kept while someone reads it piece by piece.
+const LARGE_IDLE_LIFETIME: Duration = Duration::from_mins(5);
 /// The cache evicts in batches, so it is made to evict at once after a body of this size.
 const LARGE_BODY_BYTES: usize = 32 << 10;
 /// A generous guess at what the cache itself spends on an entry.
@@ -50,6 +56,7 @@ pub(crate) struct CachedReply {
     pub etag: HeaderValue,
     pub body: Bytes,
     pub has_next_page: bool,
+    pub next_after: Option<String>,
     /// Worked out at the first 304, since it takes a pass over the body.
     is_full_last_page: OnceLock<bool>,
 }
@@ -69,40 +76,54 @@ fn weight(key: &Key, cached: &Arc<CachedReply>) -> u32 {
     bytes.try_into().unwrap_or(u32::MAX)
 }
 
-pub(crate) struct EtagCache(Cache<Key, Arc<CachedReply>>);
+pub(crate) struct EtagCache {
+    small: Cache<Key, Arc<CachedReply>>,
+    large: Cache<Key, Arc<CachedReply>>,
+}
 
 impl EtagCache {
     pub(crate) fn new() -> Self {
-        let cache = Cache::builder().max_capacity(CAPACITY_BYTES).weigher(weight);
-        Self(cache.eviction_policy(EvictionPolicy::lru()).build())
+        let cache = |bytes| {
+            Cache::builder()
+                .max_capacity(bytes)
+                .weigher(weight)
+                .eviction_policy(EvictionPolicy::lru())
+        };
+        Self {
+            small: cache(CAPACITY_BYTES).build(),
+            large: cache(LARGE_CAPACITY_BYTES).time_to_idle(LARGE_IDLE_LIFETIME).build(),
+        }
     }
 
     /// The reply to revalidate, unless that has turned out to prove too little.
     pub(crate) fn get(&self, key: &Key) -> Option<Arc<CachedReply>> {
-        self.0.get(key).filter(|cached| cached.is_full_last_page.get() != Some(&true))
+        let cached = self.small.get(key).or_else(|| self.large.get(key));
+        cached.filter(|cached| cached.is_full_last_page.get() != Some(&true))
     }
 
     pub(crate) fn keep(&self, key: Key, reply: &Reply) {
         let Some(etag) = reply.headers.get(ETAG) else { return };
         let has_next_page = reply.has_next_page();
-        if reply.status != StatusCode::OK || reply.body.len() > MAX_BODY_BYTES {
-            self.0.invalidate(&key);
-        } else if self.0.get(&key).is_none_or(|cached| cached.etag != etag || cached.has_next_page != has_next_page)
-            // Copied, since a slice would keep the connection's whole read buffer alive.
-            && let Ok(etag) = HeaderValue::from_bytes(etag.as_bytes())
+        let is_small = reply.body.len() <= MAX_SMALL_BODY_BYTES;
+        let (cache, other) =
+            if is_small { (&self.small, &self.large) } else { (&self.large, &self.small) };
+        other.invalidate(&key);
+        if reply.status != StatusCode::OK {
+            cache.invalidate(&key);
+        } else if cache.get(&key).is_none_or(|cached| cached.etag != etag || cached.has_next_page != has_next_page)
+// Copied, since a slice would keep the connection's whole read buffer alive.
+&& let Ok(etag) = HeaderValue::from_bytes(etag.as_bytes())
         {
-            let body = reply.body.clone();
-            self.0.insert(
-                key,
-                Arc::new(CachedReply {
-                    etag,
-                    body,
-                    has_next_page,
-                    is_full_last_page: OnceLock::new(),
-                }),
-            );
+            let cached = CachedReply {
+                etag,
+                body: reply.body.clone(),
+                has_next_page,
+                next_after: reply.next_after(),
+                is_full_last_page: OnceLock::new(),
+            };
+            cache.insert(key, Arc::new(cached));
             if reply.body.len() > LARGE_BODY_BYTES {
-                self.0.run_pending_tasks();
+                cache.run_pending_tasks();
             }
         }
     }

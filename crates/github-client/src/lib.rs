@@ -16,6 +16,7 @@ mod reply;
 mod retry;
 mod settings;
 mod transport;
+mod turns;
 mod wire;
 
 pub use client::GithubClient;

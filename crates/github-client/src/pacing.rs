@@ -1,6 +1,6 @@
-//! Keeps writes within a limit for any minute, and shares that limit fairly.
+//! Keeps writes within a limit for any minute or hour, and shares that limit fairly.
 //!
-//! A burst goes at once, but each writer leaves a part of the minute's slots free for the next.
+//! A burst goes at once, but each writer leaves a part of the slots free for the next.
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
@@ -11,9 +11,8 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::rate_limits::Payer;
 
-const WINDOW: Duration = Duration::from_mins(1);
 /// A caller is better served by "try again in 40 s" than by a call that hangs.
-const MAX_WAIT: Duration = Duration::from_secs(10);
+pub(crate) const MAX_WAIT: Duration = Duration::from_secs(10);
 /// An agent holds at most this many slots for each that stays free. Of 80, the first agent gets
 /// 60, the next 15, the next 4 and the last 1.
 const AGENT_SLOTS_PER_FREE: usize = 3;
@@ -31,6 +30,7 @@ type Schedule = VecDeque<(Instant, Writer)>;
 
 pub(crate) struct Pacer {
     slots: usize,
+    window: Duration,
     schedules: Cache<Payer, Arc<Mutex<Schedule>>>,
 }
 
@@ -38,9 +38,17 @@ pub(crate) struct Pacer {
 pub(crate) struct Slot(Option<(Arc<Mutex<Schedule>>, Instant, Writer)>);
 
 impl Pacer {
-    pub(crate) fn new(writes_per_minute: u32) -> Self {
-        let schedules = Cache::builder().time_to_idle(WINDOW + MAX_WAIT).build();
-        Self { slots: writes_per_minute as usize, schedules }
+    pub(crate) fn per_minute(writes: u32) -> Self {
+        Self::new(writes, Duration::from_mins(1))
+    }
+
+    pub(crate) fn per_hour(writes: u32) -> Self {
+        Self::new(writes, Duration::from_hours(1))
+    }
+
+    fn new(writes: u32, window: Duration) -> Self {
+        let schedules = Cache::builder().time_to_idle(window + MAX_WAIT).build();
+        Self { slots: writes as usize, window, schedules }
     }
 
     /// Waits until the writer may write, or says how far off that is. `is_shared` says whether
@@ -87,7 +95,7 @@ impl Pacer {
         is_shared: bool,
         now: Instant,
     ) -> Instant {
-        booked.drain(..booked.partition_point(|&(time, _)| time + WINDOW <= now));
+        booked.drain(..booked.partition_point(|&(time, _)| time + self.window <= now));
         let (mut of_agent, mut of_organization) = (0, 0);
         // From the latest back, the first write that leaves no room is the one that must pass.
         for (later, &(time, other)) in booked.iter().rev().enumerate() {
@@ -97,7 +105,7 @@ impl Pacer {
             if of_agent >= AGENT_SLOTS_PER_FREE * free
                 || (is_shared && of_organization >= ORGANIZATION_SLOTS_PER_FREE * free)
             {
-                return time + WINDOW;
+                return time + self.window;
             }
         }
         now
@@ -161,7 +169,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_burst_goes_at_once_and_the_next_write_is_refused_or_waits() {
-        let (pacer, me) = (Pacer::new(2), writer());
+        let (pacer, me) = (Pacer::per_minute(2), writer());
         assert_eq!([write(&pacer, ACME, me).await, write(&pacer, ACME, me).await], [Ok(0), Ok(0)]);
         assert_eq!(write(&pacer, ACME, me).await, Err(60));
         assert_eq!(write(&pacer, Payer::Installation(InstallationId(2)), me).await, Ok(0));
@@ -171,7 +179,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn each_agent_leaves_slots_for_the_next_and_together_they_keep_the_limit() {
-        let (pacer, first, start) = (Pacer::new(80), writer(), Instant::now());
+        let (pacer, first, start) = (Pacer::per_minute(80), writer(), Instant::now());
         let mut bursts = Vec::new();
         for _ in 0..5 {
             bursts.push(burst(&pacer, colleague(first), false).await);
@@ -181,7 +189,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn any_number_of_one_organizations_agents_leave_slots_for_another() {
-        let (pacer, first) = (Pacer::new(80), writer());
+        let (pacer, first) = (Pacer::per_minute(80), writer());
         let mut taken = 0;
         for _ in 0..100 {
             taken += burst(&pacer, colleague(first), true).await;
@@ -190,8 +198,18 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
+    async fn an_hours_slots_come_back_after_an_hour() {
+        let (pacer, me) = (Pacer::per_hour(500), writer());
+        assert_eq!(burst(&pacer, me, false).await, 375);
+        advance(Duration::from_mins(59)).await;
+        assert_eq!(write(&pacer, ACME, me).await, Err(60));
+        advance(Duration::from_mins(1)).await;
+        assert_eq!(write(&pacer, ACME, me).await, Ok(0));
+    }
+
+    #[tokio::test(start_paused = true)]
     async fn an_unused_slot_is_given_back() {
-        let (pacer, me) = (Pacer::new(1), writer());
+        let (pacer, me) = (Pacer::per_minute(1), writer());
         drop(pacer.wait_for_slot(ACME, me, ready(false)).await.ok().unwrap());
         assert_eq!(
             [write(&pacer, ACME, me).await, write(&pacer, ACME, me).await],
@@ -201,7 +219,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_limit_of_zero_never_waits() {
-        let (pacer, me) = (Pacer::new(0), writer());
+        let (pacer, me) = (Pacer::per_minute(0), writer());
         assert_eq!([write(&pacer, ACME, me).await, write(&pacer, ACME, me).await], [Ok(0), Ok(0)]);
     }
 }

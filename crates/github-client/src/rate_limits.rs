@@ -43,33 +43,49 @@ impl Budget {
             Endpoint::Rest(_) => Self::Core,
         }
     }
+
+    fn secondary(self) -> Closed {
+        match self {
+            Self::Search | Self::CodeSearch => Closed::Searches,
+            Self::Core | Self::Graphql | Self::Mints => Closed::AllButSearches,
+        }
+    }
+}
+
+/// What a limit holds back.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Closed {
+    One(Budget),
+    Searches,
+    AllButSearches,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Limit {
     pub wait: Duration,
-    /// A primary limit closes one budget, and a secondary one closes them all.
+    /// A primary limit closes one budget. A secondary one closes the searches, or all the others.
     pub is_primary: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct RateLimits {
-    /// A key without a budget holds the secondary limit, which closes every budget.
-    closed_until: RwLock<HashMap<(Payer, Option<Budget>), Timestamp>>,
+    closed_until: RwLock<HashMap<(Payer, Closed), Timestamp>>,
 }
 
 impl RateLimits {
     pub(crate) fn note(&self, payer: Payer, budget: Budget, limit: Limit, now: Timestamp) {
         let mut closed_until = self.closed_until.write();
         closed_until.retain(|_, end| now < *end);
-        let end = closed_until.entry((payer, limit.is_primary.then_some(budget))).or_insert(now);
+        let closed = if limit.is_primary { Closed::One(budget) } else { budget.secondary() };
+        let end = closed_until.entry((payer, closed)).or_insert(now);
         *end = (now + limit.wait).max(*end);
     }
 
     /// How long the budget stays closed, if it is.
     pub(crate) fn wait(&self, payer: Payer, budget: Budget, now: Timestamp) -> Option<Duration> {
         let closed_until = self.closed_until.read();
-        let ends = [Some(budget), None].map(|budget| closed_until.get(&(payer, budget)));
+        let ends = [Closed::One(budget), budget.secondary()]
+            .map(|closed| closed_until.get(&(payer, closed)));
         ends.into_iter().flatten().max().filter(|&&end| now < end).map(|end| end.since(now))
     }
 }

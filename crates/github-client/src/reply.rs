@@ -93,6 +93,14 @@ impl Reply {
         self.header(LINK).is_some_and(|links| links.contains(r#"rel="next""#))
     }
 
+    /// The `after` of the link to the next page, if that has one.
+    pub(crate) fn next_after(&self) -> Option<String> {
+        let next = self.header(LINK)?.split('<').find(|link| link.contains(r#"rel="next""#))?;
+        let query = next.split_once('>')?.0.split_once('?')?.1;
+        let mut parameters = url::form_urlencoded::parse(query.as_bytes());
+        parameters.find(|(name, _)| name == "after").map(|(_, cursor)| cursor.into())
+    }
+
     /// Sorts a 4xx. `secret` is the credential that was sent.
     pub(crate) fn refusal(&self, secret: &str, now: Timestamp) -> Refusal {
         let message = self.message(secret);

@@ -17,6 +17,10 @@ pub enum SettingError {
     )]
     Timeout,
     #[error(
+        "NOVO_GITHUB_API_URL does not show where that GitHub's pages are. Set NOVO_GITHUB_WEB_URL too"
+    )]
+    WebUrlMissing,
+    #[error(
         "NOVO_GITHUB_PRIVATE_KEY_FILE must hold an RSA private key in PEM form, as downloaded from the App's settings page"
     )]
     PrivateKey,
@@ -31,14 +35,21 @@ pub struct GithubUrls {
 }
 
 impl GithubUrls {
-    /// The first two default to github.com's, and `graphql` follows `api`.
+    /// Each of the first two follows the other, and with neither they are github.com's. `graphql`
+    /// follows `api`.
     pub fn new(
         web: Option<&str>,
         api: Option<&str>,
         graphql: Option<&str>,
     ) -> Result<Self, SettingError> {
-        let web = base_url("NOVO_GITHUB_WEB_URL", web.unwrap_or("https://github.com"))?;
-        let api = base_url("NOVO_GITHUB_API_URL", api.unwrap_or("https://api.github.com"))?;
+        let web = web.map(|url| base_url("NOVO_GITHUB_WEB_URL", url)).transpose()?;
+        let api = api.map(|url| base_url("NOVO_GITHUB_API_URL", url)).transpose()?;
+        let web = match (web, &api) {
+            (Some(web), _) => web,
+            (None, Some(api)) => web_beside(api).ok_or(SettingError::WebUrlMissing)?,
+            (None, None) => base_url("NOVO_GITHUB_WEB_URL", "https://github.com")?,
+        };
+        let api = api.unwrap_or_else(|| api_beside(&web));
         // Enterprise Server has REST at `/api/v3` and GraphQL at `/api/graphql`.
         let root = api.as_str().trim_end_matches('/');
         let beside_api = format!("{}/graphql", root.strip_suffix("/v3").unwrap_or(root));
@@ -58,6 +69,30 @@ impl GithubUrls {
     pub(crate) fn graphql(&self) -> &Url {
         &self.graphql
     }
+}
+
+/// Whether GitHub itself runs this host, and so has its API on the subdomain `api`.
+fn is_hosted(host: &str) -> bool {
+    host == "github.com" || host.ends_with(".ghe.com")
+}
+
+fn api_beside(web: &Url) -> Url {
+    let mut api = web.clone();
+    let hosted =
+        web.domain().map(|host| host.trim_start_matches("www.")).filter(|host| is_hosted(host));
+    if hosted.is_none_or(|host| api.set_host(Some(&format!("api.{host}"))).is_err()) {
+        api.set_path(&format!("{}/api/v3", web.path().trim_end_matches('/')));
+    }
+    api
+}
+
+fn web_beside(api: &Url) -> Option<Url> {
+    let mut web = api.clone();
+    match api.path().trim_end_matches('/').strip_suffix("/api/v3") {
+        Some(root) => web.set_path(root),
+        None => web.set_host(Some(api.domain()?.strip_prefix("api.")?)).ok()?,
+    }
+    Some(web)
 }
 
 fn base_url(setting: &'static str, text: &str) -> Result<Url, SettingError> {
@@ -84,21 +119,26 @@ pub struct ClientSettings {
     pub urls: GithubUrls,
     /// For one request and its whole reply, from 1 to 45.
     pub timeout_seconds: u64,
-    /// For each installation. Zero is no limit.
+    /// For each installation. Zero switches all pacing off: this limit, the hourly one, and the one
+    /// on requests at once.
     pub writes_per_minute: u32,
+    /// For each installation's writes that create something. Zero is no limit.
+    pub creations_per_hour: u32,
 }
 
 impl ClientSettings {
     /// GitHub gives up on a request after ten seconds.
     pub const DEFAULT_TIMEOUT_SECONDS: u64 = 15;
-    /// GitHub's limit on requests that create content.
+    /// GitHub's two limits on requests that create content.
     pub const DEFAULT_WRITES_PER_MINUTE: u32 = 80;
+    pub const DEFAULT_CREATIONS_PER_HOUR: u32 = 500;
 
     pub fn new(urls: GithubUrls) -> Self {
         Self {
             urls,
             timeout_seconds: Self::DEFAULT_TIMEOUT_SECONDS,
             writes_per_minute: Self::DEFAULT_WRITES_PER_MINUTE,
+            creations_per_hour: Self::DEFAULT_CREATIONS_PER_HOUR,
         }
     }
 
@@ -127,7 +167,7 @@ mod tests {
     use super::*;
 
     fn graphql_of(api: &str) -> Result<String, SettingError> {
-        GithubUrls::new(None, Some(api), None).map(|urls| urls.graphql.into())
+        GithubUrls::new(Some("https://acme.test"), Some(api), None).map(|urls| urls.graphql.into())
     }
 
     #[test]
@@ -138,6 +178,21 @@ mod tests {
             "https://acme.test/api/graphql"
         );
         assert_eq!(graphql_of("http://[::1]:9").unwrap(), "http://[::1]:9/graphql");
+    }
+
+    #[test]
+    fn the_pages_and_the_api_follow_each_other() {
+        for (web, api) in [
+            ("https://github.com", "https://api.github.com"),
+            ("https://acme.ghe.com", "https://api.acme.ghe.com"),
+            ("https://acme.test:8443", "https://acme.test:8443/api/v3"),
+        ] {
+            let both = GithubUrls::new(Some(web), Some(api), None);
+            assert_eq!(GithubUrls::new(Some(web), None, None), both);
+            assert_eq!(GithubUrls::new(None, Some(api), None), both);
+        }
+        let unrelated = GithubUrls::new(None, Some("https://proxy.test/github"), None);
+        assert_eq!(unrelated, Err(SettingError::WebUrlMissing));
     }
 
     #[test]

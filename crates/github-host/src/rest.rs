@@ -80,7 +80,7 @@ pub(crate) async fn read(
 
 fn confine(caller: Caller, get: Get, look: fn(String) -> Look) -> Result<Allowed, ToolError> {
     let confined = Confined::new(get, &caller.github)?;
-    let repositories = confined.repositories().to_vec();
+    let repositories = confined.sources().to_vec();
     let send = async move {
         let response = caller.github.read(confined.repositories(), confined.request()).await?;
         let Filtered { status, content_type, links, body, sightings } =

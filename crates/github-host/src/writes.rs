@@ -87,7 +87,9 @@ async fn prepare(caller: &Caller, write: Write) -> Result<(Placed, Facts), Failu
             None => None,
         };
         let placed = write.place(&caller.github, node)?;
-        let (source, facts) = (Audience::of(placed.repository()), look_up(caller, &placed).await?);
+        let (repository, facts) = (placed.repository(), look_up(caller, &placed).await?);
+        let has_turned = caller.github.has_turned_private(Some(repository));
+        let source = if has_turned { Audience::Private } else { Audience::of(repository) };
         prepared = Some((placed, facts));
         Ok::<_, ToolError>(source)
     };
@@ -148,7 +150,12 @@ impl Writing<'_> {
         if answer.status != CallStatus::Completed {
             return Err(self.failure(call, answer));
         }
-        Ok(Sent { output: json!(answer.output), id: answer.id })
+        let output = json!(answer.output);
+        // `gh` would print nothing of it, and report success.
+        if output.get("notApplied").is_some() {
+            return Err(Failure::new(StatusCode::UNPROCESSABLE_ENTITY, "not_applied", answer.text));
+        }
+        Ok(Sent { output, id: answer.id })
     }
 
     async fn until_decided(&self, request: CallRequest) -> Result<ToolCall, GatewayError> {

@@ -13,6 +13,7 @@ pub enum Permission {
     Contents,
     Gists,
     Issues,
+    Members,
     Metadata,
     PullRequests,
     Statuses,

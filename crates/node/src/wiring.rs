@@ -13,7 +13,7 @@ use novo_notifiers::Notifiers;
 use novo_oidc::{OidcClient, OidcSettings};
 use novo_outbound::GuardedClient;
 use novo_runtime::{Gateway, GatewaySettings, OidcProvider, Services};
-use novo_tool_catalog::github::GithubServices;
+use novo_tool_catalog::github::{Continuations, GithubServices};
 use tokio::task::JoinSet;
 use url::Url;
 
@@ -40,8 +40,12 @@ pub(crate) fn gateway(
     let workspaces =
         workspaces::build(builder, data, connections.clone(), adapters.clone(), tasks)?;
     let git = git::build(builder, data, &network, &connections, workspaces.clone(), tasks)?;
-    let github =
-        GithubServices { api: github.api(connections.clone()), journal: store.clone(), git };
+    let github = GithubServices {
+        api: github.api(connections.clone()),
+        journal: store.clone(),
+        git,
+        continuations: Continuations::default(),
+    };
     let tool_providers = builder.tool_providers.clone();
     let oidc = builder.oidc.clone().map(|settings| -> Arc<dyn OidcProvider> {
         Arc::new(builder.outbound.oidc_client(settings, data, &public_url))

@@ -15,6 +15,7 @@ mod locks;
 mod matching;
 mod offer;
 pub(crate) mod outcomes;
+mod polling;
 mod proposal;
 pub(crate) mod providers;
 pub(crate) mod read;
@@ -335,10 +336,14 @@ impl Calling {
         self.family().map_or(Upstream::ANY, |family| family.upstream())
     }
 
-    async fn read(&self, read: Read, trace: &mut record::Trace) -> Result<Answer, Stop> {
+    async fn read(&mut self, read: Read, trace: &mut record::Trace) -> Result<Answer, Stop> {
         self.announce(trace);
-        let reply = self.tracked(read)?.reply;
-        Ok(Answer::completed(reply.await?))
+        let Read { reply, polling, .. } = self.tracked(read)?;
+        let mut reply = reply.await?;
+        if let Some(polling) = polling {
+            reply = Box::pin(self.poll(polling, reply, trace)).await?;
+        }
+        Ok(Answer::completed(reply))
     }
 }
 

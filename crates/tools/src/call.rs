@@ -1,6 +1,6 @@
 //! A call whose input has been read, and what it declares to the runtime.
 
-use std::pin::Pin;
+use std::{pin::Pin, time::Duration};
 
 use novo_grants::{Repository, RepositoryName};
 use novo_journal::Outcome;
@@ -54,7 +54,18 @@ pub struct Read {
     pub is_exempt: bool,
     /// Present if the read carries its input to an [external](Audience::External) system.
     pub disclosure: Option<Box<Disclosure>>,
+    /// Present if the read waits for something.
+    pub polling: Option<Polling>,
     pub reply: BoxFuture<Result<Reply, ToolError>>,
+}
+
+/// Has the runtime bind and make a read again and again, and answer with its last reply.
+#[derive(Debug, Clone, Copy)]
+pub struct Polling {
+    /// None, or more than the caller can wait, is as long as it can.
+    pub timeout: Option<Duration>,
+    /// Whether this reply, after so long a wait, ends it.
+    pub is_over: fn(&Reply, Duration) -> bool,
 }
 
 /// What an approver is told of a read that is held.
@@ -77,6 +88,7 @@ impl Read {
             effect: Effect::Read,
             is_exempt: false,
             disclosure: None,
+            polling: None,
             reply: Box::pin(reply),
         }
     }

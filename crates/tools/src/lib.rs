@@ -7,7 +7,7 @@ mod finding;
 mod input;
 mod steps;
 
-pub use call::{ApprovalMode, Audience, BoxFuture, Call, Disclosure, Read, Repeat, Write};
+pub use call::{ApprovalMode, Audience, BoxFuture, Call, Disclosure, Polling, Read, Repeat, Write};
 pub use declared::DeclaredTools;
 pub use family::{
     CallContext, Effect, Instructions, RETRY_OF, ToolFamily, ToolSpec, Upstream, no_such_tool,

@@ -161,6 +161,11 @@ impl GithubSim {
         self.world.lock().limits.set(budget, limit);
     }
 
+    /// Enforces the secondary limit on requests at once. GitHub's is 100.
+    pub fn limit_concurrency(&self, requests: usize) {
+        self.traffic.lock().concurrency_limit = Some(requests);
+    }
+
     /// Every secret so far: the App's, its accepted JWTs, and each code and token, dead or alive.
     pub fn secrets(&self) -> Vec<String> {
         self.world.lock().secrets.iter().cloned().collect()

@@ -28,6 +28,7 @@ const SETTINGS: [&str; 6] = [
 ];
 const STREAM_CHUNK_BYTES: usize = 64 * 1024;
 const FLUSH: &str = "0000";
+const WORKFLOW_TIMEOUT: &str = "Unable to determine if workflow can be created or updated due to timeout; `workflows` scope may be required.";
 
 /// A reply, and the stream that is its body if it has one.
 pub(crate) type Answer = (Reply, Option<Download>);
@@ -78,6 +79,11 @@ pub(crate) fn serve(
     let Some(push) = Push::read(&mut upload) else {
         return Ok((refuse(400, "Malformed push."), None));
     };
+    if !world.grants(&caller, repo, "workflows:write")
+        && world.quirks.slow_workflow_checks.remove(&repo)
+    {
+        return Ok((push.rejection(WORKFLOW_TIMEOUT), None));
+    }
     if let Some(reason) = push.judge(&world, &caller, repo, &upload)? {
         return Ok((push.rejection(&reason), None));
     }

@@ -10,11 +10,11 @@ use super::{given, given_secret};
 #[derive(Args)]
 #[command(next_help_heading = "GitHub")]
 pub(crate) struct GithubSettings {
-    /// Base of GitHub's pages [default: github.com's]
+    /// Base of GitHub's pages [default: beside the REST API, or github.com]
     #[arg(long = "github-web-url", env = "NOVO_GITHUB_WEB_URL", value_name = "URL")]
     web_url: Option<String>,
 
-    /// Base of GitHub's REST API [default: github.com's]
+    /// Base of GitHub's REST API [default: beside the pages]
     #[arg(long = "github-api-url", env = "NOVO_GITHUB_API_URL", value_name = "URL")]
     api_url: Option<String>,
 
@@ -70,7 +70,7 @@ pub(crate) struct GithubSettings {
     #[arg(value_parser = clap::value_parser!(u64).range(..1 << 32))]
     token_reuse_seconds: u64,
 
-    /// Pace of writes for each installation; 0 is off
+    /// Pace of writes for each installation; 0 switches all pacing off
     #[arg(
         long = "github-writes-per-minute",
         env = "NOVO_GITHUB_WRITES_PER_MINUTE",
@@ -78,6 +78,15 @@ pub(crate) struct GithubSettings {
     )]
     #[arg(default_value_t = ClientSettings::DEFAULT_WRITES_PER_MINUTE)]
     writes_per_minute: u32,
+
+    /// Pace of new issues, comments and the like for each installation; 0 is off
+    #[arg(
+        long = "github-creations-per-hour",
+        env = "NOVO_GITHUB_CREATIONS_PER_HOUR",
+        value_name = "COUNT"
+    )]
+    #[arg(default_value_t = ClientSettings::DEFAULT_CREATIONS_PER_HOUR)]
+    creations_per_hour: u32,
 
     /// How long one request may take, from 1 to 45
     #[arg(
@@ -98,6 +107,7 @@ impl GithubSettings {
             urls,
             timeout_seconds: self.timeout_seconds,
             writes_per_minute: self.writes_per_minute,
+            creations_per_hour: self.creations_per_hour,
         })
     }
 

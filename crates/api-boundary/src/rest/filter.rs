@@ -48,11 +48,7 @@ impl Filter<'_> {
                 self.redirect(link);
             }
             // A run or a check lists the pull requests of any repository that have its commit.
-            ("pull_requests", Value::Array(pulls)) => {
-                pulls.retain(|pull| {
-                    self.rights.repository_with_id(&pull["base"]["repo"]["id"]).is_some()
-                });
-            }
+            ("pull_requests", Value::Array(pulls)) => self.keep_granted_pull_requests(pulls),
             (_, Value::Object(object))
                 if ORIGINS.contains(&key) && self.is_foreign_repository(object) =>
             {
@@ -65,6 +61,29 @@ impl Filter<'_> {
         }
         self.apply(value);
         true
+    }
+
+    pub(super) fn keep_granted_pull_requests(&self, pulls: &mut Vec<Value>) {
+        pulls.retain(|pull| self.rights.repository_with_id(&pull["base"]["repo"]["id"]).is_some());
+    }
+
+    /// Whether an issue's event tells of an issue or a commit in a repository that is not granted.
+    pub(super) fn leads_outside(&self, event: &Value) -> bool {
+        match event {
+            Value::Array(items) => items.iter().any(|item| self.leads_outside(item)),
+            Value::Object(object) => {
+                let is_foreign_link = |key: &&str| {
+                    object
+                        .get(*key)
+                        .and_then(Value::as_str)
+                        .is_some_and(|link| link.contains("/repos/") && !self.is_granted_link(link))
+                };
+                self.is_foreign_repository(object)
+                    || ["url", "repository_url", "commit_url"].iter().any(is_foreign_link)
+                    || object.values().any(|value| self.leads_outside(value))
+            }
+            _ => false,
+        }
     }
 
     fn is_foreign_repository(&self, object: &Map<String, Value>) -> bool {

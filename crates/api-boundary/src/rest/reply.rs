@@ -41,7 +41,7 @@ impl Confined {
                 Media::Raw => "application/vnd.github.raw; charset=utf-8",
                 _ => "text/plain; charset=utf-8",
             },
-            links: self.links(response.has_next_page, &addresses.gateway),
+            links: self.links(&response, &addresses.gateway),
             body: response.body,
             sightings: Vec::new(),
         };
@@ -49,8 +49,19 @@ impl Confined {
             match self.get.place {
                 Place::IssueSearch | Place::CodeSearch => self.keep_granted_hits(&mut json),
                 Place::Named { .. } | Place::Id(_) => withhold_pull_requests(&mut json, rights)?,
+                Place::RateLimit => {}
             }
-            Filter { rights, addresses }.apply(&mut json);
+            let filter = Filter { rights, addresses };
+            match (self.get.route.pattern, &mut json) {
+                (routes::EVENTS | routes::TIMELINE, Value::Array(events)) => {
+                    events.retain(|event| !filter.leads_outside(event))
+                }
+                (routes::PULLS_OF_COMMIT, Value::Array(pulls)) => {
+                    filter.keep_granted_pull_requests(pulls)
+                }
+                _ => {}
+            }
+            filter.apply(&mut json);
             filtered.sightings.extend(self.pull_request_in(&json));
             filtered.body = json.to_string().into();
         }
@@ -79,17 +90,24 @@ impl Confined {
         reply["items"] = hits.into();
     }
 
-    /// GitHub's own links are not passed on: pages are counted here.
-    fn links(&self, has_next_page: bool, gateway: &str) -> Option<String> {
-        let link = |(relation, page): (&str, u64)| {
+    /// GitHub's own links are not passed on: pages are counted here, and only its cursor is kept.
+    fn links(&self, response: &Response, gateway: &str) -> Option<String> {
+        let link = |(relation, page, after): (&str, u64, Option<&str>)| {
             let mut query = url::form_urlencoded::Serializer::new(String::new());
-            query.extend_pairs(self.get.parameters.iter().filter(|(name, _)| *name != "page"));
+            query.extend_pairs(
+                self.get.parameters.iter().filter(|(name, _)| !matches!(*name, "page" | "after")),
+            );
+            query.extend_pairs(after.map(|cursor| ("after", cursor)));
             query.append_pair("page", &page.to_string());
             format!("<{gateway}{}?{}>; rel=\"{relation}\"", self.get.path, query.finish())
         };
-        let page = self.get.page;
-        let pages =
-            [has_next_page.then_some(("next", page + 1)), (page > 1).then_some(("prev", page - 1))];
+        let takes_cursor = self.get.route.parameters.split(' ').any(|name| name == "after");
+        let (page, after) =
+            (self.get.page, response.next_after.as_deref().filter(|_| takes_cursor));
+        let pages = [
+            response.has_next_page.then_some(("next", page + 1, after)),
+            (page > 1).then_some(("prev", page - 1, None)),
+        ];
         let links: Vec<_> = pages.into_iter().flatten().map(link).collect();
         (!links.is_empty()).then(|| links.join(", "))
     }

@@ -59,6 +59,7 @@ pub(super) const ROUTES: &[Listed] = &[
     get("branches/{ref}", &[REFS, COMMIT]),
     get("commits", &["github_list_commits"]).taking("sha path author committer since until"),
     get("commits/{ref}/check-runs", &[CHECKS]).taking("check_name status filter app_id"),
+    get(PULLS_OF_COMMIT, &["github_list_pull_requests", PULL]),
     get("commits/{ref}/status", &[CHECKS]),
     get("commits/{ref}/statuses", &[CHECKS]),
     get("commits/{ref}", &[COMMIT]).giving(DIFFS),
@@ -67,13 +68,16 @@ pub(super) const ROUTES: &[Listed] = &[
     get("check-runs/{number}/annotations", &[CHECKS]),
     get("labels", &[LABELS]),
     get("labels/{name}", &[LABELS]),
-    get("issues", &["github_list_issues", ISSUE])
-        .taking("milestone state assignee type creator mentioned labels sort direction since"),
+    get("issues", &["github_list_issues", ISSUE]).taking(
+        "milestone state assignee type creator mentioned labels sort direction since after",
+    ),
     get("issues/comments", &[COMMENTS]).taking(SORTED),
     get("issues/comments/{number}", &[COMMENTS]),
     get("issues/{number}", &[ISSUE]),
     get("issues/{number}/comments", &[COMMENTS]).taking("since"),
+    get(EVENTS, &[ISSUE, PULL]),
     get("issues/{number}/labels", &[ISSUE]),
+    get(TIMELINE, &[ISSUE, PULL, COMMENTS, REVIEWS, THREADS, "github_list_commits"]),
     get("pulls", &["github_list_pull_requests", PULL]).taking("state head base sort direction"),
     get("pulls/comments", &[THREADS]).taking(SORTED),
     get("pulls/comments/{number}", &[THREADS]),
@@ -103,6 +107,11 @@ pub(super) const ROUTES: &[Listed] = &[
 ];
 
 pub(super) const PULL_REQUEST: &str = "pulls/{number}";
+pub(super) const PULLS_OF_COMMIT: &str = "commits/{ref}/pulls";
+pub(super) const EVENTS: &str = "issues/{number}/events";
+pub(super) const TIMELINE: &str = "issues/{number}/timeline";
+
+pub(super) const RATE_LIMIT: Listed = get("rate_limit", &[REPOSITORY]);
 
 pub(super) const SEARCH_ISSUES: Listed = get("search/issues", &["github_search_issues"])
     .taking("q sort order advanced_search")

@@ -69,7 +69,7 @@ fn a_route_that_is_not_listed_is_refused() {
         "/user/repos",
         "/search/repositories?q=a",
         "/repos/acme/app/forks",
-        "/repos/acme/app/issues/1/timeline",
+        "/repos/acme/app/issues/1/sub_issues",
         "/repos/acme",
     ] {
         assert_refused(sent(target), "does not offer GET");
@@ -91,7 +91,7 @@ fn a_ref_that_names_a_fork_or_another_route_is_refused() {
     for path in [
         "compare/main...up:main",
         "compare/main...up%3Amain",
-        "commits/abc/pulls",
+        "commits/abc/pulls/pulls",
         "commits/abc%2Fcomments",
         "branches/main/protection",
     ] {

@@ -28,6 +28,7 @@ pub(super) enum Rest {
     Object(u16, Made),
     Labels,
     Merged,
+    Drafted,
     Started,
     Empty(u16),
 }
@@ -181,6 +182,11 @@ impl Done {
             Rest::Merged => {
                 let message = "Pull Request successfully merged";
                 (200, None, Some(json!({"sha": output["sha"], "merged": true, "message": message})))
+            }
+            // A read on a read-only token does not find a draft.
+            Rest::Drafted => {
+                let release = json!({"id": output["id"], "tag_name": output["tag"], "draft": output["draft"], "html_url": output["url"]});
+                (201, None, Some(release))
             }
             Rest::Started if !output["runId"].is_null() => {
                 let run = json!({"workflow_run_id": output["runId"], "html_url": output["url"]});

@@ -16,6 +16,8 @@ pub(super) struct Edit {
     pub(super) base: Option<String>,
     pub(super) is_closed: Option<bool>,
     pub(super) close_reason: Option<&'static str>,
+    /// The id of the issue that it is closed as a duplicate of.
+    pub(super) original: Option<String>,
     pub(super) is_draft: Option<bool>,
     pub(super) milestone: Option<Milestone>,
     pub(super) labels: Option<Names>,
@@ -114,6 +116,7 @@ impl Edit {
         if let Some(Milestone::Id(id)) = &self.milestone {
             ids.push(id);
         }
+        ids.extend(self.original.as_deref());
         ids
     }
 
@@ -240,7 +243,13 @@ impl Edit {
         }
         let is_same = |reason: &str| reason.eq_ignore_ascii_case(facts.text("stateReason"));
         let is_done = facts.flag("closed") && self.close_reason.is_none_or(is_same);
-        let call = || Call::new("github_close_issue", json!({"reason": self.close_reason}));
+        let original = self.original.as_ref().map(|id| facts.issue_number(id)).transpose()?;
+        let call = || {
+            Call::new(
+                "github_close_issue",
+                json!({"reason": self.close_reason, "duplicateOf": original}),
+            )
+        };
         Ok((is_closing && !is_done).then(call))
     }
 }

@@ -16,7 +16,8 @@ const OF_A_PULL_REQUEST: &str = "isDraft baseRefName headRefName headRefOid isCr
 const ACCOUNTS: &str =
     "__typename ...on User{word:login} ...on Bot{word:login} ...on Team{word:slug}";
 const IN_A_REPOSITORY: &str = "...on Label{word:name within:repository{databaseId}} \
-    ...on Milestone{word:title within:repository{databaseId}}";
+    ...on Milestone{word:title within:repository{databaseId}} \
+    ...on Issue{number within:repository{databaseId}}";
 
 /// What GitHub said just before a write. The default knows nothing, for a write that needs nothing.
 #[derive(Debug, Default)]
@@ -209,15 +210,28 @@ impl Facts {
             .ok_or_else(|| invalid(format_args!("the repository has no milestone {number}")))
     }
 
-    /// The name of a node of one of `types`. Another repository's counts as missing.
     pub(super) fn word(&self, id: &str, types: &[&str]) -> Result<String, ToolError> {
+        self.node(id, types, word_of)
+    }
+
+    pub(super) fn issue_number(&self, id: &str) -> Result<u64, ToolError> {
+        self.node(id, &["Issue"], |issue| issue["number"].as_u64())
+    }
+
+    /// Reads a node of one of `types`. Another repository's counts as missing.
+    fn node<T>(
+        &self,
+        id: &str,
+        types: &[&str],
+        read: fn(&Value) -> Option<T>,
+    ) -> Result<T, ToolError> {
         let here = &self.data["repository"]["databaseId"];
         let is_here =
             |node: &&Value| node.get("within").is_none_or(|within| within["databaseId"] == *here);
         each(&self.data["nodes"])
             .find(|node| node["id"] == id && is_one_of(node, types))
             .filter(is_here)
-            .and_then(word_of)
+            .and_then(read)
             .ok_or_else(|| {
                 let (id, kind) = (quoted(id), types.join(" or "));
                 invalid(format_args!("{id} is not the id of a {kind} for this repository"))

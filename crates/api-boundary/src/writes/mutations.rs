@@ -121,9 +121,9 @@ fn update(input: &mut Input, mode: Mode, subject: Subject) -> Result<Change, Too
 }
 
 fn close_issue(input: &mut Input) -> Result<Change, ToolError> {
-    input.allow_unset(&["duplicateIssueId"]);
+    let original = input.text("duplicateIssueId")?.filter(|id| !id.is_empty());
     let close_reason = input.choice("stateReason", CLOSE_REASONS)?;
-    Ok(editing(Edit { is_closed: Some(true), close_reason, ..Edit::default() }))
+    Ok(editing(Edit { is_closed: Some(true), close_reason, original, ..Edit::default() }))
 }
 
 fn comment(input: &mut Input) -> Result<Change, ToolError> {

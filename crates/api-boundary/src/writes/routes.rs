@@ -88,6 +88,9 @@ fn on_repository(method: &str, path: &[&str], input: &mut Input) -> Found {
             let change = Change::OpenPull { head, base, call: input.opening_pull()? };
             (change, Rest::Object(201, Made::PullRequest))
         }
+        ("POST", ["releases"]) => {
+            (plain("github_create_draft_release", draft_release(input)?), Rest::Drafted)
+        }
         ("DELETE", ["git", "refs", "heads", branch @ ..]) => {
             (plain(DELETE_BRANCH, json!({"branch": branch.join("/")})), Rest::Empty(204))
         }
@@ -111,6 +114,23 @@ fn on_repository(method: &str, path: &[&str], input: &mut Input) -> Found {
             (plain("github_cancel_workflow_run", json!({"runId": id(run)?})), Rest::Empty(202))
         }
         _ => return Ok(None),
+    }))
+}
+
+fn draft_release(input: &mut Input) -> Result<Value, ToolError> {
+    if input.optional("draft")? != Some(true) {
+        return Err(invalid(
+            "only a person can publish a release. Make a draft, as with `gh release create --draft`",
+        ));
+    }
+    input.allow_unset(&["discussion_category_name"]);
+    Ok(json!({
+    "tag": input.required::<String>("tag_name")?,
+    "ref": input.text("target_commitish")?,
+    "title": input.text("name")?,
+    "body": input.text("body")?,
+    "prerelease": input.optional::<bool>("prerelease")?,
+    "generateNotes": input.optional::<bool>("generate_release_notes")?,
     }))
 }
 

@@ -72,6 +72,10 @@ impl GithubApp for FakeApp {
         Ok("novo".into())
     }
 
+    async fn commit_address(&self, _: Option<&Token>) -> Result<String, AppError> {
+        Ok("1+novo[bot]@users.noreply.github.test".into())
+    }
+
     async fn registration(&self) -> Result<novo_connections::AppRegistration, AppError> {
         Err(AppError::Unavailable("the fake has no registration".into()))
     }

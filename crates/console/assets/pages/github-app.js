@@ -72,6 +72,9 @@ function appForm({ publicUrl }, lead, label) {
           hint: 'Turns on webhooks. Without them, a timer notices changes',
         }),
         f.check('workflows', 'Agents may be allowed to change workflow files'),
+        f.check('members', 'Agents are told which authors are private members', {
+          hint: 'Adds the members permission, which only an owner can install',
+        }),
         f.check('accountTools', 'Agents may be allowed gists, new repositories and forks', {
           hint: 'Adds the administration permission, which only an owner can install',
         }),

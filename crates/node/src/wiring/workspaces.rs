@@ -116,9 +116,10 @@ impl IdentitySource for AppIdentity {
     async fn identity(&self) -> CommitIdentity {
         let Ok(app) = self.0.app() else { return CommitIdentity::default() };
         let Ok(slug) = app.slug().await else { return CommitIdentity::default() };
-        CommitIdentity {
-            name: format!("{slug}[bot]"),
-            email: format!("{slug}[bot]@users.noreply.github.com"),
-        }
+        let email = self.0.commit_address().await.unwrap_or_else(|error| {
+tracing::warn!(%error, "GitHub did not give the bot's id, so it will not link new commits to the bot");
+CommitIdentity::default().email
+});
+        CommitIdentity { name: format!("{slug}[bot]"), email }
     }
 }

@@ -89,20 +89,26 @@ impl Calling {
         })
     }
 
+    pub(super) fn longest_wait(&self) -> Duration {
+        if self.access.hears_progress { MAX_WAIT } else { MAX_SILENT_WAIT }
+    }
+
+    /// A wait counts as one of the run's streams, until this is dropped.
+    pub(super) fn slot_to_wait(&self) -> Result<impl Send + use<>, ToolError> {
+        let run = &self.access.state.run;
+        let slot = self.gateway.0.streams.open_for_run(run.organization, run.id);
+        slot.map_err(|refusal| ToolError::new(ErrorCode::LimitReached, refusal))
+    }
+
     async fn wait(&mut self, input: Map<String, Value>) -> Result<Report, Stop> {
         self.admit().await?;
         self.toolset.check_enabled()?;
         let Input { approval_ids, timeout_seconds } = SCHEMA.read(input)?;
-        let longest = if self.access.hears_progress { MAX_WAIT } else { MAX_SILENT_WAIT };
+        let longest = self.longest_wait();
         let patience = timeout_seconds.map_or(longest, Duration::from_secs).min(longest);
         let (deadline, limit) = (Instant::now() + patience, Instant::now() + longest + GRACE);
 
-        let (gateway, run) = (self.gateway.clone(), &self.access.state.run);
-        let _slot = gateway
-            .0
-            .streams
-            .open_for_run(run.organization, run.id)
-            .map_err(|refusal| ToolError::new(ErrorCode::LimitReached, refusal))?;
+        let (gateway, _slot) = (self.gateway.clone(), self.slot_to_wait()?);
         let mut report = Report::new(self.access.max_text_bytes());
         let mut queue = VecDeque::from(self.awaited(approval_ids.unwrap_or_default()).await?);
         let (mut pending, mut until) = (Vec::from(queue.clone()), deadline);

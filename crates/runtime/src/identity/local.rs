@@ -60,16 +60,16 @@ impl Identity<'_> {
         let access = self.local_run(principal, thread_name.as_ref()).await?;
         let (toolset, settings) =
             (access.state.live(self.ambient().now())?, self.gateway.settings());
-        let is_public = |remote: &String| {
-            let repository =
-                toolset.grant.as_ref().ok().and_then(|grant| granted(remote, grant, settings));
-            repository.is_some_and(|repository| {
-                let mut families = toolset.families.iter();
-                !repository.private
-                    && !families.any(|family| family.has_turned_private(Some(repository)))
-            })
+        let grant = toolset.grant.as_ref().ok();
+        let known: Option<Vec<_>> =
+            remotes.iter().map(|remote| granted(remote, grant?, settings)).collect();
+        let reader =
+            self.gateway.calls().github_tools(&access).ok().and_then(|tools| tools.reader().ok());
+        let is_public = match (known, reader) {
+            (Some(repositories), Some(github)) => github.are_public(&repositories).await,
+            _ => remotes.is_empty(),
         };
-        if !remotes.iter().all(is_public) {
+        if !is_public {
             self.gateway.note_private_read(&access.state).await?;
         }
         let is_on_loopback = host_of(&settings.public_url).is_some_and(|host| {

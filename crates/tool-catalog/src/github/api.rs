@@ -20,11 +20,12 @@ pub trait GithubApi: Send + Sync {
     async fn read(&self, permit: &Permit, request: &ReadRequest) -> Result<Response, GithubError>;
 
     /// Gets the token and waits for the agent's share of the installation's pace, so that the
-    /// write can go at once.
+    /// write can go at once. One that `creates` something has an hourly limit as well.
     async fn ready_write(
         &self,
         permit: &Permit,
         agent: AgentId,
+        creates: bool,
     ) -> Result<Box<dyn GithubWrite>, GithubError>;
 
     /// Waits for the same pace on behalf of a write that goes another way, such as a push.
@@ -63,6 +64,8 @@ pub struct Response {
     /// Whether `Link` names a next page. The link itself is never followed: callers count pages,
     /// so no token can be led elsewhere.
     pub has_next_page: bool,
+    /// The link's `after`, for a list whose pages GitHub does not let us count.
+    pub next_after: Option<String>,
     /// GitHub's clock, from `Date`.
     pub date: Option<Timestamp>,
 }

@@ -109,6 +109,10 @@ pub(super) struct Lines {
 }
 
 impl Lines {
+    pub(super) fn is_narrowed(&self) -> Result<bool, ToolError> {
+        Ok(self.range()? != (1..=usize::MAX))
+    }
+
     pub(super) fn range(&self) -> Result<RangeInclusive<usize>, ToolError> {
         let given = |line: Option<usize>| line.and_then(NonZeroUsize::new).map(NonZeroUsize::get);
         let range =

@@ -3,19 +3,30 @@
 use std::{fmt::Display, sync::Arc};
 
 use novo_git_boundary::GitPolicy;
-use novo_grants::{Grant, Permissions, Permit, Repository, RepositoryName, RepositoryRole, Scope};
+use novo_grants::{
+    Grant, Permission::Members, Permissions, Permit, Repository, RepositoryName, RepositoryRole,
+    Scope,
+};
 use novo_tools::{Audience, BoxFuture, CallContext, Reply, Text, ToolError};
 use novo_workspaces::ManagedConfig;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{
-    GithubCapability, GithubError, GithubServices, ReadRequest, Response, api::refused,
-    catalog::Entry, request::Route, roles::least_role, targets::Target,
+    GithubCapability, GithubError, GithubServices, ReadRequest, Response,
+    api::refused,
+    catalog::Entry,
+    continuations::{Continuation, Reader},
+    empties::{SentEmpty, add_line},
+    request::Route,
+    roles::least_role,
+    targets::Target,
 };
 
 /// For one call. An installation's calls share 100 concurrent requests, past which GitHub refuses all.
 pub(super) const MAX_PARALLEL_READS: usize = 8;
+const PRIVATE_MEMBERS: &str =
+    "NONE or CONTRIBUTOR can also be a private member of the organization.";
 
 #[derive(Clone)]
 pub(super) struct Access {
@@ -24,6 +35,21 @@ pub(super) struct Access {
     pub(super) workspace: ManagedConfig,
     pub(super) grant: Grant,
     pub(super) is_local: bool,
+}
+
+impl Access {
+    fn sees_members(&self) -> bool {
+        self.grant.check_permissions(Permissions::read(Members)).is_ok()
+    }
+
+    /// GitHub shows private members as outsiders to a token without `members:read`.
+    fn for_reading(&self, entry: &Entry, permissions: Permissions) -> Permissions {
+        if entry.shows_authors && self.sees_members() {
+            permissions.and_read(Members)
+        } else {
+            permissions
+        }
+    }
 }
 
 /// A call whose target is not resolved yet.
@@ -44,6 +70,8 @@ pub(super) struct Github<T = Repository> {
     reading: Permit,
     /// What its write needs of the person whom the agent acts for.
     role: RepositoryRole,
+    pub(super) sent_empty: SentEmpty,
+    continuation: Option<Arc<Continuation>>,
 }
 
 impl<T: Target> Github<T> {
@@ -57,9 +85,41 @@ impl<T: Target> Github<T> {
     ) -> Result<Self, ToolError> {
         let Invocation { access, entry, call } = invocation;
         let target = T::resolve(&access.grant, input)?;
-        let reading =
-            target.permit(&access.grant, entry.permissions.read_only()).map_err(refused)?;
-        Ok(Self { target, access, entry, call, reading, role: least_role(entry, input) })
+        let permissions = access.for_reading(entry, entry.permissions.read_only());
+        let reading = target.permit(&access.grant, permissions).map_err(refused)?;
+        let (role, sent_empty) = (least_role(entry, input), SentEmpty::of(input));
+        Ok(Self { target, access, entry, call, reading, role, sent_empty, continuation: None })
+    }
+
+    /// `input` is in its normal form.
+    pub(super) fn begin_read(&mut self, input: &Map<String, Value>) {
+        if self.misses_private_members() {
+            self.call.max_text_bytes =
+                self.call.max_text_bytes.saturating_sub(PRIVATE_MEMBERS.len() + 1);
+        }
+        if self.entry.is_read_in_pieces {
+            let (thread, tool) = (self.call.thread, self.entry.spec.name.as_str());
+            let repository = self.target.repository().map(|repository| repository.id);
+            let continuations = &self.access.services.continuations;
+            self.continuation =
+                Some(Arc::new(continuations.resume(Reader { thread, tool, repository }, input)));
+        }
+    }
+
+    pub(super) fn end_read(&self, mut reply: Reply) -> Reply {
+        if let Some(continuation) = &self.continuation {
+            continuation.hand_on(&reply);
+        }
+        if self.misses_private_members()
+            && ["NONE", "CONTRIBUTOR"].iter().any(|word| reply.text.contains(word))
+        {
+            add_line(&mut reply, PRIVATE_MEMBERS);
+        }
+        reply
+    }
+
+    fn misses_private_members(&self) -> bool {
+        self.entry.shows_authors && !self.access.sees_members()
     }
 
     pub(super) fn text(&self) -> Text {
@@ -80,7 +140,14 @@ impl<T: Target> Github<T> {
     }
 
     pub(super) async fn read(&self, request: &ReadRequest) -> Result<Response, GithubError> {
-        self.access.services.api.read(&self.reading, request).await
+        let read = || self.access.services.api.read(&self.reading, request);
+        let Some(continuation) = &self.continuation else { return read().await };
+        let response = match continuation.earlier(request) {
+            Some(response) => response,
+            None => read().await?,
+        };
+        continuation.note(request, &response);
+        Ok(response)
     }
 
     /// Who can see `repository` at this moment. The grant only knows that as of the last sync.
@@ -126,7 +193,8 @@ impl<T: Target> Github<T> {
         permissions: Permissions,
         request: &ReadRequest,
     ) -> Result<Response, ToolError> {
-        Ok(self.access.services.api.read(&self.permit(permissions)?, request).await?)
+        let permit = self.permit(self.access.for_reading(self.entry, permissions))?;
+        Ok(self.access.services.api.read(&permit, request).await?)
     }
 }
 
@@ -140,6 +208,8 @@ impl Github {
             call: self.call.clone(),
             reading: self.permit(permissions.read_only())?,
             role: self.role,
+            sent_empty: self.sent_empty.clone(),
+            continuation: self.continuation.clone(),
         })
     }
 

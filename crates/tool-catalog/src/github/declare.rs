@@ -4,7 +4,7 @@ use novo_grants::{Permissions, Refusal, Repository};
 use novo_journal::{Action, ToolUse};
 use novo_primitives::Timestamp;
 use novo_tools::{
-    Audience, BoxFuture, Call, Effect, Finding, InputSchema, Read, Repeat, Reply, Subject,
+    Audience, BoxFuture, Call, Effect, Finding, InputSchema, Polling, Read, Repeat, Reply, Subject,
     ToolError, ToolSpec, Write, WriteSteps, deserialize,
 };
 use schemars::JsonSchema;
@@ -37,10 +37,21 @@ pub(super) trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     /// The least that GitHub asks for.
     const PERMISSIONS: Permissions;
     const OFFER: Offer = Offer::Standard;
+    /// Whether it says how authors are tied to the repository.
+    const SHOWS_AUTHORS: bool = false;
+    /// Whether its cursor leads on through one long reply of GitHub's, which is then kept for it.
+    const IS_READ_IN_PIECES: bool = false;
+    /// The arguments of an edit that someone might send empty in order to empty them.
+    const EMPTIABLE: &'static [&'static str] = &[];
 }
 
 pub(super) trait ReadTool<T: Target = Repository>: Tool {
     fn read(self, github: &Github<T>) -> impl Future<Output = Result<Reply, ToolError>> + Send;
+
+    /// For a read that waits for something.
+    fn polling(&self) -> Option<Polling> {
+        None
+    }
 }
 
 pub(super) trait WriteTool<T: Target = Repository>: Tool + Serialize {
@@ -208,14 +219,16 @@ impl Entry {
     pub(super) fn read<R: ReadTool<T>, T: Target>() -> Self {
         Self::new::<R, T>(Effect::Read, |invocation, mut input| {
             let tool: R = deserialize(&input)?;
-            let github = Github::<T>::open(invocation, &input)?;
+            let mut github = Github::<T>::open(invocation, &input)?;
             let (source, repository) =
                 (github.target.audience(), github.target.repository().cloned());
             let spans = Read::spans_of(github.target.searched());
             input.shift_remove(REPOSITORY);
             respell(&mut input);
-            let read = Read::new(async move { tool.read(&github).await });
-            Ok(Call::Read(Read { source, repository, spans, input: Some(input), ..read }))
+            github.begin_read(&input);
+            let polling = tool.polling();
+            let read = Read::new(async move { Ok(github.end_read(tool.read(&github).await?)) });
+            Ok(Call::Read(Read { source, repository, spans, input: Some(input), polling, ..read }))
         })
     }
 
@@ -256,6 +269,9 @@ impl Entry {
             schema,
             permissions: D::PERMISSIONS,
             offer: D::OFFER,
+            shows_authors: D::SHOWS_AUTHORS,
+            is_read_in_pieces: D::IS_READ_IN_PIECES,
+            emptiable: D::EMPTIABLE,
             needs_managed_workspace: false,
             check_reach: T::check_reach,
             bind,

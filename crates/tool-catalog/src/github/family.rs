@@ -14,9 +14,10 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::{
-    GithubApi, GithubCapability, GithubReader,
+    Continuations, GithubApi, GithubCapability, GithubReader,
     catalog::{self, Entry},
     context::{Access, Invocation},
+    empties::{SENT_EMPTY, SentEmpty},
     roles::least_role,
     targets::REPOSITORY,
     tools::instructions,
@@ -29,6 +30,7 @@ pub struct GithubServices {
     /// Knows which thread owns which branch.
     pub journal: Arc<dyn JournalStore>,
     pub git: WorkspaceGit,
+    pub continuations: Continuations,
 }
 
 /// One agent's GitHub tools.
@@ -141,7 +143,9 @@ impl ToolFamily for GithubTools {
     ) -> Result<Call, ToolError> {
         let entry = entry(name)?;
         let mut access = self.offer(entry)?.clone();
+        let sent_empty = SentEmpty::find(entry.emptiable, &input);
         entry.schema.normalize(&mut input)?;
+        input.extend(sent_empty.map(|names| (SENT_EMPTY.to_owned(), names)));
         if access.grant.person().is_none() {
             return (entry.bind)(Invocation { access, entry, call: context.clone() }, input);
         }

@@ -98,7 +98,7 @@ impl Github {
 impl WriteRequest {
     pub(super) fn graphql(mutation: &'static str, variables: &impl Serialize) -> Self {
         let ReadRequest { endpoint, body, .. } = ReadRequest::graphql(mutation, variables);
-        Self { method: Method::Post, endpoint, body }
+        Self { method: Method::Post, endpoint, body, optional_field: None }
     }
 }
 
@@ -109,7 +109,13 @@ mod tests {
     use super::*;
 
     fn response(body: &Value) -> Response {
-        Response { status: 200, body: body.to_string().into(), has_next_page: false, date: None }
+        Response {
+            status: 200,
+            body: body.to_string().into(),
+            has_next_page: false,
+            next_after: None,
+            date: None,
+        }
     }
 
     #[test]

@@ -42,7 +42,7 @@ pub(super) trait Passage: Serialize {
 pub(super) struct Listed<T> {
     pub(super) data: Vec<T>,
     has_more: bool,
-    next_cursor: Option<Position>,
+    next_cursor: Option<String>,
 }
 
 /// The part of a passage's text that one result holds.
@@ -86,26 +86,9 @@ impl Window {
         items: &'a [R],
         is_shown: impl Fn(&R) -> bool,
     ) -> Listed<&'a R> {
-        let mut rows = self.wanted(items).filter(|(_, row)| is_shown(row)).peekable();
-        let (mut data, mut cut_at, mut was_too_long) = (Vec::new(), None, false);
-        if rows.peek().is_some() {
-            let mut fence = text.fence(source);
-            fence.exact(R::HEADER);
-            for (index, row) in rows {
-                let fits = row.write(&mut fence);
-                if !fits && !data.is_empty() {
-                    cut_at = Some(Position::at(index));
-                    break;
-                }
-                // A row that fits on no page is passed over, or the cursor would never move.
-                was_too_long |= !fits;
-                data.push(row);
-            }
-        }
-        if was_too_long {
-            text.line("A row is longer than the size cap and was left out.");
-        }
-        self.close(text, data, cut_at)
+        let rows = self.wanted(items).filter(|(_, row)| is_shown(row));
+        let (data, cut_at) = write_rows(text, source, rows);
+        self.close(text, data, cut_at.map(Position::at))
     }
 
     pub(super) fn passages<'a, P: Passage>(
@@ -146,17 +129,56 @@ impl Window {
     }
 
     fn close<T>(self, text: &mut Text, data: Vec<T>, cut_at: Option<Position>) -> Listed<T> {
-        let next_cursor = cut_at.or(self.following.map(Position::at));
-        match next_cursor {
-            Some(cursor) if cursor.within.0 > 0 => {
-                text.line(format_args!("The last item is cut. More: cursor \"{cursor}\"."))
-            }
-            Some(cursor) => text.line(format_args!("More: cursor \"{cursor}\".")),
+        let next = cut_at.or(self.following.map(Position::at));
+        let is_cut = next.is_some_and(|cursor| cursor.within.0 > 0);
+        let note = if is_cut { "The last item is cut. " } else { "" };
+        Listed::closing(text, data, next.map(|cursor| cursor.to_string()), note)
+    }
+}
+
+impl<T> Listed<T> {
+    /// Ends the text with the way on, after `note`.
+    pub(super) fn closing(
+        text: &mut Text,
+        data: Vec<T>,
+        next_cursor: Option<String>,
+        note: &str,
+    ) -> Self {
+        match &next_cursor {
+            Some(cursor) => text.line(format_args!("{note}More: cursor \"{cursor}\".")),
             None if data.is_empty() => text.line("None found."),
             None => text,
         };
-        Listed { data, has_more: next_cursor.is_some(), next_cursor }
+        Self { data, has_more: next_cursor.is_some(), next_cursor }
     }
+}
+
+/// Gives the rows that fit, and the index of the first that does not.
+pub(super) fn write_rows<'a, R: Row>(
+    text: &mut Text,
+    source: impl Display,
+    rows: impl Iterator<Item = (usize, &'a R)>,
+) -> (Vec<&'a R>, Option<usize>) {
+    let mut rows = rows.peekable();
+    let (mut data, mut cut_at, mut was_too_long) = (Vec::new(), None, false);
+    if rows.peek().is_some() {
+        let mut fence = text.fence(source);
+        fence.exact(R::HEADER);
+        for (index, row) in rows {
+            let fits = row.write(&mut fence);
+            if !fits && !data.is_empty() {
+                cut_at = Some(index);
+                break;
+            }
+            // A row that fits on no page is passed over, or the cursor would never move.
+            was_too_long |= !fits;
+            data.push(row);
+        }
+    }
+    if was_too_long {
+        text.line("A row is longer than the size cap and was left out.");
+    }
+    (data, cut_at)
 }
 
 impl<T: Target> Github<T> {

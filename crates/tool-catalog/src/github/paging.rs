@@ -14,7 +14,7 @@ pub(super) const MAX_LIMIT: usize = 100;
 /// How many full pages a check or a proof reads before it gives up.
 pub(super) const MAX_PAGES: usize = 30;
 
-const NOT_OUR_CURSOR: &str = "pass a cursor from this tool's previous result, or none";
+pub(super) const NOT_OUR_CURSOR: &str = "pass a cursor from this tool's previous result, or none";
 
 /// How many bytes of a text lie before the part that is wanted.
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
@@ -30,7 +30,7 @@ pub(super) struct Position {
     pub(super) within: Cursor,
 }
 
-fn count(digits: &str) -> Result<usize, &'static str> {
+pub(super) fn count(digits: &str) -> Result<usize, &'static str> {
     digits.trim().parse::<u32>().map(|count| count as usize).map_err(|_| NOT_OUR_CURSOR)
 }
 
@@ -144,6 +144,14 @@ impl Paging {
         self.cursor.is_none()
     }
 
+    pub(super) fn cursor(&self) -> Option<&str> {
+        self.cursor.as_deref()
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.limit.filter(|&limit| limit > 0).unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT)
+    }
+
     /// Has `read` fetch the page of `list` that the cursor lies in.
     pub(super) async fn fetch<F: Future<Output = Result<Response, ToolError>>>(
         &self,
@@ -153,7 +161,7 @@ impl Paging {
         let cursor = self.cursor.clone().map(Position::try_from).transpose();
         let start =
             cursor.map_err(|fault| ToolError::invalid_input("cursor", fault))?.unwrap_or_default();
-        let size = self.limit.filter(|&limit| limit > 0).unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT);
+        let size = self.size();
         let index = start.item / size;
         let response = read(list.page(index + 1, size)).await?;
         let following = response.has_next_page.then_some((index + 1) * size);
@@ -185,9 +193,11 @@ impl<T: Target> Github<T> {
 
     /// Every page of a list, for a decision that part of it must not settle.
     pub(super) async fn all_pages(&self, list: &ReadRequest) -> Result<Vec<Response>, ToolError> {
-        let mut pages = Vec::new();
+        let mut pages: Vec<Response> = Vec::new();
         for number in 1..=MAX_PAGES {
-            let page = self.read(&list.clone().page(number, MAX_LIMIT)).await?;
+            let after = pages.last().and_then(|last| last.next_after.as_ref());
+            let request = list.clone().page(number, MAX_LIMIT).query_if("after", after);
+            let page = self.read(&request).await?;
             let is_last = !page.has_next_page;
             pages.push(page);
             if is_last {

@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use novo_grants::{
     Grant,
-    Permission::{self, Actions, Checks, Contents, Issues, Metadata, PullRequests, Statuses},
+    Permission::{
+        self, Actions, Checks, Contents, Issues, Members, Metadata, PullRequests, Statuses,
+    },
     Permissions, Repository,
 };
 use novo_tools::ToolError;
 
-use super::{ReadRequest, Response, api::refused, context::Access, family::entry};
+use super::{ReadRequest, Response, Route, api::refused, context::Access, family::entry};
 
-const READABLE: [Permission; 7] =
-    [Actions, Checks, Contents, Issues, Metadata, PullRequests, Statuses];
+const READABLE: [Permission; 8] =
+    [Actions, Checks, Contents, Issues, Members, Metadata, PullRequests, Statuses];
 
 /// One agent's way to read GitHub. Whoever holds it must confine each request and its reply.
 #[derive(Clone)]
@@ -47,6 +49,26 @@ impl GithubReader {
             None => access.grant.permit_several(access.grant.repositories(), Permissions::NONE),
         };
         permit.is_ok_and(|permit| access.services.api.has_turned_private(&permit))
+    }
+
+    /// Whether GitHub shows each of `repositories` to be public at this moment.
+    pub async fn are_public(&self, repositories: &[&Repository]) -> bool {
+        let mut checked = Vec::new();
+        for &repository in repositories {
+            if checked.contains(&repository.id) {
+                continue;
+            }
+            checked.push(repository.id);
+            let (covered, request) =
+                (std::slice::from_ref(repository), Route::repository(repository).get());
+            if repository.private
+                || self.read(covered, &request).await.is_err()
+                || self.has_turned_private(Some(repository))
+            {
+                return false;
+            }
+        }
+        true
     }
 
     /// Sends a read on a read-only token for `repositories`. The token has every permission that a

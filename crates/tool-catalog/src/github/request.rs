@@ -8,7 +8,9 @@ use novo_signing::Digest;
 use novo_tools::ToolError;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Map, Value, json};
+
+use super::GithubError;
 
 /// Everything but the unreserved characters of RFC 3986.
 const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -67,7 +69,7 @@ pub enum Method {
 }
 
 /// A GET, or a GraphQL query.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ReadRequest {
     pub endpoint: Endpoint,
@@ -83,6 +85,8 @@ pub struct WriteRequest {
     pub endpoint: Endpoint,
     /// JSON.
     pub body: Option<Bytes>,
+    /// A field of the body that older hosts refuse, and without which the write does the same.
+    pub(super) optional_field: Option<&'static str>,
 }
 
 /// A REST path under construction.
@@ -143,11 +147,19 @@ impl Route {
     }
 
     pub(crate) fn send_empty(self, method: Method) -> WriteRequest {
-        WriteRequest { method, endpoint: Endpoint::Rest(self.0), body: None }
+        WriteRequest { method, endpoint: Endpoint::Rest(self.0), body: None, optional_field: None }
     }
 }
 
 impl WriteRequest {
+    /// The body to send in its place, if GitHub has refused only a field that it can do without.
+    pub fn body_after(&self, refusal: &GithubError) -> Option<Bytes> {
+        let GithubError::Rejected { status: 422, message } = refusal else { return None };
+        let field = self.optional_field.filter(|field| message.contains(*field))?;
+        let mut fields: Map<String, Value> = serde_json::from_slice(self.body.as_ref()?).ok()?;
+        fields.shift_remove(field).map(|_| to_json(&fields))
+    }
+
     pub(crate) fn digest(&self) -> Digest {
         let target = match &self.endpoint {
             Endpoint::Rest(target) => target,

@@ -6,7 +6,7 @@ use novo_grants::{Permissions, Repository, RepositoryRole};
 use novo_tools::{Call, ToolError};
 use serde_json::{Map, Value};
 
-use super::{api::refused, catalog::Entry, context::Access};
+use super::{api::refused, catalog::Entry, context::Access, empties::SENT_EMPTY};
 
 /// Lowers the role for the writes that GitHub opens to readers and triagers. Any other tool needs
 /// the role that covers its token, so a new one is never too open.
@@ -16,7 +16,9 @@ pub(super) fn least_role(entry: &Entry, input: &Map<String, Value>) -> Repositor
             !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty())
         };
         let mut given = input.iter().filter(|(_, value)| is_given(value));
-        given.all(|(name, _)| name == "repository" || allowed.contains(&name.as_str()))
+        given.all(|(name, _)| {
+            name == "repository" || name == SENT_EMPTY || allowed.contains(&name.as_str())
+        })
     };
     match entry.spec.name.as_str() {
         "github_comment_issue"

@@ -27,9 +27,11 @@ mod issues;
 mod labels;
 mod logs;
 mod merge;
+mod milestones;
 mod new_repositories;
 mod pull_writes;
 pub(super) mod pulls;
+mod releases;
 pub(super) mod repository;
 mod reviewers;
 mod reviews;
@@ -60,6 +62,7 @@ pub(super) fn all() -> Vec<Entry> {
         issue_writes::tools,
         comments::tools,
         labels::tools,
+        milestones::tools,
         pulls::tools,
         pull_writes::tools,
         drafts::tools,
@@ -73,6 +76,7 @@ pub(super) fn all() -> Vec<Entry> {
         actions::tools,
         action_writes::tools,
         logs::tools,
+        releases::tools,
         gists::tools,
         gist_writes::tools,
     ];

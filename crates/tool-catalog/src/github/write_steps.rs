@@ -58,6 +58,7 @@ impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
             github,
             facts,
             request,
+            creates,
             permit,
             notes,
             costly_notes,
@@ -84,6 +85,7 @@ struct Prepared<W: WriteTool<T>, T: Target> {
     github: Github<T>,
     facts: W::Facts,
     request: WriteRequest,
+    creates: bool,
     permit: Permit,
     notes: Map<String, Value>,
     costly_notes: Option<CostlyNotes>,
@@ -113,7 +115,7 @@ impl<W: WriteTool<T>, T: Target> Dispatch for Prepared<W, T> {
 
     async fn ready(self: Box<Self>) -> Result<Box<dyn ReadyDispatch>, ToolError> {
         let Github { access, call, .. } = &self.github;
-        let write = access.services.api.ready_write(&self.permit, call.agent).await?;
+        let write = access.services.api.ready_write(&self.permit, call.agent, self.creates).await?;
         Ok(Box::new(Ready { prepared: self, write }))
     }
 }

@@ -207,3 +207,14 @@ impl Issue {
         repo.departed_issues.insert(self.number, None);
     }
 }
+
+impl Issue {
+    /// The number of the issue that it was closed as a duplicate of.
+    pub fn duplicate_of(&self) -> Option<u64> {
+        self.read(|world, issue| {
+            let original =
+                world.all_issues().find(|each| Some(each.id) == issue.links.duplicate_of);
+            original.map(|original| original.number)
+        })
+    }
+}

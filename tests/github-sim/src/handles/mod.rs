@@ -8,6 +8,7 @@ mod installation;
 mod issue;
 pub(crate) mod pages;
 mod pull_request;
+mod quirks;
 mod release;
 mod repository;
 

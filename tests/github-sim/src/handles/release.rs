@@ -25,10 +25,31 @@ impl Repository {
     ) -> Release {
         let mut world = self.world.lock();
         let (id, author, created_at) = (world.next_id(), world.user(author), world.now());
-        let (tag, notes, assets) = (tag.into(), notes.into(), Vec::new());
-        let release = world::Release { id, tag, notes, stage, author, created_at, assets };
+        let release = world::Release {
+            id,
+            tag: tag.into(),
+            name: tag.into(),
+            target: None,
+            is_prerelease: stage == ReleaseStage::Prerelease,
+            notes: notes.into(),
+            stage,
+            author,
+            created_at,
+            assets: Vec::new(),
+        };
         world.repo_mut(self.id).releases.push(release);
         Release { repository: self.clone(), id }
+    }
+
+    /// Every release as REST shows it, drafts included, oldest first.
+    pub fn releases(&self) -> Vec<serde_json::Value> {
+        let world = self.world.lock();
+        world
+            .repo(self.id)
+            .releases
+            .iter()
+            .map(|release| world.release_json(self.id, release))
+            .collect()
     }
 
     /// Adds an open milestone, and returns its number.

@@ -36,6 +36,9 @@ pub(crate) struct Traffic {
     pub(crate) log: BTreeMap<u64, LoggedRequest>,
     pub(crate) log_is_off: bool,
     pub(crate) arrived: u64,
+    pub(crate) concurrency_limit: Option<usize>,
+    /// Each request that is being served holds a clone.
+    pub(crate) in_flight: Arc<()>,
 }
 
 #[derive(Clone)]
@@ -71,6 +74,9 @@ impl Server {
             (body.collect().await.map_err(io::Error::other)?.to_bytes(), None)
         };
         let mut request = self.describe(head, body);
+        let Some(_serving) = self.make_room() else {
+            return respond(secondary_limit(403), None, false).await;
+        };
         let (entry, injected) = self.admit(&mut request);
         let request = Arc::new(request);
         let fault = injected.as_ref().map(|injected| &*injected.fault);
@@ -116,6 +122,15 @@ impl Server {
             applied: false,
             reply: None,
         }
+    }
+
+    fn make_room(&self) -> Option<Arc<()>> {
+        let traffic = self.traffic.lock();
+        let serving = Arc::strong_count(&traffic.in_flight) - 1;
+        traffic
+            .concurrency_limit
+            .is_none_or(|limit| serving < limit)
+            .then(|| traffic.in_flight.clone())
     }
 
     fn admit(&self, request: &mut LoggedRequest) -> (u64, Option<InjectedFault>) {

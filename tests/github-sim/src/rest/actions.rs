@@ -81,6 +81,12 @@ pub(super) fn dispatch(world: &mut World, call: &Call) -> Outcome {
     if !workflow.dispatchable {
         return Err(Reply::error(422, "Workflow does not have 'workflow_dispatch' trigger"));
     }
+    if world.quirks.lacks_run_details && fields.get("return_run_details").is_some() {
+        return Err(Reply::error(
+            422,
+            "Invalid request.\n\n\"return_run_details\" is not a permitted key.",
+        ));
+    }
     let name = fields.required("ref")?;
     fields
         .field("inputs", |inputs| inputs.as_object().filter(|inputs| inputs.len() <= MAX_INPUTS))?;

@@ -72,8 +72,8 @@ pub(super) fn in_order<'a>(
 pub(super) fn list(world: &mut World, call: &Call) -> Outcome {
     let sort = call.choice("sort", &["created", "updated", "comments"])?;
     let since = call.time("since")?;
-    let [labels, creator, assignee] =
-        ["labels", "creator", "assignee"].map(|name| call.query(name));
+    let [labels, creator, assignee, milestone] =
+        ["labels", "creator", "assignee", "milestone"].map(|name| call.query(name));
     let is = |account: u64, login: &str| world.login(account).eq_ignore_ascii_case(login);
     let issues = in_order(world, call, sort, true)?.into_iter().filter(|issue| {
         Some(issue.updated_at) >= since
@@ -81,13 +81,15 @@ pub(super) fn list(world: &mut World, call: &Call) -> Outcome {
                 .iter()
                 .flat_map(|labels| labels.split(','))
                 .all(|name| issue.has_label(name.trim()))
+            && milestone.as_ref().is_none_or(|number| number.parse().ok() == issue.milestone)
             && creator.as_ref().is_none_or(|login| is(issue.author, login))
             && assignee.as_deref().is_none_or(|login| match login {
                 "none" => issue.assignees.is_empty(),
                 _ => issue.assignees.iter().any(|&assignee| login == "*" || is(assignee, login)),
             })
     });
-    Ok(Page::of(world, call, issues, |issue| world.issue_json(issue)).list())
+    Ok(Page::by_cursor(world, call, issues, |issue| issue.id, |issue| world.issue_json(issue))?
+        .list())
 }
 
 pub(super) fn get(world: &mut World, call: &Call) -> Outcome {
@@ -101,6 +103,7 @@ pub(super) struct Edit<'a> {
     body: Option<&'a str>,
     state: Option<&'static str>,
     state_reason: Option<&'static str>,
+    duplicate_of: Option<u64>,
     labels: Option<Vec<&'a str>>,
     assignees: Option<Vec<u64>>,
     /// A number, or null to take the milestone away.
@@ -122,6 +125,7 @@ impl<'a> Edit<'a> {
             body: fields.prose()?,
             state,
             state_reason: None,
+            duplicate_of: None,
             labels: None,
             assignees: None,
             milestone: None,
@@ -137,18 +141,23 @@ impl<'a> Edit<'a> {
         {
             return Ok(edit);
         }
-        let assignable = |login: &str| {
-            let user =
-                world.find_account(login).filter(|&user| world.role(user, call.repo).is_some());
-            user.ok_or_else(|| Reply::invalid("Issue", "assignees"))
+        // An unknown login is refused, and someone without access is dropped silently.
+        let known = |login: &str| {
+            world.find_account(login).ok_or_else(|| Reply::invalid("Issue", "assignees"))
         };
+        edit.duplicate_of = fields.field("duplicate_issue_id", |id| {
+            world.all_issues().map(|issue| issue.id).find(|known| id == known)
+        })?;
         fields.field("milestone", |number| world.repo(call.repo).milestone(number.as_u64()?))?;
         edit.milestone = fields.get("milestone");
         edit.labels = super::labels::names(fields)?;
         edit.assignees = fields
             .texts("assignees")?
-            .map(|logins| logins.into_iter().map(assignable).collect())
+            .map(|logins| logins.into_iter().map(known).collect())
             .transpose()?;
+        if let Some(assignees) = &mut edit.assignees {
+            assignees.retain(|&user| world.role(user, call.repo).is_some());
+        }
         Ok(edit)
     }
 
@@ -168,6 +177,9 @@ impl<'a> Edit<'a> {
             None => {}
         }
         let issue = world.touch_issue(repo, number);
+        if self.state_reason == Some("duplicate") {
+            issue.links.duplicate_of = self.duplicate_of;
+        }
         if let Some(title) = self.title {
             issue.title = title.into();
         }

@@ -62,10 +62,21 @@ fn serve_api(world: &mut World, request: &LoggedRequest) -> Outcome {
     if let Some(usage) = world.limits.usage(&caller, budget, now).filter(|usage| usage.is_spent()) {
         return Err(usage.stamp(usage.refusal()));
     }
+    let creates = request.method == "POST"
+        && budget == Budget::Core
+        && matches!(caller, Caller::Installation(_));
+    if creates && world.has_spent_content() {
+        return Err(crate::faults::secondary_limit(403));
+    }
+    world.quirks.serve(&caller);
     let reply = route(world, request, caller.clone()).unwrap_or_else(|refusal| refusal);
+    world.quirks.shows_private_members = true;
+    if creates && reply.status == 201 {
+        world.count_content();
+    }
     let reply = revalidate(request, reply).header("x-github-api-version-selected", version);
     let Some(usage) = world.limits.usage(&caller, budget, now) else { return Ok(reply) };
-    usage.used += u64::from(reply.status != 304);
+    usage.used += u64::from(reply.status != 304 && request.path != "/rate_limit");
     Ok(usage.stamp(reply))
 }
 
@@ -73,6 +84,16 @@ fn serve_api(world: &mut World, request: &LoggedRequest) -> Outcome {
 fn root(world: &mut World, _: &Call) -> Outcome {
     let links = "current_user=user repository=repos/{owner}/{repo} user=users/{user}";
     Ok(Reply::ok(&crate::shapes::with_urls(serde_json::json!({}), &world.urls.api, links)))
+}
+
+fn rate_limit(world: &mut World, call: &Call) -> Outcome {
+    let now = world.now();
+    let [core, graphql, search, code_search] =
+        [Budget::Core, Budget::Graphql, Budget::Search, Budget::CodeSearch].map(|budget| {
+            world.limits.usage(&call.caller, budget, now).map(|usage| usage.to_json())
+        });
+    let resources = serde_json::json!({"core": core, "graphql": graphql, "search": search, "code_search": code_search});
+    Ok(Reply::ok(&serde_json::json!({"resources": resources, "rate": core})))
 }
 
 /// The token is part of the ETag, so a tag dies with its token.

@@ -34,6 +34,15 @@ pub(super) fn list(world: &mut World, call: &Call) -> Outcome {
     Ok(Page::of(world, call, pulls, |(issue, pull)| world.pull_json(issue, pull)).list())
 }
 
+/// Those whose head the commit is. For a commit of a fork's network they can be other repositories'.
+pub(super) fn list_for_commit(world: &mut World, call: &Call) -> Outcome {
+    let sha = super::commits::resolve(world, call.repo, &call.params[0])?;
+    let pulls =
+        world.readable_issues(&call.caller).filter_map(|issue| Some((issue, issue.pull.as_ref()?)));
+    let pulls = pulls.filter(|(_, pull)| pull.head_sha == sha);
+    Ok(Page::of(world, call, pulls, |(issue, pull)| world.pull_json(issue, pull)).list())
+}
+
 pub(super) fn get(world: &mut World, call: &Call) -> Outcome {
     let number = find(world, call)?;
     let (git, pull) = (world.git(call.repo), world.pull_at(call.repo, number));

@@ -1,8 +1,10 @@
 //! Releases and milestones.
 
+use serde_json::Value;
+
 use crate::{
     ReleaseStage,
-    http::{Call, Outcome, Page, Reply},
+    http::{Call, Fields, Outcome, Page, Reply},
     world::{Release, World},
 };
 
@@ -18,6 +20,38 @@ pub(super) fn list(world: &mut World, call: &Call) -> Outcome {
 pub(super) fn get(world: &mut World, call: &Call) -> Outcome {
     let id = call.id(0)?;
     show(world, call, world.releases_for(&call.caller, call.repo).find(|found| found.id == id))
+}
+
+/// Only drafts are made, since the gateway never publishes a release.
+pub(super) fn create(world: &mut World, call: &Call) -> Outcome {
+    let fields = call.json()?;
+    let flag = |name| fields.field(name, Value::as_bool).map(Option::unwrap_or_default);
+    assert!(flag("draft")?, "a release was published");
+    let (tag, target) = (fields.required("tag_name")?, fields.text("target_commitish")?);
+    if target.is_some_and(|target| world.git(call.repo).resolve(target).is_none()) {
+        return Err(Reply::invalid("Release", "target_commitish"));
+    }
+    let (mut name, mut notes) =
+        (fields.text("name")?, fields.text("body")?.unwrap_or_default().to_owned());
+    if flag("generate_release_notes")? {
+        name = name.or(Some(tag));
+        notes.push_str("\n\n**Full Changelog**");
+    }
+    let release = Release {
+        id: world.next_id(),
+        tag: tag.into(),
+        name: name.unwrap_or_default().into(),
+        target: target.map(Into::into),
+        is_prerelease: flag("prerelease")?,
+        notes,
+        stage: ReleaseStage::Draft,
+        author: world.actor(&call.caller),
+        created_at: world.now(),
+        assets: Vec::new(),
+    };
+    let reply = Reply::created(&world.release_json(call.repo, &release));
+    world.repo_mut(call.repo).releases.push(release);
+    Ok(reply)
 }
 
 pub(super) fn latest(world: &mut World, call: &Call) -> Outcome {

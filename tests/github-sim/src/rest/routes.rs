@@ -14,6 +14,7 @@ pub(super) type Handler = fn(&mut World, &Call) -> Outcome;
 /// These handlers check their callers themselves.
 pub(super) const GLOBAL: &[(&str, Handler)] = &[
     ("GET /", super::root),
+    ("GET /rate_limit", super::rate_limit),
     ("GET /app", app::get),
     ("GET /app/installations", app::list_installations),
     ("GET /app/installations/*", app::get_installation),
@@ -105,10 +106,12 @@ pub(super) const IN_REPOSITORY: &[(&str, Handler)] = &[
     ("GET /git/commits/* needs contents:read", git_data::get_commit),
     ("GET /commits needs contents:read", commits::list),
     ("GET /commits/**/check-runs needs checks:read", checks::list_runs),
+    ("GET /commits/**/pulls needs pull_requests:read", pulls::list_for_commit),
     ("GET /commits/**/status needs statuses:read", checks::combined_status),
     ("GET /commits/** needs contents:read", commits::get),
     ("GET /compare/** needs contents:read", commits::compare),
     ("GET /releases needs contents:read", releases::list),
+    ("POST /releases needs contents:write", releases::create),
     ("GET /releases/latest needs contents:read", releases::latest),
     ("GET /releases/tags/** needs contents:read", releases::by_tag),
     ("GET /releases/assets/* needs contents:read", releases::get_asset),

@@ -55,8 +55,9 @@ fn reachable(world: &World, user: u64, installation: u64) -> impl Iterator<Item 
 
 /// Reading one repository is enough to see an installation.
 fn is_visible(world: &World, user: u64, installation: &Installation) -> bool {
-    world.accounts[&installation.account].is_owned_by(user)
-        || reachable(world, user, installation.id).next().is_some()
+    !world.quirks.is_behind_sso(installation.account, user)
+        && (world.accounts[&installation.account].is_owned_by(user)
+            || reachable(world, user, installation.id).next().is_some())
 }
 
 pub(super) fn list_installations(world: &mut World, call: &Call) -> Outcome {

@@ -13,7 +13,11 @@ impl World {
     /// The account whose no-reply address a signature carries.
     pub(crate) fn account_of(&self, signature: &Signature) -> Option<u64> {
         let local = signature.email.strip_suffix("@users.noreply.github.com")?;
-        self.find_account(local.rsplit('+').next()?)
+        match local.split_once('+') {
+            Some((id, login)) => self.find_account(login).filter(|found| id.parse() == Ok(*found)),
+            // The short form is one that only people have.
+            None => self.find_account(local).filter(|_| !local.ends_with("[bot]")),
+        }
     }
 
     /// A commit as the git database shows it.

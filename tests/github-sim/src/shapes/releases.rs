@@ -22,17 +22,19 @@ impl World {
             "html_url": format!("{}/releases/tag/{tag}", self.html_url(repo)),
             "tarball_url": format!("{api}/tarball/{tag}"),
             "zipball_url": format!("{api}/zipball/{tag}"),
-            "target_commitish": self.repo(repo).default_branch,
+            "tag_name": release.tag,
+            "name": release.name,
+            "target_commitish": release.target.as_ref().unwrap_or(&self.repo(repo).default_branch),
             "body": release.notes,
             "draft": is_draft,
-            "prerelease": release.stage == ReleaseStage::Prerelease,
+            "prerelease": release.is_prerelease,
             "immutable": false,
             "author": self.user_json(release.author),
             "created_at": time(release.created_at),
             "published_at": (!is_draft).then(|| time(release.created_at)),
             "assets": assets.collect::<Value>(),
         });
-        let json = with_all(json, "name tag_name", release.tag.as_str());
+
         with_urls(json, &url, "assets upload=assets{?name,label}")
     }
 

@@ -33,6 +33,7 @@ pub(crate) struct Event {
 #[derive(Default)]
 pub(crate) struct Links {
     pub(crate) parent: Option<u64>,
+    pub(crate) duplicate_of: Option<u64>,
     pub(crate) blocked_by: Vec<u64>,
     /// Those that a pull request is meant to close.
     pub(crate) closes: Vec<u64>,

@@ -59,6 +59,11 @@ impl Usage {
         self.used >= self.limit
     }
 
+    pub(crate) fn to_json(self) -> serde_json::Value {
+        let Self { limit, used, reset, .. } = self;
+        json!({"limit": limit, "used": used, "remaining": limit.saturating_sub(used), "reset": reset})
+    }
+
     pub(crate) fn refusal(&self) -> Reply {
         let message = "API rate limit exceeded for this installation or user.";
         match self.budget {

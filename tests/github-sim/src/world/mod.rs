@@ -10,6 +10,7 @@ mod issues;
 mod jwt;
 mod limits;
 mod pulls;
+mod quirks;
 mod releases;
 mod repositories;
 mod reviews;
@@ -113,6 +114,7 @@ pub(crate) struct World {
     downloads: downloads::Downloads,
     pub(crate) tokens: tokens::Tokens,
     pub(crate) limits: limits::Limits,
+    pub(crate) quirks: quirks::Quirks,
     pub(crate) secrets: BTreeSet<String>,
 }
 
@@ -155,6 +157,7 @@ impl World {
             downloads: downloads::Downloads::default(),
             tokens: tokens::Tokens::default(),
             limits: limits::Limits::default(),
+            quirks: quirks::Quirks::default(),
         };
         world.app.bot = world.add_account(&format!("{APP_SLUG}[bot]"), AccountKind::Bot);
         world.app.owner = world.add_account("app-owner", AccountKind::User);

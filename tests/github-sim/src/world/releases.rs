@@ -22,6 +22,11 @@ pub(crate) struct Attachment {
 pub(crate) struct Release {
     pub(crate) id: u64,
     pub(crate) tag: String,
+    pub(crate) name: String,
+    /// Where its tag is made, if that is not the default branch.
+    pub(crate) target: Option<String>,
+    /// Whether a draft will be a prerelease.
+    pub(crate) is_prerelease: bool,
     pub(crate) notes: String,
     pub(crate) stage: ReleaseStage,
     pub(crate) author: u64,

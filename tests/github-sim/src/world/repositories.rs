@@ -164,7 +164,9 @@ impl World {
             || repo.pulls().any(|(issue, pull)| issue.author == user && pull.merge.is_some());
         if repo.owner == user {
             "OWNER"
-        } else if self.accounts[&repo.owner].includes(user) {
+        } else if self.accounts[&repo.owner].includes(user)
+            && !self.quirks.hides_member(repo.owner, user)
+        {
             "MEMBER"
         } else if repo.collaborators.contains_key(&user) {
             "COLLABORATOR"

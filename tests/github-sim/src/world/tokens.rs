@@ -137,6 +137,7 @@ impl World {
             (self.new_secret("ghu_", 36), self.new_secret("ghr_", 76));
         self.issue(&access_token, Holder::User(user), now + USER_TOKEN_SECONDS, None);
         self.revoke_surplus_tokens(user);
+        self.quirks.authorize(user);
         let reply = json!({
             "access_token": access_token,
             "scope": "",
@@ -179,6 +180,7 @@ impl World {
         self.tokens.kill(|token| token.belongs_to(user));
         self.tokens.refresh.retain(|_, refresh| refresh.user != user);
         self.tokens.codes.retain(|_, code| code.user != user);
+        self.quirks.sso_authorizations.remove(&user);
         let payload = json!({"action": "revoked", "sender": self.user_json(user)});
         self.send_webhook(Delivery::new("github_app_authorization", payload));
     }

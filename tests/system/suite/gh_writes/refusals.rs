@@ -75,8 +75,7 @@ async fn an_everyday_command_that_is_refused_names_the_next_step() {
         ("gh pr create -H novo/unpushed -t Fix -b Fix", "Push it first"),
         ("gh pr close 2 -d", "ask a person to delete it"),
         ("gh api -X DELETE repos/acme/app/git/refs/heads/novo/by-hand", "ask a person to delete"),
-        ("gh api repos/acme/app/commits/main/pulls", "--search SHA"),
-        ("gh api rate_limit", "how long to wait"),
+        ("gh release create v1 -n Notes", "--draft"),
     ] {
         assert_says(&scene.fails(command).await, words);
     }

@@ -67,7 +67,8 @@ impl WriteTool for TriggerWorkflow {
             None => default_branch(github).await?.to_string(),
         };
         let fields = json!({"ref": name, "inputs": inputs, "return_run_details": true});
-        let request = route.at("dispatches").send(Method::Post, &fields);
+        let mut request = route.at("dispatches").send(Method::Post, &fields);
+        request.optional_field = Some("return_run_details");
         let workflow = visible(&self.workflow, MAX_WORKFLOW_BYTES);
         let summary = format!("Start the workflow {workflow} on {name} in {}", github.name());
         // The commit decides which code runs, with the repository's secrets.
@@ -92,7 +93,7 @@ impl WriteTool for TriggerWorkflow {
             workflow_run_id: u64,
             html_url: String,
         }
-        // Older servers answer 204, without the run.
+        // Older hosts answer 204, without the run.
         if response.body.is_empty() {
             let mut text = github.text();
             text.line(format_args!("Started. Find the run with {}.", ListWorkflowRuns::NAME));

@@ -67,6 +67,7 @@ impl Tool for GetBlame {
     const NAME: &str = "github_get_blame";
     const DESCRIPTION: &str = "Find the commit that last changed each line of a file.";
     const PERMISSIONS: Permissions = Permissions::read(Contents);
+    const IS_READ_IN_PIECES: bool = true;
 }
 
 impl ReadTool for GetBlame {

@@ -83,6 +83,18 @@ pub(super) async fn writable_tip(
     })
 }
 
+/// For a write that points a ref at a commit. GitHub's refusal does not mention workflows.
+pub(super) fn with_workflow_advice(error: GithubError, advice: &str) -> ToolError {
+    let is_forbidden = matches!(&error, GithubError::Rejected { status: 403, message }
+if message.contains("not accessible by integration"));
+    let mut error = ToolError::from(error);
+    if is_forbidden {
+        error.message += ". GitHub says this of a commit whose workflow files are out of date. ";
+        error.message += advice;
+    }
+    error
+}
+
 /// For a write that names the head that it expects.
 pub(super) fn conflict_as_head_moved(error: GithubError) -> ToolError {
     if error.status() != Some(409) {
@@ -286,6 +298,10 @@ impl WriteTool for CreateBranch {
 
     fn reply(&self, github: &Github, new: &Started, _: &Response) -> Receipt {
         Ok(new.reply(github))
+    }
+
+    fn explain(&self, error: GithubError) -> ToolError {
+        with_workflow_advice(error, "Start from the latest base branch")
     }
 
     async fn prove(&self, github: &Github, new: &Started, _: Timestamp) -> Proof {

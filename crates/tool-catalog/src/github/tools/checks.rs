@@ -2,15 +2,20 @@
 
 mod reported;
 
-use std::num::NonZeroU64;
+use std::{num::NonZeroU64, time::Duration};
 
 use futures_util::try_join;
-use novo_git_boundary::{Check, CheckState};
+use novo_git_boundary::{Check, CheckState, CommitSha};
 use novo_grants::Permission;
+use novo_tools::Polling;
 
 use self::reported::{CheckRun, Reported, Status, WorkflowRun};
-use super::pulls::{self, PullRequest};
+use super::{
+    branches,
+    pulls::{self, PullRequest},
+};
 use crate::github::{
+    arguments::Ref,
     paging::{Position, Window},
     prelude::*,
     wire::{merged, or_blank},
@@ -18,9 +23,11 @@ use crate::github::{
 
 /// GitHub ends a filtered list of workflow runs there.
 const MAX_WORKFLOW_RUNS: usize = 1000;
+/// How long a wait goes on while no check has reported. The repository may have no CI.
+const MAX_WAIT_FOR_FIRST_CHECK: Duration = Duration::from_secs(30);
 
 pub(super) fn tools() -> Vec<Entry> {
-    vec![Entry::read::<GetPullRequestChecks, _>()]
+    vec![Entry::read::<GetPullRequestChecks, _>(), Entry::read::<WaitForChecks, _>()]
 }
 
 #[derive(Deserialize)]
@@ -131,35 +138,103 @@ impl Tool for GetPullRequestChecks {
 
 impl ReadTool for GetPullRequestChecks {
     async fn read(self, github: &Github) -> Result<Reply, ToolError> {
+        // The same token then serves every read.
         let wider = github.reading_with(Checks::WITH_WORKFLOW_RUNS);
-        let github = wider.as_ref().unwrap_or(github);
-        let response = pulls::read(github, self.number).await?;
-        let sha = response.json::<PullRequest<'_>>()?.head.sha;
-        let checks = match wider {
-            Ok(_) => Checks::of(github, &sha).await?,
-            Err(_) => Checks::read(github, &sha, async { Ok(Vec::new()) }).await?,
+        let response = pulls::read(wider.as_ref().unwrap_or(github), self.number).await?;
+        report(github, &response.json::<PullRequest<'_>>()?.head.sha, self.cursor, "").await
+    }
+}
+
+/// `if_pending` is said while some are unfinished.
+async fn report(
+    github: &Github,
+    sha: &str,
+    cursor: Option<Position>,
+    if_pending: &str,
+) -> Result<Reply, ToolError> {
+    let refusal = github.reading_with(Checks::WITH_WORKFLOW_RUNS).err();
+    let checks = match refusal {
+        None => Checks::of(github, sha).await?,
+        Some(_) => Checks::read(github, sha, async { Ok(Vec::new()) }).await?,
+    };
+    let [failing, pending, passing] =
+        [CheckState::Failing, CheckState::Pending, CheckState::Passing]
+            .map(|state| checks.count(state));
+    let mut text = github.text();
+    let advice = if pending > 0 { if_pending } else { "" };
+    text.line(format_args!(
+        "headSha {sha}: {failing} failing, {pending} pending, {passing} passing.{advice}"
+    ));
+    if checks.0.is_empty() {
+        text.line("No check has reported. CI may not have started yet.");
+    }
+    if let Some(refusal) = &refusal {
+        text.line(format_args!("Queued workflow runs are not shown: {}.", refusal.message));
+    }
+    let listed = Window::whole(cursor).rows(&mut text, "checks", &checks.0);
+    let about = json!({
+        "headSha": sha,
+        "state": checks.0.first().map(|worst| worst.state),
+        "failing": failing,
+        "pending": pending,
+        "passing": passing,
+    });
+    Ok(text.reply(&merged(about, listed)))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct WaitForChecks {
+    r#ref: Ref,
+    #[serde(default)]
+    fail_fast: bool,
+    timeout_seconds: Option<u64>,
+    cursor: Option<Position>,
+}
+
+impl Tool for WaitForChecks {
+    const NAME: &str = "github_wait_for_checks";
+    const DESCRIPTION: &str = "Wait for the CI of a branch or SHA to finish, and read its results.";
+    const PERMISSIONS: Permissions = Checks::PERMISSIONS.and_read(Permission::Contents);
+    const OFFER: Offer = Offer::Extended;
+}
+
+/// The counts in a [`report`].
+#[derive(Default, Deserialize)]
+struct Tally {
+    failing: usize,
+    pending: usize,
+    passing: usize,
+}
+
+impl Tally {
+    fn of(reply: &Reply) -> Self {
+        serde_json::from_str(reply.output.get()).unwrap_or_default()
+    }
+}
+
+fn have_finished(reply: &Reply, waited: Duration) -> bool {
+    let Tally { failing, pending, passing } = Tally::of(reply);
+    pending == 0 && (failing + passing > 0 || waited >= MAX_WAIT_FOR_FIRST_CHECK)
+}
+
+fn have_finished_or_failed(reply: &Reply, waited: Duration) -> bool {
+    Tally::of(reply).failing > 0 || have_finished(reply, waited)
+}
+
+impl ReadTool for WaitForChecks {
+    async fn read(self, github: &Github) -> Result<Reply, ToolError> {
+        let sha = match self.r#ref.parse::<CommitSha>() {
+            Ok(sha) => sha,
+            Err(_) => branches::resolve(github, "ref", &self.r#ref).await?.0,
         };
-        let [failing, pending, passing] =
-            [CheckState::Failing, CheckState::Pending, CheckState::Passing]
-                .map(|state| checks.count(state));
-        let mut text = github.text();
-        text.line(format_args!(
-            "headSha {sha}: {failing} failing, {pending} pending, {passing} passing."
-        ));
-        if checks.0.is_empty() {
-            text.line("No check has reported. CI may not have started yet.");
-        }
-        if let Err(refusal) = &wider {
-            text.line(format_args!("Queued workflow runs are not shown: {}.", refusal.message));
-        }
-        let listed = Window::whole(self.cursor).rows(&mut text, "checks", &checks.0);
-        let about = json!({
-            "headSha": sha,
-            "state": checks.0.first().map(|worst| worst.state),
-            "failing": failing,
-            "pending": pending,
-            "passing": passing,
-        });
-        Ok(text.reply(&merged(about, listed)))
+        report(github, sha.as_str(), self.cursor, " To wait for the rest, call again.").await
+    }
+
+    fn polling(&self) -> Option<Polling> {
+        let is_over: fn(&Reply, Duration) -> bool =
+            if self.fail_fast { have_finished_or_failed } else { have_finished };
+        let timeout = self.timeout_seconds.map(Duration::from_secs);
+        self.cursor.is_none().then_some(Polling { timeout, is_over })
     }
 }

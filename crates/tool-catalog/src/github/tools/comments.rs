@@ -168,6 +168,7 @@ impl Tool for ListIssueComments {
     const NAME: &str = "github_list_issue_comments";
     const DESCRIPTION: &str = "Read all comments of an issue or pull request, oldest first.";
     const PERMISSIONS: Permissions = Permissions::read(Issues);
+    const SHOWS_AUTHORS: bool = true;
     const OFFER: Offer = Offer::Extended;
 }
 

@@ -150,6 +150,7 @@ impl Tool for GetCommit {
     const NAME: &str = "github_get_commit";
     const DESCRIPTION: &str = "Read one commit's message and diff, by SHA, branch or tag.";
     const PERMISSIONS: Permissions = Permissions::read(Contents);
+    const IS_READ_IN_PIECES: bool = true;
 }
 
 impl ReadTool for GetCommit {
@@ -197,6 +198,7 @@ impl Tool for CompareRefs {
     const NAME: &str = "github_compare_refs";
     const DESCRIPTION: &str = "Read the commits and diff that `ref` adds to `base`.";
     const PERMISSIONS: Permissions = Permissions::read(Contents);
+    const IS_READ_IN_PIECES: bool = true;
     const OFFER: Offer = Offer::Extended;
 }
 

@@ -23,7 +23,7 @@ use crate::github::{
     wire::{Maybe, Str, merged},
 };
 
-/// Each call fetches the whole file, so a larger one is better read in a checkout.
+/// The whole file is held while it is read, so a larger one is better read in a checkout.
 const MAX_FILE_BYTES: usize = 8 << 20;
 /// Where GitHub ends a directory's listing.
 pub(super) const MAX_DIRECTORY_ENTRIES: usize = 1000;
@@ -140,6 +140,7 @@ impl Tool for GetFileContent {
     const DESCRIPTION: &str = "Read a file, or list a directory (root: \"/\"), without a checkout. \
                                `ref` is a branch, tag or SHA.";
     const PERMISSIONS: Permissions = Permissions::read(Contents);
+    const IS_READ_IN_PIECES: bool = true;
 }
 
 #[derive(Default, Serialize)]
@@ -156,11 +157,19 @@ struct Shown<'a> {
 
 impl ReadTool for GetFileContent {
     async fn read(self, github: &Github) -> Result<Reply, ToolError> {
-        self.lines.range()?;
+        if self.lines.is_narrowed()? && self.encoding == Encoding::Base64 {
+            return Err(ToolError::invalid_input(
+                "encoding",
+                "base64 has no lines. Leave out this, or the lines",
+            ));
+        }
         let request = request(github, &self.path)?.query_if("ref", self.r#ref.as_ref());
         let response = github.read(&request).await?;
         let mut text = github.text();
         if is_directory(&response) {
+            if self.lines.is_narrowed()? {
+                text.line("The path is a directory, so `startLine` and `endLine` do not apply.");
+            }
             return Ok(self.show_directory(text, response.json()?));
         }
         let item: Item<'_> = response.json()?;

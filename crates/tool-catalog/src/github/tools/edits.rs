@@ -6,6 +6,7 @@ use novo_git_boundary::BranchName;
 use novo_tools::visible;
 use serde_json::Map;
 
+use super::triage::unclear_emptiness;
 use crate::github::{prelude::*, proof::same_if_sent};
 
 const MAX_NAMES_BYTES: usize = 300;
@@ -19,11 +20,12 @@ pub(super) enum State {
 }
 
 /// The fields of `input` that an edit sends. It must have some.
-pub(super) fn changes(input: &impl Serialize) -> Result<Value, ToolError> {
+pub(super) fn changes(github: &Github, input: &impl Serialize) -> Result<Value, ToolError> {
     let Value::Object(mut fields) = json!(input) else { unreachable!("an input is a struct") };
     fields.retain(|name, value| name != "number" && !value.is_null());
     if fields.is_empty() {
-        return Err(ToolError::invalid_input("title", "give this or another field to change"));
+        let nothing = || ToolError::invalid_input("title", "give this or another field to change");
+        return Err(github.sent_empty.first().map_or_else(nothing, unclear_emptiness));
     }
     Ok(fields.into())
 }
@@ -78,8 +80,12 @@ impl Effects {
         self
     }
 
-    pub(super) fn labels(self, old: &impl Serialize, new: &[String]) -> Self {
-        self.list("labels", old, "set the labels of", new)
+    pub(super) fn labels(self, old: &impl Serialize, new: Option<&[String]>) -> Self {
+        match new {
+            None => self,
+            Some([]) => self.replacing("labels", old, "remove the labels of", String::new()),
+            Some(new) => self.list("labels", old, "set the labels of", new),
+        }
     }
 
     pub(super) fn title(self, old: &str, new: Option<&str>) -> Self {
@@ -96,9 +102,6 @@ impl Effects {
     }
 
     fn list(self, field: &str, old: &impl Serialize, verb: &'static str, new: &[String]) -> Self {
-        if new.is_empty() {
-            return self;
-        }
         let names = format!(" to {}", visible(&new.join(", "), MAX_NAMES_BYTES));
         self.replacing(field, old, verb, names)
     }

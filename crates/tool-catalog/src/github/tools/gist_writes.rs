@@ -164,12 +164,27 @@ struct UpdateGist {
     #[serde(default)]
     deletions: Vec<String>,
     description: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    clear: Vec<Clearable>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Clearable {
+    Description,
+}
+
+impl UpdateGist {
+    fn description(&self) -> Option<&str> {
+        self.description.as_deref().or(self.clear.first().map(|_| ""))
+    }
 }
 
 impl Tool for UpdateGist {
     const NAME: &str = "github_update_gist";
     const DESCRIPTION: &str = "Write or delete files of a gist, keeping its others.";
     const PERMISSIONS: Permissions = PERMISSIONS;
+    const EMPTIABLE: &[&str] = &["description"];
 }
 
 impl WriteTool<Account> for UpdateGist {
@@ -179,7 +194,10 @@ impl WriteTool<Account> for UpdateGist {
 
     async fn plan(&self, github: &Github) -> Result<Planned<Before>, ToolError> {
         let files = file_fields(&self.files, &self.deletions)?;
-        let fields = match &self.description {
+        if self.description.is_some() && !self.clear.is_empty() {
+            return Err(ToolError::invalid_input("description", "set it or `clear` it, not both"));
+        }
+        let fields = match self.description() {
             Some(description) => json!({"files": files, "description": description}),
             None if files.is_empty() => {
                 return Err(ToolError::invalid_input("files", "give this or another change"));
@@ -191,7 +209,7 @@ impl WriteTool<Account> for UpdateGist {
     }
 
     fn reply(&self, github: &Github, _: &Before, response: &Response) -> Receipt {
-        Ok(response.json::<Gist<'_>>()?.written(github, "Updated"))
+        Ok(github.sent_empty.noted(response.json::<Gist<'_>>()?.written(github, "Updated")))
     }
 
     async fn prove(&self, github: &Github, before: &Before, _: Timestamp) -> Proof {
@@ -199,7 +217,7 @@ impl WriteTool<Account> for UpdateGist {
         let gist: Gist<'_> = response.json()?;
         let holds = has_files(&gist, &self.files)
             && !self.deletions.iter().any(|path| gist.files.contains_key(path))
-            && same_if_sent(self.description.as_deref(), &gist.description);
+            && same_if_sent(self.description(), &gist.description);
         Ok(Finding::of_edit(holds, revision(&gist) == before.revision, || {
             gist.written(github, "Updated")
         }))

@@ -156,6 +156,7 @@ impl Tool for GetGist {
     const NAME: &str = "github_get_gist";
     const DESCRIPTION: &str = "Read a gist's files.";
     const PERMISSIONS: Permissions = PERMISSIONS;
+    const IS_READ_IN_PIECES: bool = true;
 }
 
 impl ReadTool<Account> for GetGist {

@@ -8,11 +8,12 @@ use super::{
     edits::{Effects, State, changes},
     events::{Seen, Step},
     issues::{self, GetIssue, Issue, ListIssues},
-    labels,
-    triage::{Triage, milestone_number, names},
+    labels, milestones,
+    triage::Triage,
 };
 use crate::github::{
     arguments::require_text,
+    empties::with_dropped,
     paging::items,
     prelude::*,
     proof::{Likeness, Revision, same_if_sent, same_text},
@@ -39,6 +40,7 @@ async fn plan_edit<F>(
 ) -> Result<Planned<F>, ToolError> {
     let response = issues::read(github, number).await?;
     let issue = Issue::only(&response)?;
+    issue.triaged().check_empty_lists(github)?;
     let (effects, facts) = describe(Effects::on(github, number), &issue);
     let request = issues::route(github, number).send(Method::Patch, fields);
     let planned = effects.planned(request, facts).on_issue(github, number);
@@ -78,7 +80,7 @@ impl WriteTool for CreateIssue {
         require_text("title", &self.title)?;
         let mut fields = json!(self);
         if let Some(title) = &self.milestone {
-            fields["milestone"] = milestone_number(github, title).await?.into();
+            fields["milestone"] = milestones::number_of(github, title).await?.into();
         }
         let request = github.route().at("issues").send(Method::Post, &fields);
         let planned = Planned::new(format!("Open an issue in {}", github.name()), request, ());
@@ -89,7 +91,9 @@ impl WriteTool for CreateIssue {
     }
 
     fn reply(&self, github: &Github, (): &(), response: &Response) -> Receipt {
-        Ok(response.json::<Issue<'_>>()?.written(github, "Opened"))
+        let issue: Issue<'_> = response.json()?;
+        let sent = Triage::setting(&self.labels, &self.assignees, self.milestone.as_deref());
+        Ok(with_dropped(issue.written(github, "Opened"), &sent.dropped(issue.triaged())))
     }
 
     async fn prove(&self, github: &Github, (): &(), sent: Timestamp) -> Proof {
@@ -108,20 +112,56 @@ impl WriteTool for CreateIssue {
     }
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum CloseReason {
-    #[default]
     Completed,
     NotPlanned,
     Duplicate,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(from = "Closing", rename_all = "camelCase")]
 struct CloseIssue {
     number: NonZeroU64,
-    #[serde(default)]
     reason: CloseReason,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    duplicate_of: Option<NonZeroU64>,
+}
+
+/// As it is sent. Zero is what some models send for "not given".
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Closing {
+    number: NonZeroU64,
+    reason: Option<CloseReason>,
+    duplicate_of: Option<u64>,
+}
+
+impl From<Closing> for CloseIssue {
+    fn from(Closing { number, reason, duplicate_of }: Closing) -> Self {
+        let duplicate_of = duplicate_of.and_then(NonZeroU64::new);
+        let usual =
+            if duplicate_of.is_some() { CloseReason::Duplicate } else { CloseReason::Completed };
+        Self { number, reason: reason.unwrap_or(usual), duplicate_of }
+    }
+}
+
+impl CloseIssue {
+    /// GitHub takes the original's id, which could name an issue anywhere. So it is looked up here.
+    async fn original_id(&self, github: &Github, original: NonZeroU64) -> Result<u64, ToolError> {
+        let refuse = |fault: &str| ToolError::invalid_input("duplicateOf", fault);
+        if self.reason != CloseReason::Duplicate {
+            return Err(refuse("goes only with the reason `duplicate`"));
+        }
+        let another = || refuse("give the number of another issue of this repository");
+        let response =
+            github.find(&issues::route(github, original).get()).await?.ok_or_else(another)?;
+        let issue: Issue<'_> = response.json()?;
+        (original != self.number && !issue.is_pull_request())
+            .then_some(issue.id)
+            .ok_or_else(another)
+    }
 }
 
 impl Tool for CloseIssue {
@@ -136,17 +176,27 @@ impl WriteTool for CloseIssue {
     const REPEAT: Repeat = Repeat::SetsState;
 
     async fn plan(&self, github: &Github) -> Result<Planned<Seen>, ToolError> {
-        let (number, fields) =
+        let (number, mut fields) =
             (self.number, json!({"state": State::Closed, "state_reason": self.reason}));
-        plan_edit(github, number, &fields, |effects, issue| {
+        if let Some(original) = self.duplicate_of {
+            fields["duplicate_issue_id"] = self.original_id(github, original).await?.into();
+        }
+        let mut planned = plan_edit(github, number, &fields, |effects, issue| {
             let seen = Seen { number, updated_at: issue.updated_at.to_string() };
             (effects.state(Some(State::Closed)), seen)
         })
-        .await
+        .await?;
+        if let Some(original) = self.duplicate_of {
+            planned.summary = format!("{} as a duplicate of #{original}", planned.summary);
+        }
+        Ok(planned)
     }
 
     fn reply(&self, github: &Github, _: &Seen, response: &Response) -> Receipt {
-        Ok(response.json::<Issue<'_>>()?.written(github, "Closed"))
+        let issue: Issue<'_> = response.json()?;
+        // GitHub documents that it ignores the reason for an issue that is closed already.
+        let dropped = (json!(self.reason) != *issue.state_reason).then(|| "the reason".to_owned());
+        Ok(with_dropped(issue.written(github, "Closed"), dropped.as_slice()))
     }
 
     async fn prove(&self, github: &Github, seen: &Seen, sent: Timestamp) -> Proof {
@@ -170,15 +220,12 @@ impl WriteTool for CloseIssue {
     }
 }
 
-/// An empty list changes nothing, since models send one for an argument that they do not use.
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct UpdateIssue {
     number: NonZeroU64,
     title: Option<String>,
     body: Option<String>,
     state: Option<State>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    labels: Vec<String>,
     #[serde(flatten)]
     triage: Triage,
 }
@@ -187,6 +234,7 @@ impl Tool for UpdateIssue {
     const NAME: &str = "github_update_issue";
     const DESCRIPTION: &str = "Edit or reopen an issue. Each given field replaces the old value.";
     const PERMISSIONS: Permissions = Permissions::write(Issues);
+    const EMPTIABLE: &[&str] = Triage::EMPTIABLE;
     const OFFER: Offer = Offer::Extended;
 }
 
@@ -196,24 +244,20 @@ impl WriteTool for UpdateIssue {
     const REPEAT: Repeat = Repeat::SetsState;
 
     async fn plan(&self, github: &Github) -> Result<Planned<Revision>, ToolError> {
-        let fields = self.triage.resolve(github, changes(self)?).await?;
+        let fields = self.triage.resolve(github, changes(github, self)?).await?;
         let mut jobs = Vec::new();
         if matches!(self.state, Some(State::Closed)) {
             jobs.push(job::<CloseIssue>(json!(CloseIssue {
                 number: self.number,
-                reason: CloseReason::Completed
+                reason: CloseReason::Completed,
+                duplicate_of: None
             })));
         }
         let planned = plan_edit(github, self.number, &fields, |effects, issue| {
-            if !self.labels.is_empty() {
-                let old: Vec<String> =
-                    issue.labels.iter().map(|label| str::to_owned(label)).collect();
-                jobs.extend(labels::jobs(self.number.get(), &old, &self.labels));
-            }
+            jobs.extend(self.triage.jobs(self.number, issue.triaged()));
             let effects = self
                 .triage
-                .effects(effects.state(self.state), &issue.assignees, issue.milestone.as_ref())
-                .labels(&issue.labels, &self.labels)
+                .effects(effects.state(self.state), issue.triaged())
                 .title(&issue.title, self.title.as_deref())
                 .body(&issue.body, self.triage.body(self.body.as_deref()));
             (effects, revision(issue))
@@ -223,7 +267,9 @@ impl WriteTool for UpdateIssue {
     }
 
     fn reply(&self, github: &Github, _: &Revision, response: &Response) -> Receipt {
-        Ok(response.json::<Issue<'_>>()?.written(github, "Updated"))
+        let issue: Issue<'_> = response.json()?;
+        let dropped = self.triage.dropped(issue.triaged());
+        Ok(github.sent_empty.noted(with_dropped(issue.written(github, "Updated"), &dropped)))
     }
 
     async fn prove(&self, github: &Github, before: &Revision, _: Timestamp) -> Proof {
@@ -232,8 +278,7 @@ impl WriteTool for UpdateIssue {
         let holds = same_if_sent(self.title.as_deref(), &issue.title)
             && same_if_sent(self.triage.body(self.body.as_deref()), &issue.body)
             && same_if_sent(self.state.map(Into::into), &issue.state)
-            && (self.labels.is_empty() || names(&self.labels) == names(&issue.labels))
-            && self.triage.holds(&issue.assignees, issue.milestone.as_ref());
+            && self.triage.holds(issue.triaged());
         Ok(Finding::of_edit(holds, revision(&issue) == *before, || {
             issue.written(github, "Updated")
         }))

@@ -6,13 +6,20 @@ use futures_util::join;
 use novo_grants::Permission::{Issues, PullRequests};
 use serde::de::IgnoredAny;
 
-use super::{discussion::Discussion, triage::Milestone};
+use super::{
+    discussion::Discussion,
+    milestones::{self, Milestone, title_of},
+    triage::Triaged,
+};
 use crate::github::{
     arguments::StateFilter,
     paging::Cursor,
     prelude::*,
     wire::{Label, User, author, compact, merged},
 };
+
+/// GitHub lists pull requests among the issues, so filling one page can take several of its own.
+const MAX_SCANNED_PAGES: usize = 10;
 
 pub(super) fn tools() -> Vec<Entry> {
     vec![Entry::read::<ListIssues, _>(), Entry::read::<GetIssue, _>()]
@@ -22,6 +29,8 @@ pub(super) fn tools() -> Vec<Entry> {
 #[derive(Deserialize, Serialize)]
 #[serde(bound(deserialize = "'de: 'a"), rename_all(serialize = "camelCase"))]
 pub(super) struct Issue<'a> {
+    #[serde(default, skip_serializing)]
+    pub(super) id: u64,
     pub(super) number: u64,
     pub(super) title: Str<'a>,
     pub(super) state: Str<'a>,
@@ -42,7 +51,7 @@ pub(super) struct Issue<'a> {
     #[serde(skip_serializing)]
     pub(super) repository_url: Maybe<'a>,
     #[serde(skip_serializing)]
-    pub(super) milestone: Option<Milestone>,
+    milestone: Option<Milestone>,
     #[serde(skip_serializing)]
     pull_request: Option<IgnoredAny>,
 }
@@ -62,6 +71,14 @@ impl<'a> Issue<'a> {
 
     pub(super) fn is_pull_request(&self) -> bool {
         self.pull_request.is_some()
+    }
+
+    pub(super) fn triaged(&self) -> Triaged<'_> {
+        Triaged {
+            labels: &self.labels,
+            assignees: &self.assignees,
+            milestone: title_of(self.milestone.as_ref()),
+        }
     }
 
     /// The result of a write that left the issue like this.
@@ -130,6 +147,7 @@ pub(super) struct ListIssues {
     state: Option<StateFilter>,
     #[serde(default)]
     labels: Vec<String>,
+    milestone: Option<String>,
     #[serde(flatten)]
     paging: Paging,
 }
@@ -138,19 +156,37 @@ impl Tool for ListIssues {
     const NAME: &str = "github_list_issues";
     const DESCRIPTION: &str = "List issues, newest first and open by default, without bodies.";
     const PERMISSIONS: Permissions = Permissions::read(Issues);
+    const SHOWS_AUTHORS: bool = true;
+}
+
+fn which_are_issues(page: &Response) -> Result<Vec<bool>, GithubError> {
+    #[derive(Deserialize)]
+    struct Item {
+        pull_request: Option<IgnoredAny>,
+    }
+    Ok(page.json::<Vec<Item>>()?.iter().map(|item| item.pull_request.is_none()).collect())
 }
 
 impl ReadTool for ListIssues {
     async fn read(self, github: &Github) -> Result<Reply, ToolError> {
         let labels = (!self.labels.is_empty()).then(|| self.labels.join(","));
-        let list = github.route().at("issues").get();
-        let list = list.query_if("state", self.state).query_if("labels", labels);
-        let page = github.page(&self.paging, list).await?;
-        let issues: Vec<Issue<'_>> = page.json()?;
-        let is_issue = |issue: &Issue<'_>| !issue.is_pull_request();
+        let mut list = github
+            .route()
+            .at("issues")
+            .get()
+            .query_if("state", self.state)
+            .query_if("labels", labels);
+        if let Some(title) = &self.milestone {
+            list = list.query("milestone", milestones::number_of(github, title).await?);
+        }
+        let read = |request: ReadRequest| async move {
+            github.read(&request).await.map_err(ToolError::from)
+        };
+        let scan = self.paging.scan(list, MAX_SCANNED_PAGES, read, which_are_issues).await?;
+        let issues: Vec<Issue<'_>> = scan.items(Response::json)?;
         let mut text = github.text();
-        name_urls(&mut text, issues.iter().find(|each| is_issue(each)).map(|issue| &*issue.url));
-        let listed = page.window.rows_where(&mut text, "issues", &issues, is_issue);
+        name_urls(&mut text, issues.first().map(|issue| &*issue.url));
+        let listed = scan.rows(&mut text, "issues", &issues);
         Ok(text.reply(&listed))
     }
 }
@@ -167,6 +203,7 @@ impl Tool for GetIssue {
     const NAME: &str = "github_get_issue";
     const DESCRIPTION: &str = "Read one issue with its body.";
     const PERMISSIONS: Permissions = Permissions::read(Issues);
+    const SHOWS_AUTHORS: bool = true;
 }
 
 impl ReadTool for GetIssue {
@@ -184,13 +221,16 @@ impl ReadTool for GetIssue {
             "Issue #{number}, {state}, created {created_at}, updated {updated_at}, {comments} \
              comments: {url}"
         ));
+        let milestone = issue.triaged().milestone;
         let source = format!("issue by {}", author(&issue.author, &issue.author_association));
         let shown = discussion.show(&mut text, &source, &issue.body, self.cursor, |fence| {
             fence
                 .field("title", &issue.title)
                 .field("labels", &issue.labels)
-                .field("assignees", &issue.assignees);
+                .field("assignees", &issue.assignees)
+                .field("milestone", milestone);
         })?;
-        Ok(text.reply(&merged(&issue, shown)))
+        let milestone = json!({"milestone": (!milestone.is_empty()).then_some(milestone)});
+        Ok(text.reply(&merged(merged(&issue, milestone), shown)))
     }
 }

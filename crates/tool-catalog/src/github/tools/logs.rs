@@ -37,6 +37,7 @@ impl Tool for GetJobLogs {
     const NAME: &str = "github_get_job_logs";
     const DESCRIPTION: &str = "Find out why a CI job failed: reads its log up to the last error.";
     const PERMISSIONS: Permissions = Permissions::read(Actions);
+    const IS_READ_IN_PIECES: bool = true;
     const OFFER: Offer = Offer::Extended;
 }
 

@@ -40,6 +40,7 @@ impl Tool for MergePullRequest {
     const DESCRIPTION: &str =
         "Merge a pull request once its checks pass. `headSha` is the commit that you inspected.";
     const PERMISSIONS: Permissions = Checks::PERMISSIONS.and_write(Contents);
+    const SHOWS_AUTHORS: bool = true;
 }
 
 /// GitHub's answer to a merge, or the pull request afterwards.
@@ -134,6 +135,12 @@ impl WriteTool for MergePullRequest {
 
     async fn plan(&self, github: &Github) -> Result<Planned<Url>, ToolError> {
         let method = github.policy().merge().method(self.method)?;
+        let has_message = self.subject.is_some()
+            || self.body.as_ref().is_some_and(|body| !body.trim().is_empty());
+        if matches!(method, MergeMethod::Rebase) && has_message {
+            let message = "a rebase makes no commit of its own. Leave out `subject` and `body`, or use another";
+            return Err(ToolError::invalid_input("method", message));
+        }
         let response = pulls::read(github, self.number).await?;
         let (pull, details) = pulls::with_details(&response)?;
         pull.check_head(&self.head_sha)?;

@@ -10,6 +10,7 @@ use novo_tools::Audience;
 use super::repository::{GetRepository, Overview};
 use crate::github::{
     api::refused,
+    empties::with_dropped,
     paging::items,
     prelude::*,
     proof::{Likeness, same_text},
@@ -166,8 +167,13 @@ impl WriteTool<AsPerson> for ForkRepository {
         Ok(new.planned(summary, request))
     }
 
-    fn reply(&self, github: &Github<AsPerson>, _: &Destination, response: &Response) -> Receipt {
-        Ok(created(github, "Forked to", &response.json()?))
+    fn reply(&self, github: &Github<AsPerson>, new: &Destination, response: &Response) -> Receipt {
+        let fork: Overview<'_> = response.json()?;
+        // An account has one fork of a repository, and that keeps its name.
+        let is_misnamed =
+            self.name.is_some() && !fork.repository.eq_ignore_ascii_case(new.name.as_str());
+        let dropped = is_misnamed.then(|| format!("name {}", new.name.name()));
+        Ok(with_dropped(created(github, "Forked to", &fork), dropped.as_slice()))
     }
 
     /// An account has one fork of a repository, and GitHub may have given it another name.

@@ -17,6 +17,7 @@ use super::{
 };
 use crate::github::{
     arguments::require_text,
+    empties::{add_line, with_dropped},
     paging::items,
     prelude::*,
     proof::{Likeness, Revision, same_if_sent, same_text},
@@ -150,6 +151,7 @@ impl Tool for UpsertPullRequest {
     const DESCRIPTION: &str =
         "After pushing a branch, open its pull request, or update the one that is open.";
     const PERMISSIONS: Permissions = PERMISSIONS;
+    const EMPTIABLE: &[&str] = &["body"];
 }
 
 #[derive(Serialize, Deserialize)]
@@ -234,7 +236,8 @@ impl WriteTool for UpsertPullRequest {
             return Ok(self.plan_readying(github, &pull, &details).resolving("base", base));
         }
         let edit = self.edit(pull.number);
-        let request = pulls::route(github, pull.number).send(Method::Patch, &changes(&edit)?);
+        let request =
+            pulls::route(github, pull.number).send(Method::Patch, &changes(github, &edit)?);
         let planned = edit
             .plan_edit(github, &pull, &details, request, false)
             .resolving("base", base)
@@ -250,9 +253,9 @@ impl WriteTool for UpsertPullRequest {
                 // Someone may have marked it as ready since this same call opened it.
                 if self.0.draft == Stage::Draft && !response.json::<PullRequest<'_>>()?.draft {
                     let tool = MarkReady::NAME;
-                    reply.text = format!(
-                        "{}\nIt stays ready for review. {tool} with `undo` makes it a draft.",
-                        reply.text.trim_end()
+                    add_line(
+                        &mut reply,
+                        &format!("It stays ready for review. {tool} with `undo` makes it a draft."),
                     );
                 }
                 Ok(reply)
@@ -310,6 +313,7 @@ impl Tool for UpdatePullRequest {
     const NAME: &str = "github_update_pull_request";
     const DESCRIPTION: &str = "Edit, retarget, close or reopen a pull request.";
     const PERMISSIONS: Permissions = PERMISSIONS;
+    const EMPTIABLE: &[&str] = Triage::EMPTIABLE;
     const OFFER: Offer = Offer::Extended;
 }
 
@@ -325,7 +329,7 @@ impl UpdatePullRequest {
         let effects = Effects::on(github, self.number).state(self.state).ready(is_readied);
         let mut planned = self
             .triage
-            .effects(effects, &details.assignees, details.milestone.as_ref())
+            .effects(effects, pull.triaged(details))
             .base(&pull.base.branch, self.base.as_ref())
             .title(&pull.title, self.title.as_deref())
             .body(&details.body, self.triage.body(self.body.as_deref()))
@@ -337,6 +341,7 @@ impl UpdatePullRequest {
         }
         self.triage
             .declare(planned)
+            .doing(self.triage.jobs(self.number, pull.triaged(details)))
             .noting("title", &pull.title)
             .noting("author", &pull.author)
             .noting("url", &pull.url)
@@ -348,16 +353,17 @@ impl UpdatePullRequest {
             && same_if_sent(self.triage.body(self.body.as_deref()), &details.body)
             && same_if_sent(self.state.map(Into::into), &pull.state)
             && same_if_sent(self.base.as_ref().map(BranchName::as_str), &pull.base.branch)
-            && self.triage.holds(&details.assignees, details.milestone.as_ref())
+            && self.triage.holds(pull.triaged(details))
     }
 
-    /// No route of GitHub's takes both a base and assignees or a milestone.
+    /// No route of GitHub's takes both a base and labels, assignees or a milestone.
     fn route(&self, github: &Github) -> Result<Route, ToolError> {
         match (self.triage.needs_issue_route(), &self.base) {
             (false, _) => Ok(pulls::route(github, self.number)),
             (true, None) => Ok(issues::route(github, self.number)),
             (true, Some(_)) => {
-                let message = "change it in another call than `assignees` and `milestone`";
+                let message =
+                    "change it in another call than `labels`, `assignees` and `milestone`";
                 Err(ToolError::invalid_input("base", message))
             }
         }
@@ -379,12 +385,13 @@ impl WriteTool for UpdatePullRequest {
 
     async fn plan(&self, github: &Github) -> Result<Planned<Revision>, ToolError> {
         let route = self.route(github)?;
-        let fields = self.triage.resolve(github, changes(self)?).await?;
+        let fields = self.triage.resolve(github, changes(github, self)?).await?;
         let response = pulls::read(github, self.number).await?;
         if let Some(base) = &self.base {
             github.policy().check_base(base, &pulls::default_branch(&response)?)?;
         }
         let (pull, details) = pulls::with_details(&response)?;
+        pull.triaged(&details).check_empty_lists(github)?;
         let mut planned =
             self.plan_edit(github, &pull, &details, route.send(Method::Patch, &fields), false);
         if self.state.is_some() && !is_from_own_branch(github, &pull).await? {
@@ -394,16 +401,16 @@ impl WriteTool for UpdatePullRequest {
     }
 
     fn reply(&self, github: &Github, _: &Revision, response: &Response) -> Receipt {
-        if self.triage.needs_issue_route() {
-            let Issue { number, state, url, .. } = response.json()?;
+        let reply = if self.triage.needs_issue_route() {
+            let issue: Issue<'_> = response.json()?;
+            let Issue { number, state, url, .. } = &issue;
             let output = json!({"number": number, "state": state});
-            return Ok(github.written(
-                format_args!("Updated pull request #{number}"),
-                &url,
-                output,
-            ));
-        }
-        Ok(response.json::<PullRequest<'_>>()?.written(github, "Updated"))
+            let reply = github.written(format_args!("Updated pull request #{number}"), url, output);
+            with_dropped(reply, &self.triage.dropped(issue.triaged()))
+        } else {
+            response.json::<PullRequest<'_>>()?.written(github, "Updated")
+        };
+        Ok(github.sent_empty.noted(reply))
     }
 
     async fn prove(&self, github: &Github, before: &Revision, _: Timestamp) -> Proof {

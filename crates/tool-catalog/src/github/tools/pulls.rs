@@ -10,8 +10,9 @@ use super::{
     diffs::{self, ChangedFile},
     discussion::Discussion,
     issues::name_urls,
+    milestones::{Milestone, title_of},
     repository::Defaults,
-    triage::Milestone,
+    triage::Triaged,
 };
 use crate::github::{
     Look,
@@ -84,7 +85,7 @@ pub(super) struct Details<'a> {
     #[serde(skip_serializing)]
     pub(super) assignees: Many<User<'a>>,
     #[serde(skip_serializing)]
-    pub(super) milestone: Option<Milestone>,
+    milestone: Option<Milestone>,
     #[serde(default)]
     comments: usize,
     #[serde(default)]
@@ -153,6 +154,14 @@ impl PullRequest<'_> {
             .showing("base", &self.base.branch)
             .showing("headSha", &self.head.sha)
             .noting("url", &self.url)
+    }
+
+    pub(super) fn triaged<'a>(&'a self, details: &'a Details<'_>) -> Triaged<'a> {
+        Triaged {
+            labels: &self.labels,
+            assignees: &details.assignees,
+            milestone: title_of(details.milestone.as_ref()),
+        }
     }
 
     pub(super) fn revision(&self, details: &Details<'_>) -> Revision {
@@ -247,6 +256,7 @@ impl Tool for ListPullRequests {
     const DESCRIPTION: &str =
         "List pull requests, newest first and open by default, without bodies.";
     const PERMISSIONS: Permissions = Permissions::read(PullRequests);
+    const SHOWS_AUTHORS: bool = true;
 }
 
 impl ReadTool for ListPullRequests {
@@ -276,6 +286,7 @@ impl Tool for GetPullRequest {
     const DESCRIPTION: &str =
         "Read one pull request with its body, and the headSha that a review or merge needs.";
     const PERMISSIONS: Permissions = Permissions::read(PullRequests);
+    const SHOWS_AUTHORS: bool = true;
 }
 
 impl ReadTool for GetPullRequest {
@@ -303,6 +314,7 @@ impl ReadTool for GetPullRequest {
             pull.url
         ));
         let author = author(&pull.author, &pull.author_association);
+        let milestone = pull.triaged(&details).milestone;
         let source = format!("pull request by {author}");
         let shown = discussion.show(&mut text, &source, &details.body, self.cursor, |fence| {
             fence
@@ -311,10 +323,17 @@ impl ReadTool for GetPullRequest {
                 .field("base", &pull.base.branch)
                 .field("merge state", &details.mergeable_state)
                 .field("labels", &pull.labels)
+                .field("assignees", &details.assignees)
+                .field("milestone", milestone)
                 .field("awaited reviewers", &details.requested_reviewers)
                 .field("updated", &pull.updated_at);
         })?;
-        let derived = json!({"headSha": pull.head.sha, "isFromFork": pull.is_from_fork()});
+        let derived = json!({
+        "headSha": pull.head.sha,
+        "isFromFork": pull.is_from_fork(),
+        "assignees": details.assignees,
+        "milestone": (!milestone.is_empty()).then_some(milestone),
+        });
         Ok(text.reply(&merged(merged(&pull, derived), merged(&details, shown))))
     }
 }
@@ -332,13 +351,17 @@ impl Tool for ListPullRequestFiles {
     const NAME: &str = "github_list_pull_request_files";
     const DESCRIPTION: &str = "Read a pull request's diff, file by file.";
     const PERMISSIONS: Permissions = Permissions::read(PullRequests);
+    const IS_READ_IN_PIECES: bool = true;
 }
 
 impl ReadTool for ListPullRequestFiles {
     async fn read(self, github: &Github) -> Result<Reply, ToolError> {
         let page = github.page(&self.paging, route(github, self.number).at("files").get()).await?;
         let files: Vec<ChangedFile<'_>> = page.json()?;
-        note_look(github, self.number, Look::Diff).await?;
+        // A later piece can be of the diff as it was at the first.
+        if self.paging.is_first_call() {
+            note_look(github, self.number, Look::Diff).await?;
+        }
         diffs::reply(github.text(), json!({"number": self.number}), page.window, &files, self.diff)
     }
 }

@@ -9,7 +9,7 @@ use super::{
     events::{Seen, Step},
     pulls::{self, GetPullRequest, PullRequest},
 };
-use crate::github::{prelude::*, wire::joined};
+use crate::github::{empties::with_dropped, prelude::*, wire::joined};
 
 /// GitHub's limit for one pull request.
 const MAX_REVIEWERS: usize = 15;
@@ -84,7 +84,14 @@ impl WriteTool for RequestReviewers {
     }
 
     fn reply(&self, github: &Github, _: &Seen, response: &Response) -> Receipt {
-        Ok(self.requested(github, &response.json()?))
+        let (pull, details) = pulls::with_details(response)?;
+        // A team is left out of this, since GitHub may ask some of its members in its place.
+        let is_awaited = |login: &Login| {
+            details.requested_reviewers.iter().any(|user| user.eq_ignore_ascii_case(login.as_str()))
+        };
+        let dropped = self.reviewers.iter().filter(|login| is_awaited(login) == self.remove);
+        let dropped: Vec<_> = dropped.map(|login| format!("reviewer {login}")).collect();
+        Ok(with_dropped(self.requested(github, &pull), &dropped))
     }
 
     async fn prove(&self, github: &Github, seen: &Seen, sent: Timestamp) -> Proof {

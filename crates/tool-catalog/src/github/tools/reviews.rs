@@ -112,6 +112,7 @@ impl Tool for ListReviews {
     const DESCRIPTION: &str =
         "Read a pull request's reviews, oldest first. Comments on lines are in its review threads.";
     const PERMISSIONS: Permissions = Permissions::read(PullRequests);
+    const SHOWS_AUTHORS: bool = true;
 }
 
 impl ReadTool for ListReviews {
@@ -151,6 +152,16 @@ struct LineComment {
 }
 
 impl LineComment {
+    fn check(&self, body_field: &str) -> Result<(), ToolError> {
+        if self.start_line.is_some_and(|start| start > self.line.get()) {
+            return Err(ToolError::invalid_input(
+                "startLine",
+                "must not lie after `line`, which is the last",
+            ));
+        }
+        require_text(body_field, &self.body)
+    }
+
     fn anchor(&self, field: String) -> Anchor {
         let start = self.start_line.filter(|&start| start != 0);
         Anchor {
@@ -214,7 +225,7 @@ impl WriteTool for CreateReview {
         if *event != Verdict::Approve {
             require_text("body", body)?;
         }
-        comments.iter().try_for_each(|comment| require_text("comments", &comment.body))?;
+        comments.iter().try_for_each(|comment| comment.check("comments"))?;
         // To GitHub `commit_id` is only a label, so the head is compared here.
         let response = pulls::read(github, *number).await?;
         let pull: PullRequest<'_> = response.json()?;
@@ -305,7 +316,7 @@ impl WriteTool for CommentOnLine {
 
     async fn plan(&self, github: &Github) -> Result<Planned<()>, ToolError> {
         let Self { number, head_sha, comment } = self;
-        require_text("body", &comment.body)?;
+        comment.check("body")?;
         let response = pulls::read(github, *number).await?;
         let pull: PullRequest<'_> = response.json()?;
         pull.check_head(head_sha)?;

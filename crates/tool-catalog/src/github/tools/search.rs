@@ -17,8 +17,8 @@ use crate::github::{
     Media,
     api::refused,
     arguments::require_text,
-    paging::Page,
     prelude::*,
+    scan::Scan,
     targets::{Searched, Target, Visible},
     wire::merged,
 };
@@ -59,6 +59,8 @@ const ISSUE_QUALIFIERS: [&str; 32] = [
     "user-review-requested",
 ];
 const MAX_FRAGMENT_BYTES: usize = 300;
+/// Few, since GitHub allows only ten searches of code a minute.
+const MAX_SCANNED_PAGES: usize = 3;
 
 pub(super) fn tools() -> Vec<Entry> {
     vec![
@@ -75,19 +77,26 @@ struct Hits<T> {
     incomplete_results: bool,
 }
 
-/// GitHub's total is left out, since it counts hits that are not shown.
-fn reply<'a, T: Target, R: Row + Deserialize<'a>>(
-    github: &Github<T>,
-    page: &'a Page,
+fn which_hits<'a, R: Deserialize<'a>>(
+    page: &'a Response,
     is_shown: impl Fn(&R) -> bool,
-) -> Result<Reply, ToolError> {
-    let Hits { items, incomplete_results } = page.json()?;
-    let mut text = github.text();
-    if incomplete_results {
+) -> Result<Vec<bool>, GithubError> {
+    Ok(page.json::<Hits<R>>()?.items.iter().map(is_shown).collect())
+}
+
+/// GitHub's total is left out, since it counts hits that are not shown.
+fn reply<'a, R: Row + Deserialize<'a>>(mut text: Text, scan: &'a Scan) -> Result<Reply, ToolError> {
+    let mut is_incomplete = false;
+    let items = scan.items(|page| {
+        let hits: Hits<R> = page.json()?;
+        is_incomplete |= hits.incomplete_results;
+        Ok(hits.items)
+    })?;
+    if is_incomplete {
         text.line("GitHub ran out of time, so hits may be missing. Narrow the query.");
     }
-    let listed = page.window.rows_where(&mut text, "search hits", &items, is_shown);
-    Ok(text.reply(&merged(json!({"incomplete": incomplete_results}), listed)))
+    let listed = scan.rows(&mut text, "search hits", &items);
+    Ok(text.reply(&merged(json!({"incomplete": is_incomplete}), listed)))
 }
 
 /// The repositories that one search covers.
@@ -221,10 +230,16 @@ impl ReadTool<Searched> for SearchCode {
         let query = Query::parse(&self.query, &CODE_QUALIFIERS)?;
         let scope = Scope::of(&github.target, &query)?;
         let request = scope.request("search/code", &query).accepting(Media::TextMatches);
-        let page = github.page(&self.paging, request).await?;
-        reply(github, &page, |hit: &CodeHit<'_>| {
-            scope.0.iter().any(|each| each.id == hit.repository.id)
-        })
+        let read = |request: ReadRequest| async move {
+            github.read(&request).await.map_err(ToolError::from)
+        };
+        let shown = |page: &Response| {
+            which_hits(page, |hit: &CodeHit<'_>| {
+                scope.0.iter().any(|each| each.id == hit.repository.id)
+            })
+        };
+        let scan = self.paging.scan(request, MAX_SCANNED_PAGES, read, shown).await?;
+        reply::<CodeHit<'_>>(github.text(), &scan)
     }
 }
 
@@ -265,6 +280,7 @@ impl Tool for SearchIssues {
     const DESCRIPTION: &str = "Find issues, or with is:pr pull requests, that match all words and \
                                qualifiers, such as is:open, label: and author:.";
     const PERMISSIONS: Permissions = Permissions::read(Issues);
+    const SHOWS_AUTHORS: bool = true;
     const OFFER: Offer = Offer::Extended;
 }
 
@@ -279,11 +295,16 @@ impl ReadTool<Searched> for SearchIssues {
             ("is:issue", Issues)
         };
         let request = scope.request("search/issues", format_args!("{kind} {query}"));
-        let read = async |request| github.read_with(Permissions::read(permission), &request).await;
-        let page = self.paging.fetch(request, read).await?;
-        reply(github, &page, |hit: &IssueHit<'_>| {
-            scope.0.iter().any(|each| each.name.as_str().eq_ignore_ascii_case(hit.repository()))
-        })
+        let read = |request: ReadRequest| async move {
+            github.read_with(Permissions::read(permission), &request).await
+        };
+        let shown = |page: &Response| {
+            which_hits(page, |hit: &IssueHit<'_>| {
+                scope.0.iter().any(|each| each.name.as_str().eq_ignore_ascii_case(hit.repository()))
+            })
+        };
+        let scan = self.paging.scan(request, MAX_SCANNED_PAGES, read, shown).await?;
+        reply::<IssueHit<'_>>(github.text(), &scan)
     }
 }
 
@@ -307,9 +328,15 @@ impl ReadTool<Visible> for SearchRepositories {
         require_text("query", &self.query)?;
         query::check_length(&self.query)?;
         let request = Route::root().at("search/repositories").get().query("q", &self.query);
-        let page = github.page(&self.paging, request).await?;
-        reply(github, &page, |hit: &Overview<'_>| {
-            !hit.private || github.access.grant.repository_by_id(RepositoryId(hit.id)).is_some()
-        })
+        let read = |request: ReadRequest| async move {
+            github.read(&request).await.map_err(ToolError::from)
+        };
+        let shown = |page: &Response| {
+            which_hits(page, |hit: &Overview<'_>| {
+                !hit.private || github.access.grant.repository_by_id(RepositoryId(hit.id)).is_some()
+            })
+        };
+        let scan = self.paging.scan(request, MAX_SCANNED_PAGES, read, shown).await?;
+        reply::<Overview<'_>>(github.text(), &scan)
     }
 }

@@ -182,6 +182,8 @@ impl Tool for GetReviewThreads {
     const NAME: &str = "github_get_pull_request_review_threads";
     const DESCRIPTION: &str = "Read the comments on lines of a pull request, with each threadId.";
     const PERMISSIONS: Permissions = Permissions::read(PullRequests);
+    const SHOWS_AUTHORS: bool = true;
+    const IS_READ_IN_PIECES: bool = true;
 }
 
 impl ReadTool for GetReviewThreads {

@@ -146,6 +146,7 @@ impl Tool for GetTree {
     const NAME: &str = "github_get_tree";
     const DESCRIPTION: &str = "List every file of the repository, or those below `path`.";
     const PERMISSIONS: Permissions = Permissions::read(Contents);
+    const IS_READ_IN_PIECES: bool = true;
     const OFFER: Offer = Offer::Extended;
 }
 

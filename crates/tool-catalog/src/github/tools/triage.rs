@@ -1,23 +1,14 @@
-//! Assignees and the milestone, which issues and pull requests have alike.
+//! Labels, assignees and the milestone, which issues and pull requests have alike.
 
-use std::{collections::BTreeSet, ops::Deref};
+use std::{collections::BTreeSet, num::NonZeroU64, ops::Deref};
 
-use novo_tools::visible;
+use novo_tools::Job;
 
-use super::edits::Effects;
+use super::{edits::Effects, labels, milestones};
 use crate::github::{
-    paging::items,
     prelude::*,
-    wire::{User, fields_of},
+    wire::{Label, User, fields_of},
 };
-
-const MAX_TITLE_BYTES: usize = 200;
-
-#[derive(Deserialize)]
-pub(super) struct Milestone {
-    number: u64,
-    title: String,
-}
 
 /// An empty text or list changes nothing, since models send one for an argument that they do not
 /// use. So a field is emptied by naming it.
@@ -25,6 +16,7 @@ pub(super) struct Milestone {
 #[serde(rename_all = "lowercase")]
 enum Clearable {
     Body,
+    Labels,
     Assignees,
     Milestone,
 }
@@ -32,13 +24,35 @@ enum Clearable {
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Triage {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    labels: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     assignees: Vec<String>,
     milestone: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     clear: Vec<Clearable>,
 }
 
+/// What an issue or a pull request has now.
+#[derive(Clone, Copy)]
+pub(super) struct Triaged<'a> {
+    pub(super) labels: &'a Many<Label<'a>>,
+    pub(super) assignees: &'a Many<User<'a>>,
+    /// The empty title stands for none.
+    pub(super) milestone: &'a str,
+}
+
 impl Triage {
+    pub(super) const EMPTIABLE: &[&str] = &["body", "labels", "assignees", "milestone"];
+
+    pub(super) fn setting(
+        labels: &[String],
+        assignees: &[String],
+        milestone: Option<&str>,
+    ) -> Self {
+        let milestone = milestone.map(Into::into);
+        Self { labels: labels.into(), assignees: assignees.into(), milestone, clear: Vec::new() }
+    }
+
     /// The description that an edit with `body` leaves, if it sets one.
     pub(super) fn body<'a>(&self, body: Option<&'a str>) -> Option<&'a str> {
         body.or(self.clear.contains(&Clearable::Body).then_some(""))
@@ -48,19 +62,33 @@ impl Triage {
     pub(super) fn declare<F>(&self, planned: Planned<F>) -> Planned<F> {
         self.clear.iter().fold(planned, |planned, field| match field {
             Clearable::Body => planned.resolving("body", ""),
+            Clearable::Labels => planned.resolving("labels", json!([])),
             Clearable::Assignees => planned.resolving("assignees", json!([])),
             Clearable::Milestone => planned.resolving("milestone", ""),
         })
     }
 
+    /// The jobs of the tools for labels that it does.
+    pub(super) fn jobs(&self, number: NonZeroU64, now: Triaged<'_>) -> Vec<Job> {
+        let old: Vec<String> = now.labels.iter().map(ToString::to_string).collect();
+        self.labels().map(|new| labels::jobs(number.get(), &old, new)).unwrap_or_default()
+    }
+
     /// Whether it changes what only GitHub's route for issues can.
     pub(super) fn needs_issue_route(&self) -> bool {
-        self.assignees().is_some() || self.milestone().is_some()
+        self.labels().is_some() || self.assignees().is_some() || self.milestone().is_some()
+    }
+
+    fn list<'a>(&self, given: &'a [String], field: Clearable) -> Option<&'a [String]> {
+        (!given.is_empty() || self.clear.contains(&field)).then_some(given)
+    }
+
+    fn labels(&self) -> Option<&[String]> {
+        self.list(&self.labels, Clearable::Labels)
     }
 
     fn assignees(&self) -> Option<&[String]> {
-        let is_set = !self.assignees.is_empty() || self.clear.contains(&Clearable::Assignees);
-        is_set.then_some(&self.assignees[..])
+        self.list(&self.assignees, Clearable::Assignees)
     }
 
     /// The title that it sets. The empty one stands for none.
@@ -74,6 +102,7 @@ impl Triage {
         fields.shift_remove("clear");
         for (field, name, empty) in [
             (Clearable::Body, "body", json!("")),
+            (Clearable::Labels, "labels", json!([])),
             (Clearable::Assignees, "assignees", json!([])),
             (Clearable::Milestone, "milestone", Value::Null),
         ] {
@@ -82,40 +111,65 @@ impl Triage {
             }
         }
         if let Some(title) = &self.milestone {
-            fields.insert("milestone".into(), milestone_number(github, title).await?.into());
+            fields.insert("milestone".into(), milestones::number_of(github, title).await?.into());
         }
         Ok(fields.into())
     }
 
-    pub(super) fn effects(
-        &self,
-        effects: Effects,
-        assignees: &Many<User<'_>>,
-        milestone: Option<&Milestone>,
-    ) -> Effects {
+    pub(super) fn effects(&self, effects: Effects, now: Triaged<'_>) -> Effects {
         effects
-            .assignees(assignees, self.assignees())
-            .milestone(milestone.map(|old| old.title.as_str()), self.milestone())
+            .assignees(now.assignees, self.assignees())
+            .milestone(Some(now.milestone).filter(|title| !title.is_empty()), self.milestone())
+            .labels(now.labels, self.labels())
     }
 
-    pub(super) fn holds(&self, assignees: &[User<'_>], milestone: Option<&Milestone>) -> bool {
-        let title = milestone.map_or("", |milestone| milestone.title.as_str());
-        self.assignees().is_none_or(|sent| names(sent) == names(assignees))
-            && self.milestone().is_none_or(|sent| sent == title)
+    pub(super) fn holds(&self, now: Triaged<'_>) -> bool {
+        self.labels().is_none_or(|sent| names(sent) == names(now.labels))
+            && self.assignees().is_none_or(|sent| names(sent) == names(now.assignees))
+            && self.milestone().is_none_or(|sent| sent == now.milestone)
+    }
+
+    /// What it asked for that GitHub's answer lacks.
+    pub(super) fn dropped(&self, now: Triaged<'_>) -> Vec<String> {
+        let mut dropped = Vec::new();
+        for (kind, sent, found) in [
+            ("label", self.labels(), names(now.labels)),
+            ("assignee", self.assignees(), names(now.assignees)),
+        ] {
+            if sent.is_some_and(<[String]>::is_empty) && !found.is_empty() {
+                dropped.push(format!("the removal of each {kind}"));
+            }
+            let missing = sent.into_iter().flatten().filter(|name| !found.contains(&plain(name)));
+            dropped.extend(missing.map(|name| format!("{kind} {name}")));
+        }
+        if self.milestone().is_some_and(|sent| sent != now.milestone) {
+            dropped.push("the milestone".into());
+        }
+        dropped
     }
 }
 
-pub(super) async fn milestone_number(github: &Github, title: &str) -> Result<u64, ToolError> {
-    let list = github.route().at("milestones").get().query("state", "all");
-    let pages = github.all_pages(&list).await?;
-    let found = items::<Milestone>(&pages)?.into_iter().find(|each| each.title == title);
-    found.map(|milestone| milestone.number).ok_or_else(|| {
-        let title = visible(title, MAX_TITLE_BYTES);
-        ToolError::invalid_input("milestone", format!("none has the title `{title}`"))
-    })
+impl Triaged<'_> {
+    /// Refuses an empty list that could mean either "remove these" or nothing at all.
+    pub(super) fn check_empty_lists(self, github: &Github) -> Result<(), ToolError> {
+        let lists = [("labels", self.labels.len()), ("assignees", self.assignees.len())];
+        let unclear = lists.into_iter().find(|&(name, had)| had > 0 && github.sent_empty.has(name));
+        unclear.map_or(Ok(()), |(name, _)| Err(unclear_emptiness(name)))
+    }
+}
+
+pub(super) fn unclear_emptiness(field: &str) -> ToolError {
+    let message = format!(
+        "is empty. To empty it, send `clear: [\"{field}\"]`. To keep it, leave it out or send null"
+    );
+    ToolError::invalid_input(field, message)
 }
 
 /// GitHub compares labels and logins without case.
+fn plain(name: &str) -> String {
+    name.trim().to_lowercase()
+}
+
 pub(super) fn names(items: &[impl Deref<Target = str>]) -> BTreeSet<String> {
-    items.iter().map(|name| name.trim().to_lowercase()).collect()
+    items.iter().map(|name| plain(name)).collect()
 }

@@ -25,6 +25,12 @@ static DESCRIPTION: LazyLock<Value> = LazyLock::new(|| {
     let files = &mut edit["application/json"]["schema"]["properties"]["files"];
     assert!(files["description"].to_string().contains("set the whole file to null"));
     files["additionalProperties"]["nullable"] = true.into();
+    // It leaves out the cursor that GitHub's links to the next page of issues have.
+    let issues = &mut description["paths"]["/repos/{owner}/{repo}/issues"]["get"]["parameters"];
+    issues
+        .as_array_mut()
+        .unwrap()
+        .push(json!({"$ref": "#/components/parameters/pagination-after"}));
     description
 });
 
