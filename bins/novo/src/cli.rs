@@ -28,6 +28,10 @@ enum Command {
     Keys(commands::keys::Arguments),
     /// List, read and decide the writes that wait for a person
     Approvals(commands::approvals::Arguments),
+    /// Print the agents, adapters, notifiers and people as YAML, without secrets
+    Export(commands::export::Arguments),
+    /// Make the agents, adapters, notifiers and people as a file says
+    Apply(commands::apply::Arguments),
     /// Copy the SQLite database to a file, whether or not the gateway runs
     Backup(commands::backup::Backup),
     /// Put a backup in place, and hold all writes until that is confirmed
@@ -78,6 +82,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
             Command::Keys(arguments) => commands::keys::run(arguments).await,
             Command::Doctor(arguments) => commands::doctor::run(*arguments).await,
             Command::Approvals(arguments) => commands::approvals::run(arguments).await,
+            Command::Export(arguments) => commands::export::run(arguments).await,
+            Command::Apply(arguments) => commands::apply::run(arguments).await,
             Command::Completions(shell) => commands::completions::run(&shell, Cli::command()),
             Command::Login(arguments) => commands::login::log_in(arguments).await,
             Command::Logout => commands::login::log_out().await,

@@ -3,6 +3,7 @@
 use std::io::{Result, Write, stdout};
 
 use clap::Args;
+use novo_replies::visible;
 use serde_json::Value;
 
 #[derive(Args, Clone, Copy)]
@@ -33,4 +34,17 @@ pub(crate) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>)
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
     };
     rows.iter().map(line).collect()
+}
+
+pub(crate) fn plain(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => harmless(text),
+        other => other.to_string(),
+    }
+}
+
+/// Others wrote this text, and a terminal would obey the control characters in it.
+pub(crate) fn harmless(text: &str) -> String {
+    visible(text, usize::MAX).into()
 }

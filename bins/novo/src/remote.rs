@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use clap::Args;
 use http_body_util::{BodyExt, Full};
 use hyper::{
@@ -14,6 +14,8 @@ use hyper::{
 use novo_launcher::Credential;
 use novo_network::{Hosts, HttpClient, Network, Proxy, Timeouts};
 use novo_primitives::SecretString;
+use serde_json::Value;
+use tokio::time::timeout;
 use url::Url;
 
 use crate::{
@@ -22,12 +24,28 @@ use crate::{
         file::{Login, LoginFile},
         server::Server,
     },
+    output::plain,
     settings::{DEFAULT_LISTEN, given, given_secret, tls},
 };
 
 /// Idle connections go before any proxy in front of the gateway is likely to close them.
 const TIMEOUTS: Timeouts =
     Timeouts { connect: Duration::from_secs(10), idle: Duration::from_secs(4) };
+
+/// For a request that works on a whole organization.
+pub(crate) const LONG_TIMEOUT: Duration = Duration::from_mins(5);
+
+/// The `error` of a gateway's answer.
+#[derive(Debug)]
+pub(crate) struct Refusal(pub(crate) Value);
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&plain(&self.0["message"]))
+    }
+}
+
+impl std::error::Error for Refusal {}
 
 #[derive(Args)]
 #[command(next_help_heading = "Gateway")]
@@ -163,6 +181,30 @@ impl Remote {
         }
         let request = request.header(AUTHORIZATION, bearer).body(body.into())?;
         self.client.send(request).await.with_context(|| self.unreachable())
+    }
+
+    /// One call of the REST API. What the gateway refuses fails with a [`Refusal`].
+    pub(crate) async fn ask(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<Value>,
+        patience: Duration,
+    ) -> anyhow::Result<Value> {
+        let request = self.request(method, path);
+        let exchange = async {
+            let response =
+                self.send(request, body.map(|body| body.to_string()).unwrap_or_default()).await?;
+            anyhow::Ok((response.status(), text_of(response).await?))
+        };
+        let (status, text) =
+            timeout(patience, exchange).await.with_context(|| self.unreachable())??;
+        let body: Value = serde_json::from_str(&text).unwrap_or_default();
+        match &body["error"]["message"] {
+            Value::Null if status.is_success() && body["object"].is_string() => Ok(body),
+            Value::Null => bail!("the answer, {status}, is not a gateway's. Check NOVO_URL"),
+            _ => Err(Refusal(body["error"].clone()).into()),
+        }
     }
 
     pub(crate) fn unreachable(&self) -> String {

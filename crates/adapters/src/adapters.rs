@@ -90,7 +90,8 @@ impl Adapters {
         Ok(Loaded::parse(record.ok_or(AdapterError::NotFound(id.into()))?)?)
     }
 
-    pub(crate) async fn note_change(&self, organization: OrganizationId, id: AdapterId) {
+    /// Forgets what this node holds of a resource that has changed in the store.
+    pub async fn note_change(&self, organization: OrganizationId, id: AdapterId) {
         self.changes.note(id);
         self.recent.invalidate(&(organization, id));
         self.catalogs.forget(id).await;

@@ -5,6 +5,7 @@ mod adapters;
 mod attachments;
 mod callback;
 mod charset;
+mod declared;
 mod environment;
 mod error;
 mod hook;
@@ -26,6 +27,7 @@ pub use adapters::Adapters;
 pub use attachments::{
     Approvals, Artifacts, Attachments, HttpAttachment, Skill, ToolServerAttachment,
 };
+pub use declared::Declared;
 pub use error::AdapterError;
 pub use hook::{Review, Verdict};
 pub use id::AdapterId;
@@ -44,5 +46,7 @@ pub use tool_server::{
     MAX_CALL_TIME, RemoteResult, RemoteTool, ServerFailure, Sign, ToolServerClient,
     ToolServerSession,
 };
-pub use tools::{AcceptTools, AdapterTools, HeldTool, Skipped, TestError, TestReport};
+pub use tools::{
+    AcceptTools, AdapterTools, HeldTool, Skipped, TestError, TestReport, check_tool_prefixes,
+};
 pub use transport::{Failure, HttpReply, HttpRequest, HttpSender, MAX_REPLY_BYTES, parse_reply};

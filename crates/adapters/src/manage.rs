@@ -1,6 +1,6 @@
 //! Create, list, get, update, delete and rotate, written once for the seven resources.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use novo_primitives::{
     InvalidField, Name, OrganizationId, Page, PageRequest, SecretId, SecretString, StoreError,
@@ -14,10 +14,11 @@ use crate::{
     AdapterError, AdapterId, Adapters, Change, Config, Deleted, DocumentChange, Record, Resource,
     Saved, Secret, SecretText, Signing,
     resource::{Loaded, Sealed},
+    tools::Catalog,
 };
 
 pub const SIGNING_SECRET_PREFIX: &str = "novo_sig_";
-const DEFAULT_OVERLAP_SECONDS: u32 = 24 * 60 * 60;
+pub(crate) const DEFAULT_OVERLAP_SECONDS: u32 = 24 * 60 * 60;
 const MAX_OVERLAP_SECONDS: u32 = 30 * DEFAULT_OVERLAP_SECONDS;
 
 /// Gives a Secret a new value.
@@ -41,21 +42,31 @@ impl Adapters {
     pub async fn create<K: Config>(
         &self,
         organization: OrganizationId,
-        mut config: K,
+        config: K,
     ) -> Result<Resource<K>, AdapterError> {
+        let (new, generated) = self.unsaved(K::new_id(&self.ambient), config)?;
+        Ok(Resource { secret: generated, ..self.save(organization, new, None).await? })
+    }
+
+    /// A resource before its first version, and its signing secret if that had to be generated.
+    pub(crate) fn unsaved<K: Config>(
+        &self,
+        id: K::Id,
+        mut config: K,
+    ) -> Result<(Loaded<K>, Option<SecretString>), InvalidField> {
         let given = config.take_secret();
         if K::SEALED == Sealed::SigningSecret {
             given.as_ref().map(SecretText::check_for_signing).transpose()?;
         }
         let given = given.map(|text| text.0);
         let generated = match (K::SEALED, &given) {
-            (Sealed::Value, None) => return Err(InvalidField::new("value", "is required").into()),
+            (Sealed::Value, None) => return Err(InvalidField::new("value", "is required")),
             (Sealed::SigningSecret, None) => Some(self.new_signing_secret()),
             _ => None,
         };
         let now = self.ambient.now();
         let record = Record {
-            id: K::new_id(&self.ambient).into(),
+            id: id.into(),
             version: 0,
             config: String::new(),
             secret: given.or_else(|| generated.clone()),
@@ -64,8 +75,7 @@ impl Adapters {
             created_at: now,
             updated_at: now,
         };
-        let saved = self.save(organization, Loaded { record, config }, None).await?;
-        Ok(Resource { secret: generated, ..saved })
+        Ok((Loaded { record, config }, generated))
     }
 
     pub async fn list<K: Config>(
@@ -185,12 +195,21 @@ impl Adapters {
         let mut loaded = self.read::<K>(organization, id).await?;
         let generated = request.secret.is_none().then(|| self.new_signing_secret());
         let new = request.secret.map(|text| text.0).or_else(|| generated.clone());
-        let old = std::mem::replace(&mut loaded.record.secret, new).filter(|_| overlap > 0);
-        let until = self.ambient.now() + Duration::from_secs(overlap.into());
-        loaded.record.retiring_until = old.is_some().then_some(until);
-        loaded.record.retiring_secret = old;
+        self.retire_secret(&mut loaded.record, new, Duration::from_secs(overlap.into()));
         let saved = self.write(organization, loaded, DocumentChange::Keep).await?;
         Ok(Resource { secret: generated, ..saved })
+    }
+
+    /// Puts `new` in place, and keeps signing with the old secret too for `overlap`.
+    pub(crate) fn retire_secret(
+        &self,
+        record: &mut Record,
+        new: Option<SecretString>,
+        overlap: Duration,
+    ) {
+        let old = std::mem::replace(&mut record.secret, new).filter(|_| !overlap.is_zero());
+        record.retiring_until = old.is_some().then_some(self.ambient.now() + overlap);
+        record.retiring_secret = old;
     }
 
     fn new_signing_secret(&self) -> SecretString {
@@ -202,22 +221,9 @@ impl Adapters {
         &self,
         organization: OrganizationId,
         mut next: Loaded<K>,
-        mut before: Option<K>,
+        before: Option<K>,
     ) -> Result<Resource<K>, AdapterError> {
-        next.config.validate()?;
-        // An address that is no longer allowed must not stop its resource from being disabled.
-        let known = before.as_ref().map(K::endpoints).unwrap_or_default();
-        for (field, endpoint) in next.config.endpoints() {
-            if !known.contains(&(field, endpoint)) {
-                let checked = self.http.check(endpoint.as_url()).await;
-                checked.map_err(|refusal| InvalidField::new(field, refusal))?;
-            }
-        }
-        let Some(connection) = next.config.as_http_connection() else {
-            return self.write(organization, next, DocumentChange::Keep).await;
-        };
-        let before = before.as_mut().and_then(K::as_http_connection);
-        let (document, catalog) = Self::take_document(connection, before.as_deref()).await?;
+        let (document, catalog) = self.check(&mut next.config, before).await?;
         let saved = self.write(organization, next, document).await?;
         if let Some(catalog) = catalog {
             self.catalogs.keep(saved.id, saved.config_version, catalog, saved.updated_at).await;
@@ -225,17 +231,47 @@ impl Adapters {
         Ok(saved)
     }
 
-    /// Stores `next` as the version after the one that its record holds.
+    /// Checks a resource's new fields, and takes an API's description out of them.
+    pub(crate) async fn check<K: Config>(
+        &self,
+        config: &mut K,
+        mut before: Option<K>,
+    ) -> Result<(DocumentChange, Option<Arc<Catalog>>), InvalidField> {
+        config.validate()?;
+        // An address that is no longer allowed must not stop its resource from being disabled.
+        let known = before.as_ref().map(K::endpoints).unwrap_or_default();
+        for (field, endpoint) in config.endpoints() {
+            if !known.contains(&(field, endpoint)) {
+                let checked = self.http.check(endpoint.as_url()).await;
+                checked.map_err(|refusal| InvalidField::new(field, refusal))?;
+            }
+        }
+        let Some(connection) = config.as_http_connection() else {
+            return Ok((DocumentChange::Keep, None));
+        };
+        let before = before.as_mut().and_then(K::as_http_connection);
+        Self::take_document(connection, before.as_deref()).await
+    }
+
+    /// Makes `next` the version after the one that its record holds.
+    pub(crate) fn next_version<K: Config>(
+        &self,
+        next: &mut Loaded<K>,
+        document: DocumentChange,
+    ) -> Result<Change, StoreError> {
+        next.record.version += 1;
+        next.record.updated_at = self.ambient.now();
+        next.record.config = serde_json::to_string(&next.config).map_err(StoreError::new)?;
+        Ok(Change { record: next.record.clone(), uses: next.config.uses(), document })
+    }
+
     pub(crate) async fn write<K: Config>(
         &self,
         organization: OrganizationId,
         mut next: Loaded<K>,
         document: DocumentChange,
     ) -> Result<Resource<K>, AdapterError> {
-        next.record.version += 1;
-        next.record.updated_at = self.ambient.now();
-        next.record.config = serde_json::to_string(&next.config).map_err(StoreError::new)?;
-        let change = Change { record: next.record.clone(), uses: next.config.uses(), document };
+        let change = self.next_version(&mut next, document)?;
         let saved = self.store.save(organization, change).await;
         self.note_change(organization, next.record.id).await;
         match saved? {

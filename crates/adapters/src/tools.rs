@@ -24,18 +24,19 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures_util::future::join_all;
-use novo_primitives::{InvalidField, OrganizationId};
+use novo_primitives::{InvalidField, Name, OrganizationId};
 use novo_tools::{ApprovalMode, Call, CallContext, ToolError, ToolFamily, ToolSpec, no_such_tool};
 use novo_workspace_tools::WorkspaceTools;
 use serde_json::{Map, Value};
 
 pub(crate) use cache::Catalogs;
+pub(crate) use catalog::Catalog;
 pub use catalog::Skipped;
 pub use held::{AcceptTools, HeldTool};
 pub(crate) use present::MAX_ERROR_BYTES;
 pub use report::{TestError, TestReport};
 
-use self::{catalog::Catalog, source::Source};
+use self::source::Source;
 use crate::{
     AdapterError, AdapterId, Adapters, Artifacts, Attachments, RunLog, adapters::Freshness,
     results::Results,
@@ -71,22 +72,31 @@ impl Adapters {
         organization: OrganizationId,
         named: &[AdapterId],
     ) -> Result<(), AdapterError> {
-        let mut prefixes = Vec::new();
+        let mut sources = Vec::new();
         for &id in named {
-            let field = match id {
-                AdapterId::ToolServer(_) => "capabilities.toolServers",
-                AdapterId::HttpConnection(_) => "capabilities.http",
-                _ if self.store.get(organization, id).await?.is_some() => continue,
-                _ => return Err(AdapterError::NotFound(id)),
-            };
-            let prefix = self.source(organization, id, Freshness::Current).await?.prefix();
-            if prefixes.contains(&prefix) {
-                return Err(InvalidField::new(field, name_clash(&prefix)).into());
-            }
-            prefixes.push(prefix);
+            let name = self.name_of(organization, id).await?;
+            sources.push((id, name.ok_or(AdapterError::NotFound(id))?));
         }
-        Ok(())
+        Ok(check_tool_prefixes(&sources)?)
     }
+}
+
+/// Refuses an agent's adapters if the tools of two would have the same names.
+pub fn check_tool_prefixes(adapters: &[(AdapterId, Name)]) -> Result<(), InvalidField> {
+    let mut prefixes = Vec::new();
+    for (id, name) in adapters {
+        let (field, kind) = match id {
+            AdapterId::ToolServer(_) => ("capabilities.toolServers", naming::TOOL_SERVER),
+            AdapterId::HttpConnection(_) => ("capabilities.http", naming::HTTP_CONNECTION),
+            _ => continue,
+        };
+        let prefix = naming::prefix(kind, name);
+        if prefixes.contains(&prefix) {
+            return Err(InvalidField::new(field, name_clash(&prefix)));
+        }
+        prefixes.push(prefix);
+    }
+    Ok(())
 }
 
 fn name_clash(prefix: &str) -> String {

@@ -24,6 +24,8 @@ impl fmt::Display for RepositoryId {
 pub enum MalformedName {
     #[error("expected a repository as `owner/name`, without a URL")]
     Repository,
+    #[error("expected `owner/name`, or a pattern whose only wildcard is `*`, such as `acme/web-*`")]
+    Choice,
     #[error("expected the login of a GitHub user or organization")]
     Login,
 }

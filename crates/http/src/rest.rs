@@ -6,6 +6,7 @@ mod agents;
 mod approval_diffs;
 mod approvals;
 mod audit;
+mod configuration;
 mod connections;
 mod events;
 mod export;
@@ -35,6 +36,7 @@ pub(crate) fn routes() -> Routes {
         connections::routes(),
         adapters::routes(),
         agents::routes(),
+        configuration::routes(),
         runs::routes(),
         local_runs::routes(),
         events::routes(),

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod declared;
 mod delivery;
 mod manage;
 mod notice;
@@ -12,8 +13,9 @@ use std::sync::Arc;
 use novo_adapters::HttpSender;
 use novo_primitives::Ambient;
 
+pub use declared::{DeclaredNotifier, StatedNotifier};
 pub use delivery::NotifierTest;
-pub use manage::{CreatedNotifier, NewNotifier, NotifierError, NotifierPatch};
+pub use manage::{CreatedNotifier, MAX_NOTIFIERS, NewNotifier, NotifierError, NotifierPatch};
 pub use notice::{EventType, News, Notice};
 pub use notifier::{DeliveryFailure, Notifier, NotifierType, Secrets, Settings};
 pub use store::{NotifierStore, Turn, TurnEnding};

@@ -2,7 +2,8 @@
 
 use novo_adapters::{Endpoint, SecretText};
 use novo_primitives::{
-    ExposeSecret, InvalidField, Name, NotifierId, OrganizationId, Page, PageRequest, StoreError,
+    ExposeSecret, InvalidField, Name, NotifierId, OrganizationId, Page, PageRequest, SecretString,
+    StoreError,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::{EventType, Notifier, NotifierType, Notifiers, Secrets, Settings};
 
 /// Each notice is stored once for each of them, in the transaction that raises it.
-const MAX_NOTIFIERS: u32 = 20;
+pub const MAX_NOTIFIERS: u32 = 20;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum NotifierError {
@@ -69,23 +70,10 @@ impl Notifiers {
         new: NewNotifier,
     ) -> Result<CreatedNotifier, NotifierError> {
         let NewNotifier { name, kind, url, secret, events, enabled } = new;
-        let events = events.map_or(Ok(EventType::SUBSCRIBABLE.into()), |list| subscribed(&list))?;
+        let settings = new_settings(name, kind, events.as_deref(), enabled)?;
         let mut secrets = self.checked_secrets(kind, Some(url), secret).await?;
-        let generated = (kind == NotifierType::Webhook && secrets.signing.is_none())
-            .then(|| novo_signing::new_token(novo_adapters::SIGNING_SECRET_PREFIX, &self.ambient));
-        secrets.signing = secrets.signing.or_else(|| generated.clone());
-        let now = self.ambient.now();
-        let notifier = Notifier {
-            id: self.ambient.new_id(),
-            organization,
-            settings: Settings { name, kind, events, enabled: enabled.unwrap_or(true) },
-            waiting: 0,
-            last_delivered_at: None,
-            last_failure: None,
-            config_version: 1,
-            created_at: now,
-            updated_at: now,
-        };
+        let generated = self.generate_secret(kind, &mut secrets);
+        let notifier = self.unsaved(organization, self.ambient.new_id(), settings);
         if !self.store.insert_notifier(&notifier, secrets, MAX_NOTIFIERS).await? {
             let message =
                 format!("an organization has at most {MAX_NOTIFIERS} notifiers. Delete one");
@@ -147,7 +135,39 @@ impl Notifiers {
         was_there.then_some(()).ok_or(NotifierError::NotFound)
     }
 
-    async fn checked_secrets(
+    pub(crate) fn unsaved(
+        &self,
+        organization: OrganizationId,
+        id: NotifierId,
+        settings: Settings,
+    ) -> Notifier {
+        let now = self.ambient.now();
+        Notifier {
+            id,
+            organization,
+            settings,
+            waiting: 0,
+            last_delivered_at: None,
+            last_failure: None,
+            config_version: 1,
+            created_at: now,
+            updated_at: now,
+        }
+    }
+
+    /// Gives a new webhook a signing secret, unless it has one.
+    pub(crate) fn generate_secret(
+        &self,
+        kind: NotifierType,
+        secrets: &mut Secrets,
+    ) -> Option<SecretString> {
+        (kind == NotifierType::Webhook && secrets.signing.is_none()).then(|| {
+            let new = novo_signing::new_token(novo_adapters::SIGNING_SECRET_PREFIX, &self.ambient);
+            secrets.signing.insert(new).clone()
+        })
+    }
+
+    pub(crate) async fn checked_secrets(
         &self,
         kind: NotifierType,
         url: Option<Endpoint>,
@@ -164,6 +184,16 @@ impl Notifiers {
         let url = url.map(|url| url.as_url().as_str().into());
         Ok(Secrets { url, signing: secret.map(SecretText::into_secret) })
     }
+}
+
+pub(crate) fn new_settings(
+    name: Name,
+    kind: NotifierType,
+    events: Option<&[EventType]>,
+    enabled: Option<bool>,
+) -> Result<Settings, InvalidField> {
+    let events = subscribed(events.unwrap_or(&EventType::SUBSCRIBABLE))?;
+    Ok(Settings { name, kind, events, enabled: enabled.unwrap_or(true) })
 }
 
 /// The list in its one normal form.

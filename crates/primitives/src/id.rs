@@ -105,6 +105,11 @@ impl<K: IdKind> JsonSchema for Id<K> {
     }
 }
 
+/// The prefix of the ids that a JSON schema's `pattern` describes, if it describes ids.
+pub fn prefix_of_id_pattern(pattern: &str) -> Option<&str> {
+    pattern.strip_prefix('^')?.strip_suffix(&format!("_[0-9a-f]{{{HEX_DIGITS}}}$"))
+}
+
 /// Declares id types: `id_kinds! { AgentId: AgentKind = "agent"; }`.
 #[macro_export]
 macro_rules! id_kinds {

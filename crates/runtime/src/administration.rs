@@ -2,6 +2,7 @@
 
 mod adapters;
 pub(crate) mod agents;
+pub(crate) mod configuration;
 mod connections;
 pub(crate) mod github_app;
 mod notifiers;

@@ -1,5 +1,5 @@
 use novo_adapters::AdapterError;
-use novo_grants::RepositoryName;
+use novo_grants::RepositoryChoice;
 use novo_journal::{ActionStatus, CallId};
 use novo_primitives::{InvalidField, StoreError};
 
@@ -25,9 +25,9 @@ pub enum GatewayError {
     #[error(
         "`capabilities.github.repositories`: the connection does not grant {}. Leave that out, or \
          grant it on the connection first",
-        .0.iter().map(RepositoryName::as_str).collect::<Vec<_>>().join(", ")
+        .0.iter().map(RepositoryChoice::as_str).collect::<Vec<_>>().join(", ")
     )]
-    BeyondConnection(Vec<RepositoryName>),
+    BeyondConnection(Vec<RepositoryChoice>),
     #[error(
         "it has changed and is now at `configVersion` {0}. Read it again, then repeat the change"
     )]

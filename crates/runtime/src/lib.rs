@@ -14,6 +14,11 @@ mod records;
 mod store;
 
 pub use administration::agents::config::{Agent, AgentConfig, AgentPatch, Capabilities};
+pub use administration::configuration::{
+    ApplyConfiguration, Configuration, ConfigurationError,
+    report::{AppliedConfiguration, ConfigurationAction, ConfigurationChange},
+    store::{ApplyRefusal, ConfigurationStore, ConfigurationWrite},
+};
 pub use administration::reach::{AgentReach, Reach};
 pub use administration::rule_trial::{TriedCall, TriedOutcome};
 pub use administration::tool_preview::ToolPreview;

@@ -11,10 +11,10 @@ use novo_primitives::{
 use novo_signing::Digest;
 
 use crate::{
-    Agent, Approval, ApprovalFilter, ApprovalStatus, AuditEntry, AuditFilter, Event, EventFilter,
-    FirstApproval, HealthStore, Key, KeyPatch, NamedThread, NewEvent, Organization, PeopleStore,
-    Receipt, Run, RunFilter, RunStatus, SignInStore, StandingApproval, StandingFilter, Thread,
-    ThreadNamer, TokenStore, Usage, UsageCursor,
+    Agent, Approval, ApprovalFilter, ApprovalStatus, AuditEntry, AuditFilter, ConfigurationStore,
+    Event, EventFilter, FirstApproval, HealthStore, Key, KeyPatch, NamedThread, NewEvent,
+    Organization, PeopleStore, Receipt, Run, RunFilter, RunStatus, SignInStore, StandingApproval,
+    StandingFilter, Thread, ThreadNamer, TokenStore, Usage, UsageCursor,
 };
 
 type Stored<T> = Result<T, StoreError>;
@@ -22,6 +22,7 @@ type Stored<T> = Result<T, StoreError>;
 pub trait RuntimeStore:
     KeyStore
     + AgentStore
+    + ConfigurationStore
     + RunStore
     + ApprovalStore
     + StandingStore
@@ -37,6 +38,7 @@ pub trait RuntimeStore:
 impl<
     T: KeyStore
         + AgentStore
+        + ConfigurationStore
         + RunStore
         + ApprovalStore
         + StandingStore
@@ -73,6 +75,14 @@ pub trait KeyStore: Send + Sync {
         organization: OrganizationId,
         page: PageRequest<KeyId>,
     ) -> Stored<Page<Key>>;
+
+    /// Never moves `last_used_at` back.
+    async fn note_key_use(
+        &self,
+        organization: OrganizationId,
+        id: KeyId,
+        at: Timestamp,
+    ) -> Stored<()>;
 
     async fn update_key(
         &self,
@@ -145,6 +155,7 @@ pub struct StoredRun {
     pub run: Run,
     /// By [`Key::is_in_force`].
     pub is_key_usable: bool,
+    pub key_expires_at: Option<Timestamp>,
     /// None if the agent was deleted.
     pub agent_version: Option<u32>,
     pub has_read_private: bool,

@@ -30,6 +30,8 @@ diesel::table! {
         created_at -> BigInt,
         digest -> Text,
         person_id -> Nullable<Text>,
+        expires_at -> Nullable<BigInt>,
+        last_used_at -> Nullable<BigInt>,
     }
 }
 

@@ -5,6 +5,7 @@ mod agents;
 mod approvals;
 mod audit;
 mod claims;
+mod configuration;
 mod connections;
 mod created_app;
 mod events;

@@ -318,5 +318,8 @@ CREATE TABLE access_tokens (
     UNIQUE (organization_id, key_id, serial)
 );
 
+ALTER TABLE keys ADD COLUMN expires_at BIGINT;
+ALTER TABLE keys ADD COLUMN last_used_at BIGINT;
+
 -- A session is a key's or a person's.
 ALTER TABLE sign_ins RENAME COLUMN key_id TO holder_id;

@@ -2,18 +2,15 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, bail};
 use clap::{Args, Subcommand, builder::PossibleValuesParser};
 use hyper::Method;
 use novo_primitives::{ApprovalId, PageRequest, PersonId, StandingApprovalId};
-use novo_replies::visible;
 use serde_json::{Value, json};
-use tokio::time::timeout;
 use url::form_urlencoded;
 
 use crate::{
-    output::{Output, table},
-    remote::{Remote, RemoteSettings, text_of},
+    output::{Output, harmless, plain, table},
+    remote::{Remote, RemoteSettings},
 };
 
 const STATUSES: [&str; 4] = ["pending", "approved", "denied", "expired"];
@@ -118,7 +115,10 @@ pub(crate) async fn run(Arguments { action, remote, output }: Arguments) -> anyh
             Action::Standing => list_standing(&remote).await?,
             Action::Withdraw { id } => {
                 let path = format!("/v1/standing-approvals/{id}");
-                (ask(&remote, Method::DELETE, &path, None).await?, vec![format!("withdrawn: {id}")])
+                (
+                    remote.ask(Method::DELETE, &path, None, TIMEOUT).await?,
+                    vec![format!("withdrawn: {id}")],
+                )
             }
         };
     Ok(output.print(&json, lines)?)
@@ -171,7 +171,7 @@ async fn all_pages(
             .extend_pairs(filter)
             .extend_pairs([("limit", &limit), ("cursor", &cursor)])
             .finish();
-        let page = ask(remote, Method::GET, &format!("{path}?{query}"), None).await?;
+        let page = remote.ask(Method::GET, &format!("{path}?{query}"), None, TIMEOUT).await?;
         items.extend(page["data"].as_array().into_iter().flatten().cloned());
         let Some(next) = page["nextCursor"].as_str() else { return Ok(items) };
         next.clone_into(&mut cursor);
@@ -196,7 +196,7 @@ fn tabulated(
 }
 
 async fn show(remote: &Remote, id: ApprovalId) -> anyhow::Result<(Value, Vec<String>)> {
-    let approval = ask(remote, Method::GET, &format!("/v1/approvals/{id}"), None).await?;
+    let approval = remote.ask(Method::GET, &format!("/v1/approvals/{id}"), None, TIMEOUT).await?;
     let mut lines = Vec::new();
     for name in SHOWN_FIELDS.into_iter().filter(|name| !approval[name].is_null()) {
         outline(&mut lines, "", name, &approval[name]);
@@ -212,31 +212,9 @@ async fn decide(
 ) -> anyhow::Result<(Value, Vec<String>)> {
     let path = format!("/v1/approvals/{id}/{verb}");
     body["reason"] = json!(reason);
-    let approval = ask(remote, Method::POST, &path, Some(body)).await?;
+    let approval = remote.ask(Method::POST, &path, Some(body), TIMEOUT).await?;
     let line = format!("{}: {}", plain(&approval["status"]), plain(&approval["summary"]));
     Ok((approval, vec![line]))
-}
-
-async fn ask(
-    remote: &Remote,
-    method: Method,
-    path: &str,
-    body: Option<Value>,
-) -> anyhow::Result<Value> {
-    let request = remote.request(method, path);
-    let exchange = async {
-        let response =
-            remote.send(request, body.map(|body| body.to_string()).unwrap_or_default()).await?;
-        anyhow::Ok((response.status(), text_of(response).await?))
-    };
-    let (status, text) =
-        timeout(TIMEOUT, exchange).await.with_context(|| remote.unreachable())??;
-    let body: Value = serde_json::from_str(&text).unwrap_or_default();
-    match &body["error"]["message"] {
-        Value::Null if status.is_success() && body["object"].is_string() => Ok(body),
-        Value::Null => bail!("the answer, {status}, is not a gateway's. Check NOVO_URL"),
-        message => bail!("{}", plain(message)),
-    }
 }
 
 /// Each line of a text is marked, so that none can pass for a field.
@@ -263,17 +241,4 @@ fn outline(lines: &mut Vec<String>, indent: &str, name: &str, value: &Value) {
         Value::Null => lines.push(format!("{label} null")),
         _ => lines.push(format!("{label} {}", plain(value))),
     }
-}
-
-fn plain(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => harmless(text),
-        other => other.to_string(),
-    }
-}
-
-/// A model wrote this text, and a terminal would obey the control characters in it.
-fn harmless(text: &str) -> String {
-    visible(text, usize::MAX).into()
 }

@@ -1,12 +1,16 @@
 //! `novo keys`. It works on the database itself, so it needs neither a server nor the master key.
 
+use std::time::Duration;
+
 use anyhow::{Context, ensure};
 use clap::{
     Args, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use novo_node::Data;
-use novo_primitives::{AgentId, ExposeSecret, KeyId, Name, PageRequest};
+use novo_primitives::{
+    AgentId, Clock, ExposeSecret, KeyId, Name, PageRequest, SystemClock, Timestamp,
+};
 use novo_runtime::{Key, KeyStore, Keys, NewKey, Organization, Role};
 use novo_storage::Storage;
 use serde_json::{Value, json};
@@ -43,6 +47,12 @@ enum Action {
         /// What to call the key in lists
         #[arg(long)]
         name: Option<Name>,
+        /// When the key stops working, such as 2030-01-31T09:00:00Z
+        #[arg(long, value_name = "TIME")]
+        expires_at: Option<Timestamp>,
+        /// The same, as a number of days from now
+        #[arg(long, value_name = "DAYS", conflicts_with = "expires_at")]
+        expires_in_days: Option<u16>,
     },
     /// List keys, without their secrets
     List {
@@ -63,12 +73,15 @@ enum Action {
 pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
     let data = Data::open(&arguments.data.options()?).await?;
     let (storage, output) = (&data.storage, arguments.output);
-    let keys = data.keys();
+    let (keys, now) = (data.keys(), SystemClock.now());
     match arguments.action {
-        Action::Create { org, role, agent, name } => {
+        Action::Create { org, role, agent, name, expires_at, expires_in_days } => {
+            let after = |days: u16| now + Duration::from_hours(24 * u64::from(days));
+            let expires_at = expires_at.or(expires_in_days.map(after));
             let organization = keys.organization(org).await?;
-            let issued =
-                keys.issue(organization.id, NewKey { role, agent_id: agent, name }).await?;
+            let issued = keys
+                .issue(organization.id, NewKey { role, agent_id: agent, name, expires_at })
+                .await?;
             let (secret, mut record) =
                 (issued.secret.expose_secret(), record(&organization, &issued.key));
             record["key"] = secret.into();
@@ -76,8 +89,18 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
         }
         Action::List { org } => {
             let keys = all_keys(storage, org).await?;
-            let header = ["ID", "ORGANIZATION", "ROLE", "STATE", "CREATED", "AGENT", "NAME"];
-            let rows = keys.iter().map(|(organization, key)| row(organization, key));
+            let header = [
+                "ID",
+                "ORGANIZATION",
+                "ROLE",
+                "STATE",
+                "CREATED",
+                "EXPIRES",
+                "LAST USED",
+                "AGENT",
+                "NAME",
+            ];
+            let rows = keys.iter().map(|(organization, key)| row(organization, key, now));
             let records = keys.iter().map(|(organization, key)| record(organization, key));
             output.print(
                 &records.collect(),
@@ -133,16 +156,19 @@ fn record(organization: &Organization, key: &Key) -> Value {
     record
 }
 
-fn row(organization: &Organization, key: &Key) -> [String; 7] {
+fn row(organization: &Organization, key: &Key, now: Timestamp) -> [String; 9] {
     let state = match (key.revoked_at, key.enabled) {
         (Some(_), _) => "revoked",
+        (None, _) if key.has_expired(now) => "expired",
         (None, false) => "disabled",
         (None, true) => "active",
     };
     let agent = key.agent_id.map_or_else(|| "-".to_owned(), |agent| agent.to_string());
     let name = key.name.as_ref().map_or("-", Name::as_str);
     let created = key.created_at.day();
-    let cells: [&dyn ToString; 7] =
-        [&key.id, &organization.name, &key.role, &state, &created, &agent, &name];
+    let [expires, used] = [key.expires_at, key.last_used_at]
+        .map(|at| at.map_or_else(|| "-".to_owned(), Timestamp::day));
+    let cells: [&dyn ToString; 9] =
+        [&key.id, &organization.name, &key.role, &state, &created, &expires, &used, &agent, &name];
     cells.map(ToString::to_string)
 }

@@ -11,6 +11,7 @@ use url::Url;
 const MAX_URL_BYTES: usize = 2048;
 /// Room for a private key or a service account's JSON.
 const MAX_SECRET_BYTES: usize = 32 * 1024;
+const MIN_SIGNING_BYTES: usize = 8;
 const TIMEOUT_MS: RangeInclusive<u32> = 1..=600_000;
 
 /// An `http` or `https` URL without a password in it.
@@ -54,6 +55,11 @@ pub struct SecretText(pub(crate) SecretString);
 impl SecretText {
     /// A line break that slipped in cannot be seen, and would fail every callback's signature.
     pub fn check_for_signing(&self) -> Result<(), InvalidField> {
+        if self.0.expose_secret().trim().len() < MIN_SIGNING_BYTES {
+            let message =
+                format!("use at least {MIN_SIGNING_BYTES} characters, or anyone can guess it");
+            return Err(InvalidField::new("secret", message));
+        }
         if self.0.expose_secret().contains(['\r', '\n']) {
             return Err(InvalidField::new(
                 "secret",

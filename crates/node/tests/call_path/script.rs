@@ -86,8 +86,10 @@ impl Stage {
         let gateway = node.gateway().clone();
         let keys = node.data().keys();
         let organization = keys.organization("acme".parse().unwrap()).await.unwrap().id;
-        let key =
-            keys.issue(organization, NewKey { role: Role::Admin, agent_id: None, name: None });
+        let key = keys.issue(
+            organization,
+            NewKey { role: Role::Admin, agent_id: None, name: None, expires_at: None },
+        );
         let admin = gateway.authenticate(key.await.unwrap().secret.expose_secret()).await.unwrap();
         let config = serde_json::from_value(json!({})).unwrap();
         let agent =

@@ -3,7 +3,7 @@
 pub(crate) mod config;
 
 use novo_adapters::AdapterError;
-use novo_grants::{RepositoryId, RepositoryName};
+use novo_grants::RepositoryId;
 use novo_primitives::{AgentId, OrganizationId, Page, PageRequest};
 use novo_tool_catalog::github::ToolAvailability;
 
@@ -159,8 +159,6 @@ impl Administration<'_> {
         checked.map_err(|error| error.located_in(config))
     }
 
-    /// What the agent had `before` may stay though the connection no longer grants it. Calls are
-    /// still held to the connection's grant.
     async fn resolve_repositories(
         self,
         organization: OrganizationId,
@@ -174,17 +172,7 @@ impl Administration<'_> {
             field: "capabilities.github.connectionId",
             kind: "GitHub connection",
         })?;
-        let Some(names) = &github.repositories else { return Ok(None) };
-        let granted = connection.repositories();
-        let id_of = |name: &RepositoryName| match granted.named(name) {
-            Some(repository) => Some(repository.id),
-            None => before?.repository_id(github, name),
-        };
-        let beyond: Vec<_> = names.iter().filter(|name| id_of(name).is_none()).cloned().collect();
-        if !beyond.is_empty() {
-            return Err(GatewayError::BeyondConnection(beyond));
-        }
-        Ok(Some(names.iter().filter_map(id_of).collect()))
+        config::bind_repositories(github, connection.repositories(), before)
     }
 
     async fn with_current_names(self, mut agent: Agent) -> Result<Agent, GatewayError> {
@@ -202,7 +190,7 @@ impl Administration<'_> {
 }
 
 /// The entry of an agent's change holds its whole configuration.
-fn describe(agent: &Agent, entry: AuditEntry) -> AuditEntry {
+pub(super) fn describe(agent: &Agent, entry: AuditEntry) -> AuditEntry {
     AuditEntry {
         agent_id: Some(agent.id),
         config_version: Some(agent.config_version),

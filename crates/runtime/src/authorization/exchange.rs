@@ -73,6 +73,8 @@ impl Authorization<'_> {
             thread_id: None,
             run_id: None,
             enabled: true,
+            expires_at: Some(now + LOGIN_LIFE),
+            last_used_at: None,
             revoked_at: None,
             created_at: now,
         };

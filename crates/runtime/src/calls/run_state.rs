@@ -21,6 +21,7 @@ pub(crate) struct RunState {
     /// None once the agent is deleted, or the key that opened the run is off.
     toolset: Option<Arc<Toolset>>,
     pub(crate) asker: Asker,
+    key_expires_at: Option<Timestamp>,
     has_read_private: AtomicBool,
     pub(crate) counters: Arc<RunCounters>,
 }
@@ -29,11 +30,18 @@ impl RunState {
     /// The agent's tools, while the run may use them.
     pub(crate) fn live(&self, now: Timestamp) -> Result<&Arc<Toolset>, GatewayError> {
         match self.run.status_at(now) {
-            RunStatus::Running => {
-                self.toolset.as_ref().ok_or(GatewayError::RunEnded(RunStatus::Cancelled))
-            }
+            RunStatus::Running => self
+                .toolset
+                .as_ref()
+                .filter(|_| !self.has_expired_key(now))
+                .ok_or(GatewayError::RunEnded(RunStatus::Cancelled)),
             status => Err(GatewayError::RunEnded(status)),
         }
+    }
+
+    /// Of the key that opened the run.
+    pub(crate) fn has_expired_key(&self, now: Timestamp) -> bool {
+        self.key_expires_at.is_some_and(|end| end <= now)
     }
 
     pub(crate) fn has_read_private(&self) -> bool {
@@ -158,6 +166,7 @@ impl Gateway {
             Ok::<_, GatewayError>(Arc::new(RunState {
                 run: stored.run,
                 toolset,
+                key_expires_at: stored.key_expires_at,
                 asker,
                 has_read_private,
                 counters: self.0.rates.of(id),

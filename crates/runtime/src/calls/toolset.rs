@@ -112,10 +112,7 @@ impl Gateway {
             .zip(snapshot.as_ref())
             .map(|(github, snapshot)| (github.connection_id, snapshot.revision));
         let grant = match snapshot.as_deref().map(GrantSnapshot::grant) {
-            Some(Ok(grant)) => Ok(Grant::new(
-                grant.clone(),
-                agent.repository_ids.as_ref().map(|ids| ids.iter().copied().collect()),
-            )),
+            Some(Ok(grant)) => Ok(Grant::new(grant.clone(), agent.narrowing(&grant.repositories))),
             Some(Err(reason)) => Err(reason.to_owned()),
             None => Err("the agent's GitHub connection was deleted. An admin can give it another"
                 .to_owned()),

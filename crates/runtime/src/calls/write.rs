@@ -20,7 +20,7 @@ use super::{
     proposal::Proposal,
     record::Trace,
 };
-use crate::{Approval, identity::principal::UNKNOWN_CREDENTIAL};
+use crate::Approval;
 
 /// Each further attempt follows a change that someone else made.
 const MAX_ATTEMPTS: usize = 5;
@@ -127,7 +127,7 @@ impl Calling {
         let (gateway, run) = (&self.gateway, &self.access.state.run);
         gateway.outdate(crate::identity::fresh::Subject::Run(run.id));
         let key = gateway.store().key(run.organization, self.access.key).await?;
-        key.filter(crate::Key::is_usable).ok_or(UNKNOWN_CREDENTIAL)?;
+        crate::Key::usable(key, gateway.ambient().now())?;
         self.access.state = gateway.run_state(run.organization, run.id).await?;
         self.toolset = self.access.state.live(gateway.ambient().now())?.clone();
         Ok(())

@@ -1,5 +1,7 @@
 //! Organizations and their keys.
 
+use std::time::Duration;
+
 use novo_primitives::{
     AgentId, Ambient, ExposeSecret, InvalidField, KeyId, Name, ObjectTag, OrganizationId, Page,
     PageRequest, PersonId, RunId, SecretString, StoreError, ThreadId, Timestamp,
@@ -8,6 +10,7 @@ use novo_signing::{Digest, new_token};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::principal::UNKNOWN_CREDENTIAL;
 use crate::{Admin, Gateway, GatewayError, Identity, Person, RuntimeStore};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
@@ -75,14 +78,18 @@ pub struct Key {
     /// That thread's current run.
     pub run_id: Option<RunId>,
     pub enabled: bool,
+    /// From then on, neither it nor the tokens of its runs work.
+    pub expires_at: Option<Timestamp>,
+    /// It may be up to five minutes behind.
+    pub last_used_at: Option<Timestamp>,
     pub revoked_at: Option<Timestamp>,
     pub created_at: Timestamp,
 }
 
 impl Key {
     /// Whether it works now. `person` is the one that `person_id` names, if they are still there.
-    pub fn is_in_force(&self, person: Option<&Person>) -> bool {
-        self.is_usable() && self.is_allowed_by(person)
+    pub fn is_in_force(&self, person: Option<&Person>, now: Timestamp) -> bool {
+        self.is_usable(now) && self.is_allowed_by(person)
     }
 
     /// False for a person's token whose person may not use its agent.
@@ -91,8 +98,21 @@ impl Key {
             || person.zip(self.agent_id).is_some_and(|(person, agent)| person.may_use(agent))
     }
 
-    pub fn is_usable(&self) -> bool {
-        self.enabled && self.revoked_at.is_none()
+    pub fn is_usable(&self, now: Timestamp) -> bool {
+        self.enabled && self.revoked_at.is_none() && !self.has_expired(now)
+    }
+
+    pub fn has_expired(&self, now: Timestamp) -> bool {
+        self.expires_at.is_some_and(|end| end <= now)
+    }
+
+    /// The key, or why it does not work.
+    pub(crate) fn usable(key: Option<Self>, now: Timestamp) -> Result<Self, GatewayError> {
+        match key {
+            Some(key) if key.is_usable(now) => Ok(key),
+            Some(key) if key.revoked_at.is_none() && key.has_expired(now) => Err(EXPIRED_KEY),
+            _ => Err(UNKNOWN_CREDENTIAL),
+        }
     }
 }
 
@@ -103,6 +123,8 @@ pub struct NewKey {
     /// For the role `agent` only.
     pub agent_id: Option<AgentId>,
     pub name: Option<Name>,
+    /// Left out, it never expires.
+    pub expires_at: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -110,10 +132,18 @@ pub struct NewKey {
 pub struct KeyPatch {
     pub name: Option<Name>,
     pub enabled: Option<bool>,
+    /// Null takes the expiry away.
+    #[serde(default, deserialize_with = "serde_with::rust::double_option::deserialize")]
+    pub expires_at: Option<Option<Timestamp>>,
 }
 
 pub(super) const KEY_CREATED: &str = "key.create";
 pub(super) const KEY_REVOKED: &str = "key.revoke";
+pub(super) const EXPIRED_KEY: GatewayError = GatewayError::Unauthenticated(
+    "the key has expired. An admin can move its `expiresAt`, or create another",
+);
+/// A key's use is written down again only after this long.
+const USE_INTERVAL: Duration = Duration::from_mins(5);
 const NO_SUCH_KEY: GatewayError = GatewayError::NotFound("key");
 
 /// A new key, at the one moment when it can be shown.
@@ -152,6 +182,7 @@ impl Identity<'_> {
         id: KeyId,
         patch: KeyPatch,
     ) -> Result<Key, GatewayError> {
+        check_expiry(patch.expires_at.flatten(), self.ambient())?;
         let organization = self.key(admin, id).await?.organization_id;
         let update = |gateway: Gateway| async move {
             gateway.store().update_key(organization, id, patch).await?.ok_or(NO_SUCH_KEY)
@@ -175,7 +206,18 @@ impl Identity<'_> {
             Some(person) => self.store().person(key.organization_id, person).await?,
             None => None,
         };
-        Ok(key.is_in_force(person.as_ref()).then_some(key))
+        Ok(key.is_in_force(person.as_ref(), self.ambient().now()).then_some(key))
+    }
+
+    /// Keeps `lastUsedAt` current. The caller does not wait for the write.
+    pub(crate) fn note_use(self, key: &Key) {
+        let (gateway, now) = (self.gateway.clone(), self.ambient().now());
+        let (organization, id) = (key.organization_id, key.id);
+        if key.last_used_at.is_none_or(|at| now.since(at) >= USE_INTERVAL) {
+            // The store logs a failure, and the key's next use tries again.
+            let write = async move { gateway.store().note_key_use(organization, id, now).await };
+            self.gateway.0.changes_under_way.spawn(write);
+        }
     }
 
     /// Gives an agent key a fresh thread for `/mcp`, or hands it one of its agent's.
@@ -219,6 +261,7 @@ pub(super) async fn issue(
     organization: OrganizationId,
     new: NewKey,
 ) -> Result<IssuedKey, GatewayError> {
+    check_expiry(new.expires_at, ambient)?;
     match (new.role, new.agent_id) {
         (Role::Agent, Some(agent)) => {
             let unknown = GatewayError::NoSuchReference { field: "agentId", kind: "agent" };
@@ -242,12 +285,21 @@ pub(super) async fn issue(
         thread_id: None,
         run_id: None,
         enabled: true,
+        expires_at: new.expires_at,
+        last_used_at: None,
         revoked_at: None,
         created_at: ambient.now(),
     };
     let secret = new_token(&format!("novo_{}_", key.role), ambient);
     store.insert_key(&key, Digest::of(secret.expose_secret())).await?;
     Ok(IssuedKey { key, secret })
+}
+
+fn check_expiry(expires_at: Option<Timestamp>, ambient: &Ambient) -> Result<(), InvalidField> {
+    if expires_at.is_some_and(|end| end <= ambient.now()) {
+        return Err(InvalidField::new("expiresAt", "use a time that lies ahead"));
+    }
+    Ok(())
 }
 
 pub(super) async fn revoke(

@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 use novo_connections::ConnectionError;
 use novo_primitives::{
-    AgentId, ConnectionId, InvalidField, OrganizationId, Page, PageRequest, PersonId,
+    AgentId, ConnectionId, InvalidField, Name, OrganizationId, Page, PageRequest, PersonId,
 };
 
 use crate::{
@@ -67,7 +67,7 @@ impl Identity<'_> {
     }
 
     /// None if GitHub does not say. Some hosts learn of a user only when they first sign in.
-    async fn github_account(
+    pub(crate) async fn github_account(
         self,
         admin: &Admin,
         login: &GithubLogin,
@@ -94,16 +94,24 @@ impl Identity<'_> {
         new: NewPerson,
         account: Option<Account>,
     ) -> Result<Person, GatewayError> {
-        let (field, handle) = match (&new.github_login, &new.email) {
-            (Some(login), None) => ("githubLogin", login.as_str()),
-            (None, Some(email)) => ("email", email.as_str()),
-            _ => return Err(InvalidField::new("githubLogin", "give either this or `email`").into()),
-        };
-        let by_handle = handle.parse().map_err(|fault: String| InvalidField::new(field, fault))?;
-        self.check_agents(admin.organization(), Some(&new.agent_ids)).await?;
-        let person = Person {
+        let person = self.new_person(admin.organization(), new, account)?;
+        self.check_agents(admin.organization(), Some(&person.agent_ids)).await?;
+        let id = person.id;
+        self.change_people(admin, "person.create", PeopleChange::Add(person.into())).await?;
+        self.person(admin, id).await
+    }
+
+    /// One who is not stored yet.
+    pub(crate) fn new_person(
+        self,
+        organization: OrganizationId,
+        new: NewPerson,
+        account: Option<Account>,
+    ) -> Result<Person, GatewayError> {
+        let by_handle = new.default_name()?;
+        Ok(Person {
             id: self.ambient().new_id(),
-            organization: admin.organization(),
+            organization,
             name: new.name.unwrap_or(by_handle),
             account,
             github_login: new.github_login,
@@ -115,10 +123,7 @@ impl Identity<'_> {
             access: None,
             last_signed_in_at: None,
             created_at: self.ambient().now(),
-        };
-        let id = person.id;
-        self.change_people(admin, "person.create", PeopleChange::Add(person.into())).await?;
-        self.person(admin, id).await
+        })
     }
 
     pub async fn person(self, admin: &Admin, id: PersonId) -> Result<Person, GatewayError> {
@@ -154,9 +159,7 @@ impl Identity<'_> {
         organization: OrganizationId,
         agents: Option<&BTreeSet<AgentId>>,
     ) -> Result<(), GatewayError> {
-        if agents.is_some_and(|agents| agents.len() > MAX_AGENTS) {
-            return Err(InvalidField::new("agentIds", format!("name at most {MAX_AGENTS}")).into());
-        }
+        agents.map(check_agent_count).transpose()?;
         for &agent in agents.into_iter().flatten() {
             let unknown = GatewayError::NoSuchReference { field: "agentIds", kind: "agent" };
             self.store().agent_is_enabled(organization, agent).await?.ok_or(unknown)?;
@@ -198,4 +201,23 @@ impl Identity<'_> {
         };
         self.gateway.change(admin, name, work, move |()| id).await
     }
+}
+
+impl NewPerson {
+    /// Their login or their address. Fails unless they have exactly one.
+    pub(crate) fn default_name(&self) -> Result<Name, InvalidField> {
+        let (field, handle) = match (&self.github_login, &self.email) {
+            (Some(login), None) => ("githubLogin", login.as_str()),
+            (None, Some(email)) => ("email", email.as_str()),
+            _ => return Err(InvalidField::new("githubLogin", "give either this or `email`")),
+        };
+        handle.parse().map_err(|fault: String| InvalidField::new(field, fault))
+    }
+}
+
+pub(crate) fn check_agent_count(agents: &BTreeSet<AgentId>) -> Result<(), InvalidField> {
+    if agents.len() > MAX_AGENTS {
+        return Err(InvalidField::new("agentIds", format!("name at most {MAX_AGENTS}")));
+    }
+    Ok(())
 }

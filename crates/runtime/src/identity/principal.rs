@@ -8,7 +8,8 @@ use novo_signing::Digest;
 
 use crate::{
     Actor, Gateway, GatewayError, Key, Person, PersonRole, Role,
-    authorization::exchange::ACCESS_TOKEN_PREFIX, identity::runs::record::TOKEN_PREFIX,
+    authorization::exchange::ACCESS_TOKEN_PREFIX,
+    identity::{keys::EXPIRED_KEY, runs::record::TOKEN_PREFIX},
 };
 
 const TOKEN_IDLE_LIFE: Duration = Duration::from_mins(10);
@@ -189,16 +190,23 @@ impl Gateway {
         if bearer.starts_with(TOKEN_PREFIX) {
             return self.authenticate_run(digest).await;
         }
+        let now = self.stamp();
         let load = || async {
             let (key, refusal) = if bearer.starts_with(ACCESS_TOKEN_PREFIX) {
-                let key = self.store().key_by_access_token(digest, self.ambient().now()).await?;
-                (key, ENDED_TOKEN)
+                (self.store().key_by_access_token(digest, now.time).await?, ENDED_TOKEN)
             } else {
-                (self.store().key_by_digest(digest).await?, UNKNOWN_CREDENTIAL)
+                let key = Key::usable(self.store().key_by_digest(digest).await?, now.time)?;
+                (Some(key), UNKNOWN_CREDENTIAL)
             };
-            self.identity().key_in_force(key).await?.map(Arc::new).ok_or(refusal)
+            let key = self.identity().key_in_force(key).await?.ok_or(refusal)?;
+            self.identity().note_use(&key);
+            Ok::<_, GatewayError>(Arc::new(key))
         };
-        Ok(Principal(Credential::Key(self.0.keys.get(digest, self.stamp(), load).await?)))
+        let key = self.0.keys.get(digest, now, load).await?;
+        if key.has_expired(now.time) {
+            return Err(EXPIRED_KEY);
+        }
+        Ok(Principal(Credential::Key(key)))
     }
 
     async fn authenticate_run(&self, token: Digest) -> Result<Principal, GatewayError> {
@@ -214,6 +222,11 @@ impl Gateway {
                 let (agent, opened_by, person) =
                     (state.run.agent_id, state.run.key_id, state.run.person_id);
                 Ok(Principal(Credential::RunToken { organization, run, agent, opened_by, person }))
+            }
+            Ok(state) if state.has_expired_key(self.ambient().now()) => {
+                Err(GatewayError::Unauthenticated(
+                    "the key that opened the token's run has expired. Open a new run with another key",
+                ))
             }
             Ok(_) | Err(GatewayError::NotFound(_)) => Err(GatewayError::Unauthenticated(
                 "the token's run has ended or expired. Open a new run",

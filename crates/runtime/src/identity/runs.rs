@@ -9,10 +9,8 @@ use novo_signing::{Digest, new_token};
 
 use crate::{
     Actor, AuditEntry, AuditKind, GatewayError, Identity, Key, NewRun, OpenedRun, Principal, Role,
-    Run, RunAccess, RunFilter, RunStatus, Thread,
-    identity::fresh::Subject,
-    identity::principal::{Credential, UNKNOWN_CREDENTIAL},
-    identity::runs::record::TOKEN_PREFIX,
+    Run, RunAccess, RunFilter, RunStatus, Thread, identity::fresh::Subject,
+    identity::principal::Credential, identity::runs::record::TOKEN_PREFIX,
 };
 
 const NEEDS_AGENT: GatewayError = GatewayError::Forbidden("a run token or an agent key");
@@ -92,7 +90,7 @@ impl Identity<'_> {
             }
             self.gateway.outdate(Subject::Key(key.id));
             let reloaded = self.store().key(key.organization_id, key.id).await?;
-            key = reloaded.filter(Key::is_usable).ok_or(UNKNOWN_CREDENTIAL)?.into();
+            key = Key::usable(reloaded, self.ambient().now())?.into();
         }
     }
 

@@ -150,8 +150,12 @@ impl Identity<'_> {
         }
         let organization =
             keys::organization_named(self.store(), self.ambient(), organization).await?.id;
-        let new =
-            NewKey { role: Role::Admin, agent_id: None, name: OPERATOR_KEY_NAME.parse().ok() };
+        let new = NewKey {
+            role: Role::Admin,
+            agent_id: None,
+            name: OPERATOR_KEY_NAME.parse().ok(),
+            expires_at: None,
+        };
         let key = keys::issue(self.store(), self.ambient(), organization, new).await?.key.id;
         self.start_session(SignInRecord {
             organization,
@@ -168,7 +172,12 @@ impl Identity<'_> {
         let credential = match record.holder {
             Actor::Key(id) => {
                 let key = self.store().key(record.organization, id).await?;
-                key.filter(Key::is_usable).map(|key| Credential::Key(key.into()))
+                let now = self.ambient().now();
+                if key.as_ref().is_some_and(|key| key.has_expired(now)) {
+                    return Err(keys::EXPIRED_KEY);
+                }
+                let key = key.filter(|key| key.is_usable(now)).inspect(|key| self.note_use(key));
+                key.map(|key| Credential::Key(key.into()))
             }
             Actor::Person(id) => {
                 let person = self.store().person(record.organization, id).await?;

@@ -107,7 +107,7 @@ impl Db<'_> {
         })
     }
 
-    fn save_adapter(
+    pub(super) fn save_adapter(
         &mut self,
         organization: OrganizationId,
         change: Change,
@@ -141,6 +141,25 @@ impl Db<'_> {
         self.set_adapter_secrets(&places, [record.secret, record.retiring_secret])?;
         let uses: Vec<_> = uses.iter().map(ToString::to_string).collect();
         self.set_uses(organization, &row.id, &uses).map(Ok)
+    }
+
+    pub(super) fn delete_adapter(
+        &mut self,
+        organization: OrganizationId,
+        id: AdapterId,
+    ) -> Result<Result<(), Deleted>, Fault> {
+        // Deleting first waits for whoever is starting to use it.
+        if sql!(self.execute(diesel::delete(adapter_row(organization, id))))? == 0 {
+            return Ok(Err(Deleted::NotFound));
+        }
+        let users = self.users_of(organization, &id.to_string())?;
+        if !users.is_empty() {
+            let agents = users.iter().filter_map(|user| user.parse().ok()).collect();
+            let resources = users.iter().filter_map(|user| user.parse().ok()).collect();
+            return Ok(Err(Deleted::InUse(Users { agents, resources })));
+        }
+        self.set_adapter_secrets(&secret_places(organization, id), [None, None])?;
+        self.set_uses(organization, &id.to_string(), &[]).map(Ok)
     }
 }
 
@@ -215,20 +234,7 @@ impl AdapterStore for Storage {
     }
 
     async fn delete(&self, organization: OrganizationId, id: AdapterId) -> Stored<Deleted> {
-        let deleted = self.write_or_refuse(move |db| {
-            // Deleting first waits for whoever is starting to use it.
-            if sql!(db.execute(diesel::delete(adapter_row(organization, id))))? == 0 {
-                return Ok(Err(Deleted::NotFound));
-            }
-            let users = db.users_of(organization, &id.to_string())?;
-            if !users.is_empty() {
-                let agents = users.iter().filter_map(|user| user.parse().ok()).collect();
-                let resources = users.iter().filter_map(|user| user.parse().ok()).collect();
-                return Ok(Err(Deleted::InUse(Users { agents, resources })));
-            }
-            db.set_adapter_secrets(&secret_places(organization, id), [None, None])?;
-            db.set_uses(organization, &id.to_string(), &[]).map(Ok)
-        });
+        let deleted = self.write_or_refuse(move |db| db.delete_adapter(organization, id));
         Ok(deleted.await?.err().unwrap_or(Deleted::Yes))
     }
 }

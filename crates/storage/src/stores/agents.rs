@@ -77,33 +77,70 @@ impl Db<'_> {
         let deleted = deleted_agents::table.find((organization.to_string(), id.to_string()));
         parse(sql!(self.first::<String>(deleted.select(deleted_agents::name))).optional()?)
     }
+
+    pub(super) fn insert_agent(&mut self, agent: &Agent) -> Result<(), Fault> {
+        let (organization, row, uses) =
+            (agent.organization, AgentRow::from(agent), agent.config.index_keys());
+        sql!(self.execute(diesel::insert_into(agents::table).values(&row)))?;
+        self.set_uses(organization, &row.id, &uses)
+    }
+
+    pub(super) fn replace_agent(&mut self, agent: &Agent) -> Result<bool, Fault> {
+        let (organization, id, row, uses) =
+            (agent.organization, agent.id, AgentRow::from(agent), agent.config.index_keys());
+        let previous =
+            agent_row(organization, id).filter(agents::config_version.eq(row.config_version - 1));
+        let was_replaced = sql!(self.execute(diesel::update(previous).set(&row)))? == 1;
+        if was_replaced {
+            self.set_uses(organization, &row.id, &uses)?;
+        }
+        Ok(was_replaced)
+    }
+
+    pub(super) fn delete_agent(
+        &mut self,
+        organization: OrganizationId,
+        id: AgentId,
+        at: Timestamp,
+    ) -> Result<bool, Fault> {
+        let (tenant, agent) = (organization.to_string(), id.to_string());
+        self.take_agent_from_people(organization, id)?;
+        if let Some(name) = self.agent_name(organization, id)? {
+            let row = (
+                deleted_agents::organization_id.eq(&tenant),
+                deleted_agents::id.eq(&agent),
+                deleted_agents::name.eq(name.as_str()),
+            );
+            sql!(self.execute(
+                diesel::insert_into(deleted_agents::table).values(row).on_conflict_do_nothing()
+            ))?;
+        }
+        self.set_uses(organization, &agent, &[])?;
+        let its_keys =
+            keys::table.filter(keys::organization_id.eq(&tenant)).filter(keys::agent_id.eq(&agent));
+        let live_keys = its_keys.filter(keys::revoked_at.is_null());
+        sql!(self.execute(diesel::update(live_keys).set(keys::revoked_at.eq(at.unix_micros()))))?;
+        let its_runs =
+            runs::table.filter(runs::organization_id.eq(&tenant)).filter(runs::agent_id.eq(&agent));
+        let live_runs = its_runs.filter(runs::status.eq(RunStatus::Running.to_string()));
+        sql!(self.execute(
+            diesel::update(live_runs).set(runs::status.eq(RunStatus::Cancelled.to_string()))
+        ))?;
+        self.withdraw_approvals(organization, Stopped::Agent(id))?;
+        Ok(sql!(self.execute(diesel::delete(agent_row(organization, id))))? == 1)
+    }
 }
 
 #[async_trait]
 impl AgentStore for Storage {
     async fn insert_agent(&self, agent: &Agent) -> Stored<()> {
-        let (organization, row, uses) =
-            (agent.organization, AgentRow::from(agent), agent.config.index_keys());
-        self.write(move |db| {
-            sql!(db.execute(diesel::insert_into(agents::table).values(&row)))?;
-            db.set_uses(organization, &row.id, &uses)
-        })
-        .await
+        let agent = agent.clone();
+        self.write(move |db| db.insert_agent(&agent)).await
     }
 
     async fn replace_agent(&self, agent: &Agent) -> Stored<bool> {
-        let (organization, id, row, uses) =
-            (agent.organization, agent.id, AgentRow::from(agent), agent.config.index_keys());
-        self.write(move |db| {
-            let previous = agent_row(organization, id)
-                .filter(agents::config_version.eq(row.config_version - 1));
-            let was_replaced = sql!(db.execute(diesel::update(previous).set(&row)))? == 1;
-            if was_replaced {
-                db.set_uses(organization, &row.id, &uses)?;
-            }
-            Ok(was_replaced)
-        })
-        .await
+        let agent = agent.clone();
+        self.write(move |db| db.replace_agent(&agent)).await
     }
 
     async fn agent(&self, organization: OrganizationId, id: AgentId) -> Stored<Option<Agent>> {
@@ -165,35 +202,6 @@ impl AgentStore for Storage {
         id: AgentId,
         at: Timestamp,
     ) -> Stored<bool> {
-        self.write(move |db| {
-            let (tenant, agent) = (organization.to_string(), id.to_string());
-            db.take_agent_from_people(organization, id)?;
-            if let Some(name) = db.agent_name(organization, id)? {
-                let row = (
-                    deleted_agents::organization_id.eq(&tenant),
-                    deleted_agents::id.eq(&agent),
-                    deleted_agents::name.eq(name.as_str()),
-                );
-                sql!(db.execute(
-                    diesel::insert_into(deleted_agents::table).values(row).on_conflict_do_nothing()
-                ))?;
-            }
-            db.set_uses(organization, &agent, &[])?;
-            let its_keys = keys::table
-                .filter(keys::organization_id.eq(&tenant))
-                .filter(keys::agent_id.eq(&agent));
-            let live_keys = its_keys.filter(keys::revoked_at.is_null());
-            sql!(db.execute(diesel::update(live_keys).set(keys::revoked_at.eq(at.unix_micros()))))?;
-            let its_runs = runs::table
-                .filter(runs::organization_id.eq(&tenant))
-                .filter(runs::agent_id.eq(&agent));
-            let live_runs = its_runs.filter(runs::status.eq(RunStatus::Running.to_string()));
-            sql!(db.execute(
-                diesel::update(live_runs).set(runs::status.eq(RunStatus::Cancelled.to_string()))
-            ))?;
-            db.withdraw_approvals(organization, Stopped::Agent(id))?;
-            Ok(sql!(db.execute(diesel::delete(agent_row(organization, id))))? == 1)
-        })
-        .await
+        self.write(move |db| db.delete_agent(organization, id, at)).await
     }
 }

@@ -48,6 +48,8 @@ pub(super) struct KeyRow {
     created_at: i64,
     digest: String,
     person_id: Option<String>,
+    expires_at: Option<i64>,
+    last_used_at: Option<i64>,
 }
 
 impl TryFrom<KeyRow> for Key {
@@ -64,6 +66,8 @@ impl TryFrom<KeyRow> for Key {
             thread_id: parse(row.thread_id)?,
             run_id: parse(row.run_id)?,
             enabled: row.enabled,
+            expires_at: row.expires_at.map(time),
+            last_used_at: row.last_used_at.map(time),
             revoked_at: row.revoked_at.map(time),
             created_at: time(row.created_at),
         })
@@ -88,6 +92,8 @@ impl Db<'_> {
             thread_id: text(key.thread_id),
             run_id: text(key.run_id),
             enabled: key.enabled,
+            expires_at: key.expires_at.map(Timestamp::unix_micros),
+            last_used_at: key.last_used_at.map(Timestamp::unix_micros),
             revoked_at: key.revoked_at.map(Timestamp::unix_micros),
             created_at: key.created_at.unix_micros(),
             digest: digest.to_string(),
@@ -200,6 +206,19 @@ impl KeyStore for Storage {
         .await
     }
 
+    async fn note_key_use(
+        &self,
+        organization: OrganizationId,
+        id: KeyId,
+        at: Timestamp,
+    ) -> Stored<()> {
+        let at = at.unix_micros();
+        let is_behind = keys::last_used_at.is_null().or(keys::last_used_at.lt(at));
+        let change = diesel::update(key_row(organization, id).filter(is_behind))
+            .set(keys::last_used_at.eq(at));
+        self.write(|db| Ok(sql!(db.execute(change)).map(drop)?)).await
+    }
+
     async fn update_key(
         &self,
         organization: OrganizationId,
@@ -209,6 +228,7 @@ impl KeyStore for Storage {
         let changes = (
             text(patch.name).map(|name| keys::name.eq(name)),
             patch.enabled.map(|enabled| keys::enabled.eq(enabled)),
+            patch.expires_at.map(|end| keys::expires_at.eq(end.map(Timestamp::unix_micros))),
         );
         self.write(move |db| {
             sql!(db.execute(diesel::update(key_row(organization, id)).set(changes)))

@@ -121,6 +121,62 @@ impl Db<'_> {
         Ok(())
     }
 
+    pub(super) fn insert_notifier(
+        &mut self,
+        new: &Notifier,
+        secrets: Secrets,
+    ) -> Result<(), Fault> {
+        let row = NotifierRow {
+            organization_id: new.organization.to_string(),
+            id: new.id.to_string(),
+            version: new.config_version.into(),
+            enabled: new.settings.enabled,
+            leased_until: 0,
+            paused_until: 0,
+            failures: 0,
+            last_delivered_at: None,
+            last_failure: None,
+            created_at: new.created_at.unix_micros(),
+            updated_at: new.updated_at.unix_micros(),
+            settings: serde_json::to_string(&new.settings)?,
+        };
+        sql!(self.execute(diesel::insert_into(notifiers::table).values(row)))?;
+        self.put_notifier_secrets(new, secrets)
+    }
+
+    pub(super) fn replace_notifier(
+        &mut self,
+        changed: &Notifier,
+        secrets: Secrets,
+    ) -> Result<bool, Fault> {
+        let version = i64::from(changed.config_version);
+        let previous = notifier_row(changed.organization, changed.id)
+            .filter(notifiers::version.eq(version - 1));
+        let change = (
+            notifiers::version.eq(version),
+            notifiers::enabled.eq(changed.settings.enabled),
+            notifiers::paused_until.eq(0_i64),
+            notifiers::failures.eq(0_i64),
+            notifiers::updated_at.eq(changed.updated_at.unix_micros()),
+            notifiers::settings.eq(serde_json::to_string(&changed.settings)?),
+        );
+        if sql!(self.execute(diesel::update(previous).set(change)))? == 0 {
+            return Ok(false);
+        }
+        self.put_notifier_secrets(changed, secrets).map(|()| true)
+    }
+
+    pub(super) fn delete_notifier(
+        &mut self,
+        organization: OrganizationId,
+        id: NotifierId,
+    ) -> Result<bool, Fault> {
+        let was_there = sql!(self.execute(diesel::delete(notifier_row(organization, id))))? == 1;
+        sql!(self.execute(diesel::delete(queue_of(organization, id))))?;
+        secret_places(organization, id).iter().try_for_each(|place| self.delete_secret(place))?;
+        Ok(was_there)
+    }
+
     fn end_turn(&mut self, turn: &Turn, ending: TurnEnding) -> Result<(), Fault> {
         let (queue, now) = (queue_of(turn.organization, turn.notifier), self.now()?);
         let held = notifier_row(turn.organization, turn.notifier)
@@ -165,46 +221,14 @@ impl NotifierStore for Storage {
             if sql!(db.get_result::<i64>(own.count()))? >= i64::from(most) {
                 return Ok(false);
             }
-            let row = NotifierRow {
-                organization_id,
-                id: new.id.to_string(),
-                version: new.config_version.into(),
-                enabled: new.settings.enabled,
-                leased_until: 0,
-                paused_until: 0,
-                failures: 0,
-                last_delivered_at: None,
-                last_failure: None,
-                created_at: new.created_at.unix_micros(),
-                updated_at: new.updated_at.unix_micros(),
-                settings: serde_json::to_string(&new.settings)?,
-            };
-            sql!(db.execute(diesel::insert_into(notifiers::table).values(row)))?;
-            db.put_notifier_secrets(&new, secrets).map(|()| true)
+            db.insert_notifier(&new, secrets).map(|()| true)
         })
         .await
     }
 
     async fn replace_notifier(&self, changed: &Notifier, secrets: Secrets) -> Stored<bool> {
         let changed = changed.clone();
-        self.write(move |db| {
-            let version = i64::from(changed.config_version);
-            let previous = notifier_row(changed.organization, changed.id)
-                .filter(notifiers::version.eq(version - 1));
-            let change = (
-                notifiers::version.eq(version),
-                notifiers::enabled.eq(changed.settings.enabled),
-                notifiers::paused_until.eq(0_i64),
-                notifiers::failures.eq(0_i64),
-                notifiers::updated_at.eq(changed.updated_at.unix_micros()),
-                notifiers::settings.eq(serde_json::to_string(&changed.settings)?),
-            );
-            if sql!(db.execute(diesel::update(previous).set(change)))? == 0 {
-                return Ok(false);
-            }
-            db.put_notifier_secrets(&changed, secrets).map(|()| true)
-        })
-        .await
+        self.write(move |db| db.replace_notifier(&changed, secrets)).await
     }
 
     async fn notifier(
@@ -240,13 +264,7 @@ impl NotifierStore for Storage {
     }
 
     async fn delete_notifier(&self, organization: OrganizationId, id: NotifierId) -> Stored<bool> {
-        self.write(move |db| {
-            let was_there = sql!(db.execute(diesel::delete(notifier_row(organization, id))))? == 1;
-            sql!(db.execute(diesel::delete(queue_of(organization, id))))?;
-            secret_places(organization, id).iter().try_for_each(|place| db.delete_secret(place))?;
-            Ok(was_there)
-        })
-        .await
+        self.write(move |db| db.delete_notifier(organization, id)).await
     }
 
     async fn due_notifiers(&self) -> Stored<Vec<(OrganizationId, NotifierId)>> {

@@ -40,7 +40,7 @@ impl Db<'_> {
             Some(person) => self.person(key.organization_id, person)?,
             None => None,
         };
-        Ok(key.is_in_force(person.as_ref()))
+        Ok(key.is_in_force(person.as_ref(), self.context.ambient.now()))
     }
 
     fn with_access(&mut self, person: Person) -> Result<Person, Fault> {
@@ -72,7 +72,8 @@ impl PeopleStore for Storage {
         change: PeopleChange,
         keeps_an_admin: bool,
     ) -> Stored<Result<(), PeopleRefusal>> {
-        self.write_or_refuse(move |db| db.change_people(organization, change, keeps_an_admin)).await
+        self.write_or_refuse(move |db| db.change_people(organization, vec![change], keeps_an_admin))
+            .await
     }
 
     async fn person(&self, organization: OrganizationId, id: PersonId) -> Stored<Option<Person>> {

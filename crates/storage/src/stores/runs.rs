@@ -160,6 +160,7 @@ impl Db<'_> {
         Ok(Some(StoredRun {
             run: row.run.try_into()?,
             is_key_usable: key.as_ref().map_or(Ok(false), |key| self.is_in_force(key))?,
+            key_expires_at: key.as_ref().and_then(|key| key.expires_at),
             agent_version: row.agent_version.map(u32::try_from).transpose()?,
             has_read_private: row.has_read_private,
         }))

@@ -51,6 +51,8 @@ impl Fixture {
             thread_id: None,
             run_id: None,
             enabled: true,
+            expires_at: None,
+            last_used_at: None,
             revoked_at: None,
             created_at: now,
         };

@@ -1,5 +1,5 @@
 use novo_git_boundary::GitPolicy;
-use novo_grants::RepositoryName;
+use novo_grants::RepositoryChoice;
 use novo_primitives::{ConnectionId, InvalidField};
 use novo_tools::{ApprovalMode, Effect, likely_meant};
 use schemars::{JsonSchema, Schema};
@@ -7,14 +7,17 @@ use serde::{Deserialize, Serialize};
 
 use super::catalog::{self, Entry, Offer};
 
+/// Each is tried on every granted repository when the agent or its connection changes.
+const MAX_PATTERNS: usize = 100;
+
 /// An agent's use of a GitHub connection.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct GithubCapability {
     pub connection_id: ConnectionId,
-    /// Narrows the connection's grant. Left out, the agent has all of it.
+    /// Narrows the connection's grant, by name or by a pattern such as `acme/web-*`. Left out, the agent has all of it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub repositories: Option<Vec<RepositoryName>>,
+    pub repositories: Option<Vec<RepositoryChoice>>,
     #[serde(default)]
     pub git: GitPolicy,
     /// Left out, every write asks.
@@ -43,6 +46,12 @@ impl GithubCapability {
     pub fn validate(&self) -> Result<(), InvalidField> {
         if self.repositories.as_ref().is_some_and(Vec::is_empty) {
             let message = "choose at least one, or all that the connection grants";
+            return Err(InvalidField::new("repositories", message));
+        }
+        if self.repositories.iter().flatten().filter_map(RepositoryChoice::pattern).count()
+            > MAX_PATTERNS
+        {
+            let message = format!("use at most {MAX_PATTERNS} patterns");
             return Err(InvalidField::new("repositories", message));
         }
         if self.allowed_tools.is_some() && self.blocked_tools.is_some() {

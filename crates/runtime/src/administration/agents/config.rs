@@ -1,9 +1,11 @@
 //! What an agent is, and the rules that it must meet.
 
+use std::collections::BTreeSet;
+
 use novo_adapters::{
     AdapterId, Approvals, Artifacts, Attachments, HttpAttachment, Skill, ToolServerAttachment,
 };
-use novo_grants::{RepositoryId, RepositoryName, RepositorySet};
+use novo_grants::{RepositoryChoice, RepositoryId, RepositoryName, RepositorySet};
 use novo_primitives::{
     AgentId, InvalidField, Metadata, Name, ObjectTag, OrganizationId, Timestamp, patch_schema,
     read_fields,
@@ -15,7 +17,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{Approvers, Limits};
+use crate::{Approvers, GatewayError, Limits};
 
 const MAX_CONTEXT_BYTES: usize = 512 * 1024;
 const CAPABILITIES: &str = "capabilities";
@@ -29,7 +31,8 @@ pub struct Agent {
     pub organization: OrganizationId,
     #[serde(flatten)]
     pub config: AgentConfig,
-    /// What the names in `capabilities.github.repositories` stood for, in their order.
+    /// What the names in `capabilities.github.repositories` stood for, in their order. Patterns
+    /// have no place here.
     #[serde(skip)]
     pub repository_ids: Option<Vec<RepositoryId>>,
     pub config_version: u32,
@@ -147,6 +150,10 @@ impl AgentConfig {
         self
     }
 
+    pub(crate) fn repositories(&self) -> impl Iterator<Item = &RepositoryChoice> {
+        self.capabilities.github.iter().flat_map(|github| &github.repositories).flatten()
+    }
+
     pub(crate) fn attachments(&self) -> Attachments {
         Attachments {
             tool_servers: self.capabilities.tool_servers.clone(),
@@ -215,32 +222,71 @@ fn replace_fields(object: &mut Value, fields: &Map<String, Value>) {
 
 impl Agent {
     /// The repository that it has under this name, if `wanted` keeps to the same connection.
-    pub(crate) fn repository_id(
+    fn repository_id(
         &self,
         wanted: &GithubCapability,
         name: &RepositoryName,
     ) -> Option<RepositoryId> {
         let github = self.config.capabilities.github.as_ref()?;
-        let position = github.repositories.as_ref()?.iter().position(|each| each == name)?;
-        let id = self.repository_ids.as_ref()?.get(position).copied();
+        let mut names = github.repositories.as_ref()?.iter().filter_map(RepositoryChoice::name);
+        let id = self.repository_ids.as_ref()?.get(names.position(|each| each == name)?).copied();
         id.filter(|_| github.connection_id == wanted.connection_id)
+    }
+
+    /// Whether it has the connection and the choice of repositories that `wanted` has.
+    pub(crate) fn has_repositories_of(&self, wanted: &GithubCapability) -> bool {
+        self.config.capabilities.github.as_ref().is_some_and(|own| {
+            own.connection_id == wanted.connection_id && own.repositories == wanted.repositories
+        })
+    }
+
+    /// What it keeps of `granted`, by name and by pattern. None if it keeps all.
+    pub(crate) fn narrowing(&self, granted: &RepositorySet) -> Option<BTreeSet<RepositoryId>> {
+        let named = self.repository_ids.as_ref()?;
+        let patterns: Vec<_> =
+            self.config.repositories().filter_map(RepositoryChoice::pattern).collect();
+        let mut kept = granted.matching(&patterns);
+        kept.extend(named);
+        Some(kept)
     }
 
     /// Shows repositories under the names that they have now.
     pub(crate) fn follow_renames(&mut self, granted: &RepositorySet) {
-        let names = self
-            .config
-            .capabilities
-            .github
-            .iter_mut()
-            .flat_map(|github| &mut github.repositories)
-            .flatten();
-        for (name, &id) in names.zip(self.repository_ids.iter().flatten()) {
+        let github = self.config.capabilities.github.iter_mut();
+        let choices = github.flat_map(|github| &mut github.repositories).flatten();
+        let named = choices.filter(|choice| choice.name().is_some());
+        for (choice, &id) in named.zip(self.repository_ids.iter().flatten()) {
             if let Some(repository) = granted.get(id) {
-                *name = repository.name.clone();
+                *choice = RepositoryChoice::Named(repository.name.clone());
             }
         }
     }
+}
+
+/// The ids of the repositories that `github` names. What the agent had `before` may stay though the
+/// connection no longer grants it. Calls are still held to the connection's grant.
+pub(crate) fn bind_repositories(
+    github: &GithubCapability,
+    granted: &RepositorySet,
+    before: Option<&Agent>,
+) -> Result<Option<Vec<RepositoryId>>, GatewayError> {
+    let Some(choices) = &github.repositories else { return Ok(None) };
+    let id_of = |name: &RepositoryName| match granted.named(name) {
+        Some(repository) => Some(repository.id),
+        None => before?.repository_id(github, name),
+    };
+    let is_beyond = |choice: &&RepositoryChoice| match choice {
+        RepositoryChoice::Named(name) => id_of(name).is_none(),
+        RepositoryChoice::Matching(pattern) => {
+            !pattern.suits(granted)
+                && before.is_none_or(|agent| agent.config.repositories().all(|had| had != *choice))
+        }
+    };
+    let beyond: Vec<_> = choices.iter().filter(is_beyond).cloned().collect();
+    if !beyond.is_empty() {
+        return Err(GatewayError::BeyondConnection(beyond));
+    }
+    Ok(Some(choices.iter().filter_map(RepositoryChoice::name).filter_map(id_of).collect()))
 }
 
 #[cfg(test)]

@@ -30,25 +30,32 @@ fn one_row(rows: usize, otherwise: PeopleRefusal) -> Result<(), PeopleRefusal> {
 }
 
 impl Db<'_> {
-    pub(super) fn change_people(
+    /// What people lose is judged once all of `changes` are made.
+    pub(in crate::stores) fn change_people(
         &mut self,
         organization: OrganizationId,
-        change: PeopleChange,
+        changes: Vec<PeopleChange>,
         keeps_an_admin: bool,
     ) -> Changed {
         self.hold_people(organization)?;
-        let concerned = match &change {
-            PeopleChange::Update(id, _)
-            | PeopleChange::SignIn { person: id, .. }
-            | PeopleChange::Delete(id) => vec![*id],
-            PeopleChange::UpdateMapping(..) | PeopleChange::DeleteMapping(_) => {
-                let everybody = self.everybody(organization)?.into_iter();
-                everybody.filter(|it| !it.groups.is_empty()).map(|it| it.id).collect()
+        let (mut concerned, mut touches_groups) = (Vec::new(), false);
+        for change in changes {
+            match &change {
+                PeopleChange::Update(id, _)
+                | PeopleChange::SignIn { person: id, .. }
+                | PeopleChange::Delete(id) => concerned.push(*id),
+                PeopleChange::UpdateMapping(..) | PeopleChange::DeleteMapping(_) => {
+                    touches_groups = true
+                }
+                PeopleChange::Add(_) | PeopleChange::AddMapping(_) => {}
             }
-            PeopleChange::Add(_) | PeopleChange::AddMapping(_) => Vec::new(),
-        };
-        if let Err(refusal) = self.apply_to_people(organization, change)? {
-            return Ok(Err(refusal));
+            if let Err(refusal) = self.apply_to_people(organization, change)? {
+                return Ok(Err(refusal));
+            }
+        }
+        if touches_groups {
+            let everybody = self.everybody(organization)?.into_iter();
+            concerned.extend(everybody.filter(|it| !it.groups.is_empty()).map(|it| it.id));
         }
         if keeps_an_admin && !self.everybody(organization)?.iter().any(is_proven_admin) {
             return Ok(Err(PeopleRefusal::LastAdmin));
