@@ -191,6 +191,9 @@ impl WorkspaceGit {
         let url = remote.url(checkout.context.repository);
 
         let (is_new, local) = (listed == "new\n", LocalRefs::parse(&listed));
+        if is_new && mode == Mode::Stay {
+            return Err(CheckoutError::NoCheckout);
+        }
         let changes = local.changes(&refs, placement.source.as_deref());
         if let Some(wanted) = local.wanted(&refs, &changes) {
             let resident = match self.delivery {
