@@ -7,8 +7,12 @@ import type * as Rest from '../../sdk/src/generated/types.js';
 export as namespace Api;
 export * from '../../sdk/src/generated/types.js';
 
+export type Provider = 'github' | 'oidc';
+
+/** It has a key or a person. */
 export interface Session {
-  key: Rest.Key;
+  key: Rest.Key | null;
+  person: Rest.Person | null;
   organization: Rest.Organization;
   isOperator: boolean;
   publicUrl: string;
@@ -74,6 +78,13 @@ export interface Routes extends RestRoutes {
   'GET /session': Route<object, Session>;
   'POST /session': Route<{ body: { key: string } }, { proof: string }>;
   'POST /session/link': Route<{ body: { link: string; organization: string } }, { proof: string }>;
+  'GET /session/providers': Route<object, { providers: Provider[] }>;
+  'POST /session/start': Route<{ body: { provider: Provider } }, { url: string; state: string }>;
+  'POST /session/finish': Route<
+    { body: { state: string; code: string; organizationId?: string | undefined } },
+    { proof: string } | { organizations: { id: string; name: string }[] }
+  >;
+  'POST /first-admin': Route<{ body: { connectionId: string } }, Rest.Person | null>;
   'DELETE /session': Route<object, object>;
   'GET /app': Route<object, AppStatus>;
   'POST /app': Route<{ body: { code: string; state: string } }, AppStatus>;
@@ -136,7 +147,7 @@ declare global {
     /** The address's second part, as in `/agents/ID`. A list's is empty. */
     id: string;
     query: Partial<Record<string, string>>;
-    session: Api.Session & { isAdmin: boolean };
+    session: Api.Session & { role: Rest.PersonRole; isAdmin: boolean };
     /** Aborts when the screen is left or drawn again. */
     signal: AbortSignal;
   }

@@ -25,12 +25,14 @@ export const door = (...content) => h('main.door', {}, brand(), content);
  * @param {Child} menu
  * @param {Child} content
  */
-export function frame({ session: { key, organization, isOperator }, signal }, menu, content) {
+export function frame({ session, signal }, menu, content) {
+  const { person, organization, role, isOperator } = session;
   poll(signal, async () => {
     const now = await api('GET /session');
-    if (now.organization.writesPaused !== organization.writesPaused) redraw();
+    const hasOtherRole = now.person?.access?.role !== person?.access?.role;
+    if (hasOtherRole || now.organization.writesPaused !== organization.writesPaused) redraw();
   });
-  watchApprovals(organization.id, signal);
+  if (role !== 'member') watchApprovals(organization.id, signal);
   const paused =
     organization.writesPaused &&
     notice('warn', 'Writes are paused for every agent of this organization.');
@@ -40,11 +42,13 @@ export function frame({ session: { key, organization, isOperator }, signal }, me
     forgetDrafts();
     redraw();
   };
-  const role = h('span', {}, isOperator ? 'operator' : key.role);
+  const [who, standing] = person
+    ? [person.name, `${role} in ${organization.name}`]
+    : [organization.name, isOperator ? 'operator' : role];
   const account = h(
     'div.account',
     {},
-    h('div', {}, h('strong', {}, organization.name), role),
+    h('div', {}, h('strong', {}, who), h('span', {}, standing)),
     button('Sign out', signOut, 'quiet'),
   );
   const skip = h('button.skip', { onclick: () => main.focus() }, 'Skip to content');

@@ -7,6 +7,7 @@ import { fill, find } from './dom.js';
 import { keepDraftsFor } from './form/drafts.js';
 import { door, frame, menuOf } from './frame.js';
 import { explain } from './messages.js';
+import { destination, finishTrip, goOn } from './pages/providers.js';
 import { otherOrganizationPage, signInPage } from './pages/sign-in.js';
 import { here, redraw, rename, start } from './router.js';
 import { sectionsOf } from './sections.js';
@@ -45,15 +46,22 @@ async function draw() {
 
 /** @param {AbortSignal} signal */
 async function viewOf(signal) {
+  const { screen, refusal } = await finishTrip();
+  if (screen) return door(screen);
   const signedIn = await api('GET /session').catch((/** @type {unknown} */ error) => {
     if (!(error instanceof ApiError && error.status === 401)) throw error;
   });
+  if (here() === '/sign-in') {
+    return door(signedIn?.person && !refusal ? goOn(destination()) : await signInPage(refusal));
+  }
   // The address stays as it is, so signing in leads to the screen that was asked for.
-  if (!signedIn || location.hash.includes('link=')) return door(signInPage());
+  if (!signedIn || location.hash.includes('link=')) return door(await signInPage());
   if (!bindTo(signedIn)) return door(otherOrganizationPage(signedIn.organization));
 
   keepDraftsFor(signedIn.organization.id);
-  const session = { ...signedIn, isAdmin: signedIn.key.role === 'admin' };
+  const keyRole = signedIn.key?.role === 'admin' ? 'admin' : 'approver';
+  const role = signedIn.person?.access?.role ?? keyRole;
+  const session = { ...signedIn, role, isAdmin: role === 'admin' };
   if (!here()) rename(session.isAdmin && (await hasNoAgent()) ? '/setup' : '/approvals');
   const sections = sectionsOf(session);
   const [, name = '', id = ''] = /^\/([\w-]+)(?:\/(\w+))?$/.exec(here()) ?? [];
@@ -73,7 +81,9 @@ async function hasNoAgent() {
 
 /** @param {Visit} visit */
 function noSuchPage({ session }) {
-  const lead = session.isAdmin ? 'Check the address.' : "An approver's key opens approvals only.";
+  const lead = session.isAdmin
+    ? 'Check the address.'
+    : `Check the address. Some pages are not open to the role ${session.role}.`;
   return header('There is no such page', { lead });
 }
 

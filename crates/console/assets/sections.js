@@ -9,6 +9,7 @@ import { connectionPage, connectionsPage } from './pages/connections.js';
 import { inboxPage } from './pages/inbox.js';
 import { keysPage } from './pages/keys.js';
 import { notifiersPage } from './pages/notifiers.js';
+import { peoplePage } from './pages/people.js';
 import { runPage, runsPage } from './pages/runs.js';
 import { setupPage } from './pages/setup.js';
 import { usagePage } from './pages/usage.js';
@@ -20,7 +21,7 @@ import { usagePage } from './pages/usage.js';
  * @property {(visit: Visit) => Promise<Child>} list Draws `/NAME`.
  * @property {(visit: Visit) => Promise<Child>} [item] Draws `/NAME/ID`.
  * @property {[Api.ListRoute, string]} [waiting] The list and the status that the menu counts.
- * @property {boolean} [isForApprovers]
+ * @property {Api.PersonRole} [least] The least role that has it, if that is not admin.
  */
 
 /** @type {Record<string, Section>} */
@@ -31,7 +32,7 @@ const SECTIONS = {
     list: inboxPage,
     item: approvalPage,
     waiting: ['GET /v1/approvals/summaries', 'pending'],
-    isForApprovers: true,
+    least: 'approver',
   },
   runs: { group: 'Work', label: 'Runs', list: runsPage, item: runPage },
   actions: {
@@ -49,6 +50,7 @@ const SECTIONS = {
     item: connectionPage,
   },
   adapters: { group: 'Access', label: 'Adapters', list: adaptersPage },
+  people: { group: 'Access', label: 'People', list: peoplePage },
   keys: { group: 'Access', label: 'Keys', list: keysPage },
   notifiers: { group: 'Organization', label: 'Notifiers', list: notifiersPage },
   audit: { group: 'Organization', label: 'Audit', list: auditPage },
@@ -56,6 +58,8 @@ const SECTIONS = {
   setup: { group: 'Organization', label: 'Set up', list: setupPage, item: setupPage },
 };
 
+const ROLES = ['member', 'approver', 'admin'];
+
 /** @param {Visit['session']} session */
-export const sectionsOf = ({ isAdmin }) =>
-  new Map(Object.entries(SECTIONS).filter(([, section]) => isAdmin || section.isForApprovers));
+export const sectionsOf = ({ role }) =>
+  new Map(Object.entries(SECTIONS).filter(([, { least = 'admin' }]) => ROLES.indexOf(role) >= ROLES.indexOf(least)));

@@ -25,7 +25,8 @@ const FILES: &[(&str, &str, &str)] = files! {
         "pages/agent-rules.js" "pages/agent-tools.js" "pages/agents.js" "pages/approval-decision.js"
         "pages/approval-preview.js" "pages/approvals.js" "pages/audit.js" "pages/authorize.js"
         "pages/connections.js" "pages/github-app.js" "pages/inbox-batch.js" "pages/inbox.js"
-        "pages/keys.js" "pages/notifiers.js" "pages/outcomes.js" "pages/queue.js" "pages/reach.js"
+        "pages/keys.js" "pages/notifiers.js" "pages/outcomes.js" "pages/people.js" "pages/providers.js"
+        "pages/queue.js" "pages/reach.js"
         "pages/runs.js" "pages/setup.js" "pages/sign-in.js" "pages/standing-approvals.js"
         "pages/timeline.js" "pages/usage.js";
 };

@@ -184,6 +184,32 @@ const CONTROLS = [
   { at: '/notifiers', press: 'Test', sends: 'POST /test' },
   { at: '/notifiers', opens: 'Edit', type: { Name: 'all' }, press: 'Save', sends: 'PATCH ' },
   { at: '/notifiers', opens: 'Delete', press: 'Delete', sends: 'DELETE ' },
+  {
+    at: '/people',
+    opens: 'Add a person',
+    type: { 'GitHub login': 'owner' },
+    press: 'Add the person',
+    sends: 'POST /people',
+  },
+  { at: '/people', opens: 'Edit', type: { Name: 'Lead' }, press: 'Save', sends: 'PATCH ' },
+  { at: '/people', opens: 'Disable', press: 'Disable', sends: 'PATCH ' },
+  { at: '/people', press: 'Enable', sends: 'PATCH ' },
+  { at: '/people', opens: 'Delete', press: 'Delete', sends: 'DELETE ' },
+  {
+    at: '/people?show=groups',
+    opens: 'Add a group',
+    type: { Group: 'core' },
+    press: 'Add the group',
+    sends: 'POST /group-mappings',
+  },
+  {
+    at: '/people?show=groups',
+    opens: 'Edit',
+    choose: ['Role', 'Admin: does everything'],
+    press: 'Save',
+    sends: 'PATCH ',
+  },
+  { at: '/people?show=groups', opens: 'Delete', press: 'Delete', sends: 'DELETE ' },
   { at: '/audit', press: 'Export CSV', sends: 'GET /export/csv' },
   { at: '/audit', press: 'Export JSON Lines', sends: 'GET /export' },
   { at: `/agents/${agent.id}`, opens: 'Delete', press: 'Delete', sends: `DELETE /${agent.id}` },
@@ -193,7 +219,7 @@ const CONTROLS = [
 
 /** Buttons that send nothing, or that leave for GitHub, which the first run covers. */
 const OTHERS =
-  /^(Skip to content|Close|Dismiss|Discard them|New agent|Next waiting|Notify me|Filter|Remove|(Add|Attach) an? .*|.* on GitHub|It is installed already)$/;
+  /^(Skip to content|Close|Dismiss|Discard them|New agent|Next waiting|Notify me|Filter|Remove|(Add|Attach) an? .*|.* on GitHub|Sign in with GitHub|It is installed already)$/;
 
 await withConsole(async (person) => {
   const { page, open, visit, signIn, button, row, field, fill, choose } = person;

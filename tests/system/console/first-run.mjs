@@ -34,7 +34,9 @@ await withConsole(
     await failBothWays(page, button('It is installed already'), 'POST /authorize');
     await persevere('Install on GitHub', 'POST /authorize');
     await confirmOnGithub();
-    await see('“github” is connected');
+    await see('“github” is connected. You are the first admin, as owner');
+    const [first, ...others] = (await api('GET', '/v1/people')).data;
+    assert.deepEqual([first.account.login, first.role, others], ['owner', 'admin', []]);
 
     await choose('Repositories', 'Only some');
     await field('acme/app').check();

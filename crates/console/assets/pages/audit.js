@@ -39,7 +39,7 @@ export async function auditPage(visit) {
       filters: filtersOf(visit.query),
       describe,
       empty: 'Nothing matches.',
-      idsOf: (entry) => [entry.agentId ?? entry.resourceId, entry.keyId, entry.decidedBy],
+      idsOf: (entry) => [entry.agentId ?? entry.resourceId, entry.keyId ?? entry.personId, entry.decidedBy],
       // The filter stays, so that one which is refused can be corrected.
     }).catch((/** @type {unknown} */ error) => notice('bad', explain(error))),
     agentId ? nameOfId(agentId).then((name) => ({ [agentId]: name })) : {},
@@ -120,7 +120,8 @@ function filterForm(start, chosenAgent) {
  * @returns {Row}
  */
 function describe(entry, name) {
-  const { kind, status, keyId, errorCode } = entry;
+  const { kind, status, errorCode } = entry;
+  const actor = entry.keyId ?? entry.personId;
   const past = AT_THE_TIME[status ?? ''];
   const subject = entry.agentId ?? entry.resourceId;
   return {
@@ -131,7 +132,7 @@ function describe(entry, name) {
       subject && name(subject),
       entry.repository,
       errorCode && code(errorCode),
-      kind !== 'tool_call' && keyId && `by ${name(keyId)}`,
+      kind !== 'tool_call' && actor && `by ${name(actor)}`,
       ...groundsOf(entry, name),
     ],
     status: [

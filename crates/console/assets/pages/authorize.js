@@ -133,8 +133,20 @@ export function loopbackWarning({ publicUrl }) {
   );
 }
 
-/** What came of the trip to GitHub that this tab is back from, if it is. */
-export async function outcomeOfTrip() {
+/**
+ * Whoever connects GitHub from the operator's link becomes the first admin.
+ * @param {string} connectionId
+ */
+async function firstAdmin(connectionId) {
+  const person = await api('POST /first-admin', { body: { connectionId } });
+  return person && ` You are the first admin, as ${person.name}. From now on, sign in with GitHub.`;
+}
+
+/**
+ * What came of the trip to GitHub that this tab is back from, if it is.
+ * @param {Api.Session} session
+ */
+export async function outcomeOfTrip({ isOperator }) {
   const id = sessionStorage.getItem(TRIP);
   sessionStorage.removeItem(TRIP);
   if (!id) return null;
@@ -143,8 +155,10 @@ export async function outcomeOfTrip() {
       'GET /v1/github-connections/authorize/{id}',
       { id },
     );
-    if (status === 'completed')
-      return !connection.problem && notice('good', `“${connection.name}” is connected.`);
+    if (status === 'completed') {
+      const welcome = isOperator && (await firstAdmin(id));
+      return !connection.problem && notice('good', `“${connection.name}” is connected.`, welcome);
+    }
     const isRepeated = statusReason === connection.statusReason;
     return (
       status === 'failed' &&

@@ -34,7 +34,7 @@ export async function connectionsPage(visit) {
       lead: 'Each one binds an installation of the GitHub App, and says what agents may reach.',
       actions: button('Connect GitHub', connect, 'primary'),
     }),
-    await outcomeOfTrip(),
+    await outcomeOfTrip(visit.session),
     await feed(visit, 'GET /v1/github-connections', {
       empty: 'GitHub is not connected yet.',
       describe: (connection) => ({
@@ -53,7 +53,7 @@ export async function connectionsPage(visit) {
 /** @param {Visit} visit */
 export async function connectionPage({ id, session, signal }) {
   const load = () => api('GET /v1/github-connections/{id}', { id });
-  const [connection, outcome] = await Promise.all([load(), outcomeOfTrip()]);
+  const [connection, outcome] = await Promise.all([load(), outcomeOfTrip(session)]);
   const overview = await live(signal, load, (now) => {
     // An owner has finished connecting it, so there is access to show.
     if (now.account && !connection.account) redraw();

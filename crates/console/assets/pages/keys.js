@@ -39,10 +39,10 @@ export async function keysPage(visit) {
           code(shortId(key.id)),
           ['created ', time(key.createdAt)],
           key.revokedAt && ['revoked ', time(key.revokedAt)],
-          key.id === session.key.id && 'This session',
+          key.id === session.key?.id && 'This session',
         ],
         status: key.revokedAt ? badge('revoked') : !key.enabled && badge('disabled'),
-        actions: !key.revokedAt && actionsOf(key, key.id === session.key.id),
+        actions: !key.revokedAt && actionsOf(key, key.id === session.key?.id),
       }),
     }),
   ];

@@ -88,7 +88,7 @@ async function cancel({ id, keyId }, session) {
             ` Whoever holds the key “${nameOf(key)}” can open a new one, and an agent does so by itself.`,
         ),
         canReopen &&
-          keyId !== session.key.id &&
+          keyId !== session.key?.id &&
           f.check('disablesKey', `Also disable the key “${nameOf(key)}”`, {
             hint: 'That stops its other runs too. You can enable it again under Keys',
           }),

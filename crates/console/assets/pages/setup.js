@@ -15,7 +15,7 @@ import { issueKey } from './keys.js';
 
 /** @param {Visit} visit */
 export async function setupPage({ id, query, session }) {
-  const outcome = await (id === 'app' ? finishApp(query) : outcomeOfTrip());
+  const outcome = await (id === 'app' ? finishApp(query) : outcomeOfTrip(session));
   const [app, connections, agent] = await Promise.all([
     api('GET /app'),
     allOf('GET /v1/github-connections'),

@@ -4,29 +4,36 @@ import { h } from '../dom.js';
 import { form } from '../form/form.js';
 import { go, here, redraw, rename } from '../router.js';
 import { card, header, link, muted, prose } from '../ui.js';
+import { destination, goOn, providerButtons } from './providers.js';
 
-export function signInPage() {
+/** @param {Child} [refusal] Why the last try failed. */
+export async function signInPage(refusal) {
   const fragment = new URLSearchParams(location.hash.slice(1));
   const token = fragment.get('link');
-  return token ? byLink(token, fragment.get('org')) : byKey();
+  return token ? byLink(token, fragment.get('org')) : byProviderOrKey(await providerButtons(), refusal);
 }
 
-function byKey() {
+/**
+ * @param {HTMLElement[]} providers
+ * @param {Child} refusal
+ */
+function byProviderOrKey(providers, refusal) {
   /** @param {{ key: string }} body */
   const submit = async (body) => {
     beginSession(await api('POST /session', { body }));
-    redraw();
+    if (here() === '/sign-in') goOn(destination());
+    else redraw();
   };
   const attributes = { type: 'password', autofocus: true, autocomplete: 'current-password' };
   const keyForm = form({
     draft: null,
-    buttons: [{ label: 'Sign in', submit }],
+    buttons: [{ label: 'Sign in', style: providers.length ? 'plain' : 'primary', submit }],
     fields: (f) =>
       f.text('key', 'Key', { required: true, hint: 'An admin or approver key', attributes }),
   });
   const lead = here().startsWith('/approvals/') && 'An agent has asked for a decision.';
   return [
-    card(null, header('Sign in', { lead }), keyForm),
+    card(null, header('Sign in', { lead }), refusal, providers.length > 0 && h('div.ways', {}, providers), keyForm),
     muted(prose('Do you run this gateway? `novo console` prints a sign-in link')),
   ];
 }
@@ -57,7 +64,7 @@ function byLink(token, organization) {
   const lead = "This link signs you in as the gateway's operator. It works once.";
   return [
     card(null, header('Welcome to Novo', { lead }), organizationForm),
-    muted(link('/', 'Sign in with a key instead')),
+    muted(link('/', 'Sign in another way')),
   ];
 }
 

@@ -32,6 +32,7 @@ mod console;
 mod journal;
 mod migrations;
 mod notifiers;
+mod people;
 mod records;
 mod runs;
 mod secrets;

@@ -96,6 +96,17 @@ async fn the_first_run_leads_to_a_governed_write_and_its_app_reaches_every_node(
 }
 
 #[tokio::test]
+async fn people_sign_in_with_either_provider_and_are_kept_by_an_admin() {
+    let (world, provider) = system_tests::Provider::with(Setup::default()).await;
+    let claims = json!({"email": "kim@example.com", "email_verified": true, "groups": ["core"]});
+    provider.set_account("kim", claims).await;
+    world.person("ada", json!({"role": "admin"})).await;
+    let other = world.admin_of("other").await;
+    other.post("/v1/people", json!({"githubLogin": "ada", "role": "approver"})).await.ok();
+    drive(&world, "people", "").await;
+}
+
+#[tokio::test]
 async fn writes_are_shown_exactly_decided_and_followed() {
     let world = World::start().await;
     world.app.write("src/retry.ts", "export const LIMIT = 3;\n\nexport function delay(attempt: number) {\n  return 100 * attempt;\n}\n");

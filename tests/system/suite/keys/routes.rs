@@ -31,6 +31,8 @@ const ACCESS: &[(&str, &str)] = &[
     ("admin", "GET /v1/workspaces, GET DELETE /v1/workspaces/{id}, DELETE /v1/threads/{id}"),
     ("admin", "GET POST /v1/notifiers, GET PATCH DELETE /v1/notifiers/{id}"),
     ("admin", "POST /v1/notifiers/{id}/test"),
+    ("admin", "GET POST /v1/people, GET PATCH DELETE /v1/people/{id}"),
+    ("admin", "GET POST /v1/group-mappings, GET PATCH DELETE /v1/group-mappings/{id}"),
     ("admin", "GET /v1/actions, GET /v1/actions/{id}"),
     ("admin", "POST /v1/actions/{id}/reconcile, POST /v1/actions/{id}/resolve"),
     ("admin", "GET /v1/github-connections, GET PATCH DELETE /v1/github-connections/{id}"),
@@ -92,6 +94,8 @@ impl Ids {
         run.completed("list_files", json!({})).await;
         let mut ids = BTreeMap::from([
             ("runs", run.id.clone()),
+            ("people", world.create("people", json!({"email": "a@b.test", "role": "member"})).await),
+            ("group-mappings", world.create("group-mappings", json!({"group": "a", "role": "member"})).await),
             ("threads", run.thread.clone()),
             ("workspaces", id(&world.admin.get("/v1/workspaces").await.items()[0]["id"])),
             ("agents", run.agent.clone()),
