@@ -63,7 +63,8 @@ impl Provider {
             cookies.extend(
                 lines.filter_map(|line| Some(line.to_str().ok()?.split(';').next()?.to_owned())),
             );
-            let next = reply.headers.get("location").and_then(|next| at.join(next.to_str().ok()?).ok());
+            let next =
+                reply.headers.get("location").and_then(|next| at.join(next.to_str().ok()?).ok());
             at = next.unwrap_or_else(|| panic!("the provider answered {}", reply.text));
         }
         at

@@ -16,10 +16,12 @@ async fn a_person_is_listed_once_by_a_login_or_an_address() {
     let world = World::start().await;
     let (agent, ada) = (world.create_agent(json!({})).await, world.github.user("ada"));
     let add = async |body: Value| world.admin.post("/v1/people", body).await;
-    let person = add(json!({"githubLogin": "ada", "role": "member", "agentIds": [agent]})).await.ok();
+    let person =
+        add(json!({"githubLogin": "ada", "role": "member", "agentIds": [agent]})).await.ok();
     assert_eq!(person["account"], json!({"provider": "github", "id": ada, "login": "ada"}));
     assert_eq!(person["access"], json!({"role": "member", "agentIds": [agent], "groups": []}));
-    let kim = add(json!({"email": "Kim@Example.com", "role": "admin", "enabled": false})).await.ok();
+    let kim =
+        add(json!({"email": "Kim@Example.com", "role": "admin", "enabled": false})).await.ok();
     assert_eq!((&kim["name"], &kim["access"]), (&json!("kim@example.com"), &Value::Null));
 
     world.github.rename_account("ada", "ada-l");

@@ -146,6 +146,8 @@ pub(super) enum Stopped {
     Agent(AgentId),
     Run(RunId),
     Key(KeyId),
+    /// Whatever this person has approved.
+    Approver(PersonId),
 }
 
 impl Db<'_> {
@@ -208,6 +210,13 @@ impl Db<'_> {
                 let its =
                     open.filter(approvals::run_id.eq(&run).or(approvals::later_run_id.eq(&run)));
                 sql!(self.execute(diesel::update(its).set(expire)))
+            }
+            Stopped::Approver(person) => {
+                // Both columns are JSON, in which a reason's own quotes are escaped.
+                let by = format!(r#"%"by":"{person}"%"#);
+                let is_theirs =
+                    approvals::decision.like(&by).or(approvals::first_approval.like(&by));
+                sql!(self.execute(diesel::update(open.filter(is_theirs)).set(expire)))
             }
             Stopped::Key(key) => {
                 let its_run = runs::table

@@ -166,6 +166,10 @@ impl Db<'_> {
                 let its = own.filter(exists(in_its_thread.filter(runs::id.eq(run.to_string()))));
                 sql!(self.execute(diesel::delete(its)))
             }
+            Stopped::Approver(person) => {
+                let theirs = own.filter(standing::approved_by.eq(person.to_string()));
+                sql!(self.execute(diesel::delete(theirs)))
+            }
             Stopped::Key(key) => {
                 let its =
                     own.filter(exists(in_its_thread.filter(runs::key_id.eq(key.to_string()))));

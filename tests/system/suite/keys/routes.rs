@@ -94,8 +94,14 @@ impl Ids {
         run.completed("list_files", json!({})).await;
         let mut ids = BTreeMap::from([
             ("runs", run.id.clone()),
-            ("people", world.create("people", json!({"email": "a@b.test", "role": "member"})).await),
-            ("group-mappings", world.create("group-mappings", json!({"group": "a", "role": "member"})).await),
+            (
+                "people",
+                world.create("people", json!({"email": "a@b.test", "role": "member"})).await,
+            ),
+            (
+                "group-mappings",
+                world.create("group-mappings", json!({"group": "a", "role": "member"})).await,
+            ),
             ("threads", run.thread.clone()),
             ("workspaces", id(&world.admin.get("/v1/workspaces").await.items()[0]["id"])),
             ("agents", run.agent.clone()),

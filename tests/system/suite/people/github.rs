@@ -8,7 +8,9 @@ async fn someone_who_is_not_listed_or_is_disabled_is_refused() {
     let world = World::start().await;
     let refusal = world.sign_in("owner").await.refused(403, "sign_in_refused");
     assert!(text(&refusal["message"]).starts_with("owner has no access"), "{refusal}");
-    let id = world.create("people", json!({"githubLogin": "owner", "role": "admin", "enabled": false})).await;
+    let id = world
+        .create("people", json!({"githubLogin": "owner", "role": "admin", "enabled": false}))
+        .await;
     let refusal = world.sign_in("owner").await.refused(403, "sign_in_refused");
     assert!(text(&refusal["message"]).contains("switched off"), "{refusal}");
     assert_eq!(world.admin.get("/v1/audit?kind=refusal").await.items()[0]["resourceId"], id);
@@ -26,7 +28,8 @@ async fn a_recycled_github_login_is_refused_and_its_first_holder_stays() {
     let refusal = world.sign_in("ada").await.refused(403, "sign_in_refused");
     assert!(text(&refusal["message"]).contains("another account"), "{refusal}");
 
-    let person = &session_of(&world.admin.signed_in_by(world.sign_in("ada-l").await)).await["person"];
+    let person =
+        &session_of(&world.admin.signed_in_by(world.sign_in("ada-l").await)).await["person"];
     assert_eq!((text(&person["id"]), text(&person["account"]["login"])), (&*id, "ada-l"));
 }
 
@@ -78,13 +81,16 @@ async fn a_person_in_two_organizations_chooses_one_and_gains_nothing_in_the_othe
     let (rival, third) = (world.admin_of("rival").await, world.admin_of("third").await);
     rival.post("/v1/people", json!({"githubLogin": "ada", "role": "admin"})).await.ok();
     let offer = world.sign_in("ada").await.ok();
-    let names: Vec<_> = offer["organizations"].as_array().unwrap().iter().map(|it| &it["name"]).collect();
+    let names: Vec<_> =
+        offer["organizations"].as_array().unwrap().iter().map(|it| &it["name"]).collect();
     assert_eq!((json!(names), offer.get("proof")), (json!(["acme", "rival"]), None));
 
     let choose = async |admin: &system_tests::Client| {
         let organization = admin.get("/v1/organization").await.ok();
         let sign_in = SignIn::start(&world.admin, "github").await;
-        sign_in.finish(&sign_in.on_github(&world, "ada").await, Some(text(&organization["id"]))).await
+        sign_in
+            .finish(&sign_in.on_github(&world, "ada").await, Some(text(&organization["id"])))
+            .await
     };
     choose(&third).await.refused(403, "sign_in_refused");
     let in_rival = world.admin.signed_in_by(choose(&rival).await);

@@ -63,7 +63,10 @@ async fn taking_an_agent_from_a_person_ends_only_the_tokens_for_it() {
     let (ada, id) = world.person("ada", json!({"role": "member", "agentIds": [kept, taken]})).await;
     let tokens = [ada.token_for(&kept).await, ada.token_for(&taken).await];
     let statuses = async || {
-        [tokens[0].mcp("tools/list", json!({})).await.status, tokens[1].mcp("tools/list", json!({})).await.status]
+        [
+            tokens[0].mcp("tools/list", json!({})).await.status,
+            tokens[1].mcp("tools/list", json!({})).await.status,
+        ]
     };
     assert_eq!(statuses().await, [200, 200]);
     let path = format!("/v1/people/{id}");

@@ -11,7 +11,9 @@ fn verified(email: &str, groups: &[&str]) -> Value {
 async fn only_a_verified_address_binds_and_then_only_its_subject_gets_in() {
     let (world, provider) = Provider::with(Setup::default()).await;
     let id = world.create("people", json!({"email": "kim@example.com", "role": "admin"})).await;
-    provider.set_account("claimant", json!({"email": "kim@example.com", "email_verified": false})).await;
+    provider
+        .set_account("claimant", json!({"email": "kim@example.com", "email_verified": false}))
+        .await;
     let refusal = provider.sign_in(&world, "claimant").await.refused(403, "sign_in_refused");
     assert!(text(&refusal["message"]).contains("not verified"), "{refusal}");
 
@@ -41,7 +43,8 @@ async fn what_a_group_gave_ends_with_its_mapping_or_a_sign_in_without_it() {
     provider.set_account("kim", verified("kim@example.com", &["core", "leads"])).await;
     provider.sign_in(&world, "kim").await.refused(403, "sign_in_refused");
     let core = json!({"group": "core", "role": "member", "agentIds": [agent]});
-    let mapping = format!("/v1/group-mappings/{}", world.create("group-mappings", core.clone()).await);
+    let mapping =
+        format!("/v1/group-mappings/{}", world.create("group-mappings", core.clone()).await);
     world.admin.post("/v1/group-mappings", core).await.refused(409, "already_listed");
     let leads = world.create("group-mappings", json!({"group": "leads", "role": "admin"})).await;
 
@@ -77,7 +80,10 @@ async fn a_wrong_setting_of_the_provider_is_named() {
         report["checks"].as_array().unwrap().iter().find(|it| it["name"] == "oidc").unwrap().clone()
     };
     let good = check(settings.clone()).await;
-    assert!(good["status"] == "ok" && text(&good["message"]).ends_with("/console/sign-in"), "{good}");
+    assert!(
+        good["status"] == "ok" && text(&good["message"]).ends_with("/console/sign-in"),
+        "{good}"
+    );
     let elsewhere = check(settings.clone().with("NOVO_OIDC_ISSUER", world.github.web_url())).await;
     assert!(text(&elsewhere["message"]).contains("discovery document answered"), "{elsewhere}");
     let partial = settings.clone().without("NOVO_OIDC_CLIENT_ID").refusal(&["serve"]).await;

@@ -39,7 +39,8 @@ pub enum PeopleRefusal {
 #[async_trait]
 pub trait PeopleStore: Send + Sync {
     /// An organization's changes are made one at a time. The same transaction ends what anybody has
-    /// lost by it: their sessions, and their tokens with the runs and open approvals of those.
+    /// lost by it: their sessions, what they have approved and is unsent, and their tokens with
+    /// the runs and open approvals of those.
     /// With `keeps_an_admin`, a change that leaves nobody an admin is refused.
     async fn change_people(
         &self,

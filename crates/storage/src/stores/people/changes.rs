@@ -13,7 +13,7 @@ use super::{
 use crate::{
     db::{Db, Fault, sql},
     schema::{deleted_people, group_mappings, keys, organizations, people, runs},
-    stores::keys::KeyRow,
+    stores::{approvals::Stopped, keys::KeyRow},
 };
 
 type Changed = Result<Result<(), PeopleRefusal>, Fault>;
@@ -64,6 +64,7 @@ impl Db<'_> {
             let person = self.person(organization, id)?;
             if person.as_ref().is_none_or(|person| person.access.is_none()) {
                 self.end_sign_ins(organization, Actor::Person(id))?;
+                self.withdraw_approvals(organization, Stopped::Approver(id))?;
             }
             let tokens = keys::table
                 .filter(keys::organization_id.eq(organization.to_string()))
@@ -174,14 +175,15 @@ impl Db<'_> {
         Ok(sql!(self.execute(diesel::update(stored).set(&row))).map(drop)?)
     }
 
+    /// The runs end first, so that none of them opens an approval which the revocation misses.
     fn end_token(&mut self, token: &Key) -> Result<(), Fault> {
-        self.revoke_key(token.organization_id, token.id, self.context.ambient.now())?;
         let running = runs::table
             .filter(runs::organization_id.eq(token.organization_id.to_string()))
             .filter(runs::key_id.eq(token.id.to_string()))
             .filter(runs::status.eq(RunStatus::Running.to_string()));
         let cancelled = runs::status.eq(RunStatus::Cancelled.to_string());
-        Ok(sql!(self.execute(diesel::update(running).set(cancelled))).map(drop)?)
+        sql!(self.execute(diesel::update(running).set(cancelled)))?;
+        self.revoke_key(token.organization_id, token.id, self.context.ambient.now())
     }
 }
 
