@@ -13,7 +13,7 @@ pub use action::{
     Verdict,
 };
 pub use call_id::CallId;
-pub use journal::{Claim, Journal};
+pub use journal::{Claim, Journal, Settlement};
 pub use note::{Note, NoteKey};
 pub use outcome::Outcome;
 pub use store::{

@@ -30,10 +30,6 @@ pub trait JournalStore: Send + Sync {
         send_window: Duration,
     ) -> Result<(), StoreError>;
 
-    /// Records the outcome, unless a definite one is there. A completed write moves its branch's
-    /// last-pushed commit; a failed one frees a branch that nothing was pushed to.
-    async fn settle(&self, intent: &Intent, outcome: &Outcome) -> Result<(), StoreError>;
-
     /// Records a review that the action [accepts](Action::accepts), and then settles it as
     /// `recovered` if that is given.
     async fn review(

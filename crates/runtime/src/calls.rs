@@ -238,7 +238,7 @@ impl Calling {
             Ok(answer) => answer,
             Err(Stop::Failed(error)) => Answer::failed(error),
             Err(Stop::Refused(error)) => {
-                self.record_refusal(trace, &error);
+                self.record_refusal(&trace, &error);
                 return Err(error);
             }
         };

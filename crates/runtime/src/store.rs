@@ -356,6 +356,7 @@ pub trait StandingStore: Send + Sync {
 
 #[derive(Debug, Default)]
 pub struct Batch {
+    pub settlements: Vec<novo_journal::Settlement>,
     pub events: Vec<NewEvent>,
     pub audit: Vec<AuditEntry>,
     /// To be added to the stored counts.

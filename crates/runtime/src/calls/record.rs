@@ -22,6 +22,7 @@ pub(super) struct Trace {
     effect: Option<Effect>,
     pub(super) rule: Option<DecidingRule>,
     is_announced: bool,
+    is_answered: bool,
 }
 
 impl Trace {
@@ -69,7 +70,7 @@ impl Calling {
             .clone()
             .or_else(|| self.resumed_id.clone())
             .unwrap_or_else(|| CallId::derived(self.gateway.ambient().random_bytes()));
-        Trace { id, repository: None, effect: None, rule: None, is_announced: false }
+        Trace { id, repository: None, effect: None, rule: None, is_announced: false, is_answered: false }
     }
 
     /// Emits the call's first event. A write without an id does so once it knows which call it is.
@@ -87,65 +88,19 @@ impl Calling {
         }
     }
 
+    /// Ends the call's record, unless its write's settlement has.
     pub(super) async fn record(self, mut trace: Trace, answer: Answer) -> ToolCall {
-        self.announce(&mut trace);
-        let Answer {
-            status,
-            output,
-            text,
-            media,
-            error,
-            approval_id,
-            standing_approval_id,
-            decided_by,
-            action_id,
-            replayed,
-            url,
-            exit_code,
-            ..
-        } = answer;
-        let kind = match status {
-            CallStatus::Completed => "tool-output-available",
-            CallStatus::AwaitingApproval => "tool-approval-request",
-            CallStatus::Denied => "tool-output-denied",
-            CallStatus::Failed | CallStatus::OutcomeUnknown => "tool-output-error",
-        };
-        // An answer that has an action has that action's output, if it has any.
-        let journalled = action_id.zip(output.as_deref());
-        let journalled = journalled
-            .map(|(action, output)| JournalledOutput { action, bytes: output.get().len() });
-        let event = AnswerEvent {
-            tool_call_id: &trace.id,
-            tool_name: &self.shown_name(),
-            status,
-            output: if journalled.is_some() { Some(RawValue::NULL) } else { output.as_deref() },
-            error: error.as_ref(),
-            error_text: error.as_ref().map(|error| error.message.as_str()),
-            approval_id,
-            standing_approval_id,
-            action_id,
-            replayed,
-        };
-        self.emit(kind, Some(trace.id.clone()), journalled, &event);
+        if !trace.is_answered {
+            self.put_on_record(&mut trace, &answer);
+            if answer.action_id.is_some() || answer.approval_id.is_some() {
+                self.gateway.0.recorder.flush().await;
+            }
+        }
+        let Answer { status, output, text, media, error, approval_id, standing_approval_id, action_id, replayed, .. } = answer;
         let error_code = error.as_ref().map(|error| error.code);
         self.gateway.0.metrics.count_call(&self.name, status, error_code, replayed);
-        let id = trace.id.clone();
-        self.gateway.0.recorder.audit(AuditEntry {
-            error_code,
-            approval_id,
-            standing_approval_id,
-            decided_by,
-            action_id,
-            replayed: replayed.then_some(true),
-            url,
-            exit_code,
-            ..self.audit_entry(trace, status)
-        });
-        if action_id.is_some() || approval_id.is_some() {
-            self.gateway.0.recorder.flush().await;
-        }
         ToolCall {
-            id,
+            id: trace.id,
             name: self.name,
             status,
             output,
@@ -159,7 +114,49 @@ impl Calling {
         }
     }
 
-    pub(super) fn record_refusal(&self, trace: Trace, error: &GatewayError) {
+    /// Adds the call's last event and its audit entry.
+    pub(super) fn put_on_record(&self, trace: &mut Trace, answer: &Answer) {
+        self.announce(trace);
+        trace.is_answered = true;
+        let &Answer { status, approval_id, standing_approval_id, action_id, replayed, .. } = answer;
+        let (output, error) = (answer.output.as_deref(), answer.error.as_ref());
+        let kind = match status {
+            CallStatus::Completed => "tool-output-available",
+            CallStatus::AwaitingApproval => "tool-approval-request",
+            CallStatus::Denied => "tool-output-denied",
+            CallStatus::Failed | CallStatus::OutcomeUnknown => "tool-output-error",
+        };
+        // An answer that has an action has that action's output, if it has any.
+        let journalled = action_id
+            .zip(output)
+            .map(|(action, output)| JournalledOutput { action, bytes: output.get().len() });
+        let event = AnswerEvent {
+            tool_call_id: &trace.id,
+            tool_name: &self.shown_name(),
+            status,
+            output: if journalled.is_some() { Some(RawValue::NULL) } else { output },
+            error,
+            error_text: error.map(|error| error.message.as_str()),
+            approval_id,
+            standing_approval_id,
+            action_id,
+            replayed,
+        };
+        self.emit(kind, Some(trace.id.clone()), journalled, &event);
+        self.gateway.0.recorder.audit(AuditEntry {
+            error_code: error.map(|error| error.code),
+            approval_id,
+            standing_approval_id,
+            decided_by: answer.decided_by,
+            action_id,
+            replayed: replayed.then_some(true),
+            url: answer.url.clone(),
+            exit_code: answer.exit_code,
+            ..self.audit_entry(trace, status)
+        });
+    }
+
+    pub(super) fn record_refusal(&self, trace: &Trace, error: &GatewayError) {
         let is_conflict = matches!(error, GatewayError::IdempotencyConflict(_));
         let error_code =
             Some(if is_conflict { ErrorCode::InvalidInput } else { ErrorCode::ToolNotAvailable });
@@ -192,16 +189,16 @@ impl Calling {
         });
     }
 
-    fn audit_entry(&self, trace: Trace, status: CallStatus) -> AuditEntry {
+    fn audit_entry(&self, trace: &Trace, status: CallStatus) -> AuditEntry {
         let run = &self.access.state.run;
         AuditEntry {
             status: Some(<&str>::from(status).to_owned()),
             key_id: Some(self.access.key),
             config_version: Some(self.toolset.agent.config_version),
-            tool_call_id: Some(trace.id),
-            repository: trace.repository,
+            tool_call_id: Some(trace.id.clone()),
+            repository: trace.repository.clone(),
             effect: trace.effect,
-            rule: trace.rule,
+            rule: trace.rule.clone(),
             ..self
                 .gateway
                 .records()

@@ -9,20 +9,15 @@ use novo_tools::{ErrorCode, ReadyDispatch, ToolError};
 use parking_lot::Mutex;
 use tokio::time::sleep;
 
-use crate::{Calls, GatewayError};
+use super::{Calling, answer::Answer, record::Trace};
+use crate::{Actor, Calls, GatewayError};
 
 /// How often a write that is still being sent moves its deadline.
 const RENEWAL_PAUSE: Duration = Duration::from_secs(1);
 /// A sender that renews nothing for this long is taken to be dead.
 const SENDER_SILENCE: Duration = Duration::from_millis(2500);
-/// The waits between attempts to store an outcome.
-const SETTLE_DELAYS: [Duration; 5] = [
-    Duration::from_millis(50),
-    Duration::from_millis(200),
-    Duration::from_millis(750),
-    Duration::from_secs(2),
-    Duration::from_secs(5),
-];
+/// How long a caller waits for a failing store to take its write's outcome.
+const SETTLE_PATIENCE: Duration = Duration::from_secs(8);
 
 /// The writes that this node is sending.
 #[derive(Default)]
@@ -37,11 +32,37 @@ impl Drop for Listed<'_> {
     }
 }
 
+impl Calling {
+    /// Sends a claimed write, and stores what became of it with the call's record.
+    pub(super) async fn send_and_settle(
+        &self,
+        claim: &Claim,
+        dispatch: Box<dyn ReadyDispatch>,
+        decided_by: Option<Actor>,
+        trace: &mut Trace,
+    ) -> Answer {
+        let (sending, recorder) = (&self.gateway.0.sending, &self.gateway.0.recorder);
+        sending.0.lock().insert(claim.action());
+        let _listed = Listed(sending, claim.action());
+        let answer_for = |outcome| Answer {
+            decided_by,
+            ..Answer::of_outcome(claim.intent(), outcome, self.upstream())
+        };
+        let outcome = self.gateway.calls().send(claim, dispatch).await;
+        recorder.settlement(claim.settlement(outcome.clone()));
+        let answer = answer_for(outcome);
+        self.put_on_record(trace, &answer);
+        if recorder.flush_within(SETTLE_PATIENCE).await {
+            return answer;
+        }
+        // The recorder keeps trying, but only what is stored is acknowledged: a replay must never say less.
+        tracing::error!(action = %claim.action(), "a write's outcome could not be stored");
+        answer_for(Outcome::Unknown { cause: "its outcome could not be stored".to_owned() })
+    }
+}
+
 impl Calls<'_> {
-    /// Sends a claimed write, and stores what became of it.
-    pub(super) async fn send(self, claim: &Claim, dispatch: Box<dyn ReadyDispatch>) -> Outcome {
-        self.gateway.0.sending.0.lock().insert(claim.action());
-        let _listed = Listed(&self.gateway.0.sending, claim.action());
+    async fn send(self, claim: &Claim, dispatch: Box<dyn ReadyDispatch>) -> Outcome {
         let renewals = async {
             loop {
                 sleep(RENEWAL_PAUSE).await;
@@ -62,19 +83,6 @@ impl Calls<'_> {
         if outcome.status() == ActionStatus::OutcomeUnknown {
             // The time that the request has to finish counts from when we stopped waiting for it.
             let _ = self.gateway.0.journal.renew(claim.intent()).await;
-        }
-        self.settle(claim, outcome).await
-    }
-
-    /// An outcome that could not be stored is not acknowledged: a replay must never say less.
-    async fn settle(self, claim: &Claim, outcome: Outcome) -> Outcome {
-        let mut delays = SETTLE_DELAYS.into_iter();
-        while let Err(error) = self.gateway.0.journal.settle(claim, &outcome).await {
-            let Some(delay) = delays.next() else {
-                tracing::error!(%error, action = %claim.action(), "a write's outcome could not be stored");
-                return Outcome::Unknown { cause: "its outcome could not be stored".to_owned() };
-            };
-            sleep(delay).await;
         }
         outcome
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use novo_journal::{Authority, CallId, ClaimRefusal, Conditions, Intent, ToolUse, WriteKey};
+use novo_journal::{Authority, ClaimRefusal, Conditions, Intent, ToolUse, WriteKey};
 use novo_primitives::{ActionId, Timestamp};
 use novo_signing::Digest;
 use novo_tools::{
@@ -115,7 +115,7 @@ impl Calling {
                 else {
                     return Ok(None);
                 };
-                self.claim_and_send(trace.id.clone(), identity, proposal, dispatch, &warrant).await
+                self.claim_and_send(trace, identity, proposal, dispatch, &warrant).await
             }
             Consent::Withheld(answer) => Ok(Some(*answer)),
             Consent::Outdated => Ok(None),
@@ -177,7 +177,7 @@ impl Calling {
 
     async fn claim_and_send(
         &self,
-        call_id: CallId,
+        trace: &mut Trace,
         identity: &Identity,
         write: Proposal,
         dispatch: Box<dyn ReadyDispatch>,
@@ -201,7 +201,7 @@ impl Calling {
             agent_version: self.toolset.agent.config_version,
             thread: run.thread_id,
             run: run.id,
-            call_id,
+            call_id: trace.id.clone(),
             is_anonymous: self.given_id.is_none(),
             call: ToolUse { name: self.name.clone(), input: write.shown_input },
             fingerprint: write.fingerprint,
@@ -224,11 +224,7 @@ impl Calling {
                     return refused(refusal).map_or(Ok(None), |error| Err(error.into()));
                 }
             };
-        let outcome = self.gateway.calls().send(&claim, dispatch).await;
-        Ok(Some(Answer {
-            decided_by: warrant.approver(),
-            ..Answer::of_outcome(claim.intent(), outcome, self.upstream())
-        }))
+        Ok(Some(self.send_and_settle(&claim, dispatch, warrant.approver(), trace).await))
     }
 }
 

@@ -1,4 +1,5 @@
-//! Writes events and audit entries in batches, so that a read waits for no commit.
+//! Stores records in batches. A read waits for no commit, and a write's outcome shares one with its
+//! events and its audit entry.
 
 use std::{
     collections::{BTreeMap, HashSet},
@@ -6,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use novo_journal::Verdict;
+use novo_journal::{Outcome, Settlement, Verdict};
 use novo_primitives::RunId;
 use novo_workspace_tools::WorkspaceTools;
 use parking_lot::Mutex;
@@ -37,16 +38,21 @@ struct Queue {
     waiting: Mutex<Waiting>,
     arrived: Notify,
     hurry: Notify,
-    /// How many records the store has been offered, and whether it took the latest batch.
-    offered: watch::Sender<(u64, bool)>,
+    progress: watch::Sender<Progress>,
     news: broadcast::Sender<Arc<HashSet<RunId>>>,
 }
 
 #[derive(Default)]
+struct Progress {
+    /// How many records the store has taken since the start.
+    stored: u64,
+    /// Whether it refused the latest batch.
+    is_failing: bool,
+}
+
+#[derive(Default)]
 struct Waiting {
-    events: Vec<NewEvent>,
-    audit: Vec<AuditEntry>,
-    receipts: Vec<Receipt>,
+    batch: Batch,
     bytes: usize,
     /// Since the start.
     count: u64,
@@ -68,7 +74,7 @@ impl Recorder {
             waiting: Mutex::default(),
             arrived: Notify::new(),
             hurry: Notify::new(),
-            offered: watch::Sender::new((0, true)),
+            progress: watch::Sender::default(),
             news: broadcast::Sender::new(NEWS_CAPACITY),
         });
         Self {
@@ -78,26 +84,35 @@ impl Recorder {
     }
 
     pub(crate) fn event(&self, event: NewEvent) {
-        self.add(event.fields.get().len(), |waiting| waiting.events.push(event));
+        self.add(event.fields.get().len(), |batch| batch.events.push(event));
     }
 
     pub(crate) fn audit(&self, entry: AuditEntry) {
-        self.add(AUDIT_ENTRY_BYTES, |waiting| waiting.audit.push(entry));
+        self.add(AUDIT_ENTRY_BYTES, |batch| batch.audit.push(entry));
     }
 
     pub(crate) fn receipt(&self, receipt: Receipt) {
-        self.add(size_of::<Receipt>(), |waiting| waiting.receipts.push(receipt));
+        self.add(size_of::<Receipt>(), |batch| batch.receipts.push(receipt));
     }
 
-    fn add(&self, bytes: usize, push: impl FnOnce(&mut Waiting)) {
+    /// Add it before the event that tells of it.
+    pub(crate) fn settlement(&self, settlement: Settlement) {
+        let reply_bytes = match &settlement.outcome {
+            Outcome::Completed(reply) => reply.output.get().len() + reply.text.len(),
+            Outcome::Failed(_) | Outcome::Unknown { .. } => 0,
+        };
+        self.add(size_of::<Settlement>() + reply_bytes, |batch| batch.settlements.push(settlement));
+    }
+
+    fn add(&self, bytes: usize, push: impl FnOnce(&mut Batch)) {
         let mut waiting = self.queue.waiting.lock();
         if waiting.bytes == 0 {
             self.queue.arrived.notify_one();
         }
-        push(&mut waiting);
+        push(&mut waiting.batch);
         waiting.count += 1;
         waiting.bytes += bytes;
-        if waiting.bytes >= FULL_BATCH_BYTES || waiting.events.len() >= FULL_BATCH_EVENTS {
+        if waiting.bytes >= FULL_BATCH_BYTES || waiting.batch.events.len() >= FULL_BATCH_EVENTS {
             self.queue.hurry.notify_one();
         }
     }
@@ -105,15 +120,23 @@ impl Recorder {
     /// Waits until everything recorded so far is stored, or the store has failed. In that case
     /// the records are kept and tried again, and the result is false.
     pub(crate) async fn flush(&self) -> bool {
+        self.flush_within(Duration::ZERO).await
+    }
+
+    /// Like [`flush`](Self::flush), but a store that fails has this long to recover.
+    pub(crate) async fn flush_within(&self, patience: Duration) -> bool {
         let count = self.queue.waiting.lock().count;
-        let mut offered = self.queue.offered.subscribe();
-        if offered.borrow().0 < count {
+        let mut progress = self.queue.progress.subscribe();
+        if progress.borrow().stored < count {
             self.queue.hurry.notify_one();
         }
-        offered
-            .wait_for(|&(offered, was_stored)| offered >= count || !was_stored)
-            .await
-            .is_ok_and(|state| state.1)
+        let has_ended = |now: &Progress| now.stored >= count || now.is_failing;
+        let is_stored = progress.wait_for(has_ended).await.is_ok_and(|now| now.stored >= count);
+        if is_stored || patience.is_zero() {
+            return is_stored;
+        }
+        let recovery = async { progress.wait_for(|now| now.stored >= count).await.is_ok() };
+        tokio::time::timeout(patience, recovery).await.unwrap_or(false)
     }
 
     /// Whether there is room for another call's records, after waiting for it if need be. A call
@@ -136,19 +159,19 @@ async fn write_batches(queue: Arc<Queue>, store: Arc<dyn RecordStore>) {
     loop {
         queue.arrived.notified().await;
         let _ = tokio::time::timeout(BATCH_DELAY, queue.hurry.notified()).await;
-        let Waiting { events, audit, receipts, count, .. } = {
+        let Waiting { batch, count, .. } = {
             let mut waiting = queue.waiting.lock();
             let next = Waiting { count: waiting.count, ..Waiting::default() };
             std::mem::replace(&mut *waiting, next)
         };
-        let runs: HashSet<_> = events.iter().map(|event| event.run).collect();
-        let batch = Arc::new(Batch { usage: count_usage(&audit), events, audit, receipts });
+        let runs: HashSet<_> = batch.events.iter().map(|event| event.run).collect();
+        let batch = Arc::new(Batch { usage: count_usage(&batch.audit), ..batch });
         while let Err(error) = store.append(batch.clone()).await {
             tracing::error!(%error, "events and audit entries are waiting for the database");
-            queue.offered.send_replace((count, false));
+            queue.progress.send_modify(|progress| progress.is_failing = true);
             tokio::time::sleep(RETRY_DELAY).await;
         }
-        queue.offered.send_replace((count, true));
+        queue.progress.send_replace(Progress { stored: count, is_failing: false });
         let _ = queue.news.send(runs.into());
     }
 }

@@ -229,7 +229,7 @@ impl Db<'_> {
         Ok(self.actions(rows)?.pop())
     }
 
-    fn settle(&mut self, intent: &Intent, outcome: &Outcome) -> Result<(), Fault> {
+    pub(super) fn settle(&mut self, intent: &Intent, outcome: &Outcome) -> Result<(), Fault> {
         let url = if let Outcome::Completed(reply) = outcome { reply.url.as_deref() } else { None };
         let packed = pack(outcome)?;
         let change = (
@@ -325,11 +325,6 @@ impl JournalStore for Storage {
                 .map(drop)?)
         })
         .await
-    }
-
-    async fn settle(&self, intent: &Intent, outcome: &Outcome) -> Stored<()> {
-        let (intent, outcome) = (intent.clone(), outcome.clone());
-        self.write(move |db| db.settle(&intent, &outcome)).await
     }
 
     async fn review(

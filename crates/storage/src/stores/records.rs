@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use diesel::prelude::*;
+use novo_journal::Settlement;
 use novo_primitives::{AuditId, OrganizationId, Page, PageRequest, RunId};
 use novo_runtime::{
     AuditEntry, AuditFilter, Batch, Event, EventFilter, Receipt, Received, RecordStore, Usage,
@@ -76,6 +77,9 @@ impl RecordStore for Storage {
                         db.note_denial_received(organization, approval, at)
                     }
                 }?;
+            }
+            for Settlement { intent, outcome } in &batch.settlements {
+                db.settle(intent, outcome)?;
             }
             db.append_events(&batch.events)?;
             db.append_audit(&batch.audit)?;

@@ -11,7 +11,7 @@ use novo_runtime::{Agent, AgentStore, ApprovalStore, KeyStore, RunStatus, RunSto
 
 use crate::{
     fixture::Fixture,
-    seed::{HOUR, REPOSITORY, completed},
+    seed::{HOUR, REPOSITORY, Settle, completed},
 };
 
 fn failed() -> Outcome {

@@ -37,7 +37,7 @@ fn batch(fixture: &Fixture, run: &Run, events: usize, url: &str) -> Arc<Batch> {
         events: vec![event; events],
         audit: vec![serde_json::from_value(entry).unwrap()],
         usage: vec![usage],
-        receipts: Vec::new(),
+        ..Batch::default()
     })
 }
 

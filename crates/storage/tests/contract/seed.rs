@@ -4,14 +4,16 @@ use std::time::Duration;
 
 use novo_grants::{Repository, RepositoryId};
 use novo_journal::{
-    Action, Authority, ClaimRefusal, Conditions, Evidence, Intent, JournalStore, Outcome, ToolUse,
+    Action, Authority, ClaimRefusal, Conditions, Evidence, Intent, JournalStore, Outcome, Settlement, ToolUse,
 };
+use novo_primitives::StoreError;
 use novo_replies::Reply;
 use novo_runtime::{
-    Actor, Agent, AgentConfig, AgentStore, Approval, ApprovalStatus, Decision, Key, KeyStore, Role,
+    Actor, Agent, AgentConfig, AgentStore, Approval, ApprovalStatus, Batch, RecordStore, Decision, Key, KeyStore, Role,
     Run, RunStatus, RunStore, Thread,
 };
 use novo_signing::Digest;
+use novo_storage::Storage;
 use serde_json::json;
 
 use crate::fixture::Fixture;
@@ -163,6 +165,18 @@ impl Working<'_> {
     pub(crate) fn decided(&self, approval: &Approval, status: ApprovalStatus) -> Approval {
         let decision = Decision::new(Actor::Key(self.key.id), None, self.fixture.ambient.now());
         Approval { status, decision: Some(decision), ..approval.clone() }
+    }
+}
+
+pub(crate) trait Settle {
+    /// Stores an outcome without the rest of its call's record.
+    async fn settle(&self, intent: &Intent, outcome: &Outcome) -> Result<(), StoreError>;
+}
+
+impl Settle for Storage {
+    async fn settle(&self, intent: &Intent, outcome: &Outcome) -> Result<(), StoreError> {
+        let settlement = Settlement { intent: intent.clone().into(), outcome: outcome.clone() };
+        self.append(Batch { settlements: vec![settlement], ..Batch::default() }.into()).await
     }
 }
 
