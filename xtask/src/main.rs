@@ -21,8 +21,8 @@ usage: cargo xtask COMMAND
   clients [RUN]  drive the real Claude Code and Codex; or one of claude-mcp, codex-mcp, claude-gh, codex-gh
   package        install the gateway and the SDK outside the checkout, and try them
   demo [--keep]  narrate the main job against the simulator; --keep leaves it running
-  bench [PART]   measure the release binary: peers, scale, import, round-trips, survey, exec, git,
-                 git-clients, or all
+  bench [PART]   measure the release binary: peers, kept, scale, postgres, import, round-trips,
+                 survey, exec, git, git-clients, or all
   bench history  compare a million records with a thousand
   chaos          send 10,000 writes through 200 kills; --help has its options
   fuzz [SECONDS] fuzz each parser of outside input, by default for 180 s

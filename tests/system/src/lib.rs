@@ -10,6 +10,7 @@ mod offer;
 mod people;
 mod provider;
 mod run;
+pub mod kept;
 pub mod scripted;
 mod server;
 mod world;

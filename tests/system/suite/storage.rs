@@ -3,3 +3,4 @@
 mod backup;
 mod master_key;
 mod retention;
+mod size;

@@ -8,10 +8,12 @@ mod gh;
 mod git;
 mod history;
 mod import;
+mod kept;
 mod measure;
 mod operation;
 mod peers;
 mod pipe;
+mod postgres;
 mod relay;
 mod round_trips;
 mod scale;
@@ -28,9 +30,11 @@ use system_tests::{Client, Run, Setup, World};
 use crate::{contender::Contender, upstream::Upstream};
 
 /// What runs when no part is named. `history` is left out, since it fills databases for minutes.
-const USUAL_PARTS: [&str; 10] = [
+const USUAL_PARTS: [&str; 12] = [
     "peers",
+    "kept",
     "scale",
+    "postgres",
     "import",
     "round-trips",
     "survey",
@@ -42,6 +46,7 @@ const USUAL_PARTS: [&str; 10] = [
 ];
 const ROUNDS: usize = 5;
 const READS_IN_FLIGHT: usize = 8;
+const WRITES_IN_FLIGHT: usize = 32;
 
 /// A path inside this package, such as that of a script.
 fn own_path(path: &str) -> PathBuf {
@@ -59,7 +64,11 @@ struct Stage {
 impl Stage {
     /// `seed` adds to GitHub before the connection is made.
     async fn start(seed: impl FnOnce(&World)) -> Self {
-        let mut world = Setup::unpaced().with("NOVO_OUTBOUND_ALLOW", "127.0.0.1").start().await;
+        Self::start_on(Setup::unpaced(), seed).await
+    }
+
+    async fn start_on(setup: Setup, seed: impl FnOnce(&World)) -> Self {
+        let mut world = setup.with("NOVO_OUTBOUND_ALLOW", "127.0.0.1").start().await;
         world.github.set_logging(false);
         seed(&world);
         let run = world.run(json!({"approval": "never", "repositories": null})).await;
@@ -102,6 +111,8 @@ async fn run_part(part: &str) -> Result<(), String> {
     let require = |is_met: bool| is_met.then_some(()).ok_or(format!("{part} missed a target"));
     match part {
         "peers" => peers::compare().await,
+        "kept" => kept::measure().await,
+        "postgres" => postgres::measure().await,
         "scale" => scale::measure().await,
         "import" => import::measure().await,
         "round-trips" => round_trips::count().await,

@@ -9,10 +9,10 @@ use futures_util::future::join_all;
 
 use crate::{contender::Contender, operation::Operation};
 
-/// Long enough for the kernel's 10 ms ticks to be a small error.
+/// Long enough for the kernel's 10 ms ticks to be a small error. A round's calls are also a rate.
 const ROUND: Duration = Duration::from_secs(1);
 /// Lets batched records reach the database, so that their cost is counted.
-const SETTLING: Duration = Duration::from_millis(150);
+pub(crate) const SETTLING: Duration = Duration::from_millis(150);
 const MICROS_PER_TICK: f64 = 10_000.0;
 
 pub(crate) fn next_turn() -> u64 {
@@ -44,18 +44,28 @@ pub(crate) async fn cpu_per_call(
     in_flight: usize,
     turn: fn() -> u64,
 ) -> f64 {
-    let (before, end) = (cpu_micros(contender.pid), Instant::now() + ROUND);
-    let caller = async |_| {
+    let before = cpu_micros(contender.pid);
+    let calls = calls_in_a_round(std::iter::repeat_n(contender, in_flight), operation, turn).await;
+    tokio::time::sleep(SETTLING).await;
+    (cpu_micros(contender.pid) - before) / f64::from(calls)
+}
+
+/// Each caller makes one call after another.
+pub(crate) async fn calls_in_a_round<'a>(
+    callers: impl IntoIterator<Item = &'a Contender>,
+    operation: Operation,
+    turn: fn() -> u64,
+) -> u32 {
+    let end = Instant::now() + ROUND;
+    let count = |caller: &'a Contender| async move {
         let mut calls = 0_u32;
         while Instant::now() < end {
-            contender.call(operation, turn()).await;
+            caller.call(operation, turn()).await;
             calls += 1;
         }
         calls
     };
-    let calls: u32 = join_all((0..in_flight).map(caller)).await.into_iter().sum();
-    tokio::time::sleep(SETTLING).await;
-    (cpu_micros(contender.pid) - before) / f64::from(calls)
+    join_all(callers.into_iter().map(count)).await.into_iter().sum()
 }
 
 /// Milliseconds that each of `count` reads took, one after another.

@@ -3,14 +3,13 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::{
-    READS_IN_FLIGHT, ROUNDS, Stage,
+    READS_IN_FLIGHT, ROUNDS, Stage, WRITES_IN_FLIGHT,
     contender::Contender,
     measure::{cpu_per_call, median, medians, millis, next_turn, peak_megabytes, read_times},
     operation::{Dialect, Operation},
     relay, row,
 };
 
-const WRITES_IN_FLIGHT: usize = 32;
 const TIMED_READS: usize = 500;
 const PEERS: [Dialect; 2] = [Dialect::Reference, Dialect::Vercel];
 
@@ -42,7 +41,7 @@ pub(crate) async fn compare() {
         .await;
         product *= compare_row(&format!("{}, CPU µs", read.title()), &cpu, 0, 1.0 / 3.0);
     }
-    row("The four reads, geometric mean", " | | ", f64::powf(product, 0.25), 0.25);
+    row("The four reads, geometric mean", " | | ", f64::powf(product, 0.25), 1.0 / 6.0);
 
     let comment = async |each: &Contender| {
         cpu_per_call(each, Operation::Comment, WRITES_IN_FLIGHT, next_turn).await
@@ -53,16 +52,12 @@ pub(crate) async fn compare() {
     let relay = Contender::direct(&relay::start(&url).expect("a free port"));
     let [floor, relayed, times @ ..] =
         medians(ROUNDS, [&Contender::direct(&url), &relay, &novo, &reference, &vercel], time).await;
-    compare_row(
-        &format!(
-            "Time added to one read, µs (the upstream alone takes {floor:.0}; a bare relay adds {:.0})",
-            relayed - floor
-        ),
-        &times.map(|time| time - floor),
-        0,
-        1.0 / 3.0,
+    let ([own, first, second], least) = (times.map(|time| time - floor), relayed - floor);
+    let measure = format!(
+        "Time added to one read, µs, as a ratio to a bare relay's {least:.0} (the upstream alone takes {floor:.0})"
     );
-    compare_row("Peak memory, MB", &all.map(|each| peak_megabytes(each.pid)), 0, 0.25);
+    row(&measure, &format!("{own:.0} | {first:.0} | {second:.0}"), own / least, 1.2);
+    compare_row("Peak memory, MB", &all.map(|each| peak_megabytes(each.pid)), 0, 0.2);
 
     stage.upstream.is_unchanged.store(true, Relaxed);
     let mut hits = Vec::new();

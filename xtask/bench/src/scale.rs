@@ -22,6 +22,7 @@ const READS_PER_RUN: usize = 50;
 const RAMP: Duration = Duration::from_secs(1);
 const RAMP_READS: usize = 10;
 const TARGET: f64 = 1.2;
+const P99_TARGET: f64 = 1.15;
 
 pub(crate) async fn measure() {
     println!("\n| Measure | Figure | Baseline | Ratio | Target | |\n|---|--:|--:|--:|--:|---|");
@@ -65,7 +66,7 @@ pub(crate) async fn measure() {
         &measure,
         &format!("{through:.0} | {DELAY_MILLIS}"),
         through / f64::from(DELAY_MILLIS),
-        TARGET,
+        P99_TARGET,
     );
 }
 

@@ -27,3 +27,10 @@ fn both_databases_have_the_same_migrations() {
     };
     assert_eq!(names("sqlite"), names("postgres"));
 }
+
+#[test]
+fn the_dictionary_that_stored_records_need_never_changes() {
+    let dictionary = include_bytes!("../../src/packing/dictionary.txt");
+    let checksum = "03f1aa5782e6de7ae6db9d65ef34998d328daa50e065c0c9338dc093662b5747";
+    assert_eq!(Digest::of(dictionary).to_string(), checksum);
+}

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use novo_primitives::{AuditId, PageRequest};
+use novo_journal::Settlement;
+use novo_primitives::{AuditId, Page, PageRequest};
 use novo_runtime::{
-    AuditFilter, Batch, EventFilter, NewEvent, RecordStore, Run, Usage, UsageCursor,
+    AuditFilter, Batch, Event, EventFilter, JournalledOutput, NewEvent, RecordStore, Run, Usage, UsageCursor,
 };
 use serde_json::{json, value::to_raw_value};
 
-use crate::fixture::Fixture;
+use crate::{fixture::Fixture, seed::completed};
 
 /// `events` events, one audit entry and one counted call.
 fn batch(fixture: &Fixture, run: &Run, events: usize, url: &str) -> Arc<Batch> {
@@ -79,6 +80,46 @@ on_both! {
             lengths.push(page.items.len());
         }
         assert_eq!(lengths, [2, 1, 2, 1]);
+    }
+
+    async fn each_filter_finds_its_events_across_blocks(fixture: Fixture) {
+        let (run, store) = (fixture.working().await.run, &fixture.store);
+        // More blocks than a search looks over at once, and then one batch that fills several.
+        for calls in (0..210).map(|call| call..=call).chain([210..=399]) {
+            let mut batch = Arc::into_inner(batch(&fixture, &run, 1, "")).unwrap();
+            let plain = batch.events.remove(0);
+            for call in calls {
+                let answers = format!("call-{}", call % 300).parse().ok();
+                batch.events.extend([NewEvent { kind: Event::INPUT, ..plain.clone() }, NewEvent { answers, ..plain.clone() }]);
+            }
+            store.append(batch.into()).await.unwrap();
+        }
+        let ids = async |filter, page| store.events(fixture.acme, run.id, filter, page).await.unwrap().map(|event| event.id);
+        for (call, found) in [("call-0", vec![602]), ("call-100", vec![202]), ("call-300", vec![])] {
+            assert_eq!(ids(EventFilter::LatestAnswerTo(call.parse().unwrap()), PageRequest::default()).await.items, found);
+        }
+        let inputs = ids(EventFilter::LatestInputs(350), PageRequest::longest(None)).await.items;
+        assert_eq!(inputs, (50..400).rev().map(|call| 2 * call + 1).collect::<Vec<u32>>());
+        let answers = ids(EventFilter::Answers, PageRequest::new(Some(300), Some(3)).unwrap()).await;
+        assert_eq!(answers, Page { items: (2..302).map(|call| 2 * call).collect(), has_more: true });
+        let last = ids(EventFilter::All, PageRequest::new(Some(3), Some(797)).unwrap()).await;
+        assert_eq!(last, Page { items: vec![798, 799, 800], has_more: false });
+    }
+
+    async fn a_writes_output_comes_from_the_journal_and_counts_towards_its_page(fixture: Fixture) {
+        let (working, store) = (fixture.working().await, &fixture.store);
+        let intent = working.intent("a");
+        working.claim(&intent).await.unwrap();
+        let mut batch = Arc::into_inner(batch(&fixture, &working.run, 2, "")).unwrap();
+        for event in &mut batch.events {
+            event.fields = to_raw_value(&json!({"output": null, "after": 1})).unwrap();
+            event.journalled = Some(JournalledOutput { action: intent.id, bytes: 3_000_000 });
+        }
+        batch.settlements.push(Settlement { intent: intent.into(), outcome: completed("1") });
+        store.append(batch.into()).await.unwrap();
+        let page = store.events(fixture.acme, working.run.id, EventFilter::All, PageRequest::default()).await.unwrap();
+        let page = page.map(|event| json!(event.fields).to_string());
+        assert_eq!(page, Page { items: vec![r#"{"output":{},"after":1}"#.to_owned()], has_more: true });
     }
 
     async fn usage_goes_on_from_its_cursor_within_a_day_and_across_days(fixture: Fixture) {

@@ -36,7 +36,7 @@ impl Upgraded {
     }
 
     /// Leaves the gateway stopped, with settings that name the old data.
-    async fn unpack(database: Database, dump: &str) -> Self {
+    pub(super) async fn unpack(database: Database, dump: &str) -> Self {
         let (mut world, customer) = (database.setup().start().await, start_customer().await);
         world.server.kill().await;
         let folder = world.folder.path().join("released");
