@@ -67,7 +67,11 @@ impl Journal {
         // Read before the store reads its own clock, so that this deadline is the earlier one.
         let deadline = self.ambient.now() + SEND_WINDOW;
         let claimed = self.store.claim(&intent, conditions, SEND_WINDOW).await?;
-        Ok(claimed.map(|()| Claim { intent: intent.into(), deadline, ambient: self.ambient.clone() }))
+        Ok(claimed.map(|()| Claim {
+            intent: intent.into(),
+            deadline,
+            ambient: self.ambient.clone(),
+        }))
     }
 
     /// Tells every node that the write is still being sent, whatever their clocks have done.

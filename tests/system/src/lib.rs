@@ -3,6 +3,7 @@
 pub mod chaos;
 mod client;
 mod database;
+pub mod kept;
 mod laptop;
 mod local;
 mod oauth;
@@ -10,7 +11,6 @@ mod offer;
 mod people;
 mod provider;
 mod run;
-pub mod kept;
 pub mod scripted;
 mod server;
 mod world;

@@ -3,7 +3,7 @@
 use novo_grants::RepositoryName;
 use novo_journal::CallId;
 use novo_primitives::{ActionId, ApprovalId, StandingApprovalId};
-use novo_tools::{Call, Effect, ErrorCode, ToolError, visible};
+use novo_tools::{Call, Effect, ErrorCode, Media, ToolError, visible};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -70,7 +70,14 @@ impl Calling {
             .clone()
             .or_else(|| self.resumed_id.clone())
             .unwrap_or_else(|| CallId::derived(self.gateway.ambient().random_bytes()));
-        Trace { id, repository: None, effect: None, rule: None, is_announced: false, is_answered: false }
+        Trace {
+            id,
+            repository: None,
+            effect: None,
+            rule: None,
+            is_announced: false,
+            is_answered: false,
+        }
     }
 
     /// Emits the call's first event. A write without an id does so once it knows which call it is.
@@ -96,7 +103,18 @@ impl Calling {
                 self.gateway.0.recorder.flush().await;
             }
         }
-        let Answer { status, output, text, media, error, approval_id, standing_approval_id, action_id, replayed, .. } = answer;
+        let Answer {
+            status,
+            output,
+            text,
+            media,
+            error,
+            approval_id,
+            standing_approval_id,
+            action_id,
+            replayed,
+            ..
+        } = answer;
         let error_code = error.as_ref().map(|error| error.code);
         self.gateway.0.metrics.count_call(&self.name, status, error_code, replayed);
         ToolCall {
@@ -127,9 +145,10 @@ impl Calling {
             CallStatus::Failed | CallStatus::OutcomeUnknown => "tool-output-error",
         };
         // An answer that has an action has that action's output, if it has any.
-        let journalled = action_id
-            .zip(output)
-            .map(|(action, output)| JournalledOutput { action, bytes: output.get().len() });
+        let journalled = action_id.zip(output).map(|(action, output)| JournalledOutput {
+            action,
+            bytes: output.get().len() + Media::bytes_of(&answer.media),
+        });
         let event = AnswerEvent {
             tool_call_id: &trace.id,
             tool_name: &self.shown_name(),

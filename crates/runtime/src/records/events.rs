@@ -45,6 +45,7 @@ pub struct NewEvent {
 #[derive(Debug, Clone, Copy)]
 pub struct JournalledOutput {
     pub action: ActionId,
+    /// What it takes to load, with the media that are kept beside it.
     pub bytes: usize,
 }
 

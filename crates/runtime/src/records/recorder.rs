@@ -9,6 +9,7 @@ use std::{
 
 use novo_journal::{Outcome, Settlement, Verdict};
 use novo_primitives::RunId;
+use novo_tools::Media;
 use novo_workspace_tools::WorkspaceTools;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, broadcast, watch};
@@ -98,7 +99,9 @@ impl Recorder {
     /// Add it before the event that tells of it.
     pub(crate) fn settlement(&self, settlement: Settlement) {
         let reply_bytes = match &settlement.outcome {
-            Outcome::Completed(reply) => reply.output.get().len() + reply.text.len(),
+            Outcome::Completed(reply) => {
+                reply.output.get().len() + reply.text.len() + Media::bytes_of(&reply.media)
+            }
             Outcome::Failed(_) | Outcome::Unknown { .. } => 0,
         };
         self.add(size_of::<Settlement>() + reply_bytes, |batch| batch.settlements.push(settlement));

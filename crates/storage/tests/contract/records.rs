@@ -6,7 +6,8 @@ use futures_util::future::join_all;
 use novo_journal::Settlement;
 use novo_primitives::{AuditId, Page, PageRequest};
 use novo_runtime::{
-    AuditFilter, Batch, Event, EventFilter, JournalledOutput, NewEvent, RecordStore, Run, Usage, UsageCursor,
+    AuditFilter, Batch, Event, EventFilter, JournalledOutput, NewEvent, RecordStore, Run, Usage,
+    UsageCursor,
 };
 use serde_json::{json, value::to_raw_value};
 

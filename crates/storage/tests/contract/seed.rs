@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use novo_grants::{Repository, RepositoryId};
 use novo_journal::{
-    Action, Authority, ClaimRefusal, Conditions, Evidence, Intent, JournalStore, Outcome, Settlement, ToolUse,
+    Action, Authority, ClaimRefusal, Conditions, Evidence, Intent, JournalStore, Outcome,
+    Settlement, ToolUse,
 };
 use novo_primitives::StoreError;
 use novo_replies::Reply;
 use novo_runtime::{
-    Actor, Agent, AgentConfig, AgentStore, Approval, ApprovalStatus, Batch, RecordStore, Decision, Key, KeyStore, Role,
-    Run, RunStatus, RunStore, Thread,
+    Actor, Agent, AgentConfig, AgentStore, Approval, ApprovalStatus, Batch, Decision, Key,
+    KeyStore, RecordStore, Role, Run, RunStatus, RunStore, Thread,
 };
 use novo_signing::Digest;
 use novo_storage::Storage;

@@ -21,7 +21,9 @@ const STALL_POSTGRES: &str = "CREATE FUNCTION stall() RETURNS trigger LANGUAGE p
 
 /// Gives `run` more events, and the other organization more audit entries.
 fn long_history(run: &str) -> String {
-    let count = |to| format!("WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {to})");
+    let count = |to| {
+        format!("WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {to})")
+    };
     format!(
         "{} INSERT INTO events SELECT organization_id, id, i, 'filler', NULL, 0, '{{\"number\":' || i || '}}' \
          FROM runs, n WHERE id = '{run}' AND i > event_count; \
@@ -72,7 +74,10 @@ async fn a_conversion_that_is_killed_is_finished_by_two_that_start_together() {
         }
         assert_eq!(events.len(), EVENTS);
         for (id, event) in (1..=EVENTS).zip(&events) {
-            assert!(event["id"] == id && (event["type"] != "filler" || event["number"] == id), "{event}");
+            assert!(
+                event["id"] == id && (event["type"] != "filler" || event["number"] == id),
+                "{event}"
+            );
         }
         let export = old.key("rival").get("/v1/audit/export?name=filler").await;
         assert_eq!(export.text.lines().count(), AUDIT_ENTRIES);
@@ -82,6 +87,9 @@ async fn a_conversion_that_is_killed_is_finished_by_two_that_start_together() {
                 assert!(found.is_empty(), "{}", found.join("\n"));
             }
         }
-        assert_eq!(text(&old.repeat("sent").await["actionId"]), text(&old.reply("sent")["actionId"]));
+        assert_eq!(
+            text(&old.repeat("sent").await["actionId"]),
+            text(&old.reply("sent")["actionId"])
+        );
     }
 }

@@ -47,7 +47,8 @@ impl Counter {
 async fn relay(mut node: TcpStream, target: (&str, u16), count: Arc<AtomicU32>) -> io::Result<()> {
     let mut server = TcpStream::connect(target).await?;
     node.set_nodelay(true).and(server.set_nodelay(true))?;
-    let ((from_node, mut to_node), (mut from_server, mut to_server)) = (node.split(), server.split());
+    let ((from_node, mut to_node), (mut from_server, mut to_server)) =
+        (node.split(), server.split());
     let requests = async {
         // Each message but the first starts with its type. Then comes a length that counts itself.
         let (mut from_node, mut message) = (BufReader::new(from_node), Vec::new());
