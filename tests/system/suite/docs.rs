@@ -65,6 +65,7 @@ fn evaluate(expression: &str, source: &str) -> u64 {
         "bytes" | "s" | "Duration" | "from_secs" => 1,
         "min" | "from_mins" => 60,
         "h" | "from_hours" => 3600,
+        "days" => 24 * 3600,
         "KiB" => 1 << 10,
         "MiB" => 1 << 20,
         "GiB" => 1 << 30,
