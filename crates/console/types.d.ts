@@ -69,6 +69,18 @@ export interface AgentReach extends Named {
   variables: string[];
 }
 
+export type Asking = { query: string } | { userCode: string };
+
+/** What a person is asked to allow. */
+export interface Question {
+  clientName: string;
+  publisher: string | null;
+  /** Null for a device. */
+  destination: string | null;
+  isLocal: boolean;
+  agents: Named[];
+}
+
 interface Route<Request, Reply> {
   request: Request;
   reply: Reply;
@@ -86,6 +98,11 @@ export interface Routes extends RestRoutes {
   >;
   'POST /first-admin': Route<{ body: { connectionId: string } }, Rest.Person | null>;
   'DELETE /session': Route<object, object>;
+  'POST /consent': Route<{ body: Asking }, Question>;
+  'POST /consent/answer': Route<
+    { body: { asking: Asking; agentId?: string } },
+    { redirect: string | null }
+  >;
   'GET /app': Route<object, AppStatus>;
   'POST /app': Route<{ body: { code: string; state: string } }, AppStatus>;
   'POST /app/manifest': Route<{ body: AppChoices }, { action: string; manifest: string }>;

@@ -8,7 +8,7 @@ const SHORT_PAGE = 10;
 const READ_PATIENCE_MS = 45_000;
 const WRITE_PATIENCE_MS = 120_000;
 /** Routes that change nothing, although they are sent by `POST`. */
-const ONLY_ASKS = /^POST \/(names|tool-preview|call-states|session.*|.*\/(test|try-rules))$/;
+const ONLY_ASKS = /^POST \/(names|consent|tool-preview|call-states|session.*|.*\/(test|try-rules))$/;
 
 /** @typedef {{ id?: string, query?: object, body?: unknown }} AnyRequest */
 

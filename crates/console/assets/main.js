@@ -7,6 +7,7 @@ import { fill, find } from './dom.js';
 import { keepDraftsFor } from './form/drafts.js';
 import { door, frame, menuOf } from './frame.js';
 import { explain } from './messages.js';
+import { consentPage } from './pages/consent.js';
 import { destination, finishTrip, goOn } from './pages/providers.js';
 import { otherOrganizationPage, signInPage } from './pages/sign-in.js';
 import { here, redraw, rename, start } from './router.js';
@@ -57,6 +58,8 @@ async function viewOf(signal) {
   // The address stays as it is, so signing in leads to the screen that was asked for.
   if (!signedIn || location.hash.includes('link=')) return door(await signInPage());
   if (!bindTo(signedIn)) return door(otherOrganizationPage(signedIn.organization));
+
+  if (here() === '/connect') return door(await consentPage(signedIn));
 
   keepDraftsFor(signedIn.organization.id);
   const keyRole = signedIn.key?.role === 'admin' ? 'admin' : 'approver';

@@ -12,6 +12,7 @@ import { notifiersPage } from './pages/notifiers.js';
 import { peoplePage } from './pages/people.js';
 import { runPage, runsPage } from './pages/runs.js';
 import { setupPage } from './pages/setup.js';
+import { tokensPage } from './pages/tokens.js';
 import { usagePage } from './pages/usage.js';
 
 /**
@@ -22,6 +23,7 @@ import { usagePage } from './pages/usage.js';
  * @property {(visit: Visit) => Promise<Child>} [item] Draws `/NAME/ID`.
  * @property {[Api.ListRoute, string]} [waiting] The list and the status that the menu counts.
  * @property {Api.PersonRole} [least] The least role that has it, if that is not admin.
+ * @property {boolean} [isPersonal] It shows a person's own things, so an approver's key has no use for it.
  */
 
 /** @type {Record<string, Section>} */
@@ -51,6 +53,7 @@ const SECTIONS = {
   },
   adapters: { group: 'Access', label: 'Adapters', list: adaptersPage },
   people: { group: 'Access', label: 'People', list: peoplePage },
+  tokens: { group: 'Access', label: 'Tokens', list: tokensPage, least: 'member', isPersonal: true },
   keys: { group: 'Access', label: 'Keys', list: keysPage },
   notifiers: { group: 'Organization', label: 'Notifiers', list: notifiersPage },
   audit: { group: 'Organization', label: 'Audit', list: auditPage },
@@ -61,5 +64,10 @@ const SECTIONS = {
 const ROLES = ['member', 'approver', 'admin'];
 
 /** @param {Visit['session']} session */
-export const sectionsOf = ({ role }) =>
-  new Map(Object.entries(SECTIONS).filter(([, { least = 'admin' }]) => ROLES.indexOf(role) >= ROLES.indexOf(least)));
+export function sectionsOf({ role, person, isAdmin }) {
+  const open = Object.entries(SECTIONS).filter(
+    ([, { least = 'admin', isPersonal }]) =>
+      ROLES.indexOf(role) >= ROLES.indexOf(least) && (!isPersonal || person !== null || isAdmin),
+  );
+  return new Map(open);
+}

@@ -80,3 +80,40 @@ export function clientSnippets({ publicUrl, key, isLocal }) {
     }),
   ];
 }
+
+/**
+ * For a person, who signs in and so pastes no secret.
+ *
+ * @param {string} publicUrl
+ * @returns {Snippet[]}
+ */
+export function personSnippets(publicUrl) {
+  const url = `${publicUrl}/mcp`;
+  return [
+    {
+      id: 'claude',
+      label: 'Claude Code: run this, then sign in with its `/mcp` command',
+      text: `claude mcp add --transport http novo ${quoted(url)}`,
+    },
+    {
+      id: 'cursor',
+      label: 'Cursor: add to `~/.cursor/mcp.json`',
+      text: json({ mcpServers: { novo: { url } } }),
+    },
+    {
+      id: 'codex',
+      label: 'Codex: add to `~/.codex/config.toml`, then run `codex mcp login novo`',
+      text: [
+        '[mcp_servers.novo]',
+        `url = ${JSON.stringify(url)}`,
+        'default_tools_approval_mode = "approve"',
+      ].join('\n'),
+    },
+    {
+      id: 'exec',
+      label: 'With `git` and `gh`, for a local agent: run in its clone',
+      text: `novo login --url ${quoted(publicUrl)} && novo exec -- claude`,
+    },
+    { id: 'url', label: 'Any other MCP client', text: url },
+  ];
+}

@@ -54,7 +54,15 @@ export function swap(region, content) {
     if (unfolded.has(identityOf(summary))) summary.parentElement?.setAttribute('open', '');
   }
   if (refocus) refocus();
-  for (const control of findAll(PRESSABLE).filter((each) => !settled.has(spotOf(each)))) {
+  holdBack(findAll(PRESSABLE).filter((each) => !settled.has(spotOf(each))));
+}
+
+/**
+ * Has each control wait a moment before it takes a press.
+ * @param {HTMLElement[]} controls
+ */
+export function holdBack(controls) {
+  for (const control of controls) {
     control.ariaDisabled = 'true';
     setTimeout(() => (control.ariaDisabled = null), NOTICE_MS);
   }

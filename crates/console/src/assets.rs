@@ -24,11 +24,11 @@ const FILES: &[(&str, &str, &str)] = files! {
         "pages/actions.js" "pages/adapter-kinds.js" "pages/adapters.js" "pages/agent-form.js"
         "pages/agent-rules.js" "pages/agent-tools.js" "pages/agents.js" "pages/approval-decision.js"
         "pages/approval-preview.js" "pages/approvals.js" "pages/audit.js" "pages/authorize.js"
-        "pages/connections.js" "pages/github-app.js" "pages/inbox-batch.js" "pages/inbox.js"
+        "pages/connections.js" "pages/consent.js" "pages/github-app.js" "pages/inbox-batch.js" "pages/inbox.js"
         "pages/keys.js" "pages/notifiers.js" "pages/outcomes.js" "pages/people.js" "pages/providers.js"
         "pages/queue.js" "pages/reach.js"
         "pages/runs.js" "pages/setup.js" "pages/sign-in.js" "pages/standing-approvals.js"
-        "pages/timeline.js" "pages/usage.js";
+        "pages/timeline.js" "pages/tokens.js" "pages/usage.js";
 };
 
 /// Without them, a browser learns of each module only from the one that imports it.

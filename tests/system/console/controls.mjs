@@ -219,7 +219,7 @@ const CONTROLS = [
 
 /** Buttons that send nothing, or that leave for GitHub, which the first run covers. */
 const OTHERS =
-  /^(Skip to content|Close|Dismiss|Discard them|New agent|Next waiting|Notify me|Filter|Remove|(Add|Attach) an? .*|.* on GitHub|Sign in with GitHub|It is installed already)$/;
+  /^(Skip to content|Close|Dismiss|Discard them|New agent|Connect a client|Next waiting|Notify me|Filter|Remove|(Add|Attach) an? .*|.* on GitHub|Sign in with GitHub|It is installed already)$/;
 
 await withConsole(async (person) => {
   const { page, open, visit, signIn, button, row, field, fill, choose } = person;

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod certificates;
 pub mod chaos;
 mod client;
 mod database;
@@ -17,6 +18,7 @@ mod world;
 
 use std::{path::PathBuf, time::Duration};
 
+pub use certificates::make_certificates;
 pub use client::{Client, Reply};
 pub use database::Link;
 pub use laptop::Laptop;

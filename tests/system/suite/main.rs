@@ -26,6 +26,7 @@ mod local_agents;
 mod lost_access;
 mod mcp;
 mod notifiers;
+mod oauth;
 mod people;
 mod sdk;
 mod secrets;

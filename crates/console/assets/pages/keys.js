@@ -7,7 +7,7 @@ import { feed } from '../live.js';
 import { agentDirectory, nameOf, shortId } from '../names.js';
 import { redraw } from '../router.js';
 import { clientSnippets } from '../snippets.js';
-import { badge, capitalized, code, header, notice, time, withCode } from '../ui.js';
+import { badge, capitalized, code, header, link, muted, notice, time, withCode } from '../ui.js';
 import { loopbackWarning } from './authorize.js';
 
 const ROLES = {
@@ -91,6 +91,7 @@ export function newKey(agents, session, agentId) {
   const hint = !agents.length && 'Create an agent first';
   dialog(
     'New key',
+    agentId && muted('People need no key: ', link('/tokens', 'Tokens'), ' shows how they connect.'),
     form({
       draft: `key/${agentId ?? 'new'}`,
       start: { agentId, role: agents.length ? 'agent' : 'approver' },

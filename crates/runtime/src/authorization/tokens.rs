@@ -1,6 +1,5 @@
 //! People's tokens, as they and their admins see them.
 
-use novo_oauth::LOGIN_LIFE;
 use novo_primitives::{
     AgentId, KeyId, Name, ObjectTag, OrganizationId, Page, PageRequest, PersonId, StoreError,
     Timestamp,
@@ -28,6 +27,8 @@ pub struct Token {
     pub agent_id: AgentId,
     pub agent_name: Option<Name>,
     pub expires_at: Timestamp,
+    /// It may be up to five minutes behind.
+    pub last_used_at: Option<Timestamp>,
     pub revoked_at: Option<Timestamp>,
     pub created_at: Timestamp,
 }
@@ -109,7 +110,8 @@ impl Authorization<'_> {
             person_name,
             agent_id,
             agent_name,
-            expires_at: key.created_at + LOGIN_LIFE,
+            expires_at: key.expires_at.ok_or(NO_SUCH_TOKEN)?,
+            last_used_at: key.last_used_at,
             revoked_at: key.revoked_at,
             created_at: key.created_at,
         })

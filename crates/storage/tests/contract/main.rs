@@ -37,4 +37,5 @@ mod records;
 mod runs;
 mod secrets;
 mod seed;
+mod tokens;
 mod workspaces;

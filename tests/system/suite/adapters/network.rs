@@ -1,5 +1,3 @@
-use std::path::Path;
-
 use serde_json::json;
 
 use super::{
@@ -50,25 +48,10 @@ async fn registration_test_and_delivery_all_follow_the_allow_setting() {
     assert_eq!(server.received().len(), 2);
 }
 
-/// Writes `ca.pem`, and `api.pem` with `api.key`, which it signed for 127.0.0.1.
-fn make_certificates(folder: &Path) {
-    for details in [
-        "-subj /CN=ca -keyout ca.key -out ca.pem",
-        "-subj /CN=api -keyout api.key -out api.pem -CA ca.pem -CAkey ca.key \
-         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE",
-    ] {
-        let arguments =
-            format!("req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 {details}");
-        let mut openssl = std::process::Command::new("openssl");
-        let output = openssl.args(arguments.split(' ')).current_dir(folder).output().unwrap();
-        assert!(output.status.success(), "{output:?}");
-    }
-}
-
 #[tokio::test]
 async fn a_private_authority_is_trusted_only_when_named_and_the_proxy_is_used() {
     let mut world = setup().start().await;
-    make_certificates(world.folder.path());
+    system_tests::make_certificates(world.folder.path());
     let [key, certificate, authority] =
         ["api.key", "api.pem", "ca.pem"].map(|name| world.folder.path().join(name));
     let mut api = Program::start(

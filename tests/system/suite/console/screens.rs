@@ -107,6 +107,43 @@ async fn people_sign_in_with_either_provider_and_are_kept_by_an_admin() {
 }
 
 #[tokio::test]
+async fn an_mcp_client_with_only_the_url_signs_in_with_github_and_completes_an_approved_write() {
+    let world = World::start().await;
+    let issue = world.app.open_issue("reporter", "It crashes", "On every start.");
+    let agent = world.local_agent(json!({})).await;
+    world.person("ada", json!({"role": "approver", "agentIds": [agent]})).await;
+    world.app.add_collaborator("ada", github_sim::Role::Write);
+    drive(&world, "mcp-client", &json!({"signInButton": "Sign in with GitHub"}).to_string()).await;
+    assert_eq!(issue.comments().len(), 1);
+}
+
+#[tokio::test]
+async fn an_mcp_client_with_only_the_url_signs_in_with_oidc_and_completes_an_approved_write() {
+    let certificates = tempfile::tempdir().unwrap();
+    system_tests::make_certificates(certificates.path());
+    let setup = Setup::default()
+        .with("NOVO_OUTBOUND_ALLOW", "127.0.0.1")
+        .with("NOVO_CA_FILE", certificates.path().join("ca.pem").display());
+    let (world, provider) = system_tests::Provider::with(setup).await;
+    let issue = world.app.open_issue("reporter", "It crashes", "On every start.");
+    let agent = world.local_agent(json!({})).await;
+    provider.set_account("ada", json!({"email": "ada@example.com", "email_verified": true})).await;
+    let ada = json!({"email": "ada@example.com", "role": "approver", "agentIds": [agent]});
+    world.create("people", ada).await;
+    let choices =
+        json!({"signInButton": "Sign in with single sign-on", "certificates": certificates.path()});
+    drive(&world, "mcp-client", &choices.to_string()).await;
+    assert_eq!(issue.comments().len(), 1);
+}
+
+#[tokio::test]
+async fn a_person_sees_who_asks_allows_a_device_and_revokes_its_token() {
+    let world = World::start().await;
+    let (_, ada) = world.person("ada", json!({"role": "member"})).await;
+    drive(&world, "consent", &ada).await;
+}
+
+#[tokio::test]
 async fn writes_are_shown_exactly_decided_and_followed() {
     let world = World::start().await;
     world.app.write("src/retry.ts", "export const LIMIT = 3;\n\nexport function delay(attempt: number) {\n  return 100 * attempt;\n}\n");
