@@ -10,7 +10,8 @@ pub fn make_certificates(folder: &Path) {
         let arguments =
             format!("req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 {details}");
         let mut openssl = std::process::Command::new("openssl");
-        let output = openssl.args(arguments.split(' ')).current_dir(folder).output().expect("openssl runs");
+        let output =
+            openssl.args(arguments.split(' ')).current_dir(folder).output().expect("openssl runs");
         assert!(output.status.success(), "{output:?}");
     }
 }

@@ -28,7 +28,8 @@ impl Scene {
     async fn with(setup: Setup) -> Self {
         let world = setup.start().await;
         let agent = world.local_agent(json!({})).await;
-        let (ada, ada_id) = world.person("ada", json!({"role": "member", "agentIds": [agent]})).await;
+        let (ada, ada_id) =
+            world.person("ada", json!({"role": "member", "agentIds": [agent]})).await;
         let client = OauthClient::register(&world.admin).await;
         Self { world, agent, ada, ada_id, client }
     }

@@ -43,7 +43,10 @@ async fn a_registration_that_is_unsafe_or_too_large_is_refused() {
         (json!({"redirect_uris": [done, "http://app.test/done"]}), "invalid_redirect_uri"),
         (json!({"redirect_uris": vec![done; 11]}), "invalid_redirect_uri"),
         (json!({"redirect_uris": [done], "client_name": "a\nb"}), "invalid_client_metadata"),
-        (json!({"redirect_uris": [done], "logo_uri": "a".repeat(1 << 20)}), "invalid_client_metadata"),
+        (
+            json!({"redirect_uris": [done], "logo_uri": "a".repeat(1 << 20)}),
+            "invalid_client_metadata",
+        ),
     ] {
         assert_refused(world.admin.anonymous().post("/oauth/register", metadata).await, error);
     }
@@ -70,6 +73,8 @@ async fn a_document_at_an_internal_address_is_not_fetched() {
     let link = OauthClient { id, ..client }.authorization_url(&[]);
     assert_eq!(ada.get(link.as_str()).await.status, 303);
     let asked = ada.post("/console/consent", json!({"query": link.query()})).await;
-    assert!(text(&asked.refused(400, "invalid_request")["message"]).contains("NOVO_OUTBOUND_ALLOW"));
+    assert!(
+        text(&asked.refused(400, "invalid_request")["message"]).contains("NOVO_OUTBOUND_ALLOW")
+    );
     assert!(own_server.into_std().unwrap().accept().is_err());
 }

@@ -136,7 +136,12 @@ async fn only_a_person_in_the_console_answers_and_only_for_an_agent_of_their_own
     let denied = ada.post(path, json!({"asking": {"query": link.query()}})).await.ok();
     assert!(text(&denied["redirect"]).contains("/callback?error=access_denied&"));
     let page = ada.get("/console/connect").await;
-    assert!(page.headers["content-security-policy"].to_str().unwrap().contains("frame-ancestors 'none'"));
+    assert!(
+        page.headers["content-security-policy"]
+            .to_str()
+            .unwrap()
+            .contains("frame-ancestors 'none'")
+    );
 }
 
 #[tokio::test]

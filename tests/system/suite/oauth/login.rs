@@ -85,7 +85,8 @@ impl Bridge {
     async fn refusal(&mut self) -> Option<String> {
         let request = format!("{}\n", json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}));
         self.0.stdin.as_mut().unwrap().write_all(request.as_bytes()).await.unwrap();
-        let reply: Value = serde_json::from_str(&self.1.next_line().await.unwrap().unwrap()).unwrap();
+        let reply: Value =
+            serde_json::from_str(&self.1.next_line().await.unwrap().unwrap()).unwrap();
         (!reply["result"]["tools"].is_array()).then(|| text(&reply["error"]["message"]).to_owned())
     }
 }

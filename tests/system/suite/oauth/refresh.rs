@@ -42,7 +42,8 @@ async fn requests_that_refresh_at_once_on_two_nodes_all_go_on_until_two_of_them_
     let kept = there.holding(&here.refresh(&renewed[2], &[]).await.ok());
     assert!(is_accepted(&kept).await);
     assert_refused(here.refresh(&renewed[1], &[]).await, "invalid_grant");
-    eventually("the other node refuses it", async || (!is_accepted(&kept).await).then_some(())).await;
+    eventually("the other node refuses it", async || (!is_accepted(&kept).await).then_some(()))
+        .await;
 }
 
 #[tokio::test]
