@@ -8,6 +8,7 @@ mod drift;
 mod install;
 mod lifecycle;
 mod links;
+mod pace;
 mod proxy;
 mod state;
 mod webhooks;

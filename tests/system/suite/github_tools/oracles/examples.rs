@@ -39,6 +39,8 @@ fn reads() -> Value {
         ["get_pull_request_checks", {"number": 1},
             ["R/pulls/*", "R/commits/*/check-runs", "R/commits/*/status", "R/actions/runs"],
             ["1 pending, 3 passing"]],
+        ["wait_for_checks", {"ref": "a".repeat(40), "timeoutSeconds": 0},
+            ["R/commits/*/check-runs", "R/commits/*/status", "R/actions/runs"], ["1 pending, 3 passing"]],
         ["list_workflows", {}, ["R/actions/workflows"], ["Linter"]],
         ["list_workflow_runs", {}, ["R/actions/runs"], ["30433642\tBuild\tqueued"]],
         ["get_workflow_run", {"runId": 1}, ["R/actions/runs/*"], ["Update README.md"]],
