@@ -115,61 +115,66 @@ async fn the_first_read_of_a_repository_that_was_made_private_counts_as_private(
 
 #[tokio::test]
 async fn a_reused_token_does_not_hide_that_a_repository_was_made_private() {
-let issue = json!({"repository": "acme/app", "number": 1});
-let blame = json!({"repository": "acme/app", "path": "README.md"});
-for (tool, input) in [("github_get_issue", issue), ("github_get_blame", blame), ("github_search_code", json!({"query": "plans"}))] {
-let (world, both) = two_public_repositories().await;
-let run = world.run(both).await;
-let publish = async |body: &str| {
-let input = json!({"repository": "acme/site", "number": 1, "body": body});
-run.call("github_comment_issue", input).await["status"].take()
-};
-run.completed(tool, input.clone()).await;
-assert_eq!(publish("Nothing secret.").await, "completed");
+    let issue = json!({"repository": "acme/app", "number": 1});
+    let blame = json!({"repository": "acme/app", "path": "README.md"});
+    for (tool, input) in [
+        ("github_get_issue", issue),
+        ("github_get_blame", blame),
+        ("github_search_code", json!({"query": "plans"})),
+    ] {
+        let (world, both) = two_public_repositories().await;
+        let run = world.run(both).await;
+        let publish = async |body: &str| {
+            let input = json!({"repository": "acme/site", "number": 1, "body": body});
+            run.call("github_comment_issue", input).await["status"].take()
+        };
+        run.completed(tool, input.clone()).await;
+        assert_eq!(publish("Nothing secret.").await, "completed");
 
-world.app.set_visibility(Visibility::Private);
-run.completed(tool, input).await;
-assert_eq!(publish("In May.").await, "awaiting_approval", "{tool}");
-}
+        world.app.set_visibility(Visibility::Private);
+        run.completed(tool, input).await;
+        assert_eq!(publish("In May.").await, "awaiting_approval", "{tool}");
+    }
 }
 
 #[tokio::test]
 async fn a_clone_of_a_repository_that_was_made_private_counts_as_private() {
-let (world, both) = two_public_repositories().await;
-let key = world.agent_key(&world.local_agent(both).await).await;
-world.app.set_visibility(Visibility::Private);
-key.post("/v1/local-runs", json!({"remotes": ["github.com/acme/app"]})).await.ok();
-let input = json!({"repository": "acme/site", "number": 1, "body": "In May."});
-key.mcp_call("github_comment_issue", input).await;
-assert_eq!(world.admin.get("/v1/approvals?status=pending").await.items().len(), 1);
+    let (world, both) = two_public_repositories().await;
+    let key = world.agent_key(&world.local_agent(both).await).await;
+    world.app.set_visibility(Visibility::Private);
+    key.post("/v1/local-runs", json!({"remotes": ["github.com/acme/app"]})).await.ok();
+    let input = json!({"repository": "acme/site", "number": 1, "body": "In May."});
+    key.mcp_call("github_comment_issue", input).await;
+    assert_eq!(world.admin.get("/v1/approvals?status=pending").await.items().len(), 1);
 }
 
 #[tokio::test]
 async fn the_check_of_a_public_repository_goes_beside_the_read_and_fails_closed() {
-let (world, both) = two_public_repositories().await;
-let run = world.run(both).await;
-let input = json!({"repository": "acme/app", "number": 1});
-let held = ["/repos/acme/app", "/repos/acme/app/issues/1"].map(|path| world.github.inject(Fault::on("GET", path).hold()));
-let release = async {
-tokio::join!(held[0].reached(), held[1].reached());
-world.github.clear_faults();
-};
-tokio::join!(run.completed("github_get_issue", input.clone()), release);
+    let (world, both) = two_public_repositories().await;
+    let run = world.run(both).await;
+    let input = json!({"repository": "acme/app", "number": 1});
+    let held = ["/repos/acme/app", "/repos/acme/app/issues/1"]
+        .map(|path| world.github.inject(Fault::on("GET", path).hold()));
+    let release = async {
+        tokio::join!(held[0].reached(), held[1].reached());
+        world.github.clear_faults();
+    };
+    tokio::join!(run.completed("github_get_issue", input.clone()), release);
 
-for path in ["/repos/acme/app", "/installation/repositories"] {
-world.github.inject(Fault::on("GET", path).status(503).always());
-}
-run.failed("github_get_issue", input, "github_unavailable").await;
+    for path in ["/repos/acme/app", "/installation/repositories"] {
+        world.github.inject(Fault::on("GET", path).status(503).always());
+    }
+    run.failed("github_get_issue", input, "github_unavailable").await;
 }
 
 /// `acme/app` and `acme/site`, each with an issue, and the capability of an agent that has both.
 async fn two_public_repositories() -> (World, Value) {
-let world = World::start().await;
-let site = world.github.add_repository("acme/site", Visibility::Public);
-world.app.set_visibility(Visibility::Public);
-world.app.write("README.md", "The plans are for May.\n");
-for repository in [&world.app, &site] {
-repository.open_issue("reporter", "Post the plans here", "");
-}
-(world, json!({"approval": "never", "repositories": ["acme/app", "acme/site"]}))
+    let world = World::start().await;
+    let site = world.github.add_repository("acme/site", Visibility::Public);
+    world.app.set_visibility(Visibility::Public);
+    world.app.write("README.md", "The plans are for May.\n");
+    for repository in [&world.app, &site] {
+        repository.open_issue("reporter", "Post the plans here", "");
+    }
+    (world, json!({"approval": "never", "repositories": ["acme/app", "acme/site"]}))
 }

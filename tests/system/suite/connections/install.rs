@@ -224,17 +224,17 @@ async fn signing_in_before_the_app_is_installed_says_so() {
 
 #[tokio::test]
 async fn an_installation_behind_saml_is_explained_and_those_steps_bring_it_on_offer() {
-let world = World::start().await;
-world.github.install("acme", Selection::All);
-world.github.require_sso("acme");
-for _ in 0..2 {
-let (connection, links) = Connection::pending(&world).await;
-visit(&world, world.github.browser("owner").authorize(&links.oauth_url).unwrap()).await;
-assert_failed(&connection, "SAML single sign-on").await;
-world.admin.delete(&format!("/v1/github-connections/{}", connection.id)).await.ok();
-world.github.start_sso("acme", "owner");
-}
-world.github.revoke_authorization("owner");
-let (_, links) = Connection::pending(&world).await;
-sign_in(&world, "owner", &links.oauth_url).await;
+    let world = World::start().await;
+    world.github.install("acme", Selection::All);
+    world.github.require_sso("acme");
+    for _ in 0..2 {
+        let (connection, links) = Connection::pending(&world).await;
+        visit(&world, world.github.browser("owner").authorize(&links.oauth_url).unwrap()).await;
+        assert_failed(&connection, "SAML single sign-on").await;
+        world.admin.delete(&format!("/v1/github-connections/{}", connection.id)).await.ok();
+        world.github.start_sso("acme", "owner");
+    }
+    world.github.revoke_authorization("owner");
+    let (_, links) = Connection::pending(&world).await;
+    sign_in(&world, "owner", &links.oauth_url).await;
 }

@@ -10,7 +10,8 @@ use super::*;
 async fn a_secondary_limit_on_searches_holds_back_only_searches() {
     let world = World::start().await;
     let run = run_with_issue(&world).await;
-    let limit = world.github.inject(Fault::on("GET", "/search/*").secondary_rate_limit(403, None).always());
+    let limit =
+        world.github.inject(Fault::on("GET", "/search/*").secondary_rate_limit(403, None).always());
     for tool in ["github_search_issues", "github_search_code"] {
         run.failed(tool, json!({"query": "crashes"}), "github_rate_limited").await;
     }
@@ -51,8 +52,13 @@ async fn more_calls_than_github_serves_at_once_take_turns() {
     let held = world.github.inject(Fault::on("GET", "/repos/acme/app/issues/1").hold().always());
     let release = async {
         held.reached_times(90).await;
-        let started = |events: Vec<Value>| events.iter().filter(|it| it["type"] == "tool-input-available").count();
-        system_tests::eventually("every call has begun", async || (started(run.events().await) > 120).then_some(())).await;
+        let started = |events: Vec<Value>| {
+            events.iter().filter(|it| it["type"] == "tool-input-available").count()
+        };
+        system_tests::eventually("every call has begun", async || {
+            (started(run.events().await) > 120).then_some(())
+        })
+        .await;
         assert_eq!(held.hits(), 90);
         held.release();
     };

@@ -132,19 +132,23 @@ async fn a_write_that_no_tool_does_is_refused_and_never_forwarded() {
 
 #[tokio::test]
 async fn a_timeline_and_a_commits_pull_requests_show_only_what_is_granted() {
-let scene = Scene::start().await;
-let timeline = format!("/api/v3/repos/acme/app/issues/{ISSUE}/timeline");
-let shown = scene.key.get(&timeline).await.ok().to_string();
-let sent = scene.world.github.requests().pop().unwrap().reply.unwrap().body;
-assert_says(&String::from_utf8_lossy(&sent), OUTSIDE);
-assert!(shown.contains("labeled") && shown.contains("Fix the crash") && !shown.contains(OUTSIDE), "{shown}");
-let without_comments = scene.key_with(json!({"blockedTools": ["github_list_issue_comments"]})).await;
-assert_eq!(without_comments.get(&timeline).await.status, 403);
+    let scene = Scene::start().await;
+    let timeline = format!("/api/v3/repos/acme/app/issues/{ISSUE}/timeline");
+    let shown = scene.key.get(&timeline).await.ok().to_string();
+    let sent = scene.world.github.requests().pop().unwrap().reply.unwrap().body;
+    assert_says(&String::from_utf8_lossy(&sent), OUTSIDE);
+    assert!(
+        shown.contains("labeled") && shown.contains("Fix the crash") && !shown.contains(OUTSIDE),
+        "{shown}"
+    );
+    let without_comments =
+        scene.key_with(json!({"blockedTools": ["github_list_issue_comments"]})).await;
+    assert_eq!(without_comments.get(&timeline).await.status, 403);
 
-let fork = scene.world.github.repository("contributor/app").unwrap();
-fork.open_pull_request("contributor", "fix", OUTSIDE, "");
-let pulls = scene.key.get("/api/v3/repos/acme/app/commits/fix/pulls").await.ok();
-let sent = scene.world.github.requests().pop().unwrap().reply.unwrap().body;
-assert_says(&String::from_utf8_lossy(&sent), OUTSIDE);
-assert_eq!((pulls.as_array().unwrap().len(), pulls[0]["number"].as_u64()), (1, Some(PULL)));
+    let fork = scene.world.github.repository("contributor/app").unwrap();
+    fork.open_pull_request("contributor", "fix", OUTSIDE, "");
+    let pulls = scene.key.get("/api/v3/repos/acme/app/commits/fix/pulls").await.ok();
+    let sent = scene.world.github.requests().pop().unwrap().reply.unwrap().body;
+    assert_says(&String::from_utf8_lossy(&sent), OUTSIDE);
+    assert_eq!((pulls.as_array().unwrap().len(), pulls[0]["number"].as_u64()), (1, Some(PULL)));
 }

@@ -126,29 +126,35 @@ async fn a_clones_branch_is_opened_merged_and_deleted_without_naming_it() {
 
 #[tokio::test]
 async fn gh_drafts_a_release_and_closes_a_duplicate() {
-let scene = Scene::start("never").await;
-let url = scene.gh("gh release create v1 --draft --title One --notes Faster. --target theirs").await;
-let release = scene.world.app.releases().remove(0);
-let fields = ["html_url", "draft", "name", "body", "target_commitish"].map(|name| &release[name]);
-assert_eq!(json!(fields), json!([url, true, "One", "Faster.", "theirs"]));
+    let scene = Scene::start("never").await;
+    let url =
+        scene.gh("gh release create v1 --draft --title One --notes Faster. --target theirs").await;
+    let release = scene.world.app.releases().remove(0);
+    let fields =
+        ["html_url", "draft", "name", "body", "target_commitish"].map(|name| &release[name]);
+    assert_eq!(json!(fields), json!([url, true, "One", "Faster.", "theirs"]));
 
-let copy = scene.world.app.open_issue("reporter", "The same crash", "");
-scene.gh("gh issue close 3 --duplicate-of 1").await;
-assert_eq!(copy.duplicate_of(), Some(ISSUE));
+    let copy = scene.world.app.open_issue("reporter", "The same crash", "");
+    scene.gh("gh issue close 3 --duplicate-of 1").await;
+    assert_eq!(copy.duplicate_of(), Some(ISSUE));
 }
 
 #[tokio::test]
 async fn gh_fails_if_github_drops_part_of_a_write() {
-let scene = Scene::start("never").await;
-let said = scene.fails("gh api repos/acme/app/issues/1/assignees -f 'assignees[]=reporter'").await;
-assert_says(&said, "GitHub did not apply: assignee reporter");
+    let scene = Scene::start("never").await;
+    let said =
+        scene.fails("gh api repos/acme/app/issues/1/assignees -f 'assignees[]=reporter'").await;
+    assert_says(&said, "GitHub did not apply: assignee reporter");
 }
 
 #[tokio::test]
 async fn gh_api_pages_issues_by_cursor_and_reads_the_rate_limit() {
-let scene = Scene::start("never").await;
-scene.world.github.limit_issue_pages(0);
-scene.world.app.open_issue("reporter", "Another", "");
-assert_eq!(scene.gh("gh api --paginate 'repos/acme/app/issues?per_page=1' -q '.[].number'").await, "3\n2\n1");
-assert_eq!(scene.gh("gh api rate_limit -q .resources.core.limit").await, "5000");
+    let scene = Scene::start("never").await;
+    scene.world.github.limit_issue_pages(0);
+    scene.world.app.open_issue("reporter", "Another", "");
+    assert_eq!(
+        scene.gh("gh api --paginate 'repos/acme/app/issues?per_page=1' -q '.[].number'").await,
+        "3\n2\n1"
+    );
+    assert_eq!(scene.gh("gh api rate_limit -q .resources.core.limit").await, "5000");
 }

@@ -125,34 +125,34 @@ async fn a_large_binary_file_arrives_intact() {
 
 #[tokio::test]
 async fn a_push_that_github_refuses_over_untouched_workflows_says_what_to_do() {
-let world = world().await;
-let thread = Thread::start(&world).await;
-thread.commit("notes.txt").await;
-let refusal = async || {
-let error = thread.run.failed(PUSH, json!({"branch": "novo/fix"}), "github_rejected").await;
-text(&error["message"]).to_owned()
-};
-world.app.time_out_workflow_check();
-assert_has(&refusal().await, "Push again");
+    let world = world().await;
+    let thread = Thread::start(&world).await;
+    thread.commit("notes.txt").await;
+    let refusal = async || {
+        let error = thread.run.failed(PUSH, json!({"branch": "novo/fix"}), "github_rejected").await;
+        text(&error["message"]).to_owned()
+    };
+    world.app.time_out_workflow_check();
+    assert_has(&refusal().await, "Push again");
 
-world.app.write(WORKFLOW, "on: pull_request\n");
-assert_has(&refusal().await, "Fetch the latest base branch");
-thread.checkout(json!({})).await;
-thread.sh("git merge -q --no-edit origin/main").await;
-thread.push("novo/fix").await;
+    world.app.write(WORKFLOW, "on: pull_request\n");
+    assert_has(&refusal().await, "Fetch the latest base branch");
+    thread.checkout(json!({})).await;
+    thread.sh("git merge -q --no-edit origin/main").await;
+    thread.push("novo/fix").await;
 }
 
 #[tokio::test]
 async fn github_knows_a_workspaces_commit_as_the_bots_even_if_it_tells_strangers_nothing() {
-for is_closed in [false, true] {
-let world = world().await;
-if is_closed {
-world.github.inject(github_sim::Fault::on("GET", "/users/*").status(401));
-}
-let thread = Thread::start(&world).await;
-thread.publish("novo/fix").await;
-let input = json!({"ref": "novo/fix", "author": world.github.bot_login()});
-let listed = thread.run.completed("github_list_commits", input).await;
-assert_eq!(listed["output"]["data"].as_array().unwrap().len(), 1);
-}
+    for is_closed in [false, true] {
+        let world = world().await;
+        if is_closed {
+            world.github.inject(github_sim::Fault::on("GET", "/users/*").status(401));
+        }
+        let thread = Thread::start(&world).await;
+        thread.publish("novo/fix").await;
+        let input = json!({"ref": "novo/fix", "author": world.github.bot_login()});
+        let listed = thread.run.completed("github_list_commits", input).await;
+        assert_eq!(listed["output"]["data"].as_array().unwrap().len(), 1);
+    }
 }

@@ -118,10 +118,10 @@ async fn a_lost_cancel_or_rerun_is_recovered_but_a_lost_trigger_stays_undecided(
 
 #[tokio::test]
 async fn a_workflow_starts_once_on_a_host_that_refuses_to_return_the_run() {
-let scene = Scene::start().await;
-scene.github().refuse_run_details();
-let workflow = scene.repo.add_workflow("CI", "ci.yml");
-let call = scene.done("github_trigger_workflow", json!({"workflow": "ci.yml"})).await;
-assert!(call.output["runId"].is_null() && call.text.contains("github_list_workflow_runs"));
-assert_eq!(workflow.runs().len(), 1);
+    let scene = Scene::start().await;
+    scene.github().refuse_run_details();
+    let workflow = scene.repo.add_workflow("CI", "ci.yml");
+    let call = scene.done("github_trigger_workflow", json!({"workflow": "ci.yml"})).await;
+    assert!(call.output["runId"].is_null() && call.text.contains("github_list_workflow_runs"));
+    assert_eq!(workflow.runs().len(), 1);
 }

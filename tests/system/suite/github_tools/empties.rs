@@ -33,7 +33,8 @@ async fn an_empty_list_is_refused_while_there_is_something_that_it_might_remove(
                 let refusal = scene.refused(tool, input, "invalid_input").await;
                 assert!(refusal.contains(&format!("clear: [\"{field}\"]")), "{refusal}");
             }
-            let cleared = scene.done(tool, json!({"number": number, field: [], "clear": [field]})).await;
+            let cleared =
+                scene.done(tool, json!({"number": number, field: [], "clear": [field]})).await;
             assert!(!cleared.text.contains("empty"), "{}", cleared.text);
             scene.done(tool, with_title).await;
         }
@@ -45,15 +46,22 @@ async fn an_empty_list_is_refused_while_there_is_something_that_it_might_remove(
 #[tokio::test]
 async fn an_edit_says_which_empty_texts_it_left_alone() {
     let scene = triaged().await;
-    let edit = scene.done(UPDATE, json!({"number": 1, "title": "New", "body": "", "milestone": ""})).await;
+    let edit =
+        scene.done(UPDATE, json!({"number": 1, "title": "New", "body": "", "milestone": ""})).await;
     assert!(edit.text.contains("left as it was: body,milestone"), "{}", edit.text);
-    assert_eq!((scene.repo.issue(1).body(), scene.repo.issue(1).milestone()), ("Body".into(), Some("v1".into())));
+    assert_eq!(
+        (scene.repo.issue(1).body(), scene.repo.issue(1).milestone()),
+        ("Body".into(), Some("v1".into()))
+    );
 
     scene.set_access(json!({"account": true})).await;
     let gist = json!({"description": "Notes", "files": [{"path": "a.txt", "content": "a"}]});
     let id = scene.done("github_create_gist", gist).await.output["gistId"].take();
-    let edit = json!({"gistId": id, "description": "", "files": [{"path": "b.txt", "content": "b"}]});
-    assert!(scene.done("github_update_gist", edit).await.text.contains("left as it was: description"));
+    let edit =
+        json!({"gistId": id, "description": "", "files": [{"path": "b.txt", "content": "b"}]});
+    assert!(
+        scene.done("github_update_gist", edit).await.text.contains("left as it was: description")
+    );
     scene.done("github_update_gist", json!({"gistId": id, "clear": ["description"]})).await;
     assert!(!scene.done("github_get_gist", json!({"gistId": id})).await.text.contains("Notes"));
 }
@@ -75,12 +83,16 @@ async fn what_github_drops_is_reported() {
     let unchanged = scene.repo.issue(1).json().to_string();
     scene.github().inject(Fault::on("PATCH", "/repos/**").answer(200, unchanged));
     let input = json!({"number": 1, "labels": ["docs"], "clear": ["milestone"]});
-    assert_eq!(scene.done(UPDATE, input).await.output["notApplied"], json!(["label docs", "the milestone"]));
+    assert_eq!(
+        scene.done(UPDATE, input).await.output["notApplied"],
+        json!(["label docs", "the milestone"])
+    );
 
     let read = scene.done("github_get_pull_request", json!({"number": 2})).await;
     let unasked = read.requests[0].reply.clone().unwrap().body;
     scene.github().inject(Fault::on("POST", "/repos/**").answer(201, unasked));
-    let asked = scene.done("github_request_reviewers", json!({"number": 2, "reviewers": ["ann"]})).await;
+    let asked =
+        scene.done("github_request_reviewers", json!({"number": 2, "reviewers": ["ann"]})).await;
     assert_eq!(asked.output["notApplied"], json!(["reviewer ann"]));
 }
 
@@ -89,9 +101,18 @@ async fn arguments_that_cannot_apply_together_are_refused() {
     let scene = Scene::start().await;
     let head = "a".repeat(40);
     for (tool, input) in [
-        ("github_get_file_content", json!({"path": "README.md", "encoding": "base64", "endLine": 1})),
-        ("github_merge_pull_request", json!({"number": 1, "headSha": head, "method": "rebase", "subject": "Fix"})),
-        ("github_create_review_comment", json!({"number": 1, "headSha": head, "path": "a", "startLine": 3, "line": 2, "body": "a"})),
+        (
+            "github_get_file_content",
+            json!({"path": "README.md", "encoding": "base64", "endLine": 1}),
+        ),
+        (
+            "github_merge_pull_request",
+            json!({"number": 1, "headSha": head, "method": "rebase", "subject": "Fix"}),
+        ),
+        (
+            "github_create_review_comment",
+            json!({"number": 1, "headSha": head, "path": "a", "startLine": 3, "line": 2, "body": "a"}),
+        ),
         (CLOSE, json!({"number": 1, "reason": "not_planned", "duplicateOf": 2})),
     ] {
         scene.refused_unsent(tool, input, "invalid_input").await;
@@ -109,7 +130,10 @@ async fn an_issue_is_closed_as_the_duplicate_of_another_in_its_repository() {
     }
     let input = json!({"number": 3, "duplicateOf": 1});
     scene.write(CLOSE, input.clone(), "issues:write").await;
-    assert_eq!((copy.json()["state_reason"].take(), copy.duplicate_of()), (json!("duplicate"), Some(1)));
+    assert_eq!(
+        (copy.json()["state_reason"].take(), copy.duplicate_of()),
+        (json!("duplicate"), Some(1))
+    );
 
     scene.configure(json!({"approval": "always"})).await;
     assert_eq!(scene.asked(CLOSE, input).await["summary"], "Close acme/app#3 as a duplicate of #1");
@@ -120,14 +144,21 @@ async fn milestones_are_listed_shown_and_filtered_by() {
     let scene = triaged().await;
     scene.repo.open_issue("reporter", "Unplanned", "");
     let listed = scene.read("github_list_milestones", json!({}), "issues:read").await;
-    assert_eq!((column(&listed, "title"), column(&listed, "openIssues")), (vec![json!("v1")], vec![json!(2)]));
-    assert_eq!(column(&scene.done("github_list_issues", json!({"milestone": "v1"})).await, "number"), [1]);
+    assert_eq!(
+        (column(&listed, "title"), column(&listed, "openIssues")),
+        (vec![json!("v1")], vec![json!(2)])
+    );
+    assert_eq!(
+        column(&scene.done("github_list_issues", json!({"milestone": "v1"})).await, "number"),
+        [1]
+    );
     for (tool, number) in [("github_get_issue", 1), ("github_get_pull_request", 2)] {
         let read = scene.done(tool, json!({"number": number})).await;
         read.assert_fenced("milestone\tv1");
         assert_eq!(read.output["milestone"], "v1");
     }
-    let refusal = scene.refused(UPDATE, json!({"number": 1, "milestone": "v2"}), "invalid_input").await;
+    let refusal =
+        scene.refused(UPDATE, json!({"number": 1, "milestone": "v2"}), "invalid_input").await;
     assert!(refusal.contains("github_list_milestones"), "{refusal}");
 }
 
@@ -137,7 +168,14 @@ async fn a_review_comment_spans_several_lines() {
     let head = scene.repo.commit(BRANCH, "Add", [("a.txt", "one\ntwo\nthree\n")]);
     scene.repo.open_pull_request("writer", BRANCH, "Title", "");
     let comment = json!({"path": "a.txt", "startLine": 1, "line": 3, "body": "Sort these."});
-    let review = json!({"number": 1, "headSha": head, "body": "One remark.", "comments": [comment]});
-    let sent = scene.done("github_create_pull_request_review", review).await.requests.pop().unwrap().json();
+    let review =
+        json!({"number": 1, "headSha": head, "body": "One remark.", "comments": [comment]});
+    let sent = scene
+        .done("github_create_pull_request_review", review)
+        .await
+        .requests
+        .pop()
+        .unwrap()
+        .json();
     assert_eq!([&sent["comments"][0]["start_line"], &sent["comments"][0]["line"]], [1, 3]);
 }

@@ -43,19 +43,24 @@ async fn an_issues_text_arrives_unchanged_and_stays_inside_its_fence() {
 
 #[tokio::test]
 async fn a_private_member_is_shown_as_one_or_the_result_says_that_it_cannot_tell() {
-let scene = Scene::start().await;
-scene.github().conceal_membership("acme", "owner");
-scene.repo.open_issue("owner", "Title", "");
-let unsure = scene.read("github_get_issue", json!({"number": 1}), "issues:read").await.text;
-assert!(unsure.contains("owner (NONE)") && unsure.contains("can also be a private member"), "{unsure}");
+    let scene = Scene::start().await;
+    scene.github().conceal_membership("acme", "owner");
+    scene.repo.open_issue("owner", "Title", "");
+    let unsure = scene.read("github_get_issue", json!({"number": 1}), "issues:read").await.text;
+    assert!(
+        unsure.contains("owner (NONE)") && unsure.contains("can also be a private member"),
+        "{unsure}"
+    );
 
-scene.github().installation("acme").unwrap().accept_permissions("issues:write members:read");
-scene.world.admin.post(&scene.connection_path("/sync").await, json!({})).await.ok();
-for (tool, input) in [("github_get_issue", json!({"number": 1})), ("github_list_issues", json!({}))] {
-let sure = scene.read(tool, input, "issues:read members:read").await.text;
-assert!(sure.contains("MEMBER") && !sure.contains("private member"), "{sure}");
-}
-scene.read("github_list_labels", json!({}), "issues:read").await;
+    scene.github().installation("acme").unwrap().accept_permissions("issues:write members:read");
+    scene.world.admin.post(&scene.connection_path("/sync").await, json!({})).await.ok();
+    for (tool, input) in
+        [("github_get_issue", json!({"number": 1})), ("github_list_issues", json!({}))]
+    {
+        let sure = scene.read(tool, input, "issues:read members:read").await.text;
+        assert!(sure.contains("MEMBER") && !sure.contains("private member"), "{sure}");
+    }
+    scene.read("github_list_labels", json!({}), "issues:read").await;
 }
 
 #[tokio::test]

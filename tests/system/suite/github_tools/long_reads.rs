@@ -64,11 +64,16 @@ async fn a_search_fills_its_page_past_hits_outside_the_grant_within_a_bound() {
     for _ in 0..210 {
         site.open_issue("reporter", "A needle", "");
     }
-    let pages = scene.all_pages("github_search_issues", json!({"query": "needle", "limit": 2})).await;
+    let pages =
+        scene.all_pages("github_search_issues", json!({"query": "needle", "limit": 2})).await;
     let found: Vec<_> = numbers(&pages).iter().map(Vec::len).collect();
     assert_eq!(found.iter().sum::<usize>(), 3);
-    assert!(pages.len() <= 3 && pages.iter().any(|page| page.text.contains("page is short")), "{found:?}");
-    let searches = |page: &Call| page.requests.iter().filter(|sent| sent.path == "/search/issues").count();
+    assert!(
+        pages.len() <= 3 && pages.iter().any(|page| page.text.contains("page is short")),
+        "{found:?}"
+    );
+    let searches =
+        |page: &Call| page.requests.iter().filter(|sent| sent.path == "/search/issues").count();
     assert_eq!(pages.iter().map(searches).max(), Some(3));
 }
 
@@ -78,10 +83,14 @@ async fn a_large_file_is_fetched_once_for_all_its_pieces_and_ranges() {
     let content = numbered_lines(11_000);
     scene.repo.write("big.txt", content.clone());
     let pieces = scene.all_pages(FILE, json!({"path": "big.txt"})).await;
-    assert!(pieces.iter().map(|piece| piece.output["content"].as_str().unwrap()).collect::<String>() == content);
+    assert!(
+        pieces.iter().map(|piece| piece.output["content"].as_str().unwrap()).collect::<String>()
+            == content
+    );
     assert_eq!(pieces.iter().map(|piece| piece.requests.len()).sum::<usize>(), 2);
 
-    let range = scene.done(FILE, json!({"path": "big.txt", "startLine": 9001, "endLine": 9002})).await;
+    let range =
+        scene.done(FILE, json!({"path": "big.txt", "startLine": 9001, "endLine": 9002})).await;
     assert!(range.text.contains("line 0009000") && bytes_fetched(&range) == 0);
 }
 
@@ -99,7 +108,10 @@ async fn a_long_log_and_a_long_diff_are_fetched_once() {
         ("github_compare_refs", json!({"base": "main", "ref": "topic"})),
     ] {
         let pieces = scene.all_pages(tool, input).await;
-        assert!(pieces.len() > 2 && pieces[1..].iter().all(|piece| piece.requests.is_empty()), "{tool}");
+        assert!(
+            pieces.len() > 2 && pieces[1..].iter().all(|piece| piece.requests.is_empty()),
+            "{tool}"
+        );
     }
 }
 

@@ -16,7 +16,8 @@ async fn a_release_is_drafted_and_only_an_agent_that_can_draft_sees_drafts() {
     let input = json!({"tag": "v2", "ref": "stable", "title": "Two", "body": "Faster.", "prerelease": true});
     scene.write(DRAFT, input, "contents:write").await;
     let made = scene.repo.releases().remove(1);
-    let fields = ["draft", "prerelease", "target_commitish", "name", "body"].map(|name| &made[name]);
+    let fields =
+        ["draft", "prerelease", "target_commitish", "name", "body"].map(|name| &made[name]);
     assert_eq!(json!(fields), json!([true, true, "stable", "Two", "Faster."]));
 
     let all = scene.done(LIST, json!({})).await;

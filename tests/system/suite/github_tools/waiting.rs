@@ -17,7 +17,14 @@ async fn running() -> (Scene, String) {
 }
 
 async fn until_asked(scene: &Scene, times: usize) {
-    let answered = || scene.github().requests_to("GET", CHECK_RUNS).iter().filter_map(github_sim::LoggedRequest::status).count();
+    let answered = || {
+        scene
+            .github()
+            .requests_to("GET", CHECK_RUNS)
+            .iter()
+            .filter_map(github_sim::LoggedRequest::status)
+            .count()
+    };
     eventually("the checks are read", async || (answered() >= times).then_some(())).await;
 }
 
