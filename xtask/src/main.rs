@@ -1,6 +1,7 @@
 //! `cargo xtask`. It depends on almost nothing, so that it starts quickly on a new machine.
 
 mod conformance;
+mod dist;
 mod fuzz;
 mod layers;
 mod package;
@@ -20,6 +21,9 @@ usage: cargo xtask COMMAND
   conformance    judge the API with schemathesis, and /mcp with its suite; or add `api` or `mcp`
   clients [RUN]  drive the real Claude Code and Codex; or one of claude-mcp, codex-mcp, claude-gh, codex-gh
   package        install the gateway and the SDK outside the checkout, and try them
+  dist           make an archive of the release binary with its checksum, and try it
+  live OWNER/REPO
+                 try every tool, git and gh on a scratch repository; --help has its options
   demo [--keep]  narrate the main job against the simulator; --keep leaves it running
   bench [PART]   measure the release binary: peers, kept, scale, postgres, import, round-trips,
                  survey, exec, git, git-clients, or all
@@ -44,6 +48,8 @@ fn main() -> anyhow::Result<()> {
             shell::run_program("clients", runs)
         }
         ["package"] => package::prove(),
+        ["dist"] => dist::make(),
+        ["live", options @ ..] => shell::run_program("live", options),
         ["generate"] => {
             packages::ensure_npm("sdk")?;
             let mut tests = shell::command("cargo test --workspace generated");

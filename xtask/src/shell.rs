@@ -52,9 +52,9 @@ pub(crate) fn target() -> PathBuf {
     root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
 }
 
-/// Builds the gateway and the demo or a program of `tests/system` together, and returns the program's command.
+/// Builds the gateway and one of the project's own programs together, and returns that one's command.
 pub(crate) fn build_program(name: &str) -> anyhow::Result<Command> {
-    let packages = "--package novo --package demo --package system-tests";
+    let packages = "--package novo --package demo --package live --package system-tests";
     run(&mut command(&format!("cargo build {packages} --bin novo --bin {name}")))?;
     Ok(Command::new(target().join("debug").join(name)))
 }

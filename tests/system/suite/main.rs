@@ -22,6 +22,7 @@ mod git_clients;
 mod github_tools;
 mod journal;
 mod keys;
+mod live;
 mod local_agents;
 mod lost_access;
 mod mcp;
