@@ -37,6 +37,8 @@ export interface ToolPreview {
   tools: Rest.ToolAvailability[];
   failedAdapters: Rest.Skipped[];
   disabledAdapters: string[];
+  repositories: string[];
+  repositoryCount: number;
 }
 
 export interface Named {

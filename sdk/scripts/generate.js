@@ -41,6 +41,7 @@ const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
       method: method.toUpperCase(),
       ids: parametersIn('path').map((each) => each.name),
       query: parametersIn('query'),
+      creates: parametersIn('header').some((each) => each.name === 'Idempotency-Key'),
       queryType: `${capitalized(group)}${capitalized(name)}Query`,
     };
   }),
@@ -93,6 +94,7 @@ function method(operation, name) {
     parameters.push(`query${optional(query.some((each) => each.required))}: Api.${queryType}`);
     fields.push('query');
   }
+  if (operation.creates) fields.push('creates: true');
   const [returned, send] = resultOf(jsonSchemaOf(responses[200] ?? responses[201]));
   return [
     `  /** ${operation.summary}. */`,

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { ConnectionError, NovoError, RequestError, refusalOf, unexpected } from './errors.js';
@@ -21,9 +22,11 @@ export interface RequestOptions {
   timeoutMs?: number | undefined;
   /** How often a request that is safe to repeat is sent again. The default is 3. */
   maxRetries?: number | undefined;
+  /** Lets a `create` be repeated after your program restarts. The default is a new UUID. */
+  idempotencyKey?: string | undefined;
 }
 
-export interface NovoOptions extends Omit<RequestOptions, 'signal'> {
+export interface NovoOptions extends Omit<RequestOptions, 'signal' | 'idempotencyKey'> {
   /** A key, or a run's token. The default is `NOVO_API_KEY`. */
   apiKey?: string | undefined;
   /** The default is `NOVO_URL`, or else `http://127.0.0.1:8787`. */
@@ -38,6 +41,8 @@ export interface Request {
   query?: object | undefined;
   body?: object | undefined;
   headers?: Record<string, string>;
+  /** It takes an idempotency key, which makes it repeatable. */
+  creates?: boolean;
   /** Whether sending it twice does what sending it once does. A `GET` always is. */
   isRepeatable?: boolean;
   /** Used unless the caller gives a timeout for this very request. */
@@ -74,7 +79,7 @@ export class Transport {
   }
 
   json<T>(request: Request, options: RequestOptions = {}): Promise<T> {
-    return this.#send(request, options, async (response) => {
+    return this.#send(withKey(request, options), options, async (response) => {
       if (!response.headers.get('content-type')?.startsWith('application/json')) {
         await response.body?.cancel();
         throw new RequestError(response.status, unexpected(response));
@@ -168,6 +173,12 @@ export class Transport {
     const text = `No answer from ${this.#baseUrl} (${code ?? message ?? 'unknown'})${advice}`;
     return new ConnectionError(text, mayHaveArrived, { cause: error });
   }
+}
+
+function withKey(request: Request, { idempotencyKey }: RequestOptions): Request {
+  if (!request.creates) return request;
+  const headers = { ...request.headers, 'idempotency-key': idempotencyKey ?? randomUUID() };
+  return { ...request, headers, isRepeatable: true };
 }
 
 function mayRepeat(request: Request): boolean {

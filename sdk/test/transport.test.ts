@@ -44,11 +44,20 @@ test('a read is retried, up to the limit', async () => {
 
 test('a change that may have arrived is never sent again', async () => {
   const lost = { name: 'ConnectionError', mayHaveArrived: true };
-  await assert.rejects(answering([failure('ECONNRESET'), ok]).novo.agents.create(), lost);
+  await assert.rejects(answering([failure('ECONNRESET'), ok]).novo.agents.update('x'), lost);
   await assert.rejects(answering([silence, ok], { timeoutMs: 1 }).novo.agents.delete('x'), lost);
-  await assert.rejects(answering([refusal(503), ok]).novo.agents.create(), { status: 503 });
+  await assert.rejects(answering([refusal(503), ok]).novo.agents.update('x'), { status: 503 });
   const { novo } = answering([failure('ECONNRESET'), ok]);
   await assert.rejects(novo.runs.callTool('x', { id: null, name: 'shell' }), lost);
+});
+
+test('a creation is sent again under one idempotency key', async () => {
+  const { novo, sent } = answering([failure('ECONNRESET'), ok, ok, ok]);
+  await novo.agents.create();
+  await novo.agents.create();
+  await novo.agents.create({}, { idempotencyKey: 'chosen' });
+  const keys = sent.map(({ headers }) => headers.get('idempotency-key'));
+  assert.deepEqual([keys[1], keys[3], new Set(keys).size], [keys[0], 'chosen', 3]);
 });
 
 test('a change that was never acted on is sent again', async () => {

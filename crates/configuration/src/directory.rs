@@ -1,6 +1,9 @@
 //! Which name stands for which id.
 
-use std::collections::HashMap;
+use std::{
+    cell::RefCell,
+    collections::{BTreeSet, HashMap},
+};
 
 use novo_primitives::InvalidField;
 use serde_json::Value;
@@ -51,6 +54,20 @@ impl Directory {
         }
     }
 
+    /// Lets whatever `fields` refers to go by its id if it has no name, as a person who was deleted.
+    pub fn add_nameless(&mut self, kind: &Kind, fields: &Value) {
+        let nameless = RefCell::new(BTreeSet::new());
+        let note = |_: &str, id: &str| {
+            nameless.borrow_mut().extend(self.name_of(id).is_none().then(|| id.to_owned()));
+            Ok(Value::Null)
+        };
+        if Self::rename(kind, fields.clone(), &note).is_ok() {
+            for id in nameless.into_inner() {
+                self.add(&id, &id);
+            }
+        }
+    }
+
     /// Keeps a file from referring to the resource. It can still be shown by its name.
     pub fn withdraw(&mut self, id: &str) {
         let name = self.names.get(id).cloned().unwrap_or_default();
@@ -97,14 +114,12 @@ impl Directory {
     /// The API's fields as a file has them. Fails if a name would not lead back to its id.
     pub fn with_names(&self, kind: &Kind, fields: Value) -> Result<Value, InvalidField> {
         Self::rename(kind, fields, &|prefix, id| {
-            let name = self
-                .name_of(id)
-                .ok_or_else(|| format!("{id} is gone or has no name. Take it out, or name it"))?;
+            let name = self.name_of(id).unwrap_or(id);
             self.find(prefix, name).map(|_| name.into())
         })
     }
 
-    /// [`with_names`](Self::with_names) for people to read. What has no name keeps its id.
+    /// [`with_names`](Self::with_names) for people to read. It does not mind namesakes.
     pub fn for_display(&self, kind: &Kind, fields: Value) -> Value {
         Self::rename(kind, fields, &|_, id| Ok(self.name_of(id).unwrap_or(id).into()))
             .unwrap_or_default()

@@ -104,7 +104,15 @@ impl Entry {
         self.problem_at(&fault.field, fault)
     }
 
-    pub fn problem_at(&self, path: &str, message: impl Display) -> Problem {
+    /// A problem of the item of a list that is this text, in any case.
+    pub fn problem_at_item(&self, list: &str, item: &str, message: impl Display) -> Problem {
+        let items = list.split('.').try_fold(&self.node, Node::field).map_or(&[][..], Node::items);
+        let is_it = |each: &Node| each.as_str().is_some_and(|text| text.eq_ignore_ascii_case(item));
+        let index = items.iter().position(is_it).unwrap_or(items.len());
+        self.problem_at(&format!("{list}[{index}]"), message)
+    }
+
+    fn problem_at(&self, path: &str, message: impl Display) -> Problem {
         let (noun, name) = (self.kind.noun, &self.name);
         Problem::new(self.node.line_of(path), format_args!("{noun} “{name}”: {message}"))
     }

@@ -10,10 +10,19 @@ const WRITE_PATIENCE_MS = 120_000;
 /** Routes that change nothing, although they are sent by `POST`. */
 const ONLY_ASKS = /^POST \/(names|consent|tool-preview|call-states|session.*|.*\/(test|try-rules))$/;
 
+/** Routes that create something, and take an idempotency key. */
+const CREATES = /^POST \/v1\/(?!runs$)[a-z-]+$/;
+
 /** @typedef {{ id?: string, query?: object, body?: unknown }} AnyRequest */
 
 /** The organization that this tab shows. The gateway refuses a request that is meant for another. */
 let organizationId = '';
+
+/**
+ * The idempotency key of each creation that got no answer, by its route and body.
+ * @type {Map<string, string>}
+ */
+const unanswered = new Map();
 
 export class ApiError extends Error {
   /**
@@ -124,7 +133,11 @@ async function send(route, { id = '', query = {}, body }, read, signal) {
   const path = template.replace(/^\/v1/, '/api/v1').replace('{id}', encodeURIComponent(id));
   const search = queryString(query);
   const isOpening = path.startsWith('/session') && method !== 'DELETE';
+  const creation = CREATES.test(route) && route + JSON.stringify(body);
+  const key = creation && (unanswered.get(creation) ?? randomKey());
+  if (creation) unanswered.delete(creation);
   const headers = {
+    ...(key && { 'idempotency-key': key }),
     accept: 'application/json',
     'content-type': 'application/json',
     'novo-console': localStorage.getItem(PROOF) ?? '',
@@ -139,12 +152,23 @@ async function send(route, { id = '', query = {}, body }, read, signal) {
     const { error } = /** @type {Api.ErrorReply} */ (await parsed(response));
     refusal = new ApiError(response.status, response.status === 401 && !isOpening ? ENDED : error);
   } catch {
+    if (creation && key) {
+      unanswered.set(creation, key);
+      throw new ApiError(0, CUT_CREATION);
+    }
     throw new ApiError(0, method === 'GET' || ONLY_ASKS.test(route) ? SILENT : CUT);
   }
   if (refusal.endsSession) dispatchEvent(new Event('sessionchange'));
   throw refusal;
 }
 
+/** `crypto.randomUUID` exists only on secure pages. */
+const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
+
+const CUT_CREATION = {
+  code: 'no_answer',
+  message: 'the gateway did not answer. Send this again as it is: it will not be created twice',
+};
 const SILENT = {
   code: 'no_answer',
   message: 'the gateway did not answer. Check your network, and that the gateway is running',

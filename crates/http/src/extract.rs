@@ -80,7 +80,10 @@ pub fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 }
 
 /// Leaves the principal in the request, where [`Body`] finds it.
-async fn principal_of(gateway: &Gateway, parts: &mut Parts) -> Result<Principal, ApiError> {
+pub(crate) async fn principal_of(
+    gateway: &Gateway,
+    parts: &mut Parts,
+) -> Result<Principal, ApiError> {
     if let Some(signed_in) = parts.extensions.get::<Principal>() {
         return Ok(signed_in.clone());
     }

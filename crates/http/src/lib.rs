@@ -5,6 +5,7 @@ mod caller;
 mod error;
 mod extract;
 mod github;
+mod idempotency;
 mod mcp;
 mod metrics;
 mod oauth;
@@ -31,7 +32,7 @@ pub use crate::{
 /// A layer in front may sign a REST request in by adding a `Principal` to its extensions.
 pub fn router(gateway: Gateway) -> Router {
     rest::routes()
-        .into_router()
+        .into_router(&gateway)
         .merge(github::router())
         .merge(mcp::router(&gateway))
         .merge(oauth::router())

@@ -4,15 +4,21 @@ use axum::{
     Router,
     handler::Handler,
     http::Method,
+    middleware::from_fn_with_state,
     routing::{MethodFilter, on},
 };
 use novo_runtime::Gateway;
 
-use crate::openapi::{Describe, Operation};
+use crate::{
+    idempotency,
+    openapi::{Describe, Operation},
+};
 
 #[derive(Default)]
 pub(crate) struct Routes {
     router: Router<Gateway>,
+    /// Apart, so that no other route pays for their layer.
+    creating: Router<Gateway>,
     pub(crate) entries: Vec<Entry>,
 }
 
@@ -67,7 +73,9 @@ impl Routes {
         let (method, path) = route.split_once(' ').expect("a route is a method and a path");
         let method: Method = method.parse().expect("a route starts with a method");
         let filter = MethodFilter::try_from(method.clone()).expect("a route has a standard method");
-        self.router = self.router.route(path, on(filter, handler));
+        let router =
+            if idempotency::is_taken_by(id) { &mut self.creating } else { &mut self.router };
+        *router = std::mem::take(router).route(path, on(filter, handler));
         let (path, id, summary) = (path.to_owned(), id.to_owned(), summary.to_owned());
         self.entries.push(Entry { method, path, id, summary, describe: H::describe });
         self
@@ -75,10 +83,15 @@ impl Routes {
 
     pub(crate) fn merge(mut self, other: Self) -> Self {
         self.entries.extend(other.entries);
-        Self { router: self.router.merge(other.router), ..self }
+        Self {
+            router: self.router.merge(other.router),
+            creating: self.creating.merge(other.creating),
+            ..self
+        }
     }
 
-    pub(crate) fn into_router(self) -> Router<Gateway> {
-        self.router
+    pub(crate) fn into_router(self, gateway: &Gateway) -> Router<Gateway> {
+        let once = from_fn_with_state(gateway.clone(), idempotency::create_once);
+        self.router.merge(self.creating.route_layer(once))
     }
 }

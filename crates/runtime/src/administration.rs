@@ -4,6 +4,7 @@ mod adapters;
 pub(crate) mod agents;
 pub(crate) mod configuration;
 mod connections;
+pub(crate) mod creation;
 pub(crate) mod github_app;
 mod notifiers;
 pub(crate) mod reach;

@@ -19,6 +19,7 @@ pub use administration::configuration::{
     report::{AppliedConfiguration, ConfigurationAction, ConfigurationChange},
     store::{ApplyRefusal, ConfigurationStore, ConfigurationWrite},
 };
+pub use administration::creation::{Creation, CreationRecord, CreationStore, CreationTicket};
 pub use administration::reach::{AgentReach, Reach};
 pub use administration::rule_trial::{TriedCall, TriedOutcome};
 pub use administration::tool_preview::ToolPreview;

@@ -12,9 +12,9 @@ use novo_signing::Digest;
 
 use crate::{
     Agent, Approval, ApprovalFilter, ApprovalStatus, AuditEntry, AuditFilter, ConfigurationStore,
-    Event, EventFilter, FirstApproval, HealthStore, Key, KeyPatch, NamedThread, NewEvent,
-    Organization, PeopleStore, Receipt, Run, RunFilter, RunStatus, SignInStore, StandingApproval,
-    StandingFilter, Thread, ThreadNamer, TokenStore, Usage, UsageCursor,
+    CreationStore, Event, EventFilter, FirstApproval, HealthStore, Key, KeyPatch, NamedThread,
+    NewEvent, Organization, PeopleStore, Receipt, Run, RunFilter, RunStatus, SignInStore,
+    StandingApproval, StandingFilter, Thread, ThreadNamer, TokenStore, Usage, UsageCursor,
 };
 
 type Stored<T> = Result<T, StoreError>;
@@ -23,6 +23,7 @@ pub trait RuntimeStore:
     KeyStore
     + AgentStore
     + ConfigurationStore
+    + CreationStore
     + RunStore
     + ApprovalStore
     + StandingStore
@@ -39,6 +40,7 @@ impl<
     T: KeyStore
         + AgentStore
         + ConfigurationStore
+        + CreationStore
         + RunStore
         + ApprovalStore
         + StandingStore

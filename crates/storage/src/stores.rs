@@ -8,6 +8,7 @@ mod claims;
 mod configuration;
 mod connections;
 mod created_app;
+mod creations;
 mod events;
 mod health;
 mod journal;

@@ -325,6 +325,17 @@ CREATE TABLE access_tokens (
     UNIQUE (organization_id, key_id, serial)
 );
 
+-- `digest` stands for a caller and their idempotency key. `outcome` is JSON.
+CREATE TABLE creations (
+    organization_id TEXT COLLATE "C" NOT NULL,
+    digest TEXT COLLATE "C" NOT NULL,
+    request TEXT NOT NULL,
+    outcome TEXT,
+    expires_at BIGINT NOT NULL,
+    PRIMARY KEY (organization_id, digest)
+);
+CREATE INDEX creations_by_expiry ON creations (expires_at);
+
 ALTER TABLE keys ADD COLUMN expires_at BIGINT;
 ALTER TABLE keys ADD COLUMN last_used_at BIGINT;
 

@@ -1,5 +1,6 @@
 //! Agents, and the conventions of the API as they show there.
 
+mod patterns;
 mod switches;
 
 use reqwest::Method;

@@ -1,5 +1,6 @@
 //! Keys, from the command line and over the API, and what each kind may do.
 
+mod expiry;
 mod routes;
 
 use serde_json::json;

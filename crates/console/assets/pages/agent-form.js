@@ -44,7 +44,9 @@ export function startOf(agent) {
       github: { ...github, git: { ...git, merge: { ...git.merge, requiredChecks: named } } },
     },
     ui: {
-      repositories: github?.repositories ? 'some' : 'all',
+      repositories: github?.repositories?.some(isPattern)
+        ? 'patterns'
+        : ((github?.repositories && 'some') ?? 'all'),
       tools: (github?.allowedTools && 'only') ?? (github?.blockedTools && 'except') ?? 'all',
       checks: named ? 'named' : 'all',
       network: typeof network === 'boolean' ? (network ? 'public' : 'none') : network && 'listed',
@@ -80,7 +82,14 @@ export function agentFields(f, agent, { connections, adapters }) {
 
 /** @typedef {(kind: Resources['adapters'][number]['object']) => Record<string, string>} Offered */
 
-export const REPOSITORY_MODES = { all: 'All that the connection grants', some: 'Only some' };
+export const REPOSITORY_MODES = {
+  all: 'All that the connection grants',
+  some: 'Only some',
+  patterns: 'By pattern',
+};
+
+/** @param {string} repository */
+export const isPattern = (repository) => repository.includes('*');
 
 /**
  * @param {AgentFields} f
@@ -92,14 +101,21 @@ export function repositoryField(f, { id, access }, chosen = []) {
   /** @type {(name: string) => [string, Child]} */
   const choice = (name) => [
     name,
-    [name, !granted.has(name.toLowerCase()) && badge('pending', 'Not in the grant')],
+    [name, !granted.has(name.toLowerCase()) && !isPattern(name) && badge('pending', 'Not in the grant')],
   ];
   const offered = Object.fromEntries([...chosen, ...access.repositories].map(choice));
-  return f.when(
-    'ui.repositories',
-    'some',
-    f.checklist(`${GITHUB}.repositories`, 'Its repositories', offered, { key: id }),
-  );
+  const path = `${GITHUB}.repositories`;
+  const hint =
+    'One name or pattern on each line, such as `acme/web-*`. A pattern also covers repositories ' +
+    'that are granted later';
+  return [
+    f.when('ui.repositories', 'some', f.checklist(path, 'Its repositories', offered, { key: id })),
+    f.when(
+      'ui.repositories',
+      'patterns',
+      f.lines(path, 'Names and patterns', { key: `${id}/patterns`, empty: [], hint }),
+    ),
+  ];
 }
 
 /**

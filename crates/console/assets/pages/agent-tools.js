@@ -4,7 +4,8 @@ import { ApiError, api } from '../api.js';
 import { fill, h } from '../dom.js';
 import { bodyOf, labelsOf } from '../form/form.js';
 import { explain } from '../messages.js';
-import { code, muted, notice, prose, withCode } from '../ui.js';
+import { code, count, muted, notice, prose, withCode } from '../ui.js';
+import { isPattern } from './agent-form.js';
 import { WHILE_DISABLED } from './reach.js';
 
 /** @import { Adapter } from './adapter-kinds.js' */
@@ -38,7 +39,7 @@ export function toolPreview(editor, adapters) {
       const { preview, lost } = await previewOf(body);
       const loss =
         lost.length > 0 && notice('warn', `The connection does not grant ${lost.join(', ')}.`);
-      if (question === asked) fill(tools, loss, groups(preview, adapters));
+      if (question === asked) fill(tools, loss, matches(body, preview), groups(preview, adapters));
     } catch (error) {
       if (question !== asked) return;
       asked = '';
@@ -73,6 +74,17 @@ async function previewOf(body) {
     const rest = { ...body, capabilities: { ...body.capabilities, github } };
     return { preview: await api('POST /tool-preview', { body: rest }), lost };
   }
+}
+
+/**
+ * @param {Api.AgentConfigInput} body
+ * @param {Api.ToolPreview} preview
+ */
+function matches(body, { repositories, repositoryCount }) {
+  if (!body.capabilities?.github?.repositories?.some(isPattern)) return null;
+  if (!repositoryCount) return notice('warn', 'No granted repository matches yet.');
+  const names = repositories.join(', ') + (repositoryCount > repositories.length ? ', …' : '.');
+  return muted(`It reaches ${count(repositoryCount, 'repository', 'repositories')} now: ${names}`);
 }
 
 /** @param {Api.ToolAvailability} tool */

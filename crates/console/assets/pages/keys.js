@@ -15,6 +15,8 @@ const ROLES = {
   approver: 'Approver: decides approvals',
   admin: 'Admin: does everything',
 };
+const LIVES = { '': 'Never', 1: 'In a day', 7: 'In a week', 30: 'In 30 days', 90: 'In 90 days', 365: 'In a year' };
+const DAY_MS = 24 * 60 * 60 * 1000;
 const LOCKS_YOU_OUT =
   'You are signed in with this key, so you are signed out at once. To get back in, you need ' +
   'another admin key or a link from `novo console`';
@@ -38,14 +40,50 @@ export async function keysPage(visit) {
           key.agentId && name(key.agentId),
           code(shortId(key.id)),
           ['created ', time(key.createdAt)],
+          key.lastUsedAt ? ['last used ', time(key.lastUsedAt)] : 'no use noted',
+          key.expiresAt && [hasExpired(key) ? 'expired ' : 'expires ', time(key.expiresAt)],
           key.revokedAt && ['revoked ', time(key.revokedAt)],
           key.id === session.key?.id && 'This session',
         ],
-        status: key.revokedAt ? badge('revoked') : !key.enabled && badge('disabled'),
+        status: statusOf(key),
         actions: !key.revokedAt && actionsOf(key, key.id === session.key?.id),
       }),
     }),
   ];
+}
+
+/** @param {Api.Key} key */
+const hasExpired = ({ expiresAt }) => expiresAt !== null && Date.parse(expiresAt) <= Date.now();
+
+/** @param {Api.Key} key */
+function statusOf(key) {
+  if (key.revokedAt) return badge('revoked');
+  return hasExpired(key) ? badge('expired') : !key.enabled && badge('disabled');
+}
+
+/**
+ * Days count from when the form opened, so that sending it again sends the same request.
+ * @param {import('../form/fields.js').Fields<Api.KeyPatch>} f
+ */
+function expiryField(f) {
+  const now = Date.now();
+  /** @param {string} days */
+  const parse = (days) => new Date(now + Number(days) * DAY_MS).toISOString();
+  return f.select('expiresAt', 'Expires', LIVES, { parse });
+}
+
+/** @param {Api.Key} key */
+function changeExpiry(key) {
+  /** @param {Api.KeyPatch} body */
+  const submit = async ({ expiresAt = null }) => {
+    await api('PATCH /v1/keys/{id}', { id: key.id, body: { expiresAt } });
+    redraw();
+    toast('Saved.');
+  };
+  dialog(
+    `When does ${nameOf(key)} expire?`,
+    form({ start: {}, buttons: [{ label: 'Save', submit }], fields: expiryField }),
+  );
 }
 
 /**
@@ -75,6 +113,7 @@ function actionsOf(key, isOwn) {
     );
   return [
     threadId && button('New thread', startThread, 'quiet'),
+    button('Expiry', () => changeExpiry(key), 'quiet'),
     button(enabled ? 'Disable' : 'Enable', isOwn ? disableOwn : flip, 'quiet'),
     button('Revoke', revoke, 'quiet'),
   ];
@@ -104,6 +143,7 @@ export function newKey(agents, session, agentId) {
           'agent',
           f.select('agentId', 'Agent', choices(agents), { required: true, hint }),
         ),
+        expiryField(f),
       ],
     }),
   );

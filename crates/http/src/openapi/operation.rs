@@ -12,6 +12,7 @@ use crate::{
     extract::{
         AsAdmin, AsAgent, AsApprover, AsTokenKeeper, Body, Caller, Id, Listing, OfRun, Query,
     },
+    idempotency,
     reply::Created,
     routes::Entry,
 };
@@ -69,6 +70,11 @@ impl Operation<'_> {
         for name in path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}')) {
             operation.parameter("path", name, &json!({"type": "string"}));
             operation.refuses(&NOT_FOUND);
+        }
+        if idempotency::is_taken_by(id) {
+            let description = "For a day, the same request with the same key creates nothing more.";
+            let schema = json!({"description": description, "type": "string", "minLength": 1, "maxLength": 255});
+            operation.parameter("header", idempotency::HEADER, &schema);
         }
         describe(&mut operation);
         let Operation { mut fields, parameters, .. } = operation;

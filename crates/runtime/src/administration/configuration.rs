@@ -10,7 +10,7 @@ pub(crate) mod report;
 mod section;
 pub(crate) mod store;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use novo_configuration::{Problems, entries, print};
 use novo_primitives::{ObjectTag, SecretString, StoreError};
@@ -123,6 +123,11 @@ impl Administration<'_> {
         let (gateway, organization) = (self.gateway, self.organization_id());
         let adapters: Vec<_> = writes.iter().filter_map(ConfigurationWrite::adapter).collect();
         let ends_runs = writes.iter().any(|it| matches!(it, ConfigurationWrite::DeleteAgent(_)));
+        let attached = writes.iter().flat_map(|write| match write {
+            ConfigurationWrite::Agent(agent) => agent.config.adapters(),
+            _ => Vec::new(),
+        });
+        let attached = Vec::from_iter(attached.collect::<BTreeSet<_>>());
         let keeps_an_admin = self.admin.actor().person().is_some();
         let stored =
             gateway.store().apply_configuration(organization, seen, writes, keeps_an_admin).await;
@@ -136,6 +141,7 @@ impl Administration<'_> {
                 gateway.0.recorder.audit(entry);
             }
             gateway.0.recorder.flush().await;
+            gateway.adapters().note_attached(organization, &attached).await;
             if ends_runs {
                 gateway.workspaces().end_cancelled_commands().await;
             }

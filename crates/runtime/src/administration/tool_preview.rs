@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use novo_adapters::{AdapterEvent, AdapterId, RunLog};
+use novo_grants::{Grant, RepositoryName};
 use novo_primitives::StoreError;
 use novo_tool_catalog::github::ToolAvailability;
 use novo_tools::{CallContext, Text};
@@ -13,6 +14,8 @@ use serde_json::Value;
 
 use crate::{Administration, Agent, AgentConfig, GatewayError};
 
+const MAX_NAMED: usize = 20;
+
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ToolPreview {
@@ -21,6 +24,9 @@ pub struct ToolPreview {
     /// The `name` and `reason` of each adapter that gave no tools.
     pub failed_adapters: Vec<Value>,
     pub disabled_adapters: Vec<AdapterId>,
+    /// The first of those that it reaches.
+    pub repositories: Vec<RepositoryName>,
+    pub repository_count: usize,
 }
 
 impl Administration<'_> {
@@ -54,7 +60,16 @@ impl Administration<'_> {
             reason: None,
         });
         let tools = available.chain(github).collect();
-        Ok(ToolPreview { tools, failed_adapters: failures.0.lock().clone(), disabled_adapters })
+        let reached = || toolset.grant.iter().flat_map(Grant::repositories);
+        let repositories = reached().take(MAX_NAMED).map(|each| each.name.clone()).collect();
+        let (repository_count, failed_adapters) = (reached().count(), failures.0.lock().clone());
+        Ok(ToolPreview {
+            tools,
+            failed_adapters,
+            disabled_adapters,
+            repositories,
+            repository_count,
+        })
     }
 
     pub(super) async fn disabled_adapters(

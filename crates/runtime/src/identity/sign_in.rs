@@ -8,7 +8,7 @@ use novo_signing::{Digest, new_token};
 
 use super::{keys, principal::Credential};
 use crate::{
-    Actor, Admin, AuditKind, GatewayError, Identity, Key, NewKey, Organization, Principal, Role,
+    Actor, Admin, AuditKind, GatewayError, Identity, NewKey, Organization, Principal, Role,
 };
 
 const SESSION_LIFE: Duration = Duration::from_hours(12);

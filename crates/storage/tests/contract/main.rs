@@ -27,6 +27,7 @@ macro_rules! on_both {
 
 mod adapters;
 mod approvals;
+mod configuration;
 mod connections;
 mod console;
 mod journal;

@@ -31,6 +31,7 @@ const ACCESS: &[(&str, &str)] = &[
     ("admin", "GET /v1/workspaces, GET DELETE /v1/workspaces/{id}, DELETE /v1/threads/{id}"),
     ("admin", "GET POST /v1/notifiers, GET PATCH DELETE /v1/notifiers/{id}"),
     ("admin", "POST /v1/notifiers/{id}/test"),
+    ("admin", "GET /v1/configuration, POST /v1/configuration/apply"),
     ("admin", "GET POST /v1/people, GET PATCH DELETE /v1/people/{id}"),
     ("admin", "GET POST /v1/group-mappings, GET PATCH DELETE /v1/group-mappings/{id}"),
     ("admin", "GET /v1/actions, GET /v1/actions/{id}"),

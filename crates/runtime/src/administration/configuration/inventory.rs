@@ -54,6 +54,9 @@ impl Inventory {
             }
         }
         inventory.add_connections(admin).await?;
+        for resource in &inventory.resources {
+            inventory.directory.add_nameless(resource.kind, &resource.fields);
+        }
         Ok(inventory)
     }
 

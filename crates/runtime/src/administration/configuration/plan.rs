@@ -233,9 +233,11 @@ fn problem_of(entry: &Entry, error: GatewayError) -> Result<Problem, GatewayErro
         GatewayError::Invalid(fault) | GatewayError::Adapter(AdapterError::Invalid(fault)) => {
             Ok(entry.fault(with_variable(entry, fault)))
         }
-        GatewayError::BeyondConnection(_) => {
-            Ok(entry.problem_at("capabilities.github.repositories", error))
-        }
+        GatewayError::BeyondConnection(ref beyond) => Ok(entry.problem_at_item(
+            "capabilities.github.repositories",
+            beyond[0].as_str(),
+            &error,
+        )),
         GatewayError::Store(_) | GatewayError::Adapter(AdapterError::Store(_)) => Err(error),
         other => Ok(entry.problem(other)),
     }
