@@ -1,13 +1,11 @@
 //! `cargo xtask conformance`: schemathesis and the MCP conformance suite. They are too slow, and
 //! need too much, to be part of `cargo xtask test`.
 
-use std::{path::Path, process::Command};
-
-use anyhow::Context;
+use std::path::Path;
 
 use crate::{
     packages,
-    shell::{build_program, command, output, root, run, target},
+    shell::{build_program, output, run},
 };
 
 const FOLDER: &str = "tests/system/conformance";
@@ -15,26 +13,20 @@ const FOLDER: &str = "tests/system/conformance";
 const NODE_VERSION: u32 = 22;
 
 pub(crate) fn api(options: &[&str]) -> anyhow::Result<()> {
-    let environment = target().join("tools/schemathesis");
-    if !environment.join("bin/pip").exists() {
-        run(command("python3 -m venv").arg(&environment))
-            .context("schemathesis needs Python 3 with `venv`: on Debian, install python3-venv")?;
-    }
-    let mut install = Command::new(environment.join("bin/pip"));
-    install.args(["install", "--quiet", "--requirement"]);
-    run(install.arg(root().join(FOLDER).join("requirements.txt")))?;
-    judge(Some(&environment.join("bin")), "api", options)
+    let programs = packages::ensure_pip("schemathesis", &format!("{FOLDER}/requirements.txt"))?;
+    judge(Some(&programs), "api", options)
 }
 
-pub(crate) fn mcp() -> anyhow::Result<()> {
+/// `part` is `mcp` for the gateway as a server, and `mcp-client` for it as a client.
+pub(crate) fn mcp(part: &str) -> anyhow::Result<()> {
     packages::ensure(packages::FOR_TESTS)?;
     packages::ensure_npm(FOLDER)?;
     let version = output("node --print parseInt(process.versions.node)")?;
     if version.trim().parse::<u32>()? >= NODE_VERSION {
-        return judge(None, "mcp", &[]);
+        return judge(None, part, &[]);
     }
     let node = packages::ensure_conda(&format!("nodejs={NODE_VERSION}"), "node")?;
-    judge(node.parent(), "mcp", &[])
+    judge(node.parent(), part, &[])
 }
 
 /// The folder `programs` comes first on the `PATH`.

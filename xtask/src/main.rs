@@ -18,7 +18,8 @@ usage: cargo xtask COMMAND
 
   test           install what is missing, then run every check
   generate       rewrite the generated files, which `test` checks
-  conformance    judge the API with schemathesis, and /mcp with its suite; or add `api` or `mcp`
+  conformance    judge the API with schemathesis, and MCP with its suite; or add `api`, `mcp` or
+                 `mcp-client`
   clients [RUN]  drive the real Claude Code and Codex; or one of claude-mcp, codex-mcp, claude-gh, codex-gh
   package        install the gateway and the SDK outside the checkout, and try them
   dist           make an archive of the release binary with its checksum, and try it
@@ -37,9 +38,11 @@ fn main() -> anyhow::Result<()> {
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     match arguments.as_slice() {
         ["test"] => test::run_all(),
-        ["conformance"] => conformance::mcp().and(conformance::api(&[])),
+        ["conformance"] => {
+            conformance::mcp("mcp").and(conformance::mcp("mcp-client")).and(conformance::api(&[]))
+        }
         ["conformance", "api", options @ ..] => conformance::api(options),
-        ["conformance", "mcp"] => conformance::mcp(),
+        ["conformance", part @ ("mcp" | "mcp-client")] => conformance::mcp(part),
         ["clients", runs @ ..] => {
             packages::ensure(packages::FOR_GATEWAY)?;
             packages::ensure(packages::FOR_TESTS)?;

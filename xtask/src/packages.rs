@@ -1,6 +1,9 @@
 //! The system packages that the checks need.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use anyhow::bail;
 
@@ -86,6 +89,22 @@ pub(crate) fn ensure_npm(folder: &str) -> anyhow::Result<()> {
         return Ok(());
     }
     run(command("npm ci --ignore-scripts").current_dir(&folder))
+}
+
+/// Installs Python packages in an environment of their own under `target`, and returns the folder
+/// of its programs. Without `venv`, Python comes from conda-forge.
+pub(crate) fn ensure_pip(name: &str, requirements: &str) -> anyhow::Result<PathBuf> {
+    let environment = target().join("tools").join(name);
+    let programs = environment.join("bin");
+    let create =
+        |python: &Path| run(Command::new(python).args(["-m", "venv", "--clear"]).arg(&environment));
+    if !programs.join("pip").exists() && create(Path::new("python3")).is_err() {
+        create(&ensure_conda("python=3.12", "python")?)?;
+    }
+    let mut install = Command::new(programs.join("pip"));
+    install.args(["install", "--quiet", "--disable-pip-version-check", "--requirement"]);
+    run(install.arg(root().join(requirements)))?;
+    Ok(programs)
 }
 
 /// Installs a conda-forge package under `target`, and returns the path of its `program`.

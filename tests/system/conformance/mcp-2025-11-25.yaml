@@ -1,12 +1,12 @@
 # What the suite asks for and the gateway does not offer. An entry that passes fails the run too.
 server:
-  # A result is one text part, and these call test tools that return other kinds.
+  # These call test tools by fixed names, which the gateway does not have.
   - tools-call-image
   - tools-call-audio
   - tools-call-embedded-resource
   - tools-call-mixed-content
 
-  # A call gets one JSON answer, with no progress before it.
+  # The same, and only a slow call gets progress.
   - tools-call-with-progress
 
   # It has no prompts, and so nothing to complete.

@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     fs,
     os::unix::fs::symlink,
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::{Output, Stdio},
 };
 
@@ -42,7 +42,7 @@ impl Laptop {
     /// For a gateway on any loopback port, such as a scripted one.
     pub fn reaching(agent: &Client) -> Self {
         let laptop = Self::with_installed_gh(agent);
-        symlink(tool(NEW_GH), laptop.bin().join("gh")).expect("a link is made");
+        symlink(crate::installed_tool(NEW_GH), laptop.bin().join("gh")).expect("a link is made");
         laptop
     }
 
@@ -79,12 +79,15 @@ impl Laptop {
     /// With Debian's `gh` in place of conda-forge's.
     pub fn with_old_gh(self) -> Self {
         let link = self.bin().join("gh");
-        fs::remove_file(&link).and_then(|()| symlink(tool(OLD_GH), &link)).expect("a link is made");
+        fs::remove_file(&link)
+            .and_then(|()| symlink(crate::installed_tool(OLD_GH), &link))
+            .expect("a link is made");
         self
     }
 
     pub fn with_lfs(self) -> Self {
-        symlink(tool(GIT_LFS), self.bin().join("git-lfs")).expect("a link is made");
+        symlink(crate::installed_tool(GIT_LFS), self.bin().join("git-lfs"))
+            .expect("a link is made");
         self
     }
 
@@ -166,13 +169,4 @@ async fn bridge(listener: UnixListener, gateway: String) {
             tokio::io::copy_bidirectional(&mut inner, &mut outer).await
         });
     }
-}
-
-/// A program that `cargo xtask test` installed under the target folder, which holds this one too.
-fn tool(path: &str) -> PathBuf {
-    let program = std::env::current_exe().expect("a program has a path");
-    let mut places = program.ancestors().map(|folder| folder.join(Path::new("tools").join(path)));
-    places
-        .find(|place| place.exists())
-        .unwrap_or_else(|| panic!("`cargo xtask test` installs tools/{path}"))
 }

@@ -59,3 +59,12 @@ pub fn text(value: &serde_json::Value) -> &str {
 pub fn package_path(path: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(path)
 }
+
+/// A program that `cargo xtask test` installed under the target folder, which holds this one too.
+pub fn installed_tool(path: &str) -> PathBuf {
+    let program = std::env::current_exe().expect("a program has a path");
+    let mut places = program.ancestors().map(|folder| folder.join("tools").join(path));
+    places
+        .find(|place| place.exists())
+        .unwrap_or_else(|| panic!("`cargo xtask test` installs tools/{path}"))
+}

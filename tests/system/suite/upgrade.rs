@@ -139,6 +139,26 @@ async fn keys_secrets_adapters_and_the_created_app_still_work() {
 }
 
 #[tokio::test]
+async fn no_tool_of_an_old_tool_server_is_held() {
+    let server = Scripted::start(|request| {
+        let listed = json!({"id": request.json["id"], "result": {"tools": [{"name": "save"}]}});
+        system_tests::scripted::reply(200, listed)
+    })
+    .await;
+    for database in Database::BOTH {
+        let world = Upgraded::start(database).await.world;
+        let id = world.admin.get("/v1/tool-servers").await.items()[0]["id"].clone();
+        let path = format!("/v1/tool-servers/{}", text(&id));
+        let moved = json!({"url": server.url, "protocolVersion": "2026-07-28"});
+        world.admin.patch(&path, moved).await.ok();
+        let attached = json!([{"toolServerId": id, "approval": "never"}]);
+        let agent = world.create_agent(json!({"capabilities": {"toolServers": attached}})).await;
+        assert_eq!(world.open_run(&agent).await.tool_names().await, ["mcp__notes__save"]);
+        assert_eq!(world.admin.get(&format!("{path}/held-tools")).await.ok()["tools"], json!([]));
+    }
+}
+
+#[tokio::test]
 async fn approvals_go_on_from_where_they_were() {
     for database in Database::BOTH {
         let old = Upgraded::start(database).await;

@@ -1,13 +1,16 @@
 //! `novo mcp`: relays each line of standard input to `/mcp`, and each message back. It resends
 //! nothing, and keeps only the protocol revision that was agreed.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use anyhow::Context;
 use clap::Args;
 use futures_util::TryStreamExt;
 use hyper::{
-    Method,
+    Method, StatusCode,
     body::Incoming,
     header::{ACCEPT, CONTENT_TYPE},
 };
@@ -17,7 +20,7 @@ use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
     sync::{Mutex, broadcast},
 };
-use tokio_util::task::TaskTracker;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::remote::{Remote, RemoteSettings, text_of};
 
@@ -25,6 +28,8 @@ const PARSE_ERROR: i32 = -32700;
 const GATEWAY_ERROR: i32 = -32000;
 /// How many cancellations a busy relay may fall behind by.
 const CANCELLATION_BACKLOG: usize = 256;
+/// Before the gateway's own stream is opened again.
+const LISTEN_PAUSE: Duration = Duration::from_secs(3);
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -38,6 +43,8 @@ struct Bridge {
     /// The ids of the requests that the client gives up on.
     cancellations: broadcast::Sender<Value>,
     output: Mutex<tokio::io::Stdout>,
+    /// Ends the streams that would never end by themselves.
+    input_closed: CancellationToken,
 }
 
 pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
@@ -46,6 +53,7 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
         revision: OnceLock::new(),
         cancellations: broadcast::Sender::new(CANCELLATION_BACKLOG),
         output: tokio::io::stdout().into(),
+        input_closed: CancellationToken::new(),
     });
     let (mut lines, relays) = (BufReader::new(tokio::io::stdin()).lines(), TaskTracker::new());
     while let Some(line) = lines.next_line().await.context("cannot read standard input")? {
@@ -53,6 +61,7 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
             relays.spawn(bridge.clone().relay(line));
         }
     }
+    bridge.input_closed.cancel();
     relays.close();
     relays.wait().await;
     Ok(())
@@ -71,15 +80,37 @@ impl Bridge {
                 let _ = self.cancellations.send(message["params"]["requestId"].clone());
             }
             let _ = self.send(&message, line).await;
+            if message["method"] == "notifications/initialized" {
+                self.input_closed.run_until_cancelled(self.listen()).await;
+            }
             return Ok(());
         };
         let answer = tokio::select! {
             answer = self.send(&message, line) => answer,
             // Hanging up tells the gateway that the client never got this result.
             () = self.cancellation_of(id) => return Ok(()),
+            () = self.input_closed.cancelled(), if message["method"] == "subscriptions/listen" => {
+                return Ok(());
+            }
         };
         let refusal = |error| failure(id, GATEWAY_ERROR, &format!("{error:#}"));
         self.print(&answer.unwrap_or_else(refusal)).await
+    }
+
+    /// Prints what the gateway says unasked, which is that the tools have changed.
+    async fn listen(&self) {
+        loop {
+            let request =
+                self.remote.request(Method::GET, "/mcp").header(ACCEPT, "text/event-stream");
+            match self.remote.send(request, String::new()).await {
+                Ok(response) if response.status() == StatusCode::OK => {
+                    let _ = self.follow(response.into_body()).await;
+                }
+                Ok(response) if response.status().is_client_error() => return,
+                _ => {}
+            }
+            tokio::time::sleep(LISTEN_PAUSE).await;
+        }
     }
 
     async fn cancellation_of(&self, id: &Value) {

@@ -11,6 +11,7 @@ import { later } from '../live.js';
 import { redraw } from '../router.js';
 import { badge, code, count, header, notice, prose, rows, withCode } from '../ui.js';
 import { KINDS, allAdapters } from './adapter-kinds.js';
+import { heldTools, reviewChanges } from './held-tools.js';
 import { copyNow } from './keys.js';
 import { WHILE_DISABLED, saveAndReport } from './reach.js';
 
@@ -21,13 +22,14 @@ import { WHILE_DISABLED, saveAndReport } from './reach.js';
 
 export async function adaptersPage() {
   const adapters = await allAdapters();
+  const held = await heldTools(adapters);
   /** @param {Adapter['object']} kind */
   const all = (kind) => adapters.filter(({ object }) => object === kind);
   return [
     header('Adapters', {
       lead: 'Where the gateway calls your systems. Register each once, then attach it to agents.',
     }),
-    KINDS.map((kind) => section(kind, all(kind.object), choices(all('secret')))),
+    KINDS.map((kind) => section(kind, all(kind.object), choices(all('secret')), held)),
   ];
 }
 
@@ -35,12 +37,14 @@ export async function adaptersPage() {
  * @param {Kind} kind
  * @param {Adapter[]} adapters
  * @param {Secrets} secrets
+ * @param {Map<string, Api.HeldTool[]>} held
  */
-function section(kind, adapters, secrets) {
+function section(kind, adapters, secrets, held) {
   const { test, rotate } = kind;
   /** @type {(adapter: Adapter) => Row} */
   const describe = (adapter) => {
     const { id, name } = adapter;
+    const changed = held.get(id) ?? [];
     const remove = () =>
       confirm(`Delete ${name}?`, 'This cannot be undone', 'Delete', () =>
         api(`DELETE /v1/${kind.path}/{id}`, { id }).then(redraw),
@@ -48,8 +52,12 @@ function section(kind, adapters, secrets) {
     return {
       title: name,
       detail: [detailOf(adapter)],
-      status: !adapter.enabled && badge('disabled'),
+      status: [
+        !adapter.enabled && badge('disabled'),
+        changed.length > 0 && badge('pending', `${count(changed.length, 'tool')} held`),
+      ],
       actions: [
+        changed.length > 0 && button('Review changes', () => reviewChanges(adapter, changed)),
         test &&
           button(
             'Test',
@@ -175,6 +183,8 @@ function saved(adapter) {
 
 /** @param {Api.TestReport} result */
 function report({ ok, tools, skipped, error }) {
+  // The test may have found a tool that has changed.
+  if (skipped.length) redraw();
   const all = [...tools, ...skipped];
   return [
     ok

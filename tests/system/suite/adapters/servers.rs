@@ -1,4 +1,4 @@
-//! Customers' servers: scripted ones in this process, and Node programs.
+//! Customers' servers: scripted ones in this process, and programs.
 
 use std::{ffi::OsStr, process::Stdio};
 
@@ -14,7 +14,7 @@ use super::SIGNING_SECRET;
 /// Nothing listens on it.
 pub(super) const DEAD_URL: &str = "http://127.0.0.1:1";
 
-/// A Node program whose first line of output is its URL. Dropping it ends the process.
+/// A program whose first line of output is its URL. Dropping it ends the process.
 pub(super) struct Program {
     pub(super) url: String,
     output: Lines<BufReader<ChildStdout>>,
@@ -24,8 +24,11 @@ pub(super) struct Program {
 impl Program {
     /// `script` is a path from the system tests' package.
     pub(super) async fn start(script: &str, arguments: &[&OsStr]) -> Self {
-        let mut node = node(script);
-        let mut child = node.args(arguments).stdout(Stdio::piped()).spawn().expect("Node runs");
+        Self::of(node(script).args(arguments)).await
+    }
+
+    pub(super) async fn of(command: &mut Command) -> Self {
+        let mut child = command.kill_on_drop(true).stdout(Stdio::piped()).spawn().unwrap();
         let output = BufReader::new(child.stdout.take().unwrap()).lines();
         let mut program = Self { url: String::new(), output, _child: child };
         program.url = program.next_line().await;

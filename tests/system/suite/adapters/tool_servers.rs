@@ -1,3 +1,10 @@
+mod fake;
+mod held;
+mod outages;
+mod python;
+mod results;
+mod transport;
+
 use std::{
     sync::{
         Arc,
@@ -59,6 +66,12 @@ async fn run_with(world: &World, servers: &[Value], approval: &str) -> Run {
     start_run(world, json!({"capabilities": {"toolServers": attached}})).await
 }
 
+/// What `test` says of a new server.
+async fn report_on(world: &World, fields: Value) -> Value {
+    let id = register(world, "tool-servers", fields).await;
+    world.admin.post(&format!("/v1/tool-servers/{id}/test"), json!({})).await.ok()
+}
+
 #[tokio::test]
 async fn the_reference_servers_tools_are_listed_and_called() {
     let (world, everything) =
@@ -83,10 +96,7 @@ async fn the_reference_servers_tools_are_listed_and_called() {
 #[tokio::test]
 async fn test_shows_the_filtered_tools_or_the_failure() {
     let (world, server) = (setup().start().await, mcp_server(Arc::default()).await);
-    let test = async |fields| {
-        let id = register(&world, "tool-servers", fields).await;
-        world.admin.post(&format!("/v1/tool-servers/{id}/test"), json!({})).await.ok()
-    };
+    let test = |fields| report_on(&world, fields);
     let report = test(json!({"url": server.url, "allowedTools": ["look", "lok"], "protocolVersion": "2025-06-18"})).await;
     let [tool] = &report["tools"].as_array().unwrap()[..] else { panic!("{report:#}") };
     let properties = json!({"ids": {}, "all": {}, "retryOf": {"type": "string"}});
@@ -123,9 +133,8 @@ async fn a_dead_server_drops_out_once_and_the_rest_go_on() {
     let (world, server) = (setup().start().await, mcp_server(Arc::default()).await);
     let silent = Scripted::start(|_| Answer::Hang).await;
     let servers = [("dead", DEAD_URL), ("silent", &silent.url), ("acme", &server.url)];
-    let run =
-        run_with(&world, &servers.map(|(name, url)| json!({"name": name, "url": url})), "never")
-            .await;
+    let servers = servers.map(|(name, url)| json!({"name": name, "url": url, "trusted": true}));
+    let run = run_with(&world, &servers, "never").await;
 
     run.completed("mcp__acme__save", json!({})).await;
     assert!(silent.received().is_empty());
@@ -167,7 +176,8 @@ async fn no_run_waits_for_a_server_that_has_hung_and_it_returns_by_itself() {
     })
     .await;
     let world = setup().start().await;
-    let id = register(&world, "tool-servers", stateless_at(&server.url, json!({}))).await;
+    let fields = stateless_at(&server.url, json!({"trusted": true}));
+    let id = register(&world, "tool-servers", fields).await;
     let agent = json!({"capabilities": {"toolServers": [{"toolServerId": id}]}});
     let agent = world.create_agent(agent).await;
     let next_run_drops_it = async |reason| {
@@ -197,7 +207,7 @@ async fn a_slow_server_is_listed_within_its_own_timeout() {
     })
     .await;
     let world = setup().start().await;
-    let fields = stateless_at(&server.url, json!({"timeoutMs": 50_000}));
+    let fields = stateless_at(&server.url, json!({"timeoutMs": 50_000, "trusted": true}));
     assert_eq!(run_with(&world, &[fields], "never").await.tool_names().await, ["mcp__acme__save"]);
 }
 
@@ -274,7 +284,7 @@ async fn a_long_secret_that_a_handshakes_error_echoes_is_not_shown_in_part() {
 async fn a_restarted_server_gets_a_new_session_which_ends_with_the_run() {
     let boot = Arc::new(AtomicU32::new(0));
     let (world, server) = (setup().start().await, mcp_server(boot.clone()).await);
-    let run = run_with(&world, &[json!({"url": server.url})], "never").await;
+    let run = run_with(&world, &[json!({"url": server.url, "trusted": true})], "never").await;
     run.completed("mcp__acme__save", json!({})).await;
     boot.fetch_add(1, Ordering::SeqCst);
     run.completed("mcp__acme__save", json!({})).await;
@@ -289,7 +299,7 @@ async fn a_restarted_server_gets_a_new_session_which_ends_with_the_run() {
 }
 
 #[tokio::test]
-async fn an_unanswered_write_is_never_resent_and_its_server_is_out_for_that_run() {
+async fn an_unanswered_write_is_never_resent_and_its_server_stays() {
     let (mut world, server) = (setup().start().await, mcp_server(Arc::default()).await);
     let run = run_with(&world, &[json!({"url": server.url})], "never").await;
     let lose = async |run: &Run| {
@@ -301,11 +311,10 @@ async fn an_unanswered_write_is_never_resent_and_its_server_is_out_for_that_run(
     };
     lose(&run).await;
     lose(&run).await;
-    run.failed("mcp__acme__save", json!({}), "tool_not_available").await;
+    assert_eq!(run.tool_names().await.len(), 4);
     world.server.restart().await;
     lose(&run).await;
-    assert!(run.tool_names().await.is_empty());
-    assert_eq!(events(&run, UNAVAILABLE).await.len(), 1);
+    assert!(events(&run, UNAVAILABLE).await.is_empty());
 
     let next = world.resume(&run).await;
     assert_eq!(next.tool_names().await.len(), 4);

@@ -189,6 +189,12 @@ async fn each_adapter_is_registered_and_attached() {
 }
 
 #[tokio::test]
+async fn an_admin_reads_how_a_tool_has_changed_and_accepts_it() {
+    let world = Setup::default().with("NOVO_OUTBOUND_ALLOW", "127.0.0.1").start().await;
+    drive(&world, "held-tools", "").await;
+}
+
+#[tokio::test]
 async fn a_thousand_agents_are_named_and_offered_without_being_listed() {
     let world = World::start().await;
     drive(&world, "many-agents", world.connection().await).await;

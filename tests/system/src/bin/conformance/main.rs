@@ -2,6 +2,7 @@
 //! suite. `cargo xtask conformance` installs them and puts them on the `PATH`.
 
 mod api;
+mod client;
 mod mcp;
 
 use std::process::ExitCode;
@@ -18,8 +19,10 @@ async fn main() -> ExitCode {
     let has_passed = match arguments.as_slice() {
         [ISOLATED, "api", options @ ..] => api::run(options).await,
         [ISOLATED, "mcp"] => mcp::run().await,
+        [ISOLATED, "mcp-client"] => client::run().await,
+        [ISOLATED, client::DRIVER, url] => client::drive(url).await,
         [ISOLATED, ..] => {
-            eprintln!("usage: conformance api [SCHEMATHESIS OPTIONS] | mcp");
+            eprintln!("usage: conformance api [SCHEMATHESIS OPTIONS] | mcp | mcp-client");
             false
         }
         _ => isolate(&arguments).await,
