@@ -117,6 +117,18 @@ export class AuditResource extends Resource {
   }
 }
 
+export class ConfigurationResource extends Resource {
+  /** Read the agents, adapters, notifiers and people as one file. */
+  export(options?: RequestOptions): Promise<Api.Configuration> {
+    return this.transport.json({ method: 'GET', path: '/v1/configuration' }, options);
+  }
+
+  /** Make them as a file says, all at once. */
+  apply(body: Api.ApplyConfiguration, options?: RequestOptions): Promise<Api.AppliedConfiguration> {
+    return this.transport.json({ method: 'POST', path: '/v1/configuration/apply', body }, options);
+  }
+}
+
 export class EnvironmentsResource extends Resource {
   /** Create an environment. */
   create(body: Api.EnvironmentInput, options?: RequestOptions): Promise<Api.Environment> {
@@ -198,6 +210,33 @@ export class GithubConnectionsResource extends Resource {
   /** Check a connection without changing it. */
   test(id: string, options?: RequestOptions): Promise<Api.GithubConnectionTest> {
     return this.transport.json({ method: 'POST', path: path`/v1/github-connections/${id}/test` }, options);
+  }
+}
+
+export class GroupMappingsResource extends Resource {
+  /** Give a group a role. */
+  create(body: Api.NewGroupMapping, options?: RequestOptions): Promise<Api.GroupMapping> {
+    return this.transport.json({ method: 'POST', path: '/v1/group-mappings', body }, options);
+  }
+
+  /** List group mappings. */
+  list(query?: Api.GroupMappingsListQuery, options?: RequestOptions): Pages<Api.GroupMapping> {
+    return this.pages({ method: 'GET', path: '/v1/group-mappings', query }, options);
+  }
+
+  /** Read a group mapping. */
+  get(id: string, options?: RequestOptions): Promise<Api.GroupMapping> {
+    return this.transport.json({ method: 'GET', path: path`/v1/group-mappings/${id}` }, options);
+  }
+
+  /** Change a group mapping. */
+  update(id: string, body?: Api.GroupMappingPatch, options?: RequestOptions): Promise<Api.GroupMapping> {
+    return this.transport.json({ method: 'PATCH', path: path`/v1/group-mappings/${id}`, body }, options);
+  }
+
+  /** Delete a group mapping. */
+  delete(id: string, options?: RequestOptions): Promise<Api.Deleted> {
+    return this.transport.json({ method: 'DELETE', path: path`/v1/group-mappings/${id}` }, options);
   }
 }
 
@@ -323,6 +362,33 @@ export class OrganizationResource extends Resource {
   /** Pause or resume all writes. */
   update(body: Api.OrganizationPatch, options?: RequestOptions): Promise<Api.Organization> {
     return this.transport.json({ method: 'PATCH', path: '/v1/organization', body }, options);
+  }
+}
+
+export class PeopleResource extends Resource {
+  /** Add a person. */
+  create(body: Api.NewPerson, options?: RequestOptions): Promise<Api.Person> {
+    return this.transport.json({ method: 'POST', path: '/v1/people', body }, options);
+  }
+
+  /** List people. */
+  list(query?: Api.PeopleListQuery, options?: RequestOptions): Pages<Api.Person> {
+    return this.pages({ method: 'GET', path: '/v1/people', query }, options);
+  }
+
+  /** Read a person. */
+  get(id: string, options?: RequestOptions): Promise<Api.Person> {
+    return this.transport.json({ method: 'GET', path: path`/v1/people/${id}` }, options);
+  }
+
+  /** Change a person. */
+  update(id: string, body?: Api.PersonPatch, options?: RequestOptions): Promise<Api.Person> {
+    return this.transport.json({ method: 'PATCH', path: path`/v1/people/${id}`, body }, options);
+  }
+
+  /** Delete a person. */
+  delete(id: string, options?: RequestOptions): Promise<Api.Deleted> {
+    return this.transport.json({ method: 'DELETE', path: path`/v1/people/${id}` }, options);
   }
 }
 
@@ -520,6 +586,23 @@ export class ThreadsResource extends Resource {
   }
 }
 
+export class TokensResource extends Resource {
+  /** List the tokens that people's clients hold. */
+  list(query?: Api.TokensListQuery, options?: RequestOptions): Pages<Api.Token> {
+    return this.pages({ method: 'GET', path: '/v1/tokens', query }, options);
+  }
+
+  /** Read whose a token is. */
+  get(id: string, options?: RequestOptions): Promise<Api.Token> {
+    return this.transport.json({ method: 'GET', path: path`/v1/tokens/${id}` }, options);
+  }
+
+  /** Revoke a person's token for good. */
+  revoke(id: string, options?: RequestOptions): Promise<Api.Token> {
+    return this.transport.json({ method: 'DELETE', path: path`/v1/tokens/${id}` }, options);
+  }
+}
+
 export class ToolApprovalHooksResource extends Resource {
   /** Create an approval hook. */
   create(body: Api.ApprovalHookInput, options?: RequestOptions): Promise<Api.ApprovalHook> {
@@ -592,6 +675,16 @@ export class ToolServersResource extends Resource {
   test(id: string, options?: RequestOptions): Promise<Api.TestReport> {
     return this.transport.json({ method: 'POST', path: path`/v1/tool-servers/${id}/test` }, options);
   }
+
+  /** List the tools that have changed, with each difference. */
+  heldTools(id: string, options?: RequestOptions): Promise<Api.HeldTools> {
+    return this.transport.json({ method: 'GET', path: path`/v1/tool-servers/${id}/held-tools` }, options);
+  }
+
+  /** Accept changes to tools, and list those that are still held. */
+  acceptTools(id: string, body: Api.AcceptTools, options?: RequestOptions): Promise<Api.HeldTools> {
+    return this.transport.json({ method: 'POST', path: path`/v1/tool-servers/${id}/accept-tools`, body }, options);
+  }
 }
 
 export class UsageResource extends Resource {
@@ -623,13 +716,16 @@ export class Resources extends Resource {
   readonly agents = new AgentsResource(this.transport);
   readonly approvals = new ApprovalsResource(this.transport);
   readonly audit = new AuditResource(this.transport);
+  readonly configuration = new ConfigurationResource(this.transport);
   readonly environments = new EnvironmentsResource(this.transport);
   readonly githubConnections = new GithubConnectionsResource(this.transport);
+  readonly groupMappings = new GroupMappingsResource(this.transport);
   readonly health = new HealthResource(this.transport);
   readonly httpConnections = new HttpConnectionsResource(this.transport);
   readonly keys = new KeysResource(this.transport);
   readonly notifiers = new NotifiersResource(this.transport);
   readonly organization = new OrganizationResource(this.transport);
+  readonly people = new PeopleResource(this.transport);
   readonly resultHandlers = new ResultHandlersResource(this.transport);
   readonly rulePresets = new RulePresetsResource(this.transport);
   readonly runs = new RunsResource(this.transport);
@@ -637,6 +733,7 @@ export class Resources extends Resource {
   readonly secrets = new SecretsResource(this.transport);
   readonly standingApprovals = new StandingApprovalsResource(this.transport);
   readonly threads = new ThreadsResource(this.transport);
+  readonly tokens = new TokensResource(this.transport);
   readonly toolApprovalHooks = new ToolApprovalHooksResource(this.transport);
   readonly toolServers = new ToolServersResource(this.transport);
   readonly usage = new UsageResource(this.transport);

@@ -19,6 +19,19 @@ export interface Routes {
   'PATCH /v1/keys/{id}': { request: { id: string; body?: Api.KeyPatch }; reply: Api.Key };
   'DELETE /v1/keys/{id}': { request: { id: string }; reply: Api.Key };
   'POST /v1/keys/{id}/thread': { request: { id: string; body?: Api.KeyThread }; reply: Api.Key };
+  'POST /v1/people': { request: { body: Api.NewPerson }; reply: Api.Person };
+  'GET /v1/people': { request: { query?: Api.PeopleListQuery }; reply: Page<Api.Person> };
+  'GET /v1/people/{id}': { request: { id: string }; reply: Api.Person };
+  'PATCH /v1/people/{id}': { request: { id: string; body?: Api.PersonPatch }; reply: Api.Person };
+  'DELETE /v1/people/{id}': { request: { id: string }; reply: Api.Deleted };
+  'POST /v1/group-mappings': { request: { body: Api.NewGroupMapping }; reply: Api.GroupMapping };
+  'GET /v1/group-mappings': { request: { query?: Api.GroupMappingsListQuery }; reply: Page<Api.GroupMapping> };
+  'GET /v1/group-mappings/{id}': { request: { id: string }; reply: Api.GroupMapping };
+  'PATCH /v1/group-mappings/{id}': { request: { id: string; body?: Api.GroupMappingPatch }; reply: Api.GroupMapping };
+  'DELETE /v1/group-mappings/{id}': { request: { id: string }; reply: Api.Deleted };
+  'GET /v1/tokens': { request: { query?: Api.TokensListQuery }; reply: Page<Api.Token> };
+  'GET /v1/tokens/{id}': { request: { id: string }; reply: Api.Token };
+  'DELETE /v1/tokens/{id}': { request: { id: string }; reply: Api.Token };
   'POST /v1/github-connections/authorize': { request: { body?: Api.NewGithubAuthorization }; reply: Api.GithubAuthorizationLinks };
   'GET /v1/github-connections/authorize/{id}': { request: { id: string }; reply: Api.GithubAuthorization };
   'GET /v1/github-connections': { request: { query?: Api.GithubConnectionsListQuery }; reply: Page<Api.GithubConnection> };
@@ -63,6 +76,8 @@ export interface Routes {
   'PATCH /v1/tool-servers/{id}': { request: { id: string; body?: Api.ToolServerPatch }; reply: Api.ToolServer };
   'DELETE /v1/tool-servers/{id}': { request: { id: string }; reply: Api.Deleted };
   'POST /v1/tool-servers/{id}/test': { request: { id: string }; reply: Api.TestReport };
+  'GET /v1/tool-servers/{id}/held-tools': { request: { id: string }; reply: Api.HeldTools };
+  'POST /v1/tool-servers/{id}/accept-tools': { request: { id: string; body: Api.AcceptTools }; reply: Api.HeldTools };
   'POST /v1/http-connections': { request: { body: Api.HttpConnectionInput }; reply: Api.HttpConnection };
   'GET /v1/http-connections': { request: { query?: Api.HttpConnectionsListQuery }; reply: Page<Api.HttpConnection> };
   'GET /v1/http-connections/{id}': { request: { id: string }; reply: Api.HttpConnection };
@@ -75,6 +90,8 @@ export interface Routes {
   'PATCH /v1/agents/{id}': { request: { id: string; body?: Api.AgentPatch }; reply: Api.Agent };
   'DELETE /v1/agents/{id}': { request: { id: string }; reply: Api.Deleted };
   'GET /v1/agents/{id}/tools': { request: { id: string }; reply: Page<Api.ToolAvailability> };
+  'GET /v1/configuration': { request: object; reply: Api.Configuration };
+  'POST /v1/configuration/apply': { request: { body: Api.ApplyConfiguration }; reply: Api.AppliedConfiguration };
   'POST /v1/runs': { request: { body?: Api.NewRun }; reply: Api.CreatedRun };
   'GET /v1/runs': { request: { query?: Api.RunsListQuery }; reply: Page<Api.Run> };
   'GET /v1/runs/{id}': { request: { id: string }; reply: Api.Run };

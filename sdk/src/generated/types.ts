@@ -1,5 +1,11 @@
 // Generated from openapi.json by `cargo xtask generate`. Do not edit.
 
+/** Accepts changes that an admin has seen. */
+export type AcceptTools = {
+    /** The `digest` of each held tool to accept. */
+    digests: string[];
+};
+
 export type AccountKind = "User" | "Organization";
 
 export type AccountProbe = {
@@ -72,6 +78,16 @@ export type Agent = {
      */
     rules: Rule[];
     approvals: Approvals | null;
+    /**
+     * Who may approve its calls. Left out, every approver and admin may.
+     * @default {
+     *       "people": [],
+     *       "groups": [],
+     *       "selfApproval": "if_approver",
+     *       "secondPersonForMerges": false
+     *     }
+     */
+    approvers: Approvers;
     artifacts: Artifacts | null;
     /**
      * @default {
@@ -121,6 +137,16 @@ export type AgentConfig = {
      */
     rules: Rule[];
     approvals: Approvals | null;
+    /**
+     * Who may approve its calls. Left out, every approver and admin may.
+     * @default {
+     *       "people": [],
+     *       "groups": [],
+     *       "selfApproval": "if_approver",
+     *       "secondPersonForMerges": false
+     *     }
+     */
+    approvers: Approvers;
     artifacts: Artifacts | null;
     /**
      * @default {
@@ -164,6 +190,16 @@ export type AgentConfigInput = {
      */
     rules?: Rule[];
     approvals?: ApprovalsInput | null;
+    /**
+     * Who may approve its calls. Left out, every approver and admin may.
+     * @default {
+     *       "people": [],
+     *       "groups": [],
+     *       "selfApproval": "if_approver",
+     *       "secondPersonForMerges": false
+     *     }
+     */
+    approvers?: ApproversInput;
     artifacts?: ArtifactsInput | null;
     /**
      * @default {
@@ -203,6 +239,8 @@ export type AgentPatch = {
     /** The first that matches a call decides it. With none, the other settings do. */
     rules?: Rule[] | null;
     approvals?: ApprovalsInput | null;
+    /** Who may approve its calls. Left out, every approver and admin may. */
+    approvers?: ApproversInput | null;
     artifacts?: ArtifactsInput | null;
     limits?: LimitsInput | null;
     metadata?: Metadata | null;
@@ -215,6 +253,39 @@ export type ApiError = {
     details: {
         [key: string]: unknown;
     };
+};
+
+export type AppliedConfiguration = {
+    dryRun: boolean;
+    changes: ConfigurationChange[];
+    /**
+     * How many of the file's resources were so already.
+     */
+    unchanged: number;
+    /**
+     * How many more `prune` would delete.
+     */
+    unlisted: number;
+    object: "applied_configuration";
+};
+
+export type ApplyConfiguration = {
+    /** The file, in YAML. */
+    text: string;
+    /** The values of the variables that its secrets come from. */
+    variables?: {
+        [key: string]: string;
+    };
+    /**
+     * Checks the file and reports its changes, but makes none.
+     * @default false
+     */
+    dryRun?: boolean;
+    /**
+     * In each section that the file has, deletes the resources that it does not name.
+     * @default false
+     */
+    prune?: boolean;
 };
 
 /** What the approver is shown. */
@@ -257,8 +328,15 @@ export type Approval = {
     warning: string | null;
     /** As it was when the agent asked. An approver may not read agents. */
     agentName: string | null;
+    /** Who asked. Null if a key did. */
+    personId: string | null;
+    personName: string | null;
+    /** What the key said. Nothing has checked it. */
     onBehalfOf: string | null;
+    firstApproval: FirstApproval | null;
     decision: Decision | null;
+    /** Those of whoever reads it. */
+    rights: ApprovalRights | null;
     /** The write that used it up. */
     actionId: string | null;
     /** Format: date-time */
@@ -387,6 +465,17 @@ export type ApprovalResults = {
     object: "approval_results";
 };
 
+/** What the caller may do with an approval while it is open. */
+export type ApprovalRights = {
+    mayApprove: boolean;
+    /** It also covers taking an approval back, and withdrawing a standing one. */
+    mayDeny: boolean;
+    /** Whether it would still wait for a second person after the caller's approval. */
+    needsAnother: boolean;
+    /** Why the caller may not approve. */
+    reason: string | null;
+};
+
 /**
  * What an approval covers in its thread: this call, its branch and that branch's pull request,
  *     the triage of its repository's issues, or its tool on its repository or adapter.
@@ -411,9 +500,13 @@ export type ApprovalSummary = {
      */
     number: number | null;
     scopes: ScopeOffer[];
+    firstApproval: FirstApproval | null;
     decision: Decision | null;
+    rights: ApprovalRights | null;
     agentId: string;
     agentName: string | null;
+    personId: string | null;
+    personName: string | null;
     onBehalfOf: string | null;
     /** The piece of work. */
     threadId: string;
@@ -435,6 +528,46 @@ export type Approvals = {
 export type ApprovalsInput = {
     /** The hook that is asked in a person's place. */
     hookId?: string | null;
+};
+
+export type Approvers = {
+    /**
+     * With any `people` or `groups`, only they approve, whatever their role, and no key does.
+     * @default []
+     */
+    people: string[];
+    /**
+     * As the OpenID Connect provider spells them.
+     * @default []
+     */
+    groups: string[];
+    /** @default if_approver */
+    selfApproval: SelfApproval;
+    /**
+     * A merge needs two people: the one who asked and another, or two approvers if a key asked.
+     * @default false
+     */
+    secondPersonForMerges: boolean;
+};
+
+export type ApproversInput = {
+    /**
+     * With any `people` or `groups`, only they approve, whatever their role, and no key does.
+     * @default []
+     */
+    people?: string[];
+    /**
+     * As the OpenID Connect provider spells them.
+     * @default []
+     */
+    groups?: string[];
+    /** @default if_approver */
+    selfApproval?: SelfApproval;
+    /**
+     * A merge needs two people: the one who asked and another, or two approvers if a key asked.
+     * @default false
+     */
+    secondPersonForMerges?: boolean;
 };
 
 /** What the agent sends to a result handler. */
@@ -482,6 +615,12 @@ export type AuditEntry = {
     exitCode?: number | null;
     /** The key that acted. A run token acts as the key that opened its run. */
     keyId?: string | null;
+    /** The person whose work it is, or who changed the configuration. */
+    personId?: string | null;
+    personName?: string | null;
+    /** The person who ended a run, or resolved an outcome, in the console. */
+    actedBy?: string | null;
+    actedByName?: string | null;
     agentId?: string | null;
     /**
      * The agent's version at the time. The entry of that change holds its `config`.
@@ -499,6 +638,8 @@ export type AuditEntry = {
     /** The one that a call passed under, or that a decision made, used or withdrew. */
     standingApprovalId?: string | null;
     decidedBy?: Decider | null;
+    /** Of a person. */
+    decidedByName?: string | null;
     actionId?: string | null;
     replayed?: boolean | null;
     /** The page of what a write made. */
@@ -514,14 +655,76 @@ export type AuditEntry = {
 
 export type AuditKind = ("tool_call" | "run" | "configuration") | "decision" | "review" | "refusal";
 
-/** How a Secret is sent to a server. */
-export type Auth = {
+/** How Secrets are sent to a server. */
+export type Auth = AuthMethod | SeveralCredentials;
+
+/** How Secrets are sent to a server. */
+export type AuthInput = AuthMethodInput | SeveralCredentialsInput;
+
+/** How one Secret is sent. */
+export type AuthMethod = {
     type: "bearer";
     secretId: string;
 } | {
     type: "header";
     name: string;
     secretId: string;
+} | {
+    type: "query";
+    name: string;
+    secretId: string;
+} | {
+    type: "cookie";
+    name: string;
+    secretId: string;
+} | {
+    type: "basic";
+    username: string | null;
+    secretId: string;
+} | {
+    type: "oauth_client_credentials";
+    /** Format: uri */
+    tokenUrl: string;
+    clientId: string;
+    secretId: string;
+    scopes: string[] | null;
+    /** The `audience` that some servers ask for. */
+    audience: string | null;
+    /** The default is `basic`. */
+    clientAuthentication: ClientAuthentication | null;
+};
+
+/** How one Secret is sent. */
+export type AuthMethodInput = {
+    type: "bearer";
+    secretId: string;
+} | {
+    type: "header";
+    name: string;
+    secretId: string;
+} | {
+    type: "query";
+    name: string;
+    secretId: string;
+} | {
+    type: "cookie";
+    name: string;
+    secretId: string;
+} | {
+    type: "basic";
+    username?: string | null;
+    secretId: string;
+} | {
+    type: "oauth_client_credentials";
+    /** Format: uri */
+    tokenUrl: string;
+    clientId: string;
+    secretId: string;
+    scopes?: string[] | null;
+    /** The `audience` that some servers ask for. */
+    audience?: string | null;
+    /** The default is `basic`. */
+    clientAuthentication?: ClientAuthentication | null;
 };
 
 export type AuthorizationStatus = "pending" | "action_required" | "completed" | "expired" | "failed";
@@ -544,6 +747,36 @@ export type CapabilitiesInput = {
     http?: HttpAttachmentInput[];
 };
 
+/**
+ * Where a request for a token carries the client's id and secret.
+ */
+export type ClientAuthentication = "basic" | "body";
+
+export type Configuration = {
+    /** YAML, without secrets. */
+    text: string;
+    /** The ids of the resources that were left out because they have no name. */
+    unnamed: string[];
+    object: "configuration";
+};
+
+export type ConfigurationAction = "create" | "update" | "delete";
+
+export type ConfigurationChange = {
+    action: ConfigurationAction;
+    /** Such as `toolServers`. */
+    section: string;
+    name: string;
+    /** Null for what a dry run would create. */
+    id: string | null;
+    /** As the file calls them. A new resource lists only those that are not defaults. */
+    fields: FieldDifference[];
+    /** The secret fields that get a value from a variable. */
+    secrets: string[];
+    /** Whether it gets a signing secret that nobody knows, since no variable gave one. */
+    generatesSecret: boolean;
+};
+
 /** What is known of a key. The key itself is not: only its digest is stored. */
 export type CreatedKey = {
     id: string;
@@ -556,6 +789,16 @@ export type CreatedKey = {
     /** That thread's current run. */
     runId: string | null;
     enabled: boolean;
+    /**
+     * Format: date-time
+     * From then on, neither it nor the tokens of its runs work.
+     */
+    expiresAt: string | null;
+    /**
+     * Format: date-time
+     * It may be up to five minutes behind.
+     */
+    lastUsedAt: string | null;
     /** Format: date-time */
     revokedAt: string | null;
     /** Format: date-time */
@@ -596,7 +839,12 @@ export type CreatedRun = {
     threadId: string;
     /** The key that opened it. The run stops with that key. */
     keyId: string;
+    /** The person whose token opened it. Only their tokens work in it. */
+    personId: string | null;
+    /** As it was when the run opened. */
+    personName: string | null;
     status: RunStatus;
+    /** What the key that opened it said. Nothing has checked it. */
     onBehalfOf: string | null;
     /**
      * Format: date-time
@@ -633,7 +881,7 @@ export type DecidingRule = {
 
 export type Decision = {
     by: Decider;
-    /** The name that the decider's key had. An approver may not read keys. */
+    /** The name that the person or the key had. An approver may read neither. */
     byName: string | null;
     reason: string | null;
     /** Format: date-time */
@@ -737,6 +985,23 @@ export type ErrorCode = "action_outcome_unknown" | "adapter_failed" | "approval_
 
 export type ErrorReply = {
     error: ApiError;
+};
+
+/** One field that changes. */
+export type FieldDifference = {
+    /** Such as `capabilities.github.approval`. */
+    field: string;
+    /** `null` if it was not set. */
+    before: unknown;
+    after: unknown;
+};
+
+/** The first of two, for a merge that needs two people and that a key asked for. */
+export type FirstApproval = {
+    by: string;
+    byName: string;
+    /** Format: date-time */
+    at: string;
 };
 
 /** Which branches and files an agent may write, and what it may merge. */
@@ -861,7 +1126,7 @@ export type GithubAuthorizationLinks = {
 /** An agent's use of a GitHub connection. */
 export type GithubCapability = {
     connectionId: string;
-    /** Narrows the connection's grant. Left out, the agent has all of it. */
+    /** Narrows the connection's grant, by name or by a pattern such as `acme/web-*`. Left out, the agent has all of it. */
     repositories?: string[] | null;
     /**
      * @default {
@@ -895,7 +1160,7 @@ export type GithubCapability = {
 /** An agent's use of a GitHub connection. */
 export type GithubCapabilityInput = {
     connectionId: string;
-    /** Narrows the connection's grant. Left out, the agent has all of it. */
+    /** Narrows the connection's grant, by name or by a pattern such as `acme/web-*`. Left out, the agent has all of it. */
     repositories?: string[] | null;
     /**
      * @default {
@@ -1020,8 +1285,39 @@ export type GithubRepository = {
     object: "github_repository";
 };
 
+/** Gives a role and agents to everyone whom the OpenID Connect provider puts in a group. */
+export type GroupMapping = {
+    id: string;
+    /** Exactly as the provider spells it. */
+    group: string;
+    role: PersonRole;
+    agentIds: string[];
+    /** Format: date-time */
+    createdAt: string;
+    object: "group_mapping";
+};
+
+export type GroupMappingPatch = {
+    role?: PersonRole | null;
+    agentIds?: string[] | null;
+};
+
 export type Health = {
     ok: boolean;
+};
+
+/** A tool that no agent gets until an admin accepts how it has changed. */
+export type HeldTool = {
+    /** The server's own name for it. */
+    name: string;
+    /** From the accepted description and schema to the present ones, as a unified diff. */
+    diff: string;
+    /** Names exactly this change. Send it to accept it. */
+    digest: string;
+};
+
+export type HeldTools = {
+    tools: HeldTool[];
 };
 
 /** Offers the operations of an HTTP API as `api__NAME__OPERATION`. */
@@ -1059,6 +1355,8 @@ export type HttpConnection = {
      * What each operation's path is added to, in place of the description's server and base path.
      */
     baseUrl: string | null;
+    /** The other origins that an operation's own server may have. They get `auth` too. */
+    allowedOrigins: string[] | null;
     /** The operations to offer, each as its `operationId` or as `GET /path`. Left out, all are. */
     allowedOperations: string[] | null;
     auth: Auth | null;
@@ -1117,9 +1415,11 @@ export type HttpConnectionInput = {
      * What each operation's path is added to, in place of the description's server and base path.
      */
     baseUrl?: string | null;
+    /** The other origins that an operation's own server may have. They get `auth` too. */
+    allowedOrigins?: string[] | null;
     /** The operations to offer, each as its `operationId` or as `GET /path`. Left out, all are. */
     allowedOperations?: string[] | null;
-    auth?: Auth | null;
+    auth?: AuthInput | null;
     /**
      * Leaves results unfenced, and believes the server's read-only hints.
      * @default false
@@ -1167,9 +1467,11 @@ export type HttpConnectionPatch = {
      * What each operation's path is added to, in place of the description's server and base path.
      */
     baseUrl?: string | null;
+    /** The other origins that an operation's own server may have. They get `auth` too. */
+    allowedOrigins?: string[] | null;
     /** The operations to offer, each as its `operationId` or as `GET /path`. Left out, all are. */
     allowedOperations?: string[] | null;
-    auth?: Auth | null;
+    auth?: AuthInput | null;
     /** Leaves results unfenced, and believes the server's read-only hints. */
     trusted?: boolean | null;
     /**
@@ -1205,6 +1507,16 @@ export type Key = {
     /** That thread's current run. */
     runId: string | null;
     enabled: boolean;
+    /**
+     * Format: date-time
+     * From then on, neither it nor the tokens of its runs work.
+     */
+    expiresAt: string | null;
+    /**
+     * Format: date-time
+     * It may be up to five minutes behind.
+     */
+    lastUsedAt: string | null;
     /** Format: date-time */
     revokedAt: string | null;
     /** Format: date-time */
@@ -1215,6 +1527,11 @@ export type Key = {
 export type KeyPatch = {
     name?: string | null;
     enabled?: boolean | null;
+    /**
+     * Format: date-time
+     * Null takes the expiry away.
+     */
+    expiresAt?: string | null;
 };
 
 export type KeyThread = {
@@ -1256,6 +1573,18 @@ export type LocalRun = {
     dataFolder: string | null;
     object: "local_run";
 };
+
+/** An image, a sound or a file that a tool returned beside its text. It cannot be fenced. */
+export type Media = {
+    type: MediaType;
+    mimeType: string;
+    /** In base64. */
+    data: string;
+    /** What the server calls a `resource`. */
+    uri: string | null;
+};
+
+export type MediaType = "image" | "audio" | "resource";
 
 export type MergeMethod = "merge" | "squash" | "rebase";
 
@@ -1307,7 +1636,7 @@ export type Metadata = {
 export type Network = boolean | {
     /**
      * Hosts such as `example.com`, `*.example.com` or `example.com:8443`. Without a port,
-     *     80 and 443 are open.
+     *     80 and 443 are open. A name such as `@npm` stands for a package manager's hosts.
      */
     allow: string[];
 };
@@ -1334,11 +1663,23 @@ export type NewGithubAuthorization = {
     keepOpenLink?: boolean;
 };
 
+export type NewGroupMapping = {
+    group: string;
+    role: PersonRole;
+    /** @default [] */
+    agentIds?: string[];
+};
+
 export type NewKey = {
     role: Role;
     /** For the role `agent` only. */
     agentId?: string | null;
     name?: string | null;
+    /**
+     * Format: date-time
+     * Left out, it never expires.
+     */
+    expiresAt?: string | null;
 };
 
 export type NewLocalRun = {
@@ -1366,6 +1707,20 @@ export type NewNotifier = {
     enabled?: boolean | null;
 };
 
+export type NewPerson = {
+    /** For someone who signs in with GitHub. Give this or `email`. */
+    githubLogin?: string | null;
+    /** For someone who signs in with OpenID Connect. */
+    email?: string | null;
+    /** Left out, it is the login or the address. */
+    name?: string | null;
+    role: PersonRole;
+    /** @default [] */
+    agentIds?: string[];
+    /** True if left out. */
+    enabled?: boolean | null;
+};
+
 export type NewRuleTrial = {
     /** Left out, the agent's own. */
     rules?: Rule[] | null;
@@ -1380,7 +1735,10 @@ export type NewRun = {
      * How long the token lives: an hour by default, a week at most.
      */
     ttlSeconds?: number | null;
-    /** Whom the agent works for, as shown to approvers and in the audit trail. */
+    /**
+     * Whom the agent works for, as shown to approvers and in the audit trail. A person's token
+     *     leaves it out.
+     */
     onBehalfOf?: string | null;
 };
 
@@ -1472,6 +1830,64 @@ export type OverruledDecision = {
     at: string;
 };
 
+export type Person = {
+    id: string;
+    name: string;
+    /** As it was when the person was added. */
+    githubLogin: string | null;
+    /** As it was when the person was added. */
+    email: string | null;
+    /** Their own. Null for someone who is here only through a group. */
+    role: PersonRole | null;
+    /** Their own, apart from those of their groups. */
+    agentIds: string[];
+    enabled: boolean;
+    /** Null until it is known, at the latest when they first sign in. No other can take its place. */
+    account: PersonAccount | null;
+    /** As their provider gave them when they last signed in. */
+    groups: string[];
+    /** What they may do now, by their own settings and their groups. Null if nothing. */
+    access: PersonAccess | null;
+    /** Format: date-time */
+    lastSignedInAt: string | null;
+    /** Format: date-time */
+    createdAt: string;
+    object: "person";
+};
+
+export type PersonAccess = {
+    role: PersonRole;
+    agentIds: string[];
+    /** The groups that still count. */
+    groups: string[];
+};
+
+/** Who a person is to their provider. */
+export type PersonAccount = {
+    provider: "github";
+    id: number;
+    login: string;
+} | {
+    provider: "oidc";
+    issuer: string;
+    subject: string;
+};
+
+export type PersonPatch = {
+    name?: string | null;
+    /**
+     * Null leaves them only what their groups give.
+     */
+    role?: PersonRole | null;
+    agentIds?: string[] | null;
+    enabled?: boolean | null;
+};
+
+/**
+ * Each role may do all that those before it may.
+ */
+export type PersonRole = "member" | "approver" | "admin";
+
 export type ProjectedSecret = {
     /** The variable's name. */
     env: string;
@@ -1502,6 +1918,8 @@ export type Resolution = {
     /** What the operator saw. */
     reason?: string | null;
 };
+
+export type Resolver = string;
 
 /** A resource as the API returns it. */
 export type ResultHandler = {
@@ -1570,8 +1988,8 @@ export type ResultHandlerPatch = {
 export type Review = {
     verdict: Verdict;
     reason: string;
-    /** The operator's key, if a person decided rather than evidence. */
-    resolvedBy: string | null;
+    /** The admin, if one decided rather than evidence. */
+    resolvedBy: Resolver | null;
     /** Format: date-time */
     at: string;
 };
@@ -1600,7 +2018,10 @@ export type Routine = "branch" | "triage";
 export type Rule = {
     /** Globs of tool names. Left out, every tool. */
     tools?: string[] | null;
-    /** A CEL expression over `tool`, `effect`, `input`, `repository`, `files`, `owned` and `person`. */
+    /**
+     * A CEL expression over `tool`, `effect`, `input`, `repository`, `files`, `owned`, `person`
+     *     and `signedIn`.
+     */
     when?: string | null;
     then: RuleOutcome;
     /** Shown to the agent with a denial, and to the approver with a request. */
@@ -1629,7 +2050,12 @@ export type Run = {
     threadId: string;
     /** The key that opened it. The run stops with that key. */
     keyId: string;
+    /** The person whose token opened it. Only their tokens work in it. */
+    personId: string | null;
+    /** As it was when the run opened. */
+    personName: string | null;
     status: RunStatus;
+    /** What the key that opened it said. Nothing has checked it. */
     onBehalfOf: string | null;
     /**
      * Format: date-time
@@ -1770,6 +2196,22 @@ export type SecretPatch = {
     configVersion?: number;
 };
 
+/**
+ * Whether the person who asked may approve: only if they could approve anybody's request, always,
+ *     or never. Under `never` no key approves.
+ */
+export type SelfApproval = "if_approver" | "always" | "never";
+
+export type SeveralCredentials = {
+    type: "several";
+    credentials: AuthMethod[];
+};
+
+export type SeveralCredentialsInput = {
+    type: "several";
+    credentials: AuthMethodInput[];
+};
+
 /** Instructions that a model loads with `load_skill` when it needs them. */
 export type Skill = {
     name: string;
@@ -1790,6 +2232,9 @@ export type StandingApproval = {
     approvalId: string;
     agentId: string;
     agentName: string | null;
+    /** Whose work it covers. Null for that of keys. */
+    personId: string | null;
+    personName: string | null;
     threadId: string;
     runId: string;
     scope: ApprovalScope;
@@ -1832,6 +2277,25 @@ export type TestReport = {
  */
 export type Timeout = number;
 
+/** What a person has allowed one client: to act for them as one agent. */
+export type Token = {
+    /** The `keyId` of its audit entries. */
+    id: string;
+    /** The client's own claim. */
+    clientName: string | null;
+    personId: string;
+    personName: string | null;
+    agentId: string;
+    agentName: string | null;
+    /** Format: date-time */
+    expiresAt: string;
+    /** Format: date-time */
+    revokedAt: string | null;
+    /** Format: date-time */
+    createdAt: string;
+    object: "token";
+};
+
 /** Whether an agent has a tool, and if not, why. */
 export type ToolAvailability = {
     name: string;
@@ -1849,6 +2313,8 @@ export type ToolCall = {
     output: unknown;
     /** What a model reads. */
     text: string;
+    /** The images, sounds and files that `text` names. Give them to the model with it. */
+    media?: Media[];
     error: ToolError | null;
     approvalId: string | null;
     /** The standing approval that it passed under. */
@@ -1963,7 +2429,7 @@ export type ToolServerInput = {
     allowedTools?: string[] | null;
     /** Left out, the newest revision that the server speaks is used. */
     protocolVersion?: ProtocolVersion | null;
-    auth?: Auth | null;
+    auth?: AuthInput | null;
     /**
      * Leaves results unfenced, and believes the server's read-only hints.
      * @default false
@@ -2005,7 +2471,7 @@ export type ToolServerPatch = {
     allowedTools?: string[] | null;
     /** Left out, the newest revision that the server speaks is used. */
     protocolVersion?: ProtocolVersion | null;
-    auth?: Auth | null;
+    auth?: AuthInput | null;
     /** Leaves results unfenced, and believes the server's read-only hints. */
     trusted?: boolean | null;
     /**
@@ -2123,6 +2589,8 @@ export type WorkspaceConfig = {
      * @default []
      */
     secretContextIds: string[];
+    /** Runs once in each new checkout, as a call of `shell`, to install what its tests need. */
+    setupCommand?: string | null;
 } | {
     type: "remote";
     environmentId: string;
@@ -2150,6 +2618,8 @@ export type WorkspaceConfigInput = {
      * @default []
      */
     secretContextIds?: string[];
+    /** Runs once in each new checkout, as a call of `shell`, to install what its tests need. */
+    setupCommand?: string | null;
 } | {
     type: "remote";
     environmentId: string;
@@ -2220,6 +2690,29 @@ export type KeysListQuery = {
     limit?: number;
     /** The `nextCursor` of the page before. */
     cursor?: string;
+};
+
+export type PeopleListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+};
+
+export type GroupMappingsListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+};
+
+export type TokensListQuery = {
+    /** How many items a page holds at most. */
+    limit?: number;
+    /** The `nextCursor` of the page before. */
+    cursor?: string;
+    /** Whoever is not an admin gets their own in any case. */
+    personId?: string;
 };
 
 export type GithubConnectionsListQuery = {
@@ -2303,6 +2796,7 @@ export type RunsListQuery = {
     cursor?: string;
     agentId?: string;
     threadId?: string;
+    personId?: string;
 };
 
 export type RunsToolsQuery = {
@@ -2346,6 +2840,8 @@ export type ApprovalsListQuery = {
     runId?: string;
     tool?: string;
     repository?: string;
+    /** Who asked. */
+    personId?: string;
 };
 
 export type ApprovalsListSummariesQuery = {
@@ -2359,6 +2855,8 @@ export type ApprovalsListSummariesQuery = {
     runId?: string;
     tool?: string;
     repository?: string;
+    /** Who asked. */
+    personId?: string;
 };
 
 export type ApprovalsGetDiffQuery = {
@@ -2379,6 +2877,7 @@ export type StandingApprovalsListQuery = {
     cursor?: string;
     agentId?: string;
     threadId?: string;
+    personId?: string;
 };
 
 export type ActionsListQuery = {
