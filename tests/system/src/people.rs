@@ -1,6 +1,6 @@
 //! People, and their sessions in the console.
 
-use reqwest::{Method, Url};
+use reqwest::Url;
 use serde_json::{Value, json};
 
 use crate::{Client, Reply, World, text};
@@ -33,7 +33,8 @@ impl SignIn {
     pub async fn on_github(&self, world: &World, login: &str) -> Url {
         let callback =
             world.github.browser(login).authorize(&self.url).expect("GitHub has the page");
-        let onward = self.browser.send(self.browser.request(Method::GET, callback.as_str())).await;
+        // This reply hands the browser's own code back to it, which a watching client takes for a leak.
+        let onward = Client::new(&self.browser.url).get(callback.as_str()).await;
         let location = onward.headers["location"].to_str().expect("a URL is ASCII");
         location.parse().expect("the console's URL")
     }
