@@ -17,14 +17,12 @@ pub fn keep_numbers(json: &str) -> Cow<'_, str> {
     keep(json, is_rounded)
 }
 
-/// Reads a tool's input. Only whole numbers are kept, since a tool that takes a fraction expects
-/// a float.
+/// Reads a tool's input. A fraction stays a float if that changes only its spelling.
 pub fn read_input<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<Map<String, Value>>, D::Error> {
     let json = Box::<RawValue>::deserialize(deserializer)?;
-    let is_long_integer = |literal: &str| !literal.contains(['.', 'e', 'E']) && is_rounded(literal);
-    serde_json::from_str(&keep(json.get(), is_long_integer)).map_err(D::Error::custom)
+    serde_json::from_str(&keep(json.get(), loses_digits)).map_err(D::Error::custom)
 }
 
 /// The digits of the number that `value` stands for, if it is a kept one.
@@ -95,6 +93,16 @@ fn is_rounded(literal: &str) -> bool {
         && !literal.parse::<Number>().is_ok_and(|number| !is_long || number.to_string() == literal)
 }
 
+fn loses_digits(literal: &str) -> bool {
+    let significant = |number: &str| {
+        let digits = number.chars().take_while(|mark| !matches!(mark, 'e' | 'E'));
+        digits.filter(char::is_ascii_digit).collect::<String>().trim_matches('0').to_owned()
+    };
+    let is_same = |float: Number| significant(&float.to_string()) == significant(literal);
+    is_rounded(literal)
+        && !(literal.contains(['.', 'e', 'E']) && literal.parse().is_ok_and(is_same))
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
@@ -110,6 +118,12 @@ mod tests {
     fn an_input_keeps_only_the_integers_that_need_it() {
         let read = input(r#"{"a": 18446744073709551615, "b": 18446744073709551616, "c": 0.5}"#);
         assert_eq!(read, json!({"a": u64::MAX, "b": {KEY: "18446744073709551616"}, "c": 0.5}));
+    }
+
+    #[test]
+    fn an_input_keeps_only_the_fractions_that_need_it() {
+        let read = input(r#"{"a": 0.1234567890123456789, "b": 0.50000000000000000000}"#);
+        assert_eq!(read, json!({"a": {KEY: "0.1234567890123456789"}, "b": 0.5}));
     }
 
     #[test]

@@ -3,12 +3,15 @@
 mod environments;
 mod gates;
 mod hooks;
+mod http_auth;
 mod http_connections;
+mod http_requests;
 mod large_descriptions;
 mod network;
 mod private_data;
 mod resources;
 mod result_handlers;
+mod round_trip;
 mod servers;
 mod tool_servers;
 
