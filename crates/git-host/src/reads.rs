@@ -81,9 +81,9 @@ impl<T: Send + 'static> ToolFamily for OneRead<T> {
         let git = self.tools.client_git(GitUse::Fetch, &self.repository)?;
         git.confirm_person().await?;
         let (source, repository) = (git.audience(), Some(git.repository.clone()));
-        let (work, result, text) = ((self.work)(git), self.result.clone(), context.text());
+        let (work, result, text) = ((self.work)(git.clone()), self.result.clone(), context.text());
         let reply = async move {
-            let done = work.await?;
+            let done = git.watching_visibility(work).await?;
             *result.lock() = Some(done);
             Ok(text.reply(&json!({"client": "git"})))
         };

@@ -100,6 +100,43 @@ impl Api {
         }
     }
 
+    async fn revalidate(
+        &self,
+        permit: &Permit,
+        request: &ReadRequest,
+    ) -> Result<Response, GithubError> {
+        let mut outgoing = self.shared.outgoing(Method::GET, &request.endpoint);
+        outgoing.body.clone_from(&request.body);
+        outgoing.accept = HeaderValue::from_static(request.media.accept());
+        let is_cacheable = outgoing.method == Method::GET && !request.media.is_download();
+        let key = is_cacheable.then(|| Key::new(permit, request.media, outgoing.target));
+        let cached = key.as_ref().and_then(|key| self.etags.get(key));
+        outgoing.if_none_match = cached.as_ref().map(|cached| cached.etag.clone());
+
+        let mut reply = self.fetch(permit, request, &outgoing).await?;
+        if let Some(cached) = cached.filter(|_| reply.status == StatusCode::NOT_MODIFIED) {
+            if cached.is_proven_by_tag(outgoing.target) {
+                return Ok(Response {
+                    status: StatusCode::OK.as_u16(),
+                    body: cached.body.clone(),
+                    has_next_page: cached.has_next_page,
+                    next_after: cached.next_after.clone(),
+                    date: reply.date(),
+                });
+            }
+            outgoing.if_none_match = None;
+            reply = Box::pin(self.fetch(permit, request, &outgoing)).await?;
+        }
+        // A hit names its repository and gives no id. After a 304, these hits were checked before.
+        if outgoing.target.starts_with("/search/issues") {
+            Box::pin(self.check_names(permit)).await.map_err(without_token)?;
+        }
+        if let Some(key) = key {
+            self.etags.keep(key, &reply);
+        }
+        Ok(reply.into())
+    }
+
     async fn check_names(&self, permit: &Permit) -> Result<(), TokenError> {
         self.connections.check_names(permit, &*self.connections.token(permit).await?).await
     }
@@ -138,10 +175,7 @@ impl Api {
                 status: status.as_u16(),
                 message: "the log is no longer stored".into(),
             })),
-            status => Err(Failure::Broken(status)),
-        }
-    }
-}
+            status => Err(Failure::Broken(status)), } } }
 
 impl Shared {
     fn outgoing<'a>(&'a self, method: Method, endpoint: &'a Endpoint) -> Outgoing<'a> {
@@ -164,9 +198,17 @@ impl From<Reply> for Response {
     }
 }
 
-impl Api {
-    /// Finds out whether a repository that the permit calls public is private by now. A reused token
-    /// would not show that.
+#[async_trait]
+impl GithubApi for Api {
+    async fn read(&self, permit: &Permit, request: &ReadRequest) -> Result<Response, GithubError> {
+        if !self.connections.may_turn_private_unseen(permit) {
+            return self.revalidate(permit, request).await;
+        }
+        let both = async { join!(self.revalidate(permit, request), self.check_visibility(permit)) };
+        let (response, checked) = Box::pin(both).await;
+        response.and_then(|response| checked.map(|()| response))
+    }
+
     async fn check_visibility(&self, permit: &Permit) -> Result<(), GithubError> {
         #[derive(Deserialize)]
         struct Visibility {
@@ -180,55 +222,6 @@ impl Api {
             return Ok(());
         }
         self.check_names(permit).await.map_err(without_token)
-    }
-
-    async fn revalidate(
-        &self,
-        permit: &Permit,
-        request: &ReadRequest,
-    ) -> Result<Response, GithubError> {
-        let mut outgoing = self.shared.outgoing(Method::GET, &request.endpoint);
-        outgoing.body.clone_from(&request.body);
-        outgoing.accept = HeaderValue::from_static(request.media.accept());
-        let is_cacheable = outgoing.method == Method::GET && !request.media.is_download();
-        let key = is_cacheable.then(|| Key::new(permit, request.media, outgoing.target));
-        let cached = key.as_ref().and_then(|key| self.etags.get(key));
-        outgoing.if_none_match = cached.as_ref().map(|cached| cached.etag.clone());
-
-        let mut reply = self.fetch(permit, request, &outgoing).await?;
-        if let Some(cached) = cached.filter(|_| reply.status == StatusCode::NOT_MODIFIED) {
-            if cached.is_proven_by_tag(outgoing.target) {
-                return Ok(Response {
-                    status: StatusCode::OK.as_u16(),
-                    body: cached.body.clone(),
-                    has_next_page: cached.has_next_page,
-                    next_after: cached.next_after.clone(),
-                    date: reply.date(),
-                });
-            }
-            outgoing.if_none_match = None;
-            reply = Box::pin(self.fetch(permit, request, &outgoing)).await?;
-        }
-        // A hit names its repository and gives no id. After a 304, these hits were checked before.
-        if outgoing.target.starts_with("/search/issues") {
-            Box::pin(self.check_names(permit)).await.map_err(without_token)?;
-        }
-        if let Some(key) = key {
-            self.etags.keep(key, &reply);
-        }
-        Ok(reply.into())
-    }
-}
-
-#[async_trait]
-impl GithubApi for Api {
-    async fn read(&self, permit: &Permit, request: &ReadRequest) -> Result<Response, GithubError> {
-        if !self.connections.may_turn_private_unseen(permit) {
-            return self.revalidate(permit, request).await;
-        }
-        let both = async { join!(self.revalidate(permit, request), self.check_visibility(permit)) };
-        let (response, checked) = Box::pin(both).await;
-        response.and_then(|response| checked.map(|()| response))
     }
 
     async fn ready_write(

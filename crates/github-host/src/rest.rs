@@ -68,9 +68,9 @@ pub(crate) async fn read(
 ) -> Result<Response, Failure> {
     let get = Get::parse(path, query, accept)?;
     let input = Map::from_iter([("path".into(), path.into()), ("query".into(), query.into())]);
-    let (tool, mut reader, is_search) = (get.tool(), caller.clone(), path.starts_with("/search/"));
+    let (tool, mut reader, spans_grant) = (get.tool(), caller.clone(), get.spans_grant());
     let confining = async move {
-        if is_search {
+        if spans_grant {
             reader.github = reader.github.within_reach().await?;
         }
         confine(reader, get, look)

@@ -37,7 +37,10 @@ pub trait GithubApi: Send + Sync {
     /// The part of a grant that its person can read.
     async fn within_reach(&self, grant: &Grant) -> Result<Grant, GithubError>;
 
-    /// Whether GitHub has lately shown one of the permit's public repositories to be private.
+    /// Asks GitHub whether the permit's public repositories are still public. A read does so itself.
+async fn check_visibility(&self, permit: &Permit) -> Result<(), GithubError>;
+
+/// Whether GitHub has lately shown one of the permit's public repositories to be private.
     /// It sends nothing.
     fn has_turned_private(&self, permit: &Permit) -> bool;
 

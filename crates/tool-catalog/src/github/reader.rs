@@ -11,7 +11,7 @@ use novo_grants::{
 };
 use novo_tools::ToolError;
 
-use super::{ReadRequest, Response, Route, api::refused, context::Access, family::entry};
+use super::{ReadRequest, Response, api::refused, context::Access, family::entry};
 
 const READABLE: [Permission; 8] =
     [Actions, Checks, Contents, Issues, Members, Metadata, PullRequests, Statuses];
@@ -53,25 +53,17 @@ impl GithubReader {
 
     /// Whether GitHub shows each of `repositories` to be public at this moment.
     pub async fn are_public(&self, repositories: &[&Repository]) -> bool {
-        let mut checked = Vec::new();
-        for &repository in repositories {
-            if checked.contains(&repository.id) {
-                continue;
-            }
-            checked.push(repository.id);
-            let (covered, request) =
-                (std::slice::from_ref(repository), Route::repository(repository).get());
-            if repository.private
-                || self.read(covered, &request).await.is_err()
-                || self.has_turned_private(Some(repository))
-            {
-                return false;
-            }
-        }
-        true
-    }
+        if repositories.iter().any(|repository| repository.private) {
+return false;
+}
+let Ok(permit) = self.grant().permit_several(repositories.iter().copied(), Permissions::NONE) else {
+return repositories.is_empty();
+};
+let api = &self.0.services.api;
+api.check_visibility(&permit).await.is_ok() && !api.has_turned_private(&permit)
+}
 
-    /// Sends a read on a read-only token for `repositories`. The token has every permission that a
+/// Sends a read on a read-only token for `repositories`. The token has every permission that a
     /// read can need, so that a command of several requests waits for one token at most.
     pub async fn read(
         &self,
