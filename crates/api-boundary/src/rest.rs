@@ -99,11 +99,11 @@ impl Get {
     }
 
     /// Whether its path names no repository.
-pub fn spans_grant(&self) -> bool {
-matches!(self.place, Place::IssueSearch | Place::CodeSearch | Place::RateLimit)
-}
+    pub fn spans_grant(&self) -> bool {
+        matches!(self.place, Place::IssueSearch | Place::CodeSearch | Place::RateLimit)
+    }
 
-/// As on GitHub, the last of a repeated parameter holds, and a page size is cut to the limit.
+    /// As on GitHub, the last of a repeated parameter holds, and a page size is cut to the limit.
     fn add_parameter(&mut self, name: &str, value: &str) -> Result<(), ToolError> {
         let mut known = self.route.parameters.split_whitespace().chain(["page", "per_page"]);
         let Some(name) = known.clone().find(|known| *known == name) else {

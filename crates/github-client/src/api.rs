@@ -175,7 +175,10 @@ impl Api {
                 status: status.as_u16(),
                 message: "the log is no longer stored".into(),
             })),
-            status => Err(Failure::Broken(status)), } } }
+            status => Err(Failure::Broken(status)),
+        }
+    }
+}
 
 impl Shared {
     fn outgoing<'a>(&'a self, method: Method, endpoint: &'a Endpoint) -> Outgoing<'a> {

@@ -38,9 +38,9 @@ pub trait GithubApi: Send + Sync {
     async fn within_reach(&self, grant: &Grant) -> Result<Grant, GithubError>;
 
     /// Asks GitHub whether the permit's public repositories are still public. A read does so itself.
-async fn check_visibility(&self, permit: &Permit) -> Result<(), GithubError>;
+    async fn check_visibility(&self, permit: &Permit) -> Result<(), GithubError>;
 
-/// Whether GitHub has lately shown one of the permit's public repositories to be private.
+    /// Whether GitHub has lately shown one of the permit's public repositories to be private.
     /// It sends nothing.
     fn has_turned_private(&self, permit: &Permit) -> bool;
 

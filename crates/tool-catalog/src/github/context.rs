@@ -40,15 +40,19 @@ pub(super) struct Access {
 
 impl Access {
     /// Does git's `work` beside a check that a public repository is still public. The check may fail,
-/// since a download makes its own. It is for the names of refs, which need no download.
-pub(super) async fn watching_visibility<T>(&self, permit: &Permit, work: impl Future<Output = T>) -> T {
-if permit.repositories().iter().all(|repository| repository.private) {
-return work.await;
-}
-join!(work, self.services.api.check_visibility(permit)).0
-}
+    /// since a download makes its own. It is for the names of refs, which need no download.
+    pub(super) async fn watching_visibility<T>(
+        &self,
+        permit: &Permit,
+        work: impl Future<Output = T>,
+    ) -> T {
+        if permit.repositories().iter().all(|repository| repository.private) {
+            return work.await;
+        }
+        join!(work, self.services.api.check_visibility(permit)).0
+    }
 
-fn sees_members(&self) -> bool {
+    fn sees_members(&self) -> bool {
         self.grant.check_permissions(Permissions::read(Members)).is_ok()
     }
 

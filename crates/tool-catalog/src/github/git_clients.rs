@@ -77,11 +77,11 @@ impl ClientGit {
     }
 
     /// Does `work`, and meanwhile finds out whether the repository has turned private.
-pub async fn watching_visibility<T>(&self, work: impl Future<Output = T>) -> T {
-self.access.watching_visibility(&self.permit, work).await
-}
+    pub async fn watching_visibility<T>(&self, work: impl Future<Output = T>) -> T {
+        self.access.watching_visibility(&self.permit, work).await
+    }
 
-/// Who can see the repository, as far as this node has learned.
+    /// Who can see the repository, as far as this node has learned.
     pub fn audience(&self) -> Audience {
         if GithubReader(self.access.clone()).has_turned_private(Some(&self.repository)) {
             return Audience::Private;

@@ -54,16 +54,18 @@ impl GithubReader {
     /// Whether GitHub shows each of `repositories` to be public at this moment.
     pub async fn are_public(&self, repositories: &[&Repository]) -> bool {
         if repositories.iter().any(|repository| repository.private) {
-return false;
-}
-let Ok(permit) = self.grant().permit_several(repositories.iter().copied(), Permissions::NONE) else {
-return repositories.is_empty();
-};
-let api = &self.0.services.api;
-api.check_visibility(&permit).await.is_ok() && !api.has_turned_private(&permit)
-}
+            return false;
+        }
+        let Ok(permit) =
+            self.grant().permit_several(repositories.iter().copied(), Permissions::NONE)
+        else {
+            return repositories.is_empty();
+        };
+        let api = &self.0.services.api;
+        api.check_visibility(&permit).await.is_ok() && !api.has_turned_private(&permit)
+    }
 
-/// Sends a read on a read-only token for `repositories`. The token has every permission that a
+    /// Sends a read on a read-only token for `repositories`. The token has every permission that a
     /// read can need, so that a command of several requests waits for one token at most.
     pub async fn read(
         &self,

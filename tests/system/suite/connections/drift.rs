@@ -120,7 +120,7 @@ async fn a_reused_token_does_not_hide_that_a_repository_was_made_private() {
     for (tool, input) in [
         ("github_get_issue", issue),
         ("github_get_blame", blame),
-("github_checkout", json!({"repository": "acme/app"})),
+        ("github_checkout", json!({"repository": "acme/app"})),
         ("github_search_code", json!({"query": "plans"})),
     ] {
         let (world, both) = two_public_repositories().await;

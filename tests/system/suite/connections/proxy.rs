@@ -128,11 +128,11 @@ async fn the_command_line_uses_the_environments_proxy_for_https_alone() {
 
 #[tokio::test]
 async fn an_enterprise_hosts_api_is_found_below_its_pages() {
-let mut world = World::start().await;
-let run = run_with_issue(&world).await;
-restart(&mut world, |settings| settings.with("NOVO_GITHUB_API_URL", "")).await;
-// The simulator has its API on another port, so the call fails.
-run.call("github_get_issue", json!({"number": 1})).await;
-let mints = world.github.requests_to("POST", "/api/v3/app/installations/*/access_tokens");
-assert_eq!(mints[0].host, github_sim::Host::Web);
+    let mut world = World::start().await;
+    let run = run_with_issue(&world).await;
+    restart(&mut world, |settings| settings.with("NOVO_GITHUB_API_URL", "")).await;
+    // The simulator has its API on another port, so the call fails.
+    run.call("github_get_issue", json!({"number": 1})).await;
+    let mints = world.github.requests_to("POST", "/api/v3/app/installations/*/access_tokens");
+    assert_eq!(mints[0].host, github_sim::Host::Web);
 }

@@ -112,7 +112,7 @@ async fn an_mcp_client_with_only_the_url_signs_in_with_github_and_completes_an_a
     let issue = world.app.open_issue("reporter", "It crashes", "On every start.");
     let agent = world.local_agent(json!({})).await;
     world.person("ada", json!({"role": "approver", "agentIds": [agent]})).await;
-    world.app.add_collaborator("ada", github_sim::Role::Write);
+    world.app.add_collaborator("ada", github_sim::Role::Push);
     drive(&world, "mcp-client", &json!({"signInButton": "Sign in with GitHub"}).to_string()).await;
     assert_eq!(issue.comments().len(), 1);
 }

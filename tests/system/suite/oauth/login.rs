@@ -173,7 +173,7 @@ async fn a_login_goes_to_no_other_gateway_and_a_running_command_to_no_other_agen
 async fn exec_works_by_the_login_and_hides_it_from_the_command() {
     let scene = Scene::start().await;
     scene.world.app.write("README.md", "Hello");
-    scene.world.app.add_collaborator("ada", github_sim::Role::Write);
+    scene.world.app.add_collaborator("ada", github_sim::Role::Push);
     let laptop = Laptop::new(&scene.world, &scene.world.admin).await;
     let laptop = laptop.with("NOVO_API_KEY", "").with("NOVO_URL", "");
     log_in(&scene, &shell(&laptop.home()), &scene.agent).await;

@@ -56,16 +56,16 @@ impl ReadTool for Checkout {
         let checkout = ThreadCheckout { submodule, ..github.checkout()? };
         let branch = self.branch.as_ref();
         let work = Box::pin(async {
-if self.fetch_only {
-("Fetched", github.git().fetch(&checkout, &source, branch).await)
-} else {
-(CHECKED_OUT, github.git().checkout(&checkout, &source, branch).await)
-}
-});
-let permit = github.permit(Self::PERMISSIONS)?;
-let (verb, done) = github.access.watching_visibility(&permit, work).await;
-let done = done?;
-if submodule.is_some() {
+            if self.fetch_only {
+                ("Fetched", github.git().fetch(&checkout, &source, branch).await)
+            } else {
+                (CHECKED_OUT, github.git().checkout(&checkout, &source, branch).await)
+            }
+        });
+        let permit = github.permit(Self::PERMISSIONS)?;
+        let (verb, done) = github.access.watching_visibility(&permit, work).await;
+        let done = done?;
+        if submodule.is_some() {
             return Ok(submodule_reply(github, verb, &done));
         }
         let branch = done.branch.as_deref().and_then(|name| name.parse().ok());
