@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use moka::future::Cache;
 use novo_primitives::{RunId, Timestamp};
+use tokio::sync::broadcast::{self, error::RecvError};
 
 use super::{catalog::Catalog, discovery::RETRY_PAUSE, outages::Standings, source::Source};
 use crate::AdapterId;
@@ -18,6 +19,8 @@ pub(super) const SERVER_IDLE_TIME: Duration = Duration::from_mins(30);
 const API_IDLE_TIME: Duration = Duration::from_hours(24);
 /// How long a tool list is used if its server announces no change.
 const LIST_LIFETIME: Duration = Duration::from_mins(5);
+/// How many ends of runs a waiting call may fall behind by.
+const ENDED_RUNS_BACKLOG: usize = 1024;
 const MAX_CACHED_BYTES: u64 = 256 * 1024 * 1024;
 
 /// A source at one version. A tool server's session may hold state, so each run has its own.
@@ -48,6 +51,7 @@ pub(crate) struct Catalogs {
     /// Joins the callers who want one server's tools listed again at the same time.
     pub(super) relisting: Cache<Key, ()>,
     pub(super) standings: Standings,
+    ended_runs: broadcast::Sender<RunId>,
 }
 
 impl Default for Catalogs {
@@ -70,6 +74,7 @@ impl Default for Catalogs {
                 .build(),
             relisting: Cache::builder().time_to_live(RETRY_PAUSE).build(),
             standings: Standings::default(),
+            ended_runs: broadcast::Sender::new(ENDED_RUNS_BACKLOG),
         }
     }
 }
@@ -96,7 +101,20 @@ impl Catalogs {
 
     /// Letting go of a tool server's catalog closes its session.
     pub(super) async fn end_run(&self, run: RunId) {
+        let _ = self.ended_runs.send(run);
         remove(&self.servers, |key| key.2 == Some(run)).await;
+    }
+
+    /// Returns once this node has ended `run`.
+    pub(super) async fn end_of(&self, run: RunId) {
+        let mut ended = self.ended_runs.subscribe();
+        loop {
+            match ended.recv().await {
+                Ok(other) if other != run => {}
+                Err(RecvError::Lagged(_)) => {}
+                _ => return,
+            }
+        }
     }
 
     /// What is already known of a source, without asking it.

@@ -20,8 +20,9 @@ use super::{
     source::Source,
 };
 use crate::{
-    Failure, HttpReply, HttpRequest, MAX_REPLY_BYTES, RemoteTool, Sign, ToolServerSession,
-    adapters::Freshness, openapi::Prepared, schema::arguments, secrets::Credential,
+    Failure, HttpReply, HttpRequest, MAX_REPLY_BYTES, RemoteResult, RemoteTool, Sign,
+    ToolServerSession, adapters::Freshness, openapi::Prepared, schema::arguments,
+    secrets::Credential,
 };
 
 /// A call that has been read and checked, and has not been sent.
@@ -178,25 +179,48 @@ impl Bound {
         request: Request,
         credential: &Credential,
     ) -> Result<Result<Reply, ToolError>, Failure> {
-        let timeout = self.source.gates().timeout;
         match request {
             Request::Http(request) => self.send_to_api(&request, credential).await.map(Ok),
             Request::Remote(session, tool, arguments) => {
-                let Self { tools, context, source, .. } = self;
-                match session.call(&tool, &arguments, &credential.headers, timeout).await {
-                    Ok(result) => {
-                        tools.adapters.catalogs.standings.note_answer(source, context.run);
-                        Ok(self.presenter().remote_reply(result, credential).await)
-                    }
-                    Err(mut failed) => {
-                        if failed.sign == Sign::Refusal {
-                            credential.retire_token();
-                        }
-                        failed.failure = credential.hidden_in_failure(failed.failure);
-                        tools.note_failed_call(context, source, &failed).await;
-                        Err(failed.failure)
-                    }
+                let result = self.send_to_server(&*session, &tool, &arguments, credential).await?;
+                Ok(self.presenter().remote_reply(result, credential).await)
+            }
+        }
+    }
+
+    /// The end of its run cancels a read. A write gets one more timeout, so that its outcome is known.
+    async fn send_to_server(
+        &self,
+        session: &dyn ToolServerSession,
+        tool: &RemoteTool,
+        arguments: &Map<String, Value>,
+        credential: &Credential,
+    ) -> Result<RemoteResult, Failure> {
+        let Self { tools, context, source, .. } = self;
+        let (catalogs, timeout) = (&tools.adapters.catalogs, source.gates().timeout);
+        let abandoned = async {
+            catalogs.end_of(context.run).await;
+            if self.tool.effect == Effect::Write {
+                tokio::time::sleep(timeout).await;
+            }
+        };
+        let answer = tokio::select! {
+            biased;
+            answer = session.call(tool, arguments, &credential.headers, timeout) => answer,
+            () = abandoned => return Err(Failure::Uncertain("the run ended before it answered".into())),
+        };
+        match answer {
+            Ok(result) => {
+                catalogs.standings.note_answer(source, context.run);
+                Ok(result)
+            }
+            Err(mut failed) => {
+                if failed.sign == Sign::Refusal {
+                    credential.retire_token();
                 }
+                failed.failure = credential.hidden_in_failure(failed.failure);
+                tools.note_failed_call(context, source, &failed).await;
+                Err(failed.failure)
             }
         }
     }

@@ -153,21 +153,24 @@ impl Catalog {
         catalog.with_listing()
     }
 
-    /// What a tool server says of each tool, by its own name for it.
+    /// What a tool server says of each tool, by the tool's short name. The server's own name would
+    /// not do: `save` and `save!` are one tool to an agent and its rules.
     pub(super) fn definitions(&self) -> Vec<(String, Definition)> {
         let all = self.tools.iter().filter_map(|each| {
-            let (label, tool) = each.remote()?;
-            Some((label.to_owned(), Definition::new(&each.description, &tool.input_schema)))
+            let Target::Remote { tool, .. } = &each.target else { return None };
+            let definition = Definition::new(&each.description, &tool.input_schema);
+            Some((naming::short_name(&each.name).to_owned(), definition))
         });
         all.collect()
     }
 
-    /// Leaves out the tools that their server calls by one of `labels`.
-    pub(super) fn holding(mut self, labels: &HashSet<String>) -> Self {
+    /// Leaves out the tools with these short names.
+    pub(super) fn holding(mut self, names: &HashSet<String>) -> Self {
         self.by_name.clear();
         for (tool, shape) in take(&mut self.tools).into_iter().zip(take(&mut self.listed)) {
-            if let Some((label, _)) = tool.remote().filter(|(label, _)| labels.contains(*label)) {
-                self.skip(label, "it has changed, and is held until an admin accepts the change");
+            let name = naming::short_name(&tool.name);
+            if names.contains(name) {
+                self.skip(name, "it has changed, and is held until an admin accepts the change");
                 self.held.push(tool.name.clone());
             } else {
                 self.by_name.insert(tool.name.clone(), self.tools.len());
@@ -285,13 +288,6 @@ impl<'a> Allowed<'a> {
 }
 
 impl Tool {
-    fn remote(&self) -> Option<(&str, &RemoteTool)> {
-        match &self.target {
-            Target::Remote { tool, label, .. } => Some((label.as_str(), &**tool)),
-            Target::Operation { .. } => None,
-        }
-    }
-
     pub(super) fn operation(&self) -> Option<&Operation> {
         match &self.target {
             Target::Operation { operation, .. } => Some(operation),

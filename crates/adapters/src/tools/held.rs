@@ -30,7 +30,7 @@ const MAX_NAMED_IN_EVENT: usize = 100;
 /// A tool that no agent gets until an admin accepts how it has changed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct HeldTool {
-    /// The server's own name for it.
+    /// Its name after `mcp__SERVER__`.
     pub name: String,
     /// From the accepted description and schema to the present ones, as a unified diff.
     pub diff: String,

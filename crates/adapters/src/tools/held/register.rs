@@ -56,7 +56,7 @@ impl Definition {
     }
 }
 
-/// By the server's own names.
+/// By the tools' short names.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Register {
     accepted: BTreeMap<String, Definition>,

@@ -86,6 +86,7 @@ async fn a_server_that_was_attached_unseen_is_remembered_as_its_first_run_finds_
     let agent = attach(&world, &id).await;
     world.admin.patch(&format!("/v1/tool-servers/{id}"), json!({"url": server.url})).await.ok();
     assert_eq!(world.open_run(&agent).await.tool_names().await, [LOOK, SAVE]);
-    *save.lock() = json!({"description": "Changed"});
+    // Agents would know this one by the same name.
+    *save.lock() = json!({"name": "save!", "description": "Changed"});
     assert_eq!(world.open_run(&agent).await.tool_names().await, [LOOK]);
 }

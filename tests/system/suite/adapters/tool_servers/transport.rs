@@ -169,6 +169,20 @@ async fn progress_extends_a_call_and_silence_cancels_it() {
 }
 
 #[tokio::test]
+async fn cancelling_a_run_cancels_its_read() {
+    let (world, server) = (setup().start().await, on_calls(|_| Answer::Hang).await);
+    let run = trusted_run(&world, &server, json!({"timeoutMs": 600_000})).await;
+    let has = |method| (count(&server, method) == 1).then_some(());
+    let cancel = async {
+        eventually("the call arrives", async || has("tools/call")).await;
+        world.admin.post(&run.path("/cancel"), json!({})).await.ok();
+    };
+    let (error, ()) = tokio::join!(run.failed(LOOK, json!({}), "adapter_failed"), cancel);
+    assert_says(&error["message"], "the run ended");
+    eventually("the server is told", async || has("notifications/cancelled")).await;
+}
+
+#[tokio::test]
 async fn a_closed_stream_is_resumed_and_its_write_is_never_sent_again() {
     let answer = Mutex::new(String::new());
     let server = server_with(move |request| {
