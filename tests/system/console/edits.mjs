@@ -89,6 +89,32 @@ await withConsole(async (person) => {
   await press('Create the agent');
   await see('These edits were sent');
 
+  // A creation whose reply was lost can be sent again, and a pattern shows what it matches.
+  await visit('/nowhere');
+  await visit('/agents/new');
+  await fill({ Name: 'once' });
+  await choose('Repositories', 'By pattern');
+  await fill({ 'Names and patterns': 'acme/o*' });
+  await see('It reaches 1 repository now: acme/other.');
+  await intercept('**/v1/agents', (route) => route.abort());
+  await press('Create the agent');
+  await see('it will not be created twice');
+  await press('Create the agent');
+  await see('The agent is created: once');
+  const named = (await api('GET', '/v1/agents')).data.filter(({ name }) => name === 'once');
+  assert.deepEqual(
+    named.map(({ capabilities }) => capabilities.github.repositories),
+    [['acme/o*']],
+  );
+
+  // A key's expiry is set and shown.
+  await create('keys', { role: 'approver', name: 'brief' });
+  await visit('/keys');
+  await press('Expiry', row('brief'));
+  await choose('Expires', 'In a week');
+  await press('Save');
+  await row('brief').getByText('expires').waitFor();
+
   // Disabling an adapter names the agents that feel it.
   await create('secrets', { name: 'secrets', value: 'a-namesake' });
   await visit('/adapters');

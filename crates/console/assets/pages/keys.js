@@ -82,7 +82,7 @@ function changeExpiry(key) {
   };
   dialog(
     `When does ${nameOf(key)} expire?`,
-    form({ start: {}, buttons: [{ label: 'Save', submit }], fields: expiryField }),
+    form({ draft: null, buttons: [{ label: 'Save', submit }], fields: expiryField }),
   );
 }
 
