@@ -29,7 +29,7 @@ pub(crate) async fn sign_in(server: &Server) -> anyhow::Result<Tokens> {
             // A gateway that is restarting keeps the code.
             let Ok(answer) = server.post::<Tokens>(paths::TOKEN, &fields).await else { continue };
             match answer.as_ref().map_err(|error| error.code) {
-                Err(ErrorCode::AuthorizationPending | ErrorCode::TemporarilyUnavailable) => {}
+                Err(ErrorCode::AuthorizationPending) => {}
                 Err(ErrorCode::SlowDown) => interval += SLOWER,
                 _ => return answer.map_err(refused),
             }

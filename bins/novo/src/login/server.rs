@@ -55,7 +55,7 @@ impl Server {
         Ok(())
     }
 
-    /// The outer error says that no answer came.
+    /// The outer error says that no answer came, or one of a server that is failing.
     pub(super) async fn post<T: DeserializeOwned>(
         &self,
         path: &str,
@@ -107,6 +107,7 @@ impl Server {
         let timed = tokio::time::timeout(TIMEOUT, exchange).await;
         let timed = timed.unwrap_or_else(|_| Err(anyhow!("it took too long")));
         let (status, body) = timed.with_context(|| unreachable(&self.url))?;
+        ensure!(!status.is_server_error(), "the gateway answered {status}. Try again shortly");
         let answer = if status.is_success() {
             serde_json::from_slice(&body).map(Ok)
         } else {
