@@ -59,7 +59,8 @@ pub(crate) async fn log_out() -> anyhow::Result<()> {
         return Ok(());
     };
     locked.remove()?;
-    let unreadable = "the login is deleted here, but it could not be read. Revoke it in the console";
+    let unreadable =
+        "the login is deleted here, but it could not be read. Revoke it in the console";
     revoke(&login.ok().context(unreadable)?).await?;
     eprintln!("Signed out.");
     Ok(())
