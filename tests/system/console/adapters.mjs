@@ -80,6 +80,16 @@ await withConsole(
     await inspect('adapter-test', 'api__notes__list');
     await dismiss('Agents would get 1 tool.');
 
+    await press('Edit', section('HTTP connections'));
+    await choose('Authentication', 'Several at once');
+    await press('Add a credential');
+    await choose('Sent as', 'OAuth client credentials');
+    await fill({ 'Token endpoint': URL, 'Client id': 'notes', Scopes: 'read' });
+    await press('Save');
+    await closed();
+    const [client] = (await only('http-connections')).auth.credentials;
+    assert.deepEqual(client, { ...client, clientId: 'notes', scopes: ['read'], secretId });
+
     await register('Approval hooks', { Name: 'policy', URL }, async () => {
       await unfold('Advanced');
       await choose('If the hook fails', 'Ask a person');

@@ -2,6 +2,7 @@
 
 import { allOf } from '../api.js';
 import { OMIT, pair } from '../form/fields.js';
+import { authFields, oneOf } from './adapter-auth.js';
 
 /**
  * @typedef {Api.ToolServer | Api.HttpConnection | Api.ApprovalHook | Api.Environment
@@ -79,9 +80,12 @@ export const KINDS = [
         }),
       ),
       f.url('baseUrl', 'Base URL', { hint: "Left empty, the description's own" }),
-      authFields(f, secrets),
+      authFields(f, secrets, { query: 'A key in the query' }),
     ],
     advanced: (f) => [
+      f.lines('allowedOrigins', 'Other origins', {
+        hint: 'For operations whose own server is elsewhere, one on each line. They get the Secret too',
+      }),
       f.lines('allowedOperations', 'Allowed operations', {
         hint: 'An `operationId` or `GET /path` on each line. Left empty, all are offered',
       }),
@@ -154,34 +158,6 @@ export async function allAdapters() {
 /** @param {AdapterFields} f */
 function urlField(f) {
   return f.url('url', 'URL', { required: true, placeholder: 'https://' });
-}
-
-/** @param {Record<string, string>} secrets */
-function oneOf(secrets) {
-  const hint =
-    !Object.keys(secrets).length && 'Register a Secret first. This form keeps your edits';
-  return { required: true, hint };
-}
-
-/**
- * @param {AdapterFields} f
- * @param {Record<string, string>} secrets
- */
-function authFields(f, secrets) {
-  return [
-    f.fixed('auth', null),
-    f.select('auth.type', 'Authentication', {
-      '': 'None',
-      bearer: 'Bearer token',
-      header: 'A header of its own',
-    }),
-    f.when(
-      'auth.type',
-      'header',
-      f.text('auth.name', 'Header', { required: true, placeholder: 'X-Api-Key' }),
-    ),
-    f.when('auth.type', Boolean, f.select('auth.secretId', 'Secret', secrets, oneOf(secrets))),
-  ];
 }
 
 /** @param {AdapterFields} f */

@@ -109,9 +109,10 @@ async fn githubs_description_maps_whole_and_defers_to_under_500_tokens() {
     let agent = notes_agent(&world, &api.url, fields, "never").await;
     let id = text(&agent["capabilities"]["http"][0]["connectionId"]);
     let report = world.admin.post(&format!("/v1/http-connections/{id}/test"), json!({})).await.ok();
-    assert_eq!(report["skipped"], json!([]));
+    let [upload] = &report["skipped"].as_array().unwrap()[..] else { panic!("not one is skipped") };
+    assert_says(&upload["reason"], "`https://uploads.github.com`; add that to `allowedOrigins`");
     let tools = report["tools"].as_array().unwrap();
-    assert_eq!(tools.iter().map(|tool| text(&tool["name"])).collect::<HashSet<_>>().len(), 1_234);
+    assert_eq!(tools.iter().map(|tool| text(&tool["name"])).collect::<HashSet<_>>().len(), 1_233);
     for tool in tools {
         let schema = &tool["inputSchema"];
         assert!(
