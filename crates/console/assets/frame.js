@@ -32,7 +32,7 @@ export function frame({ session, signal }, menu, content) {
     const hasOtherRole = now.person?.access?.role !== person?.access?.role;
     if (hasOtherRole || now.organization.writesPaused !== organization.writesPaused) redraw();
   });
-  if (role !== 'member') watchApprovals(organization.id, signal);
+  watchApprovals(organization.id, signal);
   const paused =
     organization.writesPaused &&
     notice('warn', 'Writes are paused for every agent of this organization.');

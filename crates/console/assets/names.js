@@ -60,6 +60,13 @@ export async function agentDirectory() {
  */
 export const idLink = (section, id) => id && link(`/${section}/${id}`, shortId(id));
 
+/**
+ * Whom a piece of work is for. Only a person who has signed in is known to be who they are.
+ * @param {{ personName?: string | null, onBehalfOf?: string | null }} work
+ */
+export const askerOf = ({ personName, onBehalfOf }) =>
+  personName ? `asked by ${personName}` : onBehalfOf && `for ${onBehalfOf}, says its key`;
+
 /** @type {(name: string, work: { agentId: string, runId: string }) => Child} */
 export const agentInRun = (name, { agentId, runId }) => [
   link(`/agents/${agentId}`, name),

@@ -70,7 +70,7 @@ async function look(organizationId) {
   const query = { status: 'pending', limit: MOST_TOLD };
   const { data, hasMore } = await pageOf('GET /v1/approvals/summaries', query);
   const known = newest?.organizationId === organizationId ? newest.id : null;
-  const news = data.filter(({ id }) => id > (known ?? ''));
+  const news = data.filter(({ id, rights }) => id > (known ?? '') && rights?.mayApprove);
   const [first] = news;
   newest = { organizationId, id: first?.id ?? known ?? '' };
   const isInView = here() === '/approvals' && document.hasFocus();

@@ -34,9 +34,9 @@ const SECTIONS = {
     list: inboxPage,
     item: approvalPage,
     waiting: ['GET /v1/approvals/summaries', 'pending'],
-    least: 'approver',
+    least: 'member',
   },
-  runs: { group: 'Work', label: 'Runs', list: runsPage, item: runPage },
+  runs: { group: 'Work', label: 'Runs', list: runsPage, item: runPage, least: 'member', isPersonal: true },
   actions: {
     group: 'Work',
     label: 'Journal',

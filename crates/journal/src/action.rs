@@ -23,6 +23,9 @@ pub struct Intent {
     pub organization: OrganizationId,
     pub agent: AgentId,
     pub agent_version: u32,
+    /// Who asked for it, unless a key did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub person: Option<PersonId>,
     pub thread: ThreadId,
     pub run: RunId,
     pub call_id: CallId,
@@ -47,6 +50,9 @@ pub struct Intent {
     pub approval: Option<ApprovalId>,
     /// The standing approval that it passes under. The claim confirms that this still stands.
     pub standing_approval: Option<StandingApprovalId>,
+    /// The id of the person, key or hook that gave the approval or the standing one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approved_by: Option<String>,
     /// The unknown action that this one replaces. Each can be replaced once.
     pub retry_of: Option<ActionId>,
     pub evidence: Evidence,

@@ -3,8 +3,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use novo_grants::RepositoryId;
 use novo_primitives::{
-    ActionId, AgentId, ConnectionId, KeyId, OrganizationId, Page, PageRequest, StoreError,
-    ThreadId, Timestamp,
+    ActionId, AgentId, ConnectionId, KeyId, OrganizationId, Page, PageRequest, PersonId,
+    StoreError, ThreadId, Timestamp,
 };
 use novo_signing::Digest;
 
@@ -147,6 +147,7 @@ pub struct ActionFilter {
     /// Only the writes whose verdict is `not_found`.
     pub is_ruled_out: bool,
     pub agent: Option<AgentId>,
+    pub person: Option<PersonId>,
     pub thread: Option<ThreadId>,
     pub url: Option<String>,
     pub content: Option<Digest>,

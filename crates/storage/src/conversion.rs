@@ -311,6 +311,7 @@ fn convert_audit(db: &mut Db<'_>, query: &str, after: &Place) -> Result<(), Faul
             name: &old.name,
             status: old.status.as_deref(),
             agent_id: parse::<AgentId>(old.agent_id.clone())?.map(key),
+            person_id: None,
             run_id: parse::<RunId>(old.run_id.clone())?.map(key),
             page_key: old.url.as_deref().map(page_key),
             bytes: entry.bytes,

@@ -20,6 +20,7 @@ CREATE TABLE actions (
     organization BIGINT NOT NULL,
     id BYTEA NOT NULL,
     agent_id BYTEA NOT NULL,
+    person_id BYTEA,
     thread_id BYTEA NOT NULL,
     call_id BYTEA NOT NULL,
     content BYTEA NOT NULL,
@@ -45,6 +46,7 @@ CREATE TABLE actions (
 CREATE INDEX actions_of_thread ON actions (organization, thread_id, id);
 CREATE INDEX actions_with_content ON actions (organization, thread_id, content, id);
 CREATE INDEX actions_of_agent ON actions (organization, agent_id, id);
+CREATE INDEX actions_of_person ON actions (organization, person_id, id) WHERE person_id IS NOT NULL;
 CREATE INDEX actions_that_failed ON actions (organization, id) WHERE status = 'failed';
 CREATE INDEX actions_still_open ON actions (organization, id) WHERE is_open;
 CREATE INDEX actions_with_url ON actions (organization, url_key, id) WHERE url_key IS NOT NULL;
@@ -56,6 +58,7 @@ CREATE TABLE audit (
     name TEXT COLLATE "C" NOT NULL,
     status TEXT COLLATE "C",
     agent_id BYTEA,
+    person_id BYTEA,
     run_id BYTEA,
     -- Of `url` without its anchor.
     page_key BYTEA,
@@ -66,6 +69,7 @@ CREATE TABLE audit (
 );
 CREATE INDEX audit_of_run ON audit (organization, run_id, id);
 CREATE INDEX audit_of_agent ON audit (organization, agent_id, id);
+CREATE INDEX audit_of_person ON audit (organization, person_id, id) WHERE person_id IS NOT NULL;
 CREATE INDEX audit_with_name ON audit (organization, name, id);
 -- A read that completes, which is most entries, adds to none of these.
 CREATE INDEX audit_of_kind ON audit (organization, kind, id) WHERE kind <> 'tool_call';

@@ -17,6 +17,7 @@ CREATE TABLE actions (
     organization BIGINT NOT NULL,
     id BLOB NOT NULL,
     agent_id BLOB NOT NULL,
+    person_id BLOB,
     thread_id BLOB NOT NULL,
     call_id BLOB NOT NULL,
     content BLOB NOT NULL,
@@ -42,6 +43,7 @@ CREATE TABLE actions (
 CREATE INDEX actions_of_thread ON actions (organization, thread_id, id);
 CREATE INDEX actions_with_content ON actions (organization, thread_id, content, id);
 CREATE INDEX actions_of_agent ON actions (organization, agent_id, id);
+CREATE INDEX actions_of_person ON actions (organization, person_id, id) WHERE person_id IS NOT NULL;
 CREATE INDEX actions_that_failed ON actions (organization, id) WHERE status = 'failed';
 CREATE INDEX actions_still_open ON actions (organization, id) WHERE is_open;
 CREATE INDEX actions_with_url ON actions (organization, url_key, id) WHERE url_key IS NOT NULL;
@@ -53,6 +55,7 @@ CREATE TABLE audit (
     name TEXT NOT NULL,
     status TEXT,
     agent_id BLOB,
+    person_id BLOB,
     run_id BLOB,
     -- Of `url` without its anchor.
     page_key BLOB,
@@ -63,6 +66,7 @@ CREATE TABLE audit (
 ) WITHOUT ROWID;
 CREATE INDEX audit_of_run ON audit (organization, run_id, id);
 CREATE INDEX audit_of_agent ON audit (organization, agent_id, id);
+CREATE INDEX audit_of_person ON audit (organization, person_id, id) WHERE person_id IS NOT NULL;
 CREATE INDEX audit_with_name ON audit (organization, name, id);
 -- A read that completes, which is most entries, adds to none of these.
 CREATE INDEX audit_of_kind ON audit (organization, kind, id) WHERE kind <> 'tool_call';

@@ -1,11 +1,33 @@
 //! People: how an admin keeps them, how they sign in, and what ends when they lose access.
 
+mod approvers;
 mod github;
+mod github_roles;
 mod losing_access;
 mod oidc;
+mod own_work;
 
 use serde_json::{Value, json};
-use system_tests::{Client, World, text};
+use system_tests::{Client, Run, World, text};
+
+/// Someone who may use `agent`, with this role at the gateway and the right to push to `acme/app`.
+struct Teammate {
+    id: String,
+    session: Client,
+    token: Client,
+}
+
+impl Teammate {
+    async fn join(world: &World, login: &str, role: &str, agent: &str) -> Self {
+        world.app.add_collaborator(login, github_sim::Role::Push);
+        let (session, id) = world.person(login, json!({"role": role, "agentIds": [agent]})).await;
+        Self { id, token: session.token_for(agent).await, session }
+    }
+
+    async fn run(&self) -> Run {
+        Run::open(&self.token, json!({})).await
+    }
+}
 
 async fn session_of(person: &Client) -> Value {
     person.get("/console/session").await.ok()

@@ -5,7 +5,7 @@ import { api } from '../api.js';
 import { dialog } from '../dialog.js';
 import { form } from '../form/form.js';
 import { feed, live } from '../live.js';
-import { agentInRun, idLink, namer, shortId } from '../names.js';
+import { agentInRun, askerOf, idLink, namer, shortId } from '../names.js';
 import { redraw } from '../router.js';
 import {
   badge,
@@ -14,6 +14,7 @@ import {
   external,
   facts,
   header,
+  link,
   notice,
   prose,
   tabs,
@@ -51,7 +52,7 @@ export async function actionsPage(visit) {
       describe: (action, name) => ({
         title: code(action.tool),
         path: `/actions/${action.id}`,
-        detail: [action.repository, name(action.agentId), action.review?.reason],
+        detail: [action.repository, name(action.agentId), askerOf(action), action.review?.reason],
         status: [reconcileButton(action), outcomeBadge(action)],
         at: action.createdAt,
       }),
@@ -91,6 +92,9 @@ async function detailsOf(action) {
         Error: toolError(error),
         Result: url && external(url),
         Agent: agentInRun(name(agentId), action),
+        'Asked by':
+          action.personId && link(`/actions?personId=${action.personId}`, action.personName),
+        'Approved by': action.decidedBy && (action.decidedByName ?? shortId(action.decidedBy)),
         Approval: idLink('approvals', approvalId),
         'Standing approval': action.standingApprovalId && code(shortId(action.standingApprovalId)),
         'Retried by': idLink('actions', retriedBy),

@@ -9,6 +9,7 @@ import { ruleFields } from './agent-rules.js';
  * @typedef {object} Resources What an agent can be given.
  * @property {Api.GithubConnection[]} connections
  * @property {import('./adapter-kinds.js').Adapter[]} adapters
+ * @property {Api.Person[]} people
  */
 
 const GITHUB = 'capabilities.github';
@@ -59,7 +60,7 @@ export function startOf(agent) {
  * @param {Api.AgentConfigInput & { id?: string }} agent
  * @param {Resources} resources
  */
-export function agentFields(f, agent, { connections, adapters }) {
+export function agentFields(f, agent, { connections, adapters, people }) {
   /** @type {Offered} */
   const offered = (kind) => choices(adapters.filter(({ object }) => object === kind));
   return [
@@ -74,6 +75,7 @@ export function agentFields(f, agent, { connections, adapters }) {
     ),
     card('GitHub', githubFields(f, connections, agent.capabilities?.github?.repositories ?? [])),
     card(null, ruleFields(f, agent.id)),
+    card('Who may approve', approverFields(f, people)),
     card('Workspace', workspaceFields(f, offered)),
     card('Adapters', adapterFields(f, offered)),
     card(null, advanced('Skills and limits', skillFields(f), limitFields(f))),
@@ -81,6 +83,29 @@ export function agentFields(f, agent, { connections, adapters }) {
 }
 
 /** @typedef {(kind: Resources['adapters'][number]['object']) => Record<string, string>} Offered */
+
+/**
+ * @param {AgentFields} f
+ * @param {Api.Person[]} people
+ */
+function approverFields(f, people) {
+  const ownWork = {
+    if_approver: 'Only if they may approve that of others',
+    always: 'Yes, members too',
+    never: 'No, and no key may either',
+  };
+  return [
+    f.checklist('approvers.people', 'Only these people', choices(people), {
+      hint: 'With no person or group named, every approver and admin may, and their keys',
+    }),
+    f.lines('approvers.groups', 'And these groups', {
+      empty: [],
+      hint: 'One on each line, as your sign-in provider spells it',
+    }),
+    f.select('approvers.selfApproval', 'May people approve what they asked for', ownWork),
+    f.check('approvers.secondPersonForMerges', 'A merge needs a second person'),
+  ];
+}
 
 export const REPOSITORY_MODES = {
   all: 'All that the connection grants',

@@ -91,12 +91,13 @@ function modesOf(agent) {
 
 /** @param {Visit} visit */
 export async function agentPage({ id, session }) {
-  const [agent, connections, adapters] = await Promise.all([
+  const [agent, connections, adapters, people] = await Promise.all([
     id !== 'new' && api('GET /v1/agents/{id}', { id }),
     allOf('GET /v1/github-connections'),
     allAdapters(),
+    allOf('GET /v1/people'),
   ]);
-  const resources = { connections, adapters };
+  const resources = { connections, adapters, people };
   /** @param {HTMLElement} fields */
   const withPreview = (fields) => h('div.split', {}, fields, toolPreview(fields, adapters));
   if (!agent) return [header('New agent', { parent: PARENT }), withPreview(creation(resources))];

@@ -6,7 +6,7 @@ import { dialog } from '../dialog.js';
 import { h } from '../dom.js';
 import { form } from '../form/form.js';
 import { redraw } from '../router.js';
-import { card, humanized, muted, notice } from '../ui.js';
+import { capitalized, card, humanized, muted, notice } from '../ui.js';
 import { whoWasFirst } from './outcomes.js';
 
 /**
@@ -21,7 +21,9 @@ export const reasonField = (f) =>
 
 /** @param {Api.Approval} approval */
 export function decisionForm(approval) {
-  const { id, scopes, coversRun } = approval;
+  const { id, scopes, coversRun, rights } = approval;
+  const obstacle = rights?.reason && notice('warn', `${capitalized(rights.reason)}.`);
+  if (!rights?.mayDeny) return card('Waiting for somebody else', obstacle);
   const offers = scopes.map(({ scope, label, description }) => ({
     value: scope,
     label,
@@ -39,12 +41,16 @@ export function decisionForm(approval) {
     form({
       draft: id,
       buttons: [
-        { label: 'Approve', submit: approve },
+        ...(rights.mayApprove ? [{ label: 'Approve', submit: approve }] : []),
         { label: 'Deny', style: 'danger', submit: denying(approval) },
       ],
       fields: (f) => [
-        coversRun && notice('warn', forRun),
-        f.radios('scope', 'What you approve', offers),
+        obstacle,
+        rights.mayApprove && [
+          rights.needsAnother && notice('warn', 'A second person must approve this after you.'),
+          coversRun && notice('warn', forRun),
+          f.radios('scope', 'What you approve', offers),
+        ],
         reasonField(f),
       ],
     }),
@@ -70,7 +76,7 @@ export function decisionMade(approval, decided, onward) {
         fields: reasonField,
       }),
     );
-  const isUnsent = approval.status === 'approved' && !approval.actionId;
+  const isUnsent = approval.status === 'approved' && !approval.actionId && approval.rights?.mayDeny;
   return card(
     humanized(approval.status),
     decided && muted(decided, '.'),

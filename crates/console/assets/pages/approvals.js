@@ -75,20 +75,22 @@ async function load(id) {
  * @param {Visit['session']} session
  */
 function factsOf(approval, outcome, { isAdmin }) {
-  const { decision, pinnedSha, status, rule } = approval;
+  const { firstApproval: first, decision, pinnedSha, status, rule } = approval;
   const write = outcome?.write;
   const overruled = decision?.overruled;
   return facts({
     Status: badge(status),
     Tool: code(approval.tool),
     Agent: isAdmin ? agentInRun(agentOf(approval), approval) : agentOf(approval),
-    'On behalf of': approval.onBehalfOf,
+    'Asked by': approval.personName,
+    'On behalf of': approval.onBehalfOf && `${approval.onBehalfOf}, says its key`,
     'Rule that asks': rule && ruleOf(rule),
     'Only for commit': pinnedSha && code(pinnedSha),
     Asked: [
       time(approval.createdAt),
       status === 'pending' && [', expires ', time(approval.expiresAt)],
     ],
+    'First of two': first && [time(first.at), ` by ${first.byName}`],
     'First approved': overruled && [time(overruled.at), ` by ${deciderOf(overruled)}`],
     Decided: decision && decidedOf(decision, outcome),
     Reason: decision?.reason,

@@ -1,5 +1,5 @@
 import { button } from '../action.js';
-import { fileOf, queryString } from '../api.js';
+import { allOf, fileOf, queryString } from '../api.js';
 import { h } from '../dom.js';
 import { choices } from '../form/fields.js';
 import { bodyOf, form } from '../form/form.js';
@@ -10,7 +10,7 @@ import { go, goAfter } from '../router.js';
 import { badge, code, header, notice } from '../ui.js';
 import { groundsOf, outcomeBadge } from './outcomes.js';
 
-/** @typedef {Pick<Api.AuditListQuery, 'kind' | 'agentId' | 'name' | 'pageUrl'> & { from?: string, to?: string }} Filters */
+/** @typedef {Pick<Api.AuditListQuery, 'kind' | 'agentId' | 'personId' | 'name' | 'pageUrl'> & { from?: string, to?: string }} Filters */
 
 const KINDS = {
   '': 'Everything',
@@ -104,6 +104,7 @@ function filterForm(start, chosenAgent) {
         { '': 'All', ...chosenAgent },
         { more: agentDirectory().then(choices) },
       ),
+      f.select('personId', 'Person', { '': 'All' }, { more: allOf('GET /v1/people').then(choices) }),
       f.text('name', 'Tool or change'),
       f.url('pageUrl', 'Page on GitHub', { placeholder: 'https://github.com/acme/app/issues/7' }),
       f.text('from', 'First day', day),

@@ -3,10 +3,11 @@
 import { button } from '../action.js';
 import { fill, find, findAll, h } from '../dom.js';
 import { feed } from '../live.js';
+import { askerOf } from '../names.js';
 import { notificationSwitch } from '../notifications.js';
 import { shortcuts } from '../shortcuts.js';
 import { swap } from '../steady.js';
-import { badge, code, count, header, muted, rows, tabs } from '../ui.js';
+import { badge, capitalized, code, count, header, muted, rows, tabs } from '../ui.js';
 import { approveMany, denyMany } from './inbox-batch.js';
 import { deciderOf } from './outcomes.js';
 import { PAGE, agentOf, byWork, filter, passesFilter } from './queue.js';
@@ -25,7 +26,10 @@ export async function inboxPage(visit) {
   const status = visit.query.status ?? 'pending';
   return [
     header('Approvals', {
-      lead: 'Calls that agents may not send until someone agrees.',
+      lead:
+        visit.session.role === 'member'
+          ? 'What your agents have asked for, and what you were chosen to decide.'
+          : 'Calls that agents may not send until someone agrees.',
       actions: notificationSwitch(),
     }),
     tabs('status', status, TABS),
@@ -91,14 +95,24 @@ function step(direction) {
  * @param {Api.ApprovalSummary} approval
  * @returns {Row}
  */
-function describe({ id, summary, excerpt, tool, decision, warning, createdAt }) {
+function describe(approval) {
+  const { id, status, summary, excerpt, tool, firstApproval, decision, rights } = approval;
+  const isWaiting = status === 'pending';
   return {
     title: summary,
     path: `/approvals/${id}`,
     excerpt,
-    detail: [code(tool), decision && `by ${deciderOf(decision)}`],
-    status: warning && badge('pending', 'Take care'),
-    at: createdAt,
+    detail: [
+      code(tool),
+      firstApproval && `first approved by ${firstApproval.byName}`,
+      decision && `by ${deciderOf(decision)}`,
+      isWaiting && rights?.reason && capitalized(rights.reason),
+    ],
+    status: [
+      approval.warning && badge('pending', 'Take care'),
+      isWaiting && !rights?.mayApprove && badge('past', 'Not yours to approve'),
+    ],
+    at: approval.createdAt,
   };
 }
 
@@ -160,7 +174,7 @@ class List {
     const [first] = work;
     if (!first) return null;
     const places = new Set(work.flatMap((each) => [each.repository, each.branch]));
-    const about = [...places, first.onBehalfOf && `for ${first.onBehalfOf}`];
+    const about = [...places, askerOf(first)];
     const parts = [...about, count(work.length, 'request')].filter(Boolean);
     return h(
       'section.group',
@@ -192,8 +206,8 @@ class List {
    * @param {Api.ApprovalSummary[]} approvals
    */
   #box(label, approvals) {
-    if (!this.#isQueue) return null;
-    const ids = approvals.map(({ id }) => id);
+    const ids = approvals.filter(({ rights }) => rights?.mayDeny).map(({ id }) => id);
+    if (!this.#isQueue || !ids.length) return null;
     const box = h('input', { type: 'checkbox', 'aria-label': label });
     box.addEventListener('change', () => {
       for (const id of ids) this.#selected[box.checked ? 'add' : 'delete'](id);

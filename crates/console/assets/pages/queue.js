@@ -15,8 +15,9 @@ export const agentOf = ({ agentName, agentId }) => agentName ?? shortId(agentId)
 
 /** @param {Api.ApprovalSummary} approval */
 export function passesFilter(approval) {
-  const { summary, excerpt, tool, repository, branch, onBehalfOf } = approval;
-  const parts = [summary, excerpt, tool, repository, branch, onBehalfOf, agentOf(approval)];
+  const { summary, excerpt, tool, repository, branch, personName, onBehalfOf } = approval;
+  const asker = personName ?? onBehalfOf;
+  const parts = [summary, excerpt, tool, repository, branch, asker, agentOf(approval)];
   const text = parts.join(' ').toLowerCase();
   const words = filter.text.toLowerCase().split(/\s+/);
   return words.every((word) => text.includes(word));
@@ -35,7 +36,9 @@ export const byWork = (approvals) => [...Map.groupBy(approvals, (it) => it.threa
  */
 export async function openNext(current, signal) {
   const { data } = await pageOf('GET /v1/approvals/summaries', { status: 'pending', limit: PAGE });
-  const others = data.filter((each) => each.id !== current.id && passesFilter(each));
+  const others = data.filter(
+    (each) => each.id !== current.id && each.rights?.mayApprove && passesFilter(each),
+  );
   const queue = byWork([current, ...others].sort((a, b) => (a.id < b.id ? -1 : 1))).flat();
   const next = queue[(queue.indexOf(current) + 1) % queue.length];
   if (!signal.aborted) go(next && next !== current ? `/approvals/${next.id}` : '/approvals');

@@ -1,9 +1,9 @@
 import { button } from '../action.js';
 import { api, hasCode } from '../api.js';
-import { dialog } from '../dialog.js';
+import { confirm, dialog } from '../dialog.js';
 import { form } from '../form/form.js';
 import { feed, live } from '../live.js';
-import { nameOf, nameOfId, shortId } from '../names.js';
+import { askerOf, nameOf, nameOfId, shortId } from '../names.js';
 import { redraw } from '../router.js';
 import { badge, card, code, facts, header, link, notice, time } from '../ui.js';
 import { timeline } from './timeline.js';
@@ -11,14 +11,18 @@ import { timeline } from './timeline.js';
 /** @param {Visit} visit */
 export async function runsPage(visit) {
   return [
-    header('Runs', { lead: "Each stretch of an agent's work, call by call." }),
+    header('Runs', {
+      lead: visit.session.isAdmin
+        ? "Each stretch of an agent's work, call by call."
+        : 'What agents have done for you, call by call.',
+    }),
     await feed(visit, 'GET /v1/runs', {
       empty: 'There are no runs yet. One starts when a client connects.',
       idsOf: (run) => [run.agentId],
       describe: (run, name) => ({
         title: name(run.agentId),
         path: `/runs/${run.id}`,
-        detail: [code(shortId(run.id)), run.onBehalfOf && `for ${run.onBehalfOf}`],
+        detail: [code(shortId(run.id)), askerOf(run)],
         status: badge(run.status),
         at: run.createdAt,
       }),
@@ -36,14 +40,18 @@ export function runPage({ id, session, signal }) {
         parent: ['/runs', 'Runs'],
         actions:
           run.status === 'running' &&
-          button('Cancel the run', () => cancel(run, session), 'danger'),
+          button(
+'Cancel the run',
+() => (run.personId ? cancelPersons(run) : cancel(run, session)),
+'danger'),
       }),
       card(
         null,
         facts({
           Status: badge(run.status),
-          Agent: link(`/agents/${run.agentId}`, agentName),
-          'On behalf of': run.onBehalfOf,
+          Agent: session.isAdmin ? link(`/agents/${run.agentId}`, agentName) : agentName,
+          'Asked by': run.personId && link(`/runs?personId=${run.personId}`, run.personName),
+          'On behalf of': run.onBehalfOf && `${run.onBehalfOf}, says its key`,
           Started: time(run.createdAt),
           'Last active': time(run.lastActiveAt),
           Thread: link(`/runs?threadId=${run.threadId}`, shortId(run.threadId)),
@@ -54,9 +62,18 @@ export function runPage({ id, session, signal }) {
   };
   return Promise.all([
     live(signal, () => api('GET /v1/runs/{id}', { id }), summary),
-    timeline(id, signal),
+    timeline(id, signal, session.isAdmin),
   ]);
 }
+
+/** @param {Api.Run} run */
+const cancelPersons = ({ id }) =>
+  confirm(
+    'Cancel this run?',
+    'It ends at once, with its open approvals. Its client can start another until its token is revoked under Tokens',
+    'Cancel the run',
+    () => api('POST /v1/runs/{id}/cancel', { id }).then(redraw),
+  );
 
 /**
  * Cancelling stops no agent that holds a key, so the question offers to disable that too.

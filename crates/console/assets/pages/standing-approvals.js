@@ -4,7 +4,7 @@ import { button, toast } from '../action.js';
 import { api } from '../api.js';
 import { confirm } from '../dialog.js';
 import { feed } from '../live.js';
-import { shortId } from '../names.js';
+import { askerOf, shortId } from '../names.js';
 import { redraw } from '../router.js';
 import { code, time } from '../ui.js';
 import { agentOf } from './queue.js';
@@ -44,6 +44,7 @@ export function describeStanding(standing) {
     excerpt: standing.description,
     detail: [
       agentOf(standing),
+      askerOf(standing),
       `approved by ${standing.approvedByName ?? shortId(standing.approvedBy)}`,
       expiresAt && ['ends ', time(expiresAt)],
       code(shortId(id)),

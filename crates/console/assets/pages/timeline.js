@@ -39,8 +39,9 @@ const IN_DOUBT = ['running', 'no_answer', 'outcome_unknown'];
 /**
  * @param {string} id
  * @param {AbortSignal} signal
+ * @param {boolean} isAdmin Only an admin may read the audit trail and the journal.
  */
-export async function timeline(id, signal) {
+export async function timeline(id, signal, isAdmin) {
   const list = h('ol.timeline', { 'aria-label': 'Timeline' });
   /** @type {Map<string, Entry>} Calls that are running or waiting for approval, by their ids. */
   const unfinished = new Map();
@@ -52,7 +53,7 @@ export async function timeline(id, signal) {
     const isDecision = event.type === 'data-novo-approval-decided';
     const news = /** @type {Known} */ (isDecision ? event.data : event);
     const { toolCallId = '', status } = news;
-    const entry = unfinished.get(toolCallId) ?? newEntry(id, list, event);
+    const entry = unfinished.get(toolCallId) ?? newEntry(id, list, event, isAdmin);
     entry.learn(
       isDecision ? { status } : { status: toolCallId && 'running', error: null, ...news },
     );
@@ -108,15 +109,17 @@ async function settle(runId, doubted) {
  * @param {string} runId
  * @param {HTMLElement} list
  * @param {Api.RunEvent} first
+ * @param {boolean} isAdmin
  */
-function newEntry(runId, list, first) {
+function newEntry(runId, list, first, isAdmin) {
   /** @type {Known} */
   const known = {};
   const [status, body] = [h('span'), h('div.stack')];
   // Results can be large, so they are drawn only for a reader who asks.
   const drawBody = () => {
-    if (details.open)
-      fill(body, detailsOf(known), known.toolName && later('', () => decidedBy(runId, known)));
+    if (!details.open) return;
+    const grounds = isAdmin && known.toolName && later('', () => decidedBy(runId, known));
+    fill(body, detailsOf(isAdmin ? known : { ...known, actionId: undefined }), grounds);
   };
   const title =
     typeof first.toolName === 'string'
@@ -153,7 +156,7 @@ function subjectOf(input) {
 }
 
 /**
- * An agent can read its run's events, so only the audit trail names the rule and the approver.
+ * An agent can read its run's events, so only the audit trail names the rule and an approver's key.
  * @param {string} runId
  * @param {Known} known
  */

@@ -1,6 +1,6 @@
 use axum::{Json, extract::State};
 use novo_journal::{ActionFilter, ActionStatus};
-use novo_primitives::{ActionId, AgentId, ThreadId};
+use novo_primitives::{ActionId, AgentId, PersonId, ThreadId};
 use novo_runtime::{ActionView, Gateway, Resolution};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -37,6 +37,8 @@ struct Filter {
     /// Lists the writes whose outcome was unknown, and that have been ruled out.
     verdict: Option<RuledOut>,
     agent_id: Option<AgentId>,
+    /// Who asked.
+    person_id: Option<PersonId>,
     thread_id: Option<ThreadId>,
     /// The page of what the write made.
     url: Option<String>,
@@ -58,6 +60,7 @@ async fn list(
         status: filter.status,
         is_ruled_out: filter.verdict.is_some(),
         agent: filter.agent_id,
+        person: filter.person_id,
         thread: filter.thread_id,
         url: filter.url,
         content: None,

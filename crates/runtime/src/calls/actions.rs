@@ -1,17 +1,19 @@
 //! Reading the journal.
 
+use std::collections::HashMap;
+
 use novo_grants::RepositoryName;
 use novo_journal::{Action, ActionFilter, ActionStatus, CallId, Outcome, Review, ToolUse, Verdict};
 use novo_primitives::{
-    ActionId, AgentId, ApprovalId, ObjectTag, OrganizationId, Page, PageRequest, RunId,
-    StandingApprovalId, ThreadId, Timestamp,
+    ActionId, AgentId, ApprovalId, Name, ObjectTag, OrganizationId, Page, PageRequest, PersonId,
+    RunId, StandingApprovalId, ThreadId, Timestamp,
 };
 use novo_tools::ToolError;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, value::RawValue};
 
-use crate::{Admin, Calls, GatewayError};
+use crate::{Actor, Admin, Calls, GatewayError};
 
 /// A journal entry as an admin sees it.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -25,11 +27,17 @@ pub struct ActionView {
     pub repository: Option<RepositoryName>,
     pub agent_id: AgentId,
     pub config_version: u32,
+    /// Who asked. Null if a key did.
+    pub person_id: Option<PersonId>,
+    pub person_name: Option<Name>,
     pub thread_id: ThreadId,
     pub run_id: RunId,
     pub tool_call_id: CallId,
     pub approval_id: Option<ApprovalId>,
     pub standing_approval_id: Option<StandingApprovalId>,
+    /// Who approved it, or gave the standing approval that it passed under.
+    pub decided_by: Option<Actor>,
+    pub decided_by_name: Option<Name>,
     pub output: Option<Box<RawValue>>,
     pub url: Option<String>,
     pub error: Option<ToolError>,
@@ -62,6 +70,10 @@ impl From<Action> for ActionView {
             repository: intent.repository.map(|repository| repository.name),
             agent_id: intent.agent,
             config_version: intent.agent_version,
+            person_id: intent.person,
+            person_name: None,
+            decided_by: None,
+            decided_by_name: None,
             thread_id: intent.thread,
             run_id: intent.run,
             tool_call_id: intent.call_id,
@@ -93,11 +105,42 @@ impl Calls<'_> {
         filter: ActionFilter,
         page: PageRequest<ActionId>,
     ) -> Result<Page<ActionView>, GatewayError> {
-        Ok(self.store().actions(admin.organization(), filter, page).await?.map(ActionView::from))
+        let Page { items, has_more } =
+            self.store().actions(admin.organization(), filter, page).await?;
+        Ok(Page { items: self.views(admin.organization(), items).await?, has_more })
     }
 
     pub async fn action(self, admin: &Admin, id: ActionId) -> Result<ActionView, GatewayError> {
-        Ok(self.find_action(admin.organization(), id).await?.into())
+        self.view(self.find_action(admin.organization(), id).await?).await
+    }
+
+    pub(super) async fn view(self, action: Action) -> Result<ActionView, GatewayError> {
+        let mut views = self.views(action.intent.organization, vec![action]).await?;
+        views.pop().ok_or(GatewayError::NotFound("action"))
+    }
+
+    /// With the names of those who asked and who decided.
+    async fn views(
+        self,
+        organization: OrganizationId,
+        actions: Vec<Action>,
+    ) -> Result<Vec<ActionView>, GatewayError> {
+        let records = self.gateway.records();
+        let mut names = HashMap::<String, Option<Name>>::new();
+        let mut views = Vec::new();
+        for action in actions {
+            let decided_by = action.intent.approved_by.clone();
+            let ids = [action.intent.person.map(|person| person.to_string()), decided_by.clone()];
+            for id in ids.iter().flatten() {
+                if !names.contains_key(id) {
+                    names.insert(id.clone(), records.name_of(organization, id).await?);
+                }
+            }
+            let [person_name, decided_by_name] = ids.map(|id| names.get(&id?)?.clone());
+            let decided_by = decided_by.and_then(|id| serde_json::from_value(id.into()).ok());
+            views.push(ActionView { person_name, decided_by, decided_by_name, ..action.into() });
+        }
+        Ok(views)
     }
 
     pub(crate) async fn find_action(

@@ -38,7 +38,7 @@ impl Calls<'_> {
     /// Looks for an action whose outcome is unknown. Any other is returned as it is.
     pub async fn reconcile(self, admin: &Admin, id: ActionId) -> Result<ActionView, GatewayError> {
         let action = self.find_action(admin.organization(), id).await?;
-        Ok(self.review_by_evidence(action).await?.into())
+        self.view(self.review_by_evidence(action).await?).await
     }
 
     pub async fn resolve(
@@ -69,10 +69,8 @@ impl Calls<'_> {
         let reason = resolution.reason.unwrap_or_else(|| "an operator resolved it".to_owned());
         let actor = admin.actor();
         let resolver = actor.key().map(Resolver::Key).or(actor.person().map(Resolver::Person));
-        Ok(self
-            .record_review(&action, (resolution.verdict, reason), resolver, recovered)
-            .await?
-            .into())
+        let finding = (resolution.verdict, reason);
+        self.view(self.record_review(&action, finding, resolver, recovered).await?).await
     }
 
     /// Reconciles the unknown outcomes that are due. Call it on a timer, on any number of nodes.
@@ -261,7 +259,7 @@ impl Calls<'_> {
             status: Some(review.verdict.to_string()),
             key_id,
             acted_by,
-            person_id: stored.as_ref().and_then(|stored| stored.run.person_id),
+            person_id: intent.person,
             agent_id: Some(intent.agent),
             config_version: Some(intent.agent_version),
             run_id: Some(intent.run),

@@ -90,6 +90,8 @@ pub struct AuditFilter {
     pub status: Option<String>,
     #[serde(rename = "agentId")]
     pub agent: Option<AgentId>,
+    #[serde(rename = "personId")]
+    pub person: Option<PersonId>,
     #[serde(rename = "runId")]
     pub run: Option<RunId>,
     pub url: Option<String>,

@@ -6,7 +6,9 @@ use diesel::{
     prelude::*,
     sql_types::{Integer, Nullable, Text},
 };
-use novo_primitives::{AgentId, AuditId, OrganizationId, Page, PageRequest, RunId, Timestamp};
+use novo_primitives::{
+    AgentId, AuditId, OrganizationId, Page, PageRequest, PersonId, RunId, Timestamp,
+};
 use novo_runtime::{AuditEntry, AuditFilter, AuditKind};
 
 use crate::{
@@ -36,6 +38,7 @@ pub(crate) struct NewAuditRow<'a> {
     pub(crate) name: &'a str,
     pub(crate) status: Option<&'a str>,
     pub(crate) agent_id: Option<Vec<u8>>,
+    pub(crate) person_id: Option<Vec<u8>>,
     pub(crate) run_id: Option<Vec<u8>>,
     pub(crate) page_key: Option<Vec<u8>>,
     pub(crate) bytes: i64,
@@ -78,6 +81,7 @@ impl<'a> NewAuditRow<'a> {
             name: &entry.name,
             status: entry.status.as_deref(),
             agent_id: entry.agent_id.map(key),
+            person_id: entry.person_id.map(key),
             run_id: entry.run_id.map(key),
             page_key: url.map(page_key),
             bytes: rest.bytes + i64::try_from(url.map_or(0, str::len))?,
@@ -141,6 +145,7 @@ impl Db<'_> {
             filter.name.as_deref() => |name| audit::name.eq(name),
             filter.status.as_deref() => |status| audit::status.eq(status),
             filter.agent => |agent: AgentId| audit::agent_id.eq(key(agent)),
+            filter.person => |person: PersonId| audit::person_id.eq(key(person)),
             filter.run => |run: RunId| audit::run_id.eq(key(run)),
             filter.url.as_deref().or(filter.page_url.as_deref()) => |url: &str| audit::page_key.eq(page_key(url)),
             filter.url.as_deref() => |url| audit::url.eq(url),

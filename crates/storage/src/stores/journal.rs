@@ -7,7 +7,9 @@ use novo_journal::{
     Action, ActionFilter, ActionStatus, CallId, ClaimRefusal, Conditions, Intent, JournalStore,
     NoteKey, Outcome, OwnedBranch, Review, Verdict, WriteKey,
 };
-use novo_primitives::{ActionId, AgentId, OrganizationId, Page, PageRequest, ThreadId, Timestamp};
+use novo_primitives::{
+    ActionId, AgentId, OrganizationId, Page, PageRequest, PersonId, ThreadId, Timestamp,
+};
 use novo_runtime::news;
 use novo_signing::Digest;
 use serde_json::Value;
@@ -116,6 +118,7 @@ impl Db<'_> {
             actions::organization.eq(self.number_of(intent.organization)?),
             actions::id.eq(key(intent.id)),
             actions::agent_id.eq(key(intent.agent)),
+            actions::person_id.eq(intent.person.map(key)),
             actions::thread_id.eq(key(intent.thread)),
             actions::call_id.eq(call_key(&intent.call_id)),
             actions::content.eq(intent.content.as_bytes().as_slice()),
@@ -380,6 +383,7 @@ impl JournalStore for Storage {
             let rows = page_by_key!(db, actions, ActionRow, page,
                 actions::organization.eq(number), Vec<u8>: page.cursor.map(key), [bytes()],
                 filter.agent => |agent: AgentId| actions::agent_id.eq(key(agent)),
+                filter.person => |person: PersonId| actions::person_id.eq(key(person)),
                 filter.thread => |thread: ThreadId| actions::thread_id.eq(key(thread)),
                 filter.url.as_deref() => |url: &str| actions::url_key.eq(url_key(url)),
                 filter.content => |content: Digest| actions::content.eq(content.as_bytes().to_vec()),

@@ -96,6 +96,8 @@ impl Working<'_> {
             organization: self.run.organization,
             agent: self.agent.id,
             agent_version: 1,
+            person: None,
+            approved_by: None,
             thread: self.run.thread_id,
             run: self.run.id,
             call_id: call_id.parse().unwrap(),

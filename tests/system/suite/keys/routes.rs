@@ -1,5 +1,8 @@
 //! Every route, with each kind of credential, with none, and with another organization's.
 
+mod edges;
+mod people;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use reqwest::Method;
@@ -11,18 +14,31 @@ use crate::commenting::{COMMENT, comment, lose, start, trail};
 const ANYONE: &str = "anyone";
 const ROLES: [&str; 4] = ["admin", "approver", "agent", "run"];
 
-/// Who may use which routes. It is written out, so that a new route needs a decision here.
+/// Who may use which routes. It is written out, so that a new route needs a decision here. A
+/// `member` is anybody who has signed in to the console, and a person's token is an `agent`.
 const ACCESS: &[(&str, &str)] = &[
     (ANYONE, "GET /healthz, GET /readyz"),
-    ("admin approver", "GET /v1/approvals, GET /v1/approvals/summaries, GET /v1/approvals/{id}"),
-    ("admin approver", "POST /v1/approvals/{id}/approve, POST /v1/approvals/{id}/deny"),
-    ("admin approver", "GET /v1/approvals/{id}/diff"),
-    ("admin approver", "POST /v1/approvals/decide"),
-    ("admin approver", "GET /v1/standing-approvals, GET DELETE /v1/standing-approvals/{id}"),
+    (
+        "admin approver member",
+        "GET /v1/approvals, GET /v1/approvals/summaries, GET /v1/approvals/{id}",
+    ),
+    ("admin approver member", "POST /v1/approvals/{id}/approve, POST /v1/approvals/{id}/deny"),
+    ("admin approver member", "GET /v1/approvals/{id}/diff"),
+    ("admin approver member", "POST /v1/approvals/decide"),
+    ("admin approver member", "GET /v1/standing-approvals, GET DELETE /v1/standing-approvals/{id}"),
     ("admin", "GET /v1/rule-presets, POST /v1/agents/{id}/try-rules"),
-    ("admin agent", "GET POST /v1/runs, POST /v1/runs/{id}/complete, POST /v1/runs/{id}/cancel"),
-    ("admin agent run", "GET /v1/runs/{id}, GET /v1/runs/{id}/tools, GET /v1/runs/{id}/events"),
-    ("admin agent run", "GET POST /v1/runs/{id}/tool-calls, GET /v1/runs/{id}/tool-calls/{callId}"),
+    ("admin agent", "POST /v1/runs"),
+    ("admin agent member", "GET /v1/runs, POST /v1/runs/{id}/complete, POST /v1/runs/{id}/cancel"),
+    (
+        "admin agent run member",
+        "GET /v1/runs/{id}, GET /v1/runs/{id}/tools, GET /v1/runs/{id}/events",
+    ),
+    (
+        "admin agent run member",
+        "GET /v1/runs/{id}/tool-calls, GET /v1/runs/{id}/tool-calls/{callId}",
+    ),
+    ("admin agent run", "POST /v1/runs/{id}/tool-calls"),
+    ("admin member", "GET /v1/tokens, GET DELETE /v1/tokens/{id}"),
     ("agent run", "POST /v1/local-runs"),
     ("admin", "GET PATCH /v1/organization, GET /v1/audit, GET /v1/audit/export, GET /v1/usage"),
     ("admin", "GET /v1/audit/export/csv"),
@@ -77,6 +93,7 @@ fn routes() -> Vec<Route> {
         (
             *method == "DELETE",
             !path.starts_with("/v1/standing-approvals"),
+            !path.starts_with("/v1/tokens"),
             path.starts_with("/v1/threads"),
             path.starts_with("/v1/agents"),
             path.ends_with("/complete") || path.ends_with("/cancel"),
@@ -127,6 +144,10 @@ impl Ids {
             body["name"] = json!("acme");
             ids.insert(kind, id(&world.admin.post(&format!("/v1/{kind}"), body).await.ok()["id"]));
         }
+        let (holder, _) =
+            world.person("holder", json!({"role": "member", "agentIds": [run.agent]})).await;
+        holder.token_for(&run.agent).await;
+        ids.insert("tokens", id(&holder.get("/v1/tokens").await.items()[0]["id"]));
         let mut ids = Self(ids);
         ids.renew_standing_approval(world).await;
         ids
@@ -185,7 +206,9 @@ async fn every_route_of_the_description_is_in_the_walk() {
     }
     let walked = routes()
         .iter()
-        .map(|Route { method, path, roles }| format!("{method} {path} for {roles}"))
+        .map(|Route { method, path, roles }| {
+            format!("{method} {path} for {}", roles.trim_end_matches(" member"))
+        })
         .collect();
     let differences: Vec<_> = described.symmetric_difference(&walked).collect();
     assert!(differences.is_empty(), "bring ACCESS up to date: {differences:#?}");

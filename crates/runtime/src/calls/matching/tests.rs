@@ -24,6 +24,8 @@ fn action(outcome: Outcome) -> Action {
         organization: ambient.new_id(),
         agent: ambient.new_id(),
         agent_version: 1,
+        person: None,
+        approved_by: None,
         thread: ambient.new_id(),
         run: ambient.new_id(),
         call_id: "first".parse().unwrap(),

@@ -100,6 +100,8 @@ async fn claim() -> Claim {
         organization: id(&world.admin.get("/v1/organization").await.ok()["id"]),
         agent: id(&run["agentId"]),
         agent_version: 1,
+        person: None,
+        approved_by: None,
         thread: id(&run["threadId"]),
         run: id(&run["id"]),
         call_id: "push".parse().unwrap(),
