@@ -10,14 +10,19 @@ use crate::db::Fault;
 
 /// Stored data cannot be read without these exact bytes, so they never change.
 const DICTIONARY: &[u8] = include_bytes!("packing/dictionary.txt");
-const QUICK_LEVEL: i32 = 1;
+/// It only looks for repeats. On contents under [`SHORT_BYTES`], the rest of the work would double
+/// the time to save a few bytes.
+const QUICK_LEVEL: i32 = -1;
+const SHORT_BYTES: usize = 512;
+const USUAL_LEVEL: i32 = 1;
 /// It needs a megabyte of memory, so only contents of [`LARGE_BYTES`] or more get it.
 const THOROUGH_LEVEL: i32 = 3;
 const LARGE_BYTES: usize = 256 * 1024;
 const USUAL_JSON_BYTES: usize = 1024;
 
 thread_local! {
-    static COMPRESSOR: RefCell<Option<Compressor<'static>>> = const { RefCell::new(None) };
+    static QUICK: RefCell<Option<Compressor<'static>>> = const { RefCell::new(None) };
+    static USUAL: RefCell<Option<Compressor<'static>>> = const { RefCell::new(None) };
     static DECOMPRESSOR: RefCell<Option<Decompressor<'static>>> = const { RefCell::new(None) };
 }
 
@@ -34,13 +39,14 @@ pub(crate) fn pack(value: &impl Serialize) -> Result<Packed, Fault> {
 }
 
 pub(crate) fn pack_json(json: &[u8]) -> Result<Packed, Fault> {
-    let data = if json.len() >= LARGE_BYTES {
-        Compressor::new(THOROUGH_LEVEL)?.compress(json)?
-    } else {
-        COMPRESSOR.with_borrow_mut(|kept| {
-            reuse(kept, || Compressor::with_dictionary(QUICK_LEVEL, DICTIONARY))?.compress(json)
-        })?
+    let compress = |level: i32, kept: &mut Option<Compressor<'static>>| {
+        reuse(kept, || Compressor::with_dictionary(level, DICTIONARY))?.compress(json)
     };
+    let data = match json.len() {
+        ..SHORT_BYTES => QUICK.with_borrow_mut(|kept| compress(QUICK_LEVEL, kept)),
+        SHORT_BYTES..LARGE_BYTES => USUAL.with_borrow_mut(|kept| compress(USUAL_LEVEL, kept)),
+        _ => Compressor::new(THOROUGH_LEVEL)?.compress(json),
+    }?;
     Ok(Packed { data, bytes: json.len().try_into()? })
 }
 

@@ -82,7 +82,7 @@ fn pieces(mut line: &str, max_bytes: usize) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let mut bytes = 0;
         let is_over = |(_, byte): &(usize, u8)| {
-            bytes += escaped_bytes(*byte);
+            bytes += 1 + usize::from(added_by_escape(*byte));
             bytes > max_bytes
         };
         let over = line.bytes().enumerate().find(is_over);
@@ -95,15 +95,16 @@ fn pieces(mut line: &str, max_bytes: usize) -> impl Iterator<Item = &str> {
 
 /// What `text` takes as a JSON string, without its quotes.
 pub fn json_bytes(text: &str) -> usize {
-    text.bytes().map(escaped_bytes).sum()
+    // Every result is measured. Sums that fit in a byte let the compiler take a chunk in one step.
+    let added = |bytes: &[u8]| usize::from(bytes.iter().copied().map(added_by_escape).sum::<u8>());
+    let (chunks, rest) = text.as_bytes().as_chunks::<32>();
+    text.len() + chunks.iter().map(|chunk| added(chunk)).sum::<usize>() + added(rest)
 }
 
-fn escaped_bytes(byte: u8) -> usize {
-    match byte {
-        b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 2,
-        ..b' ' => 6,
-        _ => 1,
-    }
+fn added_by_escape(byte: u8) -> u8 {
+    let is = |other: u8| u8::from(byte == other);
+    // Without a branch. Most control characters take six bytes, and three of them take two.
+    is(b'"') + is(b'\\') + 5 * u8::from(byte < b' ') - 4 * (is(b'\n') + is(b'\r') + is(b'\t'))
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use serde_json::Value;
-use system_tests::{Settings, text};
+use system_tests::Settings;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::{Database, differences, load::Upgraded};
@@ -87,9 +87,7 @@ async fn a_conversion_that_is_killed_is_finished_by_two_that_start_together() {
                 assert!(found.is_empty(), "{}", found.join("\n"));
             }
         }
-        assert_eq!(
-            text(&old.repeat("sent").await["actionId"]),
-            text(&old.reply("sent")["actionId"])
-        );
+        let repeated = old.repeat("sent").await;
+        assert_eq!(repeated["actionId"], old.reply("sent")["actionId"], "{repeated:#}");
     }
 }

@@ -73,11 +73,23 @@ impl Item<'_> {
         if &*self.encoding != "base64" {
             return Ok(Some(raw(github, &self.path, at).await?));
         }
-        let mut unwrapped = String::with_capacity(self.content.len());
-        unwrapped.extend(self.content.split('\n'));
         let unreadable = |_| GithubError::Unavailable("it sent a file that is not base64".into());
-        Ok(Some(BASE64_STANDARD.decode(unwrapped).map_err(unreadable)?.into()))
+        Ok(Some(decode_lines(self.content.as_bytes()).map_err(unreadable)?.into()))
     }
+}
+
+/// Decodes base64 that is broken into lines.
+fn decode_lines(lines: &[u8]) -> Result<Vec<u8>, base64::DecodeError> {
+    let (mut joined, mut start) = (Vec::with_capacity(lines.len()), 0);
+    for end in memchr::memchr_iter(b'\n', lines).chain([lines.len()]) {
+        joined.extend_from_slice(&lines[start..end]);
+        start = end + 1;
+    }
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    let engine = base64::engine::Simd::standard(base64::engine::general_purpose::PAD);
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    let engine = BASE64_STANDARD;
+    engine.decode(joined)
 }
 
 /// The bytes of the file at `path`, on the default branch unless `at` names a ref.
