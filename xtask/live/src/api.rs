@@ -14,8 +14,10 @@ pub(crate) struct Api {
 
 impl Api {
     pub(crate) fn new(Options { url, key, .. }: &Options) -> anyhow::Result<Self> {
+        #[expect(deprecated, reason = "ring is the project's one crypto library")]
+        let provider = rustls::crypto::ring::default_provider();
         // It fails only if a provider is there already.
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        let _ = provider.install_default();
         let http = reqwest::Client::builder().build()?;
         Ok(Self { http, url: url.trim_end_matches('/').to_owned(), key: key.clone() })
     }

@@ -81,6 +81,7 @@ async fn issues(tour: &mut Tour<'_>) {
     tour.call("comment_issue", about(json!({"body": "A comment"}))).await;
     tour.expect("get_issue", about(json!({})), "An edited test.").await;
     tour.expect("list_issue_comments", about(json!({})), "A comment").await;
+    tour.call("list_milestones", json!({})).await;
     let labels = tour.call("list_labels", json!({})).await;
     let label = items(&labels).first().map_or(LABEL, |label| text(&label["name"]));
     tour.call("add_labels", about(json!({"labels": [label]}))).await;
