@@ -56,9 +56,12 @@ pub(crate) async fn drive(url: &str) -> bool {
         serde_json::from_str(&setting("MCP_CONFORMANCE_CONTEXT")).unwrap_or_default();
     let named =
         |call: &Value| (format!("mcp__suite__{}", text(&call["name"])), call["arguments"].clone());
+    let tools = run.tools().await;
+    // This scenario's server only lists its tool.
+    let can_be_called = setting("MCP_CONFORMANCE_SCENARIO") != "json-schema-ref-no-deref";
     let calls: Vec<_> = match context["toolCalls"].as_array() {
         Some(calls) => calls.iter().map(named).collect(),
-        None => run.tools().await.iter().map(some_call).collect(),
+        None => tools.iter().filter(|_| can_be_called).map(some_call).collect(),
     };
     let mut has_passed = true;
     for (name, input) in calls {

@@ -10,6 +10,7 @@ from contextlib import AsyncExitStack
 
 import uvicorn
 from mcp.server.mcpserver import Context, Image, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.streamable_http import EventMessage, EventStore
 from mcp_types import CallToolResult, TextContent
 from starlette.applications import Starlette
@@ -52,7 +53,7 @@ def shop():
 
     @server.tool()
     def refuse() -> str:
-        raise ValueError("not today")
+        raise ToolError("not today")
 
     @server.tool()
     async def slow(ctx: Context) -> str:
