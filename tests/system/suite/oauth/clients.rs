@@ -60,14 +60,16 @@ async fn registering_needs_no_database_so_a_flood_fills_nothing() {
         .with("NOVO_DATA_DIR", world.folder.path().join("second").display())
         .with("NOVO_LISTEN", "127.0.0.1:0");
     let node = system_tests::Server::start(settings).await;
+    let there = world.admin.at(&node.url);
+    there.get("/v1/organization").await.ok();
     link.cut();
-    let client = OauthClient::register(&world.admin.at(&node.url)).await;
+    let client = OauthClient::register(&there).await;
     assert_eq!(client.gateway.get(client.authorization_url(&[]).as_str()).await.status, 303);
 }
 
 #[tokio::test]
 async fn a_document_at_an_internal_address_is_not_fetched() {
-    let Scene { ada, client, .. } = Scene::start().await;
+    let Scene { world: _running, ada, client, .. } = Scene::start().await;
     let own_server = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let id = format!("https://{}/client.json", own_server.local_addr().unwrap());
     let link = OauthClient { id, ..client }.authorization_url(&[]);
