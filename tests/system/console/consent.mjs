@@ -6,13 +6,14 @@ import { ADMIN_KEY, NOVO_URL, api, withConsole } from './browser.mjs';
 import { failBothWays } from './failures.mjs';
 
 const DEVICE_GRANT = 'urn:ietf:params:oauth:grant-type:device_code';
+const SITE = `https://bank.test.${'a'.repeat(60)}.xn--pple-43d.test`;
 const NAME = '<img src=x> Editor';
 
 async function post(path, body) {
   return (await fetch(`${NOVO_URL}/oauth/${path}`, { method: 'POST', body })).json();
 }
 
-const metadata = { client_name: NAME, redirect_uris: ['https://xn--pple-43d.test/done'] };
+const metadata = { client_name: NAME, redirect_uris: [`${SITE}/done`] };
 const { client_id } = await post('register', JSON.stringify(metadata));
 const request = new URLSearchParams({
   client_id,
@@ -37,7 +38,7 @@ await withConsole(async (person) => {
   await api('PATCH', `/v1/people/${process.argv[2]}`, { agentIds: [agent.id] });
   await page.reload();
   await see(NAME);
-  await inspect('consent', 'https://xn--pple-43d.test');
+  await inspect('consent', SITE);
 
   const codes = await post('device', new URLSearchParams({ client_id }));
   await open('/connect');
