@@ -25,7 +25,7 @@ pub use id::*;
 pub use json::{JsonRefusal, MAX_JSON_VALUES, count_json_values, parse_json};
 pub use labels::{Metadata, Name};
 pub use nesting::nests_within;
-pub use numbers::{exact_json, keep_numbers, kept_number, read_input};
+pub use numbers::{Exact, exact_json, keep_numbers, kept_number, parse_exact, read_input};
 pub use page::{Page, PageRequest};
 pub use schema::{ObjectTag, patch_schema};
 pub use secrecy::{ExposeSecret, SecretString};

@@ -3,7 +3,10 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{DeserializeOwned, Error as _},
+};
 use serde_json::{Map, Number, Value, value::RawValue};
 
 use crate::json::after_string;
@@ -15,6 +18,11 @@ const SAFE_DIGITS: usize = 15;
 /// `json` with each number that a parser would round or refuse in the form that keeps it.
 pub fn keep_numbers(json: &str) -> Cow<'_, str> {
     keep(json, is_rounded)
+}
+
+/// Parses stored JSON, and keeps its numbers.
+pub fn parse_exact<T: DeserializeOwned>(json: &RawValue) -> serde_json::Result<T> {
+    serde_json::from_str(&keep_numbers(json.get()))
 }
 
 /// Reads a tool's input. A fraction stays a float if that changes only its spelling.
@@ -36,7 +44,8 @@ pub fn exact_json(value: &Value) -> String {
     serde_json::to_string(&Exact(value)).expect("a JSON value is JSON")
 }
 
-struct Exact<'a>(&'a Value);
+/// Serializes as [`exact_json`] writes.
+pub struct Exact<'a>(pub &'a Value);
 
 impl Serialize for Exact<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

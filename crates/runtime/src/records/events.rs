@@ -5,12 +5,12 @@ use std::time::Duration;
 use futures_util::{Stream, TryStreamExt, stream};
 use novo_journal::CallId;
 use novo_primitives::{
-    ActionId, ApprovalId, ObjectTag, OrganizationId, Page, PageRequest, RunId, StandingApprovalId,
-    StoreError, Timestamp,
+    ActionId, ApprovalId, Exact, ObjectTag, OrganizationId, Page, PageRequest, RunId,
+    StandingApprovalId, StoreError, Timestamp,
 };
 use novo_tools::ToolError;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{
     Map, Value, json,
     value::{RawValue, to_raw_value},
@@ -58,7 +58,7 @@ pub struct Event {
     #[serde(rename = "type")]
     pub kind: String,
     pub run_id: RunId,
-    #[serde(flatten)]
+    #[serde(flatten, serialize_with = "exact_fields")]
     pub fields: Map<String, Value>,
     pub created_at: Timestamp,
 }
@@ -86,12 +86,22 @@ pub struct CallSummary {
     #[serde(alias = "toolName")]
     pub name: String,
     pub status: CallStatus,
+    #[serde(serialize_with = "exact_output")]
     pub output: Option<Value>,
     pub error: Option<ToolError>,
     pub approval_id: Option<ApprovalId>,
     pub standing_approval_id: Option<StandingApprovalId>,
     pub action_id: Option<ActionId>,
     pub replayed: bool,
+}
+
+fn exact_fields<S: Serializer>(fields: &Map<String, Value>, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(fields.iter().map(|(name, value)| (name, Exact(value))))
+}
+
+#[expect(clippy::ref_option, reason = "serde passes the field by reference")]
+fn exact_output<S: Serializer>(output: &Option<Value>, to: S) -> Result<S::Ok, S::Error> {
+    output.as_ref().map(Exact).serialize(to)
 }
 
 impl Event {

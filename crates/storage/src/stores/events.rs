@@ -200,7 +200,7 @@ impl<'a> Search<'a> {
                 id: id.try_into()?,
                 kind: kind.into_owned(),
                 run_id: self.run,
-                fields: serde_json::from_str(fields.get())?,
+                fields: novo_primitives::parse_exact(fields)?,
                 created_at: time(at),
             };
             self.found.push((event, action));

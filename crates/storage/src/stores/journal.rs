@@ -218,7 +218,7 @@ impl Db<'_> {
             if let Some(Outcome::Completed(reply)) =
                 outcome.as_deref().map(unpack::<Outcome>).transpose()?
             {
-                outputs.insert(id_of(&id)?, serde_json::from_str(reply.output.get())?);
+                outputs.insert(id_of(&id)?, novo_primitives::parse_exact(&reply.output)?);
             }
         }
         Ok(outputs)

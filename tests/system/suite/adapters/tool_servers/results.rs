@@ -129,7 +129,10 @@ async fn no_number_loses_a_digit_in_either_direction() {
     let mcp = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#);
     assert_says(&post("/mcp", &mcp).await.ok()["result"]["content"][0]["text"], RETURNED);
     assert!(server.last().body.contains(&other), "{}", server.last().body);
-    assert!(run.client.get(&run.path("/events")).await.text.contains(RETURNED));
+    for records in ["/events", "/tool-calls/a"] {
+        let shown = run.client.get(&run.path(records)).await.text;
+        assert!(shown.contains(RETURNED), "{shown}");
+    }
 }
 
 #[tokio::test]
