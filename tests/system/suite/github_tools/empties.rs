@@ -115,7 +115,10 @@ async fn arguments_that_cannot_apply_together_are_refused() {
         ),
         (CLOSE, json!({"number": 1, "reason": "not_planned", "duplicateOf": 2})),
     ] {
-        scene.refused_unsent(tool, input, "invalid_input").await;
+        let refusal = scene.refused(tool, input, "invalid_input").await;
+        let reasons =
+            ["has no lines", "a rebase makes no commit", "must not lie after", "goes only with"];
+        assert!(reasons.iter().any(|reason| refusal.contains(reason)), "{refusal}");
     }
     let listing = scene.done("github_get_file_content", json!({"path": "/", "startLine": 2})).await;
     assert!(listing.text.contains("do not apply"), "{}", listing.text);
