@@ -36,7 +36,14 @@ const SECTIONS = {
     waiting: ['GET /v1/approvals/summaries', 'pending'],
     least: 'member',
   },
-  runs: { group: 'Work', label: 'Runs', list: runsPage, item: runPage, least: 'member', isPersonal: true },
+  runs: {
+    group: 'Work',
+    label: 'Runs',
+    list: runsPage,
+    item: runPage,
+    least: 'member',
+    isPersonal: true,
+  },
   actions: {
     group: 'Work',
     label: 'Journal',

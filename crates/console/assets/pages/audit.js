@@ -39,7 +39,11 @@ export async function auditPage(visit) {
       filters: filtersOf(visit.query),
       describe,
       empty: 'Nothing matches.',
-      idsOf: (entry) => [entry.agentId ?? entry.resourceId, entry.keyId ?? entry.personId, entry.decidedBy],
+      idsOf: (entry) => [
+        entry.agentId ?? entry.resourceId,
+        entry.keyId ?? entry.personId,
+        entry.decidedBy,
+      ],
       // The filter stays, so that one which is refused can be corrected.
     }).catch((/** @type {unknown} */ error) => notice('bad', explain(error))),
     agentId ? nameOfId(agentId).then((name) => ({ [agentId]: name })) : {},
@@ -104,7 +108,12 @@ function filterForm(start, chosenAgent) {
         { '': 'All', ...chosenAgent },
         { more: agentDirectory().then(choices) },
       ),
-      f.select('personId', 'Person', { '': 'All' }, { more: allOf('GET /v1/people').then(choices) }),
+      f.select(
+        'personId',
+        'Person',
+        { '': 'All' },
+        { more: allOf('GET /v1/people').then(choices) },
+      ),
       f.text('name', 'Tool or change'),
       f.url('pageUrl', 'Page on GitHub', { placeholder: 'https://github.com/acme/app/issues/7' }),
       f.text('from', 'First day', day),

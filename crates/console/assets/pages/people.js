@@ -76,7 +76,9 @@ function describePerson(person, name, session) {
   const role = access?.role ?? person.role;
   const flip = () => api('PATCH /v1/people/{id}', { id, body: { enabled: !enabled } }).then(redraw);
   const disable = () => confirm(`Disable ${person.name}?`, `${whose} ${ENDS}`, 'Disable', flip);
-  const comesBack = person.groups.length ? '. A mapped group lets them in again: to keep them out, disable them' : '';
+  const comesBack = person.groups.length
+    ? '. A mapped group lets them in again: to keep them out, disable them'
+    : '';
   const remove = () =>
     confirm(`Delete ${person.name}?`, `${whose} ${ENDS}${comesBack}`, 'Delete', () =>
       api('DELETE /v1/people/{id}', { id }).then(redraw),
@@ -175,7 +177,8 @@ async function addGroup() {
 async function editPerson(person) {
   const { id, groups } = person;
   const agents = await agentDirectory();
-  const roles = groups.length || !person.role ? { none: 'Only what their groups give', ...ROLES } : ROLES;
+  const roles =
+    groups.length || !person.role ? { none: 'Only what their groups give', ...ROLES } : ROLES;
   /** @param {Api.PersonPatch} body */
   const save = (body) => api('PATCH /v1/people/{id}', { id, body });
   edit(person.name, { ...person, role: person.role ?? 'none' }, save, (f) => [
@@ -208,7 +211,9 @@ async function editGroup(mapping) {
 function edit(name, stored, save, fields) {
   /** @param {Patch} edited */
   const submit = async (edited) => {
-    await save(/** @type {Patch} */ (patchOf(stored, changes.untouched, /** @type {Values} */ (edited))));
+    await save(
+      /** @type {Patch} */ (patchOf(stored, changes.untouched, /** @type {Values} */ (edited))),
+    );
     forgetNames();
     redraw();
     toast('Saved.');

@@ -10,7 +10,9 @@ import { destination, goOn, providerButtons } from './providers.js';
 export async function signInPage(refusal) {
   const fragment = new URLSearchParams(location.hash.slice(1));
   const token = fragment.get('link');
-  return token ? byLink(token, fragment.get('org')) : byProviderOrKey(await providerButtons(), refusal);
+  return token
+    ? byLink(token, fragment.get('org'))
+    : byProviderOrKey(await providerButtons(), refusal);
 }
 
 /**
@@ -33,7 +35,13 @@ function byProviderOrKey(providers, refusal) {
   });
   const lead = here().startsWith('/approvals/') && 'An agent has asked for a decision.';
   return [
-    card(null, header('Sign in', { lead }), refusal, providers.length > 0 && h('div.ways', {}, providers), keyForm),
+    card(
+      null,
+      header('Sign in', { lead }),
+      refusal,
+      providers.length > 0 && h('div.ways', {}, providers),
+      keyForm,
+    ),
     muted(prose('Do you run this gateway? `novo console` prints a sign-in link')),
   ];
 }

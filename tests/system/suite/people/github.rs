@@ -1,5 +1,5 @@
 use serde_json::json;
-use system_tests::{Setup, SignIn, World, text};
+use system_tests::{Offer, Setup, SignIn, World, text};
 
 use super::session_of;
 
@@ -101,11 +101,27 @@ async fn a_person_in_two_organizations_chooses_one_and_gains_nothing_in_the_othe
 }
 
 #[tokio::test]
-async fn only_the_operator_makes_a_first_admin_of_whoever_connected() {
+async fn only_the_operator_makes_a_first_admin_and_never_through_a_forwarded_link() {
     let world = World::start().await;
-    let connected = json!({"connectionId": world.connection().await});
-    let (ada, _) = world.person("ada", json!({"role": "admin"})).await;
-    ada.post("/console/first-admin", connected).await.refused(403, "forbidden");
+    let link = world.server.settings.stdout(&["console"]).await;
+    let spend = world.admin.request(reqwest::Method::POST, "/console/session/link");
+    let body = json!({"link": link.split_once("link=").unwrap().1, "organization": "acme"});
+    let operator = world
+        .admin
+        .signed_in_by(world.admin.send(spend.header("novo-console", "").json(&body)).await);
+    let own = json!({"connectionId": world.connection().await});
+
+    let request = json!({"name": "forwarded", "forOwner": true});
+    let links = operator.post("/v1/github-connections/authorize", request).await.ok();
+    let offer = Offer::open(&world, "owner", text(&links["url"])).await;
+    offer.choose(&world, &world.github.installation("acme").unwrap()).await.ok();
+    let forwarded = json!({"connectionId": links["id"]});
+    assert_eq!(operator.post("/console/first-admin", forwarded).await.ok(), json!(null));
+
+    assert_eq!(operator.post("/console/first-admin", own.clone()).await.ok()["name"], "owner");
+    assert_eq!(operator.post("/console/first-admin", own.clone()).await.ok(), json!(null));
+    let owner = world.admin.signed_in_by(world.sign_in("owner").await);
+    owner.post("/console/first-admin", own).await.refused(403, "forbidden");
 }
 
 #[tokio::test]
