@@ -15,6 +15,8 @@ use crate::{Entry, Kind, Problem};
 pub struct Directory {
     shelves: HashMap<&'static str, Shelf>,
     names: HashMap<String, String>,
+    /// A name of each kind, by how it looks.
+    looks: HashMap<(String, String), String>,
 }
 
 #[derive(Debug, Clone)]
@@ -51,6 +53,7 @@ impl Directory {
             let key = shelf.key(name);
             shelf.ids.entry(key).or_default().push(id.to_owned());
             self.names.insert(id.to_owned(), name.to_owned());
+            self.looks.insert(look_of(prefix_of(id), name), name.to_owned());
         }
     }
 
@@ -79,6 +82,12 @@ impl Directory {
 
     pub fn name_of(&self, id: &str) -> Option<&str> {
         self.names.get(id).map(String::as_str)
+    }
+
+    /// Another name that differs from this one only in case or in its spaces, which a reader may
+    /// not see.
+    pub fn lookalike(&self, id_prefix: &str, name: &str) -> Option<&str> {
+        self.looks.get(&look_of(id_prefix, name)).map(String::as_str).filter(|other| *other != name)
     }
 
     /// Fails if several have the name.
@@ -141,15 +150,26 @@ impl Directory {
     fn id_of(&self, id_prefix: &str, name: &Value) -> Result<Value, String> {
         let noun = self.shelves.get(id_prefix).map_or("resource", |shelf| shelf.noun);
         let name = name.as_str().ok_or_else(|| format!("use the {noun}'s name, as text"))?;
-        let missing = || {
-            format!(
+        let missing = || match self.lookalike(id_prefix, name) {
+            Some(other) => format!(
+                "no {noun} is named “{name}”. Check its case and its kind of spaces against “{other}”"
+            ),
+            None => format!(
                 "no {noun} is named “{name}”, in the file or among those that stay on the gateway"
-            )
+            ),
         };
         self.find(id_prefix, name)?.map(Value::from).ok_or_else(missing)
     }
 
     fn shelf_of(&mut self, id: &str) -> Option<&mut Shelf> {
-        self.shelves.get_mut(id.rsplit_once('_')?.0)
+        self.shelves.get_mut(prefix_of(id))
     }
+}
+
+fn prefix_of(id: &str) -> &str {
+    id.rsplit_once('_').map_or("", |(prefix, _)| prefix)
+}
+
+fn look_of(id_prefix: &str, name: &str) -> (String, String) {
+    (id_prefix.to_owned(), name.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" "))
 }

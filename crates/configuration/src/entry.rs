@@ -83,7 +83,7 @@ impl Entry {
         let given: Vec<_> = given.collect();
         let Some(name) = given.iter().find_map(|field| field.as_str()) else {
             let (noun, fields) = (kind.noun, kind.named_by.join("` or `"));
-            let message = format!("each {noun} needs its `{fields}`, as text. Quote a number");
+            let message = format!("each {noun} needs `{fields}: ` and then text. Quote a number");
             return Err(Problem::new(given.first().map_or(node.line, |field| field.line), message));
         };
         Ok(Self { kind, name: name.trim().to_owned(), node })

@@ -4,9 +4,12 @@ use github_sim::Visibility;
 use serde_json::{Value, json};
 use system_tests::{Client, Run, World, text};
 
-async fn sync(world: &World) {
-    let path = format!("/v1/github-connections/{}/sync", world.connection().await);
-    world.admin.post(&path, json!({})).await.ok();
+/// Syncs the connection, and has it grant these.
+async fn grant(world: &World, names: &[&str]) {
+    let path = format!("/v1/github-connections/{}", world.connection().await);
+    world.admin.post(&format!("{path}/sync"), json!({})).await.ok();
+    let names: Vec<_> = names.iter().map(|name| format!("acme/{name}")).collect();
+    world.admin.patch(&path, json!({"access": {"repositories": names}})).await.ok();
 }
 
 /// Whether a tool, `gh` and `git` reach the repository. They must agree.
@@ -33,7 +36,7 @@ async fn a_pattern_follows_names_on_every_path_while_a_name_follows_its_reposito
     shop.rename("old-shop");
     world.app.rename("service");
     world.github.add_repository("acme/app", Visibility::Private);
-    sync(&world).await;
+    grant(&world, &["web-blog", "old-shop", "service", "app"]).await;
     for (name, is_reached) in [
         ("web-blog", true),
         ("old-shop", false),
@@ -57,7 +60,7 @@ async fn a_search_and_its_token_cover_only_what_the_pattern_matches() {
     for (repository, title) in [(&shop, "The shop crashes"), (&world.app, "The app crashes")] {
         repository.open_issue("owner", title, "");
     }
-    let run = world.run(json!({"repositories": ["acme/web-*"]})).await;
+    let run = world.run(json!({"repositories": ["acme/web-*"], "extendedTools": true})).await;
     world.github.take_requests();
     let found =
         run.completed("github_search_issues", json!({"query": "crashes"})).await.to_string();
@@ -75,8 +78,7 @@ async fn a_pattern_never_reaches_beyond_the_connection() {
     let world = World::start().await;
     let agent = world.local_agent(json!({"repositories": ["*/*"]})).await;
     let (key, run) = (world.agent_key(&agent).await, world.open_run(&agent).await);
-    let path = format!("/v1/github-connections/{}", world.connection().await);
-    world.admin.patch(&path, json!({"access": {"repositories": ["acme/app"]}})).await.ok();
+    grant(&world, &["app"]).await;
     assert!(reaches(&key, &run, "acme/app").await && !reaches(&key, &run, "acme/other").await);
 
     let many: Vec<Value> = (0..101).map(|index| format!("acme/{index}-*").into()).collect();

@@ -59,12 +59,12 @@ agents:
       - tools:
           - github_merge_*
         then: deny
+    approvals:
+      hook: reviewer
     approvers:
       people:
         - ada
         - kim@example.com
-    approvals:
-      hook: reviewer
   - name: support
     workspace:
       type: remote

@@ -6,7 +6,9 @@ use super::*;
 /// of the replacement.
 const FAULTS: &[(&str, &str, &str)] = &[
     ("    trusted: true", "    trusted: true: yes", "YAML cannot be read"),
-    ("    trusted: true", "\ttrusted: true", "YAML cannot be read"),
+    ("  - name: billing token", "\t- name: billing token", "tabs disallowed"),
+    ("name: billing token", "name: billing\u{a0}token", "differs only in case or spaces"),
+    ("secret: npm", "secret: NPM", "Check its case"),
     ("    trusted: true", "    trusted: true\n    trusted: false", "YAML cannot be read"),
     ("    trusted: true", "    trustd: true", "`trustd`: there is no such field"),
     ("    trusted: true", "    trusted: yes", "use true or false"),

@@ -1,6 +1,6 @@
 //! What an agent is, and the rules that it must meet.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::LazyLock};
 
 use novo_adapters::{
     AdapterId, Approvals, Artifacts, Attachments, HttpAttachment, Skill, ToolServerAttachment,
@@ -188,8 +188,11 @@ impl AgentConfig {
 }
 
 pub(crate) fn checked_rules(rules: &[Rule]) -> Result<Rulebook, InvalidField> {
-    let tools = tool_names().into_iter().filter_map(|name| Some((name, tool_arguments(name)?)));
-    Rulebook::check(rules, &Catalog { prefix: TOOL_PREFIX, tools: tools.collect() })
+    static CATALOG: LazyLock<Catalog<'static>> = LazyLock::new(|| {
+        let tools = tool_names().into_iter().filter_map(|name| Some((name, tool_arguments(name)?)));
+        Catalog { prefix: TOOL_PREFIX, tools: tools.collect() }
+    });
+    Rulebook::check(rules, &CATALOG)
 }
 
 impl AgentPatch {

@@ -108,6 +108,7 @@ impl<'a> Planner<'a> {
                 let id = if let Some(before) = before {
                     before.id.clone()
                 } else {
+                    self.check_lookalike(entry);
                     let id = section.keeper.new_id(self.admin.gateway.ambient());
                     self.directory.add(&id, &entry.name);
                     id
@@ -116,6 +117,20 @@ impl<'a> Planner<'a> {
             }
         }
         targets
+    }
+
+    /// A slip that cannot be seen must not create a twin, or have the original pruned.
+    fn check_lookalike(&mut self, new: &Entry) {
+        let Some(other) = self.inventory.directory.lookalike(new.kind.id_prefix, &new.name) else {
+            return;
+        };
+        let is_other = |each: &Entry| each.kind.section == new.kind.section && each.name == other;
+        if !self.contents.entries.iter().any(is_other) {
+            self.problems.add(new.problem(format_args!(
+                "the gateway has “{other}”, which differs only in case or spaces. Use that name, \
+                 or rename it there first"
+            )));
+        }
     }
 
     fn check_counts(&mut self, targets: &[Target<'_>], kept: &[&Stored]) {
