@@ -23,6 +23,8 @@ const MAX_INDIRECTIONS: usize = 32;
 const MAX_DESCRIPTION_BYTES: usize = 400;
 /// A longer `enum`, `default` or `pattern` is left to the server to enforce.
 const MAX_KEYWORD_BYTES: usize = 2_000;
+/// The same for a tool whose whole schema fits its budget even so.
+const MAX_ROOMY_KEYWORD_BYTES: usize = 16_000;
 /// A keyword that nests deeper is left out, since it could make a tool list too deep to parse.
 const MAX_KEYWORD_LEVELS: usize = 16;
 /// A keyword that is left out costs this much, for the time that it took to measure.
@@ -119,9 +121,16 @@ pub(crate) fn expand(
     schemas: &[(&Value, Binary)],
     budget: usize,
 ) -> Expanded<Vec<Value>> {
-    let attempt = |depth| {
-        let mut expander =
-            Expander { definitions, budget, open: Vec::new(), binary: Binary::String };
+    let attempts = DEPTHS.map(|depth| (depth, MAX_KEYWORD_BYTES));
+    let fullest = (DEPTHS[0], MAX_ROOMY_KEYWORD_BYTES);
+    let attempt = |(depth, keyword_bytes): (usize, usize)| {
+        let mut expander = Expander {
+            definitions,
+            budget,
+            keyword_bytes,
+            open: Vec::new(),
+            binary: Binary::String,
+        };
         let results = schemas.iter().map(|&(schema, binary)| {
             expander.binary = binary;
             let mut expanded = expander.finished(schema, depth)?;
@@ -129,17 +138,22 @@ pub(crate) fn expand(
             Some(expanded)
         });
         let schemas = results.collect::<Option<_>>()?;
-        Some(Expanded { schemas, bytes: budget - expander.budget, is_whole: depth == DEPTHS[0] })
+        Some(Expanded {
+            schemas,
+            bytes: budget - expander.budget,
+            is_whole: (depth, keyword_bytes) == fullest,
+        })
     };
     let anything =
         || Expanded { schemas: vec![json!({}); schemas.len()], bytes: 0, is_whole: false };
-    DEPTHS.into_iter().find_map(attempt).unwrap_or_else(anything)
+    [fullest].into_iter().chain(attempts).find_map(attempt).unwrap_or_else(anything)
 }
 
 /// One attempt to expand a tool's schemas. Its methods return `None` once the budget is spent.
 struct Expander<'a> {
     definitions: &'a dyn Definitions,
     budget: usize,
+    keyword_bytes: usize,
     /// The targets of references, and the members of `allOf` lists, that are being expanded.
     open: Vec<&'a Value>,
     binary: Binary,
@@ -246,7 +260,7 @@ impl<'a> Expander<'a> {
         }
         for keyword in COPIED_KEYWORDS {
             let Some(value) = schema.get(keyword) else { continue };
-            let size = size_within(value, MAX_KEYWORD_BYTES);
+            let size = size_within(value, self.keyword_bytes);
             self.spend(size.unwrap_or(LEFT_OUT_BYTES))?;
             if size.is_some()
                 && nests_within(value, MAX_KEYWORD_LEVELS)

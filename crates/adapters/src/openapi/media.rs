@@ -97,6 +97,9 @@ impl Media {
                 json!({"description": target["description"].as_str().unwrap_or(&sent_as), "allOf": [schema]})
             }
             Encoding::Text => json!({"type": "string", "description": sent_as}),
+            Encoding::Octets if name.ends_with("/*") && name != "*/*" => {
+                json!({"format": "binary", "description": format!("Give a `contentType` of {name}")})
+            }
             Encoding::Octets => json!({"format": "binary", "description": sent_as}),
             _ => schema,
         };
@@ -207,7 +210,8 @@ impl Media {
 
     /// The file's own type, if the description takes it.
     fn type_of_file(&self, file: &File) -> Result<String, ToolError> {
-        let Some(own) = &file.content_type else { return Ok(self.name_or(OCTETS)) };
+        let usual = self.name_or(OCTETS);
+        let own = file.content_type.as_ref().unwrap_or(&usual);
         let taken: Vec<_> = [&self.name].into_iter().chain(&self.other_types).collect();
         let covers = |range: &String| match essence(range).as_str() {
             "*/*" => true,

@@ -146,9 +146,12 @@ impl Given<'_> {
     fn add_headers(&self, headers: &mut HeaderMap) -> Result<(), ToolError> {
         for (parameter, value) in self.at(Place::Header) {
             let text = parameter.serialization.inline(&parameter.name, value);
-            let value = text.parse::<HeaderValue>().ok().filter(|_| text.trim_ascii() == text);
+            let value = text
+                .parse::<HeaderValue>()
+                .ok()
+                .filter(|_| text.is_ascii() && text.trim_ascii() == text);
             let (Ok(name), Some(value)) = (parameter.name.parse::<HeaderName>(), value) else {
-                let fault = "a header holds one line of text, with no space at either end";
+                let fault = "a header holds one line of ASCII text, with no space at either end";
                 return Err(ToolError::invalid_input(&parameter.argument, fault));
             };
             headers.insert(name, value);

@@ -54,6 +54,25 @@ fn all_of_is_merged_and_read_only_fields_are_left_out() {
 }
 
 #[test]
+fn a_long_enum_is_shown_unless_it_would_cost_depth() {
+    let zones = json!({"enum": (0..400).map(|n| format!("Zone/{n}")).collect::<Vec<_>>()});
+    assert_eq!(expanded(&zones), zones);
+    let many: Map<_, _> = (0..9).map(|n| (n.to_string(), json!({"items": zones}))).collect();
+    assert_eq!(expanded(&json!({"properties": many}))["properties"]["0"], json!({"items": {}}));
+}
+
+#[test]
+fn a_parent_with_a_discriminator_shows_its_subtypes() {
+    let schema = expanded(&json!({
+        "properties": {"kind": {"type": "string"}},
+        "discriminator": {"propertyName": "kind", "mapping": {"cat": "#/$defs/Cat"}},
+        "$defs": {"Cat": {"allOf": [{"$ref": "#"}, {"properties": {"lives": {"type": "integer"}}}]}},
+    }));
+    let cat = &schema["anyOf"][0]["properties"];
+    assert_eq!((&cat["kind"]["enum"], &cat["lives"]["type"]), (&json!(["cat"]), &json!("integer")));
+}
+
+#[test]
 fn a_quoted_bound_is_read_and_a_malformed_keyword_is_left_out() {
     let schema = json!({"type": "integer", "minimum": "1", "maximum": "n/a", "enum": "a"});
     assert_eq!(expanded(&schema), json!({"type": "integer", "minimum": 1}));

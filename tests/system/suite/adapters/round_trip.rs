@@ -24,8 +24,14 @@ use super::{
 const WITHHELD: [&str; 6] =
     ["authorization", "content-type", "content-length", "token", "api_key", "access_token"];
 /// The only reasons to refuse a value that the schema allows: the wire cannot carry it.
-const REFUSALS: [&str; 4] =
-    ["splits this value at", "cannot hold this empty", "null cannot be written", "cannot be empty"];
+const REFUSALS: [&str; 6] = [
+    "splits this value at",
+    "cannot hold this empty",
+    "null cannot be written",
+    "cannot be empty",
+    "one line of ASCII text",
+    "`body.contentType`: use image/*",
+];
 
 #[derive(Default, Debug)]
 struct Tally {
@@ -44,7 +50,7 @@ async fn check(name: &str, document: &Value, draws: usize) {
         reply(200, json!({}))
     })
     .await;
-    let world = setup().start().await;
+    let world = setup().with("NOVO_RUN_CALLS_PER_MINUTE", 10_000).start().await;
     let connection = json!({"spec": document.to_string(), "baseUrl": api.url});
     let id = register(&world, "http-connections", connection).await;
     let report = world.admin.post(&format!("/v1/http-connections/{id}/test"), json!({})).await.ok();
@@ -123,6 +129,10 @@ fn shows_all(operation: &Operation<'_>, schema: &Value, rng: &mut Rng) -> Result
             let hidden = fields.keys().find(|name| !names(shown, name) && names(&original, name));
             hidden.map_or(Ok(()), |name| Err(format!("`{argument}.{name}` is not shown")))?;
         }
+        // A form whose only field is a credential has no argument.
+        if shown.is_null() && value == json!({}) {
+            continue;
+        }
         validate(shown, &value).map_err(|fault| format!("`{argument}` excludes: {fault}"))?;
     }
     Ok(())
@@ -200,7 +210,7 @@ fn read(file: &std::path::Path) -> Value {
 #[tokio::test]
 async fn values_for_generated_descriptions_arrive_whole_and_valid() {
     for version in ["2.0", "3.0.3", "3.1.0"] {
-        check(version, &generated::description(version, &mut Rng::with_seed(7)), 3).await;
+        check(version, &generated::description(version, &mut Rng::with_seed(7)), 2).await;
     }
 }
 

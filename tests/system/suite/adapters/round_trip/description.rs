@@ -117,6 +117,9 @@ impl<'a> Operation<'a> {
         {
             parts.push(json!({"anyOf": choices.iter().map(&mut each).collect::<Vec<_>>()}));
         }
+        if schema["properties"].is_object() {
+            plain["properties"] = json!({});
+        }
         for (name, property) in schema["properties"].as_object().into_iter().flatten() {
             plain["properties"][name] = each(property);
         }

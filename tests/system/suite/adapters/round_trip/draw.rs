@@ -97,8 +97,12 @@ fn string(schema: &Value, rng: &mut Rng) -> Option<Value> {
             text.strip_suffix(' ').map_or(text.clone(), |start| format!("{start}_")).into(),
         );
     };
+    // An id is often a prefix and a run of digits.
+    let prefix = pattern.trim_start_matches('^').split('[').next()?;
+    let ids = [32, 40, 64].map(|digits| format!("{prefix}{}", "1".repeat(digits)));
     let pattern = regex::Regex::new(pattern).ok()?;
-    FOR_PATTERNS.into_iter().map(fitted).find(|text| pattern.is_match(text)).map(Value::from)
+    let mut texts = FOR_PATTERNS.into_iter().map(fitted).chain(ids);
+    texts.find(|text| pattern.is_match(text)).map(Value::from)
 }
 
 fn object(schema: &Value, rng: &mut Rng, depth: usize) -> Option<Value> {
