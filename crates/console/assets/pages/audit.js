@@ -131,7 +131,8 @@ function filterForm(start, chosenAgent) {
  */
 function describe(entry, name) {
   const { kind, status, errorCode } = entry;
-  const actor = entry.keyId ?? entry.personId;
+  const asker = entry.runId && entry.personName;
+  const actor = entry.actedBy ?? (asker ? null : (entry.keyId ?? entry.personId));
   const past = AT_THE_TIME[status ?? ''];
   const subject = entry.agentId ?? entry.resourceId;
   return {
@@ -142,7 +143,8 @@ function describe(entry, name) {
       subject && name(subject),
       entry.repository,
       errorCode && code(errorCode),
-      kind !== 'tool_call' && actor && `by ${name(actor)}`,
+      asker && `asked by ${asker}`,
+      kind !== 'tool_call' && actor && `by ${entry.actedByName ?? name(actor)}`,
       ...groundsOf(entry, name),
     ],
     status: [

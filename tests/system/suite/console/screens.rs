@@ -96,6 +96,21 @@ async fn the_first_run_leads_to_a_governed_write_and_its_app_reaches_every_node(
 }
 
 #[tokio::test]
+async fn a_member_follows_their_own_work_and_decides_only_what_the_agent_lets_them() {
+    let world = World::start().await;
+    world.app.open_issue("reporter", "It crashes", "");
+    let agent = world.local_agent(json!({"approval": "always"})).await;
+    world.admin.patch(&format!("/v1/agents/{agent}"), json!({"name": "fixer"})).await.ok();
+    for login in ["ada", "kim"] {
+        world.app.add_collaborator(login, github_sim::Role::Pull);
+        let (person, _) = world.person(login, json!({"role": "member", "agentIds": [agent]})).await;
+        let comment = json!({"number": 1, "body": format!("Words of {login}")});
+        person.token_for(&agent).await.mcp_call("github_comment_issue", comment).await;
+    }
+    drive(&world, "members", &agent).await;
+}
+
+#[tokio::test]
 async fn people_sign_in_with_either_provider_and_are_kept_by_an_admin() {
     let (world, provider) = system_tests::Provider::with(Setup::default()).await;
     let claims = json!({"email": "kim@example.com", "email_verified": true, "groups": ["core"]});

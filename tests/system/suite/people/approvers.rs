@@ -56,9 +56,7 @@ async fn an_admins_own_agent_cannot_approve_itself() {
         held.post("/v1/approvals/decide", batch.clone()).await.refused(403, "forbidden");
         held.post("/v1/keys", json!({"role": "approver"})).await.refused(403, "forbidden");
         let sign_in = held.request(reqwest::Method::POST, "/console/session");
-        let bearer = held.request(reqwest::Method::GET, "/").build().unwrap();
-        let secret = &bearer.headers()["authorization"].to_str().unwrap()["Bearer ".len()..];
-        let sign_in = sign_in.header("novo-console", "").json(&json!({"key": secret}));
+        let sign_in = sign_in.header("novo-console", "").json(&json!({"key": held.bearer}));
         held.send(sign_in).await.refused(403, "forbidden");
     }
     assert!(comments(&world).is_empty());
@@ -104,6 +102,8 @@ async fn only_the_named_approve_and_a_standing_approval_ends_with_its_givers_rig
 
         set_approvers(&world, &agent, json!({"people": [named.id]})).await.ok();
         assert_eq!(named.session.get("/v1/approvals").await.items().len(), 1);
+        let exported = world.admin.get("/v1/configuration").await.text;
+        assert!(exported.contains("approvers") && !exported.contains(&named.id), "{exported}");
         assert_may_not_approve(&admin.session, &approval, "you are not among them").await;
         assert_may_not_approve(&world.admin, &approval, "a key is nobody").await;
         named.session.post(&format!("{approval}/approve"), json!({"scope": "tool"})).await.ok();
@@ -137,8 +137,8 @@ async fn a_merge_needs_two_people_whoever_asks_and_whatever_the_mode() {
             }
             assert_may_not_approve(&ada.session, &approval, "needs a second person").await;
             approve(&kim.session, &approval).await.ok();
-            run.client.mcp_call("wait_for_approval", json!({})).await;
-            assert!(pull.merge_commit().is_some());
+            let told = run.client.mcp_call("wait_for_approval", json!({})).await.text;
+            assert!(pull.merge_commit().is_some(), "{told}");
         }
         assert_eq!(trail(&world, "status=first_approval").await[0]["decidedByName"], "ada");
     }

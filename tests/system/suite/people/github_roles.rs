@@ -37,15 +37,10 @@ fn at(repository: &str, mut input: Value) -> Value {
 async fn each_role_has_its_own_rights_and_none_of_the_next() {
     let (world, ada) = start(true, "never").await;
     world.app.add_label("bug", "ff0000", "");
-    let files = json!([{"path": "new", "content": "text"}]);
     let steps = [
         (Role::Pull, COMMENT, comment("Seen.")),
         (Role::Triage, "github_add_labels", json!({"number": 1, "labels": ["bug"]})),
-        (
-            Role::Push,
-            "github_commit_files",
-            json!({"branch": "novo/a", "message": "Add", "files": files}),
-        ),
+        (Role::Push, "github_create_branch", json!({"branch": "novo/a"})),
     ];
     world.app.remove_collaborator("ada");
     let run = ada.run().await;

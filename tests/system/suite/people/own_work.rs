@@ -53,6 +53,10 @@ async fn a_new_login_keeps_its_named_thread_and_branch_which_nobody_else_gets() 
         token.in_thread("desk").mcp_call("github_commit_files", input).await.text
     };
     let first = thread_of(&ada.token).await;
+    ada.token
+        .in_thread("desk")
+        .mcp_call("github_create_branch", json!({"branch": "novo/fix"}))
+        .await;
     assert_says(&commit(&ada.token, "one").await, "Committed");
 
     let old = ada.session.get("/v1/tokens").await.items().remove(0);

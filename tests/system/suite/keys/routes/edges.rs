@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fs, path::Path};
 
 use reqwest::Method;
 use serde_json::{Value, json};
-use system_tests::{Client, Reply, Run, World};
+use system_tests::{Client, Reply, Run, World, package_path};
 
 /// It asks for no credential, and so must answer every caller alike.
 const OPEN: &str = "open";
@@ -108,7 +108,7 @@ fn methods_and_path(rest: &str) -> Vec<(String, String)> {
 #[test]
 fn every_route_of_the_source_is_in_the_walk() {
     let mut written = BTreeSet::new();
-    for member in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../crates")).unwrap() {
+    for member in fs::read_dir(package_path("../../crates")).unwrap() {
         find_routes(&member.unwrap().path().join("src"), &mut written);
     }
     let walked = EDGES.iter().map(|&(_, method, path, _)| (method.into(), path.into())).collect();

@@ -49,7 +49,9 @@ async fn give_work(world: &World, ids: &mut Ids, ada: &Client, agent: &str) -> C
 async fn assert_shut_out(ids: &Ids, client: &Client, route: &Route, is_open: bool, who: &str) {
     let reply = ids.send(client, route).await;
     let name = format!("{} {} for {who}: {}", route.method, route.path, reply.text);
-    if !is_open {
+    // That a session may call no tool is said only to those who may see the run.
+    let hides_the_run = route.path.ends_with("/tool-calls");
+    if !is_open && !hides_the_run {
         assert_eq!(reply.status, 403, "{name}");
     } else if route.path.contains("{id}") {
         assert_eq!(reply.status, 404, "{name}");
