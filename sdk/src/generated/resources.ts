@@ -29,7 +29,7 @@ export class ActionsResource extends Resource {
 export class AgentsResource extends Resource {
   /** Create an agent. */
   create(body?: Api.AgentConfigInput, options?: RequestOptions): Promise<Api.Agent> {
-    return this.transport.json({ method: 'POST', path: '/v1/agents', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/agents', body, creates: true }, options);
   }
 
   /** List agents. */
@@ -132,12 +132,12 @@ export class ConfigurationResource extends Resource {
 export class EnvironmentsResource extends Resource {
   /** Create an environment. */
   create(body: Api.EnvironmentInput, options?: RequestOptions): Promise<Api.Environment> {
-    return this.transport.json({ method: 'POST', path: '/v1/environments', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/environments', body, creates: true }, options);
   }
 
   /** Create an environment. */
   register(body: Api.EnvironmentInput, options?: RequestOptions): Promise<Api.Environment> {
-    return this.transport.json({ method: 'POST', path: '/v1/environments', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/environments', body, creates: true }, options);
   }
 
   /** List environments. */
@@ -216,7 +216,7 @@ export class GithubConnectionsResource extends Resource {
 export class GroupMappingsResource extends Resource {
   /** Give a group a role. */
   create(body: Api.NewGroupMapping, options?: RequestOptions): Promise<Api.GroupMapping> {
-    return this.transport.json({ method: 'POST', path: '/v1/group-mappings', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/group-mappings', body, creates: true }, options);
   }
 
   /** List group mappings. */
@@ -255,12 +255,12 @@ export class HealthResource extends Resource {
 export class HttpConnectionsResource extends Resource {
   /** Create an HTTP connection. */
   create(body: Api.HttpConnectionInput, options?: RequestOptions): Promise<Api.HttpConnection> {
-    return this.transport.json({ method: 'POST', path: '/v1/http-connections', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/http-connections', body, creates: true }, options);
   }
 
   /** Create an HTTP connection. */
   register(body: Api.HttpConnectionInput, options?: RequestOptions): Promise<Api.HttpConnection> {
-    return this.transport.json({ method: 'POST', path: '/v1/http-connections', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/http-connections', body, creates: true }, options);
   }
 
   /** List HTTP connections. */
@@ -292,7 +292,7 @@ export class HttpConnectionsResource extends Resource {
 export class KeysResource extends Resource {
   /** Create a key, which is shown this once. */
   create(body: Api.NewKey, options?: RequestOptions): Promise<Api.CreatedKey> {
-    return this.transport.json({ method: 'POST', path: '/v1/keys', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/keys', body, creates: true }, options);
   }
 
   /** List keys. */
@@ -324,7 +324,7 @@ export class KeysResource extends Resource {
 export class NotifiersResource extends Resource {
   /** Create a notifier. */
   create(body: Api.NewNotifier, options?: RequestOptions): Promise<Api.CreatedNotifier> {
-    return this.transport.json({ method: 'POST', path: '/v1/notifiers', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/notifiers', body, creates: true }, options);
   }
 
   /** List notifiers. */
@@ -368,7 +368,7 @@ export class OrganizationResource extends Resource {
 export class PeopleResource extends Resource {
   /** Add a person. */
   create(body: Api.NewPerson, options?: RequestOptions): Promise<Api.Person> {
-    return this.transport.json({ method: 'POST', path: '/v1/people', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/people', body, creates: true }, options);
   }
 
   /** List people. */
@@ -395,12 +395,12 @@ export class PeopleResource extends Resource {
 export class ResultHandlersResource extends Resource {
   /** Create a result handler. */
   create(body: Api.ResultHandlerInput, options?: RequestOptions): Promise<Api.ResultHandler> {
-    return this.transport.json({ method: 'POST', path: '/v1/result-handlers', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/result-handlers', body, creates: true }, options);
   }
 
   /** Create a result handler. */
   register(body: Api.ResultHandlerInput, options?: RequestOptions): Promise<Api.ResultHandler> {
-    return this.transport.json({ method: 'POST', path: '/v1/result-handlers', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/result-handlers', body, creates: true }, options);
   }
 
   /** List result handlers. */
@@ -496,12 +496,12 @@ export class RunsResource extends Resource {
 export class SecretContextsResource extends Resource {
   /** Create a secret context. */
   create(body: Api.SecretContextInput, options?: RequestOptions): Promise<Api.SecretContext> {
-    return this.transport.json({ method: 'POST', path: '/v1/secret-contexts', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/secret-contexts', body, creates: true }, options);
   }
 
   /** Create a secret context. */
   register(body: Api.SecretContextInput, options?: RequestOptions): Promise<Api.SecretContext> {
-    return this.transport.json({ method: 'POST', path: '/v1/secret-contexts', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/secret-contexts', body, creates: true }, options);
   }
 
   /** List secret contexts. */
@@ -528,12 +528,12 @@ export class SecretContextsResource extends Resource {
 export class SecretsResource extends Resource {
   /** Create a Secret. */
   create(body: Api.SecretInput, options?: RequestOptions): Promise<Api.Secret> {
-    return this.transport.json({ method: 'POST', path: '/v1/secrets', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/secrets', body, creates: true }, options);
   }
 
   /** Create a Secret. */
   register(body: Api.SecretInput, options?: RequestOptions): Promise<Api.Secret> {
-    return this.transport.json({ method: 'POST', path: '/v1/secrets', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/secrets', body, creates: true }, options);
   }
 
   /** List Secrets. */
@@ -606,12 +606,12 @@ export class TokensResource extends Resource {
 export class ToolApprovalHooksResource extends Resource {
   /** Create an approval hook. */
   create(body: Api.ApprovalHookInput, options?: RequestOptions): Promise<Api.ApprovalHook> {
-    return this.transport.json({ method: 'POST', path: '/v1/tool-approval-hooks', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/tool-approval-hooks', body, creates: true }, options);
   }
 
   /** Create an approval hook. */
   register(body: Api.ApprovalHookInput, options?: RequestOptions): Promise<Api.ApprovalHook> {
-    return this.transport.json({ method: 'POST', path: '/v1/tool-approval-hooks', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/tool-approval-hooks', body, creates: true }, options);
   }
 
   /** List approval hooks. */
@@ -643,12 +643,12 @@ export class ToolApprovalHooksResource extends Resource {
 export class ToolServersResource extends Resource {
   /** Create a tool server. */
   create(body: Api.ToolServerInput, options?: RequestOptions): Promise<Api.ToolServer> {
-    return this.transport.json({ method: 'POST', path: '/v1/tool-servers', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/tool-servers', body, creates: true }, options);
   }
 
   /** Create a tool server. */
   register(body: Api.ToolServerInput, options?: RequestOptions): Promise<Api.ToolServer> {
-    return this.transport.json({ method: 'POST', path: '/v1/tool-servers', body }, options);
+    return this.transport.json({ method: 'POST', path: '/v1/tool-servers', body, creates: true }, options);
   }
 
   /** List tool servers. */

@@ -24,11 +24,17 @@ export type Action = {
     repository: string | null;
     agentId: string;
     configVersion: number;
+    /** Who asked. Null if a key did. */
+    personId: string | null;
+    personName: string | null;
     threadId: string;
     runId: string;
     toolCallId: string;
     approvalId: string | null;
     standingApprovalId: string | null;
+    /** Who approved it, or gave the standing approval that it passed under. */
+    decidedBy: Decider | null;
+    decidedByName: string | null;
     output: unknown;
     url: string | null;
     error: ToolError | null;
@@ -1308,7 +1314,7 @@ export type Health = {
 
 /** A tool that no agent gets until an admin accepts how it has changed. */
 export type HeldTool = {
-    /** The server's own name for it. */
+    /** Its name after `mcp__SERVER__`. */
     name: string;
     /** From the accepted description and schema to the present ones, as a unified diff. */
     diff: string;
@@ -2289,6 +2295,11 @@ export type Token = {
     agentName: string | null;
     /** Format: date-time */
     expiresAt: string;
+    /**
+     * Format: date-time
+     * It may be up to five minutes behind.
+     */
+    lastUsedAt: string | null;
     /** Format: date-time */
     revokedAt: string | null;
     /** Format: date-time */
@@ -2892,6 +2903,8 @@ export type ActionsListQuery = {
      */
     verdict?: "not_found" | null;
     agentId?: string;
+    /** Who asked. */
+    personId?: string;
     threadId?: string;
     /** The page of what the write made. */
     url?: string;
@@ -2906,6 +2919,7 @@ export type AuditListQuery = {
     name?: string;
     status?: string;
     agentId?: string;
+    personId?: string;
     runId?: string;
     url?: string;
     /** This URL and every anchor on it, such as an issue and its comments. */
@@ -2935,6 +2949,7 @@ export type AuditExportQuery = {
     name?: string;
     status?: string;
     agentId?: string;
+    personId?: string;
     runId?: string;
     url?: string;
     /** This URL and every anchor on it, such as an issue and its comments. */
@@ -2950,6 +2965,7 @@ export type AuditExportCsvQuery = {
     name?: string;
     status?: string;
     agentId?: string;
+    personId?: string;
     runId?: string;
     url?: string;
     /** This URL and every anchor on it, such as an issue and its comments. */
