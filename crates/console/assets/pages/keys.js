@@ -61,15 +61,12 @@ function statusOf(key) {
   return hasExpired(key) ? badge('expired') : !key.enabled && badge('disabled');
 }
 
-/**
- * Days count from when the form opened, so that sending it again sends the same request.
- * @param {import('../form/fields.js').Fields<Api.KeyPatch>} f
- */
-function expiryField(f) {
+/** Days count from when the form opened, so that sending it again sends the same request. */
+function fromNow() {
   const now = Date.now();
   /** @param {string} days */
   const parse = (days) => new Date(now + Number(days) * DAY_MS).toISOString();
-  return f.select('expiresAt', 'Expires', LIVES, { parse });
+  return { parse };
 }
 
 /** @param {Api.Key} key */
@@ -82,7 +79,7 @@ function changeExpiry(key) {
   };
   dialog(
     `When does ${nameOf(key)} expire?`,
-    form({ draft: null, buttons: [{ label: 'Save', submit }], fields: expiryField }),
+    form({ draft: null, buttons: [{ label: 'Save', submit }], fields: (f) => f.select('expiresAt', 'Expires', LIVES, fromNow()) }),
   );
 }
 
@@ -143,7 +140,7 @@ export function newKey(agents, session, agentId) {
           'agent',
           f.select('agentId', 'Agent', choices(agents), { required: true, hint }),
         ),
-        expiryField(f),
+        f.select('expiresAt', 'Expires', LIVES, fromNow()),
       ],
     }),
   );
