@@ -27,6 +27,7 @@ pub fn exercise_description(document: &str) -> usize {
                     Some("integer" | "number") => json!(1),
                     Some("boolean") => json!(true),
                     Some("array") => json!([1, 2]),
+                    _ if schema.get("additionalProperties").is_some() => json!({}),
                     _ => json!({"text": text}),
                 };
                 (name.clone(), value)
