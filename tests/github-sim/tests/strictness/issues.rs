@@ -4,16 +4,24 @@ use serde_json::json;
 use crate::support::{Acme, Answer, WIDGETS};
 
 #[tokio::test]
-async fn pages_link_by_repository_id() {
+async fn pages_link_by_repository_id_and_a_deep_one_needs_the_cursor() {
     let acme = Acme::start().await;
     for number in 1..=31 {
         acme.widgets.open_issue("owner", &format!("Issue {number}"), "");
     }
     let token = acme.token("issues:read");
     let first = acme.get(&token, &format!("{WIDGETS}/issues?state=all")).await;
-    let next = format!("/repositories/{}/issues?state=all&page=2", acme.widgets.id());
-    assert!(first.header("link").contains(&format!("{next}>; rel=\"next\"")));
-    assert_eq!(acme.get(&token, &next).await.body[0]["title"], "Issue 1");
+    let link = first.header("link");
+    let next =
+        link[link.find("/repositories/").unwrap()..].strip_suffix(">; rel=\"next\"").unwrap();
+    let list = format!("/repositories/{}/issues?state=all", acme.widgets.id());
+    assert!(next.starts_with(&format!("{list}&after=")), "{next}");
+    let counted = format!("{list}&page=2");
+    assert_eq!(acme.get(&token, &counted).await.body[0]["title"], "Issue 1");
+
+    acme.github.limit_issue_pages(29);
+    assert_eq!(acme.get(&token, &counted).await.status, 422);
+    assert_eq!(acme.get(&token, next).await.body[0]["title"], "Issue 1");
 }
 
 #[tokio::test]
