@@ -31,7 +31,7 @@ export function destination() {
  * @param {string} path
  */
 export function goOn(path) {
-  const url = URL.parse(path, location.origin);
+  const url = URL.canParse(path, location.origin) ? new URL(path, location.origin) : null;
   const isOurs = url?.origin === location.origin && url.protocol === location.protocol;
   location.replace(isOurs ? url.href : `${ROOT}/`);
   return card(null, header('Signing in…'));
