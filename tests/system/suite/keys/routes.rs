@@ -12,6 +12,8 @@ use system_tests::{Client, Reply, Run, Setup, World, text};
 use crate::commenting::{COMMENT, comment, lose, start, trail};
 
 const ANYONE: &str = "anyone";
+/// Among the ids, the agent that runs are opened for, if the walk must not delete it.
+const WORKING_AGENT: &str = "working agent";
 const ROLES: [&str; 4] = ["admin", "approver", "agent", "run"];
 
 /// Who may use which routes. It is written out, so that a new route needs a decision here. A
@@ -175,7 +177,7 @@ impl Ids {
             "accept-tools" => json!({"digests": []}),
             "resolve" => json!({"verdict": "not_found"}),
             "rotate" => json!({"value": "another value to seal"}),
-            "runs" => json!({"agentId": self.0["agents"]}),
+            "runs" => json!({"agentId": self.0.get(WORKING_AGENT).unwrap_or(&self.0["agents"])}),
             _ => json!({}),
         };
         let request =

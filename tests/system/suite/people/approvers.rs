@@ -102,6 +102,7 @@ async fn only_the_named_approve_and_a_standing_approval_ends_with_its_givers_rig
 
         set_approvers(&world, &agent, json!({"people": [named.id]})).await.ok();
         assert_eq!(named.session.get("/v1/approvals").await.items().len(), 1);
+        world.admin.patch(&format!("/v1/agents/{agent}"), json!({"name": "fixer"})).await.ok();
         let exported = world.admin.get("/v1/configuration").await.text;
         assert!(exported.contains("approvers") && !exported.contains(&named.id), "{exported}");
         assert_may_not_approve(&admin.session, &approval, "you are not among them").await;
@@ -120,6 +121,7 @@ async fn only_the_named_approve_and_a_standing_approval_ends_with_its_givers_rig
 async fn a_merge_needs_two_people_whoever_asks_and_whatever_the_mode() {
     for setup in both_databases() {
         let world = setup.start().await;
+        world.app.write("README.md", "An app.");
         let git = json!({"merge": {"requiredChecks": [], "allowUnowned": true}});
         let agent = world.local_agent(json!({"approval": "never", "git": git})).await;
         set_approvers(&world, &agent, json!({"secondPersonForMerges": true})).await.ok();

@@ -16,6 +16,7 @@ async fn start(is_local: bool, approval: &str) -> (World, Teammate) {
     vault.write("secret.txt", "the combination");
     vault.open_issue("owner", "The vault crashes", "");
     world.github.add_repository("acme/site", Visibility::Public).open_issue("owner", "A typo", "");
+    world.app.write("README.md", "An app.");
     world.app.open_issue("reporter", "It crashes", "");
     let repositories = ["acme/app", "acme/vault", "acme/site"];
     let github = json!({"approval": approval, "repositories": repositories, "extendedTools": true});

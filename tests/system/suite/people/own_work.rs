@@ -47,6 +47,7 @@ async fn a_new_login_keeps_its_named_thread_and_branch_which_nobody_else_gets() 
     let agent = world.local_agent(json!({"approval": "never"})).await;
     let ada = Teammate::join(&world, "ada", "member", &agent).await;
     let kim = Teammate::join(&world, "kim", "member", &agent).await;
+    world.app.write("README.md", "An app.");
     let commit = async |token: &Client, path: &str| {
         let files = json!([{"path": path, "content": "text"}]);
         let input = json!({"branch": "novo/fix", "message": "Add a file", "files": files});

@@ -3,7 +3,7 @@
 use serde_json::json;
 use system_tests::{Client, Run, Setup, World, text};
 
-use super::{ANYONE, Ids, Route, routes};
+use super::{ANYONE, Ids, Route, WORKING_AGENT, routes};
 use crate::commenting::{COMMENT, comment, start, trail};
 
 /// Lists that only hold what the caller may see, and records that are some person's.
@@ -68,7 +68,7 @@ async fn each_route_keeps_a_persons_work_from_others_and_admits_each_role() {
         start(Setup::default().with("NOVO_OUTBOUND_ALLOW", "127.0.0.1"), "never").await;
     let mut ids = Ids::create(&world, &run).await;
     let agent = world.local_agent(json!({"approval": "always"})).await;
-    ids.0.insert("agents", agent.clone());
+    ids.0.insert(WORKING_AGENT, agent.clone());
     let person = async |login: &str, role: &str| {
         world.app.add_collaborator(login, github_sim::Role::Push);
         world.person(login, json!({"role": role, "agentIds": [agent]})).await.0
