@@ -126,7 +126,10 @@ export function repositoryField(f, { id, access }, chosen = []) {
   /** @type {(name: string) => [string, Child]} */
   const choice = (name) => [
     name,
-    [name, !granted.has(name.toLowerCase()) && !isPattern(name) && badge('pending', 'Not in the grant')],
+    [
+      name,
+      !granted.has(name.toLowerCase()) && !isPattern(name) && badge('pending', 'Not in the grant'),
+    ],
   ];
   const offered = Object.fromEntries([...chosen, ...access.repositories].map(choice));
   const path = `${GITHUB}.repositories`;

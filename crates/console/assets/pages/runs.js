@@ -41,9 +41,10 @@ export function runPage({ id, session, signal }) {
         actions:
           run.status === 'running' &&
           button(
-'Cancel the run',
-() => (run.personId ? cancelPersons(run) : cancel(run, session)),
-'danger'),
+            'Cancel the run',
+            () => (run.personId ? cancelPersons(run) : cancel(run, session)),
+            'danger',
+          ),
       }),
       card(
         null,
