@@ -13,7 +13,9 @@ import { NOVO_URL, api, withConsole } from './browser.mjs';
 const { signInButton, certificates } = JSON.parse(process.argv[2]);
 const modules = certificates
   ? ['@modelcontextprotocol/client']
-  : ['index', 'auth', 'streamableHttp'].map((name) => `@modelcontextprotocol/sdk/client/${name}.js`);
+  : ['index', 'auth', 'streamableHttp'].map(
+      (name) => `@modelcontextprotocol/sdk/client/${name}.js`,
+    );
 const { Client, StreamableHTTPClientTransport, UnauthorizedError } = Object.assign(
   {},
   ...(await Promise.all(modules.map((name) => import(name)))),
@@ -34,7 +36,9 @@ async function publish() {
     if (request.url !== '/client.json') response.writeHead(302, { location: '/client.json' });
     // As Claude Code's document does, it leaves the port open.
     const redirect_uris = ['http://127.0.0.1/callback'];
-    response.end(JSON.stringify({ ...clientMetadata, redirect_uris, client_id: origin + request.url }));
+    response.end(
+      JSON.stringify({ ...clientMetadata, redirect_uris, client_id: origin + request.url }),
+    );
   });
   const origin = await listen(server, 'https');
   return `${origin}/client.json`;

@@ -92,7 +92,8 @@ function ask(asking, question, show) {
   }
   /** @param {{ agentId: string }} body */
   const allow = ({ agentId }) => answer(agentId);
-  const lead = 'It will work in your name as the agent that you choose. It cannot approve or configure.';
+  const lead =
+    'It will work in your name as the agent that you choose. It cannot approve or configure.';
   return card(
     null,
     header('Allow this client?', { lead }),

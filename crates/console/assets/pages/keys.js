@@ -15,7 +15,14 @@ const ROLES = {
   approver: 'Approver: decides approvals',
   admin: 'Admin: does everything',
 };
-const LIVES = { '': 'Never', 1: 'In a day', 7: 'In a week', 30: 'In 30 days', 90: 'In 90 days', 365: 'In a year' };
+const LIVES = {
+  '': 'Never',
+  1: 'In a day',
+  7: 'In a week',
+  30: 'In 30 days',
+  90: 'In 90 days',
+  365: 'In a year',
+};
 const DAY_MS = 24 * 60 * 60 * 1000;
 const LOCKS_YOU_OUT =
   'You are signed in with this key, so you are signed out at once. To get back in, you need ' +
@@ -79,7 +86,11 @@ function changeExpiry(key) {
   };
   dialog(
     `When does ${nameOf(key)} expire?`,
-    form({ draft: null, buttons: [{ label: 'Save', submit }], fields: (f) => f.select('expiresAt', 'Expires', LIVES, fromNow()) }),
+    form({
+      draft: null,
+      buttons: [{ label: 'Save', submit }],
+      fields: (f) => f.select('expiresAt', 'Expires', LIVES, fromNow()),
+    }),
   );
 }
 

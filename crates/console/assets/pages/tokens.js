@@ -34,7 +34,8 @@ export async function tokensPage(visit) {
               : [hasExpired ? 'expired ' : 'expires ', time(token.expiresAt)],
           ],
           status: token.revokedAt ? badge('revoked') : hasExpired && badge('expired'),
-          actions: !token.revokedAt && !hasExpired && button('Revoke', () => revoke(token), 'quiet'),
+          actions:
+            !token.revokedAt && !hasExpired && button('Revoke', () => revoke(token), 'quiet'),
         };
       },
     }),
@@ -55,7 +56,9 @@ function revoke({ id }) {
 function showHowToConnect(session) {
   dialog(
     'Connect a client',
-    muted('A client needs only the URL. It opens your browser, where you choose one of your agents.'),
+    muted(
+      'A client needs only the URL. It opens your browser, where you choose one of your agents.',
+    ),
     personSnippets(session.publicUrl).map(({ label, text }) => snippet(withCode(label), text)),
     loopbackWarning(session),
   );
