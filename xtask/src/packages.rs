@@ -28,8 +28,13 @@ pub(crate) const FOR_GATEWAY: &[Package] = &[
 
 pub(crate) const FOR_DEMO: &[Package] = &[package("gh", "gh"), package("nodejs", "node")];
 
-pub(crate) const FOR_TESTS: &[Package] =
-    &[package("postgresql", "initdb"), package("npm", "npm"), package("chromium", "chromium")];
+pub(crate) const FOR_TESTS: &[Package] = &[
+    package("postgresql", "initdb"),
+    package("npm", "npm"),
+    package("chromium", "chromium"),
+    package("curl", "curl"),
+    package("jq", "jq"),
+];
 
 /// Installs what is missing if it may, and otherwise fails with the command to run.
 pub(crate) fn ensure(packages: &[Package]) -> anyhow::Result<()> {

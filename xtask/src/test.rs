@@ -10,6 +10,7 @@ pub(crate) fn run_all() -> anyhow::Result<()> {
     packages::ensure(packages::FOR_TESTS)?;
     packages::ensure_gh()?;
     packages::ensure_conda("git-lfs", "git-lfs")?;
+    packages::ensure_conda("caddy", "caddy")?;
     packages::ensure_pip("python-mcp", "tests/system/suite/adapters/python/requirements.txt")?;
     packages::ensure_npm("tests/system")?;
     packages::ensure_npm("sdk")?;

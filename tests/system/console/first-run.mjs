@@ -46,6 +46,7 @@ await withConsole(
     await press('Create a key');
     const [agent, ...twins] = (await api('GET', '/v1/agents')).data;
     assert.deepEqual(twins, []);
+    assert.deepEqual((await api('GET', `/v1/people/${first.id}`)).agentIds, [agent.id]);
     assert.equal((await api('GET', '/v1/github-connections')).data.length, 1);
     assert.deepEqual(agent.workspace, { type: 'local' });
     assert.equal(agent.capabilities.github.extendedTools, true);

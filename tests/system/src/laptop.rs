@@ -27,9 +27,14 @@ const GITCONFIG: &str = "[user]\nname = Developer\nemail = developer@example.com
 /// gateway's URL and a key. The home folder's files stay from one script to the next.
 pub struct Laptop {
     folder: TempDir,
-    port: String,
     variables: BTreeMap<String, String>,
-    _bridge: JoinSet<()>,
+    bridge: Option<Bridge>,
+}
+
+/// The one loopback port that leads out of the namespace.
+struct Bridge {
+    port: String,
+    _relay: JoinSet<()>,
 }
 
 impl Laptop {
@@ -41,13 +46,27 @@ impl Laptop {
 
     /// For a gateway on any loopback port, such as a scripted one.
     pub fn reaching(agent: &Client) -> Self {
-        let laptop = Self::with_installed_gh(agent);
-        symlink(crate::installed_tool(NEW_GH), laptop.bin().join("gh")).expect("a link is made");
-        laptop
+        Self::with_installed_gh(agent).with_tool(NEW_GH)
+    }
+
+    /// With no way out at all, for a test that starts every server inside.
+    pub fn offline() -> Self {
+        Self::bare().with_tool(NEW_GH)
     }
 
     /// With the `gh` that is on the `PATH`, for the demo.
     pub fn with_installed_gh(agent: &Client) -> Self {
+        let mut laptop = Self::bare()
+            .with("NOVO_URL", &agent.url)
+            .with("NOVO_API_KEY", agent.bearer.as_ref().expect("the client has a key"));
+        let port = agent.url.strip_prefix("http://127.0.0.1:").expect("the gateway is on loopback");
+        let listener = UnixListener::bind(laptop.socket()).expect("a socket");
+        let relay = JoinSet::from_iter([bridge(listener, format!("127.0.0.1:{port}"))]);
+        laptop.bridge = Some(Bridge { port: port.to_owned(), _relay: relay });
+        laptop
+    }
+
+    fn bare() -> Self {
         let folder = tempfile::tempdir().expect("a temporary folder");
         let [home, bin, temporary] = ["home", "bin", "tmp"].map(|name| folder.path().join(name));
         for each in [&home, &bin, &temporary] {
@@ -56,8 +75,6 @@ impl Laptop {
         fs::write(home.join(".gitconfig"), GITCONFIG).expect("a file is written");
         symlink(Settings::binary(), bin.join("novo")).expect("a link is made");
 
-        let port = agent.url.strip_prefix("http://127.0.0.1:").expect("the gateway is on loopback");
-        let listener = UnixListener::bind(folder.path().join("gateway.sock")).expect("a socket");
         let path = format!("{}:{}", bin.display(), std::env::var("PATH").unwrap_or_default());
         let variables = [
             ("HOME", home.display().to_string()),
@@ -65,13 +82,10 @@ impl Laptop {
             ("PATH", path),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
             ("GIT_TERMINAL_PROMPT", "0".into()),
-            ("NOVO_URL", agent.url.clone()),
-            ("NOVO_API_KEY", agent.bearer.clone().expect("the client has a key")),
         ];
         Self {
             variables: variables.map(|(name, value)| (name.to_owned(), value)).into(),
-            _bridge: JoinSet::from_iter([bridge(listener, format!("127.0.0.1:{port}"))]),
-            port: port.to_owned(),
+            bridge: None,
             folder,
         }
     }
@@ -86,8 +100,14 @@ impl Laptop {
     }
 
     pub fn with_lfs(self) -> Self {
-        symlink(crate::installed_tool(GIT_LFS), self.bin().join("git-lfs"))
-            .expect("a link is made");
+        self.with_tool(GIT_LFS)
+    }
+
+    /// Puts an [installed tool](crate::installed_tool) on the `PATH`.
+    pub fn with_tool(self, path: &str) -> Self {
+        let tool = crate::installed_tool(path);
+        let link = self.bin().join(tool.file_name().expect("a program has a name"));
+        symlink(tool, link).expect("a link is made");
         self
     }
 
@@ -107,13 +127,27 @@ impl Laptop {
         self.folder.path().join("bin")
     }
 
+    fn socket(&self) -> PathBuf {
+        self.folder.path().join("gateway.sock")
+    }
+
     /// A program in a namespace, as the developer would start it. For a test that talks to it.
     pub fn command(&self, words: &[&str]) -> Command {
         let mut command = Command::new("bwrap");
         command.args(["--unshare-net", "--unshare-pid", "--die-with-parent", "--new-session"]);
-        command.args(["--dev-bind", "/", "/", "--proc", "/proc", "node"]);
-        command.arg(package_path("clients/bridge.mjs")).arg(&self.port);
-        command.arg(self.folder.path().join("gateway.sock")).args(words);
+        command.args(["--dev-bind", "/", "/", "--proc", "/proc"]);
+        if let Some(Bridge { port, .. }) = &self.bridge {
+            command.arg("node").arg(package_path("clients/bridge.mjs")).arg(port);
+            command.arg(self.socket());
+        } else {
+            // A PostgreSQL that ends with the namespace would leave its shared memory behind.
+            command.args(["--unshare-ipc", "--perms", "1777", "--tmpfs", "/dev/shm"]);
+            // Bubblewrap covers parts of root's `/proc`, and then no sandbox may mount its own.
+            if rustix::process::geteuid().is_root() {
+                command.args(["unshare", "--mount-proc"]);
+            }
+        }
+        command.args(words);
         command.current_dir(self.home()).env_clear().envs(&self.variables);
         command.stdin(Stdio::null()).kill_on_drop(true);
         command

@@ -90,10 +90,21 @@ function connectionSummary({ id, name, account, access, enabled }) {
   return muted(link(`/connections/${id}`, account?.login ?? name), state);
 }
 
+/**
+ * No role gives an agent by itself, so the first admin's `novo login` would otherwise offer none.
+ * @param {Api.Agent} agent
+ */
+async function giveToOnlyPerson(agent) {
+  const [person, ...others] = await allOf('GET /v1/people');
+  if (!person || others.length) return;
+  const body = { agentIds: [...person.agentIds, agent.id] };
+  await api('PATCH /v1/people/{id}', { id: person.id, body });
+}
+
 /** @param {Api.GithubConnection} connection */
 function agentForm(connection) {
   /** @param {Api.AgentConfigInput} body */
-  const submit = (body) => api('POST /v1/agents', { body }).then(redraw);
+  const submit = (body) => api('POST /v1/agents', { body }).then(giveToOnlyPerson).then(redraw);
   return form({
     draft: 'agent/first',
     start: { name: 'coding-agent' },
