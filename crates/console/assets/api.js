@@ -8,7 +8,8 @@ const SHORT_PAGE = 10;
 const READ_PATIENCE_MS = 45_000;
 const WRITE_PATIENCE_MS = 120_000;
 /** Routes that change nothing, although they are sent by `POST`. */
-const ONLY_ASKS = /^POST \/(names|consent|tool-preview|call-states|session.*|.*\/(test|try-rules))$/;
+const ONLY_ASKS =
+  /^POST \/(names|consent|tool-preview|call-states|session.*|.*\/(test|try-rules))$/;
 
 /** Routes that create something, and take an idempotency key. */
 const CREATES = /^POST \/v1\/(?!runs$)[a-z-]+$/;
