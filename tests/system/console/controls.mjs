@@ -118,6 +118,7 @@ const CONTROLS = [
     press: 'Start a new thread',
     sends: 'POST /thread',
   },
+  { at: '/keys', row: 'laptop', opens: 'Expiry', press: 'Save', sends: `PATCH /${key.id}` },
   { at: '/keys', row: 'laptop', press: 'Disable', sends: `PATCH /${key.id}` },
   { at: '/keys', row: 'laptop', press: 'Enable', sends: `PATCH /${key.id}` },
   { at: '/keys', row: 'laptop', opens: 'Revoke', press: 'Revoke', sends: `DELETE /${key.id}` },
