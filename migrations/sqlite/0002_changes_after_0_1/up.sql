@@ -48,6 +48,7 @@ CREATE INDEX actions_that_failed ON actions (organization, id) WHERE status = 'f
 CREATE INDEX actions_still_open ON actions (organization, id) WHERE is_open;
 CREATE INDEX actions_with_url ON actions (organization, url_key, id) WHERE url_key IS NOT NULL;
 
+-- Not `WITHOUT ROWID`: SQLite would then walk the whole table in place of a filter's index.
 CREATE TABLE audit (
     organization BIGINT NOT NULL,
     id BLOB NOT NULL,
@@ -63,7 +64,7 @@ CREATE TABLE audit (
     url TEXT,
     entry BLOB NOT NULL,
     PRIMARY KEY (organization, id)
-) WITHOUT ROWID;
+);
 CREATE INDEX audit_of_run ON audit (organization, run_id, id);
 CREATE INDEX audit_of_agent ON audit (organization, agent_id, id);
 CREATE INDEX audit_of_person ON audit (organization, person_id, id) WHERE person_id IS NOT NULL;
