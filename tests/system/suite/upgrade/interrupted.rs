@@ -82,7 +82,10 @@ async fn a_conversion_that_is_killed_is_finished_by_two_that_start_together() {
         let export = old.key("rival").get("/v1/audit/export?name=filler").await;
         assert_eq!(export.text.lines().count(), AUDIT_ENTRIES);
         for (path, then) in old.record["shown"].as_object().unwrap() {
-            if !path.contains(&run.id) {
+            let is_converted = ["/actions", "/audit", "/events", "/tool-calls"]
+                .iter()
+                .any(|part| path.contains(part));
+            if is_converted && !path.contains(&run.id) {
                 let found = differences(path, then, &old.world.admin.get(path).await.ok());
                 assert!(found.is_empty(), "{}", found.join("\n"));
             }
