@@ -55,16 +55,16 @@ pub struct SecretText(pub(crate) SecretString);
 impl SecretText {
     /// A line break that slipped in cannot be seen, and would fail every callback's signature.
     pub fn check_for_signing(&self) -> Result<(), InvalidField> {
-        if self.0.expose_secret().trim().len() < MIN_SIGNING_BYTES {
-            let message =
-                format!("use at least {MIN_SIGNING_BYTES} characters, or anyone can guess it");
-            return Err(InvalidField::new("secret", message));
-        }
         if self.0.expose_secret().contains(['\r', '\n']) {
             return Err(InvalidField::new(
                 "secret",
                 "use one line. Look for a line break at its end",
             ));
+        }
+        if self.0.expose_secret().trim().len() < MIN_SIGNING_BYTES {
+            let message =
+                format!("use at least {MIN_SIGNING_BYTES} characters, or anyone can guess it");
+            return Err(InvalidField::new("secret", message));
         }
         Ok(())
     }

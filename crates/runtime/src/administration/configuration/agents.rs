@@ -49,10 +49,16 @@ impl Keeper for Agents {
     async fn declare(
         &self,
         admin: Administration<'_>,
-        Wanted { id, is_new, fields, inventory, directory }: Wanted<'_>,
+        Wanted { id, is_new, fields, inventory, directory, sound_rules }: Wanted<'_>,
     ) -> Result<Option<Declaration>, GatewayError> {
         let (id, config) = (typed::<AgentId>(id), read(fields)?);
-        config.validate()?;
+        let rules = json!(config.rules).to_string();
+        if sound_rules.contains(&rules) {
+            AgentConfig { rules: Vec::new(), ..config.clone() }.validate()?;
+        } else {
+            config.validate()?;
+            sound_rules.insert(rules);
+        }
         let name_of = |id: String| directory.name_of(&id)?.parse::<Name>().ok();
         let named = config.adapters().into_iter();
         let named: Vec<_> = named.filter_map(|id| Some((id, name_of(id.to_string())?))).collect();

@@ -31,6 +31,7 @@ struct Planner<'a> {
     /// The names as they will be.
     directory: Directory,
     variables: Variables<'a>,
+    sound_rules: HashSet<String>,
     problems: Problems,
     plan: Plan,
 }
@@ -57,6 +58,7 @@ impl Plan {
             contents,
             directory: inventory.directory.clone(),
             variables: Variables::new(variables),
+            sound_rules: HashSet::new(),
             problems: contents.problems.clone(),
             plan: Self::default(),
         };
@@ -156,8 +158,14 @@ impl<'a> Planner<'a> {
             Ok(None)
         } else {
             let (inventory, directory) = (self.inventory, &self.directory);
-            let wanted =
-                Wanted { id: &target.id, is_new: before.is_none(), fields, inventory, directory };
+            let wanted = Wanted {
+                id: &target.id,
+                is_new: before.is_none(),
+                fields,
+                inventory,
+                directory,
+                sound_rules: &mut self.sound_rules,
+            };
             section.keeper.declare(self.admin, wanted).await
         };
         match declared {

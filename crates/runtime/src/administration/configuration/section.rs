@@ -1,6 +1,6 @@
 //! What each kind of resource does for a file.
 
-use std::{str::FromStr, sync::LazyLock};
+use std::{collections::HashSet, str::FromStr, sync::LazyLock};
 
 use async_trait::async_trait;
 use novo_adapters::{
@@ -81,6 +81,8 @@ pub(super) struct Wanted<'a> {
     pub(super) inventory: &'a Inventory,
     /// With what the file adds.
     pub(super) directory: &'a Directory,
+    /// Lists of rules, as JSON, that have passed. They are slow to check, and agents share them.
+    pub(super) sound_rules: &'a mut HashSet<String>,
 }
 
 pub(super) struct Declaration {
