@@ -27,7 +27,9 @@ usage: cargo xtask COMMAND
                  try every tool, git and gh on a scratch repository; --help has its options
   demo [--keep]  narrate the main job against the simulator; --keep leaves it running
   bench [PART]   measure the release binary: peers, kept, scale, postgres, import, round-trips,
-                 survey, exec, git, git-clients, or all
+                 issue-to-merge, survey, exec, git, git-clients, or all
+  bench waits [SCENE]
+                 only the survey's longer waits: git, gh, sign-in, apply, checkouts and more
   bench history  compare a million records with a thousand
   chaos          send 10,000 writes through 200 kills; --help has its options
   fuzz [SECONDS] fuzz each parser of outside input, by default for 180 s

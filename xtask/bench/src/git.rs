@@ -1,7 +1,7 @@
 //! Managed checkouts and pushes beside direct git, on the same server.
 
 pub(crate) mod clients;
-mod repository;
+pub(crate) mod repository;
 
 use std::path::Path;
 

@@ -8,6 +8,7 @@ mod gh;
 mod git;
 mod history;
 mod import;
+mod issue_to_merge;
 mod kept;
 mod measure;
 mod operation;
@@ -30,13 +31,14 @@ use system_tests::{Client, Run, Setup, World};
 use crate::{contender::Contender, upstream::Upstream};
 
 /// What runs when no part is named. `history` is left out, since it fills databases for minutes.
-const USUAL_PARTS: [&str; 12] = [
+const USUAL_PARTS: [&str; 13] = [
     "peers",
     "kept",
     "scale",
     "postgres",
     "import",
     "round-trips",
+    "issue-to-merge",
     "survey",
     "wake-up",
     "exec",
@@ -116,7 +118,9 @@ async fn run_part(part: &str) -> Result<(), String> {
         "scale" => scale::measure().await,
         "import" => import::measure().await,
         "round-trips" => round_trips::count().await,
-        "survey" => survey::measure().await,
+        "issue-to-merge" => issue_to_merge::count().await,
+        "survey" => survey::measure().await?,
+        "waits" => survey::waits::measure(std::env::args().nth(2).as_deref()).await?,
         "wake-up" => require(wake_up::measure().await)?,
         "exec" => require(exec::measure().await)?,
         "gh" => require(gh::measure().await)?,

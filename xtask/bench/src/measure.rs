@@ -22,12 +22,21 @@ pub(crate) fn next_turn() -> u64 {
 
 /// User and system time of the whole process, in microseconds.
 fn cpu_micros(pid: u32) -> f64 {
+    sum_of_times(pid, 2)
+}
+
+/// The same, with that of its children that have ended, such as git.
+pub(crate) fn cpu_micros_with_children(pid: u32) -> f64 {
+    sum_of_times(pid, 4)
+}
+
+fn sum_of_times(pid: u32, fields: usize) -> f64 {
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).expect("the process runs");
     let after_name = stat.rsplit_once(") ").expect("a name in brackets").1;
     after_name
         .split(' ')
         .skip(11)
-        .take(2)
+        .take(fields)
         .map(|ticks| ticks.parse::<f64>().expect("a count"))
         .sum::<f64>()
         * MICROS_PER_TICK

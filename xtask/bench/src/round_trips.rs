@@ -40,9 +40,7 @@ pub(crate) async fn count() {
     let mut tools: Vec<_> = offered.iter().map(|tool| text(&tool["name"])).collect();
     let run = world.run(json!({"approval": "never", "allowedTools": tools})).await;
 
-    // The older fault acts, so mints are spared.
-    world.github.inject(Fault::on("*", "/app/**").delay(Duration::ZERO).always());
-    world.github.inject(Fault::on("*", "/**").delay(DELAY).always());
+    delay_replies(&world);
     let counter = Counter { world, run, calls: Mutex::default() };
     tour::make(&counter).await;
 
@@ -77,19 +75,31 @@ impl Counter {
         let result = work.await;
         let mut requests = self.world.github.take_requests();
         requests.retain(|request| request.credential != Credential::App);
-        let span = |request: &LoggedRequest| {
-            // One that the call did not wait for has no answer yet.
-            let end = request.reply.as_ref().map_or_else(Instant::now, |reply| reply.sent_at);
-            (request.arrived_at, end)
-        };
-        let lengths = chain_lengths(&requests.iter().map(span).collect::<Vec<_>>());
-        let mut waves = vec![Vec::new(); lengths.iter().copied().max().unwrap_or(0)];
-        for (request, length) in requests.iter().zip(lengths) {
-            waves[length - 1].push(label(request));
-        }
-        self.calls.lock().push(Counted { title: title.into(), waves });
+        self.calls.lock().push(Counted { title: title.into(), waves: waves(&requests) });
         result
     }
+}
+
+/// Makes requests that do not wait for one another overlap.
+pub(crate) fn delay_replies(world: &World) {
+    // The older fault acts, so mints are spared.
+    world.github.inject(Fault::on("*", "/app/**").delay(Duration::ZERO).always());
+    world.github.inject(Fault::on("*", "/**").delay(DELAY).always());
+}
+
+/// The labels of the requests that were out together, in order.
+pub(crate) fn waves(requests: &[LoggedRequest]) -> Vec<Vec<String>> {
+    let span = |request: &LoggedRequest| {
+        // One that the call did not wait for has no answer yet.
+        let end = request.reply.as_ref().map_or_else(Instant::now, |reply| reply.sent_at);
+        (request.arrived_at, end)
+    };
+    let lengths = chain_lengths(&requests.iter().map(span).collect::<Vec<_>>());
+    let mut waves = vec![Vec::new(); lengths.iter().copied().max().unwrap_or(0)];
+    for (request, length) in requests.iter().zip(lengths) {
+        waves[length - 1].push(label(request));
+    }
+    waves
 }
 
 /// A title is a tool's name without `github_`, and after a comma whatever sets the call apart.
@@ -98,7 +108,7 @@ fn tool_of(title: &str) -> String {
 }
 
 /// Such as `pulls + 8 × git/trees`.
-fn describe(wave: &[String]) -> String {
+pub(crate) fn describe(wave: &[String]) -> String {
     let mut counts = BTreeMap::<&str, usize>::new();
     for label in wave {
         *counts.entry(label).or_default() += 1;

@@ -1,10 +1,11 @@
-//! Every kind of call through every way in, and the admin's lists and screens, each on a usual
-//! input and on ten times that.
+//! Every kind of call through every way in, the admin's lists and screens, and the longer waits, each
+//! on a usual input and on ten times that.
 
 mod admin;
 mod cases;
 mod doors;
 mod scene;
+pub(crate) mod waits;
 
 use std::time::{Duration, Instant};
 
@@ -22,9 +23,10 @@ const SIZES: [usize; 2] = [1, 10];
 const TIME_FOR_A_FIGURE: Duration = Duration::from_millis(100);
 const LEAST_SAMPLES: usize = 5;
 
-pub(crate) async fn measure() {
+pub(crate) async fn measure() -> Result<(), String> {
     tool_calls().await;
     admin::measure().await;
+    waits::measure(None).await
 }
 
 async fn tool_calls() {

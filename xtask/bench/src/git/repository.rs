@@ -6,6 +6,7 @@ use std::{
     process::Stdio,
 };
 
+use github_sim::Repository;
 use system_tests::{local_command, local_shell};
 
 const FILES_PER_FOLDER: usize = 50;
@@ -29,6 +30,30 @@ pub(crate) fn generate(folder: &Path, shape: Shape) {
     let stream = BufWriter::new(import.stdin.take().expect("stdin is piped"));
     write_history(stream, shape).expect("git reads the history");
     assert!(import.wait().expect("git ends").success());
+}
+
+/// Fills an empty repository of the simulator.
+pub(crate) fn import(repository: &Repository, shape: Shape) {
+    let source = tempfile::tempdir().expect("a folder");
+    generate(source.path(), shape);
+    repository.import(source.path());
+}
+
+/// Adds branches with a commit each, and annotated tags, along the last 200 commits of `main`.
+pub(crate) fn add_refs(repository: &Repository, branches: usize, tags: usize) {
+    let script = format!(
+        r#"who='owner <owner@example.com> 1800000000 +0000'
+        {{ for n in $(seq {branches}); do
+             printf 'commit refs/heads/topic-%s\ncommitter %s\ndata 0\n' $n "$who"
+             printf 'from main~%s\nM 100644 inline topic-%s.txt\ndata 0\n' $((n * 37 % 200)) $n
+           done
+           for n in $(seq {tags}); do
+             printf 'tag v%s\nfrom main~%s\ntagger %s\ndata 0\n' $n $((n * 53 % 200)) "$who"
+           done
+        }} | git fast-import --quiet
+        git pack-refs --all"#
+    );
+    local_shell(&repository.bare_path(), &script);
 }
 
 fn write_history(mut stream: impl Write, shape: Shape) -> io::Result<()> {
