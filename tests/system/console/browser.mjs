@@ -37,7 +37,7 @@ export async function cue(step) {
 }
 
 /** Runs `scenario`, and fails if a script threw or the content policy was broken on the way. */
-export async function withConsole(scenario) {
+export async function withConsole(scenario, contextOptions = {}) {
   const executablePath = PATH.split(delimiter)
     .map((folder) => join(folder, 'chromium'))
     .find(existsSync);
@@ -46,7 +46,7 @@ export async function withConsole(scenario) {
     executablePath,
     args: ['--disable-gpu', '--disable-quic'],
   });
-  const context = await browser.newContext({ viewport: DESK });
+  const context = await browser.newContext({ viewport: DESK, ...contextOptions });
   const faults = [];
   const newTab = async () => {
     const tab = await context.newPage();

@@ -22,6 +22,7 @@ mod gh_writes;
 mod git;
 mod git_clients;
 mod github_tools;
+mod guides;
 mod journal;
 mod keys;
 mod live;
