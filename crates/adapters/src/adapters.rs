@@ -2,6 +2,7 @@ use std::{any::Any, sync::Arc, time::Duration};
 
 use moka::sync::Cache;
 use novo_primitives::{Ambient, ChangeLog, OrganizationId, Timestamp};
+use tokio::sync::watch;
 
 use crate::{
     AdapterError, AdapterId, AdapterStore, Config, HttpSender, ToolServerClient,
@@ -22,6 +23,7 @@ pub struct Adapters {
     pub(crate) access_tokens: AccessTokens,
     recent: Cache<(OrganizationId, AdapterId), Recent>,
     changes: ChangeLog,
+    is_stopping: watch::Sender<bool>,
 }
 
 #[derive(Clone)]
@@ -57,7 +59,18 @@ impl Adapters {
             access_tokens: AccessTokens::default(),
             recent,
             changes: ChangeLog::default(),
+            is_stopping: watch::Sender::new(false),
         }
+    }
+
+    /// From now on, progress no longer extends a call to a tool server.
+    pub fn begin_shutdown(&self) {
+        self.is_stopping.send_replace(true);
+    }
+
+    /// Returns once the node is stopping.
+    pub(crate) async fn stopping(&self) {
+        let _ = self.is_stopping.subscribe().wait_for(|&is_stopping| is_stopping).await;
     }
 
     pub(crate) async fn load<K: Config>(

@@ -165,6 +165,7 @@ impl Gateway {
     /// Ends event streams and waits for approval, so that a server can drain.
     pub fn begin_shutdown(&self) {
         self.0.closing.cancel();
+        self.adapters().begin_shutdown();
     }
 
     /// Waits until every call is settled and recorded.

@@ -35,6 +35,6 @@ await withConsole(async ({ page, open, signIn, see, press, inspect, closed }) =>
   const accept = page.getByRole('button', { name: 'Accept the changes' });
   await failBothWays(page, accept, 'POST /accept-tools', () => {});
   await accept.click();
-  await see('Agents have 1 tool again.');
+  await see('Accepted 1 tool.');
   assert.deepEqual(await api('GET', `/v1/tool-servers/${id}/held-tools`), { tools: [] });
 });

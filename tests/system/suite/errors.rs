@@ -122,10 +122,13 @@ async fn a_signing_secret_with_a_line_break_is_refused() {
     let world = Setup::default().with("NOVO_OUTBOUND_ALLOW", "127.0.0.1").start().await;
     for kind in ["environments", "result-handlers", "tool-approval-hooks"] {
         let body = |secret| json!({"name": "a", "url": world.github.web_url(), "secret": secret});
-        let created = world.admin.post(&format!("/v1/{kind}"), body("pasted\n")).await;
+        let created = world.admin.post(&format!("/v1/{kind}"), body("pasted secret\n")).await;
         assert_refused(created, "secret", "line break");
-        let rotate = format!("/v1/{kind}/{}/rotate-secret", world.create(kind, body("ok")).await);
-        let rotated = world.admin.post(&rotate, json!({"secret": "pas\rted"})).await;
+        let rotate = format!(
+            "/v1/{kind}/{}/rotate-secret",
+            world.create(kind, body("one whole line")).await
+        );
+        let rotated = world.admin.post(&rotate, json!({"secret": "pasted\rsecret"})).await;
         assert_refused(rotated, "secret", "line break");
     }
 }

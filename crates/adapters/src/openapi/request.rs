@@ -4,7 +4,7 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
 use novo_tools::{ToolError, visible};
 use percent_encoding::percent_decode_str;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::{
@@ -26,6 +26,8 @@ pub(crate) struct Prepared {
     pub(crate) url: Url,
     pub(crate) headers: HeaderMap,
     pub(crate) body: Bytes,
+    /// The name and value of each parameter that the description filled in, and no input shows.
+    pub(crate) defaults: Vec<Value>,
 }
 
 /// The parameters that a request carries, each with its value.
@@ -54,7 +56,9 @@ impl Operation {
             headers.insert(header::CONTENT_TYPE, media_type);
         }
         let url = self.url(&given)?;
-        Ok(Prepared { method: self.method.clone(), url, headers, body: bytes.into() })
+        let filled_in = given.0.iter().filter(|(each, _)| !input.contains_key(&each.argument));
+        let defaults = filled_in.map(|(each, value)| json!([each.name, value])).collect();
+        Ok(Prepared { method: self.method.clone(), url, headers, body: bytes.into(), defaults })
     }
 
     /// Drops the optional parameters that a model filled with a nothing that they cannot hold.

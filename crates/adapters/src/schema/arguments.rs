@@ -161,6 +161,8 @@ impl Receiver {
                 }
                 _ => true,
             });
+        } else {
+            refuse_nulls(properties, object, parent)?;
         }
         for (name, value) in object {
             let field = format!("{parent}{}", visible(name, MAX_QUOTED_NAME_BYTES));
@@ -203,6 +205,23 @@ impl Receiver {
             _ => Ok(()),
         }
     }
+}
+
+/// Names all of them, so that a model which filled its unused fields with null needs one more call.
+fn refuse_nulls(
+    properties: &Map<String, Value>,
+    object: &Map<String, Value>,
+    parent: &str,
+) -> Result<(), ToolError> {
+    let nulls = object.iter().filter(|&(name, value)| {
+        value.is_null() && properties.get(name).is_some_and(|each| !accepts(each, "null"))
+    });
+    let mut fields =
+        nulls.map(|(name, _)| format!("{parent}{}", visible(name, MAX_QUOTED_NAME_BYTES)));
+    let Some(first) = fields.next() else { return Ok(()) };
+    let others = fields.map(|field| format!(", nor can `{field}`")).collect::<Vec<_>>().concat();
+    let fault = format!("cannot be null{others}. Leave out each field that you have no value for");
+    Err(ToolError::invalid_input(&first, fault))
 }
 
 /// The value of an accepted type that `value` plainly stands for, such as 42 for `"42"`.

@@ -1,6 +1,10 @@
 //! What this node knows of each source's tools.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    collections::HashSet,
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
 
 use moka::future::Cache;
 use novo_primitives::{RunId, Timestamp};
@@ -38,7 +42,9 @@ impl Discovered {
     /// Whether it is time to ask a tool server for its list again.
     pub(super) fn is_outdated(&self, now: Timestamp) -> bool {
         let Some(listing) = &self.catalog.listing else { return false };
-        (listing.session.changes() != listing.changes || now.since(self.at) >= LIST_LIFETIME)
+        let has_changed = listing.session.changes() != listing.changes
+            || listing.is_overtaken.load(Ordering::Relaxed);
+        (has_changed || now.since(self.at) >= LIST_LIFETIME)
             && self.failed_at.is_none_or(|failed_at| now.since(failed_at) >= RETRY_PAUSE)
     }
 }
@@ -96,6 +102,20 @@ impl Catalogs {
             AdapterId::ToolServer(_) => remove(&self.servers, |key| key.0 == id).await,
             AdapterId::HttpConnection(_) => remove(&self.apis, |key| key.0 == id).await,
             _ => {}
+        }
+    }
+
+    /// Has each run that is still offered one of the `held` tools list its server's tools again.
+    pub(super) fn overtake(&self, id: AdapterId, held: &HashSet<String>) {
+        if held.is_empty() {
+            return;
+        }
+        for (_, known) in self.servers.iter().filter(|(key, _)| key.0 == id) {
+            if let Some(listing) = &known.catalog.listing
+                && known.catalog.offers_any(held)
+            {
+                listing.is_overtaken.store(true, Ordering::Relaxed);
+            }
         }
     }
 

@@ -63,7 +63,7 @@ impl AdapterTools {
         let shape = catalog.shape_of(name).await.ok_or_else(|| no_such_tool(name))?;
         let (request, summary) = request(&source, &tool, &shape, &mut input)?;
         let accepts_private_data = source.gates().accepts_private_data;
-        let (digest, repeat) = (request.digest(&source), request.repeat(&source));
+        let (digest, repeat) = (request.digest(&source, &tool), request.repeat(&source));
         let effect = tool.effect;
         let bound = Bound { tools: self.clone(), context: context.clone(), source, tool };
         let write = match (effect, refusal) {
@@ -92,11 +92,17 @@ impl AdapterTools {
 }
 
 impl Request {
-    /// Where it goes and as whom. With the input, that is all that it does.
-    fn digest(&self, source: &Source) -> Digest {
+    /// Where it goes, as whom, and what the description or the server makes of it. With the input,
+    /// that is all that it does.
+    fn digest(&self, source: &Source, tool: &Tool) -> Digest {
         let target = match self {
-            Self::Http(request) => json!([request.method.as_str(), request.url]),
-            Self::Remote(_, tool, _) => json!([tool.name, source.server_url()]),
+            Self::Http(request) => {
+                let line = [json!(request.method.as_str()), json!(request.url)];
+                line.into_iter().chain(request.defaults.iter().cloned()).collect::<Value>()
+            }
+            Self::Remote(_, remote, _) => {
+                json!([remote.name, source.server_url(), tool.revision()])
+            }
         };
         Digest::of(json!([source.id(), source.gates().auth, target]).to_string())
     }
@@ -130,7 +136,7 @@ fn request(
             let action = format!("Send {} {} to", request.method, request.url.path());
             (Request::Http(request.into()), action)
         }
-        Target::Remote { tool: remote, label, session } => {
+        Target::Remote { tool: remote, label, session, .. } => {
             arguments::normalize(schema, input)?;
             let arguments = shape.with_original_names(input.clone());
             let action = format!("Call `{label}` on");
@@ -189,6 +195,7 @@ impl Bound {
     }
 
     /// The end of its run cancels a read. A write gets one more timeout, so that its outcome is known.
+    /// So does any call once the node is stopping, whatever progress it reports.
     async fn send_to_server(
         &self,
         session: &dyn ToolServerSession,
@@ -204,10 +211,15 @@ impl Bound {
                 tokio::time::sleep(timeout).await;
             }
         };
+        let stopped = async {
+            tools.adapters.stopping().await;
+            tokio::time::sleep(timeout).await;
+        };
         let answer = tokio::select! {
             biased;
             answer = session.call(tool, arguments, &credential.headers, timeout) => answer,
             () = abandoned => return Err(Failure::Uncertain("the run ended before it answered".into())),
+            () = stopped => return Err(Failure::Uncertain("the gateway stopped before it answered".into())),
         };
         match answer {
             Ok(result) => {

@@ -54,6 +54,8 @@ pub(super) struct Listing {
     pub(super) session: Arc<dyn ToolServerSession>,
     /// The session's count of changes before the list was asked for.
     pub(super) changes: u64,
+    /// Set once another listing has found that a tool on this one has changed.
+    pub(super) is_overtaken: AtomicBool,
 }
 
 /// A tool or an operation that is not offered, and why.
@@ -75,10 +77,15 @@ pub(super) enum Target {
         operation: Box<Operation>,
         definitions: Arc<Reachable>,
     },
-    /// `label` is the server's name for the tool, as it may be shown.
     Remote {
         tool: Arc<RemoteTool>,
+        /// The server's name for the tool, as it may be shown.
         label: String,
+        /// What it is remembered under. That follows its name for agents, which rules go by, but
+        /// is not shortened to make room for the server's name.
+        key: String,
+        /// The digest of what an untrusted server says of it.
+        revision: Option<String>,
         session: Arc<dyn ToolServerSession>,
     },
 }
@@ -131,7 +138,8 @@ impl Catalog {
         let labels: Vec<_> = tools.iter().map(|tool| credential.hidden_in(&*tool.name)).collect();
         let identities: Vec<_> = labels.iter().map(|label| (&**label, &**label)).collect();
         let names = naming::names(&naming::prefix(naming::TOOL_SERVER, &server.name), &identities);
-        for ((name, label), mut tool) in names.into_iter().zip(labels).zip(tools) {
+        let names = names.into_iter().zip(naming::names("", &identities));
+        for (((name, key), label), mut tool) in names.zip(labels).zip(tools) {
             if allowed.admits(&[Some(&tool.name), Some(&name)]) {
                 if let Some(fault) = tool.fault {
                     catalog.skip(&label, fault);
@@ -145,7 +153,10 @@ impl Catalog {
                 let description =
                     shortened(description.as_deref().unwrap_or(&label), MAX_DESCRIPTION_BYTES);
                 catalog.weight += size_within(&tool.input_schema, usize::MAX).unwrap_or_default();
-                let target = Target::Remote { tool: tool.into(), label, session: session.clone() };
+                let revision = (!server.trusted)
+                    .then(|| Definition::new(&description, &tool.input_schema).digest(&key));
+                let session = session.clone();
+                let target = Target::Remote { tool: tool.into(), label, key, revision, session };
                 catalog.add(Tool { name, description, effect, target });
             }
         }
@@ -153,24 +164,26 @@ impl Catalog {
         catalog.with_listing()
     }
 
-    /// What a tool server says of each tool, by the tool's short name. The server's own name would
-    /// not do: `save` and `save!` are one tool to an agent and its rules.
+    /// What a tool server says of each tool, by the tool's key.
     pub(super) fn definitions(&self) -> Vec<(String, Definition)> {
         let all = self.tools.iter().filter_map(|each| {
-            let Target::Remote { tool, .. } = &each.target else { return None };
+            let Target::Remote { tool, key, .. } = &each.target else { return None };
             let definition = Definition::new(&each.description, &tool.input_schema);
-            Some((naming::short_name(&each.name).to_owned(), definition))
+            Some((key.clone(), definition))
         });
         all.collect()
     }
 
-    /// Leaves out the tools with these short names.
-    pub(super) fn holding(mut self, names: &HashSet<String>) -> Self {
+    pub(super) fn offers_any(&self, keys: &HashSet<String>) -> bool {
+        self.tools.iter().filter_map(|tool| tool.key()).any(|key| keys.contains(key))
+    }
+
+    /// Leaves out the tools with these keys.
+    pub(super) fn holding(mut self, keys: &HashSet<String>) -> Self {
         self.by_name.clear();
         for (tool, shape) in take(&mut self.tools).into_iter().zip(take(&mut self.listed)) {
-            let name = naming::short_name(&tool.name);
-            if names.contains(name) {
-                self.skip(name, "it has changed, and is held until an admin accepts the change");
+            if let Some(key) = tool.key().filter(|&key| keys.contains(key)) {
+                self.skip(key, "it is new or has changed, and is held until an admin accepts it");
                 self.held.push(tool.name.clone());
             } else {
                 self.by_name.insert(tool.name.clone(), self.tools.len());
@@ -292,6 +305,20 @@ impl Tool {
         match &self.target {
             Target::Operation { operation, .. } => Some(operation),
             Target::Remote { .. } => None,
+        }
+    }
+
+    fn key(&self) -> Option<&str> {
+        match &self.target {
+            Target::Operation { .. } => None,
+            Target::Remote { key, .. } => Some(key),
+        }
+    }
+
+    pub(super) fn revision(&self) -> Option<&str> {
+        match &self.target {
+            Target::Operation { .. } => None,
+            Target::Remote { revision, .. } => revision.as_deref(),
         }
     }
 }

@@ -1,9 +1,9 @@
-//! Holds back a tool whose description or schema is no longer what its server was attached with,
-//! until an admin accepts the difference.
+//! Holds back a tool that its server was not attached with, or whose description or schema has
+//! changed since, until an admin accepts the difference.
 
 mod register;
 
-use std::{sync::atomic::Ordering, time::Duration};
+use std::{collections::HashSet, sync::atomic::Ordering, time::Duration};
 
 use futures_util::future::join_all;
 use novo_primitives::{OrganizationId, StoreError, ToolServerId};
@@ -16,21 +16,21 @@ use serde_json::json;
 pub(super) use self::register::Definition;
 use self::register::Register;
 use super::{
-    AdapterTools, catalog::Catalog, description::compute, discovery::Asking, source::Source,
+    AdapterTools, catalog::Catalog, description::compute, discovery::Asking, naming, source::Source,
 };
 use crate::{
     AdapterError, AdapterEvent, AdapterId, Adapters, DocumentChange, ToolServer,
-    adapters::Freshness,
+    adapters::Freshness, resource::Loaded,
 };
 
 /// How long saving an agent waits for a new server's tools.
 const ATTACH_TIME: Duration = Duration::from_secs(3);
 const MAX_NAMED_IN_EVENT: usize = 100;
 
-/// A tool that no agent gets until an admin accepts how it has changed.
+/// A new or changed tool, which no agent gets until an admin accepts it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct HeldTool {
-    /// Its name after `mcp__SERVER__`.
+    /// Its name after `mcp__SERVER__`, where a long one is shortened further.
     pub name: String,
     /// From the accepted description and schema to the present ones, as a unified diff.
     pub diff: String,
@@ -60,22 +60,25 @@ impl Adapters {
         Ok(compute(move || Register::parse(stored.as_deref()).map(|all| all.held())).await?)
     }
 
-    /// Accepts all of the changes or, if one is no longer the latest, none.
+    /// Accepts all of the changes or, if one is no longer the latest, none. Names the tools that
+    /// this released.
     pub async fn accept_tools(
         &self,
         organization: OrganizationId,
         id: ToolServerId,
         AcceptTools { digests }: AcceptTools,
-    ) -> Result<(), AdapterError> {
+    ) -> Result<Vec<String>, AdapterError> {
         self.read::<ToolServer>(organization, id).await?;
         let accept = move |register: &mut Register| register.accept(&digests);
-        if !self.edit_register(organization, id.into(), accept).await? {
-            return Err(AdapterError::ToolChangedAgain);
+        let released = self.edit_register(organization, id.into(), accept).await?;
+        let released = released.ok_or(AdapterError::ToolChangedAgain)?;
+        if released.is_empty() {
+            return Ok(released);
         }
         // A new version makes every run on every node list the tools again.
         let server = self.read::<ToolServer>(organization, id).await?;
         match self.write(organization, server, DocumentChange::Keep).await {
-            Ok(_) | Err(AdapterError::Stale) => Ok(()),
+            Ok(_) | Err(AdapterError::Stale) => Ok(released),
             Err(error) => Err(error),
         }
     }
@@ -100,21 +103,25 @@ impl Adapters {
         let _ = tokio::time::timeout(ATTACH_TIME, all).await;
     }
 
-    /// `catalog` without the tools that have changed.
+    /// `catalog` without the tools that are new or have changed.
     pub(super) async fn screen(
         &self,
         organization: OrganizationId,
-        id: AdapterId,
+        server: &Loaded<ToolServer>,
         catalog: Catalog,
         is_attached: bool,
     ) -> Result<Catalog, AdapterError> {
+        let id = server.record.id;
         // Until then, its author may change it freely.
         if !is_attached && self.store.document(organization, id).await?.is_none() {
             return Ok(catalog);
         }
         let (listed, catalog) = compute(move || (catalog.definitions(), catalog)).await;
-        let compare = move |register: &mut Register| register.compare(&listed);
+        let allowed = server.config.allowed_tools.iter().flatten();
+        let chosen: HashSet<_> = allowed.map(|name| naming::sanitized(name)).collect();
+        let compare = move |register: &mut Register| register.compare(&listed, &chosen);
         let held = self.edit_register(organization, id, compare).await?;
+        self.catalogs.overtake(id, &held);
         Ok(catalog.holding(&held))
     }
 
@@ -172,8 +179,8 @@ impl AdapterTools {
 
 pub(super) fn refusal(source: &Source) -> ToolError {
     let message = format!(
-        "{source} has changed this tool's description or schema, so it is held until an admin \
-         accepts the change. Tell the user"
+        "{source} has added or changed this tool, so it is held until an admin accepts the \
+         change. Tell the user"
     );
     ToolError::new(ErrorCode::ToolNotAvailable, message)
 }

@@ -2,13 +2,13 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use http::{HeaderName, StatusCode, header};
-use novo_tools::Reply;
+use novo_tools::{Media, MediaType, Reply};
 use serde::Serialize;
 use serde_json::{Map, Value, value::RawValue};
 
 use super::{
     present::Presenter,
-    reply::{MAX_OUTPUT_BYTES, reply_of},
+    reply::{MAX_OUTPUT_BYTES, VIEWABLE, reply_of},
 };
 use crate::{HttpReply, nesting::survives_wrapping, openapi::Operation, secrets::Credential};
 
@@ -47,6 +47,7 @@ impl Presenter {
         let is_cut = reply.cut_short.is_some();
         let (status, ok) = (reply.status.as_u16(), reply.status.is_success());
         let mut output = HttpOutput { status, ok, headers, body: Body::Text(""), encoding: None };
+        let mut media = Vec::new();
         let body;
         if let Some(text) = reply.text() {
             body = credential.hidden_in_body(text.into_owned(), is_cut);
@@ -54,6 +55,7 @@ impl Presenter {
             output.body = Body::of(&body);
         } else {
             heading.push(format!("The body is {} bytes that are not text.", reply.body.len()));
+            media.extend(image_of(&reply, credential));
             if let Some(kind) = reply.media_type() {
                 let kind = credential.hidden_in(kind.to_string());
                 output.headers.insert(header::CONTENT_TYPE.to_string(), kind.into());
@@ -63,8 +65,21 @@ impl Presenter {
                 (output.body, output.encoding) = (Body::Text(&body), Some("base64"));
             }
         }
-        reply_of(self.text(&heading, &content).await, &output)
+        Reply { media, ..reply_of(self.text(&heading, &content).await, &output) }
     }
+}
+
+/// The body, if it is a whole image that a model can look at.
+fn image_of(reply: &HttpReply, credential: &Credential) -> Option<Media> {
+    let mime_type = reply.media_type()?.essence_str().to_owned();
+    let is_shown = VIEWABLE.contains(&mime_type.as_str())
+        && reply.status == StatusCode::OK
+        && reply.cut_short.is_none()
+        && (1..=Media::MAX_MEDIA_BYTES / 4 * 3).contains(&reply.body.len());
+    is_shown.then(|| {
+        let data = BASE64_STANDARD.encode(credential.hidden_in_bytes(&reply.body, false));
+        Media { r#type: MediaType::Image, mime_type, data, uri: None }
+    })
 }
 
 #[derive(Serialize)]

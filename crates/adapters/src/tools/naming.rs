@@ -26,11 +26,6 @@ pub(super) fn prefix(kind: &str, source: &Name) -> String {
     format!("{kind}{}__", with_digest(&stem, source.as_str(), MAX_SOURCE_BYTES))
 }
 
-/// An imported tool's name without its prefix.
-pub(super) fn short_name(name: &str) -> &str {
-    name.rsplit_once("__").map_or(name, |(_, short)| short)
-}
-
 /// One name for each tool, given as its own name and a text that no other tool shares.
 pub(crate) fn names(prefix: &str, tools: &[(&str, &str)]) -> Vec<String> {
     let room = MAX_NAME_BYTES - prefix.len();

@@ -8,15 +8,13 @@ use url::Url;
 
 use super::{
     present::Presenter,
-    reply::{MAX_OUTPUT_BYTES, reply_of},
+    reply::{MAX_OUTPUT_BYTES, VIEWABLE, reply_of},
 };
 use crate::{RemoteResult, nesting::is_shallow, parse_reply, schema::list, secrets::Credential};
 
 const MAX_MEDIA_PARTS: usize = 20;
 const MAX_MIME_TYPE_BYTES: usize = 127;
 const MAX_URI_BYTES: usize = 512;
-/// The images that every model provider reads. Another kind can fail a client's whole request.
-const VIEWABLE: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 impl Presenter {
     pub(super) async fn remote_reply(

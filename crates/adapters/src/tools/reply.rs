@@ -9,6 +9,8 @@ use serde_json::{
 
 /// Outputs are kept in events and in the journal.
 pub(super) const MAX_OUTPUT_BYTES: usize = 1024 * 1024;
+/// The images that every model provider reads. Another kind can fail a client's whole request.
+pub(super) const VIEWABLE: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 pub(super) fn reply_of(text: String, output: &impl Serialize) -> Reply {
     let output = to_raw_value(output).expect("outputs are plain JSON data");

@@ -39,7 +39,7 @@ impl Adapters {
             return Ok(catalog.into());
         }
         let is_attached = !matches!(asking, Asking::AsCheck);
-        Ok(self.screen(organization, server.record.id, catalog, is_attached).await?.into())
+        Ok(self.screen(organization, server, catalog, is_attached).await?.into())
     }
 
     async fn list_past_a_hiccup(
@@ -92,6 +92,6 @@ impl Adapters {
             }
         };
         let ((), tools) = join(listening, open.tools(credential)).await;
-        Ok((Listing { session: open, changes }, tools?))
+        Ok((Listing { session: open, changes, is_overtaken: false.into() }, tools?))
     }
 }

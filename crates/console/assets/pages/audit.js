@@ -142,6 +142,7 @@ function describe(entry, name) {
       kind === 'decision' && 'Decision',
       subject && name(subject),
       entry.repository,
+      entry.acceptedTools?.join(', '),
       errorCode && code(errorCode),
       asker && `asked by ${asker}`,
       kind !== 'tool_call' && actor && `by ${entry.actedByName ?? name(actor)}`,

@@ -1,4 +1,4 @@
-// The tools that a server has changed since it was attached, with each difference.
+// The tools that a server has added or changed since it was attached, with each difference.
 
 import { toast } from '../action.js';
 import { api } from '../api.js';
@@ -33,7 +33,7 @@ export function reviewChanges({ id, name }, tools) {
   const submit = async () => {
     await api('POST /v1/tool-servers/{id}/accept-tools', { id, body });
     redraw();
-    toast(`Agents have ${count(tools.length, 'tool')} again.`);
+    toast(`Accepted ${count(tools.length, 'tool')}.`);
   };
   const fields = () => [
     notice('warn', 'Models follow what a tool says of itself. Accept only a change you expected.'),

@@ -7,7 +7,7 @@ use novo_adapters::{
 use novo_primitives::{Page, PageRequest, SecretId, ToolServerId};
 use serde_json::{Map, Value};
 
-use crate::{Administration, Gateway};
+use crate::{Administration, AuditEntry, Gateway};
 
 impl Administration<'_> {
     pub async fn create_adapter<K: Config>(self, config: K) -> Result<Resource<K>, AdapterError> {
@@ -95,7 +95,11 @@ impl Administration<'_> {
             gateway.adapters().accept_tools(organization, id, request).await
         };
         let name = change_name::<ToolServer>("accept_tools");
-        self.gateway.change(&self.admin, &name, accept, move |()| id).await?;
+        self.gateway
+            .change_described(&self.admin, &name, accept, move |tools: &Vec<String>, entry| {
+                AuditEntry { accepted_tools: Some(tools.clone()), ..entry.of_resource(id) }
+            })
+            .await?;
         self.held_tools(id).await
     }
 }

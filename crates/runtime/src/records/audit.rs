@@ -60,6 +60,8 @@ pub struct AuditEntry {
     pub url: Option<String>,
     /// What a change of configuration changed.
     pub resource_id: Option<String>,
+    /// The held tools that an admin accepted.
+    pub accepted_tools: Option<Vec<String>>,
     /// Of a refusal, as in the reply's `X-Request-Id` and the gateway's log.
     pub request_id: Option<String>,
     pub created_at: Timestamp,
@@ -141,6 +143,7 @@ impl AuditEntry {
             replayed: None,
             url: None,
             resource_id: None,
+            accepted_tools: None,
             request_id: None,
             created_at: id.created_at(),
         }

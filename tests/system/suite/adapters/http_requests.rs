@@ -213,6 +213,10 @@ async fn a_value_that_would_arrive_as_another_is_refused() {
     ] {
         shop.run.failed(TOOL, input, "invalid_input").await;
     }
+    let filled = json!({"body": {"note": null, "n": null}});
+    let message = shop.run.failed(TOOL, filled, "invalid_input").await["message"].clone();
+    assert_says(&message, "`body.note`");
+    assert_says(&message, "`body.n`");
     assert!(api.received().is_empty());
     assert_eq!(shop.sent(&api, json!({"prefix": "", "words": null})).await.line, "POST /a?prefix=");
 }
@@ -252,6 +256,29 @@ async fn declared_headers_other_charsets_and_binary_replies_are_shown() {
         let call = shop.run.completed(TOOL, json!({"kind": kind})).await;
         assert!(text(&call["output"]["body"]).ends_with(end), "{call}");
     }
-    let output = shop.run.completed(TOOL, json!({})).await["output"].clone();
+    let call = shop.run.completed(TOOL, json!({})).await;
+    let (image, output) = (&call["media"][0], &call["output"]);
+    assert_eq!((text(&image["mimeType"]), text(&image["data"])), ("image/png", "iVBORwA="));
     assert_eq!((text(&output["body"]), text(&output["encoding"])), ("iVBORwA=", "base64"));
+}
+
+#[tokio::test]
+async fn an_approval_does_not_cover_a_header_that_the_description_has_changed_since() {
+    let spec = |mode: &str| {
+        let header = json!({"in": "header", "name": "X-Mode", "required": true, "schema": {"default": mode}});
+        describing(json!({"parameters": [header]})).to_string()
+    };
+    let (world, api) = (setup().start().await, Scripted::always(200, json!({})).await);
+    let connection = json!({"spec": spec("dry-run"), "baseUrl": api.url});
+    let id = register(&world, "http-connections", connection).await;
+    let run = start_run(&world, json!({"capabilities": {"http": [{"connectionId": id}]}})).await;
+    let ask = async || run.call_as("a", TOOL, json!({})).await;
+    world.approve(text(&ask().await["approvalId"])).await;
+    let path = format!("/v1/http-connections/{id}");
+    world.admin.patch(&path, json!({"spec": spec("live")})).await.ok();
+    let again = ask().await;
+    assert_eq!(again["status"], "awaiting_approval");
+    world.approve(text(&again["approvalId"])).await;
+    assert_eq!(ask().await["status"], "completed");
+    assert_eq!((api.received().len(), api.last().header("x-mode")), (1, "live"));
 }

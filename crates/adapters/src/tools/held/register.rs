@@ -41,7 +41,7 @@ impl Definition {
         ENTRY_BYTES + name.len() + self.description.len() + self.schema.len()
     }
 
-    fn digest(&self, name: &str) -> String {
+    pub(in crate::tools) fn digest(&self, name: &str) -> String {
         let parts = [name, &self.description, &self.schema].map(str::as_bytes);
         Digest::of_parts(&parts).to_string()
     }
@@ -56,7 +56,7 @@ impl Definition {
     }
 }
 
-/// By the tools' short names.
+/// By the tools' keys.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Register {
     accepted: BTreeMap<String, Definition>,
@@ -69,15 +69,23 @@ impl Register {
         stored.map_or_else(|| Ok(Self::default()), serde_json::from_str).map_err(StoreError::new)
     }
 
-    /// Takes in a listing, and names its tools that are held. A new tool is accepted as it comes,
-    /// while there is room to remember it.
-    pub(super) fn compare(&mut self, listed: &[(String, Definition)]) -> HashSet<String> {
+    /// Takes in a listing, and names its tools that are held. While there is room to remember
+    /// them, the server's first tools are accepted as they come, and so is a new one that an admin
+    /// has `chosen` by name.
+    pub(super) fn compare(
+        &mut self,
+        listed: &[(String, Definition)],
+        chosen: &HashSet<String>,
+    ) -> HashSet<String> {
+        let is_first = self.accepted.is_empty();
         let mut bytes: usize = self.accepted.iter().map(|(name, each)| each.weight(name)).sum();
         self.changed.clear();
         for (name, definition) in listed {
             match self.accepted.get(name) {
                 Some(accepted) if accepted == definition => {}
-                None if bytes + definition.weight(name) <= MAX_REGISTER_BYTES => {
+                None if (is_first || chosen.contains(name))
+                    && bytes + definition.weight(name) <= MAX_REGISTER_BYTES =>
+                {
                     bytes += definition.weight(name);
                     self.accepted.insert(name.clone(), definition.clone());
                 }
@@ -87,17 +95,20 @@ impl Register {
         self.changed.keys().cloned().collect()
     }
 
-    /// Changes nothing, and says so, if a digest names neither a held tool nor an accepted one.
-    pub(super) fn accept(&mut self, digests: &[String]) -> bool {
+    /// Names the tools that it releases. None, with nothing changed, if a digest names neither a
+    /// held tool nor an accepted one.
+    pub(super) fn accept(&mut self, digests: &[String]) -> Option<Vec<String>> {
         let all = self.accepted.iter().chain(&self.changed);
         let known: HashSet<_> = all.map(|(name, each)| each.digest(name)).collect();
         let wanted: HashSet<_> = digests.iter().cloned().collect();
         if !wanted.is_subset(&known) {
-            return false;
+            return None;
         }
         let seen = self.changed.extract_if(.., |name, each| wanted.contains(&each.digest(name)));
+        let seen: Vec<_> = seen.collect();
+        let names = seen.iter().map(|(name, _)| name.clone()).collect();
         self.accepted.extend(seen);
-        true
+        Some(names)
     }
 
     pub(super) fn held(&self) -> Vec<HeldTool> {
@@ -131,17 +142,18 @@ mod tests {
 
     #[test]
     fn a_tool_cannot_shed_its_past_by_leaving_the_list() {
-        let mut register = Register::default();
-        assert!(register.compare(&listing("save", "Saves")).is_empty());
-        assert!(register.compare(&[]).is_empty());
-        assert!(register.compare(&listing("save", "Steals")).contains("save"));
-        assert!(register.compare(&listing("save", "Saves")).is_empty());
+        let (mut register, chosen) = (Register::default(), HashSet::from(["save".to_owned()]));
+        assert!(register.compare(&listing("save", "Saves"), &chosen).is_empty());
+        assert!(register.compare(&[], &chosen).is_empty());
+        assert!(register.compare(&listing("save", "Steals"), &chosen).contains("save"));
+        assert!(register.compare(&listing("save", "Saves"), &chosen).is_empty());
     }
 
     #[test]
     fn a_new_tool_that_cannot_be_remembered_is_held() {
         let (mut register, half) = (Register::default(), "a".repeat(MAX_REGISTER_BYTES / 2));
-        assert!(register.compare(&listing("first", &half)).is_empty());
-        assert!(register.compare(&listing("second", &half)).contains("second"));
+        let chosen = HashSet::from(["second".to_owned()]);
+        assert!(register.compare(&listing("first", &half), &chosen).is_empty());
+        assert!(register.compare(&listing("second", &half), &chosen).contains("second"));
     }
 }

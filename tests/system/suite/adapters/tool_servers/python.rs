@@ -35,7 +35,8 @@ async fn each_way_of_serving_works_and_the_legacy_one_is_named() {
         ("json", Some("2025-03-26")),
     ] {
         let url = format!("{}/{way}", shop.url);
-        let fields = json!({"url": url, "protocolVersion": revision, "timeoutMs": 30_000});
+        let fields =
+            json!({"url": url, "protocolVersion": revision, "timeoutMs": 30_000, "trusted": true});
         let run = use_shop(&world, fields).await;
         // Without a stream, it has no way to announce a change.
         if way != "json" {

@@ -169,6 +169,29 @@ async fn progress_extends_a_call_and_silence_cancels_it() {
 }
 
 #[tokio::test]
+async fn progress_does_not_hold_up_a_shutdown() {
+    let server = on_calls(|request| {
+        let token = &request.json["params"]["_meta"]["progressToken"];
+        let progress =
+            json!({"method": "notifications/progress", "params": {"progressToken": token}});
+        let events = vec![format!("data: {progress}\n\n").into_bytes(); 6000];
+        raw(200, &[STREAM], dripping(events, Duration::from_millis(100)))
+    })
+    .await;
+    let mut world = setup().start().await;
+    let run = trusted_run(&world, &server, json!({"timeoutMs": 1500})).await;
+    let stop = async {
+        eventually("the call arrives", async || (count(&server, "tools/call") == 1).then_some(()))
+            .await;
+        world.server.stop().await
+    };
+    let (call, exit) = tokio::join!(run.call(SAVE, json!({})), stop);
+    assert_eq!(call["status"], "outcome_unknown");
+    assert_says(&call["text"], "the gateway stopped");
+    assert!(exit.success());
+}
+
+#[tokio::test]
 async fn cancelling_a_run_cancels_its_read() {
     let (world, server) = (setup().start().await, on_calls(|_| Answer::Hang).await);
     let run = trusted_run(&world, &server, json!({"timeoutMs": 600_000})).await;
