@@ -59,7 +59,7 @@ async fn a_team_merges_through_tls_on_postgresql_and_ci_applies_its_file() {
     follow(module_path!(), async |reader| {
         for login in ["ada", "kim"] {
             reader.github.add_member("acme", login);
-            reader.app.add_collaborator(login, Role::Write);
+            reader.app.add_collaborator(login, Role::Push);
         }
         let slack = reader.has_slack().await;
         let on_the_laptop = reader.first_follows(GUIDE, first_run).await;
