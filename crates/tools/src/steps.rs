@@ -50,6 +50,9 @@ pub struct Plan {
     pub provenance: Option<Provenance>,
     /// Whether it drops someone else's work. Only a person can then let the write go.
     pub drops_foreign_work: bool,
+    /// False if the request itself fails once the plan's facts have changed, as a compare-and-swap
+    /// does. Such a write is not planned again when it was slow to plan or had to wait.
+    pub can_go_stale: bool,
     /// What it works on. A write that moves a `branch` need not repeat that here.
     pub subject: Subject,
     pub evidence: Evidence,
@@ -112,6 +115,7 @@ impl Plan {
             takeover: None,
             provenance: None,
             drops_foreign_work: false,
+            can_go_stale: true,
             subject: Subject::default(),
             evidence: Evidence::default(),
             dispatch: Box::new(dispatch),

@@ -71,6 +71,18 @@ async fn an_approval_is_compared_again_after_a_slow_plan() {
 }
 
 #[tokio::test]
+async fn a_slow_plan_that_cannot_go_stale_is_not_made_again() {
+    let steps = [
+        Change(|service| service.plans = crate::service::Plans::StayGood),
+        Call("note A", "awaiting_approval"),
+        Approve,
+        Change(|service| service.moves_while_planning = true),
+        Call("note A", "completed"),
+    ];
+    play(Always, &steps, &["A"]).await;
+}
+
+#[tokio::test]
 async fn an_approval_passes_to_the_next_run_unless_its_own_is_cancelled() {
     let steps = [
         Call("note A", "awaiting_approval"),

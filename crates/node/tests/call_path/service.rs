@@ -35,6 +35,15 @@ pub(crate) struct State {
     pub(crate) moves_while_pacing: bool,
     /// The same, while the rest of its plan is read.
     pub(crate) moves_while_planning: bool,
+    /// What each plan says of itself.
+    pub(crate) plans: Plans,
+}
+
+#[derive(Default, PartialEq, Eq)]
+pub(crate) enum Plans {
+    #[default]
+    CanGoStale,
+    StayGood,
 }
 
 #[derive(Clone)]
@@ -108,11 +117,12 @@ impl WriteSteps for Steps {
         let request = Some(Digest::of([self.service.state.lock().address]));
         self.move_if(|state| &mut state.moves_while_planning);
         let summary = format!("Send {}", self.text);
+        let can_go_stale = self.service.state.lock().plans == Plans::CanGoStale;
         let ready = async move {
             self.move_if(|state| &mut state.moves_while_pacing);
             Ok(async move { self.send() })
         };
-        Ok(Plan { request, ..Plan::after(summary, ready) })
+        Ok(Plan { request, can_go_stale, ..Plan::after(summary, ready) })
     }
 }
 

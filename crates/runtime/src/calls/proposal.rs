@@ -33,25 +33,35 @@ pub(super) struct Proposal {
     pub(super) takeover: Option<Takeover>,
     pub(super) provenance: Option<Provenance>,
     pub(super) affects_others: bool,
+    pub(super) can_go_stale: bool,
     pub(super) subject: Subject,
     pub(super) evidence: Evidence,
 }
 
+/// Who can see where `write` goes. That is looked up only where a person may be asked.
+pub(super) fn destination_now(
+    write: &mut Write,
+    has_read_private: bool,
+) -> impl Future<Output = Result<Audience, ToolError>> + Send + use<> {
+    let audience_matters = has_read_private || write.approval != ApprovalMode::Never;
+    let (check, known) = (write.destination_check.take(), write.destination);
+    async move {
+        match check.filter(|_| audience_matters) {
+            Some(check) => check.await,
+            None => Ok(known),
+        }
+    }
+}
+
 impl Proposal {
-    /// Plans `write`. Where a person may be asked, it also finds out who can see the destination now.
+    /// Plans `write`, and finds out who can see its destination.
     pub(super) async fn plan(
-        write: Write,
+        mut write: Write,
         fingerprint: Digest,
         content: Digest,
         has_read_private: bool,
     ) -> Result<(Self, Box<dyn Dispatch>), ToolError> {
-        let audience_matters = has_read_private || write.approval != ApprovalMode::Never;
-        let destination = async {
-            match write.destination_check.filter(|_| audience_matters) {
-                Some(check) => check.await,
-                None => Ok(write.destination),
-            }
-        };
+        let destination = destination_now(&mut write, has_read_private);
         // The plan's refusal is the more telling one, so a failed check does not cut it short.
         let (plan, destination) = tokio::join!(write.steps.plan(), destination);
         let Plan {
@@ -63,6 +73,7 @@ impl Proposal {
             takeover,
             provenance,
             drops_foreign_work,
+            can_go_stale,
             mut subject,
             evidence,
             dispatch,
@@ -90,6 +101,7 @@ impl Proposal {
             request,
             branch,
             affects_others: takeover.is_some() || drops_foreign_work,
+            can_go_stale,
             takeover,
             provenance,
             subject,

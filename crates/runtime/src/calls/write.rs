@@ -17,7 +17,7 @@ use super::{
     limits::over_budget,
     locks::LockName,
     matching::{self, Match},
-    proposal::Proposal,
+    proposal::{Proposal, destination_now},
     record::Trace,
 };
 use crate::Approval;
@@ -25,6 +25,7 @@ use crate::Approval;
 /// Each further attempt follows a change that someone else made.
 const MAX_ATTEMPTS: usize = 5;
 /// A write whose plan is older than this when its turn comes is planned again, and compared.
+/// Of a plan that cannot go stale, only who can see the destination is looked up again.
 const PLAN_LIFE: Duration = Duration::from_secs(2);
 
 /// What tells this write from the thread's others.
@@ -168,7 +169,10 @@ impl Calling {
         approval: Option<&Approval>,
     ) -> Result<bool, ToolError> {
         let Proposal { fingerprint, content, has_read_private, .. } = *planned;
-        let write = self.bind_again(fingerprint, &mut self.trace()).await?;
+        let mut write = self.bind_again(fingerprint, &mut self.trace()).await?;
+        if !planned.can_go_stale {
+            return Ok(destination_now(&mut write, has_read_private).await? == planned.destination);
+        }
         let (now, _) = Proposal::plan(write, fingerprint, content, has_read_private).await?;
         Ok(now.destination == planned.destination
             && now.subject.files == planned.subject.files

@@ -1,8 +1,8 @@
 //! What a tool has at hand during one call.
 
-use std::{fmt::Display, sync::Arc};
+use std::{any::Any, fmt::Display, sync::Arc};
 
-use futures_util::join;
+use futures_util::{join, lock::Mutex};
 use novo_git_boundary::GitPolicy;
 use novo_grants::{
     Grant, Permission::Members, Permissions, Permit, Repository, RepositoryName, RepositoryRole,
@@ -86,6 +86,8 @@ pub(super) struct Github<T = Repository> {
     role: RepositoryRole,
     pub(super) sent_empty: SentEmpty,
     continuation: Option<Arc<Continuation>>,
+    /// GitHub's answer about the repository, if the steps of this call share one.
+    record: Option<Arc<Mutex<Option<Response>>>>,
 }
 
 impl<T: Target> Github<T> {
@@ -102,7 +104,17 @@ impl<T: Target> Github<T> {
         let permissions = access.for_reading(entry, entry.permissions.read_only());
         let reading = target.permit(&access.grant, permissions).map_err(refused)?;
         let (role, sent_empty) = (least_role(entry, input), SentEmpty::of(input));
-        Ok(Self { target, access, entry, call, reading, role, sent_empty, continuation: None })
+        Ok(Self {
+            target,
+            access,
+            entry,
+            call,
+            reading,
+            role,
+            sent_empty,
+            continuation: None,
+            record: None,
+        })
     }
 
     /// `input` is in its normal form.
@@ -164,6 +176,47 @@ impl<T: Target> Github<T> {
         Ok(response)
     }
 
+    /// What the call for the piece before this one has [kept](Self::keep).
+    pub(super) fn kept<K: Any + Send + Sync>(&self) -> Option<Arc<K>> {
+        self.continuation.as_ref()?.kept()
+    }
+
+    /// Leaves `value`, which takes about `bytes`, for the next piece in place of GitHub's replies.
+    pub(super) fn keep(&self, value: Arc<dyn Any + Send + Sync>, bytes: usize) {
+        if let Some(continuation) = &self.continuation {
+            continuation.keep(value, bytes);
+        }
+    }
+
+    /// For one plan, whose checks each need something of the repository.
+    pub(super) fn asking_once(self) -> Self {
+        Self { record: Some(Arc::default()), ..self }
+    }
+
+    pub(super) async fn forget_record(&self) {
+        if let Some(record) = &self.record {
+            *record.lock().await = None;
+        }
+    }
+
+    /// GitHub's answer about `repository`, which is the call's own.
+    pub(super) fn record_of(
+        &self,
+        repository: &Repository,
+    ) -> BoxFuture<Result<Response, GithubError>> {
+        let (access, permit) = (self.access.clone(), self.reading.clone());
+        let (request, record) = (Route::repository(repository).get(), self.record.clone());
+        Box::pin(async move {
+            let read = || access.services.api.read(&permit, &request);
+            let Some(record) = record else { return read().await };
+            let mut record = record.lock().await;
+            if let Some(response) = &*record {
+                return Ok(response.clone());
+            }
+            Ok(record.insert(read().await?).clone())
+        })
+    }
+
     /// Who can see `repository` at this moment. The grant only knows that as of the last sync.
     pub(super) fn audience_now(
         &self,
@@ -173,11 +226,9 @@ impl<T: Target> Github<T> {
         struct Visibility {
             private: bool,
         }
-        let (access, permit) = (self.access.clone(), self.reading.clone());
-        let request = Route::repository(repository).get();
+        let record = self.record_of(repository);
         Box::pin(async move {
-            let Visibility { private } =
-                access.services.api.read(&permit, &request).await?.json()?;
+            let Visibility { private } = record.await?.json()?;
             Ok(if private { Audience::Private } else { Audience::Public })
         })
     }
@@ -224,6 +275,7 @@ impl Github {
             role: self.role,
             sent_empty: self.sent_empty.clone(),
             continuation: self.continuation.clone(),
+            record: self.record.clone(),
         })
     }
 

@@ -1,7 +1,7 @@
 //! Keeps what a read fetched for the call that follows its cursor, so that a long text is fetched
 //! once and its pieces are of one version.
 
-use std::{sync::Arc, time::Duration};
+use std::{any::Any, sync::Arc, time::Duration};
 
 use moka::{policy::EvictionPolicy, sync::Cache};
 use novo_grants::RepositoryId;
@@ -19,11 +19,17 @@ const LIFETIME: Duration = Duration::from_mins(5);
 const OVERHEAD_BYTES: usize = 8 << 10;
 const CURSOR: &str = "cursor";
 
-type Exchanges = Arc<Vec<(ReadRequest, Response)>>;
+/// What one call leaves for the next.
+#[derive(Default)]
+struct Left {
+    exchanges: Vec<(ReadRequest, Response)>,
+    /// What a tool has made of its replies, and how many bytes that takes.
+    made: Option<(Arc<dyn Any + Send + Sync>, usize)>,
+}
 
 /// What long reads have fetched. Each entry serves one call, of the thread that fetched it.
 #[derive(Clone)]
-pub struct Continuations(Cache<(Reader, String), Exchanges>);
+pub struct Continuations(Cache<(Reader, String), Arc<Left>>);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Reader {
@@ -37,15 +43,17 @@ pub(super) struct Continuation {
     store: Continuations,
     reader: Reader,
     input: Map<String, Value>,
-    earlier: Exchanges,
-    used: Mutex<Vec<(ReadRequest, Response)>>,
+    earlier: Arc<Left>,
+    used: Mutex<Left>,
 }
 
 impl Default for Continuations {
     fn default() -> Self {
-        let weight = |(_, input): &(Reader, String), kept: &Exchanges| {
-            let bodies = kept.iter().map(|(_, response)| OVERHEAD_BYTES + response.body.len());
-            u32::try_from(input.len() + bodies.sum::<usize>()).unwrap_or(u32::MAX)
+        let weight = |(_, input): &(Reader, String), left: &Arc<Left>| {
+            let bodies = left.exchanges.iter().map(|(_, response)| response.body.len());
+            let parts = bodies.chain(left.made.iter().map(|&(_, bytes)| bytes));
+            u32::try_from(input.len() + parts.map(|bytes| OVERHEAD_BYTES + bytes).sum::<usize>())
+                .unwrap_or(u32::MAX)
         };
         let cache = Cache::builder().max_capacity(CAPACITY_BYTES).weigher(weight);
         Self(cache.time_to_live(LIFETIME).eviction_policy(EvictionPolicy::lru()).build())
@@ -77,11 +85,20 @@ impl Continuations {
 
 impl Continuation {
     pub(super) fn earlier(&self, request: &ReadRequest) -> Option<Response> {
-        self.earlier.iter().find(|(sent, _)| sent == request).map(|(_, response)| response.clone())
+        let found = self.earlier.exchanges.iter().find(|(sent, _)| sent == request);
+        found.map(|(_, response)| response.clone())
     }
 
     pub(super) fn note(&self, request: &ReadRequest, response: &Response) {
-        self.used.lock().push((request.clone(), response.clone()));
+        self.used.lock().exchanges.push((request.clone(), response.clone()));
+    }
+
+    pub(super) fn kept<K: Any + Send + Sync>(&self) -> Option<Arc<K>> {
+        self.earlier.made.as_ref()?.0.clone().downcast().ok()
+    }
+
+    pub(super) fn keep(&self, value: Arc<dyn Any + Send + Sync>, bytes: usize) {
+        *self.used.lock() = Left { exchanges: Vec::new(), made: Some((value, bytes)) };
     }
 
     /// Leaves what this call used for the next, if `reply` has a cursor.

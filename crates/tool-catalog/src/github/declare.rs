@@ -235,7 +235,7 @@ impl Entry {
     pub(super) fn write<W: WriteTool<T>, T: Target>() -> Self {
         let bind: Bind = |invocation, input| {
             let tool: W = deserialize(&input)?;
-            let github = Github::<T>::open(invocation, &input)?;
+            let github = Github::<T>::open(invocation, &input)?.asking_once();
             let (destination, lock) =
                 (tool.audience(&github.target), tool.branch().map(Into::into));
             let write = github.write(tool, |tool, github| Unplanned { tool, github });

@@ -12,7 +12,6 @@ use super::{
     ReadRequest,
     context::Github,
     declare::{Planned, Tool},
-    request::Route,
     targets::Target,
     tools::{
         pulls::{self, PullRequest},
@@ -88,7 +87,7 @@ impl<T: Target> Github<T> {
         else {
             return Ok(true);
         };
-        let response = self.read(&Route::repository(repository).get()).await?;
+        let response = self.record_of(repository).await?;
         let default = response.json::<Defaults>()?.default_branch;
         Ok(self.policy().check_not_base(&branch, &default).is_err())
     }

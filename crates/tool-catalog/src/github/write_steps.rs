@@ -22,7 +22,10 @@ pub(super) struct Unplanned<W, T> {
 impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
     async fn still_holds(&mut self, earlier: &Action) -> Result<Option<bool>, ToolError> {
         let facts = deserialize(&earlier.intent.evidence.facts)?;
-        self.tool.still_holds(&self.github, &facts, earlier.intent.created_at).await.map(Some)
+        let holds = self.tool.still_holds(&self.github, &facts, earlier.intent.created_at).await?;
+        // A plan's facts are no older than the plan.
+        self.github.forget_record().await;
+        Ok(Some(holds))
     }
 
     async fn plan(self: Box<Self>) -> Result<Plan, ToolError> {
@@ -73,6 +76,7 @@ impl<W: WriteTool<T>, T: Target> WriteSteps for Unplanned<W, T> {
             takeover: None,
             provenance,
             drops_foreign_work,
+            can_go_stale: true,
             subject,
             evidence,
             dispatch,

@@ -1,6 +1,8 @@
 //! Reading what lies at a path.
 
-use std::fmt::Write as _;
+mod open_file;
+
+use std::{fmt::Write as _, sync::Arc};
 
 use base64::prelude::*;
 use bytes::Bytes;
@@ -12,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha1::{Digest, Sha1};
 
+use self::open_file::{Content, Numbered, OpenFile, line_count};
 use crate::github::{
     GithubError, Media, ReadRequest, Response,
     arguments::{Encoding, FilePath, Lines, Ref},
@@ -175,6 +178,9 @@ impl ReadTool for GetFileContent {
                 "base64 has no lines. Leave out this, or the lines",
             ));
         }
+        if let Some(file) = github.kept() {
+            return self.show_file(github, &file);
+        }
         let request = request(github, &self.path)?.query_if("ref", self.r#ref.as_ref());
         let response = github.read(&request).await?;
         let mut text = github.text();
@@ -188,7 +194,7 @@ impl ReadTool for GetFileContent {
         match &*item.kind {
             "file" => {
                 let bytes = item.bytes(github, self.r#ref.as_deref()).await?;
-                return self.show_file(text, &item, bytes.as_deref());
+                return self.show_file(github, &OpenFile::new(&item, bytes, self.encoding).into());
             }
             "symlink" => text.line("A symbolic link that leads to no file of this repository."),
             _ => text.line(format_args!("A submodule, pinned to commit {}.", item.sha)),
@@ -214,40 +220,34 @@ impl GetFileContent {
         text.reply(&merged(json!({"type": "dir", "path": self.path}), listed))
     }
 
-    fn show_file(
-        &self,
-        mut text: Text,
-        file: &Item<'_>,
-        bytes: Option<&[u8]>,
-    ) -> Result<Reply, ToolError> {
+    fn show_file(&self, github: &Github, file: &Arc<OpenFile>) -> Result<Reply, ToolError> {
+        github.keep(file.clone(), file.content.bytes());
+        let mut text = github.text();
         text.line(format_args!("File of {} bytes, sha {}", file.size, file.sha));
         // GitHub answers for a link with its target's content, under the path or id of either.
         let is_moved = *file.path != *self.path;
-        let is_link = is_moved || bytes.is_some_and(|bytes| blob_sha(bytes) != *file.sha);
+        let is_link = is_moved || file.has_other_id;
         if is_link {
             text.line("The path is a symbolic link. This is the file that it leads to; edit that.");
         }
         if is_moved {
             text.fence("link").field("target", &file.path);
         }
-        let encoded = bytes
-            .filter(|_| self.encoding == Encoding::Base64)
-            .map(|bytes| BASE64_STANDARD.encode(bytes));
-        let shown = match (&encoded, bytes.map(as_text)) {
-            (Some(encoded), _) => self.show_base64(&mut text, encoded)?,
-            (None, Some(Some(content))) => self.show_lines(&mut text, content)?,
-            (None, Some(None)) => {
+        let shown = match &file.content {
+            Content::Base64(encoded) => self.show_base64(&mut text, encoded)?,
+            Content::Text(content) => self.show_lines(&mut text, content)?,
+            Content::Binary => {
                 text.line("It is not UTF-8 text. For its bytes, pass encoding \"base64\".");
                 Shown::default()
             }
-            (None, None) => {
+            Content::TooLarge => {
                 text.line(format_args!(
                     "It is over {MAX_FILE_BYTES} bytes. Use github_checkout or git."
                 ));
                 Shown::default()
             }
         };
-        Ok(text.reply(&merged(file, merged(json!({"isSymlink": is_link}), shown))))
+        Ok(text.reply(&merged(&file.item, merged(json!({"isSymlink": is_link}), shown))))
     }
 
     fn show_base64<'a>(&self, text: &mut Text, encoded: &'a str) -> Result<Shown<'a>, ToolError> {
@@ -265,21 +265,20 @@ impl GetFileContent {
         })
     }
 
-    fn show_lines<'a>(&self, text: &mut Text, whole: &'a str) -> Result<Shown<'a>, ToolError> {
-        let (lines, total_lines) = (self.lines.range()?, line_count(whole));
+    fn show_lines<'a>(&self, text: &mut Text, file: &'a Numbered) -> Result<Shown<'a>, ToolError> {
+        let (lines, whole, total_lines) = (self.lines.range()?, file.text(), file.lines());
         if *lines.start() > total_lines.max(1) {
             let message = format!("the file has only {total_lines} lines");
             return Err(ToolError::invalid_input("startLine", message));
         }
-        let end =
-            if *lines.end() < total_lines { length(whole, *lines.end()) } else { whole.len() };
-        let start = Cursor(length(whole, lines.start() - 1).max(self.cursor.unwrap_or_default().0));
+        let end = if *lines.end() < total_lines { file.length(*lines.end()) } else { whole.len() };
+        let start = Cursor(file.length(lines.start() - 1).max(self.cursor.unwrap_or_default().0));
         let wanted = start.rest_of(&whole[..end])?;
 
         let mut fence = text.fence("file");
         let content = fence.exact(whole_lines(wanted, fence.room()));
         drop(fence);
-        let start_line = whole[..start.0].matches('\n').count() + 1;
+        let start_line = file.breaks_before(start.0) + 1;
         let is_all = content.len() == whole.len();
         let end_line = start_line + if is_all { total_lines } else { line_count(content) } - 1;
         let mut notes = String::new();
@@ -301,16 +300,6 @@ impl GetFileContent {
             next_cursor: start.after(content, &whole[..end], text),
         })
     }
-}
-
-fn line_count(text: &str) -> usize {
-    let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).count();
-    breaks + usize::from(!text.is_empty() && !text.ends_with('\n'))
-}
-
-/// How many bytes the first `lines` take.
-fn length(text: &str, lines: usize) -> usize {
-    text.split_inclusive('\n').take(lines).map(str::len).sum()
 }
 
 /// As many whole lines as fit in `room`, or else the start of the first.

@@ -52,7 +52,7 @@ pub(in crate::github) struct Defaults {
 }
 
 pub(super) async fn default_branch(github: &Github) -> Result<BranchName, ToolError> {
-    Ok(github.read(&github.route().get()).await?.json::<Defaults>()?.default_branch)
+    Ok(github.record_of(&github.target).await?.json::<Defaults>()?.default_branch)
 }
 
 #[derive(Deserialize, JsonSchema)]

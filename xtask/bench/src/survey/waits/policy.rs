@@ -34,7 +34,7 @@ pub(super) async fn rules(scene: &Scene) {
     let world = &scene.world;
     world.app.write("README.md", "# App\n");
     world.app.open_issue("reporter", "It crashes", "");
-    let run = keeping_connections(world.run(json!({})).await);
+    let run = keeping_connections(world.run(json!({"extendedTools": true})).await);
     let agent = format!("/v1/agents/{}", run.agent);
     // Only the last rule fits, so each call meets them all, and a write goes only if that one holds.
     let save = async |turn| {

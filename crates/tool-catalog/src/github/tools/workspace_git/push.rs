@@ -196,6 +196,8 @@ impl WriteSteps for PushSteps {
                 is_restart: report.is_restart,
             }),
             drops_foreign_work: !report.foreign.dropped.is_empty(),
+            // The push names the tip that it replaces, which covers all but these.
+            can_go_stale: handover.is_some() || report.is_restart || report.is_first_branch,
             preview,
             request: None,
             pinned: Some(report.update.new.to_string()),
