@@ -30,7 +30,7 @@ async fn run(world: &World, options: &Options) -> Result<::live::Report, String>
         let words = ["novo", "exec", "--thread", "live", "--", "sh", "-ec", script];
         laptop.get_or_init(start).await.command(&words).output().await
     };
-    ::live::run(options, shell).await.map_err(|error| error.to_string())
+    ::live::run(options, shell, std::future::pending::<()>()).await.map_err(|error| error.to_string())
 }
 
 #[tokio::test]
@@ -66,4 +66,15 @@ async fn nothing_is_written_without_leave_or_outside_the_grant() {
     let options = Options { may_write: true, repository: "acme/unknown".into(), ..options };
     assert!(run(&world, &options).await.unwrap_err().contains("acme/unknown"));
     assert!(world.github.requests_to("POST", "/repos/**").is_empty());
+}
+
+#[tokio::test]
+async fn an_interrupted_run_removes_its_agents_and_reports_what_it_did() {
+    let (world, options) = scratch().await;
+    let has_issue = async || (!world.app.issues().is_empty()).then_some(());
+    let interrupted = system_tests::eventually("an issue", has_issue);
+    let shell = async |_: &str, _: &str| std::future::pending().await;
+    let table = ::live::run(&options, shell, interrupted).await.unwrap().to_string();
+    assert!(table.contains("| `github_create_gist` | ok |") && table.contains("interrupted"));
+    assert!(world.admin.get("/v1/agents").await.items().is_empty());
 }

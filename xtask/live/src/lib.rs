@@ -43,9 +43,11 @@ pub struct Options {
 }
 
 /// `shell` runs a script under `novo exec` with an agent key, always in one folder and thread.
+/// Once `interrupted` is ready, the remaining steps are left out and the run cleans up.
 pub async fn run(
     options: &Options,
     shell: impl AsyncFn(&str, &str) -> io::Result<Output>,
+    interrupted: impl Future,
 ) -> anyhow::Result<Report> {
     ensure!(
         options.may_write,
@@ -54,9 +56,15 @@ pub async fn run(
         options.repository
     );
     let mut tour = Tour::start(Api::new(options)?, options).await?;
-    tools::before_merging(&mut tour).await;
-    let merged = tools::merge(&mut tour).await;
-    commands::run(&mut tour, &merged, shell).await;
-    tools::after_merging(&mut tour).await;
+    let steps = async {
+        tools::before_merging(&mut tour).await;
+        let merged = tools::merge(&mut tour).await;
+        commands::run(&mut tour, &merged, shell).await;
+        tools::after_merging(&mut tour).await;
+    };
+    let is_interrupted = tokio::select! { () = steps => false, _ = interrupted => true };
+    if is_interrupted {
+        tour.note_interruption();
+    }
     Ok(tour.finish().await)
 }

@@ -14,9 +14,9 @@ async fn main() -> anyhow::Result<ExitCode> {
         let mut command = Command::new(&novo);
         command.args(["exec", "--thread", "live", "--", "sh", "-ec", script]);
         command.env("NOVO_URL", &options.url).env("NOVO_API_KEY", key);
-        command.current_dir(&folder).stdin(Stdio::null()).output().await
+        command.current_dir(&folder).stdin(Stdio::null()).kill_on_drop(true).output().await
     };
-    let report = live::run(&options, shell).await?;
+    let report = live::run(&options, shell, tokio::signal::ctrl_c()).await?;
     println!("{report}");
     Ok(if report.has_failures() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

@@ -186,6 +186,12 @@ impl<'a> Tour<'a> {
         Ok(call["output"].take())
     }
 
+    pub(crate) fn note_interruption(&mut self) {
+        self.catalog.clear();
+        self.note("the remaining steps", Verdict::Failed("interrupted".into()), Instant::now());
+        self.report.left_behind.push(format!("whatever else has {} in its name", self.name));
+    }
+
     /// Removes the workspaces and the agents with their keys. The audit trail stays.
     pub(crate) async fn finish(mut self) -> Report {
         let untried = self.catalog.iter().map(|entry| text(&entry["name"]).to_owned());
