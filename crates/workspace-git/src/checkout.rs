@@ -175,7 +175,8 @@ impl WorkspaceGit {
         let mut steps = self.lock(checkout).await?;
         let prepare = async {
             let tree = WorkTree::open(&steps, checkout).await?;
-            let listed = tree.run_long(Step::PREPARE, None).await?;
+            let commit = if let StartPoint::Commit(commit) = source { commit.as_str() } else { "" };
+            let listed = tree.run_long(Step::PREPARE, &[commit], None).await?;
             Ok::<_, CheckoutError>((tree, listed))
         };
         let (remote, permit) = (self.boundary.remote(), &checkout.context.permit);

@@ -43,6 +43,11 @@ pub enum CheckoutError {
          in `app/vendor/lib`"
     )]
     NoSubmodule,
+    #[error(
+        "that folder is the submodule of another repository. Give that one as `repository`. If it \
+         has a new name, also give the pinned commit as `ref`"
+    )]
+    OtherSubmodule,
     #[error("git failed in the workspace: {}. Repair the checkout or remove it", quote::message(.0))]
     Step(String),
 }
@@ -59,7 +64,9 @@ impl From<CheckoutError> for ToolError {
             CheckoutError::Git(cause) => cause.into(),
             CheckoutError::Workspace(cause) => cause.into(),
             CheckoutError::Secrets(cause) => cause,
-            CheckoutError::NoSubmodule => Self::invalid_input("submodule", error),
+            CheckoutError::NoSubmodule | CheckoutError::OtherSubmodule => {
+                Self::invalid_input("submodule", error)
+            }
             CheckoutError::NoCheckout
             | CheckoutError::NoCommit
             | CheckoutError::FolderTaken

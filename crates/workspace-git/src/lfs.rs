@@ -32,7 +32,7 @@ pub(crate) async fn fill(
     remote: &dyn GitRemote,
     permit: &Permit,
 ) -> Result<Option<LeftPointers>, CheckoutError> {
-    let lacking = lacking(&tree.run_long(Step::LFS_LIST, Some(&mut FILTER.as_bytes())).await?);
+    let lacking = lacking(&tree.run_long(Step::LFS_LIST, &[], Some(&mut FILTER.as_bytes())).await?);
     let mut total = 0_u64;
     let within_limits = lacking.iter().take(MAX_LFS_FILES).take_while(|object| {
         total = total.saturating_add(object.size);

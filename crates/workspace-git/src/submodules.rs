@@ -17,6 +17,8 @@ pub struct Submodule {
     pub commit: CommitSha,
     /// None if its URL is no repository on the gateway's GitHub.
     pub repository: Option<RepositoryName>,
+    /// Whether the agent has put it at a commit of its own choice.
+    pub is_moved: bool,
 }
 
 /// `own_url` is the checkout's plain clone URL.
@@ -26,11 +28,12 @@ pub(crate) async fn outstanding(
 ) -> Result<Vec<Submodule>, CheckoutError> {
     let output = tree.run(Step::SUBMODULES, &[], None).await?;
     let fields: Vec<_> = output.split_terminator('\0').collect();
-    let submodule = |[folder, commit, url, parent_url]: &[&str; 4]| {
+    let submodule = |[folder, commit, url, parent_url, is_moved]: &[&str; 5]| {
         Some(Submodule {
             folder: tree.redactor.text(*folder, Cut::NONE),
             commit: commit.parse().ok()?,
             repository: repository_at(url, parent_url, own_url),
+            is_moved: *is_moved == "true",
         })
     };
     Ok(fields.as_chunks().0.iter().filter_map(submodule).collect())

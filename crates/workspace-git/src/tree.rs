@@ -46,7 +46,7 @@ steps! {
     PREPARE = "tree/prepare.sh", BULK;
     RECEIVE = "tree/receive.sh", BULK;
     FETCH = "tree/fetch.sh", BULK;
-    PLACE = "tree/switching.sh" "tree/place.sh", BULK;
+    PLACE = "tree/switching.sh" "tree/leftovers.sh" "tree/place.sh", BULK;
     STATUS = "tree/switching.sh" "tree/status.sh", QUICK;
     SUBMODULES = "tree/submodules.sh", BULK;
     LFS_LIST = "tree/lfs-store.sh" "tree/lfs-list.sh", BULK;
@@ -112,10 +112,11 @@ impl WorkTree {
     pub(crate) async fn run_long(
         &self,
         step: Step,
+        arguments: &[&str],
         stdin: Option<&mut (dyn AsyncRead + Send + Unpin)>,
     ) -> Result<String, CheckoutError> {
         let mut stdout = Capture::new(MAX_LIST_BYTES, 0);
-        self.stream(step, &[], stdin, &mut stdout).await?;
+        self.stream(step, arguments, stdin, &mut stdout).await?;
         if stdout.head().len() == MAX_LIST_BYTES {
             return Err(CheckoutError::Step("it has too many refs or LFS files to list".into()));
         }
@@ -146,6 +147,7 @@ impl WorkTree {
                 Exit::Code(94) => CheckoutError::LocalWork(stderr.into_text(&self.redactor, false)),
                 Exit::Code(95) => CheckoutError::OtherWork,
                 Exit::Code(96) => CheckoutError::NoSubmodule,
+                Exit::Code(97) => CheckoutError::OtherSubmodule,
                 Exit::Code(_) => CheckoutError::Step(stderr.into_text(&self.redactor, false)),
                 Exit::TimedOut => {
                     CheckoutError::Step(format!("no end after {} s", step.timeout.as_secs()))

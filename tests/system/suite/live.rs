@@ -30,7 +30,9 @@ async fn run(world: &World, options: &Options) -> Result<::live::Report, String>
         let words = ["novo", "exec", "--thread", "live", "--", "sh", "-ec", script];
         laptop.get_or_init(start).await.command(&words).output().await
     };
-    ::live::run(options, shell, std::future::pending::<()>()).await.map_err(|error| error.to_string())
+    ::live::run(options, shell, std::future::pending::<()>())
+        .await
+        .map_err(|error| error.to_string())
 }
 
 #[tokio::test]

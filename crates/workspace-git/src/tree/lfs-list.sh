@@ -2,14 +2,9 @@
 # whose content the checkout lacks.
 enter_checkout
 list_locks_in novo-locks
-will_lock config
 cat >"$git_dir/novo-lfs.new"
 mv -f "$git_dir/novo-lfs.new" "$git_dir/novo-lfs"
-for direction in clean smudge; do
-    git config "filter.lfs.$direction" \
-        "sh \"\$(git rev-parse --git-common-dir)/novo-lfs\" $direction %f"
-done
-git config filter.lfs.required true
+use_lfs_filter
 oid=
 git grep --cached --text -h --no-line-number --no-color --extended-regexp \
     '^(oid sha256:[0-9a-f]{64}|size [0-9]+)$' -- ':(attr:filter=lfs)' |

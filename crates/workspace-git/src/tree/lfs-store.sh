@@ -6,12 +6,16 @@ locate() {
     object=$git_dir/lfs/objects/${1%"$rest"}/${rest%"${rest#??}"}/$1
 }
 
-# Copies standard input to the file `spooled`, and sets `oid` to its SHA-256.
+# Copies standard input to the file `spooled`.
 spool() {
-    mkdir -p "$git_dir/lfs/tmp"
+    [ -d "$git_dir/lfs/tmp" ] || mkdir -p "$git_dir/lfs/tmp"
     spooled=$(mktemp "$git_dir/lfs/tmp/XXXXXXXX")
     trap 'rm -f "$spooled"' EXIT
     cat >"$spooled"
+}
+
+# Sets `oid` to its SHA-256.
+hash_spooled() {
     oid=$(sha256sum <"$spooled")
     oid=${oid%% *}
 }
@@ -22,8 +26,9 @@ store_spooled() {
     mv -f "$spooled" "$object"
 }
 
+# Takes a file and its size. It starts no process, since it runs for every LFS file.
 is_pointer() {
-    [ "$(head -c 40 "$1" | tr -d '\0')" = 'version https://git-lfs.github.com/spec/' ] &&
-        [ "$(wc -c <"$1")" -lt 1024 ]
+    [ "$2" -lt 1024 ] && IFS= read -r first_line <"$1" &&
+        [ "${first_line#version https://git-lfs.github.com/spec/}" != "$first_line" ]
 }
 

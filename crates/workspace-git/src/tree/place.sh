@@ -16,6 +16,7 @@ fi
 will_lock config
 git config --replace-all remote.origin.url "$url"
 git config --replace-all remote.origin.fetch '+refs/heads/*:refs/remotes/origin/*'
+[ -z "$submodule" ] || echo "$repository_id" >"$git_dir/novo-repository"
 for ref; do
     will_lock "$ref" packed-refs
     git update-ref -d "$ref"
@@ -40,13 +41,13 @@ fi
 if [ "$mode" = stay ]; then
     branch=$previous
 elif [ -z "$branch" ]; then
-    switch_to "$source" --detach "$source"
+    switch_without_leftovers "$source" --detach "$source"
 elif $is_new || ! has "refs/heads/$branch"; then
-    switch_to "$source" --force-create "$branch" ${source:+"$source"}
+    switch_without_leftovers "$source" --force-create "$branch" ${source:+"$source"}
 elif [ -n "$source" ] && git merge-base --is-ancestor "refs/heads/$branch" "$source"; then
-    switch_to "$source" --force-create "$branch" "$source"
+    switch_without_leftovers "$source" --force-create "$branch" "$source"
 else
-    switch_to "refs/heads/$branch" "$branch"
+    switch_without_leftovers "refs/heads/$branch" "$branch"
 fi
 
 head=$(git rev-parse --quiet --verify HEAD) || :

@@ -6,7 +6,7 @@ shift 3
 
 # The gateway knows these exit codes.
 no_checkout=90 no_commit=91 folder_taken=92 detached_work=93 local_work=94 other_work=95
-no_submodule=96
+no_submodule=96 other_submodule=97
 
 # A new checkout is built here and moved into place whole. No repository can have this name.
 staging=.checkout~
@@ -75,5 +75,17 @@ list_locks_in() {
 }
 
 will_lock() { printf '%s\n' "$@" >>"$locks"; }
+
+# Makes the gateway's filter the one for LFS files. `git lfs install --force` replaces it with a
+# program that a step may not have, and that could download nothing.
+use_lfs_filter() {
+    will_lock config
+    git config --unset-all filter.lfs.process || :
+    for direction in clean smudge; do
+        git config --replace-all "filter.lfs.$direction" \
+            "sh \"\$(git rev-parse --git-common-dir)/novo-lfs\" $direction %f"
+    done
+    git config filter.lfs.required true
+}
 
 has() { git rev-parse --quiet --verify "$1" >/dev/null; }

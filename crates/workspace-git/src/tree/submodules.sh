@@ -1,5 +1,6 @@
 # Prints each submodule, at any depth, that is not at its pinned commit: its folder, that commit,
-# its URL, and the URL that a relative one starts from.
+# its URL, the URL that a relative one starts from, and whether the agent has moved it. It has if no
+# commit of the parent ever pinned the one that the submodule is at.
 list() (
     cd "./$1"
     [ -f .gitmodules ] || exit 0
@@ -12,11 +13,15 @@ list() (
             pinned=${entry#160000 }
             [ "$pinned" != "$entry" ] && [ "$(setting update)" != none ] || continue
             pinned=${pinned%% *}
-            if [ -e "./$path/.git" ] && [ "$(git -C "./$path" rev-parse HEAD)" = "$pinned" ]; then
+            head='' is_moved=false
+            [ ! -e "./$path/.git" ] || head=$(git -C "./$path" rev-parse -q --verify HEAD) || :
+            if [ "$head" = "$pinned" ]; then
                 list "$path" "$2/$path"
-            else
-                printf '%s\0' "$2/$path" "$pinned" "$(setting url)" "$origin"
+                continue
             fi
+            [ -z "$head" ] || [ -n "$(git --literal-pathspecs log -1 -m --format=%H --all --reflog \
+                --full-history --find-object="$head" -- "$path")" ] || is_moved=true
+            printf '%s\0' "$2/$path" "$pinned" "$(setting url)" "$origin" $is_moved
         done
 )
 find_checkout || exit $no_checkout

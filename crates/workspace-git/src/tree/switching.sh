@@ -17,6 +17,9 @@ on_scratch_index() (
 # Clears up after any step that was killed. Only a step that holds the workspace's lock may call it.
 recover() {
     list_locks_in novo-locks novo-track-locks
+    if [ -f "$git_dir/novo-lfs" ] && git config --local filter.lfs.process >/dev/null; then
+        use_lfs_filter
+    fi
     undo_switch
 }
 

@@ -71,3 +71,17 @@ async fn a_file_write_of_raw_bytes_at_an_lfs_path_is_refused() {
     assert_has(text(&error["message"]), RAW);
     run.completed("github_create_or_update_file", write("art/a.txt")).await;
 }
+
+#[tokio::test]
+async fn a_checkout_works_after_the_real_program_has_installed_its_filter() {
+    let world = world().await;
+    world.app.write_lfs("a.bin", "first\n");
+    let thread = Thread::start(&world).await;
+    // This is what `git lfs install --local --force` sets.
+    let install = "git config filter.lfs.process 'git-lfs filter-process'
+         for way in clean smudge; do git config filter.lfs.$way \"git-lfs $way -- %f\"; done";
+    thread.sh(install).await;
+    world.app.write_lfs("a.bin", "second\n");
+    thread.checkout(json!({})).await;
+    assert_eq!(thread.sh("cat a.bin; git status -s").await, "second");
+}

@@ -47,3 +47,40 @@ async fn an_empty_set_up_command_is_refused() {
     let refusal = world.admin.post("/v1/agents", agent_with(&world, " ").await).await;
     assert_has(&refusal.refused(400, "invalid_request").to_string(), "workspace.setupCommand");
 }
+
+/// It says that it has started, and then waits for the file `go`.
+const WAITING: &str = "echo run >>~/runs; until [ -e ~/go ]; do sleep 0.02; done; echo ready";
+const STARTED: &str = "until [ -s ~/runs ]; do sleep 0.02; done";
+
+#[tokio::test]
+async fn a_set_up_command_that_was_cut_short_runs_again() {
+    let world = world().await;
+    let run = run_with(&world, WAITING).await;
+    tokio::join!(run.call(CHECKOUT, json!({})), async {
+        run.shell(STARTED).await;
+        world.admin.post(&run.path("/cancel"), json!({})).await.ok();
+    });
+    let run = world.resume(&run).await;
+    run.shell("touch ~/go").await;
+    assert_has(text(&run.completed(CHECKOUT, json!({})).await["text"]), "ready");
+    run.completed(CHECKOUT, json!({})).await;
+    assert_eq!(run.shell("cat ~/runs").await, "run\nrun");
+}
+
+#[tokio::test]
+async fn a_checkout_waits_for_the_set_up_command_that_another_started() {
+    let world = world().await;
+    let run = run_with(&world, WAITING).await;
+    let second = async {
+        run.shell(STARTED).await;
+        run.completed(CHECKOUT, json!({"branch": "novo/next"})).await
+    };
+    let release =
+        "until [ -s ~/runs ] && grep -qsx flock /proc/*/comm; do sleep 0.02; done; touch ~/go";
+    let (first, second, _) =
+        tokio::join!(run.completed(CHECKOUT, json!({})), second, run.shell(release));
+    for call in [first, second] {
+        assert_has(text(&call["text"]), "ready");
+    }
+    assert_eq!(run.shell("cat ~/runs").await, "run");
+}

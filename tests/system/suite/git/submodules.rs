@@ -91,3 +91,82 @@ async fn a_folder_that_is_no_submodule_is_refused() {
         run.failed(CHECKOUT, input, "invalid_input").await;
     }
 }
+
+#[tokio::test]
+async fn a_submodule_that_moves_or_turns_into_files_leaves_nothing_behind() {
+    let world = nested_world().await;
+    let thread = Thread { world: &world, run: run_with_both(&world, json!([])).await };
+    thread.checkout(app()).await;
+    let change = |script: &str| {
+        let (folder, bare) = (tempfile::tempdir().unwrap(), world.app.bare_path());
+        let commit = "git -c user.name=A -c user.email=a@example.com commit -qm Change";
+        let clone = format!("git clone -q {} .", bare.display());
+        sh(folder.path(), &format!("{clone}; {script}; git add -A; {commit}; git push -q"));
+    };
+    change("git mv vendor/lib 'the lib'");
+    thread.checkout(app()).await;
+    let state = "git status -s; ls; cat 'the lib/lib.txt'";
+    assert_eq!(thread.sh(state).await, "README.md\nthe lib\ntwo");
+
+    change("git rm -q 'the lib'; mkdir -p 'the lib'; echo copied >'the lib/lib.txt'");
+    thread.checkout(app()).await;
+    assert_eq!(thread.sh(state).await, "README.md\nthe lib\ncopied");
+}
+
+#[tokio::test]
+async fn a_submodule_that_is_gone_stays_while_it_holds_work() {
+    let world = world().await;
+    world.app.set_branch("before", "main");
+    let inner = world.other.write(".gitignore", "built\n");
+    let pinned = world.other.add_submodule("inner", "../other.git", &inner);
+    world.app.add_submodule("lib", "../other.git", &pinned);
+    let branch = "git switch -qc mine; git commit -qm Mine --allow-empty; git switch -qd @~";
+    for work in ["echo mine >built", branch] {
+        let thread = Thread { world: &world, run: run_with_both(&world, json!([])).await };
+        thread.checkout(app()).await;
+        thread.sh(&format!("cd lib/inner; {work}")).await;
+        thread.checkout(json!({"repository": "acme/app", "ref": "before"})).await;
+        assert_eq!(thread.sh("git status -s").await, "?? lib/", "{work}");
+    }
+}
+
+#[tokio::test]
+async fn a_submodule_stays_where_the_agent_moved_it_until_that_is_committed() {
+    let world = nested_world().await;
+    let thread = Thread { world: &world, run: run_with_both(&world, json!([])).await };
+    thread.checkout(app()).await;
+    thread.checkout(json!({"repository": "acme/other", "submodule": "app/vendor/lib"})).await;
+    let input = json!({"repository": "acme/app", "branch": "novo/bump"});
+    assert_has(text(&thread.run.completed(CHECKOUT, input).await["text"]), "where you moved it");
+    assert_eq!(thread.sh("cat vendor/lib/lib.txt; git commit -qam Bump").await, "not pinned");
+    thread.checkout(app()).await;
+    assert_eq!(thread.sh("cat vendor/lib/lib.txt; git status -s").await, "two");
+}
+
+#[tokio::test]
+async fn a_submodules_folder_takes_only_its_own_repository_and_comes_back_if_removed() {
+    let world = nested_world().await;
+    let thread = Thread { world: &world, run: run_with_both(&world, json!([])).await };
+    for before in ["true", "rm -r vendor"] {
+        thread.checkout(app()).await;
+        thread.sh(before).await;
+        let input = json!({"repository": "acme/app", "submodule": "app/vendor/lib"});
+        let error = thread.run.failed(CHECKOUT, input, "invalid_input").await;
+        assert_has(text(&error["message"]), "the submodule of another repository");
+    }
+    thread.checkout(json!({"repository": "acme/other", "submodule": "app/vendor/lib"})).await;
+    assert_eq!(thread.sh("cat vendor/lib/lib.txt").await, "not pinned");
+}
+
+#[tokio::test]
+async fn a_renamed_submodule_is_filled_at_its_pin_under_its_new_name() {
+    let world = world().await;
+    world.other.write_lfs("a.bin", "weights\n");
+    let pinned = world.other.write("lib.txt", "one\n");
+    world.app.add_submodule("lib", "../former.git", &pinned);
+    let run = run_with_both(&world, json!([])).await;
+    assert_has(text(&run.completed(CHECKOUT, app()).await["text"]), "under a new name");
+    let input = json!({"repository": "acme/other", "submodule": "app/lib", "ref": pinned});
+    run.completed(CHECKOUT, input).await;
+    assert_eq!(run.shell("cat app/lib/lib.txt app/lib/a.bin").await, "one\nweights");
+}

@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use super::{MAX_NAME_BYTES, checkout::Checkout};
 use crate::github::{context::Github, declare::Tool, targets::REPOSITORY};
 
+const SET_UP: &str = include_str!("set-up.sh");
 /// The longest that `shell` allows.
 const SET_UP_SECONDS: u64 = 1800;
 const MAX_NAMED_SUBMODULES: usize = 20;
@@ -24,10 +25,11 @@ fn follow_up<const N: usize>(purpose: String, name: &str, input: [(&str, Value);
 
 /// The checkouts of the granted submodules. The others are named in `text`.
 pub(super) fn submodules(github: &Github, done: &CheckedOut, text: &mut Text) -> Vec<FollowUp> {
-    let (mut follow_ups, mut left) = (Vec::new(), 0);
-    for Submodule { folder, commit, repository } in &done.outstanding_submodules {
+    let (mut follow_ups, mut left, mut is_any_missing) = (Vec::new(), 0, false);
+    for Submodule { folder, commit, repository, is_moved } in &done.outstanding_submodules {
         let subject = format!("Submodule `{}`", visible(folder, MAX_NAME_BYTES));
         let reason = match repository {
+            _ if *is_moved => format!("it stays where you moved it, and its pin is {commit}"),
             Some(name) if github.access.grant.repository(Some(name)).is_ok() => {
                 let input = [
                     (REPOSITORY, name.to_string().into()),
@@ -41,6 +43,7 @@ pub(super) fn submodules(github: &Github, done: &CheckedOut, text: &mut Text) ->
             None => "it is not on this GitHub".to_owned(),
         };
         left += 1;
+        is_any_missing |= !is_moved;
         if left <= MAX_NAMED_SUBMODULES {
             text.line(format_args!("{subject} was not fetched: {reason}."));
         }
@@ -48,9 +51,11 @@ pub(super) fn submodules(github: &Github, done: &CheckedOut, text: &mut Text) ->
     if left > MAX_NAMED_SUBMODULES {
         text.line(format_args!("Nor were {} more.", left - MAX_NAMED_SUBMODULES));
     }
-    if left > 0 {
+    if is_any_missing {
         text.line(
-            "`git submodule update --init` gets a public one, if the network allows its host.",
+            "`git submodule update --init` gets a public one, if the network allows its host. For \
+             one that is granted under a new name, check that out with its folder as `submodule` \
+             and its pinned commit as `ref`.",
         );
     }
     follow_ups
@@ -74,12 +79,10 @@ pub(super) fn set_up(
         ));
         return None;
     }
-    // Removing the mark first makes one of two parallel checkouts run it.
     let script = format!(
-        "cd {} && rm .git/novo-set-up 2>/dev/null || exit 0\n\
-         bash -c {} >.git/novo-set-up.log 2>&1\n\
-         code=$?; tail -c {SHOWN_LOG_BYTES} .git/novo-set-up.log; exit $code",
+        "folder={} commit={} command={} shown_bytes={SHOWN_LOG_BYTES}\n{SET_UP}",
         shell_word(&format!("./{}", done.path)),
+        done.sha.as_ref()?,
         shell_word(command),
     );
     let path = visible(&done.path, MAX_NAME_BYTES);
