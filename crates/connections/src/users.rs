@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::{StreamExt as _, stream};
 use novo_grants::Login;
 use novo_primitives::{ConnectionId, ExposeSecret, OrganizationId, PageRequest, SecretString};
 
@@ -9,6 +10,8 @@ use crate::{
     Account, AppError, ConnectionError, ConnectionRef, Connections, Token,
     record::{Health, Step},
 };
+
+const MAX_PARALLEL_LOOKUPS: usize = 8;
 
 impl Connections {
     /// Who came back from GitHub with `code`. Their token is revoked at once: nothing needs it, and
@@ -24,13 +27,13 @@ impl Connections {
         account
     }
 
-    /// Who has this login now. It asks as one of the organization's installations if it can, since
+    /// Who has each of these logins now. It asks as one of the organization's installations if it can, since
     /// GitHub tells strangers little, and on some hosts nothing.
-    pub async fn account_named(
+    pub async fn accounts_named(
         self: &Arc<Self>,
         organization: OrganizationId,
-        login: &Login,
-    ) -> Result<Option<Account>, ConnectionError> {
+        logins: &[Login],
+    ) -> Result<Vec<Result<Option<Account>, AppError>>, ConnectionError> {
         let app = self.app()?;
         let connections =
             self.store.connections(organization, PageRequest::new(None, None)?).await?;
@@ -39,7 +42,9 @@ impl Connections {
             Some(binding) => self.mint_for_names(binding.installation).await.ok(),
             None => None,
         };
-        Ok(app.account_named(token.as_ref(), login).await?)
+        let lookups: Vec<_> =
+            logins.iter().map(|login| app.account_named(token.as_ref(), login)).collect();
+        Ok(stream::iter(lookups).buffered(MAX_PARALLEL_LOOKUPS).collect().await)
     }
 
     /// Who has completed the connection's latest authorization, unless its link was made to be

@@ -212,3 +212,25 @@ async fn a_file_is_read_as_editors_and_shells_save_it() {
     let refusal = job.refusal(b"agents:\n  - name: Zo\xeb\n", &[]).await;
     assert!(refusal.contains("line 2 is not UTF-8"), "{refusal}");
 }
+
+#[tokio::test]
+async fn new_people_are_looked_up_on_one_token_and_an_organization_among_them_is_named() {
+    let job = Job::start().await;
+    let github = &job.world.github;
+    let file = |logins: &[&str]| {
+        let person = |login| json!({"githubLogin": login, "role": "member"});
+        json!({"people": logins.iter().map(person).collect::<Value>()}).to_string()
+    };
+    let refusal = job.refusal(file(&["owner", "ACME"]), &[]).await;
+    assert!(refusal.contains("“ACME”") && refusal.contains("an organization"), "{refusal}");
+
+    github.user("ada");
+    github.take_requests();
+    job.apply(file(&["nobody", "Ada", "owner"]), &[]).await;
+    assert_eq!(github.requests_to("POST", "/app/installations/*/access_tokens").len(), 1);
+    let people = job.world.admin.get("/v1/people").await.items();
+    assert_eq!(people.len(), 3);
+    for person in people {
+        assert_eq!(person["account"].is_null(), person["githubLogin"] == "nobody", "{person}");
+    }
+}

@@ -8,9 +8,10 @@ pub(crate) mod sign_in;
 pub(crate) mod store;
 pub(crate) mod trip;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use novo_connections::ConnectionError;
+use novo_grants::Login;
 use novo_primitives::{
     AgentId, ConnectionId, InvalidField, Name, OrganizationId, Page, PageRequest, PersonId,
 };
@@ -22,6 +23,23 @@ use crate::{
 
 const MAX_AGENTS: usize = 200;
 const NO_SUCH_PERSON: GatewayError = GatewayError::NotFound("person");
+
+/// Whom GitHub knows, among some logins.
+#[derive(Default)]
+pub(crate) struct GithubAccounts(HashMap<String, novo_connections::Account>);
+
+impl GithubAccounts {
+    pub(crate) fn of(&self, login: &GithubLogin) -> Result<Option<Account>, GatewayError> {
+        let refusal = |why: &str| InvalidField::new("githubLogin", why);
+        if login.as_str().parse::<Login>().is_err() {
+            return Err(refusal("GitHub has no such login").into());
+        }
+        match self.0.get(login.as_str()).map(Account::on_github) {
+            Some(None) => Err(refusal("that is an organization. Add each of its people").into()),
+            account => Ok(account.flatten()),
+        }
+    }
+}
 
 impl Identity<'_> {
     /// A login is looked up at once, so that it stays the person's who has it now.
@@ -72,20 +90,38 @@ impl Identity<'_> {
         admin: &Admin,
         login: &GithubLogin,
     ) -> Result<Option<Account>, GatewayError> {
-        let refusal = |why: &str| InvalidField::new("githubLogin", why);
-        let login = login.as_str().parse().map_err(|_| refusal("GitHub has no such login"))?;
-        match self.gateway.connections().account_named(admin.organization(), &login).await {
-            Ok(Some(found)) => match Account::on_github(&found) {
-                None => Err(refusal("that is an organization. Add each of its people").into()),
-                account => Ok(account),
-            },
-            Ok(None) | Err(ConnectionError::NoApp) => Ok(None),
-            Err(ConnectionError::Store(fault)) => Err(fault.into()),
-            Err(error) => {
-                tracing::warn!(%error, "a person's login could not be looked up on GitHub");
-                Ok(None)
-            }
+        self.github_accounts(admin, std::slice::from_ref(login)).await?.of(login)
+    }
+
+    /// The same for many, with one token and several requests at once.
+    pub(crate) async fn github_accounts(
+        self,
+        admin: &Admin,
+        logins: &[GithubLogin],
+    ) -> Result<GithubAccounts, GatewayError> {
+        let (asked, logins): (Vec<_>, Vec<_>) = logins
+            .iter()
+            .filter_map(|login| Some((login.as_str().to_owned(), login.as_str().parse().ok()?)))
+            .unzip::<String, Login, _, _>();
+        let mut found = GithubAccounts::default();
+        if logins.is_empty() {
+            return Ok(found);
         }
+        let warn = |error: &dyn std::fmt::Display| {
+            tracing::warn!(%error, "a person's login could not be looked up on GitHub");
+        };
+        match self.gateway.connections().accounts_named(admin.organization(), &logins).await {
+            Ok(answers) => {
+                for (login, answer) in asked.into_iter().zip(answers) {
+                    let account = answer.inspect_err(|error| warn(error)).ok().flatten();
+                    found.0.extend(account.map(|account| (login, account)));
+                }
+            }
+            Err(ConnectionError::NoApp) => {}
+            Err(ConnectionError::Store(fault)) => return Err(fault.into()),
+            Err(error) => warn(&error),
+        }
+        Ok(found)
     }
 
     async fn add_person(

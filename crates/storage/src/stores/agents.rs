@@ -97,6 +97,7 @@ impl Db<'_> {
         Ok(was_replaced)
     }
 
+    /// The caller has taken it out of people's lists, which it does once for any number of agents.
     pub(super) fn delete_agent(
         &mut self,
         organization: OrganizationId,
@@ -104,7 +105,6 @@ impl Db<'_> {
         at: Timestamp,
     ) -> Result<bool, Fault> {
         let (tenant, agent) = (organization.to_string(), id.to_string());
-        self.take_agent_from_people(organization, id)?;
         if let Some(name) = self.agent_name(organization, id)? {
             let row = (
                 deleted_agents::organization_id.eq(&tenant),
@@ -202,6 +202,10 @@ impl AgentStore for Storage {
         id: AgentId,
         at: Timestamp,
     ) -> Stored<bool> {
-        self.write(move |db| db.delete_agent(organization, id, at)).await
+        self.write(move |db| {
+            db.take_agents_from_people(organization, &[id].into())?;
+            db.delete_agent(organization, id, at)
+        })
+        .await
     }
 }

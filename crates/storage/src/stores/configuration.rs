@@ -1,5 +1,7 @@
 //! The transaction that applies a configuration file.
 
+use std::collections::HashSet;
+
 use async_trait::async_trait;
 use diesel::prelude::*;
 use novo_primitives::OrganizationId;
@@ -35,6 +37,14 @@ impl Db<'_> {
     ) -> Result<Result<(), ApplyRefusal>, Fault> {
         use ConfigurationWrite as Write;
         let (now, mut to_people) = (self.context.ambient.now(), Vec::new());
+        let deleted = writes.iter().filter_map(|write| match write {
+            Write::DeleteAgent(id) => Some(*id),
+            _ => None,
+        });
+        let deleted: HashSet<_> = deleted.collect();
+        if !deleted.is_empty() {
+            self.take_agents_from_people(organization, &deleted)?;
+        }
         for write in writes {
             let is_made = match write {
                 Write::Adapter(change) => self.save_adapter(organization, *change)?.is_ok(),

@@ -49,7 +49,7 @@ impl Keeper for Agents {
     async fn declare(
         &self,
         admin: Administration<'_>,
-        Wanted { id, is_new, fields, inventory, directory, sound_rules }: Wanted<'_>,
+        Wanted { id, is_new, fields, inventory, directory, sound_rules, .. }: Wanted<'_>,
     ) -> Result<Option<Declaration>, GatewayError> {
         let (id, config) = (typed::<AgentId>(id), read(fields)?);
         let rules = json!(config.rules).to_string();

@@ -1,7 +1,7 @@
 //! People and mapped groups in a file.
 
 use async_trait::async_trait;
-use novo_configuration::{Directory, Kind};
+use novo_configuration::{Directory, Entry, Kind};
 use novo_primitives::{Ambient, GroupMappingKind, IdKind, InvalidField, PersonKind, read_fields};
 use serde_json::{Value, json};
 
@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Account, Administration, ConfigurationWrite, GatewayError, GithubLogin, GroupMapping,
     GroupMappingPatch, NewGroupMapping, NewPerson, PeopleChange, Person, PersonPatch, PersonRole,
-    identity::people::check_agent_count,
+    identity::people::{GithubAccounts, check_agent_count},
 };
 
 /// The `role` of someone who has only what their groups give. Leaving it out would be a slip.
@@ -76,15 +76,20 @@ fn only(mut fields: Value, keys: &[&str]) -> Value {
     keys.iter().map(|&key| (key, fields[key].take())).collect()
 }
 
+/// The login that an entry gives its person, if it is one of theirs.
+pub(super) fn login_in(entry: &Entry) -> Option<GithubLogin> {
+    let is_person = entry.kind.id_prefix == PersonKind::PREFIX;
+    entry.name.parse().ok().filter(|_| is_person)
+}
+
 /// The account of a new person, unless someone who stays has it under an earlier login.
 async fn free_account(
     admin: Administration<'_>,
     login: &GithubLogin,
     directory: &Directory,
+    accounts: &GithubAccounts,
 ) -> Result<Option<Account>, GatewayError> {
-    let Some(account) = admin.gateway.identity().github_account(&admin.admin, login).await? else {
-        return Ok(None);
-    };
+    let Some(account) = accounts.of(login)? else { return Ok(None) };
     for holder in admin.gateway.store().people_matching(&account, None).await? {
         let name = directory.name_of(&holder.id.to_string());
         let stays = |name: &&str| matches!(directory.find(PersonKind::PREFIX, name), Ok(Some(_)));
@@ -125,7 +130,9 @@ impl Keeper for People {
         check_agent_count(&new.agent_ids)?;
         let change = if wanted.is_new {
             let account = match &new.github_login {
-                Some(login) => free_account(admin, login, wanted.directory).await?,
+                Some(login) => {
+                    free_account(admin, login, wanted.directory, wanted.accounts).await?
+                }
                 None => None,
             };
             let person =

@@ -10,11 +10,13 @@ use serde_json::{Value, json};
 use super::{
     ConfigurationError,
     inventory::{Inventory, Stored},
+    people::login_in,
     section::{Declaration, SECTIONS, Section, Wanted},
 };
 use crate::{
     Administration, AppliedConfiguration, AuditEntry, ConfigurationAction, ConfigurationChange,
     ConfigurationWrite, GatewayError, administration::agents::describe,
+    identity::people::GithubAccounts,
 };
 
 #[derive(Default)]
@@ -31,6 +33,7 @@ struct Planner<'a> {
     /// The names as they will be.
     directory: Directory,
     variables: Variables<'a>,
+    accounts: GithubAccounts,
     sound_rules: HashSet<String>,
     problems: Problems,
     plan: Plan,
@@ -58,6 +61,7 @@ impl Plan {
             contents,
             directory: inventory.directory.clone(),
             variables: Variables::new(variables),
+            accounts: GithubAccounts::default(),
             sound_rules: HashSet::new(),
             problems: contents.problems.clone(),
             plan: Self::default(),
@@ -79,6 +83,9 @@ impl Plan {
             planner.directory.withdraw(&resource.id);
         }
         planner.check_counts(&targets, &kept);
+        let added = targets.iter().filter(|target| target.before.is_none());
+        let logins: Vec<_> = added.filter_map(|target| login_in(target.entry)).collect();
+        planner.accounts = admin.gateway.identity().github_accounts(&admin.admin, &logins).await?;
         for target in &targets {
             planner.state(target).await?;
             tokio::task::yield_now().await;
@@ -161,6 +168,7 @@ impl<'a> Planner<'a> {
             let wanted = Wanted {
                 id: &target.id,
                 is_new: before.is_none(),
+                accounts: &self.accounts,
                 fields,
                 inventory,
                 directory,

@@ -17,7 +17,7 @@ use super::{
     notifiers::notifiers,
     people::{groups, people},
 };
-use crate::{Administration, ConfigurationWrite, GatewayError};
+use crate::{Administration, ConfigurationWrite, GatewayError, identity::people::GithubAccounts};
 
 /// How the default variable of a signing secret ends.
 pub(super) const SIGNING_SECRET: (&str, &str) = ("secret", "_SIGNING");
@@ -81,6 +81,8 @@ pub(super) struct Wanted<'a> {
     pub(super) inventory: &'a Inventory,
     /// With what the file adds.
     pub(super) directory: &'a Directory,
+    /// Those of the people whom the file adds.
+    pub(super) accounts: &'a GithubAccounts,
     /// Lists of rules, as JSON, that have passed. They are slow to check, and agents share them.
     pub(super) sound_rules: &'a mut HashSet<String>,
 }

@@ -1,5 +1,7 @@
 //! The transaction that changes people, and ends what they lose by it.
 
+use std::collections::{BTreeSet, HashSet};
+
 use diesel::prelude::*;
 use novo_primitives::{AgentId, GroupMappingId, OrganizationId};
 use novo_runtime::{
@@ -80,20 +82,23 @@ impl Db<'_> {
         Ok(Ok(()))
     }
 
-    /// Takes a deleted agent out of every list that names it.
-    pub(in crate::stores) fn take_agent_from_people(
+    /// Takes deleted agents out of every list that names them.
+    pub(in crate::stores) fn take_agents_from_people(
         &mut self,
         organization: OrganizationId,
-        agent: AgentId,
+        agents: &HashSet<AgentId>,
     ) -> Result<(), Fault> {
         self.hold_people(organization)?;
+        let take_from = |list: &mut BTreeSet<AgentId>| {
+            list.extract_if(.., |agent| agents.contains(agent)).count() > 0
+        };
         for mut person in self.everybody(organization)? {
-            if person.agent_ids.remove(&agent) {
+            if take_from(&mut person.agent_ids) {
                 self.replace_person(&person)?;
             }
         }
         for mut mapping in self.mappings(organization)? {
-            if mapping.agent_ids.remove(&agent) {
+            if take_from(&mut mapping.agent_ids) {
                 self.replace_mapping(&mapping)?;
             }
         }

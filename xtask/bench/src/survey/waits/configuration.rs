@@ -33,6 +33,12 @@ pub(super) async fn apply(scene: &Scene) {
         assert_eq!(["name: agent", "githubLogin:"].map(|it| text.matches(it).count()), [count; 2]);
     };
     scene.time("`novo export`", export).await;
+    let prune = async {
+        std::fs::write(&path, "agents: []\npeople: []").expect("a file is written");
+        job.stdout(&["apply", &path, "--prune"]).await;
+        assert!(world.admin.get("/v1/agents").await.items().is_empty());
+    };
+    scene.time_once("Prune them all", prune).await;
 }
 
 /// JSON is YAML too.
