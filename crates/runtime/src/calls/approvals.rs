@@ -3,6 +3,7 @@
 pub(crate) mod approvers;
 pub(crate) mod diff;
 mod excerpt;
+mod force;
 pub(crate) mod record;
 pub(crate) mod scope;
 pub(crate) mod standing;

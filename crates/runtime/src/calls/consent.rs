@@ -61,7 +61,10 @@ impl Calling {
         let (calls, run) = (self.gateway.calls(), &self.access.state.run);
         let attempt = earlier.as_ref().map_or(0, |approval| approval.attempt + 1);
         let mut open = earlier.filter(|approval| approval.is_open(self.gateway.ambient().now()));
-        let is_current = open.as_ref().is_some_and(|open| write.is_described_by(open));
+        let is_current = match open.as_deref().filter(|open| write.is_described_by(open)) {
+            Some(open) => calls.is_still_backed(open, self.approvers()).await?,
+            None => false,
+        };
         let rule = self.judge_write(write, dispatch).await?;
         let mut facts = self.facts(write, rule.as_ref(), open.as_deref().filter(|_| is_current));
         trace.rule = rule.filter(|rule| rule.then != Then::Allow || !facts.is_for_a_person());

@@ -145,3 +145,55 @@ async fn a_merge_needs_two_people_whoever_asks_and_whatever_the_mode() {
         assert_eq!(trail(&world, "status=first_approval").await[0]["decidedByName"], "ada");
     }
 }
+
+#[tokio::test]
+async fn an_unsent_call_asks_again_once_its_approver_could_no_longer_approve_it() {
+    let world = World::start().await;
+    let agent = asking_agent(&world).await;
+    let kim = Teammate::join(&world, "kim", "approver", &agent).await;
+    let lee = Teammate::join(&world, "lee", "approver", &agent).await;
+    let run = world.open_run(&agent).await;
+    let repeat = async || {
+        let call = run.call_as("late", COMMENT, comment("Late.")).await;
+        assert_eq!(call["status"], "awaiting_approval", "{call:#}");
+        format!("/v1/approvals/{}", text(&call["approvalId"]))
+    };
+    let first = repeat().await;
+    approve(&kim.session, &first).await.ok();
+    world.admin.patch(&format!("/v1/people/{}", kim.id), json!({"role": "member"})).await.ok();
+    approve(&lee.session, &repeat().await).await.ok();
+    assert_eq!(world.admin.get(&first).await.ok()["status"], "expired");
+
+    set_approvers(&world, &agent, json!({"people": [kim.id]})).await.ok();
+    approve(&kim.session, &repeat().await).await.ok();
+    assert!(comments(&world).is_empty());
+    run.client.mcp_call("wait_for_approval", json!({})).await;
+    assert_eq!(comments(&world), ["Late."]);
+}
+
+#[tokio::test]
+async fn an_unsent_merge_needs_two_people_who_may_both_still_approve() {
+    let world = World::start().await;
+    world.app.write("README.md", "An app.");
+    let git = json!({"merge": {"requiredChecks": [], "allowUnowned": true}});
+    let agent = world.local_agent(json!({"approval": "always", "git": git})).await;
+    let ada = Teammate::join(&world, "ada", "approver", &agent).await;
+    let kim = Teammate::join(&world, "kim", "approver", &agent).await;
+    let sha = world.app.commit("change", "Add a file", [("file", "text")]);
+    let pull = world.app.open_pull_request("reporter", "change", "A change", "");
+    let (run, input) =
+        (world.open_run(&agent).await, json!({"number": pull.number(), "headSha": sha}));
+    let repeat = async || {
+        let call = run.call_as("merge", MERGE, input.clone()).await;
+        assert_eq!(call["status"], "awaiting_approval", "{call:#}");
+        format!("/v1/approvals/{}", text(&call["approvalId"]))
+    };
+    approve(&ada.session, &repeat().await).await.ok();
+    set_approvers(&world, &agent, json!({"secondPersonForMerges": true})).await.ok();
+    let second = repeat().await;
+    approve(&ada.session, &second).await.ok();
+    world.admin.patch(&format!("/v1/people/{}", ada.id), json!({"role": "member"})).await.ok();
+    approve(&kim.session, &second).await.ok();
+    assert_ne!(repeat().await, second);
+    assert_eq!(pull.merge_commit(), None);
+}

@@ -97,6 +97,11 @@ impl Approvers {
         self.second_person_for_merges && tool == MERGE_TOOL
     }
 
+    /// Whether one more approval would still be too few.
+    pub(crate) fn needs_another(&self, asked: Asked<'_>) -> bool {
+        self.needs_two_for(asked.tool) && asked.by.or(asked.first_approver).is_none()
+    }
+
     pub(crate) fn rights(&self, decider: Decider<'_>, asked: Asked<'_>) -> Rights {
         let needs_two = self.needs_two_for(asked.tool);
         let is_never_own = self.self_approval == SelfApproval::Never;
@@ -122,7 +127,7 @@ impl Approvers {
                 (reason, has_role || is_chosen || may_as_asker)
             }
         };
-        let needs_another = needs_two && asked.by.or(asked.first_approver).is_none();
+        let needs_another = self.needs_another(asked);
         Rights { may_approve: reason.is_none(), may_deny, needs_another, reason }
     }
 }

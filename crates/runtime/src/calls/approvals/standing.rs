@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    approvers::{Asked, Decider},
+    approvers::Asked,
     not_yours,
     record::LIFE,
     scope::Reach,
@@ -203,17 +203,8 @@ impl Calls<'_> {
         let page = PageRequest::longest(None);
         let in_force = self.store().standing_approvals(run.organization, filter, page).await?;
         for standing in in_force.items.into_iter().filter(|it| it.covers(request, run.id)) {
-            let may_approve =
-                |decider: Decider<'_>| approvers.rights(decider, standing.asked()).may_approve;
-            let holds = match standing.approved_by {
-                Actor::Person(id) => {
-                    let person = self.store().person(run.organization, id).await?;
-                    person.is_some_and(|person| may_approve(Decider::Person(&person)))
-                }
-                Actor::Key(_) | Actor::Operator => may_approve(Decider::Key),
-                Actor::Hook(_) => true,
-            };
-            if holds {
+            let (giver, asked) = (standing.approved_by, standing.asked());
+            if self.could_approve(run.organization, giver, asked, approvers).await? {
                 return Ok(Some(standing));
             }
         }
