@@ -1,8 +1,8 @@
 use async_trait::async_trait;
 use diesel::prelude::*;
-use novo_oauth::{Code, MAX_RACERS, UserCode};
+use novo_oauth::{Answer, Code, MAX_RACERS, UserCode};
 use novo_primitives::{KeyId, OrganizationId, Page, PageRequest, PersonId, Timestamp};
-use novo_runtime::{AccessToken, Key, Login, TokenStore};
+use novo_runtime::{AccessToken, Key, Login, Person, TokenStore};
 use novo_signing::Digest;
 
 use super::{Stored, keys::KeyRow};
@@ -78,6 +78,22 @@ impl Db<'_> {
             keys::table.filter(keys::person_id.is_not_null().and(keys::revoked_at.is_null()));
         sql!(self.execute(diesel::update(live).set(revoked)))?;
         Ok(sql!(self.execute(diesel::delete(oauth_codes::table))).map(drop)?)
+    }
+
+    /// Ends the codes that a person has allowed for agents that they may no longer use. Such a code
+    /// would otherwise become a token if their access came back within its life.
+    pub(super) fn end_codes_of(&mut self, id: PersonId, person: Option<&Person>) -> Result<(), Fault> {
+        let theirs = oauth_codes::table
+            .filter(oauth_codes::record.like(format!(r#"%"person":"{id}"%"#)))
+            .select((oauth_codes::digest, oauth_codes::record));
+        for (digest, record) in sql!(self.load::<(String, String)>(theirs))? {
+            if let Some(Answer::Allowed(consent)) = serde_json::from_str::<Code>(&record)?.answer
+                && !person.is_some_and(|it| it.may_use(consent.agent))
+            {
+                sql!(self.execute(diesel::delete(oauth_codes::table.find(&digest))))?;
+            }
+        }
+        Ok(())
     }
 
     fn replace_code(&mut self, digest: Digest, before: &Code, after: &Code) -> Result<bool, Fault> {

@@ -1,7 +1,7 @@
 use github_sim::Role;
 use reqwest::Method;
 use serde_json::{Value, json};
-use system_tests::{PATIENCE, Run, Setup, World, eventually, text};
+use system_tests::{OauthClient, PATIENCE, Run, Setup, World, eventually, text};
 
 const COMMENT: &str = "github_comment_issue";
 
@@ -91,4 +91,28 @@ async fn what_a_disabled_person_has_approved_is_not_sent() {
     assert_eq!(run.call(COMMENT, comment("Hers.")).await["status"], "awaiting_approval");
     assert!(issue.comments().is_empty());
     assert_eq!(status_of(&world, "approvals", &anothers).await, "approved");
+}
+
+#[tokio::test]
+async fn a_consent_from_before_a_loss_of_access_gives_no_token_once_access_is_back() {
+    for setup in crate::commenting::both_databases() {
+        let world = setup.start().await;
+        let (kept, lost) = (world.create_agent(json!({})).await, world.create_agent(json!({})).await);
+        let both = json!({"role": "member", "agentIds": [kept, lost], "enabled": true});
+        let (ada, id) = world.person("ada", both.clone()).await;
+        let client = OauthClient::register(&ada).await;
+        let lose_for_a_moment = async |change: Value| {
+            for body in [change, both.clone()] {
+                world.admin.patch(&format!("/v1/people/{id}"), body).await.ok();
+            }
+        };
+        let codes = (client.code(&ada, &kept).await, client.code(&ada, &lost).await);
+        lose_for_a_moment(json!({"agentIds": [kept]})).await;
+        client.trade(&codes.0, &[]).await.ok();
+        assert_eq!(client.trade(&codes.1, &[]).await.json["error"], "invalid_grant");
+
+        let code = client.code(&ada, &kept).await;
+        lose_for_a_moment(json!({"enabled": false})).await;
+        assert_eq!(client.trade(&code, &[]).await.json["error"], "invalid_grant");
+    }
 }

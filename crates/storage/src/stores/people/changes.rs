@@ -68,6 +68,7 @@ impl Db<'_> {
                 self.end_sign_ins(organization, Actor::Person(id))?;
                 self.withdraw_approvals(organization, Stopped::Approver(id))?;
             }
+            self.end_codes_of(id, person.as_ref())?;
             let tokens = keys::table
                 .filter(keys::organization_id.eq(organization.to_string()))
                 .filter(keys::person_id.eq(id.to_string()))
