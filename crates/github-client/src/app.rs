@@ -38,6 +38,7 @@ pub(crate) struct App {
     webhook_secret: Option<SecretString>,
     page: OnceCell<wire::AppPage>,
     bot_id: OnceCell<u64>,
+    tagged_roles: roles::TaggedRoles,
 }
 
 impl App {
@@ -63,6 +64,7 @@ impl App {
                 .filter(|key| !key.expose_secret().is_empty()),
             page: OnceCell::new_with(page),
             bot_id: OnceCell::new(),
+            tagged_roles: roles::TaggedRoles::new(),
             shared,
         })
     }

@@ -98,20 +98,20 @@ impl App {
     }
 
     pub(super) async fn read(&self, token: &Token, target: &str) -> Result<Reply, AppError> {
-        self.read_or_refusal(token, target).await?.map_err(|(_, error)| error)
+        self.read_or_refusal(token, &self.get(target)).await?.map_err(|(_, error)| error)
     }
 
     pub(super) async fn read_or_refusal(
         &self,
         token: &Token,
-        target: &str,
+        request: &Outgoing<'_>,
     ) -> Result<Result<Reply, (StatusCode, AppError)>, AppError> {
         let Shared { rate_limits, ambient, .. } = &*self.shared;
         let payer = token.installation().map(Payer::Installation);
         if let Some(payer) = payer {
             self.check_budget(payer, Budget::Core)?;
         }
-        let outcome = self.with_token(token, &self.get(target)).await?;
+        let outcome = self.with_token(token, request).await?;
         let explain = |status, refusal| match (payer, refusal) {
             (Some(_), Refusal::BadCredential) => {
                 AppError::Unavailable("it refused a token that it had just issued".into())
@@ -133,7 +133,7 @@ impl App {
         let mut lag = LagRetries::new();
         loop {
             let reply = self.shared.send_with_retries(request, Some(token.expose_bearer())).await?;
-            if reply.status.is_success() {
+            if reply.status.is_success() || reply.status == StatusCode::NOT_MODIFIED {
                 return Ok(Ok(reply));
             }
             let now = self.shared.ambient.now();

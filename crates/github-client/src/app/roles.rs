@@ -1,13 +1,39 @@
 //! Asks GitHub for a user's role in a repository.
 
-use http::StatusCode;
+use std::time::Duration;
+
+use http::{HeaderValue, StatusCode, header::ETAG};
+use moka::sync::Cache;
 use novo_connections::{AppError, Token};
 use novo_grants::{GithubUser, Login, Repository, RepositoryRole};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{App, parse};
+use crate::{reply::Reply, transport::Outgoing};
 
-#[derive(Deserialize)]
+const MAX_TAGGED_ROLES: u64 = 20_000;
+/// A tag is tied to its token, which lasts no longer.
+const TAG_LIFE: Duration = Duration::from_hours(1);
+
+/// GitHub's answers by their paths, with their tags. A search asks about every granted repository,
+/// and an answer of 304 costs no rate limit. None is used before GitHub has said 304.
+pub(super) struct TaggedRoles(Cache<String, (HeaderValue, Collaborator)>);
+
+impl TaggedRoles {
+    pub(super) fn new() -> Self {
+        Self(Cache::builder().max_capacity(MAX_TAGGED_ROLES).time_to_live(TAG_LIFE).build())
+    }
+
+    fn keep(&self, target: &str, reply: &Reply, found: &Collaborator) {
+        // Copied, since a slice would keep the connection's whole read buffer alive.
+        let etag = reply.headers.get(ETAG).map(|etag| HeaderValue::from_bytes(etag.as_bytes()));
+        if let Some(Ok(etag)) = etag {
+            self.0.insert(target.to_owned(), (etag, found.clone()));
+        }
+    }
+}
+
+#[derive(Clone, Deserialize)]
 struct Collaborator {
     /// The base of the role, with `maintain` given as `write` and `triage` as `read`.
     permission: String,
@@ -16,7 +42,7 @@ struct Collaborator {
     user: Option<User>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct User {
     id: u64,
     login: Login,
@@ -74,8 +100,20 @@ impl App {
         id: u64,
     ) -> Result<Option<Collaborator>, AppError> {
         let target = format!("{route}/collaborators/{login}/permission");
-        let found: Option<Collaborator> = self.find(token, &target).await?;
-        Ok(found.filter(|found| found.user.as_ref().is_some_and(|user| user.id == id)))
+        let earlier = self.tagged_roles.0.get(&target);
+        let mut request = self.get(&target);
+        request.if_none_match = earlier.as_ref().map(|(etag, _)| etag.clone());
+        let Some(reply) = self.reply_if_found(token, &request).await? else { return Ok(None) };
+        let found = if let Some((_, found)) =
+            earlier.filter(|_| reply.status == StatusCode::NOT_MODIFIED)
+        {
+            found
+        } else {
+            let found: Collaborator = parse(&reply)?;
+            self.tagged_roles.keep(&target, &reply, &found);
+            found
+        };
+        Ok(Some(found).filter(|found| found.user.as_ref().is_some_and(|user| user.id == id)))
     }
 
     async fn find<T: DeserializeOwned>(
@@ -83,8 +121,17 @@ impl App {
         token: &Token,
         target: &str,
     ) -> Result<Option<T>, AppError> {
-        match self.read_or_refusal(token, target).await? {
-            Ok(reply) => parse(&reply).map(Some),
+        let reply = self.reply_if_found(token, &self.get(target)).await?;
+        reply.map(|reply| parse(&reply)).transpose()
+    }
+
+    async fn reply_if_found(
+        &self,
+        token: &Token,
+        request: &Outgoing<'_>,
+    ) -> Result<Option<Reply>, AppError> {
+        match self.read_or_refusal(token, request).await? {
+            Ok(reply) => Ok(Some(reply)),
             Err((StatusCode::NOT_FOUND, _)) => Ok(None),
             Err((_, error)) => Err(error),
         }

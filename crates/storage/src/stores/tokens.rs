@@ -82,7 +82,11 @@ impl Db<'_> {
 
     /// Ends the codes that a person has allowed for agents that they may no longer use. Such a code
     /// would otherwise become a token if their access came back within its life.
-    pub(super) fn end_codes_of(&mut self, id: PersonId, person: Option<&Person>) -> Result<(), Fault> {
+    pub(super) fn end_codes_of(
+        &mut self,
+        id: PersonId,
+        person: Option<&Person>,
+    ) -> Result<(), Fault> {
         let theirs = oauth_codes::table
             .filter(oauth_codes::record.like(format!(r#"%"person":"{id}"%"#)))
             .select((oauth_codes::digest, oauth_codes::record));

@@ -4,9 +4,16 @@ use std::sync::Arc;
 
 use novo_grants::{Permissions, Repository, RepositoryRole};
 use novo_tools::{Call, ToolError};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{api::refused, catalog::Entry, context::Access, empties::SENT_EMPTY};
+use super::{
+    api::refused,
+    catalog::Entry,
+    context::{Access, Github},
+    empties::SENT_EMPTY,
+    request::ReadRequest,
+};
 
 /// Lowers the role for the writes that GitHub opens to readers and triagers. Any other tool needs
 /// the role that covers its token, so a new one is never too open.
@@ -84,6 +91,27 @@ impl Access {
         }
         let grant = self.services.api.within_reach(&self.grant).await?;
         Ok(Arc::new(Self { grant, ..Self::clone(self) }))
+    }
+}
+
+impl Github {
+    /// A lock keeps out everybody who cannot write, but not the App that would speak for them.
+    /// `conversation` reads the issue or pull request.
+    pub(super) async fn check_may_speak(&self, conversation: ReadRequest) -> Result<(), ToolError> {
+        #[derive(Deserialize)]
+        struct Conversation {
+            locked: bool,
+        }
+        let Err(mut refusal) = self.access.confirm_role(&self.target, RepositoryRole::Write).await
+        else {
+            return Ok(());
+        };
+        let Conversation { locked } = self.read(&conversation).await?.json()?;
+        if !locked {
+            return Ok(());
+        }
+        refusal.message.insert_str(0, "the conversation is locked, and ");
+        Err(refusal)
     }
 }
 

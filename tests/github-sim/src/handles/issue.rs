@@ -159,6 +159,11 @@ impl Issue {
         self.read(|_, issue| issue.id)
     }
 
+    /// Locks the conversation. The App may write, so it can still comment.
+    pub fn lock(&self) {
+        self.touch().is_locked = true;
+    }
+
     /// Makes an issue of any repository a sub-issue of this one.
     pub fn add_sub_issue(&self, child: &Self) {
         let parent = self.id();

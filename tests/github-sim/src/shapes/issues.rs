@@ -55,7 +55,7 @@ impl World {
             "author_association": self.association(issue.author, issue.repo),
             "labels": self.labels_json(issue),
             "state": issue.state(),
-            "locked": false,
+            "locked": issue.is_locked,
             "active_lock_reason": null,
             "assignee": issue.assignees.first().map(|&assignee| self.user_json(assignee)),
             "assignees": self.users_json(&issue.assignees),

@@ -55,6 +55,7 @@ pub(crate) struct Issue {
     pub(crate) assignees: Vec<u64>,
     /// The milestone's number.
     pub(crate) milestone: Option<u64>,
+    pub(crate) is_locked: bool,
     pub(crate) links: Links,
     pub(crate) comments: Vec<Comment>,
     pub(crate) events: Vec<Event>,

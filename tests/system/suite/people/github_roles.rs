@@ -140,3 +140,60 @@ async fn only_whoever_authorized_the_connection_acts_as_its_account() {
     let owner = Teammate::join(&world, "owner", "member", &run.agent).await;
     owner.run().await.completed("github_list_gists", json!({})).await;
 }
+
+#[tokio::test]
+async fn only_a_person_who_may_write_speaks_in_a_locked_conversation() {
+    let (world, ada) = start(true, "never").await;
+    let sha = world.app.commit("change", "Add a file", [("file", "text\n")]);
+    let pull = world.app.open_pull_request("reporter", "change", "A change", "");
+    pull.start_thread("owner", "file", 1, "Why?");
+    for number in [1, 2] {
+        world.app.issue(number).lock();
+    }
+    world.app.add_collaborator("ada", Role::Triage);
+    let run = ada.run().await;
+    let threads = run
+        .completed("github_get_pull_request_review_threads", at("app", json!({"number": 2})))
+        .await;
+    let threads = threads.to_string();
+    let mut words = threads.split(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c));
+    let thread = words.find(|word| word.starts_with("PRRT_")).unwrap();
+    let calls = [
+        (COMMENT, json!({"number": 1})),
+        ("github_comment_pull_request", json!({"number": 2})),
+        ("github_reply_to_review_comment", json!({"threadId": thread})),
+        (
+            "github_create_review_comment",
+            json!({"number": 2, "headSha": sha, "path": "file", "line": 1}),
+        ),
+        (
+            "github_create_pull_request_review",
+            json!({"number": 2, "headSha": sha, "event": "COMMENT"}),
+        ),
+    ]
+    .map(|(tool, mut input)| {
+        input["body"] = "One more thing.".into();
+        (tool, at("app", input))
+    });
+    for (tool, input) in calls.clone() {
+        assert_says(&run.failed(tool, input, REFUSED).await.to_string(), "is locked");
+    }
+    world.app.add_collaborator("ada", Role::Push);
+    for (tool, input) in calls {
+        run.completed(tool, input).await;
+    }
+}
+
+#[tokio::test]
+async fn asking_again_for_an_unchanged_role_costs_no_rate_limit() {
+    let (world, ada) = start(true, "never").await;
+    let (run, read) = (ada.run().await, at("vault", json!({"number": 1})));
+    for _ in 0..3 {
+        run.failed("github_get_issue", read.clone(), REFUSED).await;
+    }
+    world.github.repository("acme/vault").unwrap().add_collaborator("ada", Role::Pull);
+    run.completed("github_get_issue", read).await;
+    let asked = world.github.requests_to("GET", "/repos/acme/vault/collaborators/*/permission");
+    let statuses: Vec<_> = asked.into_iter().map(|it| it.reply.unwrap().status).collect();
+    assert_eq!(statuses, [200, 304, 304, 200]);
+}

@@ -97,7 +97,8 @@ async fn what_a_disabled_person_has_approved_is_not_sent() {
 async fn a_consent_from_before_a_loss_of_access_gives_no_token_once_access_is_back() {
     for setup in crate::commenting::both_databases() {
         let world = setup.start().await;
-        let (kept, lost) = (world.create_agent(json!({})).await, world.create_agent(json!({})).await);
+        let (kept, lost) =
+            (world.create_agent(json!({})).await, world.create_agent(json!({})).await);
         let both = json!({"role": "member", "agentIds": [kept, lost], "enabled": true});
         let (ada, id) = world.person("ada", both.clone()).await;
         let client = OauthClient::register(&ada).await;

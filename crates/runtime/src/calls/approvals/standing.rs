@@ -9,12 +9,7 @@ use novo_rules::Rule;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    approvers::Asked,
-    not_yours,
-    record::LIFE,
-    scope::Reach,
-};
+use super::{approvers::Asked, not_yours, record::LIFE, scope::Reach};
 use crate::{
     Actor, Approval, ApprovalFilter, ApprovalRequest, ApprovalStatus, Approver, Approvers,
     AuditEntry, AuditKind, Calls, Decision, Gateway, GatewayError, MembersShare, Run, Scope,

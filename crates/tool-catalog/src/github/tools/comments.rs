@@ -118,6 +118,7 @@ where
         let request = route(github, self.number).send(Method::Post, &json!({"body": self.body}));
         let summary = format!("Comment on {}#{}", github.name(), self.number);
         let host = if ON_PULL_REQUEST { pulls::route } else { issues::route };
+        github.check_may_speak(host(github, self.number).get()).await?;
         let notes = background::of_conversation(github.clone(), host(github, self.number).get());
         let planned = Planned::new(summary, request, ()).creating().looking_up(notes);
         let read = json!({"number": self.number, "comments": true});

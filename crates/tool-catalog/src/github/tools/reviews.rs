@@ -230,6 +230,7 @@ impl WriteTool for CreateReview {
         let response = pulls::read(github, *number).await?;
         let pull: PullRequest<'_> = response.json()?;
         pull.check_head(head_sha)?;
+        github.check_may_speak(pulls::route(github, *number).get()).await?;
 
         let anchors = comments.iter().enumerate();
         let anchors = anchors.map(|(at, each)| each.anchor(format!("comments[{at}]"))).collect();
@@ -320,6 +321,7 @@ impl WriteTool for CommentOnLine {
         let response = pulls::read(github, *number).await?;
         let pull: PullRequest<'_> = response.json()?;
         pull.check_head(head_sha)?;
+        github.check_may_speak(pulls::route(github, *number).get()).await?;
 
         let check = diff_lines::check(github.clone(), *number, vec![comment.anchor("line".into())]);
         let mut fields = comment.fields();

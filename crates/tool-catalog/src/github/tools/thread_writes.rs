@@ -172,6 +172,7 @@ impl WriteTool for ReplyToReviewComment {
     async fn plan(&self, github: &Github) -> Result<Planned<Answered>, ToolError> {
         require_text("body", &self.body)?;
         let thread = Located::find(github, &self.thread_id).await?;
+        github.check_may_speak(pulls::route(github, thread.pull_request.number).get()).await?;
         let comment =
             thread.comments.nodes[0].full_database_id.parse::<u64>().map_err(|_| unreadable())?;
         let route = pulls::route(github, thread.pull_request.number).at("comments").id(comment);
