@@ -27,6 +27,10 @@ use system_tests::{Client, World, package_path};
 pub(crate) const DESCRIPTION: &str = "node_modules/@octokit/openapi/generated/api.github.com.json";
 const LIST_LENGTH: u64 = 30;
 const FILE_BYTES: usize = 7_500;
+/// By which each answer is checked.
+const OPENING_BYTES: usize = 100;
+/// More than the gateway stores at once, so that compressing one gains nothing from a repeat.
+const FILE_VERSIONS: u64 = 256;
 const STABLE_TAG: &str = "\"unchanged\"";
 
 pub(crate) struct Upstream {
@@ -42,7 +46,7 @@ pub(crate) struct Upstream {
     issue: Bytes,
     issues: Bytes,
     pulls: Bytes,
-    file: Bytes,
+    files: Vec<Bytes>,
     comment: Bytes,
 }
 
@@ -85,7 +89,11 @@ impl Upstream {
             issue: as_issue(example("issue")).to_string().into(),
             issues: list_of(&as_issue(example("issue-items")[0].take())),
             pulls: list_of(&pull),
-            file: with_content(example("content-file-response-if-content-is-a-file")),
+            files: (0..FILE_VERSIONS)
+                .map(|seed| {
+                    with_content(example("content-file-response-if-content-is-a-file"), seed)
+                })
+                .collect(),
             comment: example("issue-comment").to_string().into(),
         });
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
@@ -104,7 +112,10 @@ impl Upstream {
             ("GET", ["issues", _]) => (StatusCode::OK, &self.issue),
             ("GET", ["issues"]) => (StatusCode::OK, &self.issues),
             ("GET", ["pulls"]) => (StatusCode::OK, &self.pulls),
-            ("GET", ["contents", "README.md"]) => (StatusCode::OK, &self.file),
+            ("GET", ["contents", "README.md"]) => {
+                let version = self.served.load(Relaxed) % FILE_VERSIONS;
+                (StatusCode::OK, &self.files[usize::try_from(version).ok()?])
+            }
             ("POST", ["issues", _, "comments"]) => (StatusCode::CREATED, &self.comment),
             _ => return self.repeated.lock().get(&(method.clone(), uri.clone())).cloned(),
         };
@@ -136,9 +147,14 @@ pub(crate) fn prose(bytes: usize) -> String {
     LICENCE.repeat(bytes.div_ceil(LICENCE.len()))[..bytes].to_owned()
 }
 
-/// The example's content is abridged and is not base64, so real prose takes its place.
-fn with_content(mut file: Value) -> Bytes {
+/// The example's content is abridged and is not base64, so prose with its words shuffled takes
+/// its place.
+fn with_content(mut file: Value, seed: u64) -> Bytes {
     let prose = prose(FILE_BYTES);
+    let (opening, rest) = prose.split_at(OPENING_BYTES);
+    let mut words: Vec<_> = rest.split(' ').collect();
+    fastrand::Rng::with_seed(seed).shuffle(&mut words);
+    let prose = format!("{opening}{}", words.join(" "));
     let lines = prose.as_bytes().chunks(45).map(|line| BASE64_STANDARD.encode(line) + "\n");
     (file["size"], file["content"]) = (json!(FILE_BYTES), json!(lines.collect::<String>()));
     file.to_string().into()
