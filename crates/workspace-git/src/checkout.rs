@@ -83,7 +83,13 @@ impl StartPoint {
     fn candidates(&self) -> Vec<String> {
         match self {
             Self::Base | Self::Commit(_) => Vec::new(),
-            Self::Named(name) => vec![name.full_ref(), format!("refs/tags/{name}")],
+            Self::Named(name) => {
+                // Git and a checkout's own result both call GitHub's `main` by `origin/main`.
+                let tracked = name.as_str().strip_prefix("origin/");
+                let mut names = vec![name.full_ref(), format!("refs/tags/{name}")];
+                names.extend(tracked.map(|branch| format!("refs/heads/{branch}")));
+                names
+            }
             Self::Tag(name) => vec![format!("refs/tags/{name}")],
             Self::PullRequest { number, .. } => vec![format!("refs/pull/{number}/head")],
         }

@@ -177,6 +177,9 @@ fn reply(
         (_, ahead, 0) => {
             text.line(format_args!("It keeps {ahead} local commits on top of {from}."))
         }
+        (_, 0, behind) => text.line(format_args!(
+            "It lacks {behind} commits of {from}, which is fetched. Run `git merge {from}`."
+        )),
         (_, ahead, behind) => text.line(format_args!(
             "It keeps {ahead} local commits and lacks {behind} of {from}, which is fetched. Run \
              `git merge {from}` or `git rebase {from}`."
