@@ -46,8 +46,8 @@ async fn merge_as_a_member(reader: &mut Reader, slack: &Slack) {
     let pull = reader.app.pull_requests().remove(0);
     reader.app.set_check_run(&pull.head_sha(), "test", "success");
     reader.starts("gh pr merge").await;
-    let link = slack.link_beside("erge ").await;
-    reader.browser.does(&["read", "ada", &link, "you asked for this"]).await;
+    let link = slack.link_beside("Merge acme/app").await;
+    reader.browser.does(&["read", "ada", &link, "needs a second person"]).await;
     assert_eq!(pull.merge_commit(), None);
     reader.browser.does(&["approve", "kim", &link]).await;
     reader.terminal.succeeds().await;
