@@ -53,4 +53,10 @@ await withConsole(async (person) => {
     data.map(({ personName, status }) => `${personName} ${status}`),
     ['kim running', 'ada cancelled'],
   );
+
+  await press('Sign out');
+  await api('DELETE', `/v1/people/${data[1].personId}`);
+  await open(`/agents/${agentId}`);
+  await person.signIn(ADMIN_KEY);
+  assert.ok(await field('Someone who has been deleted').isChecked());
 });

@@ -75,7 +75,7 @@ export function agentFields(f, agent, { connections, adapters, people }) {
     ),
     card('GitHub', githubFields(f, connections, agent.capabilities?.github?.repositories ?? [])),
     card(null, ruleFields(f, agent.id)),
-    card('Who may approve', approverFields(f, people)),
+    card('Who may approve', approverFields(f, people, agent.approvers?.people)),
     card('Workspace', workspaceFields(f, offered)),
     card('Adapters', adapterFields(f, offered)),
     card(null, advanced('Skills and limits', skillFields(f), limitFields(f))),
@@ -87,15 +87,18 @@ export function agentFields(f, agent, { connections, adapters, people }) {
 /**
  * @param {AgentFields} f
  * @param {Api.Person[]} people
+ * @param {string[]} named A deleted person stays among them, since an empty list lets more people in.
  */
-function approverFields(f, people) {
+function approverFields(f, people, named = []) {
+  const deleted = Object.fromEntries(named.map((id) => [id, 'Someone who has been deleted']));
+  const offered = { ...deleted, ...choices(people) };
   const ownWork = {
     if_approver: 'Only if they may approve that of others',
     always: 'Yes, members too',
     never: 'No, and no key may either',
   };
   return [
-    f.checklist('approvers.people', 'Only these people', choices(people), {
+    f.checklist('approvers.people', 'Only these people', offered, {
       hint: 'With no person or group named, every approver and admin may, and their keys',
     }),
     f.lines('approvers.groups', 'And these groups', {
