@@ -61,6 +61,7 @@ impl Contents {
         let mut first_lines = HashMap::new();
         for node in items {
             let Some(entry) = self.problems.note(Entry::new(kind, node)) else { continue };
+            self.problems.note(entry.check_blanks());
             let key = if kind.ignores_case {
                 entry.name.to_ascii_lowercase()
             } else {
@@ -87,6 +88,13 @@ impl Entry {
             return Err(Problem::new(given.first().map_or(node.line, |field| field.line), message));
         };
         Ok(Self { kind, name: name.trim().to_owned(), node })
+    }
+
+    /// Deleting the last line under `repositories:` must not widen the list to its default, all.
+    fn check_blanks(&self) -> Result<(), Problem> {
+        let Some(path) = self.node.first_blank() else { return Ok(()) };
+        let need = "it has no value. Give it one, or remove the field to get its default";
+        Err(self.own_fault(&InvalidField::new(path.trim_start_matches('.'), need)))
     }
 
     /// A problem of the entry as a whole.

@@ -1,6 +1,6 @@
 //! Secrets stay out of a file. Each comes from a variable.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use novo_primitives::{ExposeSecret, InvalidField, SecretString};
 use serde_json::{Map, Value};
@@ -19,6 +19,8 @@ pub struct Variables<'a> {
     values: &'a HashMap<String, SecretString>,
     /// The line of the entry that took each default variable.
     taken: HashMap<String, u64>,
+    /// Those that an entry has named.
+    named: HashSet<String>,
 }
 
 /// Each variable that a file names, so that no other is sent with it.
@@ -36,7 +38,16 @@ fn variable_in(field: &Node) -> Option<&str> {
 
 impl<'a> Variables<'a> {
     pub fn new(values: &'a HashMap<String, SecretString>) -> Self {
-        Self { values, taken: HashMap::new() }
+        Self { values, taken: HashMap::new(), named: HashSet::new() }
+    }
+
+    /// Those with a value that no entry has taken. A misspelt one would keep an old secret in use.
+    pub fn unused(&self) -> BTreeSet<&'a str> {
+        let set = self.values.iter().filter(|(_, value)| !value.expose_secret().is_empty());
+        let names = set.map(|(name, _)| name.as_str());
+        names
+            .filter(|name| !self.taken.contains_key(*name) && !self.named.contains(*name))
+            .collect()
     }
 
     /// The entry's secret fields that have a value.
@@ -59,6 +70,7 @@ impl<'a> Variables<'a> {
         if let Some(given) = entry.node.field(field) {
             let name = variable_in(given)
                 .ok_or("keep secrets out of the file. Name a variable, as in `{env: NAME}`")?;
+            self.named.insert(name.to_owned());
             return value_of(name).map(Some).ok_or_else(|| format!("set the variable {name}"));
         }
         let name = entry.variable_of(field).unwrap_or_default();

@@ -77,6 +77,19 @@ impl Node {
         if let Content::Scalar(value) = &self.content { value.as_str() } else { None }
     }
 
+    /// The path of the first field, at any depth, that has no value. Each step has its `.` or `[`.
+    pub(crate) fn first_blank(&self) -> Option<String> {
+        let in_field = |(name, node): &(String, Self)| {
+            let is_blank = matches!(node.content, Content::Scalar(Value::Null));
+            let rest = is_blank.then(String::new).or_else(|| node.first_blank())?;
+            Some(format!(".{name}{rest}"))
+        };
+        let in_item =
+            |(index, node): (usize, &Self)| Some(format!("[{index}]{}", node.first_blank()?));
+        let found = self.fields().iter().find_map(in_field);
+        found.or_else(|| self.items().iter().enumerate().find_map(in_item))
+    }
+
     /// The line of a path such as `rules[2].when`, or of as much of it as the file has.
     pub(crate) fn line_of(&self, path: &str) -> u64 {
         let item = || {

@@ -2,6 +2,7 @@
 
 mod refusals;
 mod secrets;
+mod slips;
 
 use serde_json::{Value, json};
 use system_tests::{Settings, Setup, World, text};

@@ -50,16 +50,23 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
         json!({"variables": variables_for(&text), "text": text, "dryRun": dry_run, "prune": prune});
     let remote = remote.connect()?;
     match remote.ask(Method::POST, "/v1/configuration/apply", Some(body), LONG_TIMEOUT).await {
-        Ok(applied) => Ok(output.print(&applied, report::lines(&applied))?),
+        Ok(applied) => {
+            output.print(&applied, report::lines(&applied))?;
+            for warning in applied["warnings"].as_array().into_iter().flatten() {
+                eprintln!("warning: {}", plain(warning));
+            }
+            Ok(())
+        }
         Err(error) => {
             let refusal = error.downcast_ref::<Refusal>();
             let Some(problems) = refusal.and_then(|it| it.0["details"]["problems"].as_array())
             else {
                 return Err(error);
             };
+            let source = if file == Path::new("-") { Path::new("<stdin>") } else { file.as_path() };
             for problem in problems {
                 let (line, message) = (&problem["line"], plain(&problem["message"]));
-                eprintln!("{}:{line}: {message}", file.display());
+                eprintln!("{}:{line}: {message}", source.display());
             }
             bail!("nothing was changed")
         }

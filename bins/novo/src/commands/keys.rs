@@ -78,6 +78,12 @@ pub(crate) async fn run(arguments: Arguments) -> anyhow::Result<()> {
         Action::Create { org, role, agent, name, expires_at, expires_in_days } => {
             let after = |days: u16| now + Duration::from_hours(24 * u64::from(days));
             let expires_at = expires_at.or(expires_in_days.map(after));
+            let known = storage.organizations().await?;
+            if !known.is_empty() && Organization::named(known, &org).is_none() {
+                eprintln!(
+                    "warning: no organization is named “{org}”, so this creates an empty one"
+                );
+            }
             let organization = keys.organization(org).await?;
             let issued = keys
                 .issue(organization.id, NewKey { role, agent_id: agent, name, expires_at })

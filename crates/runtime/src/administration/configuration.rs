@@ -9,6 +9,7 @@ mod plan;
 pub(crate) mod report;
 mod section;
 pub(crate) mod store;
+mod warnings;
 
 use std::collections::{BTreeSet, HashMap};
 

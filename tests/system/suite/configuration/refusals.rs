@@ -12,6 +12,8 @@ const FAULTS: &[(&str, &str, &str)] = &[
     ("    trusted: true", "    trusted: true\n    trusted: false", "YAML cannot be read"),
     ("    trusted: true", "    trustd: true", "`trustd`: there is no such field"),
     ("    trusted: true", "    trusted: yes", "use true or false"),
+    ("repositories:\n          - acme/app\n          - acme/web-*", "repositories:", "no value"),
+    ("    timeoutMs: 5000", "    allowedOperations:", "`allowedOperations`: it has no value"),
     ("groups:", "group:", "no such section"),
     ("timeoutMs: 5000", "timeoutMs: 0", "use 1 to 600000"),
     ("  - name: support", "  - name: fixer", "has that name too"),
@@ -36,7 +38,7 @@ const FAULTS: &[(&str, &str, &str)] = &[
 async fn each_kind_of_fault_is_named_by_its_line_and_nothing_else_in_the_file_is_applied() {
     let job = Job::with_acme().await;
     let audit = job.audit().await;
-    let sample = ACME.replace("    enabled: false\n", "");
+    let sample = ACME.replace("enabled: false", "enabled: true");
     for (good, bad, words) in FAULTS {
         let (before, after) = sample.split_once(good).unwrap();
         let line = format!("{before}{bad}").lines().count();

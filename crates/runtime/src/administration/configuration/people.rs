@@ -82,6 +82,11 @@ pub(super) fn login_in(entry: &Entry) -> Option<GithubLogin> {
     entry.name.parse().ok().filter(|_| is_person)
 }
 
+/// Whether it is someone whom a group admits, and whose record is all that keeps them out.
+pub(super) fn is_shut_out(resource: &Stored) -> bool {
+    resource.fields["role"] == NO_ROLE && resource.fields["enabled"] == false
+}
+
 /// The account of a new person, unless someone who stays has it under an earlier login.
 async fn free_account(
     admin: Administration<'_>,
@@ -142,7 +147,7 @@ impl Keeper for People {
             let patch = PersonPatch {
                 name: Some(new.name.clone().unwrap_or(new.default_name()?)),
                 role: Some(role),
-                enabled: Some(new.enabled.unwrap_or(true)),
+                enabled: new.enabled,
                 agent_ids: Some(new.agent_ids),
             };
             PeopleChange::Update(id, patch)

@@ -10,8 +10,9 @@ use serde_json::{Value, json};
 use super::{
     ConfigurationError,
     inventory::{Inventory, Stored},
-    people::login_in,
+    people::{is_shut_out, login_in},
     section::{Declaration, SECTIONS, Section, Wanted},
+    warnings,
 };
 use crate::{
     Administration, AppliedConfiguration, AuditEntry, ConfigurationAction, ConfigurationChange,
@@ -73,6 +74,7 @@ impl Plan {
             .partition(|each| {
                 each.is_stated
                     && each.name().is_some()
+                    && !is_shut_out(each)
                     && contents.sections.contains_key(each.kind.section)
             });
         if !prune {
@@ -95,6 +97,12 @@ impl Plan {
             planner.delete(resource, &kept);
         }
         planner.problems.check()?;
+        let report = &mut planner.plan.report;
+        report.warnings.extend(warnings::of_renames(&report.changes));
+        let unused = planner.variables.unused().into_iter();
+        report
+            .warnings
+            .extend(unused.map(|it| format!("{it} is set, but nothing in the file takes it")));
         Ok(planner.plan)
     }
 }
@@ -158,7 +166,7 @@ impl<'a> Planner<'a> {
     /// Fails only for a cause that is not the file's.
     async fn state(&mut self, target: &Target<'a>) -> Result<(), GatewayError> {
         let &Target { section, entry, before, .. } = target;
-        let read = self.read(entry);
+        let read = self.read(entry, before);
         let Some((fields, normal)) = self.problems.note(read) else { return Ok(()) };
         let has_secrets = section.kind.secret_fields().any(|field| fields.get(field).is_some());
         let declared = if !has_secrets && before.is_some_and(|before| before.fields == normal) {
@@ -178,15 +186,21 @@ impl<'a> Planner<'a> {
         };
         match declared {
             Ok(None) => self.plan.report.unchanged += 1,
-            Ok(Some(declaration)) => self.write(target, normal, declaration),
+            Ok(Some(declaration)) => self.write(target, &normal, declaration),
             Err(error) => self.problems.add(problem_of(entry, error)?),
         }
         Ok(())
     }
 
     /// An entry's fields as the API takes them, and their normal form.
-    fn read(&mut self, entry: &Entry) -> Result<(Value, Value), Problem> {
+    fn read(&mut self, entry: &Entry, before: Option<&Stored>) -> Result<(Value, Value), Problem> {
         let mut fields = self.directory.with_ids(entry)?;
+        // An admin who stops something in a hurry must not be undone by the next unrelated merge.
+        if fields["enabled"].is_null() && before.is_some_and(|it| it.fields["enabled"] == false) {
+            fields["enabled"] = false.into();
+            let text = "it stays disabled. Write `enabled: true` to enable it, or `enabled: false`";
+            self.plan.report.warnings.push(warnings::about(entry.kind.section, &entry.name, text));
+        }
         let normal = entry.kind.normalize(fields.clone()).map_err(|fault| entry.fault(fault))?;
         for (field, secret) in self.variables.secrets_of(entry)? {
             fields[field] = secret;
@@ -194,12 +208,12 @@ impl<'a> Planner<'a> {
         Ok((fields, normal))
     }
 
-    fn write(&mut self, target: &Target<'a>, normal: Value, declaration: Declaration) {
+    fn write(&mut self, target: &Target<'a>, normal: &Value, declaration: Declaration) {
         let Declaration { write, secrets, generates_secret } = declaration;
         let kind = target.entry.kind;
         let (action, before, after) = match target.before {
-            Some(before) => (ConfigurationAction::Update, before.fields.clone(), normal),
-            None => (ConfigurationAction::Create, json!({}), kind.shorten(normal)),
+            Some(before) => (ConfigurationAction::Update, before.fields.clone(), normal.clone()),
+            None => (ConfigurationAction::Create, json!({}), kind.shorten(normal.clone())),
         };
         let [before, after] = [before, after].map(|it| self.directory.for_display(kind, it));
         let change = ConfigurationChange {
@@ -211,6 +225,7 @@ impl<'a> Planner<'a> {
             secrets,
             generates_secret,
         };
+        self.plan.report.warnings.extend(warnings::of_change(&change, normal, self.inventory));
         self.add(target.section, &target.id, write, change);
     }
 
@@ -226,6 +241,7 @@ impl<'a> Planner<'a> {
             let line = self.contents.sections.get(kind.section).copied().unwrap_or_default();
             self.problems.add(Problem::new(line, message));
         }
+        self.plan.report.warnings.extend(warnings::of_deletion(resource, kept));
         if let Some(section) = SECTIONS.iter().find(|each| each.kind.section == kind.section) {
             let change = ConfigurationChange {
                 action: ConfigurationAction::Delete,

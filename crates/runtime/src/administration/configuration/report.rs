@@ -15,6 +15,8 @@ pub struct AppliedConfiguration {
     pub unchanged: u32,
     /// How many more `prune` would delete.
     pub unlisted: u32,
+    /// What the file does that its writer may not mean.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
