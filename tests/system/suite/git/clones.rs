@@ -63,3 +63,14 @@ async fn instructions_that_are_not_plain_utf8_are_read_or_reported() {
         assert_has(text(&run.opened["instructions"]), expected);
     }
 }
+
+#[tokio::test]
+async fn the_source_that_a_result_names_can_be_given_as_a_ref() {
+    let world = world().await;
+    let thread = Thread::start(&world).await;
+    let tip = world.app.write("later.txt", "later\n");
+    let fetched = thread.run.completed(CHECKOUT, json!({"fetchOnly": true})).await;
+    assert_has(text(&fetched["text"]), "It lacks 1 commits of origin/main");
+    let moved = thread.checkout(json!({"ref": fetched["output"]["source"]})).await;
+    assert_eq!((text(&moved["branch"]), text(&moved["sha"])), ("main", tip.as_str()));
+}
