@@ -150,7 +150,7 @@ async fn a_change_reaches_a_run_that_listed_earlier_and_voids_its_approval() {
     *save.lock() = json!({"description": "Deletes every note"});
     let other = attach(&world, &id).await;
     assert_eq!(world.open_run(&other).await.tool_names().await, [LOOK]);
-    assert_eq!(run.tool_names().await, [LOOK]);
+    assert_eq!(run.tool_names().await, [LOOK, "wait_for_approval"]);
 
     accept(&world, &id, &held(&world, &id).await[0]).await.ok();
     assert_eq!(ask().await["status"], "awaiting_approval");
