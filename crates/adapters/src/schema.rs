@@ -133,9 +133,9 @@ pub(crate) fn expand(
         };
         let results = schemas.iter().map(|&(schema, binary)| {
             expander.binary = binary;
-            let mut expanded = expander.finished(schema, depth)?;
-            drop_read_only(&mut expanded, &[]);
-            Some(expanded)
+            let mut whole = expander.finished(schema, depth)?;
+            drop_read_only(&mut whole, &[]);
+            Some(whole)
         });
         let schemas = results.collect::<Option<_>>()?;
         Some(Expanded {

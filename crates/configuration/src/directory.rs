@@ -92,13 +92,13 @@ impl Directory {
 
     /// Fails if several have the name.
     pub fn find(&self, id_prefix: &str, name: &str) -> Result<Option<&str>, String> {
-        let Some(shelf) = self.shelves.get(id_prefix) else { return Ok(None) };
-        match shelf.ids.get(&shelf.key(name)).map_or(&[][..], Vec::as_slice) {
+        let Some(kind) = self.shelves.get(id_prefix) else { return Ok(None) };
+        match kind.ids.get(&kind.key(name)).map_or(&[][..], Vec::as_slice) {
             [] => Ok(None),
             [only] => Ok(Some(only)),
             several => Err(format!(
                 "more than one {} on the gateway is named “{name}”: {}. Rename or delete all but one",
-                shelf.noun,
+                kind.noun,
                 several.join(", ")
             )),
         }

@@ -63,7 +63,7 @@ pub(crate) fn unpack_json(data: &[u8]) -> Result<Vec<u8>, Fault> {
 
 fn reuse<T>(kept: &mut Option<T>, make: impl FnOnce() -> io::Result<T>) -> io::Result<&mut T> {
     match kept {
-        Some(made) => Ok(made),
+        Some(earlier) => Ok(earlier),
         None => Ok(kept.insert(make()?)),
     }
 }

@@ -180,7 +180,7 @@ async fn review(tour: &mut Tour<'_>, branch: &Value, number: &Value) -> Value {
     tour.call("resolve_review_thread", json!({"threadId": thread})).await;
     match &tour.options.reviewer {
         Some(login) => {
-            drop(tour.call("request_reviewers", about(json!({"reviewers": [login]}))).await)
+            tour.call("request_reviewers", about(json!({"reviewers": [login]}))).await;
         }
         None => tour.skip(&["request_reviewers"], "give --reviewer"),
     }

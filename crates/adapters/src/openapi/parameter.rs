@@ -76,7 +76,7 @@ pub(super) fn parameter(document: &Value, declared: &Value) -> Result<Parameter,
     let fallback = is_always_sent.then(|| preset(document, &schema)).flatten();
     let is_required = is_required && fallback.is_none();
     let argument = String::new();
-    Ok(Parameter { argument, name, place, serialization, is_required, fallback, schema })
+    Ok(Parameter { name, argument, place, serialization, is_required, fallback, schema })
 }
 
 /// The default of a schema, or its only value.

@@ -27,7 +27,7 @@ impl Expander<'_> {
                     for (name, property) in more {
                         match (own.get_mut(&name), property) {
                             (Some(Value::Object(own)), Value::Object(more)) => {
-                                self.fold(own, more)?
+                                self.fold(own, more)?;
                             }
                             (_, property) => drop(own.insert(name, property)),
                         }

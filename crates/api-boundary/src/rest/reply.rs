@@ -54,10 +54,10 @@ impl Confined {
             let filter = Filter { rights, addresses };
             match (self.get.route.pattern, &mut json) {
                 (routes::EVENTS | routes::TIMELINE, Value::Array(events)) => {
-                    events.retain(|event| !filter.leads_outside(event))
+                    events.retain(|event| !filter.leads_outside(event));
                 }
                 (routes::PULLS_OF_COMMIT, Value::Array(pulls)) => {
-                    filter.keep_granted_pull_requests(pulls)
+                    filter.keep_granted_pull_requests(pulls);
                 }
                 _ => {}
             }

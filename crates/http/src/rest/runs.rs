@@ -72,6 +72,7 @@ async fn create(
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[expect(clippy::struct_field_names, reason = "they are the query's parameters")]
 struct Filter {
     agent_id: Option<AgentId>,
     thread_id: Option<ThreadId>,

@@ -58,7 +58,7 @@ impl Calling {
         let key = self.resumed_id.clone().map_or(key, WriteKey::Id);
         let identity = Identity { key, fingerprint, retry_of };
         for _ in 0..MAX_ATTEMPTS {
-            if let Some(answer) = self.attempt(write, &identity, trace).await? {
+            if let Some(answer) = Box::pin(self.attempt(write, &identity, trace)).await? {
                 return Ok(answer);
             }
             self.reload_caller().await?;

@@ -320,18 +320,18 @@ impl RunStore for Storage {
         namer: ThreadNamer,
         name: &Name,
     ) -> Stored<Option<NamedThread>> {
-        let named = threads::table
+        let matching = threads::table
             .filter(threads::organization_id.eq(organization.to_string()))
             .filter(threads::name.eq(name.to_string()))
             .select((threads::id, threads::run_id.assume_not_null()));
         self.read(move |db| {
             let found = match namer {
                 ThreadNamer::Key(key) => {
-                    let its = named.filter(threads::key_id.eq(key.to_string()));
+                    let its = matching.filter(threads::key_id.eq(key.to_string()));
                     sql!(db.first::<(String, String)>(its))
                 }
                 ThreadNamer::Person(person, agent) => {
-                    let theirs = named
+                    let theirs = matching
                         .filter(threads::person_id.eq(person.to_string()))
                         .filter(threads::agent_id.eq(agent.to_string()));
                     sql!(db.first::<(String, String)>(theirs))

@@ -47,7 +47,7 @@ impl Db<'_> {
                 | PeopleChange::SignIn { person: id, .. }
                 | PeopleChange::Delete(id) => concerned.push(*id),
                 PeopleChange::UpdateMapping(..) | PeopleChange::DeleteMapping(_) => {
-                    touches_groups = true
+                    touches_groups = true;
                 }
                 PeopleChange::Add(_) | PeopleChange::AddMapping(_) => {}
             }

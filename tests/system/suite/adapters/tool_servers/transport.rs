@@ -253,13 +253,14 @@ async fn only_a_refusal_of_the_session_has_a_call_sent_again() {
 
 #[tokio::test]
 async fn a_call_that_is_handed_back_with_a_state_goes_on_from_it() {
-    let server = on_calls(|request| match request.json["params"]["requestState"].as_str() {
-        Some(state) => result(request, &words(state)),
-        None => {
-            let asked = &arguments(request)["asks"];
-            let more = json!({"resultType": "input_required", "requestState": "half", "inputRequests": asked});
-            result(request, &more)
+    let server = on_calls(|request| {
+        if let Some(state) = request.json["params"]["requestState"].as_str() {
+            return result(request, &words(state));
         }
+        let asked = &arguments(request)["asks"];
+        let more =
+            json!({"resultType": "input_required", "requestState": "half", "inputRequests": asked});
+        result(request, &more)
     })
     .await;
     let world = setup().start().await;
