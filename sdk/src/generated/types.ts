@@ -652,6 +652,8 @@ export type AuditEntry = {
     url?: string | null;
     /** What a change of configuration changed. */
     resourceId?: string | null;
+    /** The held tools that an admin accepted. */
+    acceptedTools?: string[] | null;
     /** Of a refusal, as in the reply's `X-Request-Id` and the gateway's log. */
     requestId?: string | null;
     /** Format: date-time */
@@ -1312,9 +1314,9 @@ export type Health = {
     ok: boolean;
 };
 
-/** A tool that no agent gets until an admin accepts how it has changed. */
+/** A new or changed tool, which no agent gets until an admin accepts it. */
 export type HeldTool = {
-    /** Its name after `mcp__SERVER__`. */
+    /** Its name after `mcp__SERVER__`, where a long one is shortened further. */
     name: string;
     /** From the accepted description and schema to the present ones, as a unified diff. */
     diff: string;
