@@ -272,6 +272,8 @@ export type AppliedConfiguration = {
      * How many more `prune` would delete.
      */
     unlisted: number;
+    /** What the file does that its writer may not mean. */
+    warnings: string[];
     object: "applied_configuration";
 };
 
