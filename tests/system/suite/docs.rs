@@ -1,4 +1,4 @@
-//! Holds the pages on limits and security to the code.
+//! Holds the pages on limits and security to the code, and each link to its target.
 
 use std::{fs, path::Path};
 
@@ -83,5 +83,29 @@ fn each_stated_limit_is_its_constant() {
             "docs/limits.md: {}",
             cells[0]
         );
+    }
+}
+
+/// As GitHub makes a heading's anchor.
+fn anchor(heading: &str) -> String {
+    let kept = heading.chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
+    kept.collect::<String>().trim().to_lowercase().replace(' ', "-")
+}
+
+#[test]
+fn each_link_in_the_manual_leads_to_a_file_and_a_heading() {
+    let root = package_path("../..");
+    let listed = system_tests::local_shell(&root, "ls *.md docs/*.md docs/*/*.md");
+    let link = regex::Regex::new(r"\]\(([^):#\s]*)(?:#([^)]+))?\)").unwrap();
+    for page in String::from_utf8(listed).unwrap().lines().map(|page| root.join(page)) {
+        for found in link.captures_iter(&fs::read_to_string(&page).unwrap()) {
+            let target =
+                if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let is_there = found.get(2).map_or(target.exists(), |wanted| {
+                let text = fs::read_to_string(&target).unwrap_or_default();
+                text.lines().any(|line| line.starts_with('#') && anchor(line) == wanted.as_str())
+            });
+            assert!(is_there, "{} links to {}", page.display(), &found[0]);
+        }
     }
 }

@@ -16,7 +16,7 @@ const KEY_IS_NOBODY: &str = "this agent's approvals depend on who decides, and a
 const NOT_NAMED: &str = "this agent names who may approve, and you are not among them";
 const NOT_AN_APPROVER: &str = "you are a member, so an approver or an admin must approve this";
 const OWN_REQUEST: &str = "you asked for this, and this agent needs somebody else to approve it";
-const NEEDS_SECOND: &str = "a merge by this agent needs a second person, and you are the first";
+const NEEDS_SECOND: &str = "a merge by this agent needs a second person. You asked for it or have approved it, so somebody else must";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
