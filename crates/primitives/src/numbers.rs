@@ -9,9 +9,11 @@ use serde::{
 };
 use serde_json::{Map, Number, Value, value::RawValue};
 
-use crate::json::after_string;
+use crate::{json::after_string, nests_within};
 
 const KEY: &str = "$number";
+/// An input is parsed apart from its request, and the two levels around its values count too.
+const MAX_LEVELS: usize = 125;
 /// A float holds every number of this many digits.
 const SAFE_DIGITS: usize = 15;
 
@@ -30,7 +32,10 @@ pub fn read_input<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<Map<String, Value>>, D::Error> {
     let json = Box::<RawValue>::deserialize(deserializer)?;
-    serde_json::from_str(&keep(json.get(), loses_digits)).map_err(D::Error::custom)
+    let input: Option<Map<String, Value>> =
+        serde_json::from_str(&keep(json.get(), loses_digits)).map_err(D::Error::custom)?;
+    let is_shallow = input.iter().flat_map(Map::values).all(|it| nests_within(it, MAX_LEVELS));
+    if is_shallow { Ok(input) } else { Err(D::Error::custom("nest less deeply")) }
 }
 
 /// The digits of the number that `value` stands for, if it is a kept one.

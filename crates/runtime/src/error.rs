@@ -34,7 +34,9 @@ pub enum GatewayError {
     StaleVersion(u32),
     #[error("the call id `{0}` was used for another input in this thread. Use a new id")]
     IdempotencyConflict(CallId),
-    #[error("this organization has that {0} already. Change the one that is listed")]
+    #[error(
+        "this organization has that {0} already. Change the one that is listed, or delete it if its login or address has passed to somebody else"
+    )]
     AlreadyListed(&'static str),
     #[error(
         "that would leave no admin who can sign in. Make somebody else an admin, and have them sign in first"

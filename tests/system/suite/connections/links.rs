@@ -48,7 +48,10 @@ async fn a_double_click_repeats_a_decline_or_a_refusal() {
     let theirs = world.github.install("stranger", Selection::All).id().to_string();
     for (answer, said) in [
         (("decline", "yes".to_owned()), "You declined"),
-        (("installation", theirs), "revokes this App under Settings, Applications, and opens a new link.<"),
+        (
+            ("installation", theirs),
+            "revokes this App under Settings, Applications, and opens a new link.<",
+        ),
     ] {
         let (_, link) = for_owner(&world, json!({"name": "acme"})).await;
         let offer = Offer::open(&world, "owner", &link).await;
