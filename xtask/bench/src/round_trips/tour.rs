@@ -1,6 +1,7 @@
 //! A call of each GitHub tool, and more where the input changes what it must ask.
 
 use serde_json::json;
+use system_tests::text;
 
 use super::Counter;
 
@@ -36,6 +37,7 @@ async fn issues(tour: &Counter) {
     }
     tour.call("list_issues", json!({})).await;
     tour.call("list_labels", json!({})).await;
+    tour.call("list_milestones", json!({})).await;
     tour.call("search_issues", json!({"query": "crashes"})).await;
 }
 
@@ -52,6 +54,8 @@ async fn code(tour: &Counter) {
         ("compare_refs", json!({"base": "main", "ref": "idea"})),
         ("get_blame", json!({"path": DEEP_FILE})),
         ("get_file_content, over 1 MB", json!({"path": "large.txt"})),
+        ("create_draft_release", json!({"tag": "v1"})),
+        ("list_releases", json!({})),
         ("search_code", json!({"query": "brief"})),
         ("search_repositories", json!({"query": "app"})),
         ("create_branch", json!({"branch": "novo/fix"})),
@@ -90,12 +94,17 @@ async fn code(tour: &Counter) {
 async fn pull_requests(tour: &Counter) {
     let app = &tour.world.app;
     tour.call("create_pull_request", json!({"branch": "idea", "title": "Idea"})).await;
+    let take =
+        async || tour.run.call_as("take", "github_take_branch", json!({"branch": "idea"})).await;
+    tour.world.approve(text(&take().await["approvalId"])).await;
+    assert_eq!(tour.record("take_branch, once approved", take()).await["status"], "completed");
     let upsert = |title| json!({"branch": "novo/fix", "title": title});
     tour.call("upsert_pull_request, opening", upsert("Fix")).await;
     let opened = tour.call("upsert_pull_request, editing", upsert("A fix")).await;
     let pull = app.pull_request(opened["number"].as_u64().expect("a number"));
     let (head, thread) = (pull.head_sha(), pull.start_thread("owner", "NEWS.md", 1, "Why?").id);
     app.set_check_run(&head, "test", "success");
+    tour.call("wait_for_checks", json!({"ref": head, "timeoutSeconds": 1})).await;
     tour.call("list_pull_requests", json!({})).await;
     tour.call("reply_to_review_comment", json!({"threadId": thread, "body": "Because."})).await;
     tour.call("resolve_review_thread", json!({"threadId": thread})).await;
