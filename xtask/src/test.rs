@@ -25,5 +25,6 @@ pub(crate) fn run_all() -> anyhow::Result<()> {
     run(documentation.env("RUSTDOCFLAGS", "-D warnings"))?;
     // Most tests wait on other processes, so more of them run at once than there are cores.
     let threads = std::thread::available_parallelism().map_or(2, usize::from) * 2;
-    run(command("cargo test --workspace --locked").env("RUST_TEST_THREADS", threads.to_string()))
+    let mut tests = command("cargo test --workspace --locked --no-fail-fast");
+    run(tests.env("RUST_TEST_THREADS", threads.to_string()))
 }

@@ -118,7 +118,7 @@ async function inspect(page, name) {
   const save = async (look, colorScheme) => {
     if (!SCREENSHOTS) return;
     await page.emulateMedia({ colorScheme });
-    const fullPage = !(await page.locator('dialog').count());
+    const fullPage = !(await page.locator('dialog[open]').count());
     await page.screenshot({ path: join(SCREENSHOTS, `${name}-${look}.png`), fullPage });
   };
   await save('dark', 'dark');

@@ -274,12 +274,12 @@ await withConsole(async (person) => {
     await answered;
     await page.locator('[aria-busy]').waitFor({ state: 'detached' });
     // The second click comes late, when something else may be under the pointer.
-    const dialogs = await page.locator('dialog').count();
+    const dialogs = await page.locator('dialog[open]').count();
     await page.mouse.down({ clickCount: 2 });
     await page.mouse.up({ clickCount: 2 });
     assert.deepEqual(await page.locator('.failure, .toast.bad').allTextContents(), []);
-    assert.equal(await page.locator('dialog').count(), dialogs);
-    if (dialogs) await page.locator('dialog .close').click();
+    assert.equal(await page.locator('dialog[open]').count(), dialogs);
+    if (dialogs) await page.locator('dialog[open] .close').click();
     page.off('request', note);
     assert.equal(changes.length, 1, changes.join());
   }
