@@ -1,6 +1,9 @@
 //! Lists of which only some items are shown. They read on until their page is full.
 
-use std::fmt::{self, Display};
+use std::{
+    fmt::{self, Display},
+    sync::OnceLock,
+};
 
 use novo_tools::{Text, ToolError};
 
@@ -49,12 +52,19 @@ impl Display for Place {
     }
 }
 
-/// The pages of GitHub's that one call has read.
-#[derive(Default)]
-pub(super) struct Scan {
-    /// Each with the indexes of its items that are shown.
-    pages: Vec<(Response, Vec<usize>)>,
-    /// Where each of those lies.
+/// Room for the most pages of GitHub's that one call may read. Its items borrow from them.
+pub(super) struct Pages<const MAX: usize>([OnceLock<Response>; MAX]);
+
+impl<const MAX: usize> Pages<MAX> {
+    pub(super) fn new() -> Self {
+        Self([const { OnceLock::new() }; MAX])
+    }
+}
+
+pub(super) struct Scan<R> {
+    /// Those that are shown.
+    pub(super) items: Vec<R>,
+    /// Where each of them lies.
     places: Vec<Place>,
     next: Option<Place>,
     /// Whether it gave up before the page was full.
@@ -62,65 +72,53 @@ pub(super) struct Scan {
 }
 
 impl Paging {
-    /// Reads up to `max_pages` of `list`. `shown` says of each item of a page whether it is shown.
-    pub(super) async fn scan<F: Future<Output = Result<Response, ToolError>>>(
+    /// Reads `list` into `pages`. `parse` gives all the items of one page.
+    pub(super) async fn scan<'a, R, F, const MAX: usize>(
         &self,
         list: ReadRequest,
-        max_pages: usize,
+        pages: &'a Pages<MAX>,
         read: impl Fn(ReadRequest) -> F,
-        shown: impl Fn(&Response) -> Result<Vec<bool>, GithubError>,
-    ) -> Result<Scan, ToolError> {
+        mut parse: impl FnMut(&'a Response) -> Result<Vec<R>, GithubError>,
+        is_shown: impl Fn(&R) -> bool,
+    ) -> Result<Scan<R>, ToolError>
+    where
+        F: Future<Output = Result<Response, ToolError>>,
+    {
         let start = self.cursor().map(Place::parse).transpose();
         let start = start.map_err(|fault| ToolError::invalid_input("cursor", fault))?;
-        let (limit, mut place, mut scan) =
-            (self.size(), start.unwrap_or_default(), Scan::default());
-        loop {
-            let wanted = if scan.pages.is_empty() { limit } else { MAX_LIMIT };
+        let (limit, mut place) = (self.size(), start.unwrap_or_default());
+        let mut scan = Scan { items: Vec::new(), places: Vec::new(), next: None, is_short: false };
+        let mut wanted = limit;
+        for room in &pages.0 {
             let (request, size, first) = place.page(list.clone(), wanted);
             let response = read(request).await?;
-            let is_shown = shown(&response)?;
+            let response = room.get_or_init(|| response);
             let at = |index: usize| Place { skip: first + index, after: place.after.clone() };
-            let mut rest = (place.skip - first..is_shown.len()).filter(|&index| is_shown[index]);
-            let kept: Vec<_> = rest.by_ref().take(limit - scan.places.len()).collect();
+            let unread = parse(response)?.into_iter().enumerate().skip(place.skip - first);
+            let mut shown = unread.filter(|(_, item)| is_shown(item));
+            for (index, item) in shown.by_ref().take(limit - scan.items.len()) {
+                scan.items.push(item);
+                scan.places.push(at(index));
+            }
             let following = response.has_next_page.then(|| match response.next_after.clone() {
                 None => at(size),
                 after => Place { skip: 0, after },
             });
-            scan.next = rest.next().map(at).or(following);
-            scan.places.extend(kept.iter().copied().map(at));
-            scan.pages.push((response, kept));
+            scan.next = shown.next().map(|(index, _)| at(index)).or(following);
             match &scan.next {
-                Some(next) if scan.places.len() < limit => place = next.clone(),
+                Some(next) if scan.items.len() < limit => {
+                    (place, wanted) = (next.clone(), MAX_LIMIT)
+                }
                 _ => return Ok(scan),
             }
-            if scan.pages.len() == max_pages {
-                return Ok(Scan { is_short: true, ..scan });
-            }
         }
+        Ok(Scan { is_short: true, ..scan })
     }
 }
 
-impl Scan {
-    /// The items that are shown. `parse` gives all those of one page.
-    pub(super) fn items<'a, R>(
-        &'a self,
-        mut parse: impl FnMut(&'a Response) -> Result<Vec<R>, GithubError>,
-    ) -> Result<Vec<R>, GithubError> {
-        let mut items = Vec::new();
-        for (response, kept) in &self.pages {
-            let all = parse(response)?.into_iter().enumerate();
-            items.extend(all.filter(|(index, _)| kept.contains(index)).map(|(_, item)| item));
-        }
-        Ok(items)
-    }
-
-    pub(super) fn rows<'a, R: Row>(
-        &self,
-        text: &mut Text,
-        source: &str,
-        items: &'a [R],
-    ) -> Listed<&'a R> {
-        let (data, cut_at) = write_rows(text, source, items.iter().enumerate());
+impl<R: Row> Scan<R> {
+    pub(super) fn rows(&self, text: &mut Text, source: &str) -> Listed<&R> {
+        let (data, cut_at) = write_rows(text, source, self.items.iter().enumerate());
         if self.is_short && cut_at.is_none() {
             text.line("This page is short, since most of what GitHub listed does not belong here.");
         }

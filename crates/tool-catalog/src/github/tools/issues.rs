@@ -15,6 +15,7 @@ use crate::github::{
     arguments::StateFilter,
     paging::Cursor,
     prelude::*,
+    scan::Pages,
     wire::{Label, User, author, compact, merged},
 };
 
@@ -159,14 +160,6 @@ impl Tool for ListIssues {
     const SHOWS_AUTHORS: bool = true;
 }
 
-fn which_are_issues(page: &Response) -> Result<Vec<bool>, GithubError> {
-    #[derive(Deserialize)]
-    struct Item {
-        pull_request: Option<IgnoredAny>,
-    }
-    Ok(page.json::<Vec<Item>>()?.iter().map(|item| item.pull_request.is_none()).collect())
-}
-
 impl ReadTool for ListIssues {
     async fn read(self, github: &Github) -> Result<Reply, ToolError> {
         let labels = (!self.labels.is_empty()).then(|| self.labels.join(","));
@@ -182,11 +175,12 @@ impl ReadTool for ListIssues {
         let read = |request: ReadRequest| async move {
             github.read(&request).await.map_err(ToolError::from)
         };
-        let scan = self.paging.scan(list, MAX_SCANNED_PAGES, read, which_are_issues).await?;
-        let issues: Vec<Issue<'_>> = scan.items(Response::json)?;
+        let pages = Pages::<MAX_SCANNED_PAGES>::new();
+        let is_issue = |listed: &Issue<'_>| !listed.is_pull_request();
+        let scan = self.paging.scan(list, &pages, read, Response::json, is_issue).await?;
         let mut text = github.text();
-        name_urls(&mut text, issues.first().map(|issue| &*issue.url));
-        let listed = scan.rows(&mut text, "issues", &issues);
+        name_urls(&mut text, scan.items.first().map(|issue| &*issue.url));
+        let listed = scan.rows(&mut text, "issues");
         Ok(text.reply(&listed))
     }
 }

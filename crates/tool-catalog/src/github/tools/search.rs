@@ -18,7 +18,7 @@ use crate::github::{
     api::refused,
     arguments::require_text,
     prelude::*,
-    scan::Scan,
+    scan::Pages,
     targets::{Searched, Target, Visible},
     wire::merged,
 };
@@ -77,25 +77,30 @@ struct Hits<T> {
     incomplete_results: bool,
 }
 
-fn which_hits<'a, R: Deserialize<'a>>(
-    page: &'a Response,
-    is_shown: impl Fn(&R) -> bool,
-) -> Result<Vec<bool>, GithubError> {
-    Ok(page.json::<Hits<R>>()?.items.iter().map(is_shown).collect())
-}
-
 /// GitHub's total is left out, since it counts hits that are not shown.
-fn reply<'a, R: Row + Deserialize<'a>>(mut text: Text, scan: &'a Scan) -> Result<Reply, ToolError> {
+async fn show_hits<'a, R, F>(
+    mut text: Text,
+    paging: &Paging,
+    search: ReadRequest,
+    pages: &'a Pages<MAX_SCANNED_PAGES>,
+    read: impl Fn(ReadRequest) -> F,
+    is_shown: impl Fn(&R) -> bool,
+) -> Result<Reply, ToolError>
+where
+    R: Row + Deserialize<'a>,
+    F: Future<Output = Result<Response, ToolError>>,
+{
     let mut is_incomplete = false;
-    let items = scan.items(|page| {
+    let parse = |page: &'a Response| {
         let hits: Hits<R> = page.json()?;
         is_incomplete |= hits.incomplete_results;
         Ok(hits.items)
-    })?;
+    };
+    let scan = paging.scan(search, pages, read, parse, is_shown).await?;
     if is_incomplete {
         text.line("GitHub ran out of time, so hits may be missing. Narrow the query.");
     }
-    let listed = scan.rows(&mut text, "search hits", &items);
+    let listed = scan.rows(&mut text, "search hits");
     Ok(text.reply(&merged(json!({"incomplete": is_incomplete}), listed)))
 }
 
@@ -233,13 +238,8 @@ impl ReadTool<Searched> for SearchCode {
         let read = |request: ReadRequest| async move {
             github.read(&request).await.map_err(ToolError::from)
         };
-        let shown = |page: &Response| {
-            which_hits(page, |hit: &CodeHit<'_>| {
-                scope.0.iter().any(|each| each.id == hit.repository.id)
-            })
-        };
-        let scan = self.paging.scan(request, MAX_SCANNED_PAGES, read, shown).await?;
-        reply::<CodeHit<'_>>(github.text(), &scan)
+        let is_shown = |hit: &CodeHit<'_>| scope.0.iter().any(|each| each.id == hit.repository.id);
+        show_hits(github.text(), &self.paging, request, &Pages::new(), read, is_shown).await
     }
 }
 
@@ -298,13 +298,10 @@ impl ReadTool<Searched> for SearchIssues {
         let read = |request: ReadRequest| async move {
             github.read_with(Permissions::read(permission), &request).await
         };
-        let shown = |page: &Response| {
-            which_hits(page, |hit: &IssueHit<'_>| {
-                scope.0.iter().any(|each| each.name.as_str().eq_ignore_ascii_case(hit.repository()))
-            })
+        let is_shown = |hit: &IssueHit<'_>| {
+            scope.0.iter().any(|each| each.name.as_str().eq_ignore_ascii_case(hit.repository()))
         };
-        let scan = self.paging.scan(request, MAX_SCANNED_PAGES, read, shown).await?;
-        reply::<IssueHit<'_>>(github.text(), &scan)
+        show_hits(github.text(), &self.paging, request, &Pages::new(), read, is_shown).await
     }
 }
 
@@ -331,12 +328,9 @@ impl ReadTool<Visible> for SearchRepositories {
         let read = |request: ReadRequest| async move {
             github.read(&request).await.map_err(ToolError::from)
         };
-        let shown = |page: &Response| {
-            which_hits(page, |hit: &Overview<'_>| {
-                !hit.private || github.access.grant.repository_by_id(RepositoryId(hit.id)).is_some()
-            })
+        let is_shown = |hit: &Overview<'_>| {
+            !hit.private || github.access.grant.repository_by_id(RepositoryId(hit.id)).is_some()
         };
-        let scan = self.paging.scan(request, MAX_SCANNED_PAGES, read, shown).await?;
-        reply::<Overview<'_>>(github.text(), &scan)
+        show_hits(github.text(), &self.paging, request, &Pages::new(), read, is_shown).await
     }
 }
