@@ -76,12 +76,12 @@ pub struct Response {
 impl Response {
     pub fn json<'a, T: Deserialize<'a>>(&'a self) -> Result<T, GithubError> {
         // The parser's own message can quote the body, so only the place is reported.
-        serde_json::from_slice(&self.body).map_err(|error| {
-            GithubError::Unavailable(format!(
-                "its reply was unreadable at column {}",
-                error.column()
-            ))
-        })
+        let unreadable = |at: usize| {
+            GithubError::Unavailable(format!("its reply was unreadable at column {at}"))
+        };
+        // One check of the whole is quicker than the parser's check of each string.
+        let text = str::from_utf8(&self.body).map_err(|error| unreadable(error.valid_up_to()))?;
+        serde_json::from_str(text).map_err(|error| unreadable(error.column()))
     }
 }
 
