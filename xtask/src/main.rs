@@ -28,6 +28,7 @@ usage: cargo xtask COMMAND
   demo [--keep]  narrate the main job against the simulator; --keep leaves it running
   bench [PART]   measure the release binary: peers, kept, scale, postgres, import, round-trips,
                  issue-to-merge, survey, exec, git, git-clients, or all
+  bench alone    only Novo's side of `peers`, for a profiler
   bench waits [SCENE]
                  only the survey's longer waits: git, gh, sign-in, apply, checkouts and more
   bench history  compare a million records with a thousand

@@ -15,6 +15,8 @@ const DICTIONARY: &[u8] = include_bytes!("packing/dictionary.txt");
 const QUICK_LEVEL: i32 = -1;
 const SHORT_BYTES: usize = 512;
 const USUAL_LEVEL: i32 = 1;
+/// Contents this long gain next to nothing from the dictionary, and go faster without it.
+const LONG_BYTES: usize = 16 * 1024;
 /// It needs a megabyte of memory, so only contents of [`LARGE_BYTES`] or more get it.
 const THOROUGH_LEVEL: i32 = 3;
 const LARGE_BYTES: usize = 256 * 1024;
@@ -23,6 +25,7 @@ const USUAL_JSON_BYTES: usize = 1024;
 thread_local! {
     static QUICK: RefCell<Option<Compressor<'static>>> = const { RefCell::new(None) };
     static USUAL: RefCell<Option<Compressor<'static>>> = const { RefCell::new(None) };
+    static PLAIN: RefCell<Option<Compressor<'static>>> = const { RefCell::new(None) };
     static DECOMPRESSOR: RefCell<Option<Decompressor<'static>>> = const { RefCell::new(None) };
 }
 
@@ -39,12 +42,15 @@ pub(crate) fn pack(value: &impl Serialize) -> Result<Packed, Fault> {
 }
 
 pub(crate) fn pack_json(json: &[u8]) -> Result<Packed, Fault> {
-    let compress = |level: i32, kept: &mut Option<Compressor<'static>>| {
-        reuse(kept, || Compressor::with_dictionary(level, DICTIONARY))?.compress(json)
+    let compress = |level: i32, dictionary: &[u8], kept: &mut Option<Compressor<'static>>| {
+        reuse(kept, || Compressor::with_dictionary(level, dictionary))?.compress(json)
     };
     let data = match json.len() {
-        ..SHORT_BYTES => QUICK.with_borrow_mut(|kept| compress(QUICK_LEVEL, kept)),
-        SHORT_BYTES..LARGE_BYTES => USUAL.with_borrow_mut(|kept| compress(USUAL_LEVEL, kept)),
+        ..SHORT_BYTES => QUICK.with_borrow_mut(|kept| compress(QUICK_LEVEL, DICTIONARY, kept)),
+        SHORT_BYTES..LONG_BYTES => {
+            USUAL.with_borrow_mut(|kept| compress(USUAL_LEVEL, DICTIONARY, kept))
+        }
+        LONG_BYTES..LARGE_BYTES => PLAIN.with_borrow_mut(|kept| compress(USUAL_LEVEL, &[], kept)),
         _ => Compressor::new(THOROUGH_LEVEL)?.compress(json),
     }?;
     Ok(Packed { data, bytes: json.len().try_into()? })
@@ -74,7 +80,7 @@ mod tests {
 
     #[test]
     fn contents_of_each_size_come_back_whole_and_damage_is_an_error() {
-        for bytes in [0, 100, LARGE_BYTES - 1, LARGE_BYTES] {
+        for bytes in [0, 100, LONG_BYTES - 1, LONG_BYTES, LARGE_BYTES - 1, LARGE_BYTES] {
             let json: Vec<u8> = DICTIONARY.iter().copied().cycle().take(bytes).collect();
             let Packed { data, .. } = pack_json(&json).unwrap();
             assert_eq!(unpack_json(&data).unwrap(), json);

@@ -113,6 +113,7 @@ async fn run_part(part: &str) -> Result<(), String> {
     let require = |is_met: bool| is_met.then_some(()).ok_or(format!("{part} missed a target"));
     match part {
         "peers" => peers::compare().await,
+        "alone" => peers::measure_alone().await,
         "kept" => kept::measure().await,
         "postgres" => postgres::measure().await,
         "scale" => scale::measure().await,

@@ -74,6 +74,21 @@ pub(crate) async fn compare() {
     println!("\nNovo's CPU when GitHub answers 304. {}.", hits.join("; "));
 }
 
+/// Novo's CPU and memory under the same loads, without the peers, which suits a profiler.
+pub(crate) async fn measure_alone() {
+    let stage = Stage::start(|_| {}).await;
+    let novo = stage.contender(&stage.run);
+    println!("\n| Call | CPU µs | Peak memory so far, MB |\n|---|--:|--:|");
+    let reads = Operation::READS.map(|read| (read, READS_IN_FLIGHT));
+    for (operation, in_flight) in reads.into_iter().chain([(Operation::Comment, WRITES_IN_FLIGHT)])
+    {
+        let cpu =
+            async |each: &Contender| cpu_per_call(each, operation, in_flight, next_turn).await;
+        let [cpu] = medians(ROUNDS, [&novo], cpu).await;
+        println!("| {} | {cpu:.0} | {:.0} |", operation.title(), peak_megabytes(novo.pid));
+    }
+}
+
 /// From starting the process to the answer of a first read. Novo also mints its token in that time.
 async fn start_times(stage: &mut Stage) -> [f64; 3] {
     let mut times = [const { Vec::new() }; 3];

@@ -108,7 +108,12 @@ impl Continuation {
         struct Piece {
             next_cursor: String,
         }
-        let Ok(Piece { next_cursor }) = serde_json::from_str(reply.output.get()) else { return };
+        let output = reply.output.get();
+        // Most reads are whole, and a search shows that sooner than a parse.
+        if !output.contains(r#""nextCursor":""#) {
+            return;
+        }
+        let Ok(Piece { next_cursor }) = serde_json::from_str(output) else { return };
         let mut next = self.input.clone();
         next.insert(CURSOR.into(), json!(next_cursor));
         let used = std::mem::take(&mut *self.used.lock());
