@@ -61,6 +61,7 @@ impl Scene {
         pull.start_thread("reviewer", "src/main.rs", 1, "Name it better.");
         app.set_check_run(&head, "lint", "success");
         app.set_status(&head, "deploy", "success");
+        app.require_check("lint");
 
         let fork = app.fork("contributor");
         fork.set_visibility(Visibility::Public);
