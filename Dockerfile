@@ -3,7 +3,7 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN cargo install --locked --path bins/novo --root /built
+RUN cargo install --locked --profile fastest --path bins/novo --root /built
 
 FROM debian:bookworm-slim
 # Workspaces see this image's programs, so add the compilers and tools that your agents need.

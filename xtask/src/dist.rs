@@ -15,7 +15,7 @@ const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 pub(crate) fn make() -> anyhow::Result<()> {
     packages::ensure(packages::FOR_GATEWAY)?;
     packages::ensure(packages::FOR_DEMO)?;
-    run(&mut command("cargo build --release --locked --package novo"))?;
+    run(&mut command("cargo build --profile fastest --locked --package novo"))?;
     let name = format!("novo-{VERSION}-{}", output("rustc --print host-tuple")?.trim());
     let dist = target().join("dist");
     let (folder, archive) = (dist.join(&name), format!("{name}.tar.gz"));
@@ -23,7 +23,7 @@ pub(crate) fn make() -> anyhow::Result<()> {
         fs::remove_dir_all(&dist)?;
     }
     fs::create_dir_all(&folder)?;
-    fs::copy(target().join("release/novo"), folder.join("novo"))?;
+    fs::copy(target().join("fastest/novo"), folder.join("novo"))?;
     for document in DOCUMENTS {
         fs::copy(root().join(document), folder.join(document))?;
     }

@@ -107,7 +107,7 @@ impl Paging {
             scan.next = shown.next().map(|(index, _)| at(index)).or(following);
             match &scan.next {
                 Some(next) if scan.items.len() < limit => {
-                    (place, wanted) = (next.clone(), MAX_LIMIT)
+                    (place, wanted) = (next.clone(), MAX_LIMIT);
                 }
                 _ => return Ok(scan),
             }
