@@ -85,6 +85,7 @@ fn main() -> anyhow::Result<()> {
 fn bench(part: &[&str]) -> anyhow::Result<()> {
     packages::ensure(packages::FOR_GATEWAY)?;
     packages::ensure(packages::FOR_TESTS)?;
+    packages::ensure_gh()?;
     for folder in ["tests/system", "xtask/bench/peers", "sdk"] {
         packages::ensure_npm(folder)?;
     }

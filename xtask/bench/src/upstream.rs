@@ -1,6 +1,7 @@
 //! The one upstream that every contender talks to. For `acme/app` it serves GitHub's own examples
 //! from memory. It hands everything else to the simulator, and repeats its first success for each
-//! URL from then on, tokens excepted, so that the simulator's time is not measured.
+//! URL from then on, so that the simulator's time is not measured. Tokens, and the lists of what
+//! they cover, differ each time and are never repeated.
 
 use std::{
     collections::HashMap,
@@ -132,7 +133,9 @@ impl Upstream {
         let request = self.simulator.request(method.clone(), &uri.to_string());
         let reply = self.simulator.send(request.headers(headers).body(body)).await;
         let status = StatusCode::from_u16(reply.status).expect("a status");
-        if status.is_success() && !uri.path().starts_with("/app/") {
+        let is_about_tokens =
+            ["/app/", "/installation/"].iter().any(|root| uri.path().starts_with(root));
+        if status.is_success() && !is_about_tokens {
             let (link, body) =
                 (reply.headers.get(header::LINK).cloned(), reply.text.clone().into());
             self.repeated.lock().insert((method, uri), Known { status, link, body });
