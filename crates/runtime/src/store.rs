@@ -120,6 +120,13 @@ pub trait AgentStore: Send + Sync {
 
     async fn agent(&self, organization: OrganizationId, id: AgentId) -> Stored<Option<Agent>>;
 
+    /// Those of `ids` that exist, in any order.
+    async fn agents_among(
+        &self,
+        organization: OrganizationId,
+        ids: &[AgentId],
+    ) -> Stored<Vec<Agent>>;
+
     async fn agent_is_enabled(
         &self,
         organization: OrganizationId,

@@ -79,6 +79,7 @@ impl Calls<'_> {
         let filter = ApprovalFilter { share: viewer.share().await?, ..filter };
         let Page { items: stored, has_more } =
             self.store().approvals(approver.organization, filter, now, page).await?;
+        viewer.load_approvers(stored.iter().map(|approval| approval.agent_id).collect()).await?;
         let mut items = Vec::new();
         for approval in stored {
             items.push(viewer.present(approval).await?);

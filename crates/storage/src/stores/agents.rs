@@ -147,6 +147,20 @@ impl AgentStore for Storage {
         self.read(move |db| one(sql!(db.first::<AgentRow>(agent_row(organization, id))))).await
     }
 
+    async fn agents_among(
+        &self,
+        organization: OrganizationId,
+        ids: &[AgentId],
+    ) -> Stored<Vec<Agent>> {
+        let wanted = agents::table
+            .filter(agents::organization_id.eq(organization.to_string()))
+            .filter(agents::id.eq_any(ids.iter().map(ToString::to_string).collect::<Vec<_>>()));
+        self.read(move |db| {
+            sql!(db.load::<AgentRow>(wanted))?.into_iter().map(Agent::try_from).collect()
+        })
+        .await
+    }
+
     async fn agent_is_enabled(
         &self,
         organization: OrganizationId,

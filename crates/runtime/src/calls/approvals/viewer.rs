@@ -1,11 +1,14 @@
 //! Gathers what one caller's sight of approvals, and rights over them, depend on.
 
-use std::collections::{HashMap, hash_map::Entry};
+use std::collections::{BTreeSet, HashMap};
 
 use novo_primitives::{AgentId, PersonId, StoreError};
 
 use super::approvers::{Asked, Decider, Rights};
 use crate::{Approval, Approver, Approvers, Calls, GatewayError, Person};
+
+/// Bounds the memory that their configurations take.
+const AGENTS_READ_AT_ONCE: usize = 100;
 
 /// The part of the approvals that a member sees.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -44,12 +47,10 @@ impl Viewer<'_> {
         let Some(person) = self.person.clone().filter(|_| !self.approver.sees_all) else {
             return Ok(None);
         };
-        let (store, mut agents) = (self.calls.store(), Vec::new());
-        for agent in store.agents_using(person.organization, Approvers::INDEX_KEY).await? {
-            if self.approvers_of(agent).await?.names(&person) {
-                agents.push(agent);
-            }
-        }
+        let store = self.calls.store();
+        let mut agents = store.agents_using(person.organization, Approvers::INDEX_KEY).await?;
+        self.load_approvers(agents.iter().copied().collect()).await?;
+        agents.retain(|agent| self.of_agents[agent].names(&person));
         Ok(Some(MembersShare { person: person.id, agents }))
     }
 
@@ -65,7 +66,7 @@ impl Viewer<'_> {
         agent: AgentId,
         asked: Asked<'_>,
     ) -> Result<Rights, StoreError> {
-        self.approvers_of(agent).await?;
+        self.load_approvers([agent].into()).await?;
         let decider = self.person.as_ref().map_or(Decider::Key, Decider::Person);
         Ok(self.of_agents[&agent].rights(decider, asked))
     }
@@ -76,14 +77,20 @@ impl Viewer<'_> {
         Ok(Approval { rights: Some(rights), ..approval.seen_at(self.calls.ambient().now()) })
     }
 
-    /// A deleted agent has nothing left to decide.
-    async fn approvers_of(&mut self, id: AgentId) -> Result<&Approvers, StoreError> {
-        Ok(match self.of_agents.entry(id) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(unknown) => {
-                let agent = self.calls.store().agent(self.approver.organization, id).await?;
-                unknown.insert(agent.map(|agent| agent.config.approvers).unwrap_or_default())
-            }
-        })
+    /// A list calls this first with all its agents, which saves a query for each row.
+    pub(super) async fn load_approvers(
+        &mut self,
+        agents: BTreeSet<AgentId>,
+    ) -> Result<(), StoreError> {
+        let unknown: Vec<_> =
+            agents.into_iter().filter(|id| !self.of_agents.contains_key(id)).collect();
+        for ids in unknown.chunks(AGENTS_READ_AT_ONCE) {
+            let found = self.calls.store().agents_among(self.approver.organization, ids).await?;
+            // A deleted agent has nothing left to decide, so it gets the default.
+            self.of_agents.extend(ids.iter().map(|&id| (id, Approvers::default())));
+            self.of_agents
+                .extend(found.into_iter().map(|agent| (agent.id, agent.config.approvers)));
+        }
+        Ok(())
     }
 }
