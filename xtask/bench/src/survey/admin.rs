@@ -52,7 +52,7 @@ const SCREENS: [(&str, &str); 13] = [
     ("/keys", "Client"),
     ("/audit", "github_get_issue"),
     ("/usage", "github_comment_issue"),
-    ("/setup", "Worker is ready"),
+    ("/setup", "Worker is enabled"),
 ];
 
 struct Organization {

@@ -6,7 +6,7 @@ use super::{
     doors::Door,
     scene::{
         Agent::{self, Adapted, Coder, Hooked, Secretive},
-        BRANCH, SOURCE_BYTES, Scene, source_path,
+        BRANCH, PUSHED_BRANCH, SOURCE_BYTES, Scene, source_path,
     },
 };
 use crate::{measure::next_turn, upstream::prose};
@@ -89,9 +89,9 @@ pub(super) const CASES: [Case; 25] = [
         |_, _| json!({"query": "^Changed"}),
         "draft.txt",
     ),
-    case("Check out 100 files again", Coder, "github_checkout", |_, _| json!({}), "Checked out"),
+    case("Check out 100 files again", Coder, "github_checkout", pushed_branch, "Checked out"),
     case("Status of 100 files", Coder, "github_status", |_, _| json!({}), "Nothing is uncommitted"),
-    case("Push 3 files", Coder, PUSH, |_, _| json!({"branch": "novo/pushed"}), "with 1 new commit"),
+    case("Push 3 files", Coder, PUSH, pushed_branch, "with 1 new commit"),
     case(
         "Tool server of 20 tools: read 2 kB",
         Adapted,
@@ -134,7 +134,7 @@ pub(super) const CASES: [Case; 25] = [
         Adapted,
         "api__acme__readAll",
         |_, _| json!({}),
-        "read_tool_result",
+        "archived under the ref",
     ),
     case(
         "Secret context of 5: shell, 1,000 lines out",
@@ -179,6 +179,10 @@ fn edited(bytes: usize, turn: u64) -> String {
 fn commit(size: usize, turn: u64) -> Value {
     let file = |index| json!({"path": source_path(index), "content": edited(SOURCE_BYTES, turn)});
     json!({"branch": BRANCH, "message": "Edit", "files": (0..3 * size).map(file).collect::<Value>()})
+}
+
+fn pushed_branch(_: usize, _: u64) -> Value {
+    json!({"branch": PUSHED_BRANCH})
 }
 
 fn many_lines(size: usize, _: u64) -> Value {

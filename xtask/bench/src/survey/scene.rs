@@ -12,6 +12,7 @@ use system_tests::{
 use crate::upstream::prose;
 
 pub(super) const BRANCH: &str = "novo/edited";
+pub(super) const PUSHED_BRANCH: &str = "novo/pushed";
 pub(super) const SOURCE_BYTES: usize = 2_000;
 
 /// In the order of [`Scene::runs`].
@@ -103,7 +104,7 @@ impl Scene {
         }
         let coder = &runs[Agent::Coder as usize];
         coder.completed("github_create_branch", json!({"branch": BRANCH})).await;
-        coder.completed("github_checkout", json!({"branch": "novo/pushed"})).await;
+        coder.completed("github_checkout", json!({"branch": PUSHED_BRANCH})).await;
         Self { size, runs, server_url: url }
     }
 }
