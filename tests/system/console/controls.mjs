@@ -233,6 +233,8 @@ await withConsole(async (person) => {
     const target = opens ? button(press) : button(press, within);
     const arrive = async () => {
       if (at) await visit(at);
+      // GitHub's answer moves the buttons, and one that has just moved takes no press.
+      await page.getByText('Asking GitHub').waitFor({ state: 'detached' });
       if (control.select) await row(control.select).getByRole('checkbox').check();
       if (opens) await pressByKeyboard(button(opens, within));
     };
