@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use schemars::{SchemaGenerator, generate::SchemaSettings};
+use schemars::{Schema, SchemaGenerator, generate::SchemaSettings, transform::RecursiveTransform};
 use serde_json::{Map, Value};
 
 const COMPONENTS: &str = "#/components/schemas/";
@@ -20,7 +20,10 @@ impl Schemas {
             SchemaSettings::draft2020_12().with(|settings| settings.definitions_path = path.into())
         };
         Self {
-            inputs: under(INPUTS).for_deserialize().into_generator(),
+            inputs: under(INPUTS)
+                .for_deserialize()
+                .with_transform(RecursiveTransform(allow_repeats))
+                .into_generator(),
             outputs: under(COMPONENTS).for_serialize().into_generator(),
         }
     }
@@ -36,6 +39,11 @@ impl Schemas {
         document["components"]["schemas"] = schemas.into();
         name_inputs(document, &distinct);
     }
+}
+
+/// A set takes a repeated item and keeps it once, so only outputs promise unique items.
+fn allow_repeats(schema: &mut Schema) {
+    schema.remove("uniqueItems");
 }
 
 /// One difference makes every input that refers to it different too, so this goes in rounds.
