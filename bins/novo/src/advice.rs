@@ -1,6 +1,7 @@
 //! The next step after one of the node's errors, in the command's own flags and variables.
 
 use novo_node::{Error, maintenance::MaintenanceError};
+use novo_storage::OpenError;
 
 /// Adds the next step to an error that has one.
 pub(crate) fn explain(error: anyhow::Error) -> anyhow::Error {
@@ -13,6 +14,11 @@ pub(crate) fn explain(error: anyhow::Error) -> anyhow::Error {
 
 fn after_opening(error: &Error) -> Option<&'static str> {
     Some(match error {
+        Error::Sqlite(cause) | Error::Postgres(cause)
+            if !matches!(cause, OpenError::Unavailable(_)) =>
+        {
+            return None;
+        }
         Error::PublicUrl => "Check NOVO_PUBLIC_URL",
         Error::Certificates(_) => "NOVO_CA_FILE must name a file of PEM certificates",
         Error::DataFolder { .. } | Error::Mirrors(_) | Error::Sqlite(_) => "Check NOVO_DATA_DIR",

@@ -22,20 +22,26 @@ pub struct Data {
 }
 
 impl Data {
-    /// Creates what is missing, and brings the schema up to date. Secrets stay shut until
-    /// [`unlock`](Self::unlock).
+    /// Creates what is missing, and brings the schema up to date unless an earlier version still
+    /// runs in the folder. Secrets stay shut until [`unlock`](Self::unlock).
     pub async fn open(options: &DataOptions) -> Result<Self, Error> {
         Self::open_with(options, system_ambient()).await
     }
 
     pub(crate) async fn open_with(options: &DataOptions, ambient: Ambient) -> Result<Self, Error> {
         let (folder, tls) = (DataFolder::prepare(&options.folder)?, options.tls.clone());
+        let probed = folder.clone();
+        let is_served = move || matches!(probed.lock(), Err(Error::DataFolderInUse(_)));
         let storage = if let Some(url) = options.postgres_url.clone() {
             let database = Database::Postgres { url, tls: tls.config().clone() };
-            Storage::open(database, ambient.clone()).await.map_err(Error::Postgres)?
+            Storage::open_beside(database, ambient.clone(), is_served)
+                .await
+                .map_err(Error::Postgres)?
         } else {
             let database = Database::Sqlite(folder.create_database()?);
-            Storage::open(database, ambient.clone()).await.map_err(Error::Sqlite)?
+            Storage::open_beside(database, ambient.clone(), is_served)
+                .await
+                .map_err(Error::Sqlite)?
         };
         let (is_shared, given_key) = (options.postgres_url.is_some(), options.master_key.clone());
         Ok(Self { ambient, storage, tls, folder, is_shared, given_key })

@@ -28,6 +28,7 @@ const MIRRORS: &str = "mirrors";
 const LOCK: &str = "serve.lock";
 const PRIVATE_FOLDER: u32 = 0o700;
 
+#[derive(Clone)]
 pub(crate) struct DataFolder(PathBuf);
 
 impl DataFolder {

@@ -37,6 +37,7 @@ impl Postgres {
         url: &SecretString,
         tls: &rustls::ClientConfig,
         context: &Context,
+        is_served: &dyn Fn() -> bool,
     ) -> Result<Self, Fault> {
         // The driver knows no `verify-*` modes, but its `require` verifies the certificate.
         let url = url
@@ -55,7 +56,7 @@ impl Postgres {
         let mut connection = connector.open()?;
         diesel::Connection::transaction(&mut connection, |connection| {
             connection.batch_execute(LOCK_SCHEMA)?;
-            migrate(connection, MIGRATIONS)
+            migrate(connection, MIGRATIONS, is_served)
         })?;
         Db { connection: Connection::Postgres(&mut connection), context }.convert_old_records()?;
         let pool = r2d2::Pool::builder()

@@ -12,10 +12,13 @@ use crate::{
     db::{Connection, Context, Db, Fault, sql},
     schema::{approvals, restores, standing_approvals, threads},
     sqlite::{self, Connector},
+    storage::is_behind,
 };
 
 /// Copies a SQLite database, which may be in use, as it was at one moment. The copy holds all
-/// writes, so it is safe however it is put back. Given a `master_key`, it must open the copy.
+/// writes, so it is safe however it is put back. Given a `master_key`, as for a restore, the
+/// copy is brought up to date and the key must open it. Otherwise it keeps its schema, so that the
+/// version which wrote the database can restore it.
 ///
 /// The copy is a file without a name on the file system of `folder`, so nothing is left of it if
 /// the process is killed. This blocks until the copy is made.
@@ -34,7 +37,9 @@ pub fn copy_sqlite(
             .batch_execute("SELECT 1 FROM organizations, actions LIMIT 0")
             .map_err(|_| "it is not a database of Novo's")?;
         let context = Context::new(ambient.clone());
-        sqlite::update_schema(&mut connection, &context)?;
+        if is_behind(&mut connection, &sqlite::MIGRATIONS)? && master_key.is_some() {
+            sqlite::update_schema(&mut connection, &context, &|| false)?;
+        }
         let mut db = Db { connection: Connection::Sqlite(&mut connection), context: &context };
         if let Some(key) = master_key
             && db.is_sealed_by(&Sealer::new(key, ambient))? == Some(false)
@@ -109,10 +114,13 @@ impl Db<'_> {
         let expired = approvals::status.eq(ApprovalStatus::Expired.to_string());
         let open = approvals::table.filter(crate::stores::is_undone_approval());
         sql!(self.execute(diesel::update(open).set(expired)))?;
-        sql!(self.execute(diesel::delete(standing_approvals::table)))?;
         let untouched = threads::table.filter(threads::has_read_private.eq(false));
         sql!(self.execute(diesel::update(untouched).set(threads::has_read_private.eq(true))))?;
-        self.revoke_every_token()?;
+        // A database of version 0.1 has neither of these.
+        if self.has_table("standing_approvals")? {
+            sql!(self.execute(diesel::delete(standing_approvals::table)))?;
+            self.revoke_every_token()?;
+        }
         self.end_every_sign_in()
     }
 

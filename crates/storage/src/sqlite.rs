@@ -16,7 +16,7 @@ use crate::{
     storage::migrate,
 };
 
-const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/sqlite");
+pub(crate) const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/sqlite");
 const MAX_GROUP: usize = 256;
 /// `FULL`, because a claim that is lost with the power would let a write be sent twice. Another
 /// process, such as `novo keys`, may hold the write lock for a moment.
@@ -37,11 +37,15 @@ pub(crate) struct Sqlite {
 impl Sqlite {
     pub(crate) const READERS: u32 = 4;
 
-    pub(crate) fn open(path: &Path, context: Arc<Context>) -> Result<Self, Fault> {
+    pub(crate) fn open(
+        path: &Path,
+        context: Arc<Context>,
+        is_served: &dyn Fn() -> bool,
+    ) -> Result<Self, Fault> {
         let connector = Connector::new(path)?;
         let mut connection = connector.open()?;
         use_wal(&mut connection)?;
-        update_schema(&mut connection, &context)?;
+        update_schema(&mut connection, &context, is_served)?;
 
         let (jobs, queue) = mpsc::channel();
         let writer = Writer { connection: Some(connection), connector: connector.clone(), context };
@@ -75,8 +79,9 @@ impl Sqlite {
 pub(crate) fn update_schema(
     connection: &mut SqliteConnection,
     context: &Context,
+    is_served: &dyn Fn() -> bool,
 ) -> Result<(), Fault> {
-    connection.immediate_transaction(|connection| migrate(connection, MIGRATIONS))?;
+    connection.immediate_transaction(|connection| migrate(connection, MIGRATIONS, is_served))?;
     Db { connection: Connection::Sqlite(connection), context }.convert_old_records()
 }
 

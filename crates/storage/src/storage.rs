@@ -28,6 +28,13 @@ pub enum OpenError {
     #[error("the database was written by a newer version of Novo. Upgrade this one")]
     NewerSchema,
     #[error(
+        "an earlier version of Novo is still running on this data, and could not use it once this \
+         version had converted it. Stop that gateway first"
+    )]
+    EarlierVersionRuns,
+    #[error("{row} is damaged ({cause}). Repair or delete that row of `{table}`, and start again")]
+    DamagedRow { row: String, table: &'static str, cause: String },
+    #[error(
         "the master key is not the one that sealed this database. Set NOVO_MASTER_KEY to that key, \
          or put its `master.key` file back in the data folder"
     )]
@@ -61,14 +68,25 @@ enum Backend {
 impl Storage {
     /// Connects, and brings the schema up to date. Secrets stay shut until [`unlock`](Self::unlock).
     pub async fn open(database: Database, ambient: Ambient) -> Result<Self, OpenError> {
+        Self::open_beside(database, ambient, || false).await
+    }
+
+    /// Like [`open`](Self::open), but refuses to change an earlier version's schema if
+    /// `is_served` says that a gateway runs on it.
+    pub async fn open_beside(
+        database: Database,
+        ambient: Ambient,
+        is_served: impl Fn() -> bool + Send + 'static,
+    ) -> Result<Self, OpenError> {
         let context = Arc::new(Context::new(ambient));
         let open = move || {
             let (backend, size) = match database {
-                Database::Sqlite(path) => {
-                    (Backend::Sqlite(Sqlite::open(&path, context.clone())?), Sqlite::READERS)
-                }
+                Database::Sqlite(path) => (
+                    Backend::Sqlite(Sqlite::open(&path, context.clone(), &is_served)?),
+                    Sqlite::READERS,
+                ),
                 Database::Postgres { url, tls } => (
-                    Backend::Postgres(Postgres::open(&url, &tls, &context)?),
+                    Backend::Postgres(Postgres::open(&url, &tls, &context, &is_served)?),
                     Postgres::CONNECTIONS,
                 ),
             };
@@ -149,16 +167,31 @@ impl Storage {
     }
 }
 
+/// The caller holds the schema's lock. A gateway of this version starts to serve only after this
+/// step, so one that serves a schema which is behind is of an earlier version.
 pub(crate) fn migrate<D: Dialect>(
     connection: &mut impl MigrationHarness<D>,
     migrations: EmbeddedMigrations,
+    is_served: &dyn Fn() -> bool,
 ) -> Result<(), Fault> {
-    let known = MigrationSource::<D>::migrations(&migrations)?;
-    let is_known = |version| known.iter().any(|migration| migration.name().version() == version);
-    if !connection.applied_migrations()?.into_iter().all(is_known) {
-        return Err(OpenError::NewerSchema.into());
+    if is_behind(connection, &migrations)? && is_served() {
+        return Err(OpenError::EarlierVersionRuns.into());
     }
     connection.run_pending_migrations(migrations).map(drop)
+}
+
+/// Whether the schema is an earlier version's. A later version's is refused.
+pub(crate) fn is_behind<D: Dialect>(
+    connection: &mut impl MigrationHarness<D>,
+    migrations: &EmbeddedMigrations,
+) -> Result<bool, Fault> {
+    let known = MigrationSource::<D>::migrations(migrations)?;
+    let applied = connection.applied_migrations()?;
+    let is_known = |version| known.iter().any(|migration| &migration.name().version() == version);
+    if !applied.iter().all(is_known) {
+        return Err(OpenError::NewerSchema.into());
+    }
+    Ok((1..known.len()).contains(&applied.len()))
 }
 
 fn report(fault: Fault) -> StoreError {

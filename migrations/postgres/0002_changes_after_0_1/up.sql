@@ -139,7 +139,6 @@ ALTER TABLE approvals ADD COLUMN later_run_id TEXT;
 -- The call as it was sent, and when the agent was told what came of it.
 ALTER TABLE approvals ADD COLUMN sent_call TEXT;
 ALTER TABLE approvals ADD COLUMN reported_at BIGINT;
-UPDATE approvals SET reported_at = created_at WHERE status = 'denied' OR action_id IS NOT NULL;
 
 -- The whole of a diff that an approval's preview has cut.
 CREATE TABLE approval_diffs (
@@ -193,14 +192,10 @@ WHERE status IN ('pending', 'approved') AND action_id IS NULL AND (
     )
 );
 
--- What an inbox filters by. The repository's name is in lower case.
+-- What an inbox filters by. The repository's name is in lower case. The conversion fills these and
+-- `reported_at`, a few rows at a time.
 ALTER TABLE approvals ADD COLUMN tool TEXT COLLATE "C";
 ALTER TABLE approvals ADD COLUMN repository TEXT COLLATE "C";
--- A request can hold a NUL, which PostgreSQL's JSON functions refuse.
-UPDATE approvals SET
-    tool = substring(request FROM '^\{"tool":"([^"]+)"'),
-    repository = CASE WHEN request NOT LIKE '%"repositoryId":null,"coversRun":%'
-        THEN lower(substring(request FROM '^\{"tool":"[^"]+","input":\{"repository":"([^"]+)"')) END;
 
 -- Withdrawing one deletes its row. One without `expires_at` ends with its run.
 CREATE TABLE standing_approvals (
@@ -227,20 +222,20 @@ CREATE TABLE standing_approvals (
 CREATE INDEX standing_approvals_by_thread ON standing_approvals (organization_id, thread_id, id);
 
 -- Version 0.1.0 kept an approval under `once` as a mark on each run: approved/TOOL/REPOSITORY/ID.
--- The latest of those runs keeps it.
+-- The latest of those runs keeps it, unless this is a backup. The conversion adds its tool and repository.
 INSERT INTO standing_approvals (
     organization_id, id, approval_id, agent_id, thread_id, run_id, scope, tool, repository_id,
-    repository, approved_by, created_at
+    approved_by, created_at
 )
 SELECT
     approvals.organization_id, 'sta_' || substr(id, 5), id, agent_id, thread_id, marks.run_id, 'tool',
-    tool, nullif(CAST(split_part(mark, '/', 3) AS BIGINT), 0), repository, substring(decision FROM '"by":"([^"]+)"'), created_at
+    '', nullif(CAST(split_part(mark, '/', 3) AS BIGINT), 0), substring(decision FROM '"by":"([^"]+)"'), created_at
 FROM (
     SELECT organization_id, mark, max(run_id) AS run_id FROM run_marks
     WHERE mark LIKE 'approved/%' GROUP BY organization_id, mark
 ) AS marks
 JOIN approvals ON approvals.organization_id = marks.organization_id AND approvals.id = right(mark, 36)
-WHERE status = 'approved';
+WHERE status = 'approved' AND NOT EXISTS (SELECT 1 FROM restores);
 DELETE FROM run_marks WHERE mark LIKE 'approved/%';
 
 -- `agent_ids`, `account` and `group_names` are JSON. `stable_id` is the part of `account` that says who it is.

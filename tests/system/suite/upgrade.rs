@@ -1,5 +1,6 @@
 //! Data that the released version wrote opens whole: it is shown as it was, and it still works.
 
+mod going_back;
 mod interrupted;
 mod load;
 mod record;

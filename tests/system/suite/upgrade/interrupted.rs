@@ -1,12 +1,12 @@
-//! The conversion of a long history, when it is killed halfway.
+//! The conversion of a long history, when it is stopped halfway.
 
 use std::process::Stdio;
 
 use serde_json::Value;
-use system_tests::Settings;
+use system_tests::{Settings, text};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
-use super::{Database, differences, load::Upgraded};
+use super::{COMMENT, Database, assert_status, comment, differences, load::Upgraded};
 
 /// Several of the conversion's transactions.
 const EVENTS: usize = 2_500;
@@ -92,5 +92,34 @@ async fn a_conversion_that_is_killed_is_finished_by_two_that_start_together() {
         }
         let repeated = old.repeat("sent").await;
         assert_eq!(repeated["actionId"], old.reply("sent")["actionId"], "{repeated:#}");
+    }
+}
+
+#[tokio::test]
+async fn a_damaged_row_is_named_and_the_conversion_goes_on_once_it_is_repaired() {
+    for database in Database::BOTH {
+        let mut old = Upgraded::unpack(database, "database.sql").await;
+        let (run, settings) = (old.run("once"), old.world.server.settings.clone());
+        let approval = text(&old.reply("denied")["approvalId"]).to_owned();
+        let (request, event) =
+            (format!("id = '{approval}'"), format!("run_id = '{}' AND id = 2", run.id));
+        settings
+            .sql(&format!("UPDATE approvals SET request = '[' || request WHERE {request}"))
+            .await;
+        settings.sql(&format!("UPDATE events SET fields = '[' || fields WHERE {event}")).await;
+
+        for (name, table, column, row) in [
+            (format!("approval {approval}"), "approvals", "request", request),
+            (format!("event 2 of {}", run.id), "old_events", "fields", event),
+        ] {
+            let refusal = settings.refusal(&["serve"]).await;
+            assert!(refusal.contains(&format!("{name} is damaged")), "{refusal}");
+            assert!(refusal.contains(&format!("`{table}`")), "{refusal}");
+            settings
+                .sql(&format!("UPDATE {table} SET {column} = substr({column}, 2) WHERE {row}"))
+                .await;
+        }
+        old.world.server.restart().await;
+        assert_status(&old.run("once").call(COMMENT, comment("Covered.")).await, "completed");
     }
 }
